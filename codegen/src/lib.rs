@@ -1,0 +1,1 @@
+//! The optimiser, instruction selector and register allocator of trilane.

@@ -1,0 +1,1 @@
+//! Instruction sets, object files and the linker of trilane.

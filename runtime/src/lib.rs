@@ -1,0 +1,1 @@
+//! Builds a program from its inputs and runs it on each target of trilane.

@@ -1,0 +1,1 @@
+//! The Nyuzi simulator and the PTX executor of trilane.
