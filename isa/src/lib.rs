@@ -1,1 +1,3 @@
 //! Instruction sets, object files and the linker of trilane.
+
+pub mod nyuzi;
