@@ -1,0 +1,217 @@
+//! The control-flow graph of a function, and its dominator tree.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+
+use crate::{Block, Function};
+
+/// The blocks that the entry reaches, and the edges between them.
+#[derive(Debug)]
+pub struct ControlFlow {
+    order: Vec<Block>,
+    /// One more than each block's index in `order`; 0 if it is unreachable.
+    position: SecondaryMap<Block, u32>,
+    predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
+    /// Blocks as the search met them, each with the index here of the block that led to it.
+    preorder: Vec<(Block, usize)>,
+}
+
+impl ControlFlow {
+    /// Walks `function` from its entry.
+    pub fn new(function: &Function) -> ControlFlow {
+        let mut seen = vec![false; function.blocks.len()];
+        let (mut order, mut preorder) = (Vec::new(), Vec::new());
+        // Last successor first, so that the reversed order keeps the first successor next.
+        let mut stack = vec![(function.entry(), Some(0))];
+        while let Some((block, parent)) = stack.pop() {
+            let Some(parent) = parent else {
+                order.push(block);
+                continue;
+            };
+            if !std::mem::replace(&mut seen[block.index()], true) {
+                stack.push((block, None));
+                let unseen = function.successors(block).filter(|next| !seen[next.index()]);
+                stack.extend(unseen.map(|next| (next, Some(preorder.len()))));
+                preorder.push((block, parent));
+            }
+        }
+        order.reverse();
+        let mut position = SecondaryMap::new();
+        let mut predecessors = SecondaryMap::<Block, SmallVec<[Block; 4]>>::new();
+        for (index, &block) in order.iter().enumerate() {
+            position[block] = index as u32 + 1;
+            for next in function.successors(block) {
+                if predecessors[next].last() != Some(&block) {
+                    predecessors[next].push(block);
+                }
+            }
+        }
+        ControlFlow { order, position, predecessors, preorder }
+    }
+
+    /// The reachable blocks in reverse postorder: each comes after all that dominate it.
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// The index of `block` in [`order`](Self::order), if it is reachable.
+    pub fn position(&self, block: Block) -> Option<u32> {
+        self.position[block].checked_sub(1)
+    }
+
+    /// The reachable blocks with an edge to `block`, each once.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.predecessors[block]
+    }
+}
+
+/// The dominator tree of the reachable blocks, by Lengauer and Tarjan's method.
+#[derive(Debug)]
+pub struct Dominators {
+    parent: SecondaryMap<Block, Option<Block>>,
+    /// The preorder numbers that each block's subtree covers: the first, and how many.
+    subtree: SecondaryMap<Block, (u32, u32)>,
+}
+
+impl Dominators {
+    /// Builds the tree.
+    pub fn new(flow: &ControlFlow) -> Dominators {
+        let block_at = |number: usize| flow.preorder[number].0;
+        let immediate = immediate_dominators(flow);
+        let count = immediate.len();
+        let mut size = vec![1; count];
+        for number in (1..count).rev() {
+            size[immediate[number]] += size[number];
+        }
+        let mut tree = Dominators { parent: SecondaryMap::new(), subtree: SecondaryMap::new() };
+        tree.subtree[block_at(0)] = (0, size[0]);
+        let mut next_free = vec![1; count];
+        for number in 1..count {
+            let first = next_free[immediate[number]];
+            next_free[immediate[number]] += size[number];
+            next_free[number] = first + 1;
+            tree.parent[block_at(number)] = Some(block_at(immediate[number]));
+            tree.subtree[block_at(number)] = (first, size[number]);
+        }
+        tree
+    }
+
+    /// The immediate dominator; `None` for the entry and for unreachable blocks.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.parent[block]
+    }
+
+    /// Whether every path to the reachable block `below` passes `above`. A block dominates itself.
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        let (first, count) = self.subtree[above];
+        (first..first + count).contains(&self.subtree[below].0)
+    }
+
+    /// The index of `block` in a preorder walk of the tree.
+    pub fn preorder(&self, block: Block) -> u32 {
+        self.subtree[block].0
+    }
+}
+
+/// Each block's immediate dominator, both as indices into the search's preorder.
+fn immediate_dominators(flow: &ControlFlow) -> Vec<usize> {
+    let count = flow.preorder.len();
+    let mut number = SecondaryMap::<Block, usize>::new();
+    for (index, &(block, _)) in flow.preorder.iter().enumerate() {
+        number[block] = index;
+    }
+    let mut forest = Forest {
+        ancestor: vec![None; count],
+        best: (0..count).collect(),
+        semi: (0..count).collect(),
+        path: Vec::new(),
+    };
+    let mut immediate = vec![0; count];
+    let mut buckets = vec![SmallVec::<[usize; 2]>::new(); count];
+    for (index, &(block, parent)) in flow.preorder.iter().enumerate().skip(1).rev() {
+        for &predecessor in flow.predecessors(block) {
+            let lowest = forest.lowest(number[predecessor]);
+            forest.semi[index] = forest.semi[index].min(forest.semi[lowest]);
+        }
+        buckets[forest.semi[index]].push(index);
+        forest.ancestor[index] = Some(parent);
+        for waiting in std::mem::take(&mut buckets[parent]) {
+            let lowest = forest.lowest(waiting);
+            let exact = forest.semi[lowest] >= forest.semi[waiting];
+            immediate[waiting] = if exact { parent } else { lowest };
+        }
+    }
+    for index in 1..count {
+        if immediate[index] != forest.semi[index] {
+            immediate[index] = immediate[immediate[index]];
+        }
+    }
+    immediate
+}
+
+/// The part of the search tree that has been processed, with compressed paths.
+struct Forest {
+    ancestor: Vec<Option<usize>>,
+    best: Vec<usize>,
+    semi: Vec<usize>,
+    path: Vec<(usize, usize)>,
+}
+
+impl Forest {
+    /// The node with the least semidominator between `node` and its root.
+    fn lowest(&mut self, node: usize) -> usize {
+        let mut below = node;
+        while let Some(above) = self.ancestor[below].filter(|&up| self.ancestor[up].is_some()) {
+            self.path.push((below, above));
+            below = above;
+        }
+        while let Some((below, above)) = self.path.pop() {
+            if self.semi[self.best[above]] < self.semi[self.best[below]] {
+                self.best[below] = self.best[above];
+            }
+            self.ancestor[below] = self.ancestor[above];
+        }
+        self.best[node]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+    use super::*;
+    use crate::{Node, Op, Origin, Type};
+
+    fn reaches(function: &Function, goal: Block, avoided: Block) -> bool {
+        let mut seen = vec![avoided];
+        let mut work = vec![function.entry()];
+        while let Some(block) = work.pop() {
+            if !seen.contains(&block) {
+                seen.push(block);
+                work.extend(function.successors(block));
+            }
+        }
+        seen[1..].contains(&goal)
+    }
+
+    #[test]
+    fn a_block_dominates_what_is_cut_off_without_it() {
+        for seed in 0..300 {
+            let mut random = SmallRng::seed_from_u64(seed);
+            let mut function = Function::default();
+            let blocks: Vec<_> = (0..12).map(|_| function.add_block()).collect();
+            for &block in &blocks {
+                let op = Op::Branch([0; 2].map(|_| blocks[random.random_range(1..12)]));
+                function.append(block, Node::new(op, Type::Void, &[], Origin::UNKNOWN));
+            }
+            let flow = ControlFlow::new(&function);
+            let tree = Dominators::new(&flow);
+            for &above in flow.order() {
+                for &below in flow.order() {
+                    let expected = !reaches(&function, below, above);
+                    assert_eq!(tree.dominates(above, below), expected, "seed {seed}");
+                }
+            }
+        }
+    }
+}

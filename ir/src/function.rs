@@ -1,0 +1,184 @@
+//! Function bodies: flat tables of nodes and blocks.
+//!
+//! A [`Value`] names a node. Constants and parameters stand in no block; every other node is an
+//! instruction while some block lists it. Passes remove an instruction or a block by leaving it out
+//! of its list, so tables only grow and indices stay valid.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Constant, Flags, Op, Origin, Signature, Type};
+
+/// A constant, a parameter or an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+/// What a [`Value`] is.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// The operation.
+    pub op: Op,
+    /// The type of its result.
+    pub ty: Type,
+    /// Its operands.
+    pub args: SmallVec<[Value; 4]>,
+    /// Its promises.
+    pub flags: Flags,
+    /// The source instruction that it stands for, or is part of.
+    pub origin: Origin,
+}
+
+impl Node {
+    /// A node with no flags.
+    pub fn new(op: Op, ty: Type, args: &[Value], origin: Origin) -> Node {
+        Node { op, ty, args: SmallVec::from_slice(args), flags: Flags::empty(), origin }
+    }
+}
+
+/// The body of a function.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// Its interface. Legalisation rewrites this copy, and not the one in its [`Global`](crate::Global).
+    pub signature: Signature,
+    /// One [`Op::Param`] for each parameter.
+    pub params: Vec<Value>,
+    /// Its blocks in order. The first is the entry, which has no predecessor.
+    pub layout: Vec<Block>,
+    /// Each block's instructions: phis, then others, then one terminator.
+    pub blocks: PrimaryMap<Block, Vec<Value>>,
+    /// The source's names for values.
+    pub value_names: SecondaryMap<Value, Option<Box<str>>>,
+    /// The source's names for blocks.
+    pub block_names: SecondaryMap<Block, Option<Box<str>>>,
+    /// Whether the source asks for a frame pointer (`"frame-pointer"="all"`).
+    pub keeps_frame_pointer: bool,
+    /// Whether the source forbids inlining it.
+    pub no_inline: bool,
+    nodes: PrimaryMap<Value, Node>,
+    constants: FxHashMap<(Type, Constant), Value>,
+}
+
+impl Function {
+    /// A function with parameters and no blocks.
+    pub fn new(signature: Signature, origin: Origin) -> Function {
+        let mut function = Function::default();
+        for param in &signature.params {
+            let value = function.add(Node::new(Op::Param, param.ty, &[], origin));
+            function.params.push(value);
+        }
+        function.signature = signature;
+        function
+    }
+
+    /// Adds a node, in no block yet.
+    pub fn add(&mut self, node: Node) -> Value {
+        self.nodes.push(node)
+    }
+
+    /// Adds an instruction at the end of `block`.
+    pub fn append(&mut self, block: Block, node: Node) -> Value {
+        let value = self.add(node);
+        self.blocks[block].push(value);
+        value
+    }
+
+    /// Adds an empty block at the end of the layout.
+    pub fn add_block(&mut self) -> Block {
+        let block = self.blocks.push(Vec::new());
+        self.layout.push(block);
+        block
+    }
+
+    /// The one value that stands for this constant.
+    pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
+        *self.constants.entry((ty, constant)).or_insert_with_key(|(ty, constant)| {
+            self.nodes.push(Node::new(Op::Const(constant.clone()), *ty, &[], Origin::UNKNOWN))
+        })
+    }
+
+    /// The constant that `value` is, if it is one.
+    pub fn as_constant(&self, value: Value) -> Option<&Constant> {
+        match &self[value].op {
+            Op::Const(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    /// The bits of a scalar constant, or of every lane of a vector constant.
+    pub fn as_bits(&self, value: Value) -> Option<u64> {
+        match self[value].op {
+            Op::Const(Constant::Bits(bits)) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The same, sign-extended from the width of an integer type.
+    pub fn as_signed(&self, value: Value) -> Option<i64> {
+        let bits = self.as_bits(value)?;
+        match self[value].ty.int_bits()? {
+            width @ ..=64 => Some((bits << (64 - width)) as i64 >> (64 - width)),
+            _ => i64::try_from(bits).ok(),
+        }
+    }
+
+    /// The first block.
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    /// The blocks that `block` may go to, once for each edge.
+    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + '_ {
+        self.blocks[block].last().into_iter().flat_map(|&last| self[last].op.successors())
+    }
+
+    /// The phis at the head of `block`.
+    pub fn phis(&self, block: Block) -> &[Value] {
+        let all = &self.blocks[block];
+        &all[..all.iter().take_while(|&&value| matches!(self[value].op, Op::Phi(_))).count()]
+    }
+
+    /// Every instruction, in layout order.
+    pub fn instructions(&self) -> impl Iterator<Item = Value> + '_ {
+        self.layout.iter().flat_map(|&block| self.blocks[block].iter().copied())
+    }
+
+    /// One more than the largest value index, for sizing side tables.
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Lets `change` rewrite the types, symbols and origins of every node, as linking must.
+    pub fn rewrite_nodes(&mut self, mut change: impl FnMut(&mut Node)) {
+        self.constants.clear();
+        for (value, node) in self.nodes.iter_mut() {
+            change(node);
+            if let Op::Const(constant) = &node.op {
+                self.constants.entry((node.ty, constant.clone())).or_insert(value);
+            }
+        }
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+/// Constants are shared, so theirs must not be changed.
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value]
+    }
+}

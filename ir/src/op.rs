@@ -1,0 +1,563 @@
+//! The operations of the IR. Operands live in [`Node::args`](crate::Node); each variant lists them.
+//!
+//! Arithmetic, compares, casts and selects work lane by lane on vectors. The operations at the end
+//! of [`Op`] have no LLVM spelling: only the code generator makes them.
+
+use std::sync::Arc;
+
+use bitflags::bitflags;
+
+use crate::{Block, Constant, Type};
+
+/// What a node computes or does.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A constant. It stands in no block.
+    Const(Constant),
+    /// A parameter of the function. It stands in no block.
+    Param,
+    /// One operand for each listed predecessor, which is listed once however many edges it has.
+    Phi(Vec<Block>),
+    /// `[x]`.
+    Unary(UnaryOp),
+    /// `[left, right]`.
+    Binary(BinaryOp),
+    /// `[left, right]`: whether the operation leaves its type's range, as `i1`.
+    Overflows(OverflowOp),
+    /// `[a, b, c]`: `a * b + c`, rounded once.
+    FusedMultiplyAdd,
+    /// `[high, low, amount]`: `llvm.fshl`.
+    FunnelLeft,
+    /// `[high, low, amount]`: `llvm.fshr`.
+    FunnelRight,
+    /// `[left, right]`, integers or pointers.
+    IntCompare(IntPredicate),
+    /// `[left, right]`.
+    FloatCompare(FloatPredicate),
+    /// `[x]`.
+    Cast(CastOp),
+    /// `[condition, if_true, if_false]`. A scalar condition may choose between vectors.
+    Select,
+    /// `[x]`.
+    Freeze,
+
+    /// `[vector, index]`.
+    ExtractLane,
+    /// `[vector, element, index]`.
+    InsertLane,
+    /// `[first, second]`: for each lane, its index in the two joined, or `None` if it is undefined.
+    /// Only in the code generator may the two differ in length.
+    Shuffle(Box<[Option<u32>]>),
+    /// `[vector, indices]`: lane `i` is `vector[indices[i] % lanes]`; the indices are `i32`.
+    Permute,
+    /// `[vector]`, or `[start, vector]` for `FAdd` and `FMul`, which go in lane order.
+    Reduce(BinaryOp),
+    /// `[aggregate]`, with the path of member indices.
+    ExtractMember(Box<[u32]>),
+    /// `[aggregate, member]`, with the path of member indices.
+    InsertMember(Box<[u32]>),
+
+    /// `[count]`: stack memory for `count` (unsigned) objects of `size` bytes.
+    Alloca {
+        /// Bytes in one object.
+        size: u64,
+        /// Alignment in bytes.
+        align: u32,
+    },
+    /// `[pointer, index]`: `pointer + index * stride`, the index sign-extended or truncated.
+    /// A `getelementptr` is a chain of these. Either operand may be a scalar beside a vector.
+    Offset {
+        /// Bytes for each step of the index.
+        stride: u64,
+    },
+    /// `[pointer]`.
+    Load(Access),
+    /// `[pointer, value]`.
+    Store(Access),
+    /// `[pointer, mask, passthrough]`.
+    MaskedLoad(Access),
+    /// `[pointer, value, mask]`.
+    MaskedStore(Access),
+    /// `[base, indices, mask, passthrough]`: lane `i` is read at `base + indices[i] * scale`, the
+    /// indices sign-extended. A vector of pointers is a null base with the addresses as indices.
+    Gather(Access, u8),
+    /// `[base, indices, value, mask]`: addresses as for `Gather`; the highest lane is written last.
+    Scatter(Access, u8),
+    /// `[pointer, value]`: gives the old contents.
+    Atomic(AtomicOp, Access),
+    /// `[pointer, expected, replacement]`: gives the old contents, and never fails spuriously.
+    CompareExchange(Access),
+    /// Orders all memory accesses.
+    Fence,
+    /// `[to, from, bytes]`, with an access for each pointer.
+    MemoryCopy {
+        /// The destination's access.
+        to: Access,
+        /// The source's access.
+        from: Access,
+        /// Whether the two may overlap (`llvm.memmove`).
+        overlapping: bool,
+    },
+    /// `[to, byte, bytes]`.
+    MemorySet(Access),
+    /// The stack pointer, for `StackRestore`.
+    StackSave,
+    /// `[saved]`: frees the allocas made since.
+    StackRestore,
+    /// `[list]`.
+    VaStart,
+    /// `[to, from]`.
+    VaCopy,
+    /// `[list]`, with the alignment of the type in the argument area.
+    VaArg(u32),
+
+    /// `[callee, arguments..]`. The signature is the call's own, with a parameter for every argument.
+    Call(Arc<Signature>),
+    /// Stops the program abnormally.
+    Trap,
+    /// Where a GPU thread stands in its launch, as `i32`.
+    Grid(GridQuery, Axis),
+    /// Waits for every thread of the GPU block.
+    Barrier,
+    /// Reads a Nyuzi control register.
+    ReadControl(u8),
+    /// `[value]`: writes a Nyuzi control register.
+    WriteControl(u8),
+
+    /// Goes to the block.
+    Jump(Block),
+    /// `[condition]`: goes to the first block if it holds, else to the second.
+    Branch([Block; 2]),
+    /// `[key]`.
+    Switch(Box<SwitchCases>),
+    /// `[results..]`.
+    Return,
+    /// Never reached.
+    Unreachable,
+
+    /// `[scalar]`: a vector with it in every lane.
+    Splat,
+    /// `[mask]`: an `i32` whose bit `i` is lane `i`, and whose other bits are zero.
+    MaskToBits,
+    /// `[bits]`: the mask whose lane `i` is bit `i` of an `i32`.
+    BitsToMask,
+    /// `[pointer]`: reads lanes of 8 or 16 bits into `i32` lanes.
+    LoadNarrow(Access, u8, Extension),
+    /// `[pointer, value]`: writes the low 8 or 16 bits of each `i32` lane.
+    StoreNarrow(Access, u8),
+    /// `[call]`: the result at this index (from 1) of a call with several, which it follows at once.
+    /// The call's own value is result 0.
+    CallResult(u32),
+    /// The address just past the function's named stack arguments.
+    VariadicArea,
+    /// `[index]`: goes to the block at that index, an `i32` in range.
+    JumpTable(Box<[Block]>),
+}
+
+/// Operations on one operand, whose type the result shares.
+#[allow(missing_docs, reason = "each is the LLVM instruction or intrinsic of that name")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    Abs,
+    /// Gives the width for zero.
+    Ctlz,
+    /// Gives the width for zero.
+    Cttz,
+    Ctpop,
+    ByteSwap,
+    BitReverse,
+    FNeg,
+    FAbs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    /// `rint`, `nearbyint` and `roundeven`.
+    RoundEven,
+    Round,
+}
+
+/// Operations on two operands of the result's type.
+#[allow(missing_docs, reason = "each is the LLVM instruction or intrinsic of that name")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    LShr,
+    AShr,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+    UAddSat,
+    SAddSat,
+    USubSat,
+    SSubSat,
+    /// The high half of the unsigned product. Only the code generator makes it.
+    UMulHigh,
+    /// The high half of the signed product. Only the code generator makes it.
+    SMulHigh,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FRem,
+    MinNum,
+    MaxNum,
+    Minimum,
+    Maximum,
+    CopySign,
+}
+
+impl BinaryOp {
+    /// Whether the operands can change places.
+    pub fn is_commutative(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax | FAdd | FMul)
+            || matches!(self, UAddSat | SAddSat | UMulHigh | SMulHigh)
+    }
+}
+
+/// The operations whose overflow can be asked for.
+#[allow(missing_docs, reason = "each is the `with.overflow` intrinsic of that name")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OverflowOp {
+    UAdd,
+    SAdd,
+    USub,
+    SSub,
+    UMul,
+    SMul,
+}
+
+/// Conversions.
+#[allow(missing_docs, reason = "each is the LLVM instruction or intrinsic of that name")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CastOp {
+    Trunc,
+    ZExt,
+    SExt,
+    FpTrunc,
+    FpExt,
+    FpToUi,
+    FpToSi,
+    FpToUiSat,
+    FpToSiSat,
+    UiToFp,
+    SiToFp,
+    PtrToInt,
+    IntToPtr,
+    Bitcast,
+    /// Names the spaces itself, because the code generator turns pointers into integers.
+    AddressSpace {
+        from: u32,
+        to: u32,
+    },
+}
+
+/// Integer comparisons.
+#[allow(missing_docs, reason = "each is the `icmp` predicate of that name")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    Ugt,
+    Uge,
+    Ult,
+    Ule,
+    Sgt,
+    Sge,
+    Slt,
+    Sle,
+}
+
+impl IntPredicate {
+    /// The predicate that gives the same answer when the operands change places.
+    pub fn swapped(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+    }
+
+    /// The predicate that gives the opposite answer.
+    pub fn negated(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+    }
+
+    /// The same relation on unsigned operands.
+    pub fn unsigned(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Eq, Ne, Ugt, Uge, Ult, Ule, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
+    /// Whether it reads its operands as signed.
+    pub fn is_signed(self) -> bool {
+        self != self.unsigned()
+    }
+}
+
+bitflags! {
+    /// A float comparison, as the set of outcomes for which it holds: `ule` is `UNORDERED | LESS | EQUAL`.
+    /// The complement is the negation.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct FloatPredicate: u8 {
+        /// The operands are equal.
+        const EQUAL = 1;
+        /// The left is greater.
+        const GREATER = 2;
+        /// The left is less.
+        const LESS = 4;
+        /// One is a NaN.
+        const UNORDERED = 8;
+    }
+}
+
+impl FloatPredicate {
+    /// The predicate that gives the same answer when the operands change places.
+    pub fn swapped(self) -> FloatPredicate {
+        let mut swapped = self;
+        swapped.set(Self::LESS, self.contains(Self::GREATER));
+        swapped.set(Self::GREATER, self.contains(Self::LESS));
+        swapped
+    }
+}
+
+bitflags! {
+    /// Promises that an instruction makes about its operands. Dropping one is always safe.
+    #[allow(missing_docs, reason = "each is the LLVM flag of that name")]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        const NUW = 1;
+        const NSW = 1 << 1;
+        const EXACT = 1 << 2;
+        const DISJOINT = 1 << 3;
+        const NNEG = 1 << 4;
+        const INBOUNDS = 1 << 5;
+        const NNAN = 1 << 6;
+        const NINF = 1 << 7;
+        const NSZ = 1 << 8;
+        const ARCP = 1 << 9;
+        const CONTRACT = 1 << 10;
+        const AFN = 1 << 11;
+        const REASSOC = 1 << 12;
+    }
+}
+
+/// The update that an [`Op::Atomic`] makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// Stores the operand.
+    Exchange,
+    /// Stores `!(old & operand)`.
+    Nand,
+    /// Stores `old op operand`.
+    Binary(BinaryOp),
+}
+
+/// How an access is ordered against those of other threads.
+#[allow(missing_docs, reason = "each is the LLVM ordering of that name")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    NotAtomic,
+    /// Also `unordered`.
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+/// What is known of a memory access. For a gather or scatter it holds for each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// The address is a multiple of this.
+    pub align: u32,
+    /// The pointer's address space.
+    pub space: u32,
+    /// Whether it must happen exactly as written.
+    pub volatile: bool,
+    /// Its atomic ordering.
+    pub ordering: Ordering,
+}
+
+impl Access {
+    /// A plain access in the default address space.
+    pub fn aligned(align: u32) -> Access {
+        Access { align, space: 0, volatile: false, ordering: Ordering::NotAtomic }
+    }
+
+    /// The same kind of access, `offset` bytes further on.
+    pub fn at(self, offset: u64) -> Access {
+        let align = 1 << (offset | u64::from(self.align)).trailing_zeros();
+        Access { align, ..self }
+    }
+
+    /// Whether it is neither volatile nor atomic.
+    pub fn is_plain(self) -> bool {
+        !self.volatile && self.ordering == Ordering::NotAtomic
+    }
+}
+
+/// What fills the bits above a narrow integer in a wider register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extension {
+    /// Anything.
+    Any,
+    /// Zeros.
+    Zero,
+    /// Copies of the sign.
+    Sign,
+}
+
+/// What [`Op::Grid`] asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GridQuery {
+    /// `tid`.
+    ThreadIndex,
+    /// `ntid`.
+    BlockSize,
+    /// `ctaid`.
+    BlockIndex,
+    /// `nctaid`.
+    GridSize,
+}
+
+/// A dimension of a GPU launch.
+#[allow(missing_docs, reason = "the names say it all")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// The targets of an [`Op::Switch`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SwitchCases {
+    /// Where any other key goes.
+    pub default: Block,
+    /// Distinct keys, each with its block.
+    pub cases: Vec<(Constant, Block)>,
+}
+
+/// A parameter or result, with what the calling convention needs to know of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    /// Its type.
+    pub ty: Type,
+    /// `zeroext` or `signext`.
+    pub extension: Extension,
+    /// For `byval`, the size and alignment of the object of which the callee gets a copy.
+    pub by_value: Option<(u32, u32)>,
+    /// `sret`.
+    pub struct_return: bool,
+    /// Whether it is a later piece of the integer that the parameter before it began.
+    /// Only the code generator sets it.
+    pub continues: bool,
+}
+
+impl Parameter {
+    /// A parameter with no attributes.
+    pub fn new(ty: Type) -> Parameter {
+        let extension = Extension::Any;
+        Parameter { ty, extension, by_value: None, struct_return: false, continues: false }
+    }
+}
+
+/// The interface of a function or of a call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// The parameters; for a call, its variadic arguments too.
+    pub params: Vec<Parameter>,
+    /// At most one, until the code generator splits it.
+    pub results: Vec<Parameter>,
+    /// If it is variadic, how many of `params` are named.
+    pub variadic: Option<u32>,
+}
+
+impl Signature {
+    /// A signature with no attributes; `result` may be `Void`.
+    pub fn new(params: impl IntoIterator<Item = Type>, result: Type) -> Signature {
+        let results = (result != Type::Void).then(|| Parameter::new(result)).into_iter().collect();
+        Signature {
+            params: params.into_iter().map(Parameter::new).collect(),
+            results,
+            variadic: None,
+        }
+    }
+
+    /// The type of the first result, or `Void`.
+    pub fn result(&self) -> Type {
+        self.results.first().map_or(Type::Void, |result| result.ty)
+    }
+}
+
+impl Op {
+    /// Whether it ends a block.
+    pub fn is_terminator(&self) -> bool {
+        use Op::*;
+        matches!(self, Jump(_) | Branch(_) | Switch(_) | JumpTable(_) | Return | Unreachable)
+    }
+
+    /// The blocks that it may go to, once for each edge.
+    pub fn successors(&self) -> impl Iterator<Item = Block> + '_ {
+        let (listed, cases): (&[Block], &[(Constant, Block)]) = match self {
+            Op::Jump(target) => (std::slice::from_ref(target), &[]),
+            Op::Branch(targets) => (targets, &[]),
+            Op::JumpTable(targets) => (targets, &[]),
+            Op::Switch(switch) => (std::slice::from_ref(&switch.default), &switch.cases),
+            _ => (&[], &[]),
+        };
+        listed.iter().copied().chain(cases.iter().map(|case| case.1))
+    }
+
+    /// The same, for redirecting edges.
+    pub fn successors_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        let (listed, cases): (&mut [Block], &mut [(Constant, Block)]) = match self {
+            Op::Jump(target) => (std::slice::from_mut(target), &mut []),
+            Op::Branch(targets) => (targets, &mut []),
+            Op::JumpTable(targets) => (targets, &mut []),
+            Op::Switch(switch) => (std::slice::from_mut(&mut switch.default), &mut switch.cases),
+            _ => (&mut [], &mut []),
+        };
+        listed.iter_mut().chain(cases.iter_mut().map(|case| &mut case.1))
+    }
+
+    /// The access of an operation that reads memory and does nothing else.
+    pub fn read_access(&self) -> Option<Access> {
+        use Op::*;
+        match self {
+            Load(access) | LoadNarrow(access, ..) | MaskedLoad(access) | Gather(access, _) => {
+                Some(*access)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether its value depends on its operands alone. A division may still trap.
+    pub fn is_pure(&self) -> bool {
+        use Op::*;
+        matches!(self, Const(_) | Unary(_) | Binary(_) | Overflows(_) | FusedMultiplyAdd)
+            || matches!(self, FunnelLeft | FunnelRight | IntCompare(_) | FloatCompare(_) | Cast(_))
+            || matches!(self, Select | Freeze | ExtractLane | InsertLane | Shuffle(_) | Permute)
+            || matches!(self, Reduce(_) | ExtractMember(_) | InsertMember(_) | Offset { .. })
+            || matches!(self, Grid(..) | Splat | MaskToBits | BitsToMask | VariadicArea)
+    }
+
+    /// Whether it must stay even if nothing uses its value.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Op::Param | Op::Phi(_) | Op::Alloca { .. } | Op::StackSave | Op::CallResult(_) => false,
+            _ => self.read_access().map_or(!self.is_pure(), |access| !access.is_plain()),
+        }
+    }
+}
