@@ -333,21 +333,33 @@ impl FloatPredicate {
 
 bitflags! {
     /// Promises that an instruction makes about its operands. Dropping one is always safe.
-    #[allow(missing_docs, reason = "each is the LLVM flag of that name")]
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
+        /// No unsigned wrap.
         const NUW = 1;
+        /// No signed wrap.
         const NSW = 1 << 1;
+        /// No remainder, or no set bit shifted out.
         const EXACT = 1 << 2;
+        /// The operands share no set bit.
         const DISJOINT = 1 << 3;
+        /// The operand is not negative.
         const NNEG = 1 << 4;
+        /// The address stays in its object.
         const INBOUNDS = 1 << 5;
+        /// No NaNs.
         const NNAN = 1 << 6;
+        /// No infinities.
         const NINF = 1 << 7;
+        /// The sign of zero does not matter.
         const NSZ = 1 << 8;
+        /// A reciprocal may stand for a division.
         const ARCP = 1 << 9;
+        /// It may be fused.
         const CONTRACT = 1 << 10;
+        /// An approximation will do.
         const AFN = 1 << 11;
+        /// It may be reassociated.
         const REASSOC = 1 << 12;
     }
 }
