@@ -1,1 +1,3 @@
 //! The optimiser, instruction selector and register allocator of trilane.
+
+pub mod machine;

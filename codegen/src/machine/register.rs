@@ -1,0 +1,100 @@
+//! Physical registers, as data.
+
+use std::fmt;
+
+/// A set of interchangeable registers: an index into [`RegisterFile::classes`], below 4.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Class(pub u8);
+
+/// A physical register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PReg(u32);
+
+impl PReg {
+    /// Register number `index` of `class`. Only an unbounded class has numbers above 63.
+    pub const fn new(class: Class, index: u32) -> PReg {
+        PReg((class.0 as u32) << 30 | index)
+    }
+
+    /// Its class.
+    pub const fn class(self) -> Class {
+        Class((self.0 >> 30) as u8)
+    }
+
+    /// Its number in its class.
+    pub const fn index(self) -> u32 {
+        self.0 & ((1 << 30) - 1)
+    }
+}
+
+impl fmt::Debug for PReg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "r{}.{}", self.class().0, self.index())
+    }
+}
+
+/// A set of registers numbered below 64.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterSet([u64; 4]);
+
+impl RegisterSet {
+    /// Adds a register.
+    pub fn insert(&mut self, register: PReg) {
+        self.0[usize::from(register.class().0)] |= 1 << register.index();
+    }
+
+    /// Whether it has this register.
+    pub fn contains(&self, register: PReg) -> bool {
+        register.index() < 64 && self.of_class(register.class()) >> register.index() & 1 == 1
+    }
+
+    /// The members of one class: bit `n` is register `n`.
+    pub fn of_class(&self, class: Class) -> u64 {
+        self.0[usize::from(class.0)]
+    }
+
+    /// Whether it has no register.
+    pub fn is_empty(&self) -> bool {
+        self.0 == [0; 4]
+    }
+
+    /// Its registers, by class and number.
+    pub fn iter(self) -> impl Iterator<Item = PReg> {
+        (0..4).map(Class).flat_map(move |class| {
+            let nonzero = |bits: u64| (bits != 0).then_some(bits);
+            std::iter::successors(nonzero(self.of_class(class)), move |bits| {
+                nonzero(bits & (bits - 1))
+            })
+            .map(move |bits| PReg::new(class, bits.trailing_zeros()))
+        })
+    }
+}
+
+impl FromIterator<PReg> for RegisterSet {
+    fn from_iter<I: IntoIterator<Item = PReg>>(registers: I) -> RegisterSet {
+        let mut set = RegisterSet::default();
+        registers.into_iter().for_each(|register| set.insert(register));
+        set
+    }
+}
+
+/// The registers of one class.
+#[derive(Clone, Debug)]
+pub struct RegisterClass {
+    /// What messages call it.
+    pub name: &'static str,
+    /// Bytes in a whole register; also the alignment that a spill of it likes.
+    pub bytes: u32,
+    /// What allocator and scavenger may choose, best first. `None` means as many as they like,
+    /// numbered from 0; such a class has no fixed operands and no clobbers.
+    pub allocatable: Option<Vec<PReg>>,
+}
+
+/// A target's registers.
+#[derive(Clone, Debug)]
+pub struct RegisterFile {
+    /// Its classes.
+    pub classes: Vec<RegisterClass>,
+    /// Those that a function must restore if it writes them.
+    pub callee_saved: RegisterSet,
+}
