@@ -1,3 +1,4 @@
 //! The optimiser, instruction selector and register allocator of trilane.
 
 pub mod machine;
+pub mod opt;
