@@ -2,3 +2,7 @@
 
 pub mod machine;
 pub mod opt;
+
+mod legalize;
+mod refusal;
+mod target;

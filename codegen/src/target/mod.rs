@@ -1,0 +1,5 @@
+//! What shared code asks of a target.
+
+mod legality;
+
+pub(crate) use legality::{CallStyle, Head, Legality, Types};
