@@ -42,4 +42,21 @@
 //! first; narrow ones that ask for it are already extended to `i32`, and `i1` travels as an `i32`
 //! whose bit 0 counts. Masks travel as masks.
 
+mod builtins;
+
+use trilane_ir::{Function, Module};
+
+use crate::refusal::Refusal;
 use crate::target::Legality;
+pub(crate) use builtins::Builtins;
+
+/// Rewrites `function`, a member of `module`, into legal IR.
+pub(crate) fn legalize(
+    _function: &mut Function,
+    _kernel: bool,
+    _module: &Module,
+    _builtins: &Builtins,
+    _legality: &Legality,
+) -> Result<(), Refusal> {
+    Ok(())
+}
