@@ -2,6 +2,7 @@
 
 pub mod nyuzi;
 pub mod object;
+pub mod x86;
 
 mod image;
 
