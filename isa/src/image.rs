@@ -1,5 +1,6 @@
 //! A linked Nyuzi program, ready to load.
 
+use crate::nyuzi::{Instruction, Opcode};
 use crate::object::SymbolKind;
 
 /// A program as it lies in memory, whether it came from the linker, an ELF file or a hex file.
@@ -48,7 +49,51 @@ pub struct ImageSymbol {
     pub kind: SymbolKind,
 }
 
+/// Why an image cannot start from a given address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BootError {
+    /// Part of the program lies before the start of memory.
+    #[error("the segment at {0:#x} lies below the base address")]
+    BelowBase(u32),
+    /// The first word is part of the program, and is not its entry point.
+    #[error("the first word is in use, so it cannot branch to the entry point at {0:#x}")]
+    Occupied(u32),
+    /// No branch leads from the first word to the entry point.
+    #[error("the entry point at {0:#x} is misaligned or too far from the base address")]
+    OutOfReach(u32),
+}
+
 impl Image {
+    /// The same program for hardware that starts at `base`, whatever the entry point.
+    ///
+    /// The word at `base` becomes a branch to the entry point, if it is unused or holds the ELF
+    /// header, as it does in upstream's executables.
+    pub fn booting_at(&self, base: u32) -> Result<Self, BootError> {
+        let mut image = Self { entry: base, ..self.clone() };
+        if let Some(first) = self.segments.first().filter(|first| first.address < base) {
+            return Err(BootError::BelowBase(first.address));
+        }
+        if self.entry == base {
+            return Ok(image);
+        }
+        let branch = Instruction::with_immediate(Opcode::B, self.entry.wrapping_sub(base) as i32);
+        let branch = branch.encode().map_err(|_| BootError::OutOfReach(self.entry))?.to_le_bytes();
+        match image.segments.first_mut().filter(|first| first.address - base < 4) {
+            Some(first) => match first.bytes.first_chunk_mut().filter(|_| first.address == base) {
+                Some(word) if word == b"\x7fELF" || *word == branch => *word = branch,
+                _ => return Err(BootError::Occupied(self.entry)),
+            },
+            None => {
+                let (address, bytes) = (base, branch.into());
+                let boot =
+                    Segment { address, bytes, zeroed_size: 0, executable: true, writable: false };
+                image.segments.insert(0, boot);
+            }
+        }
+        Ok(image)
+    }
+
     /// The first symbol called `name`.
     pub fn symbol(&self, name: &str) -> Option<&ImageSymbol> {
         self.symbols.iter().find(|symbol| symbol.name == name)

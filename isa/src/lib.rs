@@ -1,9 +1,13 @@
 //! Instruction sets, object files and the linker of trilane.
 
+pub mod elf;
+pub mod hex;
 pub mod nyuzi;
 pub mod object;
 pub mod x86;
 
 mod image;
+mod text;
 
-pub use image::{Image, ImageSymbol, Segment};
+pub use image::{BootError, Image, ImageSymbol, Segment};
+pub use text::TextError;

@@ -87,6 +87,10 @@ pub struct Section {
 }
 
 impl Section {
+    /// The name of a section that holds one common symbol. Of several such weak definitions, the
+    /// largest wins.
+    pub const COMMON: &str = "COMMON";
+
     /// A section that holds `bytes`, without relocations.
     pub fn new(name: impl Into<String>, kind: SectionKind, alignment: u64, bytes: Vec<u8>) -> Self {
         Self { name: name.into(), kind, alignment, bytes, zeroed_size: 0, relocations: Vec::new() }
