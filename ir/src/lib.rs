@@ -5,7 +5,9 @@
 
 mod cfg;
 mod constant;
+pub mod eval;
 mod function;
+pub mod interp;
 mod module;
 mod op;
 mod types;
