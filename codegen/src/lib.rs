@@ -3,6 +3,9 @@
 pub mod machine;
 pub mod opt;
 
+mod analysis;
+mod emit;
 mod legalize;
 mod refusal;
+mod select;
 mod target;

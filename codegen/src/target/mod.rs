@@ -1,5 +1,45 @@
-//! What shared code asks of a target.
+//! What shared code asks of a target. Each target has a folder with the same few files: its
+//! registers, its calling convention, its rules and its emitter.
 
 mod legality;
 
+use trilane_ir::{Constant, Type};
+
 pub(crate) use legality::{CallStyle, Head, Legality, Types};
+
+use crate::emit::{Emission, Output, Unit};
+use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
+use crate::refusal::Refusal;
+use crate::select::{Rules, Selector};
+
+/// A machine to compile for.
+pub(crate) trait Target: Sized + 'static {
+    /// One of its operations, without register operands: what a `Kind::Target` stands for.
+    type Op;
+    /// An emitted function.
+    type Emitted: Send;
+
+    /// The types and operations that its rules cover.
+    const LEGALITY: &'static Legality;
+
+    fn registers() -> &'static RegisterFile;
+
+    fn frame_rules() -> &'static FrameRules;
+
+    /// The register that holds a legal type.
+    fn register_for(ty: Type) -> VRegInfo;
+
+    fn rules() -> &'static Rules<Self>;
+
+    /// Emits the function's `Entry`, and defines its parameters.
+    fn enter(selector: &mut Selector<'_, Self>);
+
+    /// Emits code for a constant. It is never `Undef`, though lanes may be.
+    fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg;
+
+    /// Turns one allocated function into bytes or text.
+    fn emit(emission: &Emission<'_, Self>) -> Result<Self::Emitted, Refusal>;
+
+    /// Joins the emitted functions and the variables.
+    fn finish(unit: Unit<'_, Self::Emitted>) -> Result<Output, Refusal>;
+}

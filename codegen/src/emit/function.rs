@@ -1,0 +1,87 @@
+//! What an emitter gets for one function, and what a binary one gives back.
+
+use std::fmt::Display;
+
+use cranelift_entity::SecondaryMap;
+use trilane_ir::{Function, Module, Symbol};
+use trilane_isa::object::RelocationKind;
+
+use super::{Layout, Mark, Pool, assembly};
+use crate::machine::{Body, Code, Label, Step};
+use crate::target::Target;
+
+/// An allocated function.
+pub(crate) struct Emission<'a, T: Target> {
+    pub module: &'a Module,
+    pub symbol: Symbol,
+    /// Its legal IR.
+    pub function: &'a Function,
+    pub body: &'a Body,
+    /// What each `Kind::Target` stands for.
+    pub ops: &'a [T::Op],
+    pub pool: &'a Pool,
+    pub code: &'a Code,
+    pub layout: Layout,
+    /// Whether to fill in [`FunctionCode::assembly`].
+    pub wants_assembly: bool,
+}
+
+impl<T: Target> Emission<'_, T> {
+    /// How GNU assembly names the block where a branch to `label` goes.
+    pub(crate) fn label_name(&self, label: Label) -> impl Display + use<T> {
+        assembly::label_name(self.symbol, self.layout.destination(label))
+    }
+
+    /// How GNU assembly names what a fixup refers to, quoted if need be.
+    pub(crate) fn name(&self, referent: Referent) -> String {
+        match referent {
+            Referent::Symbol(symbol) => assembly::symbol_name(self.module, symbol),
+            Referent::Pool => assembly::pool_name(self.symbol),
+        }
+    }
+
+    /// Empty code, with this function's pool.
+    pub(crate) fn start_code(&self) -> FunctionCode {
+        let mut pool = self.pool.clone();
+        let targets = pool.tables.iter_mut().flat_map(|table| &mut table.1);
+        targets.for_each(|label| *label = self.layout.destination(*label));
+        FunctionCode { pool, ..FunctionCode::default() }
+    }
+}
+
+/// What a field of an instruction refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Referent {
+    Symbol(Symbol),
+    /// The start of the function's pool.
+    Pool,
+}
+
+/// A relocation in a function's text.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fixup {
+    pub offset: u32,
+    pub kind: RelocationKind,
+    pub referent: Referent,
+    pub addend: i64,
+}
+
+/// The machine code of one function.
+#[derive(Debug, Default)]
+pub(crate) struct FunctionCode {
+    pub text: Vec<u8>,
+    pub fixups: Vec<Fixup>,
+    /// Where each emitted block starts in the text.
+    pub labels: SecondaryMap<Label, u32>,
+    pub marks: Vec<Mark>,
+    /// Its instructions and block labels as lines of GNU assembly, without its own name.
+    pub assembly: String,
+    pub pool: Pool,
+}
+
+impl Mark {
+    /// The mark of a step whose code starts at `offset`.
+    pub(crate) fn of(step: &Step, offset: u32) -> Mark {
+        Mark { offset, origin: step.origin, role: step.role }
+    }
+}

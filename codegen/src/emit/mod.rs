@@ -1,0 +1,73 @@
+//! What emitters share: the order of blocks, constant pools, objects and GNU assembly.
+
+mod assembly;
+mod function;
+mod layout;
+mod object;
+mod pool;
+
+use trilane_ir::{Module, Origin, Symbol};
+use trilane_isa::object::{Machine, Object, RelocationKind};
+
+pub(crate) use function::{Emission, Fixup, FunctionCode, Referent};
+pub(crate) use layout::Layout;
+pub(crate) use pool::Pool;
+
+use crate::machine::Role;
+
+/// Where a run of machine code came from. It lasts until the next mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mark {
+    /// Bytes from the start of its function; in PTX, lines.
+    pub offset: u32,
+    /// The source instruction that it serves.
+    pub origin: Origin,
+    /// Why it is there.
+    pub role: Role,
+}
+
+/// The definitions that go into one output file, in the module's order.
+pub(crate) struct Unit<'a, Emitted> {
+    pub module: &'a Module,
+    pub functions: Vec<(Symbol, Emitted)>,
+    /// Variables and aliases.
+    pub variables: Vec<Symbol>,
+    /// What they refer to and the module does not define.
+    pub undefined: Vec<Symbol>,
+    /// Whether the user asks for assembly as well.
+    pub wants_assembly: bool,
+}
+
+/// A finished unit.
+#[derive(Default)]
+pub(crate) struct Output {
+    pub object: Option<Object>,
+    pub assembly: Option<String>,
+    /// For each function of the unit, its size in bytes and its marks.
+    pub functions: Vec<(u64, Vec<Mark>)>,
+}
+
+/// How the object files and the assembly of two machines differ.
+pub(crate) struct Dialect {
+    pub machine: Machine,
+    /// The alignment of a function.
+    pub text_align: u64,
+    /// The relocation of an address in a variable.
+    pub pointer: RelocationKind,
+    /// Whether code is position-independent. A jump table's 32-bit entries then count from the
+    /// table's start, and constants that hold addresses are writable, for the loader.
+    pub position_independent: bool,
+    /// The lines that open an assembly file.
+    pub preamble: &'static str,
+}
+
+impl Unit<'_, FunctionCode> {
+    /// Builds the object, and the assembly if that is wanted.
+    pub(crate) fn finish(self, dialect: &Dialect) -> Output {
+        let assembly = self.wants_assembly.then(|| assembly::write(&self, dialect));
+        let object = Some(object::build(&self, dialect));
+        let summary = |(_, code): (Symbol, FunctionCode)| (code.text.len() as u64, code.marks);
+        Output { object, assembly, functions: self.functions.into_iter().map(summary).collect() }
+    }
+}

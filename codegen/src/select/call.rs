@@ -1,0 +1,125 @@
+//! Parameters, calls and returns, for targets that pass values in registers and on the stack.
+
+use smallvec::SmallVec;
+use trilane_ir::Value;
+
+use super::Selector;
+use crate::machine::{Area, FrameOperand, Kind, Operand, PReg, RegisterSet, VReg};
+use crate::target::Target;
+
+/// Where an argument or a result travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Location {
+    Register(PReg),
+    /// In the argument area. Results that have no register reuse it from its start.
+    Stack {
+        offset: i32,
+        bytes: u32,
+    },
+    /// A `byval` object in the argument area, which the call's own rule copies there first.
+    Object {
+        offset: i32,
+    },
+}
+
+/// A signature as a calling convention lays it out.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Convention {
+    pub params: SmallVec<[Location; 8]>,
+    pub results: SmallVec<[Location; 2]>,
+    /// The size of the argument area, enough for arguments and for results.
+    pub stack_bytes: u32,
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// Emits the `Entry`, and defines the parameters.
+    pub(crate) fn enter(&mut self, convention: &Convention) {
+        let params = self.function.params.iter().copied().zip(convention.params.iter().copied());
+        let params: Vec<_> = params.filter(|param| self.is_needed(param.0)).collect();
+        let operands = self.receive_in_registers(&params);
+        self.emit_kind(Kind::Entry, &operands);
+        self.receive_from_stack(&params, Area::Incoming);
+    }
+
+    /// Emits the `Return` of `results`.
+    pub(crate) fn leave(&mut self, results: &[Value], convention: &Convention) {
+        let operands = self.send(results, &convention.results, Area::Incoming);
+        self.emit_kind(Kind::Return, &operands);
+    }
+
+    /// Emits `op` as the call `call`, and defines its results. The operands of `op` are `leading`
+    /// (a callee in a register, say), then arguments and results in their fixed registers.
+    pub(crate) fn call(
+        &mut self,
+        call: Value,
+        convention: &Convention,
+        op: T::Op,
+        leading: &[Operand],
+        clobbers: &'static RegisterSet,
+    ) {
+        self.body.makes_calls = true;
+        self.body.outgoing_bytes = self.body.outgoing_bytes.max(convention.stack_bytes);
+        let mut operands = leading.to_vec();
+        let arguments = &self.function[call].args[1..];
+        operands.extend(self.send(arguments, &convention.params, Area::Outgoing));
+        let located = |(index, value)| (value, convention.results[index]);
+        let results: Vec<_> = self.call_results(call).into_iter().map(located).collect();
+        operands.extend(self.receive_in_registers(&results));
+        self.emit(op, &operands).clobbers = Some(clobbers);
+        self.receive_from_stack(&results, Area::Outgoing);
+    }
+
+    /// Stores the values that go on the stack, and returns operands for the others.
+    fn send(&mut self, values: &[Value], locations: &[Location], area: Area) -> Vec<Operand> {
+        for (&value, &location) in values.iter().zip(locations) {
+            if let Location::Stack { offset, bytes } = location {
+                let operand = Operand::read(self.fresh_register(value));
+                self.access_frame(Kind::FrameStore(bytes), operand, area, offset);
+            }
+        }
+        let mut operands = Vec::new();
+        for (&value, &location) in values.iter().zip(locations) {
+            if let Location::Register(register) = location {
+                operands.push(Operand::read(self.fresh_register(value)).fixed(register));
+            }
+        }
+        operands
+    }
+
+    fn receive_in_registers(&mut self, values: &[(Value, Location)]) -> Vec<Operand> {
+        let mut operands = Vec::new();
+        for &(value, location) in values {
+            if let Location::Register(register) = location {
+                operands.push(Operand::write(self.received(value)).fixed(register));
+            }
+        }
+        operands
+    }
+
+    fn receive_from_stack(&mut self, values: &[(Value, Location)], area: Area) {
+        for &(value, location) in values {
+            match location {
+                Location::Register(_) => {}
+                Location::Stack { offset, bytes } => {
+                    let operand = Operand::write(self.received(value));
+                    self.access_frame(Kind::FrameLoad(bytes), operand, area, offset);
+                }
+                Location::Object { offset } => {
+                    let register = self.frame_address(area, offset);
+                    self.define(value, register);
+                }
+            }
+        }
+    }
+
+    fn received(&mut self, value: Value) -> VReg {
+        let register = self.temporary(self.ty(value));
+        self.define(value, register);
+        register
+    }
+
+    fn access_frame(&mut self, kind: Kind, operand: Operand, area: Area, offset: i32) {
+        let reach = T::frame_rules().spill_reach.clone();
+        self.emit_kind(kind, &[operand]).frame = Some(FrameOperand { area, offset, reach });
+    }
+}

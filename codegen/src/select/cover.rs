@@ -1,0 +1,246 @@
+//! Chooses a rule for each value by dynamic programming over the trees of single-use values.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+use trilane_ir::{Block, Function, Module, Op, Value};
+
+use super::pattern::{Folding, Shape};
+use super::rule::Rule;
+use super::{Base, Match, Pattern};
+use crate::analysis::Loops;
+use crate::machine::{Slot, SlotSize};
+use crate::refusal::Refusal;
+use crate::target::{Head, Target, Types};
+
+/// What matching needs to know of a function.
+pub(super) struct Facts<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub loops: &'a Loops,
+    pub uses: SecondaryMap<Value, u32>,
+    /// The allocas that have a fixed place in the frame.
+    pub slots: SecondaryMap<Value, Option<Slot>>,
+    /// The `CallResult`s of each call that has any, with their indices.
+    pub later_results: FxHashMap<Value, Vec<(usize, Value)>>,
+    /// Each instruction's block, and how many effects precede it there.
+    places: SecondaryMap<Value, Option<(Block, u32)>>,
+    /// What its best rule costs, with all that only it uses.
+    costs: SecondaryMap<Value, u32>,
+}
+
+/// The rule for each value, and whether anything needs it in a register.
+pub(super) struct Cover<T: Target> {
+    pub choices: SecondaryMap<Value, Option<(&'static Rule<T>, Match)>>,
+    pub needed: SecondaryMap<Value, bool>,
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn new(
+        module: &'a Module,
+        function: &'a Function,
+        loops: &'a Loops,
+        sizes: &mut PrimaryMap<Slot, SlotSize>,
+    ) -> Self {
+        let count = function.value_count();
+        let (mut uses, mut places) =
+            (SecondaryMap::with_capacity(count), SecondaryMap::with_capacity(count));
+        let mut later_results = FxHashMap::<Value, Vec<_>>::default();
+        for &block in loops.order() {
+            let mut effects = 0;
+            for &value in &function.blocks[block] {
+                places[value] = Some((block, effects));
+                effects += u32::from(function[value].op.has_effect());
+                function[value].args.iter().for_each(|&arg| uses[arg] += 1);
+                if let Op::CallResult(index) = function[value].op {
+                    let call = function[value].args[0];
+                    later_results.entry(call).or_default().push((index as usize, value));
+                }
+            }
+        }
+        let mut slots = SecondaryMap::new();
+        for &value in &function.blocks[function.entry()] {
+            if let Op::Alloca { size, align } = function[value].op
+                && let Some(count) = function.as_bits(function[value].args[0])
+            {
+                let bytes = size.saturating_mul(count);
+                slots[value] = Some(sizes.push(SlotSize { bytes, align }));
+            }
+        }
+        let costs = SecondaryMap::with_capacity(count);
+        Facts { module, function, loops, uses, slots, later_results, places, costs }
+    }
+
+    pub(super) fn block(&self, value: Value) -> Option<Block> {
+        self.places[value].map(|place| place.0)
+    }
+
+    pub(super) fn cover<T: Target>(&mut self) -> Result<Cover<T>, Refusal> {
+        let (function, rules) = (self.function, T::rules());
+        let mut choices = SecondaryMap::with_capacity(function.value_count());
+        let mut work = Vec::new();
+        for &value in self.loops.order().iter().flat_map(|&block| &function.blocks[block]) {
+            let op = &function[value].op;
+            if op.has_effect() {
+                work.push(value);
+            }
+            if !self.needs_no_rule(value) {
+                choices[value] = self.choose(rules.for_head(Head::of(op)), value);
+            }
+        }
+        let mut needed = SecondaryMap::with_capacity(function.value_count());
+        while let Some(value) = work.pop() {
+            if std::mem::replace(&mut needed[value], true) {
+                continue;
+            }
+            let node = &function[value];
+            match &choices[value] {
+                Some((_, found)) => work.extend(&found.reads),
+                None if self.needs_no_rule(value) => work.extend(&node.args),
+                None => {
+                    let (head, ty, target) = (Head::of(&node.op), node.ty, T::LEGALITY.name);
+                    let operands = node.args.iter().map(|&arg| function[arg].ty.to_string());
+                    let operands = operands.collect::<Vec<_>>().join(", ");
+                    let message = format!("{target} has no rule for {ty} {head:?}({operands})");
+                    return Err(Refusal::new(node.origin, message));
+                }
+            }
+        }
+        Ok(Cover { choices, needed })
+    }
+
+    fn needs_no_rule(&self, value: Value) -> bool {
+        use Op::*;
+        matches!(self.function[value].op, Const(_) | Param | Phi(_) | Jump(_) | CallResult(_))
+            || self.slots[value].is_some()
+    }
+
+    fn choose<T: Target>(
+        &mut self,
+        rules: &'static [Rule<T>],
+        root: Value,
+    ) -> Option<(&'static Rule<T>, Match)> {
+        let orders: &[bool] = if self.commutes(root) { &[false, true] } else { &[false] };
+        let types = Types::of(self.function[root].ty);
+        let (mut best, mut least) = (None, u32::MAX);
+        for rule in rules.iter().filter(|rule| rule.pattern.types.intersects(types)) {
+            for &swapped in orders {
+                if rule.cost >= least || !self.passes_guards(&rule.pattern, root) {
+                    break;
+                }
+                let mut attempt = Attempt { root, cost: rule.cost, found: Match::default() };
+                if self.match_operands(&rule.pattern, root, swapped, true, &mut attempt)
+                    && attempt.cost < least
+                    && rule.condition.as_ref().is_none_or(|it| it(self.function, &attempt.found))
+                {
+                    (best, least) = (Some((rule, attempt.found)), attempt.cost);
+                }
+            }
+        }
+        // The cap keeps a long chain of single uses from overflowing.
+        self.costs[root] = least.min(1 << 20);
+        best
+    }
+
+    fn commutes(&self, value: Value) -> bool {
+        matches!(self.function[value].op, Op::Binary(op) if op.is_commutative())
+    }
+
+    fn passes_guards(&self, pattern: &Pattern, value: Value) -> bool {
+        pattern.guards.iter().all(|guard| guard(self.function, value))
+    }
+
+    /// `owned` says that `value` disappears if the rule is taken.
+    fn match_operands(
+        &self,
+        pattern: &Pattern,
+        value: Value,
+        swapped: bool,
+        owned: bool,
+        attempt: &mut Attempt,
+    ) -> bool {
+        let args = &self.function[value].args;
+        attempt.found.nodes.push(value);
+        let Shape::Node(_, operands) = &pattern.shape else {
+            attempt.found.leaves.extend_from_slice(args);
+            attempt.found.reads.extend_from_slice(args);
+            return true;
+        };
+        operands.len() == args.len()
+            && operands.iter().enumerate().all(|(index, operand)| {
+                self.matches(operand, args[index ^ usize::from(swapped)], owned, attempt)
+            })
+    }
+
+    fn matches(&self, pattern: &Pattern, value: Value, owned: bool, attempt: &mut Attempt) -> bool {
+        let node = &self.function[value];
+        let has_shape = match pattern.shape {
+            Shape::Register | Shape::Address(_) => true,
+            Shape::Constant => matches!(node.op, Op::Const(_)),
+            Shape::Node(head, _) | Shape::AnyOperands(head) => head == Head::of(&node.op),
+        };
+        if !has_shape || !pattern.types.has(node.ty) || !self.passes_guards(pattern, value) {
+            return false;
+        }
+        match &pattern.shape {
+            Shape::Constant => {}
+            Shape::Register => self.read(value, owned, attempt),
+            Shape::Address(mode) => {
+                let parts = self.take_apart(value, mode, attempt.root);
+                if let Base::Value(base) = parts.base {
+                    self.read(base, owned, attempt);
+                }
+                if let Some((index, _)) = parts.index {
+                    self.read(index, owned, attempt);
+                }
+                attempt.found.address = parts;
+            }
+            _ => return self.absorb(pattern, value, owned, attempt),
+        }
+        attempt.found.leaves.push(value);
+        true
+    }
+
+    fn absorb(&self, pattern: &Pattern, value: Value, owned: bool, attempt: &mut Attempt) -> bool {
+        let op = &self.function[value].op;
+        let owned = owned && self.belongs_to(value, attempt.root);
+        let allowed = match pattern.folding {
+            _ if !op.is_pure() => {
+                owned
+                    && op.read_access().is_some_and(|access| access.is_plain())
+                    && self.places[value] == self.places[attempt.root]
+            }
+            Folding::Alone => owned,
+            Folding::Shared => self.block(value) == self.block(attempt.root),
+            Folding::Anywhere => true,
+        };
+        if !allowed || !self.commutes(value) {
+            return allowed && self.match_operands(pattern, value, false, owned, attempt);
+        }
+        let before = attempt.clone();
+        self.match_operands(pattern, value, false, owned, attempt) || {
+            *attempt = before;
+            self.match_operands(pattern, value, true, owned, attempt)
+        }
+    }
+
+    fn belongs_to(&self, value: Value, root: Value) -> bool {
+        self.uses[value] == 1 && self.block(value) == self.block(root)
+    }
+
+    fn read(&self, value: Value, owned: bool, attempt: &mut Attempt) {
+        attempt.found.reads.push(value);
+        if matches!(self.function[value].op, Op::Const(_)) {
+            attempt.cost += 1;
+        } else if owned && self.belongs_to(value, attempt.root) {
+            attempt.cost += self.costs[value];
+        }
+    }
+}
+
+/// One rule being tried at one root.
+#[derive(Clone)]
+struct Attempt {
+    root: Value,
+    cost: u32,
+    found: Match,
+}
