@@ -1,1 +1,3 @@
 //! The Nyuzi simulator and the PTX executor of trilane.
+
+pub mod nyuzi;

@@ -1,0 +1,171 @@
+//! Loads and stores.
+
+use trilane_isa::nyuzi::{LANES, Opcode};
+
+use super::{Abort, Flow, Port, Step, lane_address, scalar_address};
+use crate::nyuzi::devices::DEVICE_BASE;
+use crate::nyuzi::memory::{LINE_BYTES, Lanes, Store, line_of, word_in_line};
+use crate::nyuzi::stats::Event;
+use crate::nyuzi::tlb::PageFlags;
+use crate::nyuzi::trap::{Access, Trap, TrapKind};
+use crate::nyuzi::{Effect, FaultCause, Observer};
+
+/// The bytes that a scalar load or store moves.
+#[inline(always)]
+pub const fn scalar_size(opcode: Opcode) -> u32 {
+    match opcode {
+        Opcode::LoadU8 | Opcode::LoadS8 | Opcode::Store8 => 1,
+        Opcode::LoadU16 | Opcode::LoadS16 | Opcode::Store16 => 2,
+        _ => 4,
+    }
+}
+
+/// The result of a scalar load from `address`, given the word that holds it.
+#[inline(always)]
+pub const fn extract(opcode: Opcode, address: u32, word: u32) -> u32 {
+    let low = word >> (address % 4 * 8);
+    match opcode {
+        Opcode::LoadU8 => low as u8 as u32,
+        Opcode::LoadS8 => low as i8 as u32,
+        Opcode::LoadU16 => low as u16 as u32,
+        Opcode::LoadS16 => low as i16 as u32,
+        _ => word,
+    }
+}
+
+/// Where a physical address leads.
+enum Place {
+    Ram(u32),
+    Device(u32),
+}
+
+impl<P: Port, O: Observer> Step<'_, P, O> {
+    #[inline(never)]
+    pub(super) fn access(&mut self) -> Result<Flow, Abort> {
+        let address = scalar_address(self.thread(), self.op);
+        match self.op.opcode {
+            Opcode::LoadGath | Opcode::StoreScat => return self.lane_access(),
+            Opcode::LoadV => {
+                let physical = self.locate_in_ram(address, LINE_BYTES, Access::Load)?;
+                let line = self.port.load(self.state, line_of(physical), false);
+                let values = *line.ok_or(Abort::Refused)?;
+                self.observer.effect(self.site, Effect::Load { address, size: LINE_BYTES });
+                self.write_vector(self.scalar(self.op.mask), &values);
+            }
+            Opcode::StoreV => {
+                let physical = self.locate_in_ram(address, LINE_BYTES, Access::Store)?;
+                let (mask, values) = (self.scalar(self.op.mask), &self.vector_data());
+                let store = Store::block(physical, mask, values);
+                self.port.store(self.state, &store).ok_or(Abort::Refused)?;
+                let mask = mask as u16;
+                self.observer.effect(self.site, Effect::BlockStore { address, mask, values });
+            }
+            Opcode::LoadSync => {
+                let physical = self.locate_in_ram(address, 4, Access::Load)?;
+                let value = self.load_word(address, physical, true)?;
+                self.write_scalar(self.op.data, value);
+            }
+            Opcode::StoreSync => {
+                let physical = self.locate_in_ram(address, 4, Access::Store)?;
+                let value = self.scalar(self.op.data);
+                let store = Store::scalar(physical, 4, value);
+                let stored = self.port.store_sync(self.state, &store).ok_or(Abort::Refused)?;
+                if stored {
+                    self.observer.effect(self.site, Effect::Store { address, size: 4, value });
+                }
+                self.write_scalar(self.op.data, stored.into());
+            }
+            Opcode::Store8 | Opcode::Store16 | Opcode::Store32 => self.scalar_store(address)?,
+            opcode => {
+                let word = match self.locate(address, scalar_size(opcode), Access::Load)? {
+                    Place::Ram(physical) => self.load_word(address, physical, false)?,
+                    Place::Device(physical) => {
+                        self.port.device(self.state, physical, None).ok_or(Abort::Refused)?
+                    }
+                };
+                self.write_scalar(self.op.data, extract(opcode, address, word));
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    fn scalar_store(&mut self, address: u32) -> Result<(), Abort> {
+        let (size, value) = (scalar_size(self.op.opcode), self.scalar(self.op.data));
+        match self.locate(address, size, Access::Store)? {
+            Place::Ram(physical) => {
+                let store = Store::scalar(physical, size, value);
+                self.port.store(self.state, &store).ok_or(Abort::Refused)?;
+                self.observer.effect(self.site, Effect::Store { address, size, value });
+            }
+            Place::Device(physical) => {
+                self.port.device(self.state, physical, Some(value)).ok_or(Abort::Refused)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// One lane of a gather or scatter. A lane that is masked off is not even translated.
+    fn lane_access(&mut self) -> Result<Flow, Abort> {
+        let lane = self.thread().lane;
+        let address = lane_address(self.thread(), self.op, lane);
+        let mask = self.scalar(self.op.mask) & 1 << lane;
+        if self.op.opcode == Opcode::LoadGath {
+            let mut values = [0; LANES];
+            if mask != 0 {
+                let physical = self.locate_in_ram(address, 4, Access::Load)?;
+                values[usize::from(lane)] = self.load_word(address, physical, false)?;
+            }
+            self.write_vector(mask, &values);
+        } else if mask != 0 {
+            let physical = self.locate_in_ram(address, 4, Access::Store)?;
+            let value = self.vector_data()[usize::from(lane)];
+            let store = Store::scalar(physical, 4, value);
+            self.port.store(self.state, &store).ok_or(Abort::Refused)?;
+            self.observer.effect(self.site, Effect::ScatterStore { address, lane, value });
+        }
+        let next = (lane + 1) % LANES as u8;
+        self.thread_mut().lane = next;
+        Ok(if next == 0 { Flow::Next } else { Flow::NextLane })
+    }
+
+    fn vector_data(&self) -> Lanes {
+        self.thread().vectors[usize::from(self.op.data) % 32]
+    }
+
+    #[inline(always)]
+    fn load_word(&mut self, address: u32, physical: u32, sync: bool) -> Result<u32, Abort> {
+        let line = self.port.load(self.state, line_of(physical), sync).ok_or(Abort::Refused)?;
+        let word = line[word_in_line(physical)];
+        self.observer
+            .effect(self.site, Effect::Load { address, size: scalar_size(self.op.opcode) });
+        Ok(word)
+    }
+
+    #[inline(always)]
+    fn locate(&mut self, address: u32, size: u32, access: Access) -> Result<Place, Abort> {
+        let thread = self.thread();
+        let needed = if access == Access::Store { PageFlags::WRITABLE } else { PageFlags::empty() };
+        let tlb = &self.state.cores[thread.core].dtlb;
+        match tlb.translate(address, size, needed, thread.flags(), thread.asid) {
+            Ok(physical) if physical < self.state.memory.size() => Ok(Place::Ram(physical)),
+            Ok(physical) if physical >= DEVICE_BASE => Ok(Place::Device(physical)),
+            Ok(physical) => Err(Abort::Fault(FaultCause::OutsideMemory(access, physical))),
+            Err(kind) => {
+                if kind == TrapKind::TlbMiss {
+                    self.count(Event::DtlbMiss);
+                }
+                Err(Abort::Trap(Trap::new(kind, access, address)))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn locate_in_ram(&mut self, address: u32, size: u32, access: Access) -> Result<u32, Abort> {
+        match self.locate(address, size, access)? {
+            Place::Ram(physical) => Ok(physical),
+            Place::Device(physical) => {
+                Err(Abort::Fault(FaultCause::DeviceAccess(access, physical)))
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Arithmetic. [`lane`] defines each operation once; the vector forms are copies of it, one for
+//! each opcode, which the compiler can vectorise.
+
+use std::array;
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+use trilane_isa::nyuzi::{LANES, Opcode, Properties};
+
+use super::float::{self, NAN, SIGN};
+use super::op::{Kind, Op};
+use crate::nyuzi::Float;
+use crate::nyuzi::memory::Lanes;
+use crate::nyuzi::state::Thread;
+
+/// A true scalar comparison: the mask of all lanes.
+const TRUE: u32 = 0xffff;
+
+/// One lane of arithmetic. An operation of one operand reads `b`.
+#[inline(always)]
+pub fn lane(opcode: Opcode, a: u32, b: u32, float: Float) -> u32 {
+    let truth = |condition: bool| if condition { TRUE } else { 0 };
+    let (x, y) = (f32::from_bits(a), f32::from_bits(b));
+    let bits = |value: f32| if value.is_nan() { NAN } else { value.to_bits() };
+    let rtl = float == Float::Rtl;
+    let ordered =
+        |accept: [Ordering; 2]| float::compare(a, b).is_some_and(|it| accept.contains(&it));
+    match opcode {
+        Opcode::Or => a | b,
+        Opcode::And => a & b,
+        Opcode::Xor => a ^ b,
+        Opcode::AddI => a.wrapping_add(b),
+        Opcode::SubI => a.wrapping_sub(b),
+        Opcode::MullI => a.wrapping_mul(b),
+        Opcode::MulhU => ((u64::from(a) * u64::from(b)) >> 32) as u32,
+        Opcode::MulhI => ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32,
+        Opcode::Ashr => (a as i32).wrapping_shr(b) as u32,
+        Opcode::Shr => a.wrapping_shr(b),
+        Opcode::Shl => a.wrapping_shl(b),
+        Opcode::Clz => b.leading_zeros(),
+        Opcode::Ctz => b.trailing_zeros(),
+        Opcode::Sext8 => b as i8 as u32,
+        Opcode::Sext16 => b as i16 as u32,
+        Opcode::Move | Opcode::MoveHi => b,
+        Opcode::CmpEqI => truth(a == b),
+        Opcode::CmpNeI => truth(a != b),
+        Opcode::CmpGtI => truth(a as i32 > b as i32),
+        Opcode::CmpGeI => truth(a as i32 >= b as i32),
+        Opcode::CmpLtI => truth((a as i32) < b as i32),
+        Opcode::CmpLeI => truth(a as i32 <= b as i32),
+        Opcode::CmpGtU => truth(a > b),
+        Opcode::CmpGeU => truth(a >= b),
+        Opcode::CmpLtU => truth(a < b),
+        Opcode::CmpLeU => truth(a <= b),
+        Opcode::AddF if rtl => float::add(a, b),
+        Opcode::SubF if rtl => float::add(a, b ^ SIGN),
+        Opcode::MulF if rtl => float::multiply(a, b),
+        Opcode::ItoF if rtl => float::from_integer(b),
+        Opcode::FtoI if rtl => float::to_integer(b),
+        Opcode::Reciprocal if rtl => float::reciprocal(b),
+        Opcode::AddF => bits(x + y),
+        Opcode::SubF => bits(x - y),
+        Opcode::MulF => bits(x * y),
+        Opcode::ItoF => (b as i32 as f32).to_bits(),
+        Opcode::FtoI if y.abs() < SIGN as f32 => y as i32 as u32,
+        Opcode::FtoI => SIGN,
+        Opcode::Reciprocal => {
+            const ESTIMATE: u32 = !0 << 17;
+            let quotient = f32::from_bits(b & ESTIMATE).recip();
+            if quotient.is_nan() { NAN } else { quotient.to_bits() & ESTIMATE }
+        }
+        Opcode::CmpGtF => truth(if rtl { ordered([Greater; 2]) } else { x > y }),
+        Opcode::CmpGeF => truth(if rtl { ordered([Greater, Equal]) } else { x >= y }),
+        Opcode::CmpLtF => truth(if rtl { ordered([Less; 2]) } else { x < y }),
+        Opcode::CmpLeF => truth(if rtl { ordered([Less, Equal]) } else { x <= y }),
+        Opcode::CmpEqF => truth(if rtl { ordered([Equal; 2]) } else { x == y }),
+        Opcode::CmpNeF => truth(if rtl { !ordered([Equal; 2]) } else { x != y }),
+        // `shuffle` and `getlane` of a scalar, all of whose lanes are alike.
+        _ => a,
+    }
+}
+
+/// The second operand of an instruction whose second operand is not a vector.
+#[inline(always)]
+fn scalar_operand(thread: &Thread, op: &Op) -> u32 {
+    thread.scalars[usize::from(op.second)].wrapping_add(op.immediate)
+}
+
+/// The result of a [`Kind::Scalar`] instruction.
+#[inline(always)]
+pub fn scalar(thread: &Thread, op: &Op, float: Float) -> u32 {
+    lane(op.opcode, thread.scalars[usize::from(op.first)], scalar_operand(thread, op), float)
+}
+
+/// The result of vector arithmetic.
+pub enum Value {
+    Scalar(u32),
+    Vector(Lanes),
+}
+
+/// The result of a [`Kind::VectorScalar`] or [`Kind::VectorVector`] instruction.
+#[inline(always)]
+pub fn vector(thread: &Thread, op: &Op, float: Float) -> Value {
+    let a = &thread.vectors[usize::from(op.first) % 32];
+    let b = &match op.kind {
+        Kind::VectorVector => thread.vectors[usize::from(op.second) % 32],
+        _ => [scalar_operand(thread, op); LANES],
+    };
+    macro_rules! specialise {
+        ([$($arithmetic:ident)*] [$($shift:ident)*] [$($compare:ident)*]) => {
+            match op.opcode {
+                $(Opcode::$shift if op.kind == Kind::VectorScalar => {
+                    Value::Vector(array::from_fn(|i| lane(Opcode::$shift, a[i], b[0], Float::Ieee)))
+                })*
+                $(Opcode::$arithmetic => {
+                    Value::Vector(array::from_fn(|i| lane(Opcode::$arithmetic, a[i], b[i], Float::Ieee)))
+                })*
+                $(Opcode::$compare => Value::Scalar(mask(|i| lane(Opcode::$compare, a[i], b[i], Float::Ieee))),)*
+                Opcode::Shuffle => Value::Vector(b.map(|index| a[index as usize % LANES])),
+                Opcode::GetLane => Value::Scalar(a[b[LANES - 1] as usize % LANES]),
+                _ => any_vector(op.opcode, a, b, float),
+            }
+        };
+    }
+    if float == Float::Rtl && op.opcode.is(Properties::FLOAT) {
+        return any_vector(op.opcode, a, b, float);
+    }
+    specialise!(
+        [Or And Xor AddI SubI MullI MulhU MulhI Ashr Shr Shl Sext8 Sext16 Move AddF SubF MulF ItoF
+            FtoI Reciprocal]
+        [Ashr Shr Shl]
+        [CmpEqI CmpNeI CmpGtI CmpGeI CmpLtI CmpLeI CmpGtU CmpGeU CmpLtU CmpLeU CmpGtF CmpGeF CmpLtF
+            CmpLeF CmpEqF CmpNeF]
+    )
+}
+
+#[inline(always)]
+fn mask(truth: impl Fn(usize) -> u32) -> u32 {
+    (0..LANES).fold(0, |mask, lane| mask | truth(lane) & 1 << lane)
+}
+
+/// The general case, for operations that gain nothing from a copy of their own.
+#[inline(never)]
+fn any_vector(opcode: Opcode, a: &Lanes, b: &Lanes, float: Float) -> Value {
+    let lanes: Lanes = array::from_fn(|i| lane(opcode, a[i], b[i], float));
+    if opcode.is(Properties::COMPARE) {
+        Value::Scalar(mask(|i| lanes[i]))
+    } else {
+        Value::Vector(lanes)
+    }
+}

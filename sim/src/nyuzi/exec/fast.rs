@@ -1,0 +1,161 @@
+//! Fast mode: threads take turns of a fixed number of instructions, and memory answers at once.
+//!
+//! The clock ticks once for each instruction or lane. A turn survives a pause, so the result
+//! depends neither on limits nor on how much of a turn the [`Interpreter`] took.
+
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use super::interpreter::Interpreter;
+use super::{CacheControl, Flow, Op, Port, execute, locate_instruction};
+use crate::nyuzi::memory::{Lanes, Store};
+use crate::nyuzi::state::State;
+use crate::nyuzi::stats::Event;
+use crate::nyuzi::stop::{Bound, Break};
+use crate::nyuzi::{Config, Observer, Schedule, TrapKind};
+
+pub struct Fast {
+    interpreter: Interpreter,
+    quantum: u32,
+    /// Present for a random schedule.
+    random: Option<SmallRng>,
+    current: usize,
+    turn_left: u64,
+}
+
+impl Fast {
+    pub fn new(config: &Config) -> Self {
+        let random = config.schedule == Schedule::Random;
+        Self {
+            interpreter: Interpreter::new(),
+            quantum: config.quantum,
+            random: random.then(|| SmallRng::seed_from_u64(config.seed.into())),
+            current: config.thread_count() as usize - 1,
+            turn_left: 0,
+        }
+    }
+
+    pub fn run<O: Observer>(
+        &mut self,
+        state: &mut State,
+        bound: Bound,
+        observer: &mut O,
+    ) -> Result<(), Break> {
+        // Whether the interpreter has just stopped at an instruction that it leaves to us.
+        let mut declined = false;
+        loop {
+            if state.enabled == 0 || state.devices.exit_status().is_some() {
+                return Err(Break::Halted);
+            }
+            if state.clock >= bound.clock || state.retired >= bound.retired {
+                return Ok(());
+            }
+            state.poll_devices();
+            if self.turn_left == 0 || state.enabled >> self.current & 1 == 0 {
+                self.next_turn(state.enabled);
+            }
+            let ticks = if O::ACTIVE || declined || state.is_interrupted(self.current) {
+                declined = false;
+                self.step(state, observer)?;
+                1
+            } else {
+                let until = bound.clock.min(state.devices.next_event());
+                let budget =
+                    self.turn_left.min(until - state.clock).min(bound.retired - state.retired);
+                let ticks = self.interpreter.run(state, self.current, budget);
+                declined = ticks < budget;
+                ticks
+            };
+            state.clock += ticks;
+            self.turn_left -= ticks;
+            if observer.wants_pause() {
+                return Err(Break::Observer);
+            }
+        }
+    }
+
+    fn next_turn(&mut self, enabled: u32) {
+        let (from, turn) = match &mut self.random {
+            None => (self.current as u32 + 1, self.quantum),
+            Some(random) => {
+                let skipped = random.random_range(0..enabled.count_ones());
+                let rest = (0..skipped).fold(enabled, |rest, _| rest & (rest - 1));
+                // Short turns find races, and long ones find assumptions about progress.
+                let longest = self.quantum >> random.random_range(0..=self.quantum.ilog2());
+                (rest.trailing_zeros(), random.random_range(1..=longest))
+            }
+        };
+        self.current = ((from + enabled.rotate_right(from).trailing_zeros()) % 32) as usize;
+        self.turn_left = turn.into();
+    }
+
+    /// One instruction or lane of the current thread, whatever it is.
+    fn step(&mut self, state: &mut State, observer: &mut impl Observer) -> Result<(), Break> {
+        let id = self.current;
+        let op = if state.is_interrupted(id) {
+            Op::trap(TrapKind::Interrupt)
+        } else {
+            locate_instruction(state, id, state.threads[id].pc).map_or_else(
+                |failed| failed,
+                |at| *self.interpreter.decoded.get(at, state.memory.word(at).unwrap_or_default()),
+            )
+        };
+        let mut port = Direct { id, core: state.threads[id].core };
+        port.count(state, Event::FetchHit);
+        port.count(state, Event::Issued);
+        match execute(state, id, &op, &mut port, observer) {
+            Flow::Fault(cause) => Err(Break::Fault(id, cause)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Memory without caches.
+struct Direct {
+    id: usize,
+    core: usize,
+}
+
+impl Direct {
+    fn count(&self, state: &mut State, event: Event) {
+        state.cores[self.core].counters.add(event, 1);
+    }
+}
+
+impl Port for Direct {
+    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Lanes> {
+        self.count(state, Event::LoadHit);
+        if sync {
+            state.reservations.take(self.id, line);
+        }
+        Some(&state.memory.lines()[line as usize])
+    }
+
+    fn store(&mut self, state: &mut State, store: &Store) -> Option<()> {
+        self.count(state, Event::Store);
+        state.reservations.cancel(store.line);
+        state.memory.commit(store);
+        Some(())
+    }
+
+    fn store_sync(&mut self, state: &mut State, store: &Store) -> Option<bool> {
+        let held = state.reservations.holds(self.id, store.line);
+        if held {
+            state.reservations.cancel(store.line);
+            state.memory.commit(store);
+        }
+        Some(held)
+    }
+
+    fn device(&mut self, state: &mut State, address: u32, value: Option<u32>) -> Option<u32> {
+        Some(state.devices.access(state.clock, address, value))
+    }
+
+    fn cache_control(&mut self, _: &mut State, _: CacheControl, _: u32) -> Option<()> {
+        Some(())
+    }
+
+    fn barrier(&mut self, _: &mut State) -> Option<()> {
+        Some(())
+    }
+}

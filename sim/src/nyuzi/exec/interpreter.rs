@@ -1,0 +1,256 @@
+//! The inner loop of fast mode.
+//!
+//! [`Interpreter::run`] does the common instructions of one thread, each exactly as
+//! [`execute`](super::execute) would, and stops before anything else: whatever traps, touches a
+//! device or a control register, or synchronises. It may stop early for any reason, as its caller
+//! then takes one step the general way. A translator to host code can take its place on the same
+//! terms.
+
+use trilane_isa::nyuzi::{LANES, Opcode, Scalar};
+
+use super::access::{extract, scalar_size};
+use super::{DecodeCache, Kind, Op, alu, lane_address, scalar_address};
+use crate::nyuzi::Float;
+use crate::nyuzi::memory::{LINE_BYTES, Memory, Reservations, blend, line_of};
+use crate::nyuzi::state::{Core, State, Thread};
+use crate::nyuzi::stats::Event;
+use crate::nyuzi::tlb::PageFlags;
+use crate::nyuzi::trap::Flags;
+
+pub struct Interpreter {
+    pub decoded: DecodeCache<Op>,
+}
+
+/// One thread's run, with the MMU on or off throughout.
+struct Run<'a, const MMU: bool> {
+    thread: &'a mut Thread,
+    core: &'a mut Core,
+    memory: &'a mut Memory,
+    reservations: &'a mut Reservations,
+    float: Float,
+    /// The ticks that may still be spent.
+    budget: u64,
+    /// Of the ticks spent, those that went to lanes other than an instruction's last.
+    extra_lanes: u64,
+}
+
+impl Interpreter {
+    pub fn new() -> Self {
+        Self { decoded: DecodeCache::new() }
+    }
+
+    /// Runs thread `id` for at most `budget` ticks of the clock, and returns the ticks spent.
+    pub fn run(&mut self, state: &mut State, id: usize, budget: u64) -> u64 {
+        if state.threads[id].flags().contains(Flags::MMU) {
+            self.run_with::<true>(state, id, budget)
+        } else {
+            self.run_with::<false>(state, id, budget)
+        }
+    }
+
+    #[inline(never)]
+    fn run_with<const MMU: bool>(&mut self, state: &mut State, id: usize, budget: u64) -> u64 {
+        let thread = &mut state.threads[id];
+        let mut pc = thread.pc;
+        let mut run = Run::<MMU> {
+            core: &mut state.cores[thread.core],
+            thread,
+            memory: &mut state.memory,
+            reservations: &mut state.reservations,
+            float: state.float,
+            budget,
+            extra_lanes: 0,
+        };
+        while run.budget > 0
+            && let Some(address) = run.translate(pc, 4, PageFlags::EXECUTABLE)
+            && let Some(word) = run.memory.word(address)
+            && let Some(next) = run.step(self.decoded.get(address, word), pc)
+        {
+            pc = next;
+            run.budget -= 1;
+        }
+        let ticks = budget - run.budget;
+        for event in [Event::Retired, Event::Issued, Event::FetchHit] {
+            run.core.counters.add(event, ticks);
+        }
+        run.thread.pc = pc;
+        run.thread.retired += ticks - run.extra_lanes;
+        state.retired += ticks - run.extra_lanes;
+        ticks
+    }
+}
+
+impl<const MMU: bool> Run<'_, MMU> {
+    #[inline(always)]
+    fn translate(&self, address: u32, size: u32, permission: PageFlags) -> Option<u32> {
+        let tlb =
+            if permission == PageFlags::EXECUTABLE { &self.core.itlb } else { &self.core.dtlb };
+        let flags = if MMU { self.thread.flags() } else { Flags::empty() };
+        tlb.translate(address, size, permission, flags, self.thread.asid).ok()
+    }
+
+    /// Carries out `op` and returns the next pc, or returns `None` and leaves it to the caller.
+    #[inline(always)]
+    fn step(&mut self, op: &Op, pc: u32) -> Option<u32> {
+        let data = usize::from(op.data);
+        if matches!(op.kind, Kind::VectorScalar | Kind::VectorVector) {
+            vector_arithmetic(self.thread, op, self.float);
+            return Some(pc.wrapping_add(4));
+        }
+        let first = self.thread.scalars[usize::from(op.first)];
+        match op.opcode {
+            Opcode::Bz => return Some(self.branch_if(first == 0, op, pc)),
+            Opcode::Bnz => return Some(self.branch_if(first != 0, op, pc)),
+            Opcode::B => return Some(self.jump(pc.wrapping_add(op.immediate))),
+            Opcode::BRegister => return Some(self.jump(first)),
+            Opcode::Call => return Some(self.call(pc, pc.wrapping_add(op.immediate))),
+            Opcode::CallRegister => return Some(self.call(pc, first)),
+            Opcode::LoadU8 => self.load(op, Opcode::LoadU8)?,
+            Opcode::LoadS8 => self.load(op, Opcode::LoadS8)?,
+            Opcode::LoadU16 => self.load(op, Opcode::LoadU16)?,
+            Opcode::LoadS16 => self.load(op, Opcode::LoadS16)?,
+            Opcode::Load32 => self.load(op, Opcode::Load32)?,
+            Opcode::Store8 => {
+                self.store(first.wrapping_add(op.immediate), 1, self.thread.scalars[data])?
+            }
+            Opcode::Store16 => {
+                self.store(first.wrapping_add(op.immediate), 2, self.thread.scalars[data])?
+            }
+            Opcode::Store32 => {
+                self.store(first.wrapping_add(op.immediate), 4, self.thread.scalars[data])?
+            }
+            Opcode::LoadV => self.load_block(op)?,
+            Opcode::StoreV => self.store_block(op)?,
+            Opcode::LoadGath | Opcode::StoreScat => self.each_lane(op)?,
+            Opcode::Syscall
+            | Opcode::Break
+            | Opcode::Eret
+            | Opcode::LoadSync
+            | Opcode::StoreSync
+            | Opcode::GetCr
+            | Opcode::SetCr
+            | Opcode::DTlbInsert
+            | Opcode::DInvalidate
+            | Opcode::DFlush
+            | Opcode::IInvalidate
+            | Opcode::Membar
+            | Opcode::TlbInval
+            | Opcode::TlbInvalAll
+            | Opcode::ITlbInsert => return None,
+            _ => self.thread.scalars[data] = alu::scalar(self.thread, op, self.float),
+        }
+        Some(pc.wrapping_add(4))
+    }
+
+    #[inline(always)]
+    fn branch_if(&mut self, taken: bool, op: &Op, pc: u32) -> u32 {
+        if taken {
+            self.core.counters.add(Event::BranchTaken, 1);
+            pc.wrapping_add(op.immediate)
+        } else {
+            self.core.counters.add(Event::BranchNotTaken, 1);
+            pc.wrapping_add(4)
+        }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, target: u32) -> u32 {
+        self.core.counters.add(Event::Jump, 1);
+        target
+    }
+
+    #[inline(always)]
+    fn call(&mut self, pc: u32, target: u32) -> u32 {
+        self.thread.scalars[usize::from(Scalar::RA.number())] = pc.wrapping_add(4);
+        self.jump(target)
+    }
+
+    #[inline(always)]
+    fn load(&mut self, op: &Op, opcode: Opcode) -> Option<()> {
+        let address = scalar_address(self.thread, op);
+        let word = self.load_word(address, scalar_size(opcode))?;
+        self.thread.scalars[usize::from(op.data)] = extract(opcode, address, word);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn load_word(&mut self, address: u32, size: u32) -> Option<u32> {
+        let word = self.memory.word(self.translate(address, size, PageFlags::empty())?)?;
+        self.core.counters.add(Event::LoadHit, 1);
+        Some(word)
+    }
+
+    #[inline(always)]
+    fn store(&mut self, address: u32, size: u32, value: u32) -> Option<()> {
+        let physical = self.translate(address, size, PageFlags::WRITABLE)?;
+        self.memory.set(physical, size, value)?;
+        self.stored(line_of(physical));
+        Some(())
+    }
+
+    #[inline(always)]
+    fn stored(&mut self, line: u32) {
+        self.reservations.cancel(line);
+        self.core.counters.add(Event::Store, 1);
+    }
+
+    #[inline(always)]
+    fn load_block(&mut self, op: &Op) -> Option<()> {
+        let address = scalar_address(self.thread, op);
+        let line = line_of(self.translate(address, LINE_BYTES, PageFlags::empty())?);
+        let values = self.memory.lines().get(line as usize)?;
+        let mask = self.thread.scalars[usize::from(op.mask)];
+        blend(&mut self.thread.vectors[usize::from(op.data) % 32], values, mask);
+        self.core.counters.add(Event::LoadHit, 1);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn store_block(&mut self, op: &Op) -> Option<()> {
+        let address = scalar_address(self.thread, op);
+        let line = line_of(self.translate(address, LINE_BYTES, PageFlags::WRITABLE)?);
+        let values = &self.thread.vectors[usize::from(op.data) % 32];
+        let mask = self.thread.scalars[usize::from(op.mask)];
+        blend(self.memory.lines_mut().get_mut(line as usize)?, values, mask);
+        self.stored(line);
+        Some(())
+    }
+
+    /// A gather or scatter. It may stop between lanes, with those before it done and paid for.
+    #[inline(always)]
+    fn each_lane(&mut self, op: &Op) -> Option<()> {
+        let (mask, data) = (self.thread.scalars[usize::from(op.mask)], usize::from(op.data) % 32);
+        loop {
+            let lane = usize::from(self.thread.lane) % LANES;
+            let address = lane_address(self.thread, op, self.thread.lane);
+            if mask >> lane & 1 != 0 {
+                match op.opcode {
+                    Opcode::LoadGath => {
+                        self.thread.vectors[data][lane] = self.load_word(address, 4)?
+                    }
+                    _ => self.store(address, 4, self.thread.vectors[data][lane])?,
+                }
+            }
+            self.thread.lane = ((lane + 1) % LANES) as u8;
+            if self.thread.lane == 0 {
+                return Some(());
+            }
+            self.extra_lanes += 1;
+            self.budget -= 1;
+            if self.budget == 0 {
+                return None;
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn vector_arithmetic(thread: &mut Thread, op: &Op, float: Float) {
+    match alu::vector(thread, op, float) {
+        alu::Value::Scalar(value) => thread.scalars[usize::from(op.data)] = value,
+        alu::Value::Vector(values) => {
+            let mask = thread.scalars[usize::from(op.mask)];
+            blend(&mut thread.vectors[usize::from(op.data) % 32], &values, mask);
+        }
+    }
+}

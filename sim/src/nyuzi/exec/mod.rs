@@ -1,0 +1,288 @@
+//! What instructions do.
+//!
+//! [`execute`] carries out one instruction, or one lane of a gather or scatter, for either mode.
+//! The modes differ only in their [`Port`]: fast mode's goes straight to memory, and the timing
+//! model's may refuse an access, which is then tried again. A refused or trapping instruction
+//! changes no register.
+
+mod access;
+mod alu;
+mod fast;
+mod float;
+mod interpreter;
+mod op;
+
+pub(super) use fast::Fast;
+pub(super) use op::{ALL_LANES, DecodeCache, Kind, Op, Predecoded, SCALAR_SLOTS};
+use trilane_isa::nyuzi::{Opcode, Properties, Scalar, Vector};
+
+use super::memory::{Lanes, Store, blend, line_of};
+use super::state::{State, Thread};
+use super::stats::Event;
+use super::tlb::PageFlags;
+use super::trap::{Access, Flags, Trap, TrapKind};
+use super::{Effect, FaultCause, Observer, Site};
+
+/// An operation on one line of the caches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum CacheControl {
+    Flush,
+    InvalidateData,
+    InvalidateCode,
+}
+
+/// One thread's way to memory and the devices. Addresses are physical and known to exist. `None`
+/// means that the thread must try again.
+pub(super) trait Port {
+    /// The contents of `line`, as this thread sees them; `sync` also reserves it.
+    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Lanes>;
+    fn store(&mut self, state: &mut State, store: &Store) -> Option<()>;
+    /// Stores if the thread's reservation holds, and says whether it did.
+    fn store_sync(&mut self, state: &mut State, store: &Store) -> Option<bool>;
+    /// Writes `value` to a device register, or reads it if there is no value.
+    fn device(&mut self, state: &mut State, address: u32, value: Option<u32>) -> Option<u32>;
+    fn cache_control(&mut self, state: &mut State, control: CacheControl, line: u32) -> Option<()>;
+    fn barrier(&mut self, state: &mut State) -> Option<()>;
+}
+
+/// What a thread does after [`execute`]. Its `pc` and `lane` already say where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Flow {
+    /// Goes on to the next word.
+    Next,
+    /// Goes on to the next lane of the same instruction.
+    NextLane,
+    /// Branched, or entered a trap handler.
+    Jump,
+    /// Tries the same instruction and lane again.
+    Replay,
+    Fault(FaultCause),
+}
+
+/// Why an instruction did not complete.
+enum Abort {
+    Refused,
+    Trap(Trap),
+    Fault(FaultCause),
+}
+
+/// One instruction in the course of execution.
+struct Step<'a, P, O> {
+    state: &'a mut State,
+    op: &'a Op,
+    site: Site,
+    port: &'a mut P,
+    observer: &'a mut O,
+}
+
+/// Carries out `op` as the next instruction of thread `id`.
+#[inline(always)]
+pub(super) fn execute<P: Port, O: Observer>(
+    state: &mut State,
+    id: usize,
+    op: &Op,
+    port: &mut P,
+    observer: &mut O,
+) -> Flow {
+    let site = Site { thread: id, pc: state.threads[id].pc, word: op.word, clock: state.clock };
+    let flow = match (Step { state, op, site, port, observer }).run() {
+        Ok(flow) => flow,
+        Err(Abort::Refused) => return Flow::Replay,
+        Err(Abort::Fault(cause)) => return Flow::Fault(cause),
+        Err(Abort::Trap(trap)) if state.enter_trap(id, trap) => {
+            observer.effect(site, Effect::Trap(trap));
+            return Flow::Jump;
+        }
+        Err(Abort::Trap(trap)) => return Flow::Fault(FaultCause::Trap(trap)),
+    };
+    let thread = &mut state.threads[id];
+    state.cores[thread.core].counters.add(Event::Retired, 1);
+    if flow == Flow::Next {
+        thread.pc = site.pc.wrapping_add(4);
+    }
+    if flow != Flow::NextLane {
+        thread.retired += 1;
+        state.retired += 1;
+        observer.retired(site, thread.pc);
+    }
+    flow
+}
+
+/// The physical address of thread `id`'s instruction at `pc`, or what runs in its place.
+#[inline(always)]
+pub(super) fn locate_instruction(state: &mut State, id: usize, pc: u32) -> Result<u32, Op> {
+    let thread = &state.threads[id];
+    let core = &mut state.cores[thread.core];
+    match core.itlb.translate(pc, 4, PageFlags::EXECUTABLE, thread.flags(), thread.asid) {
+        Ok(address) if address < state.memory.size() => Ok(address),
+        Ok(address) => Err(Op::failed(Kind::Unfetchable, address)),
+        Err(kind) => {
+            core.counters.add(Event::ItlbMiss, (kind == TrapKind::TlbMiss).into());
+            Err(Op::trap(kind))
+        }
+    }
+}
+
+/// The address that a load, store or cache operation names with a scalar pointer.
+#[inline(always)]
+pub(super) fn scalar_address(thread: &Thread, op: &Op) -> u32 {
+    thread.scalars[usize::from(op.first)].wrapping_add(op.immediate)
+}
+
+/// The address that `lane` of a gather or scatter names.
+#[inline(always)]
+pub(super) fn lane_address(thread: &Thread, op: &Op, lane: u8) -> u32 {
+    thread.vectors[usize::from(op.first) % 32][usize::from(lane) % 16].wrapping_add(op.immediate)
+}
+
+impl<P: Port, O: Observer> Step<'_, P, O> {
+    #[inline(always)]
+    fn run(&mut self) -> Result<Flow, Abort> {
+        let (op, float) = (self.op, self.state.float);
+        match op.kind {
+            Kind::Scalar => self.write_scalar(op.data, alu::scalar(self.thread(), op, float)),
+            Kind::VectorScalar | Kind::VectorVector => self.vector_arithmetic(),
+            Kind::Nop => {}
+            Kind::Branch => return Ok(self.branch()),
+            Kind::Access => return self.access(),
+            Kind::Control => return self.control(),
+            Kind::Trap(kind) => {
+                let trap = Trap::new(kind, Access::Fetch, self.site.pc);
+                return Err(Abort::Trap(Trap { syscall: op.immediate as u16 & 0x7fff, ..trap }));
+            }
+            Kind::Unfetchable => {
+                return Err(Abort::Fault(FaultCause::OutsideMemory(Access::Fetch, op.immediate)));
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    #[inline(always)]
+    fn thread(&self) -> &Thread {
+        &self.state.threads[self.site.thread]
+    }
+
+    #[inline(always)]
+    fn thread_mut(&mut self) -> &mut Thread {
+        &mut self.state.threads[self.site.thread]
+    }
+
+    #[inline(always)]
+    fn scalar(&self, slot: u8) -> u32 {
+        self.thread().scalars[usize::from(slot)]
+    }
+
+    #[inline(always)]
+    fn count(&mut self, event: Event) {
+        let core = self.thread().core;
+        self.state.cores[core].counters.add(event, 1);
+    }
+
+    #[inline(always)]
+    fn write_scalar(&mut self, number: u8, value: u32) {
+        self.thread_mut().scalars[usize::from(number)] = value;
+        self.observer.effect(self.site, Effect::Scalar(Scalar::new(number % 32), value));
+    }
+
+    #[inline(always)]
+    fn write_vector(&mut self, mask: u32, values: &Lanes) {
+        let number = self.op.data % 32;
+        blend(&mut self.thread_mut().vectors[usize::from(number)], values, mask);
+        self.observer.effect(self.site, Effect::Vector(Vector::new(number), mask as u16, values));
+    }
+
+    #[inline(never)]
+    fn vector_arithmetic(&mut self) {
+        match alu::vector(self.thread(), self.op, self.state.float) {
+            alu::Value::Scalar(value) => self.write_scalar(self.op.data, value),
+            alu::Value::Vector(values) => self.write_vector(self.scalar(self.op.mask), &values),
+        }
+    }
+
+    #[inline(always)]
+    fn branch(&mut self) -> Flow {
+        let (pc, register) = (self.site.pc, self.scalar(self.op.first));
+        let relative = pc.wrapping_add(self.op.immediate);
+        let (event, target) = match (self.op.opcode, register == 0) {
+            (Opcode::Bz, true) | (Opcode::Bnz, false) => (Event::BranchTaken, relative),
+            (Opcode::Bz | Opcode::Bnz, _) => {
+                self.count(Event::BranchNotTaken);
+                return Flow::Next;
+            }
+            (Opcode::B | Opcode::Call, _) => (Event::Jump, relative),
+            _ => (Event::Jump, register),
+        };
+        if matches!(self.op.opcode, Opcode::Call | Opcode::CallRegister) {
+            self.write_scalar(Scalar::RA.number(), pc.wrapping_add(4));
+        }
+        self.count(event);
+        self.thread_mut().pc = target;
+        Flow::Jump
+    }
+
+    #[inline(never)]
+    fn control(&mut self) -> Result<Flow, Abort> {
+        let (op, id) = (self.op, self.site.thread);
+        let (address, asid) = (self.scalar(op.first), self.thread().asid);
+        let (entry, core) = (self.scalar(op.second), self.thread().core);
+        let cache_control = match op.opcode {
+            Opcode::DFlush => Some(CacheControl::Flush),
+            Opcode::DInvalidate => Some(CacheControl::InvalidateData),
+            Opcode::IInvalidate => Some(CacheControl::InvalidateCode),
+            _ => None,
+        };
+        // A TLB miss comes before the check of privilege.
+        let line = cache_control.map(|control| self.cached_line(control, address)).transpose()?;
+        if op.opcode.is(Properties::PRIVILEGED)
+            && !self.thread().flags().contains(Flags::SUPERVISOR)
+        {
+            let address = if op.opcode == Opcode::Eret { self.site.pc } else { address };
+            return Err(Abort::Trap(Trap::new(TrapKind::Privileged, Access::Fetch, address)));
+        }
+        if let Some((control, line)) = cache_control.zip(line.flatten()) {
+            self.port.cache_control(self.state, control, line).ok_or(Abort::Refused)?;
+        }
+        let core = &mut self.state.cores[core];
+        match op.opcode {
+            Opcode::GetCr => {
+                self.write_scalar(op.data, self.state.control_register(id, op.immediate))
+            }
+            Opcode::SetCr => {
+                self.state.set_control_register(id, op.immediate, self.scalar(op.data))
+            }
+            Opcode::Membar => self.port.barrier(self.state).ok_or(Abort::Refused)?,
+            Opcode::DTlbInsert => core.dtlb.insert(address, asid, entry),
+            Opcode::ITlbInsert => core.itlb.insert(address, asid, entry),
+            Opcode::TlbInval => {
+                core.itlb.invalidate(address, asid);
+                core.dtlb.invalidate(address, asid);
+            }
+            Opcode::TlbInvalAll => {
+                core.itlb.clear();
+                core.dtlb.clear();
+            }
+            Opcode::Eret => {
+                self.state.return_from_trap(id);
+                return Ok(Flow::Jump);
+            }
+            _ => {}
+        }
+        Ok(Flow::Next)
+    }
+
+    /// The line that a cache operation acts on, if any. It raises no page or permission fault.
+    fn cached_line(&mut self, control: CacheControl, address: u32) -> Result<Option<u32>, Abort> {
+        let thread = self.thread();
+        let mut physical = Some(address);
+        if thread.flags().contains(Flags::MMU) {
+            let page = self.state.cores[thread.core].dtlb.find(address, thread.asid);
+            if page.is_none() && control != CacheControl::InvalidateCode {
+                self.count(Event::DtlbMiss);
+                return Err(Abort::Trap(Trap::new(TrapKind::TlbMiss, Access::Load, address)));
+            }
+            physical =
+                page.filter(|it| it.flags.contains(PageFlags::PRESENT)).map(|it| it.physical);
+        }
+        Ok(physical.filter(|&physical| physical < self.state.memory.size()).map(line_of))
+    }
+}

@@ -1,0 +1,147 @@
+//! Predecoded instructions.
+//!
+//! An [`Op`] has no optional parts. An absent register names a constant slot after the real ones,
+//! so a second operand is always `scalars[second] + immediate` and a mask always `scalars[mask]`.
+
+use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Register};
+
+use crate::nyuzi::trap::TrapKind;
+
+/// The slots of a thread's scalar file: one for every `u8`, so that indexing needs no check.
+pub const SCALAR_SLOTS: usize = 256;
+/// The slot that holds 0.
+const ZERO: u8 = 32;
+/// The slot that holds the mask of all lanes.
+pub const ALL_LANES: u8 = 33;
+
+/// How an instruction is carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Arithmetic on scalars.
+    Scalar,
+    /// Arithmetic on a vector and a scalar or constant.
+    VectorScalar,
+    /// Arithmetic on two vectors.
+    VectorVector,
+    Nop,
+    /// Any branch but `eret`.
+    Branch,
+    /// A load or store.
+    Access,
+    /// Control registers, cache and TLB control, `eret`.
+    Control,
+    /// Traps instead of running.
+    Trap(TrapKind),
+    /// Was to be fetched from the physical address in `immediate`, which is not RAM.
+    Unfetchable,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Op {
+    pub word: u32,
+    pub immediate: u32,
+    pub opcode: Opcode,
+    pub kind: Kind,
+    pub data: u8,
+    pub first: u8,
+    pub second: u8,
+    pub mask: u8,
+}
+
+impl Op {
+    /// Stands in for an instruction that could not be fetched or decoded.
+    pub const fn failed(kind: Kind, immediate: u32) -> Self {
+        let opcode = Opcode::Break;
+        Self { word: 0, immediate, opcode, kind, data: 0, first: 0, second: 0, mask: ALL_LANES }
+    }
+
+    pub const fn trap(kind: TrapKind) -> Self {
+        Self::failed(Kind::Trap(kind), 0)
+    }
+
+    pub fn decode(word: u32) -> Self {
+        let Some(instruction) = Instruction::decode_as_hardware(word) else {
+            return Self { word, ..Self::trap(TrapKind::IllegalInstruction) };
+        };
+        let (second, immediate) = match instruction.second {
+            Some(Operand::Register(register)) => (register.number(), 0),
+            Some(Operand::Immediate(high)) if instruction.opcode == Opcode::MoveHi => {
+                (ZERO, (high as u32) << 13)
+            }
+            Some(Operand::Immediate(value)) => (ZERO, value as u32),
+            None => (ZERO, 0),
+        };
+        Self {
+            word,
+            immediate,
+            opcode: instruction.opcode,
+            kind: if word == 0 { Kind::Nop } else { kind_of(&instruction) },
+            data: instruction.data.map_or(0, Register::number),
+            first: instruction.first.map_or(ZERO, Register::number),
+            second,
+            mask: instruction.mask.map_or(ALL_LANES, |mask| mask.number()),
+        }
+    }
+}
+
+fn kind_of(instruction: &Instruction) -> Kind {
+    let is_vector = |register: Option<Register>| register.is_some_and(Register::is_vector);
+    match instruction.opcode {
+        Opcode::Syscall => Kind::Trap(TrapKind::Syscall),
+        Opcode::Break => Kind::Trap(TrapKind::Breakpoint),
+        Opcode::Eret => Kind::Control,
+        opcode if opcode.is(Properties::BRANCH) => Kind::Branch,
+        opcode if opcode.is(Properties::LOAD | Properties::STORE) => Kind::Access,
+        opcode if opcode.pipeline() == Pipeline::Memory => Kind::Control,
+        _ if matches!(instruction.second, Some(Operand::Register(Register::Vector(_)))) => {
+            Kind::VectorVector
+        }
+        _ if is_vector(instruction.data) || is_vector(instruction.first) => Kind::VectorScalar,
+        _ => Kind::Scalar,
+    }
+}
+
+/// Something worked out from an instruction word alone.
+pub trait Predecoded: Copy {
+    fn from_word(word: u32) -> Self;
+    fn word(&self) -> u32;
+}
+
+impl Predecoded for Op {
+    fn from_word(word: u32) -> Self {
+        Self::decode(word)
+    }
+
+    #[inline(always)]
+    fn word(&self) -> u32 {
+        self.word
+    }
+}
+
+const CACHED_WORDS: usize = 1 << 14;
+
+/// Remembers decoded words by address. The tag is the word itself, so code that changes needs no
+/// invalidation and stores pay nothing for it.
+pub struct DecodeCache<T>(Box<[T; CACHED_WORDS]>);
+
+impl<T: Predecoded> DecodeCache<T> {
+    pub fn new() -> Self {
+        let entries = vec![T::from_word(0); CACHED_WORDS].into_boxed_slice().try_into();
+        Self(entries.unwrap_or_else(|_| unreachable!("the length is the array's")))
+    }
+
+    #[inline(always)]
+    pub fn get(&mut self, address: u32, word: u32) -> &T {
+        let entry = &mut self.0[address as usize / 4 % CACHED_WORDS];
+        if entry.word() != word {
+            refill(entry, word);
+        }
+        entry
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refill<T: Predecoded>(entry: &mut T, word: u32) {
+    *entry = T::from_word(word);
+}

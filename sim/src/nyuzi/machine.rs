@@ -1,0 +1,208 @@
+//! A loaded machine, and the loop that runs it in slices.
+
+use std::io::{self, Write};
+use std::sync::atomic::Ordering;
+
+use serde::Serialize;
+use trilane_isa::Image;
+use trilane_isa::nyuzi::{Instruction, Opcode};
+
+use super::exec::Fast;
+use super::state::State;
+use super::stop::{Bound, Break};
+use super::{
+    Config, ConfigError, Devices, Events, Fault, Limits, Memory, Observer, Pause, PauseReason,
+    Position, Stats, Stop, Thread,
+};
+
+/// The ticks between looks at the console and at [`Limits::cancel`].
+const SLICE: u64 = 1 << 17;
+
+/// How closely a run follows the hardware.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Results only, as quickly as possible.
+    Fast,
+    /// Cycle by cycle, with the pipelines, caches and SDRAM of the RTL.
+    #[default]
+    Timed,
+}
+
+/// Why a [`Machine`] could not be built.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The configuration is impossible.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    /// The program does not fit in RAM.
+    #[error(
+        "the program ends at {end:#x}, beyond the machine's {memory} bytes; the key `memory` \
+         sets their number"
+    )]
+    TooLarge {
+        /// The address just past the program.
+        end: u64,
+        /// The bytes of RAM.
+        memory: u32,
+    },
+}
+
+/// A Nyuzi system with a program in its memory.
+pub struct Machine {
+    config: Config,
+    image: Image,
+    state: State,
+    mode: Mode,
+    fast: Option<Fast>,
+    fault: Option<Fault>,
+}
+
+impl Machine {
+    /// A machine just out of reset, with only thread 0 running.
+    pub fn new(config: &Config, image: &Image) -> Result<Self, LoadError> {
+        config.validate()?;
+        let mut memory = Memory::new(config.memory);
+        for segment in &image.segments {
+            let too_large = LoadError::TooLarge { end: segment.end(), memory: config.memory };
+            let fits = segment.end() <= config.memory.into();
+            memory.write(segment.address, &segment.bytes).filter(|()| fits).ok_or(too_large)?;
+        }
+        let entry = plant_entry_branch(&mut memory, image.entry).map_or(image.entry, |()| 0);
+        Ok(Self {
+            config: config.clone(),
+            image: image.clone(),
+            state: State::new(config, memory, entry),
+            mode: Mode::default(),
+            fast: None,
+            fault: None,
+        })
+    }
+
+    /// Runs until the program ends or a limit is reached, printing to `console`, which is the only
+    /// source of errors. After [`Stop::Paused`] it can be called again, in either mode.
+    pub fn run(
+        &mut self,
+        mode: Mode,
+        limits: &Limits,
+        console: &mut dyn Write,
+    ) -> io::Result<Stop> {
+        self.run_observed(mode, limits, console, &mut ())
+    }
+
+    /// Like [`run`](Self::run), and tells `observer` what each instruction does.
+    pub fn run_observed(
+        &mut self,
+        mode: Mode,
+        limits: &Limits,
+        console: &mut dyn Write,
+        observer: &mut impl Observer,
+    ) -> io::Result<Stop> {
+        if let Some(fault) = &self.fault {
+            return Ok(Stop::Fault(fault.clone()));
+        }
+        self.mode = mode;
+        loop {
+            let bound = Bound {
+                clock: limits.cycles.unwrap_or(u64::MAX).min(self.state.clock + SLICE),
+                retired: limits.instructions.unwrap_or(u64::MAX),
+            };
+            let outcome = self.run_slice(bound, observer);
+            let output = std::mem::take(&mut self.state.devices.console_output);
+            if !output.is_empty() {
+                console.write_all(&output)?;
+                console.flush()?;
+            }
+            let reason = match outcome {
+                Ok(()) => self.reached(limits),
+                Err(Break::Observer) => Some(PauseReason::Observer),
+                Err(Break::Halted) => {
+                    return Ok(Stop::Exited(self.state.devices.exit_status().unwrap_or(0)));
+                }
+                Err(Break::Fault(id, cause)) => {
+                    let fault = Fault { cause, position: self.position(id) };
+                    return Ok(Stop::Fault(self.fault.insert(fault).clone()));
+                }
+            };
+            if let Some(reason) = reason {
+                let positions = (0..self.threads().len()).map(|id| self.position(id));
+                let started = |it: &Position| it.running || self.threads()[it.thread].retired > 0;
+                return Ok(Stop::Paused(Pause {
+                    reason,
+                    threads: positions.filter(started).collect(),
+                }));
+            }
+        }
+    }
+
+    fn run_slice(&mut self, bound: Bound, observer: &mut impl Observer) -> Result<(), Break> {
+        let (config, state) = (&self.config, &mut self.state);
+        self.fast.get_or_insert_with(|| Fast::new(config)).run(state, bound, observer)
+    }
+
+    fn reached(&self, limits: &Limits) -> Option<PauseReason> {
+        let instructions = limits.instructions.filter(|&limit| self.state.retired >= limit);
+        let cycles = limits.cycles.filter(|&limit| self.state.clock >= limit);
+        let cancelled = limits.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
+        (instructions.map(PauseReason::InstructionLimit))
+            .or(cycles.map(PauseReason::CycleLimit))
+            .or(cancelled.then_some(PauseReason::Cancelled))
+    }
+
+    fn position(&self, id: usize) -> Position {
+        let pc = self.state.threads[id].pc;
+        let symbol = self.image.symbol_at(pc).map(|it| (it.name.clone(), pc - it.address));
+        Position { thread: id, pc, symbol, running: self.state.enabled >> id & 1 != 0 }
+    }
+
+    /// The statistics so far.
+    pub fn stats(&self) -> Stats {
+        let counters = || self.state.cores.iter().map(|core| &core.counters);
+        Stats {
+            cycles: self.state.clock,
+            instructions: self.state.retired,
+            mode: self.mode,
+            events: Events::of(counters()),
+            l2: Default::default(),
+            thread_instructions: self.threads().iter().map(|thread| thread.retired).collect(),
+            core_events: counters().map(|core| Events::of([core])).collect(),
+            buildable_in_rtl: self.config.is_buildable_in_rtl(),
+            config: self.config.clone(),
+        }
+    }
+
+    /// The registers of every thread.
+    pub fn threads(&self) -> &[Thread] {
+        &self.state.threads
+    }
+
+    /// The registers of every thread, to change.
+    pub fn threads_mut(&mut self) -> &mut [Thread] {
+        &mut self.state.threads
+    }
+
+    /// The RAM. In a paused timed run, each thread may have one store that has not reached it.
+    pub fn memory(&self) -> &Memory {
+        &self.state.memory
+    }
+
+    /// The RAM, to change.
+    pub fn memory_mut(&mut self) -> &mut Memory {
+        &mut self.state.memory
+    }
+
+    /// The devices, to give them input.
+    pub fn devices_mut(&mut self) -> &mut Devices {
+        &mut self.state.devices
+    }
+}
+
+/// Hardware starts at address 0. Where a program has its own ELF header there, the image that
+/// hardware runs has a branch to the entry point instead; doing the same gives the same cycles.
+fn plant_entry_branch(memory: &mut Memory, entry: u32) -> Option<()> {
+    const ELF_MAGIC: u32 = u32::from_le_bytes(*b"\x7fELF");
+    memory.word(0).filter(|&word| word == ELF_MAGIC && entry != 0)?;
+    let branch = Instruction::with_immediate(Opcode::B, entry.try_into().ok()?);
+    memory.set(0, 4, branch.encode().ok()?)
+}

@@ -1,0 +1,171 @@
+//! RAM, and the reservations of `load_sync`.
+//!
+//! There is one image of memory in both modes. The timing model's caches hold tags, and a store
+//! reaches this image in the cycle in which other threads can first see it.
+
+use trilane_isa::nyuzi::LANES;
+
+/// Sixteen words: a vector register, or a cache line.
+pub type Lanes = [u32; LANES];
+
+/// The bytes in a cache line.
+pub(super) const LINE_BYTES: u32 = 64;
+
+/// The number of the line that holds `address`.
+pub(super) const fn line_of(address: u32) -> u32 {
+    address / LINE_BYTES
+}
+
+/// The position within its line of the word that holds `address`.
+pub(super) const fn word_in_line(address: u32) -> usize {
+    (address % LINE_BYTES / 4) as usize
+}
+
+/// `old` with the lanes in `mask` taken from `new`.
+#[inline(always)]
+pub(super) fn blend(old: &mut Lanes, new: &Lanes, mask: u32) {
+    if mask as u16 == u16::MAX {
+        *old = *new;
+        return;
+    }
+    for lane in 0..LANES {
+        let taken = u32::from(mask & 1 << lane != 0).wrapping_neg();
+        old[lane] = new[lane] & taken | old[lane] & !taken;
+    }
+}
+
+/// Some bytes of one line, on their way to memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Store {
+    pub line: u32,
+    /// Bit i stands for byte i of the line.
+    pub bytes: u64,
+    pub data: Lanes,
+}
+
+impl Store {
+    /// The low `size` bytes of `value`, at an address aligned to `size`.
+    pub fn scalar(address: u32, size: u32, value: u32) -> Self {
+        let bytes = ((1 << size) - 1) << (address % LINE_BYTES);
+        Self { line: line_of(address), bytes, data: [value << (address % 4 * 8); LANES] }
+    }
+
+    pub fn block(address: u32, mask: u32, data: &Lanes) -> Self {
+        let bytes = (0..LANES).map(|lane| (u64::from(mask >> lane & 1) * 15) << (4 * lane)).sum();
+        Self { line: line_of(address), bytes, data: *data }
+    }
+
+    pub fn apply(&self, line: &mut Lanes) {
+        let mut left = self.bytes;
+        while left != 0 {
+            let word = left.trailing_zeros() as usize / 4;
+            // Spreads four bits to the bottom of four bytes, then fills those bytes.
+            let bits = (((left >> (4 * word)) as u32 & 15) * 0x0020_4081 & 0x0101_0101) * 0xff;
+            line[word] = self.data[word] & bits | line[word] & !bits;
+            left &= !(15 << (4 * word));
+        }
+    }
+
+    /// Absorbs a later store to the same line.
+    pub fn combine(&mut self, later: &Self) {
+        later.apply(&mut self.data);
+        self.bytes |= later.bytes;
+    }
+}
+
+/// The machine's RAM, by physical address.
+pub struct Memory {
+    words: Vec<u32>,
+}
+
+impl Memory {
+    pub(super) fn new(size: u32) -> Self {
+        Self { words: vec![0; size as usize / 4] }
+    }
+
+    /// The size in bytes.
+    pub fn size(&self) -> u32 {
+        self.words.len() as u32 * 4
+    }
+
+    /// The aligned word that holds `address`, if that is in RAM.
+    #[inline(always)]
+    pub fn word(&self, address: u32) -> Option<u32> {
+        self.words.get(address as usize / 4).copied()
+    }
+
+    /// The `length` bytes from `address`, if they are all in RAM.
+    pub fn read(&self, address: u32, length: u32) -> Option<Vec<u8>> {
+        let end = address.checked_add(length).filter(|&end| end <= self.size())?;
+        Some((address..end).map(|at| (self.words[at as usize / 4] >> (at % 4 * 8)) as u8).collect())
+    }
+
+    /// Copies `bytes` to `address`. Changes nothing and gives `None` unless they all fit in RAM.
+    pub fn write(&mut self, address: u32, bytes: &[u8]) -> Option<()> {
+        let end = address.checked_add(bytes.len().try_into().ok()?)?;
+        (end <= self.size()).then_some(())?;
+        (address..end).zip(bytes).try_for_each(|(at, &byte)| self.set(at, 1, byte.into()))
+    }
+
+    /// Writes the low `size` bytes of `value` at an address aligned to `size`.
+    #[inline(always)]
+    pub(super) fn set(&mut self, address: u32, size: u32, value: u32) -> Option<()> {
+        let word = self.words.get_mut(address as usize / 4)?;
+        let (shift, bits) = (address % 4 * 8, u32::MAX >> (32 - 8 * size));
+        *word = if size == 4 { value } else { *word & !(bits << shift) | (value & bits) << shift };
+        Some(())
+    }
+
+    #[inline(always)]
+    pub(super) fn lines(&self) -> &[Lanes] {
+        self.words.as_chunks().0
+    }
+
+    #[inline(always)]
+    pub(super) fn lines_mut(&mut self) -> &mut [Lanes] {
+        self.words.as_chunks_mut().0
+    }
+
+    pub(super) fn commit(&mut self, store: &Store) {
+        store.apply(&mut self.lines_mut()[store.line as usize]);
+    }
+}
+
+/// The line that each thread has reserved.
+pub(super) struct Reservations {
+    lines: Vec<Option<u32>>,
+    /// Has bit `line % 64` for every reserved line, so that most stores need not search.
+    filter: u64,
+}
+
+impl Reservations {
+    pub fn new(threads: usize) -> Self {
+        Self { lines: vec![None; threads], filter: 0 }
+    }
+
+    pub fn take(&mut self, thread: usize, line: u32) {
+        self.lines[thread] = Some(line);
+        self.filter |= 1 << (line % 64);
+    }
+
+    pub fn holds(&self, thread: usize, line: u32) -> bool {
+        self.lines[thread] == Some(line)
+    }
+
+    /// Cancels every reservation of `line`, as any store to it does.
+    #[inline(always)]
+    pub fn cancel(&mut self, line: u32) {
+        if self.filter & 1 << (line % 64) != 0 {
+            self.search_and_cancel(line);
+        }
+    }
+
+    #[cold]
+    fn search_and_cancel(&mut self, line: u32) {
+        self.filter = 0;
+        for reserved in &mut self.lines {
+            *reserved = reserved.filter(|&other| other != line);
+            self.filter |= reserved.map_or(0, |other| 1 << (other % 64));
+        }
+    }
+}

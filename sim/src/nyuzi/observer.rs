@@ -1,0 +1,93 @@
+//! Hooks into a running machine.
+//!
+//! The engines are generic over their observer, so the hooks of `()` compile to nothing. Both
+//! modes report the same things, in the order in which they take effect, and nothing from a wrong
+//! path.
+
+use trilane_isa::nyuzi::{Scalar, Vector};
+
+use super::{Lanes, Trap};
+
+/// The instruction that an event belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// The thread that runs it.
+    pub thread: usize,
+    /// Its virtual address.
+    pub pc: u32,
+    /// Its encoding.
+    pub word: u32,
+    /// The machine's clock.
+    pub clock: u64,
+}
+
+/// Something that an instruction did. Addresses are virtual.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effect<'a> {
+    /// Wrote a value to a scalar register.
+    Scalar(Scalar, u32),
+    /// Wrote the lanes in a mask to a vector register. The other lanes hold what was computed.
+    Vector(Vector, u16, &'a Lanes),
+    /// Read RAM.
+    Load {
+        /// The first byte.
+        address: u32,
+        /// The number of bytes.
+        size: u32,
+    },
+    /// Wrote RAM from a scalar register.
+    Store {
+        /// The first byte.
+        address: u32,
+        /// The number of bytes.
+        size: u32,
+        /// The whole register.
+        value: u32,
+    },
+    /// Wrote some lanes of a line.
+    BlockStore {
+        /// The line's first byte.
+        address: u32,
+        /// The lanes written.
+        mask: u16,
+        /// The whole register.
+        values: &'a Lanes,
+    },
+    /// Wrote one lane of a scatter.
+    ScatterStore {
+        /// The first byte.
+        address: u32,
+        /// The lane.
+        lane: u8,
+        /// Its value.
+        value: u32,
+    },
+    /// Entered a trap handler instead of completing.
+    Trap(Trap),
+}
+
+/// Watches a run: the base of traces, profiles and debuggers.
+pub trait Observer {
+    /// `false` promises that the hooks do nothing, so that an engine may skip them.
+    const ACTIVE: bool = true;
+
+    /// The instruction at `site` had an effect.
+    #[inline(always)]
+    fn effect(&mut self, _site: Site, _effect: Effect<'_>) {}
+
+    /// The instruction at `site` completed, and its thread goes on at `next_pc`.
+    #[inline(always)]
+    fn retired(&mut self, _site: Site, _next_pc: u32) {}
+
+    /// Asked after each instruction in fast mode, and after each cycle in the timing model.
+    #[inline(always)]
+    fn wants_pause(&mut self) -> bool {
+        false
+    }
+}
+
+impl Observer for () {
+    const ACTIVE: bool = false;
+}

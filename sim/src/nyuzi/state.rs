@@ -1,0 +1,217 @@
+//! Everything that a program can see, shared by both modes.
+//!
+//! Between instructions, a thread's `pc` and `lane` name the next thing that it will complete, and
+//! each core's `interrupted` mask is up to date. So any engine can take over from any other.
+
+use super::devices::Devices;
+use super::exec::{ALL_LANES, SCALAR_SLOTS};
+use super::memory::{Lanes, Memory, Reservations};
+use super::stats::{Counters, Event};
+use super::tlb::Tlb;
+use super::trap::{Flags, Trap, TrapKind, TrapRecord};
+use super::{Config, Float};
+
+/// The registers of one hardware thread.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[repr(C, align(64))]
+pub struct Thread {
+    pub(super) vectors: [Lanes; 32],
+    /// The 32 registers, then constants that predecoded instructions name like registers.
+    pub(super) scalars: [u32; SCALAR_SLOTS],
+    pub(super) pc: u32,
+    /// The lane at which a gather or scatter goes on.
+    pub(super) lane: u8,
+    pub(super) asid: u8,
+    pub(super) page_directory: u32,
+    pub(super) interrupt_enable: u16,
+    pub(super) interrupt_latches: u16,
+    /// The current record first.
+    pub(super) traps: [TrapRecord; 3],
+    pub(super) core: usize,
+    pub(super) retired: u64,
+}
+
+impl Thread {
+    fn new(core: usize, pc: u32) -> Self {
+        let mut scalars = [0; SCALAR_SLOTS];
+        scalars[usize::from(ALL_LANES)] = 0xffff;
+        let mut traps = [TrapRecord::default(); 3];
+        traps[0].flags = Flags::SUPERVISOR;
+        Self {
+            vectors: [[0; _]; _],
+            scalars,
+            pc,
+            lane: 0,
+            asid: 0,
+            page_directory: 0,
+            interrupt_enable: 0,
+            interrupt_latches: 0,
+            traps,
+            core,
+            retired: 0,
+        }
+    }
+
+    /// The address of the next instruction.
+    pub fn pc(&self) -> u32 {
+        self.pc
+    }
+
+    /// The scalar registers.
+    pub fn scalars(&self) -> &[u32] {
+        &self.scalars[..32]
+    }
+
+    /// The scalar registers, to change.
+    pub fn scalars_mut(&mut self) -> &mut [u32] {
+        &mut self.scalars[..32]
+    }
+
+    /// The vector registers.
+    pub fn vectors(&self) -> &[Lanes] {
+        &self.vectors
+    }
+
+    /// The vector registers, to change.
+    pub fn vectors_mut(&mut self) -> &mut [Lanes] {
+        &mut self.vectors
+    }
+
+    #[inline(always)]
+    pub(super) fn flags(&self) -> Flags {
+        self.traps[0].flags
+    }
+
+    /// The lines that ask for an interrupt and that this thread has enabled.
+    pub(super) fn pending_interrupts(&self, level_triggered: u16, lines: u16) -> u16 {
+        (lines & level_triggered | self.interrupt_latches & !level_triggered)
+            & self.interrupt_enable
+    }
+}
+
+/// What the threads of a core share.
+pub(super) struct Core {
+    pub itlb: Tlb,
+    pub dtlb: Tlb,
+    pub trap_handler: u32,
+    pub tlb_miss_handler: u32,
+    pub level_triggered: u16,
+    pub mailbox: u32,
+    pub counters: Counters,
+    /// The threads, by their index in the core, that should take an interrupt now.
+    pub interrupted: u32,
+}
+
+pub(super) struct State {
+    pub threads: Vec<Thread>,
+    pub cores: Vec<Core>,
+    pub threads_per_core: usize,
+    /// Bit n is set while thread n runs.
+    pub enabled: u32,
+    pub memory: Memory,
+    pub reservations: Reservations,
+    pub devices: Devices,
+    pub float: Float,
+    /// Cycles in the timing model; one for each instruction or lane in fast mode.
+    pub clock: u64,
+    /// The sum of the threads' `retired`.
+    pub retired: u64,
+}
+
+impl State {
+    pub fn new(config: &Config, memory: Memory, entry: u32) -> Self {
+        let (count, threads_per_core) = (config.thread_count() as usize, config.threads as usize);
+        let core = |_| Core {
+            itlb: Tlb::new(config.itlb),
+            dtlb: Tlb::new(config.dtlb),
+            trap_handler: 0,
+            tlb_miss_handler: 0,
+            level_triggered: 0,
+            mailbox: 0,
+            counters: Counters::default(),
+            interrupted: 0,
+        };
+        Self {
+            threads: (0..count).map(|id| Thread::new(id / threads_per_core, entry)).collect(),
+            cores: (0..config.cores).map(core).collect(),
+            threads_per_core,
+            enabled: 1,
+            memory,
+            reservations: Reservations::new(count),
+            devices: Devices::new(config),
+            float: config.float,
+            clock: 0,
+            retired: 0,
+        }
+    }
+
+    /// Enters the handler of `trap`. Changes nothing and gives `false` if there is none.
+    pub fn enter_trap(&mut self, id: usize, trap: Trap) -> bool {
+        let thread = &mut self.threads[id];
+        let core = &mut self.cores[thread.core];
+        let mut flags = thread.flags() - Flags::INTERRUPTS | Flags::SUPERVISOR;
+        let mut handler = core.trap_handler;
+        if trap.kind == TrapKind::TlbMiss {
+            flags -= Flags::MMU;
+            handler = core.tlb_miss_handler;
+        }
+        if handler == 0 {
+            return false;
+        }
+        core.counters.add(Event::Interrupt, (trap.kind == TrapKind::Interrupt).into());
+        let [current, saved, _] = thread.traps;
+        let entered = TrapRecord {
+            flags,
+            scratchpads: current.scratchpads,
+            cause: trap.cause(),
+            pc: thread.pc,
+            address: trap.address,
+            lane: thread.lane,
+            syscall: trap.syscall,
+        };
+        thread.traps = [entered, current, saved];
+        (thread.pc, thread.lane) = (handler, 0);
+        self.review_interrupts(id);
+        true
+    }
+
+    pub fn return_from_trap(&mut self, id: usize) {
+        let thread = &mut self.threads[id];
+        let [current, saved, oldest] = thread.traps;
+        (thread.pc, thread.lane) = (current.pc, current.lane);
+        thread.traps = [saved, oldest, oldest];
+        self.review_interrupts(id);
+    }
+
+    /// Works out afresh whether thread `id` should take an interrupt.
+    pub fn review_interrupts(&mut self, id: usize) {
+        let thread = &self.threads[id];
+        let core = &mut self.cores[thread.core];
+        let wanted = thread.flags().contains(Flags::INTERRUPTS)
+            && thread.pending_interrupts(core.level_triggered, self.devices.lines()) != 0;
+        let index = id - thread.core * self.threads_per_core;
+        core.interrupted = core.interrupted & !(1 << index) | u32::from(wanted) << index;
+    }
+
+    pub fn is_interrupted(&self, id: usize) -> bool {
+        let core = self.threads[id].core;
+        self.cores[core].interrupted >> (id - core * self.threads_per_core) & 1 != 0
+    }
+
+    /// Brings the devices and their interrupt lines up to the clock.
+    #[inline(always)]
+    pub fn poll_devices(&mut self) {
+        if self.clock >= self.devices.next_event() {
+            self.advance_devices();
+        }
+    }
+
+    #[cold]
+    fn advance_devices(&mut self) {
+        let rising = self.devices.advance(self.clock);
+        for id in 0..self.threads.len() {
+            self.threads[id].interrupt_latches |= rising;
+            self.review_interrupts(id);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What a run counted. The guest's performance counters read the same totals.
+
+use serde::Serialize;
+
+use super::{Config, Mode};
+
+macro_rules! events {
+    ($($variant:ident, $field:ident, $doc:literal;)*) => {
+        /// Something that a core counts. Its value is the number that selects it in the guest.
+        #[derive(Clone, Copy, Debug)]
+        pub(super) enum Event { $($variant),* }
+
+        /// The events of one core, or of all. In fast mode every cache access is a hit.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+        #[non_exhaustive]
+        pub struct Events { $(#[doc = $doc] pub $field: u64,)* }
+
+        impl Events {
+            pub(super) fn of<'a>(cores: impl IntoIterator<Item = &'a Counters>) -> Self {
+                let mut sum = Self::default();
+                for core in cores {
+                    $(sum.$field += core.totals[Event::$variant as usize];)*
+                }
+                sum
+            }
+        }
+    };
+}
+
+events! {
+    Interrupt,      interrupts,             "Interrupts taken.";
+    StoreRollback,  store_rollbacks,        "Rollbacks raised by the store queue.";
+    Store,          stores,                 "Plain stores sent to L2, after combining.";
+    Retired,        retired_slots,          "Instructions completed; a gather or scatter counts 16.";
+    Issued,         issued,                 "Issue slots used, with replays and wrong paths.";
+    FetchMiss,      l1i_misses,             "Fetches that missed L1I.";
+    FetchHit,       l1i_hits,               "Fetches that hit L1I.";
+    ItlbMiss,       itlb_misses,            "Fetches that missed the TLB.";
+    LoadMiss,       l1d_misses,             "Loads that missed L1D.";
+    LoadHit,        l1d_hits,               "Loads that hit L1D.";
+    DtlbMiss,       dtlb_misses,            "Data accesses that missed the TLB.";
+    Jump,           unconditional_branches, "Jumps, calls and returns.";
+    BranchTaken,    branches_taken,         "Conditional branches taken.";
+    BranchNotTaken, branches_not_taken,     "Conditional branches not taken.";
+}
+
+/// A core's event totals, and its two performance counters as views of them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Counters {
+    totals: [u64; 16],
+    selected: [usize; 2],
+    /// What each counter reads beyond its event's total, since selecting does not clear it.
+    offsets: [u64; 2],
+}
+
+impl Counters {
+    #[inline(always)]
+    pub fn add(&mut self, event: Event, count: u64) {
+        self.totals[event as usize] += count;
+    }
+
+    pub fn read(&self, counter: usize) -> u64 {
+        self.totals[self.selected[counter]].wrapping_add(self.offsets[counter])
+    }
+
+    pub fn select(&mut self, counter: usize, event: u32) {
+        let value = self.read(counter);
+        self.selected[counter] = event as usize % self.totals.len();
+        self.offsets[counter] = value.wrapping_sub(self.totals[self.selected[counter]]);
+    }
+}
+
+/// The events of the shared cache, all 0 in fast mode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct L2Events {
+    /// Requests from the cores that found their line.
+    pub l2_hits: u64,
+    /// Requests from the cores that had to wait for their line.
+    pub l2_misses: u64,
+    /// Lines installed.
+    pub l2_fills: u64,
+    /// Lines queued for writing to memory.
+    pub l2_writebacks: u64,
+    /// Cycles in which the memory bus was in use.
+    pub bus_busy_cycles: u64,
+}
+
+/// The statistics of a machine since reset.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Clock cycles. In fast mode the clock ticks once for each instruction or lane, which says
+    /// nothing about hardware.
+    pub cycles: u64,
+    /// Instructions completed by all threads; a gather or scatter counts once.
+    pub instructions: u64,
+    /// The mode of the latest run.
+    pub mode: Mode,
+    /// The events of all cores together.
+    #[serde(flatten)]
+    pub events: Events,
+    /// The events of the shared cache.
+    #[serde(flatten)]
+    pub l2: L2Events,
+    /// The instructions completed by each thread.
+    pub thread_instructions: Vec<u64>,
+    /// The events of each core.
+    pub core_events: Vec<Events>,
+    /// See [`Config::is_buildable_in_rtl`].
+    pub buildable_in_rtl: bool,
+    /// The whole configuration, defaults included.
+    pub config: Config,
+}
+
+impl Stats {
+    /// The number of threads that completed an instruction.
+    pub fn busy_threads(&self) -> usize {
+        self.thread_instructions.iter().filter(|&&count| count > 0).count()
+    }
+}

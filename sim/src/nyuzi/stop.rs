@@ -1,0 +1,164 @@
+//! Why a run ends.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::trap::{Access, Trap};
+
+/// When to stop a program that is still running. The counts are totals since reset.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Stop once this many instructions have completed. Several cores can each complete one in
+    /// the last cycle, so the timing model may pass the limit by one less than their number.
+    pub instructions: Option<u64>,
+    /// Stop once the clock reaches this.
+    pub cycles: Option<u64>,
+    /// Stop soon after this is set, by a signal handler for example.
+    pub cancel: Option<Arc<AtomicBool>>,
+}
+
+impl Limits {
+    /// A limit on instructions only; `None` is no limit.
+    pub fn instructions(limit: impl Into<Option<u64>>) -> Self {
+        Self { instructions: limit.into(), ..Self::default() }
+    }
+}
+
+/// The end of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The program ended with this exit status, which is 0 if it just suspended all its threads.
+    Exited(i32),
+    /// The program went wrong.
+    Fault(Fault),
+    /// The program can go on.
+    Paused(Pause),
+}
+
+/// Where a thread stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The thread's number.
+    pub thread: usize,
+    /// The address of its next instruction.
+    pub pc: u32,
+    /// The symbol that holds that address, and the offset into it.
+    pub symbol: Option<(String, u32)>,
+    /// Whether it is running rather than suspended.
+    pub running: bool,
+}
+
+/// An error of the program's that it has no handler for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What went wrong.
+    pub cause: FaultCause,
+    /// The thread and instruction at fault.
+    pub position: Position,
+}
+
+/// What went wrong in a [`Fault`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultCause {
+    /// A trap whose handler address is 0.
+    Trap(Trap),
+    /// A physical address that is neither RAM nor a device.
+    OutsideMemory(Access, u32),
+    /// A vector or synchronised access to a device.
+    DeviceAccess(Access, u32),
+}
+
+/// A stop from which the program can go on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pause {
+    /// What stopped it.
+    pub reason: PauseReason,
+    /// Every thread that has been started.
+    pub threads: Vec<Position>,
+}
+
+/// What caused a [`Pause`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PauseReason {
+    /// [`Limits::instructions`], which was this.
+    InstructionLimit(u64),
+    /// [`Limits::cycles`], which was this.
+    CycleLimit(u64),
+    /// [`Limits::cancel`].
+    Cancelled,
+    /// [`Observer::wants_pause`](super::Observer::wants_pause).
+    Observer,
+}
+
+/// Where an engine must hand back, at the latest.
+#[derive(Clone, Copy)]
+pub(super) struct Bound {
+    pub clock: u64,
+    pub retired: u64,
+}
+
+/// Why an engine hands back before its [`Bound`].
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Break {
+    Halted,
+    Fault(usize, FaultCause),
+    Observer,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "thread {} at {:#010x}", self.thread, self.pc)?;
+        match &self.symbol {
+            Some((name, 0)) => write!(out, " ({name})"),
+            Some((name, offset)) => write!(out, " ({name}+{offset:#x})"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for FaultCause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Trap(trap) => trap.fmt(out),
+            Self::OutsideMemory(access, address) => {
+                write!(out, "{access} {address:#010x}, which is outside memory")
+            }
+            Self::DeviceAccess(access, address) => {
+                write!(out, "vector or synchronised {access} the device at {address:#010x}")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.position, self.cause)
+    }
+}
+
+/// The reason, then one line for each thread.
+impl fmt::Display for Pause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.reason {
+            PauseReason::InstructionLimit(limit) => {
+                write!(out, "stopped at the instruction limit of {limit}")?;
+            }
+            PauseReason::CycleLimit(limit) => write!(out, "stopped at the cycle limit of {limit}")?,
+            PauseReason::Cancelled => out.write_str("interrupted")?,
+            PauseReason::Observer => out.write_str("paused")?,
+        }
+        self.threads.iter().try_for_each(|position| {
+            write!(out, "\n  {position}{}", if position.running { "" } else { ", suspended" })
+        })
+    }
+}
+
+impl std::error::Error for Fault {}
+impl std::error::Error for Pause {}
