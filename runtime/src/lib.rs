@@ -1,1 +1,3 @@
 //! Builds a program from its inputs and runs it on each target of trilane.
+
+pub mod native;

@@ -1,0 +1,68 @@
+//! The part of native execution that touches the processor, the kernel and the C library.
+
+#![allow(unsafe_code, reason = "loading and calling machine code has no safe interface")]
+
+mod anydsl;
+mod fault;
+mod process;
+
+use std::ffi::CString;
+use std::io;
+use std::sync::Once;
+
+use memmap2::MmapOptions;
+
+use super::Error;
+use super::link::{Linked, Plan};
+pub use process::{exit, run};
+
+pub fn check() -> Result<(), Error> {
+    let features = [
+        ("AVX2", is_x86_feature_detected!("avx2")),
+        ("FMA", is_x86_feature_detected!("fma")),
+        ("BMI1", is_x86_feature_detected!("bmi1")),
+        ("BMI2", is_x86_feature_detected!("bmi2")),
+        ("LZCNT", is_x86_feature_detected!("lzcnt")),
+        ("POPCNT", is_x86_feature_detected!("popcnt")),
+    ];
+    let missing: Vec<_> = features.iter().filter(|(_, has)| !has).map(|&(name, _)| name).collect();
+    if missing.is_empty() { Ok(()) } else { Err(Error::MissingFeatures(missing)) }
+}
+
+/// The address of a function or variable of our runtime, libc or libm.
+pub fn find(name: &str) -> Option<usize> {
+    let ours = anydsl::find(name).or_else(|| process::find(name));
+    ours.map(|pointer| pointer as usize).or_else(|| find_in_libraries(name))
+}
+
+fn find_in_libraries(name: &str) -> Option<usize> {
+    static OPEN_LIBM: Once = Once::new();
+    OPEN_LIBM.call_once(|| {
+        // SAFETY: the name is a C string, and libm may be loaded at any time. Where it is a part
+        // of libc, failure is harmless.
+        unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
+    });
+    let name = CString::new(name).ok()?;
+    // SAFETY: the name is a C string, and the default handle is always valid.
+    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+    (!address.is_null()).then_some(address as usize)
+}
+
+/// Carries out a plan in fresh memory, which is never freed.
+pub fn load(plan: &Plan) -> Result<Linked, Error> {
+    let mut mapping = MmapOptions::new().len(plan.bytes + plan.alignment).map_anon()?;
+    let start = mapping.as_ptr().align_offset(plan.alignment);
+    let memory = &mut mapping[start..start + plan.bytes];
+    let linked = plan.write(memory)?;
+    let protections =
+        [(&plan.executable, libc::PROT_READ | libc::PROT_EXEC), (&plan.read_only, libc::PROT_READ)];
+    for (range, protection) in protections {
+        let pages = &mut memory[range.clone()];
+        // SAFETY: these are whole pages of our own mapping, and Rust writes to them no more.
+        if unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), protection) } != 0 {
+            return Err(io::Error::last_os_error().into());
+        }
+    }
+    std::mem::forget(mapping);
+    Ok(linked)
+}
