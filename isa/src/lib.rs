@@ -5,6 +5,7 @@ pub mod hex;
 pub mod nyuzi;
 pub mod object;
 pub mod x86;
+pub mod ptx;
 
 mod image;
 mod text;
