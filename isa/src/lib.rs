@@ -4,8 +4,8 @@ pub mod elf;
 pub mod hex;
 pub mod nyuzi;
 pub mod object;
-pub mod x86;
 pub mod ptx;
+pub mod x86;
 
 mod image;
 mod text;
