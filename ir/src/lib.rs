@@ -5,16 +5,27 @@
 
 mod cfg;
 mod constant;
+mod error;
 pub mod eval;
+mod float;
 mod function;
 pub mod interp;
+mod layout;
+mod link;
 mod module;
 mod op;
+mod parse;
+mod print;
+mod reach;
+mod spelling;
 mod types;
+mod verify;
 
 pub use cfg::{ControlFlow, Dominators};
 pub use constant::Constant;
+pub use error::Error;
 pub use function::{Block, Function, Node, Value};
+pub use link::link;
 pub use module::{
     DebugLocation, Definition, Global, Linkage, Module, Origin, Place, PointerField, Symbol,
     Variable,
@@ -23,4 +34,6 @@ pub use op::{
     Access, AtomicOp, Axis, BinaryOp, CastOp, Extension, Flags, FloatPredicate, GridQuery,
     IntPredicate, Op, Ordering, OverflowOp, Parameter, Signature, SwitchCases, UnaryOp,
 };
+pub use parse::{Header, header, parse};
 pub use types::{Aggregate, AggregateLayout, Aggregates, Scalar, Type};
+pub use verify::{verify, verify_function};

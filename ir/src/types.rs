@@ -224,6 +224,29 @@ impl Aggregates {
     pub fn iter(&self) -> impl Iterator<Item = (Aggregate, &AggregateLayout)> {
         self.layouts.iter()
     }
+
+    /// A type as a message shows it: long and deep aggregates are cut short.
+    pub fn describe(&self, ty: Type) -> String {
+        self.describe_within(ty, 3)
+    }
+
+    fn describe_within(&self, ty: Type, depth: u32) -> String {
+        const SHOWN_FIELDS: usize = 6;
+        let Type::Aggregate(aggregate) = ty else { return ty.to_string() };
+        let member = |ty| self.describe_within(ty, depth - 1);
+        match &self[aggregate] {
+            _ if depth == 0 => "...".to_owned(),
+            AggregateLayout::Array { element, length, .. } => {
+                format!("[{length} x {}]", member(*element))
+            }
+            AggregateLayout::Struct { fields, packed, .. } => {
+                let shown: Vec<_> = fields.iter().take(SHOWN_FIELDS).map(|f| member(f.0)).collect();
+                let more = if fields.len() > SHOWN_FIELDS { ", ..." } else { "" };
+                let text = format!("{{ {}{more} }}", shown.join(", "));
+                if *packed { format!("<{text}>") } else { text }
+            }
+        }
+    }
 }
 
 impl std::ops::Index<Aggregate> for Aggregates {

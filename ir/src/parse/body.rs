@@ -1,0 +1,222 @@
+//! Function bodies: blocks, and the names of values.
+//!
+//! A name used before its definition gets an empty node, into which the defining instruction moves.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::builder::Builder;
+use super::lexer::{Kind, unquote};
+use super::{Parser, Result};
+use crate::{Block, ControlFlow, Flags, Function, Node, Op, Symbol, Type, Value};
+
+/// A definition whose header has been read.
+pub(super) struct PendingBody {
+    pub symbol: Symbol,
+    pub function: Function,
+    /// The tokens of its name, of each parameter's name, and of its opening brace.
+    pub name: usize,
+    pub params: Vec<Option<usize>>,
+    pub brace: usize,
+}
+
+/// Each name comes with the token of its first use for as long as it is undefined.
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    values: FxHashMap<Cow<'a, str>, (Value, Option<usize>)>,
+    blocks: FxHashMap<Cow<'a, str>, (Block, Option<usize>)>,
+    /// The number that the next unnamed value or block takes.
+    unnamed: u64,
+    /// The function's name as written.
+    pub function: &'a str,
+}
+
+/// `%"5"` is not `%5`, so it keeps its quotes.
+fn local_name(text: &str) -> Cow<'_, str> {
+    let name = unquote(text);
+    if name.bytes().all(|byte| byte.is_ascii_digit()) { Cow::Borrowed(text) } else { name }
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn function_body(&mut self, pending: PendingBody) -> Result<Function> {
+        self.body = Builder::new(pending.function, self.module.globals[pending.symbol].origin);
+        self.scope = Scope { function: self.text_at(pending.name), ..Scope::default() };
+        for (index, name) in pending.params.into_iter().enumerate() {
+            let param = self.body.function.params[index];
+            let text = self.defined_name(name.map(|token| &self.text_at(token)[1..]));
+            self.bind(text, param, name.unwrap_or(pending.name))?;
+        }
+        self.next = pending.brace + 1;
+        loop {
+            self.block()?;
+            while self.text().starts_with("uselistorder") {
+                self.skip_use_list_order();
+            }
+            if self.eat("}") {
+                break;
+            }
+        }
+        let values = self.scope.values.values().filter_map(|value| value.1);
+        let blocks = self.scope.blocks.values().filter_map(|block| block.1);
+        match values.chain(blocks).min() {
+            Some(first) => Err(self.error(first, format!("{} is not defined", self.quote(first)))),
+            None => Ok(self.body.finish()),
+        }
+    }
+
+    fn block(&mut self) -> Result<()> {
+        let start = self.next;
+        let label = (self.kind() == Kind::Label).then(|| self.bump());
+        let name = self.defined_name(label.map(|label| &label[..label.len() - 1]));
+        let function = &mut self.body.function;
+        let block = match self.scope.blocks.get(&name) {
+            Some(&(block, Some(_))) => block,
+            Some(_) => return Err(self.error(start, format!("`%{name}` is defined twice"))),
+            None => function.blocks.push(Vec::new()),
+        };
+        function.layout.push(block);
+        function.block_names[block] = Some(name.as_ref().into());
+        self.scope.blocks.insert(name, (block, None));
+        self.body.block = block;
+        while !self.statement()? {}
+        Ok(())
+    }
+
+    /// Reads one instruction, and says whether it ends the block.
+    fn statement(&mut self) -> Result<bool> {
+        while self.kind() == Kind::Record {
+            self.next = self.after(self.next + 1);
+        }
+        let start = self.next;
+        let name = (self.kind() == Kind::Local).then(|| &self.bump()[1..]);
+        if name.is_some() {
+            self.expect("=")?;
+        }
+        let origin = self.module.places.next_key();
+        self.body.origin = origin;
+        self.body.flags = Flags::empty();
+        let before = self.body.function.blocks[self.body.block].len();
+        let result = self.instruction()?.filter(|&value| self.body.ty(value) != Type::Void);
+        let mut place = self.place_since(start);
+        while self.eat(",") {
+            place.debug = self.attachment()?.or(place.debug);
+        }
+        self.module.places.push(place);
+
+        match result {
+            Some(mut value) => {
+                // An intrinsic may come to an older value, which cannot take the name.
+                if self.body.function.blocks[self.body.block][before..].last() != Some(&value) {
+                    self.body.flags = Flags::empty();
+                    value = self.body.emit(Op::Freeze, self.body.ty(value), &[value]);
+                }
+                let name = self.defined_name(name);
+                self.bind(name, value, start)?;
+            }
+            None if name.is_some() => {
+                return Err(self.error(start, "this instruction has no result to name"));
+            }
+            None => {}
+        }
+        if let Some(target) = self.after_invoke.take() {
+            self.body.effect(Op::Jump(target), &[]);
+        }
+        let last = self.body.function.blocks[self.body.block].last();
+        Ok(last.is_some_and(|&last| self.body.function[last].op.is_terminator()))
+    }
+
+    fn defined_name(&mut self, text: Option<&'a str>) -> Cow<'a, str> {
+        let Some(text) = text else {
+            self.scope.unnamed += 1;
+            return Cow::Owned((self.scope.unnamed - 1).to_string());
+        };
+        if let Ok(number) = text.parse::<u32>() {
+            self.scope.unnamed = u64::from(number) + 1;
+        }
+        local_name(text)
+    }
+
+    /// Names a parameter or the last instruction.
+    fn bind(&mut self, name: Cow<'a, str>, mut value: Value, at: usize) -> Result<()> {
+        match self.scope.values.get(&name) {
+            Some(&(early, Some(first_use))) => {
+                let (wanted, found) = (self.body.ty(early), self.body.ty(value));
+                if wanted != found {
+                    return Err(self.mismatch(first_use, wanted, found));
+                }
+                let function = &mut self.body.function;
+                function[early] = function[value].clone();
+                function.blocks[self.body.block].pop();
+                function.blocks[self.body.block].push(early);
+                value = early;
+            }
+            Some(_) => return Err(self.error(at, format!("`%{name}` is defined twice"))),
+            None => {}
+        }
+        self.body.function.value_names[value] = Some(name.as_ref().into());
+        self.scope.values.insert(name, (value, None));
+        Ok(())
+    }
+
+    pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
+        if self.kind() != Kind::Local {
+            let expression = self.constant(ty)?;
+            return Ok(self.body.evaluate(&expression));
+        }
+        let at = self.next;
+        let name = local_name(&self.bump()[1..]);
+        let body = &mut self.body;
+        let (value, _) = *self.scope.values.entry(name).or_insert_with(|| {
+            (body.function.add(Node::new(Op::Unreachable, ty, &[], body.origin)), Some(at))
+        });
+        match self.body.ty(value) {
+            found if found == ty => Ok(value),
+            found => Err(self.mismatch(at, ty, found)),
+        }
+    }
+
+    pub(super) fn typed_value(&mut self) -> Result<Value> {
+        let ty = self.value_type()?;
+        self.value(ty)
+    }
+
+    /// `N` typed values between commas.
+    pub(super) fn typed_values<const N: usize>(&mut self) -> Result<[Value; N]> {
+        let mut values = [self.typed_value()?; N];
+        for value in &mut values[1..] {
+            self.expect(",")?;
+            *value = self.typed_value()?;
+        }
+        Ok(values)
+    }
+
+    pub(super) fn block_name(&mut self) -> Result<Block> {
+        let at = self.next;
+        let name = local_name(&self.take(Kind::Local, "a label")?[1..]);
+        let blocks = &mut self.body.function.blocks;
+        Ok(self.scope.blocks.entry(name).or_insert_with(|| (blocks.push(Vec::new()), Some(at))).0)
+    }
+
+    pub(super) fn label(&mut self) -> Result<Block> {
+        self.expect("label")?;
+        self.block_name()
+    }
+}
+
+/// Drops the blocks that nothing reaches: landing pads above all, which name the unwinder.
+pub(super) fn remove_unreachable(function: &mut Function, flow: &ControlFlow) {
+    if flow.order().len() == function.layout.len() {
+        return;
+    }
+    let reached = |block: Block| flow.position(block).is_some();
+    function.layout.retain(|&block| reached(block));
+    for &block in flow.order() {
+        for phi in function.phis(block).to_vec() {
+            let Node { op: Op::Phi(blocks), args, .. } = &mut function[phi] else { continue };
+            let mut sources = blocks.iter();
+            args.retain(|_| sources.next().is_some_and(|&source| reached(source)));
+            blocks.retain(|&source| reached(source));
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Turns a variable's initialiser into bytes and addresses.
+//!
+//! A field that no relocation could express, such as the distance between two symbols in clang's
+//! relative lookup tables, is stored by a constructor that runs before all others.
+
+use super::builder::Builder;
+use super::constant::{Expression, Form};
+use super::{MAX_INITIALIZED_BYTES, Parser};
+use crate::{
+    Access, Constant, Definition, Function, Linkage, Op, PointerField, Scalar, Signature, Symbol,
+    Type, Variable,
+};
+
+/// A field that is filled in at start-up.
+pub(super) struct LateField {
+    variable: Symbol,
+    offset: u64,
+    value: Expression,
+}
+
+impl Parser<'_> {
+    pub(super) fn initialize(
+        &mut self,
+        symbol: Symbol,
+        variable: &mut Variable,
+        offset: u64,
+        value: Expression,
+    ) -> Result<(), String> {
+        match (value.ty, value.form) {
+            (_, Form::Known(Constant::Undef | Constant::Bits(0))) => {}
+            (_, Form::Text(text)) => {
+                self.bytes_at(variable, offset, text.len())?.copy_from_slice(&text);
+            }
+            (ty @ Type::Aggregate(_), Form::Members(members)) => {
+                for (index, member) in (0..).zip(members) {
+                    let within = self.member(ty, index).map_or(0, |member| member.1);
+                    self.initialize(symbol, variable, offset + within, member)?;
+                }
+            }
+            (ty, form) => {
+                let value = Expression { ty, form };
+                match value.to_constant() {
+                    Some(constant) => self.write_lanes(variable, offset, ty, &constant)?,
+                    None => {
+                        variable.constant = false;
+                        self.late_fields.push(LateField { variable: symbol, offset, value });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A vector's lanes lie end to end, however few bits they have.
+    fn write_lanes(
+        &mut self,
+        variable: &mut Variable,
+        offset: u64,
+        ty: Type,
+        constant: &Constant,
+    ) -> Result<(), String> {
+        let width = self.layout.bits(ty.element());
+        self.bytes_at(variable, offset, self.layout.bits(ty).div_ceil(8) as usize)?;
+        for lane in 0..ty.lanes() {
+            let first_bit = offset as usize * 8 + (lane * width) as usize;
+            let element = constant.element(lane as usize);
+            if let Constant::Address(target, addend) = *element {
+                let offset = first_bit as u64 / 8;
+                variable.pointers.push(PointerField { offset, target, addend });
+            }
+            let step = if width.is_multiple_of(8) { 8 } else { 1 };
+            for bit in (0..width).step_by(step) {
+                let piece = (element.word(bit / 64) >> (bit % 64)) & ((1 << step) - 1);
+                let position = first_bit + bit as usize;
+                variable.bytes[position / 8] |= (piece as u8) << (position % 8);
+            }
+        }
+        Ok(())
+    }
+
+    fn bytes_at<'v>(
+        &mut self,
+        variable: &'v mut Variable,
+        offset: u64,
+        length: usize,
+    ) -> Result<&'v mut [u8], String> {
+        let end = offset as usize + length;
+        if end > variable.bytes.len() {
+            self.initialized_bytes += end - variable.bytes.len();
+            if self.initialized_bytes > MAX_INITIALIZED_BYTES {
+                return Err(format!("a file may initialise at most {MAX_INITIALIZED_BYTES} bytes"));
+            }
+            variable.bytes.resize(end, 0);
+        }
+        Ok(&mut variable.bytes[offset as usize..end])
+    }
+
+    pub(super) fn add_late_field_constructor(&mut self) {
+        let Some(first) = self.late_fields.first() else { return };
+        let origin = self.module.globals[first.variable].origin;
+        let mut body = Builder::new(Function::new(Signature::default(), origin), origin);
+        body.block = body.function.add_block();
+        for field in &self.late_fields {
+            let global = &self.module.globals[field.variable];
+            body.origin = global.origin;
+            let address = Constant::Address(field.variable, field.offset as i64);
+            let pointer =
+                body.function.constant(Type::Scalar(Scalar::Pointer(global.space)), address);
+            let value = body.evaluate(&field.value);
+            let access = Access { space: global.space, ..Access::aligned(1) };
+            body.effect(Op::Store(access), &[pointer, value]);
+        }
+        body.effect(Op::Return, &[]);
+        let mut name = "__initialize_fields".to_owned();
+        while self.module.find(&name).is_some() {
+            name.push('_');
+        }
+        let definition = Definition::Function(Signature::default(), Some(Box::new(body.finish())));
+        let symbol = self.add_global(name, definition, origin);
+        self.module.globals[symbol].linkage = Linkage::Internal;
+        self.module.constructors.insert(0, (0, symbol));
+    }
+}

@@ -1,0 +1,379 @@
+//! Instructions, apart from calls and `getelementptr`. The verifier checks what their types allow.
+
+use rustc_hash::FxHashMap;
+
+use super::lexer::Kind;
+use super::{Parser, Result};
+use crate::spelling::{
+    ATOMICS, BINARY, CASTS, FLAGS, FLOAT_PREDICATES, INT_PREDICATES, ORDERINGS, Table, find,
+};
+use crate::{
+    Access, CastOp, Constant, Flags, FloatPredicate, IntPredicate, Op, Ordering, Scalar,
+    SwitchCases, Type, UnaryOp, Value,
+};
+
+const MAX_ALIGN: u32 = 1 << 30;
+
+impl Parser<'_> {
+    /// Reads an instruction from its opcode on, and gives its result.
+    pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
+        let start = self.next;
+        let mut opcode = self.take(Kind::Word, "an instruction")?;
+        if matches!(opcode, "tail" | "musttail" | "notail") {
+            self.expect("call")?;
+            opcode = "call";
+        }
+        self.body.flags = self.flags();
+        let value = match opcode {
+            "getelementptr" => self.element_address(start)?,
+            "call" => return self.call(),
+            "invoke" => {
+                let result = self.call()?;
+                self.expect("to")?;
+                self.after_invoke = Some(self.label()?);
+                self.expect("unwind")?;
+                self.label()?;
+                return Ok(result);
+            }
+            "load" | "store" | "atomicrmw" | "cmpxchg" => self.memory(opcode)?,
+            "br" | "ret" | "switch" | "indirectbr" | "unreachable" | "resume" => {
+                self.terminator(opcode)?
+            }
+            "phi" => self.phi()?,
+            "alloca" => self.alloca()?,
+            "extractvalue" | "insertvalue" => self.member_access(opcode == "insertvalue")?,
+            "shufflevector" => self.shuffle()?,
+            "landingpad" => self.landing_pad()?,
+            "fence" => {
+                self.ordering()?;
+                self.body.effect(Op::Fence, &[])
+            }
+            "va_arg" => {
+                let list = self.typed_value()?;
+                self.expect(",")?;
+                let align = self.visit(self.next, Self::sized_shape)?.align;
+                let ty = self.value_type()?;
+                self.body.emit(Op::VaArg(align), ty, &[list])
+            }
+            _ => self.computation(opcode, start)?,
+        };
+        Ok(Some(value))
+    }
+
+    fn computation(&mut self, opcode: &str, start: usize) -> Result<Value> {
+        Ok(match opcode {
+            "icmp" | "fcmp" => {
+                let op = self.comparison(opcode)?;
+                let (ty, operands) = self.operand_pair()?;
+                self.body.emit(op, ty.with_int(1), &operands)
+            }
+            "select" => {
+                let [condition, chosen, other] = self.typed_values()?;
+                self.body.select(condition, chosen, other)
+            }
+            "fneg" | "freeze" => {
+                let op = if opcode == "fneg" { Op::Unary(UnaryOp::FNeg) } else { Op::Freeze };
+                let operand = self.typed_value()?;
+                self.body.emit(op, self.body.ty(operand), &[operand])
+            }
+            "extractelement" => {
+                let args: [_; 2] = self.typed_values()?;
+                self.body.emit(Op::ExtractLane, self.body.ty(args[0]).element(), &args)
+            }
+            "insertelement" => {
+                let args: [_; 3] = self.typed_values()?;
+                self.body.emit(Op::InsertLane, self.body.ty(args[0]), &args)
+            }
+            "callbr" | "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
+                return Err(self.unsupported(start, &format!("`{opcode}`")));
+            }
+            _ => match find(BINARY, opcode) {
+                Some(op) => {
+                    let (ty, operands) = self.operand_pair()?;
+                    self.body.emit(Op::Binary(op), ty, &operands)
+                }
+                None if opcode == "ptrtoaddr" || find(CASTS, opcode).is_some() => {
+                    let operand = self.typed_value()?;
+                    let (op, ty) = self.cast_target(opcode, self.body.ty(operand))?;
+                    self.body.emit(op, ty, &[operand])
+                }
+                None => {
+                    let message = format!("unknown instruction {}", self.quote(start));
+                    return Err(self.error(start, message));
+                }
+            },
+        })
+    }
+
+    pub(super) fn flags(&mut self) -> Flags {
+        let mut flags = Flags::empty();
+        while self.kind() == Kind::Word {
+            flags |= match self.text() {
+                "fast" => Flags::from_bits_truncate(!(Flags::NNAN.bits() - 1)),
+                "nusw" | "samesign" => Flags::empty(),
+                word => match find(FLAGS, word) {
+                    Some(flag) => flag,
+                    None => break,
+                },
+            };
+            self.next += 1;
+        }
+        flags
+    }
+
+    fn keyword<T: Copy>(&mut self, table: Table<T>, what: &str) -> Result<T> {
+        let meaning = find(table, self.text()).ok_or_else(|| self.expected(what))?;
+        self.next += 1;
+        Ok(meaning)
+    }
+
+    pub(super) fn comparison(&mut self, opcode: &str) -> Result<Op> {
+        if opcode == "icmp" {
+            return self.keyword(INT_PREDICATES, "an integer predicate").map(Op::IntCompare);
+        }
+        let bits = FLOAT_PREDICATES.iter().position(|name| self.eat(name));
+        let bits = bits.ok_or_else(|| self.expected("a float predicate"))?;
+        Ok(Op::FloatCompare(FloatPredicate::from_bits_truncate(bits as u8)))
+    }
+
+    /// The `to TYPE` of a cast.
+    pub(super) fn cast_target(&mut self, opcode: &str, from: Type) -> Result<(Op, Type)> {
+        self.expect("to")?;
+        let ty = self.value_type()?;
+        let cast = match find(CASTS, opcode).unwrap_or(CastOp::PtrToInt) {
+            CastOp::AddressSpace { .. } => {
+                CastOp::AddressSpace { from: space_of(from), to: space_of(ty) }
+            }
+            cast => cast,
+        };
+        Ok((Op::Cast(cast), ty))
+    }
+
+    fn operand_pair(&mut self) -> Result<(Type, [Value; 2])> {
+        let ty = self.value_type()?;
+        let left = self.value(ty)?;
+        self.expect(",")?;
+        Ok((ty, [left, self.value(ty)?]))
+    }
+
+    pub(super) fn alignment(&mut self) -> Result<u32> {
+        let align: u64 = self.number()?;
+        if !align.is_power_of_two() || align > MAX_ALIGN.into() {
+            let message = format!("an alignment is a power of two up to {MAX_ALIGN}");
+            return Err(self.error(self.next - 1, message));
+        }
+        Ok(align as u32)
+    }
+
+    fn ordering(&mut self) -> Result<Ordering> {
+        if self.eat("syncscope") {
+            self.skip();
+        }
+        self.keyword(ORDERINGS, "an atomic ordering")
+    }
+
+    /// A plain access through `pointer`.
+    pub(super) fn access(&self, pointer: Value, align: u32) -> Access {
+        Access { space: space_of(self.body.ty(pointer)), ..Access::aligned(align) }
+    }
+
+    /// The ordering and alignment that end a memory instruction.
+    fn access_suffix(&mut self, pointer: Value, natural: u32, orderings: u32) -> Result<Access> {
+        let mut access = self.access(pointer, natural);
+        if orderings > 0 {
+            access.ordering = self.ordering()?;
+        }
+        if orderings > 1 && ![access.ordering, Ordering::Monotonic].contains(&self.ordering()?) {
+            access.ordering = Ordering::SeqCst;
+        }
+        if self.eat_clause("align") {
+            access.align = self.alignment()?;
+        }
+        Ok(access)
+    }
+
+    fn memory(&mut self, opcode: &str) -> Result<Value> {
+        let atomic = self.eat("atomic");
+        self.eat("weak");
+        let volatile = self.eat("volatile");
+        let suffix = |parser: &mut Self, pointer, natural, orderings| {
+            let access = parser.access_suffix(pointer, natural, orderings)?;
+            Result::Ok(Access { volatile, ..access })
+        };
+        if opcode == "load" || opcode == "store" {
+            let natural = self.visit(self.next, Self::sized_shape)?.align;
+            let ty = self.value_type()?;
+            let stored = if opcode == "store" { Some(self.value(ty)?) } else { None };
+            self.expect(",")?;
+            let pointer = self.typed_value()?;
+            let access = suffix(self, pointer, natural, atomic.into())?;
+            return Ok(match stored {
+                Some(value) => self.body.effect(Op::Store(access), &[pointer, value]),
+                None => self.body.emit(Op::Load(access), ty, &[pointer]),
+            });
+        }
+        let whole = |parser: &Self, ty| parser.layout.bits(ty).div_ceil(8).next_power_of_two();
+        if opcode == "atomicrmw" {
+            let op = self.keyword(ATOMICS, "a supported atomic operation")?;
+            let args @ [pointer, operand] = self.typed_values()?;
+            let ty = self.body.ty(operand);
+            let access = suffix(self, pointer, whole(self, ty), 1)?;
+            return Ok(self.body.emit(Op::Atomic(op, access), ty, &args));
+        }
+        let args @ [pointer, expected, _] = self.typed_values()?;
+        let ty = self.body.ty(expected);
+        let access = suffix(self, pointer, whole(self, ty), 2)?;
+        let old = self.body.emit(Op::CompareExchange(access), ty, &args);
+        let success = self.body.compare(IntPredicate::Eq, old, expected);
+        let pair = self.with_flag(ty)?;
+        Ok(self.body.pair(pair, old, success))
+    }
+
+    fn alloca(&mut self) -> Result<Value> {
+        if matches!(self.text(), "inalloca" | "swifterror") {
+            return Err(self.unsupported(self.next, &self.quote(self.next)));
+        }
+        let shape = self.sized_shape()?;
+        let (mut count, mut align, mut space) = (None, shape.align, 0);
+        while self.eat_operand_comma() {
+            match self.text() {
+                "align" => align = self.expect("align").and_then(|()| self.alignment())?,
+                "addrspace" => space = self.address_space()?,
+                _ => count = Some(self.typed_value()?),
+            }
+        }
+        let count = count.unwrap_or_else(|| self.body.int(Type::I32, 1));
+        let ty = Type::Scalar(Scalar::Pointer(space));
+        Ok(self.body.emit(Op::Alloca { size: shape.size, align }, ty, &[count]))
+    }
+
+    fn phi(&mut self) -> Result<Value> {
+        let ty = self.value_type()?;
+        let (mut blocks, mut args, mut seen) = (Vec::new(), Vec::new(), FxHashMap::default());
+        while if args.is_empty() { self.text() == "[" } else { self.eat_operand_comma() } {
+            self.expect("[")?;
+            let (at, value) = (self.next, self.value(ty)?);
+            self.expect(",")?;
+            let block = self.block_name()?;
+            self.expect("]")?;
+            match seen.insert(block, self.text_at(at)) {
+                None => {
+                    blocks.push(block);
+                    args.push(value);
+                }
+                Some(earlier) if earlier == self.text_at(at) => {}
+                Some(_) => return Err(self.error(at, "this phi has two values for one block")),
+            }
+        }
+        Ok(self.body.emit(Op::Phi(blocks), ty, &args))
+    }
+
+    fn member_access(&mut self, insert: bool) -> Result<Value> {
+        let whole = self.typed_value()?;
+        let inserted =
+            if insert { Some(self.expect(",").and_then(|()| self.typed_value())?) } else { None };
+        let (mut ty, mut path) = (self.body.ty(whole), Vec::new());
+        while self.eat_operand_comma() {
+            let index: u32 = self.number()?;
+            let member = self.member(ty, index.into());
+            ty = member.ok_or_else(|| self.error(self.next - 1, "there is no such member"))?.0;
+            path.push(index);
+        }
+        Ok(match inserted {
+            Some(member) => {
+                self.body.emit(Op::InsertMember(path.into()), self.body.ty(whole), &[whole, member])
+            }
+            None => self.body.emit(Op::ExtractMember(path.into()), ty, &[whole]),
+        })
+    }
+
+    fn shuffle(&mut self) -> Result<Value> {
+        let vectors: [_; 2] = self.typed_values()?;
+        self.expect(",")?;
+        let (at, mask) = (self.next, self.typed_constant()?);
+        let lanes =
+            mask.to_constant().filter(|_| matches!(mask.ty, Type::Vector(Scalar::Int(32), _)));
+        let lanes = lanes.ok_or_else(|| self.error(at, "a shuffle mask is a vector of `i32`"))?;
+        let lane = |index: u32| match lanes.element(index as usize) {
+            Constant::Bits(source) => Some(*source as u32),
+            _ => None,
+        };
+        let ty = self.body.ty(vectors[0]).with_lanes(mask.ty.lanes());
+        Ok(self.body.emit(Op::Shuffle((0..mask.ty.lanes()).map(lane).collect()), ty, &vectors))
+    }
+
+    /// Nothing unwinds, so a landing pad is never reached.
+    fn landing_pad(&mut self) -> Result<Value> {
+        let ty = self.value_type()?;
+        self.eat("cleanup");
+        while self.eat("catch") || self.eat("filter") {
+            self.typed_constant()?;
+        }
+        Ok(self.body.undef(ty))
+    }
+
+    fn terminator(&mut self, opcode: &str) -> Result<Value> {
+        let (op, operand) = match opcode {
+            "br" if self.text() == "label" => (Op::Jump(self.label()?), None),
+            "br" => {
+                let condition = self.typed_value()?;
+                let mut target = || self.expect(",").and_then(|()| self.label());
+                (Op::Branch([target()?, target()?]), Some(condition))
+            }
+            "ret" => match self.result_type()? {
+                Type::Void => (Op::Return, None),
+                ty => (Op::Return, Some(self.value(ty)?)),
+            },
+            "switch" => return self.switch(),
+            "indirectbr" => return self.indirect_branch(),
+            "resume" => {
+                self.typed_value()?;
+                self.body.effect(Op::Trap, &[]);
+                (Op::Unreachable, None)
+            }
+            _ => (Op::Unreachable, None),
+        };
+        Ok(self.body.effect(op, operand.as_slice()))
+    }
+
+    fn switch(&mut self) -> Result<Value> {
+        let key = self.typed_value()?;
+        self.expect(",")?;
+        let mut switch = SwitchCases { default: self.label()?, cases: Vec::new() };
+        self.expect("[")?;
+        while !self.eat("]") {
+            let (at, case) = (self.next, self.typed_constant()?);
+            if case.ty != self.body.ty(key) {
+                return Err(self.mismatch(at, self.body.ty(key), case.ty));
+            }
+            self.expect(",")?;
+            switch.cases.push((case.to_constant().unwrap_or(Constant::Undef), self.label()?));
+        }
+        Ok(self.body.effect(Op::Switch(Box::new(switch)), &[key]))
+    }
+
+    fn indirect_branch(&mut self) -> Result<Value> {
+        let address = self.typed_value()?;
+        self.expect(",")?;
+        self.expect("[")?;
+        let mut cases = self.list("]", |parser| {
+            let block = parser.label()?;
+            let label = parser.text_at(parser.next - 1);
+            Ok((parser.block_address(parser.scope.function, label), block))
+        })?;
+        cases.sort_by_key(|case| case.0.word(0));
+        cases.dedup();
+        let Some((_, default)) = cases.pop() else {
+            return Ok(self.body.effect(Op::Unreachable, &[]));
+        };
+        let key = self.body.emit(Op::Cast(CastOp::PtrToInt), Type::I32, &[address]);
+        Ok(self.body.effect(Op::Switch(Box::new(SwitchCases { default, cases })), &[key]))
+    }
+}
+
+fn space_of(ty: Type) -> u32 {
+    match ty.lane() {
+        Some(Scalar::Pointer(space)) => space,
+        _ => 0,
+    }
+}

@@ -1,0 +1,199 @@
+//! The SSE, AVX and AVX2 intrinsics that LLVM has not itself made generic.
+
+use super::Call;
+use crate::parse::builder::Builder;
+use crate::{
+    Access, BinaryOp, CastOp, Constant, FloatPredicate, IntPredicate, Op, Scalar, Type, UnaryOp,
+    Value,
+};
+
+/// The outcomes for which each predicate of `vcmpps` holds, as [`FloatPredicate`] bits.
+const COMPARISONS: [u8; 16] = [1, 4, 5, 8, 14, 11, 10, 7, 9, 12, 13, 0, 6, 3, 2, 15];
+
+fn lane_bits(ty: Type) -> u32 {
+    ty.lane().map_or(1, |lane| lane.bits(64))
+}
+
+/// The lanes in 128 bits, within which the horizontal instructions work.
+fn lanes_per_half(ty: Type) -> Option<u32> {
+    let lanes = 128 / lane_bits(ty);
+    (lanes >= 2 && ty.lanes().is_multiple_of(lanes)).then_some(lanes)
+}
+
+impl Builder {
+    pub(super) fn x86(&mut self, call: &Call) -> Option<Value> {
+        let ty = call.ty;
+        let mut parts = call.name.split('.').skip(1);
+        let (operation, variant) = (parts.next()?, parts.next().unwrap_or(""));
+        let packed = matches!(variant, "ps" | "pd");
+        if call.name.starts_with("avx512") {
+            return None;
+        }
+        Some(match (operation, call.args) {
+            ("mfence" | "lfence" | "sfence" | "pause" | "vzeroupper", []) => {
+                self.effect(Op::Fence, &[])
+            }
+            ("gather", &[old, base, indices, mask, scale]) => {
+                let scale = u8::try_from(self.function.as_bits(scale)?).ok()?;
+                let lanes = ty.lanes().min(self.ty(indices).lanes());
+                let [old, indices, mask] = [old, indices, mask].map(|x| self.resize(x, lanes));
+                let args = [base, indices, self.signs(mask), old];
+                // The base is taken to point at an element, as in C it must.
+                let access = Access::aligned((lane_bits(ty) / 8).min(scale.into()));
+                let gathered = self.emit(Op::Gather(access, scale), self.ty(old), &args);
+                self.resize(gathered, ty.lanes())
+            }
+            ("blendv" | "blendvps" | "blendvpd" | "pblendvb", &[clear, set, mask]) => {
+                let mask = self.signs(mask);
+                self.select(mask, set, clear)
+            }
+            ("maskload", &[pointer, mask]) => {
+                let args = [pointer, self.signs(mask), self.int(ty, 0)];
+                self.emit(Op::MaskedLoad(Access::aligned(1)), ty, &args)
+            }
+            ("maskstore", &[pointer, mask, value]) => {
+                let args = [pointer, value, self.signs(mask)];
+                self.effect(Op::MaskedStore(Access::aligned(1)), &args)
+            }
+            ("movmsk" | "pmovmskb", &[vector]) => {
+                let mask = self.signs(vector);
+                let bits = self.mask_bits(mask);
+                self.cast(CastOp::ZExt, bits, ty)
+            }
+            (
+                "ptestz" | "ptestc" | "ptestnzc" | "vtestz" | "vtestc" | "vtestnzc",
+                &[left, right],
+            ) => {
+                let holds = self.test(operation, left, right)?;
+                self.cast(CastOp::ZExt, holds, ty)
+            }
+            ("min" | "max", &[left, right]) if packed => {
+                let less = FloatPredicate::LESS;
+                let predicate = if operation == "min" { less } else { less.swapped() };
+                let first = self.emit(Op::FloatCompare(predicate), ty.with_int(1), call.args);
+                self.select(first, left, right)
+            }
+            ("cmp", &[left, right, code]) if packed => {
+                let outcomes = COMPARISONS[self.function.as_bits(code)? as usize % 16];
+                let op = Op::FloatCompare(FloatPredicate::from_bits_truncate(outcomes));
+                let mask = self.emit(op, ty.with_int(1), &[left, right]);
+                let lanes = self.cast(CastOp::SExt, mask, ty.with_int(lane_bits(ty)));
+                self.cast(CastOp::Bitcast, lanes, ty)
+            }
+            ("sqrt", args) if packed => self.emit(Op::Unary(UnaryOp::Sqrt), ty, args),
+            ("round", &[x, mode]) if packed => {
+                let op = match self.function.as_bits(mode)? & 7 {
+                    1 => UnaryOp::Floor,
+                    2 => UnaryOp::Ceil,
+                    3 => UnaryOp::Trunc,
+                    _ => UnaryOp::RoundEven,
+                };
+                self.emit(Op::Unary(op), ty, &[x])
+            }
+            ("cvttps2dq", &[x]) => self.truncate(x, ty),
+            ("cvtt", &[x]) if variant == "ps2dq" => self.truncate(x, ty),
+            ("cvtps2dq" | "cvt", &[x]) if matches!(variant, "" | "ps2dq") => {
+                let whole = self.emit(Op::Unary(UnaryOp::RoundEven), self.ty(x), &[x]);
+                self.truncate(whole, ty)
+            }
+            ("permd" | "permps", args) => self.emit(Op::Permute, ty, args),
+            ("psllv" | "psrlv" | "psrav", &[x, amount]) => self.shift(operation, x, amount),
+            ("pslli" | "psrli" | "psrai", &[x, amount]) => {
+                let amount = self.function.as_bits(amount)?.min(lane_bits(ty).into());
+                let amount = self.int(ty, amount as i64);
+                self.shift(operation, x, amount)
+            }
+            ("hadd" | "hsub" | "phadd" | "phsub", &[left, right]) if variant != "sw" => {
+                let op = match operation {
+                    "hadd" => BinaryOp::FAdd,
+                    "hsub" => BinaryOp::FSub,
+                    "phadd" => BinaryOp::Add,
+                    _ => BinaryOp::Sub,
+                };
+                let half = lanes_per_half(ty)?;
+                let [even, odd] = [0, 1].map(|parity| {
+                    let source = |lane: u32| {
+                        let (base, pair) = (lane / half * half, lane % half * 2);
+                        base + pair % half + pair / half * ty.lanes() + parity
+                    };
+                    self.shuffle([left, right], (0..ty.lanes()).map(source))
+                });
+                self.binary(op, even, odd)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The first `lanes` lanes, with zeros for those that `vector` lacks.
+    fn resize(&mut self, vector: Value, lanes: u32) -> Value {
+        let ty = self.ty(vector);
+        if ty.lanes() == lanes {
+            return vector;
+        }
+        let zero = self.int(ty, 0);
+        self.shuffle([vector, zero], (0..lanes).map(|lane| lane.min(ty.lanes())))
+    }
+
+    /// The mask of the lanes whose top bit is set.
+    fn signs(&mut self, vector: Value) -> Value {
+        let ty = self.ty(vector);
+        let integers = self.cast(CastOp::Bitcast, vector, ty.with_int(lane_bits(ty)));
+        self.compare_with(IntPredicate::Slt, integers, 0)
+    }
+
+    fn mask_bits(&mut self, mask: Value) -> Value {
+        self.cast(CastOp::Bitcast, mask, Type::int(self.ty(mask).lanes()))
+    }
+
+    /// `ptest` looks at all bits, in 32-bit lanes here since every target has those; `vtest` at signs.
+    fn test(&mut self, operation: &str, left: Value, right: Value) -> Option<Value> {
+        let (given, all_bits) = (self.ty(left), operation.starts_with('p'));
+        let width = if all_bits { 32 } else { lane_bits(given) };
+        let lanes =
+            u16::try_from(lane_bits(given) * given.lanes() / width).ok().filter(|&n| n > 0)?;
+        let ty = Type::Vector(Scalar::Int(width as u16), lanes);
+        let [left, right] = [left, right].map(|x| self.cast(CastOp::Bitcast, x, ty));
+        let mut common = |invert: bool, predicate: IntPredicate| {
+            let ones = self.int(ty, -1);
+            let left = if invert { self.binary(BinaryOp::Xor, left, ones) } else { left };
+            let both = self.binary(BinaryOp::And, left, right);
+            let set = if all_bits { IntPredicate::Ne } else { IntPredicate::Slt };
+            let mask = self.compare_with(set, both, 0);
+            let bits = self.mask_bits(mask);
+            self.compare_with(predicate, bits, 0)
+        };
+        Some(match &operation["ptest".len()..] {
+            "z" => common(false, IntPredicate::Eq),
+            "c" => common(true, IntPredicate::Eq),
+            _ => {
+                let [some, others] = [false, true].map(|invert| common(invert, IntPredicate::Ne));
+                self.binary(BinaryOp::And, some, others)
+            }
+        })
+    }
+
+    /// What does not fit becomes the least integer.
+    fn truncate(&mut self, x: Value, ty: Type) -> Value {
+        let limit = Constant::Bits(2_147_483_648f32.to_bits().into());
+        let limit = self.function.constant(self.ty(x), limit);
+        let fits = self.emit(Op::FloatCompare(FloatPredicate::LESS), ty.with_int(1), &[x, limit]);
+        let converted = self.emit(Op::Cast(CastOp::FpToSiSat), ty, &[x]);
+        let least = self.int(ty, i32::MIN.into());
+        self.select(fits, converted, least)
+    }
+
+    /// Unlike LLVM's, these shifts are defined for any amount.
+    fn shift(&mut self, operation: &str, x: Value, amount: Value) -> Value {
+        let ty = self.ty(x);
+        let most = self.int(ty, i64::from(lane_bits(ty)) - 1);
+        let clamped = self.binary(BinaryOp::UMin, amount, most);
+        let op = match &operation[.."psll".len()] {
+            "psra" => return self.binary(BinaryOp::AShr, x, clamped),
+            "psll" => BinaryOp::Shl,
+            _ => BinaryOp::LShr,
+        };
+        let (shifted, zero) = (self.binary(op, x, clamped), self.int(ty, 0));
+        let in_range = self.compare(IntPredicate::Eq, amount, clamped);
+        self.select(in_range, shifted, zero)
+    }
+}

@@ -1,0 +1,151 @@
+//! Splits LLVM text into tokens and pairs its brackets.
+//!
+//! LLVM lets types, globals and metadata be used before they are defined, and most of what a front
+//! end writes only has to be skipped. With every token in one table and each opening bracket knowing
+//! its partner, the parser can jump to a definition, or over a group, in constant time.
+
+use std::borrow::Cow;
+
+use logos::Logos;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip r"[ \t\r\n\x0c\u{feff}]+", skip r";[^\n]*", skip r"/\*([^*]|\*+[^*/])*\*+/")]
+pub(super) enum Kind {
+    #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*")]
+    Word,
+    #[regex(r#"%([-a-zA-Z$._0-9]+|"[^"]*")"#)]
+    Local,
+    #[regex(r#"@([-a-zA-Z$._0-9]+|"[^"]*")"#)]
+    Global,
+    #[regex(r#"\$([-a-zA-Z$._0-9]+|"[^"]*")"#)]
+    Comdat,
+    #[regex(r#"([-a-zA-Z$._0-9]+|"[^"]*"):"#)]
+    Label,
+    #[regex(r"![-a-zA-Z$._0-9\\]+")]
+    Metadata,
+    #[regex(r"#[0-9]+")]
+    Group,
+    #[regex(r"#dbg_[a-z_]+")]
+    Record,
+    #[regex(r"\^[0-9]+")]
+    Summary,
+    #[regex(r"-?[0-9]+")]
+    #[regex(r"[us]0x[0-9a-fA-F]+", priority = 20)]
+    Integer,
+    #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")]
+    #[regex(r"0x[HKLMR]?[0-9a-fA-F]+")]
+    Float,
+    #[regex(r#""[^"]*""#)]
+    String,
+    #[token("(")]
+    Paren,
+    #[token("[")]
+    Bracket,
+    #[token("{")]
+    Brace,
+    #[token("<")]
+    Angle,
+    #[regex(r"[)\]}>]")]
+    Close,
+    #[token(",")]
+    Comma,
+    #[token("=")]
+    Equals,
+    #[token("*")]
+    Star,
+    #[token("!")]
+    Bang,
+    #[regex(r"[|:]")]
+    Separator,
+    #[token("...")]
+    Ellipsis,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token {
+    pub kind: Kind,
+    pub start: u32,
+    pub end: u32,
+    /// The index of the next token, or for an opening bracket of the one after its partner.
+    pub after: u32,
+}
+
+/// The tokens of `text`, ending with [`Kind::End`]; or the offset and cause of a fault.
+pub(super) fn tokenize(text: &str) -> Result<Vec<Token>, (u32, String)> {
+    let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 5);
+    let mut open = Vec::new();
+    for (kind, span) in Kind::lexer(text).spanned() {
+        let (start, end, index) = (span.start as u32, span.end as u32, tokens.len());
+        let Ok(kind) = kind else { return Err((start, stray(&text[span.start..]))) };
+        match kind {
+            Kind::Paren | Kind::Bracket | Kind::Brace | Kind::Angle => open.push(index),
+            Kind::Close => {
+                let found = &text[span];
+                let Some(opener) = open.pop() else {
+                    return Err((start, format!("`{found}` closes nothing")));
+                };
+                let wanted = closer(tokens[opener].kind);
+                if found != wanted {
+                    return Err((start, format!("expected `{wanted}`, found `{found}`")));
+                }
+                tokens[opener].after = index as u32 + 1;
+            }
+            _ => {}
+        }
+        tokens.push(Token { kind, start, end, after: index as u32 + 1 });
+    }
+    let end = tokens.last().map_or(0, |last| last.end);
+    if let Some(&opener) = open.last() {
+        let wanted = closer(tokens[opener].kind);
+        return Err((end, format!("expected `{wanted}`, found the end of the file")));
+    }
+    tokens.push(Token { kind: Kind::End, start: end, end, after: tokens.len() as u32 });
+    Ok(tokens)
+}
+
+fn closer(opener: Kind) -> &'static str {
+    match opener {
+        Kind::Paren => ")",
+        Kind::Bracket => "]",
+        Kind::Brace => "}",
+        _ => ">",
+    }
+}
+
+fn stray(rest: &str) -> String {
+    if rest.trim_start_matches(['%', '@', '$']).starts_with('"') {
+        return "this string has no closing quote".to_owned();
+    }
+    format!("unexpected character `{}`", rest.chars().next().unwrap_or(' ').escape_debug())
+}
+
+/// The bytes that the inside of a quoted string stands for.
+pub(super) fn unescape(text: &str) -> Vec<u8> {
+    let digit = |byte: u8| (byte as char).to_digit(16).unwrap_or(0) as u8;
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text.as_bytes();
+    loop {
+        let (byte, used) = match *rest {
+            [] => return bytes,
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                (digit(high) << 4 | digit(low), 3)
+            }
+            [byte, ..] => (byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[used..];
+    }
+}
+
+/// A name or string without its quotes and escapes. Escapes that do not make UTF-8 stay as written.
+pub(super) fn unquote(text: &str) -> Cow<'_, str> {
+    match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) if inner.contains('\\') => {
+            String::from_utf8(unescape(inner)).map_or(Cow::Borrowed(inner), Cow::Owned)
+        }
+        Some(inner) => Cow::Borrowed(inner),
+        None => Cow::Borrowed(text),
+    }
+}

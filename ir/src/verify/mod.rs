@@ -1,0 +1,203 @@
+//! Checks that IR keeps its own rules: the shape of blocks, phis, dominance and types.
+//!
+//! Dominance and phis are judged over the reachable blocks only, as in LLVM.
+
+mod types;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::{
+    Block, ControlFlow, Definition, Dominators, Error, Function, Module, Op, Type, Value, print,
+};
+
+/// Which IR is being checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// What LLVM's text can say.
+    Source,
+    /// What the code generator makes of that: pointers may be integers, and all operations occur.
+    Lowered,
+}
+
+/// Checks every function of a module that the code generator has not yet lowered.
+pub fn verify(module: &Module) -> Result<(), Error> {
+    for function in module.globals.values().filter_map(|global| global.body()) {
+        check_has_blocks(function)?;
+        check(module, function, &ControlFlow::new(function), Dialect::Source)?;
+    }
+    check_constructors(module)
+}
+
+/// Checks one function of `module` at any stage of compilation: integers may stand for pointers,
+/// and the code generator's own operations may occur.
+pub fn verify_function(module: &Module, function: &Function) -> Result<(), Error> {
+    check_has_blocks(function)?;
+    check(module, function, &ControlFlow::new(function), Dialect::Lowered)
+}
+
+fn check_has_blocks(function: &Function) -> Result<(), Error> {
+    if function.layout.is_empty() {
+        Err(Error::new("a function has no blocks", None))
+    } else {
+        Ok(())
+    }
+}
+
+/// The parser makes a constructor of its own out of the user's expressions, so bodies count here.
+pub(crate) fn check_constructors(module: &Module) -> Result<(), Error> {
+    for &(_, symbol) in &module.constructors {
+        let global = &module.globals[symbol];
+        if !matches!(global.definition, Definition::Function(..)) {
+            let message = format!("the constructor `{}` is not a function", global.name);
+            return Err(Error::new(message, module.place(global.origin).cloned()));
+        }
+        if let Some(function) = global.body() {
+            check(module, function, &ControlFlow::new(function), Dialect::Source)?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check(
+    module: &Module,
+    function: &Function,
+    flow: &ControlFlow,
+    dialect: Dialect,
+) -> Result<(), Error> {
+    let mut verifier = Verifier {
+        module,
+        function,
+        flow,
+        dialect,
+        dominators: Dominators::new(flow),
+        positions: SecondaryMap::with_capacity(function.value_count()),
+        listed_by: SecondaryMap::new(),
+    };
+    function.layout.iter().try_for_each(|&block| verifier.check_shape(block))?;
+    for &block in &function.layout {
+        for &value in &function.blocks[block] {
+            verifier.check_types(value).map_err(|cause| verifier.error(value, &cause))?;
+            if flow.position(block).is_some() {
+                verifier.check_uses(block, value).map_err(|cause| verifier.error(value, &cause))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Verifier<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    flow: &'a ControlFlow,
+    dialect: Dialect,
+    dominators: Dominators,
+    positions: SecondaryMap<Value, Option<(Block, u32)>>,
+    /// The last phi that listed each block.
+    listed_by: SecondaryMap<Block, Option<Value>>,
+}
+
+impl Verifier<'_> {
+    fn error(&self, value: Value, cause: &str) -> Error {
+        let place = self.module.place(self.function[value].origin).cloned();
+        match self.dialect {
+            Dialect::Source => Error::new(cause, place),
+            // The source line does not show what the code generator made of it.
+            Dialect::Lowered => {
+                let text = print::describe(self.module, self.function, value);
+                Error::new(format!("{cause}, in `{text}`"), place)
+            }
+        }
+    }
+
+    fn value_name(&self, value: Value) -> String {
+        match (&self.function.value_names[value], self.dialect) {
+            (Some(name), Dialect::Source) => format!("`%{name}`"),
+            _ => format!("`%{value}`"),
+        }
+    }
+
+    fn block_name(&self, block: Block) -> String {
+        match (&self.function.block_names[block], self.dialect) {
+            (Some(name), Dialect::Source) => format!("`%{name}`"),
+            _ => format!("`%{block}`"),
+        }
+    }
+
+    fn check_shape(&mut self, block: Block) -> Result<(), Error> {
+        let (function, values) = (self.function, &self.function.blocks[block]);
+        if values.is_empty() {
+            return Err(Error::new(format!("the block {} is empty", self.block_name(block)), None));
+        }
+        let phis = function.phis(block).len();
+        for (index, &value) in values.iter().enumerate() {
+            let op = &function[value].op;
+            let cause = match op {
+                _ if self.positions[value].replace((block, index as u32)).is_some() => {
+                    "an instruction is listed twice"
+                }
+                Op::Const(_) | Op::Param => "a constant or parameter stands in a block",
+                Op::Phi(_) if block == function.entry() => "the entry block cannot have a phi",
+                Op::Phi(_) if index >= phis => "phis must come first in their block",
+                _ if op.is_terminator() != (index + 1 == values.len()) => {
+                    "a block must end with its only terminator"
+                }
+                _ if op.successors().any(|target| target == function.entry()) => {
+                    "nothing may branch to the entry block"
+                }
+                _ => continue,
+            };
+            return Err(self.error(value, cause));
+        }
+        Ok(())
+    }
+
+    fn check_uses(&mut self, block: Block, value: Value) -> Result<(), String> {
+        let node = &self.function[value];
+        let Op::Phi(sources) = &node.op else {
+            let position = self.positions[value].map_or(0, |position| position.1);
+            if let Some(gone) = node.op.successors().find(|&target| !self.is_placed(target)) {
+                return Err(format!("{} is not in the function", self.block_name(gone)));
+            }
+            return node.args.iter().try_for_each(|&arg| self.check_reaches(arg, block, position));
+        };
+        let mut reachable = 0;
+        for (&source, &arg) in sources.iter().zip(&node.args) {
+            if self.listed_by[source].replace(value) == Some(value) {
+                return Err(format!("this phi lists {} twice", self.block_name(source)));
+            }
+            if self.flow.position(source).is_some() {
+                reachable += 1;
+                self.check_reaches(arg, source, u32::MAX)?;
+            }
+        }
+        let predecessors = self.flow.predecessors(block);
+        if let Some(&missing) = predecessors.iter().find(|&&p| self.listed_by[p] != Some(value)) {
+            return Err(format!("this phi has no value for {}", self.block_name(missing)));
+        }
+        if reachable > predecessors.len() {
+            return Err("this phi lists a block that does not branch here".to_owned());
+        }
+        Ok(())
+    }
+
+    fn is_placed(&self, block: Block) -> bool {
+        self.function.blocks[block].first().is_some_and(|&first| self.positions[first].is_some())
+    }
+
+    /// Checks that `value` is defined on every path to `position` in `block`.
+    fn check_reaches(&self, value: Value, block: Block, position: u32) -> Result<(), String> {
+        let node = &self.function[value];
+        let reaches = match self.positions[value] {
+            _ if node.ty == Type::Void => false,
+            None => matches!(node.op, Op::Const(_) | Op::Param),
+            Some((home, index)) if home == block => index < position,
+            Some((home, _)) => {
+                self.flow.position(home).is_some() && self.dominators.dominates(home, block)
+            }
+        };
+        if reaches {
+            return Ok(());
+        }
+        Err(format!("{} is not defined on every path to this use", self.value_name(value)))
+    }
+}
