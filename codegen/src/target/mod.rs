@@ -2,6 +2,7 @@
 //! registers, its calling convention, its rules and its emitter.
 
 mod legality;
+pub(crate) mod nyuzi;
 
 use trilane_ir::{Constant, Type};
 

@@ -1,0 +1,82 @@
+//! Upstream's calling convention, for signatures that are already legal.
+
+use trilane_ir::{Parameter, Signature};
+
+use super::registers::register_for;
+use crate::machine::PReg;
+use crate::select::{Convention, Location};
+use crate::target::Types;
+
+/// Registers of each class that hold arguments, and results.
+const ARGUMENT_REGISTERS: u32 = 8;
+const RESULT_REGISTERS: u32 = 6;
+
+pub(super) fn convention(signature: &Signature) -> Convention {
+    let (params, argument_bytes) = assign_arguments(signature);
+    let (results, result_bytes) = assign(&signature.results, RESULT_REGISTERS);
+    Convention {
+        params: params.into(),
+        results: results.into(),
+        stack_bytes: argument_bytes.max(result_bytes),
+    }
+}
+
+/// Where the unnamed arguments of a variadic function start in the argument area.
+pub(super) fn named_bytes(signature: &Signature) -> u32 {
+    assign_arguments(signature).1
+}
+
+fn assign_arguments(signature: &Signature) -> (Vec<Location>, u32) {
+    // A variadic call passes even its named arguments on the stack.
+    let registers = if signature.variadic.is_some() { 0 } else { ARGUMENT_REGISTERS };
+    assign(&signature.params, registers)
+}
+
+fn assign(values: &[Parameter], registers: u32) -> (Vec<Location>, u32) {
+    let (mut taken, mut stack_bytes) = ([0; 2], 0u32);
+    let locate = |value: &Parameter| {
+        let register = register_for(value.ty);
+        let next = &mut taken[usize::from(register.class.0)];
+        if *next < registers {
+            *next += 1;
+            return Location::Register(PReg::new(register.class, *next - 1));
+        }
+        let bytes = if Types::MASK.has(value.ty) { 2 } else { register.bytes };
+        let offset = stack_bytes.next_multiple_of(bytes);
+        stack_bytes = offset + bytes;
+        Location::Stack { offset: offset as i32, bytes }
+    };
+    (values.iter().map(locate).collect(), stack_bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use trilane_ir::Type;
+
+    use super::super::registers::{SCALAR, VECTOR};
+    use super::*;
+
+    #[test]
+    fn classes_count_apart_and_overflow_to_the_stack() {
+        let (vector, mask) = (Type::F32.with_lanes(16), Type::I1.with_lanes(16));
+        let params = [&[Type::I32; 8][..], &[vector, mask, Type::F32]].concat();
+        let found = convention(&Signature::new(params, Type::F32));
+        let expected = [
+            Location::Register(PReg::new(SCALAR, 7)),
+            Location::Register(PReg::new(VECTOR, 0)),
+            Location::Stack { offset: 0, bytes: 2 },
+            Location::Stack { offset: 4, bytes: 4 },
+        ];
+        assert_eq!(found.params[7..], expected);
+        assert_eq!(found.stack_bytes, 8);
+    }
+
+    #[test]
+    fn a_variadic_call_uses_no_argument_register() {
+        let mut signature = Signature::new([Type::I32, Type::I32.with_lanes(4)], Type::Void);
+        signature.variadic = Some(1);
+        let expected =
+            [Location::Stack { offset: 0, bytes: 4 }, Location::Stack { offset: 64, bytes: 64 }];
+        assert_eq!(convention(&signature).params[..], expected);
+    }
+}

@@ -1,0 +1,222 @@
+//! Turns allocated steps into Nyuzi instructions.
+
+use trilane_isa::nyuzi::{ImmediateField, Instruction, Opcode, Operand, Properties, Scalar};
+use trilane_isa::object::RelocationKind;
+
+use super::Nyuzi;
+use super::listing::{Listing, Reference};
+use super::op::Op;
+use super::registers::{VECTOR_BYTES, as_register, as_scalar};
+use crate::emit::{Emission, FunctionCode, Mark, Referent};
+use crate::machine::{Action, FrameAddress, Kind, Label, PReg};
+use crate::refusal::Refusal;
+
+pub(super) fn emit(emission: &Emission<'_, Nyuzi>) -> Result<FunctionCode, Refusal> {
+    let reaches = |field: ImmediateField, listing: &Listing| field.fits(listing.size() as i64);
+    let (mut listing, mut marks) = list(emission, false);
+    if !reaches(ImmediateField::CONDITIONAL_BRANCH, &listing) {
+        (listing, marks) = list(emission, true);
+    }
+    if !reaches(ImmediateField::BRANCH, &listing) {
+        let origin = emission.module.globals[emission.symbol].origin;
+        return Err(Refusal::new(origin, "its code exceeds the 64 MiB that a branch can cross"));
+    }
+    let mut code = FunctionCode { marks, ..emission.start_code() };
+    listing.encode(emission, &mut code);
+    Ok(code)
+}
+
+fn list(emission: &Emission<'_, Nyuzi>, far: bool) -> (Listing, Vec<Mark>) {
+    let blocks = emission.layout.blocks();
+    let mut emitter = Emitter { emission, out: Listing::default(), block: blocks[0], far };
+    let mut marks = Vec::new();
+    for &block in blocks {
+        emitter.block = block;
+        emitter.out.bind(block);
+        for step in &emission.code.blocks[block] {
+            let start = emitter.out.size();
+            emitter.act(&step.action);
+            if emitter.out.size() > start {
+                marks.push(Mark::of(step, start as u32));
+            }
+        }
+    }
+    (emitter.out, marks)
+}
+
+struct Emitter<'a> {
+    emission: &'a Emission<'a, Nyuzi>,
+    out: Listing,
+    block: Label,
+    /// Whether the function is too long for conditional branches to reach across it.
+    far: bool,
+}
+
+fn scalars<const N: usize>(registers: &[PReg]) -> [Scalar; N] {
+    std::array::from_fn(|index| as_scalar(registers[index]))
+}
+
+impl Emitter<'_> {
+    fn act(&mut self, action: &Action) {
+        use Opcode::*;
+        let (body, frame) = (self.emission.body, &self.emission.code.frame);
+        match *action {
+            Action::Copy { to, from, .. } => self.out.copy(as_register(to), as_register(from)),
+            Action::Load { to, at, bytes } => {
+                self.transfer([LoadU16, Load32, LoadV], to, at, bytes)
+            }
+            Action::Store { from, at, bytes } => {
+                self.transfer([Store16, Store32, StoreV], from, at, bytes);
+            }
+            Action::Address { to, at } => {
+                let to = as_scalar(to);
+                self.out.with_constant(AddI, to, as_scalar(at.base), at.offset, to);
+            }
+            Action::Instruction { inst, ref registers, address } => {
+                match body.instructions[inst].kind {
+                    Kind::Entry => self.out.prologue(frame),
+                    Kind::Return => self.out.epilogue(frame),
+                    Kind::Jump => self.jump(body.blocks[self.block].successors[0]),
+                    Kind::Target(op) => {
+                        self.operate(self.emission.ops[op as usize], registers, address)
+                    }
+                    kind => unreachable!("frame layout turns {kind:?} into an action of its own"),
+                }
+            }
+        }
+    }
+
+    fn transfer(
+        &mut self,
+        [mask, word, vector]: [Opcode; 3],
+        data: PReg,
+        at: FrameAddress,
+        bytes: u32,
+    ) {
+        let opcode = match bytes {
+            2 => mask,
+            VECTOR_BYTES => vector,
+            _ => word,
+        };
+        self.out.push(Instruction::memory(
+            opcode,
+            as_register(data),
+            as_scalar(at.base),
+            at.offset,
+        ));
+    }
+
+    fn operate(&mut self, op: Op, registers: &[PReg], address: Option<FrameAddress>) {
+        let register = |index: usize| as_register(registers[index]);
+        let under = |masked: bool, instruction: Instruction| match masked {
+            true => instruction.masked(as_scalar(registers[1])),
+            false => instruction,
+        };
+        match op {
+            Op::Compute { opcode, masked, immediate } => {
+                let first = 1 + usize::from(masked);
+                let source =
+                    |index| immediate.map_or_else(|| register(index).into(), Operand::from);
+                let instruction = match opcode.is(Properties::UNARY | Properties::PRIVILEGED) {
+                    true => Instruction::unary(opcode, register(0), source(first)),
+                    false => {
+                        Instruction::binary(opcode, register(0), register(first), source(first + 1))
+                    }
+                };
+                self.out.push(under(masked, instruction));
+            }
+            Op::Access { opcode, masked, offset } => {
+                let (pointer, offset) = match address {
+                    Some(at) => (as_register(at.base), at.offset),
+                    None => (register(1 + usize::from(masked)), offset),
+                };
+                self.out
+                    .push(under(masked, Instruction::memory(opcode, register(0), pointer, offset)));
+            }
+            Op::Bare(opcode) => self.out.push(Instruction::bare(opcode)),
+            Op::Constant(value) => self.out.constant(register(0), value),
+            Op::Address(referent, addend) => {
+                let to = register(0);
+                let high = Reference::Relocated(RelocationKind::NyuziHigh19, referent, addend);
+                let low = Reference::Relocated(RelocationKind::NyuziLow13, referent, addend);
+                self.out.push_referring(Instruction::unary(Opcode::MoveHi, to, 0), high);
+                self.out.push_referring(Instruction::binary(Opcode::Or, to, to, 0), low);
+            }
+            Op::MoveIf { zero, immediate } => {
+                let skip = if zero { Opcode::Bnz } else { Opcode::Bz };
+                self.out.push(Instruction::branch_if(skip, as_scalar(registers[1]), 8));
+                match immediate {
+                    Some(value) => self.out.copy(register(0), value),
+                    None => self.out.copy(register(0), register(2)),
+                }
+            }
+            Op::Atomic(opcode) => self.atomic(opcode, scalars(registers)),
+            Op::CompareExchange => self.compare_exchange(scalars(registers)),
+            Op::Allocate { align } => {
+                self.out.allocate(&self.emission.code.frame, scalars(registers), align);
+            }
+            Op::ReadStackPointer => self.out.copy(register(0), Scalar::SP),
+            Op::WriteStackPointer => self.out.copy(Scalar::SP, register(0)),
+            Op::Call(Some(callee)) => self.out.push_referring(
+                Instruction::with_immediate(Opcode::Call, 0),
+                Reference::Relocated(RelocationKind::NyuziBranch25, Referent::Symbol(callee), 0),
+            ),
+            Op::Call(None) => self.through(Opcode::CallRegister, registers[0]),
+            Op::JumpToRegister => self.through(Opcode::BRegister, registers[0]),
+            Op::Branch { nonzero, zero } => self.branch(as_scalar(registers[0]), nonzero, zero),
+        }
+    }
+
+    fn through(&mut self, opcode: Opcode, address: PReg) {
+        self.out.push(Instruction::with_register(opcode, as_scalar(address)));
+    }
+
+    fn atomic(&mut self, opcode: Opcode, [old, new, pointer, operand]: [Scalar; 4]) {
+        self.out.push(Instruction::memory(Opcode::LoadSync, old, pointer, 0));
+        match opcode {
+            Opcode::Move => self.out.copy(new, operand),
+            _ => self.out.binary(opcode, new, old, operand),
+        }
+        self.out.push(Instruction::memory(Opcode::StoreSync, new, pointer, 0));
+        self.out.push(Instruction::branch_if(Opcode::Bz, new, -12));
+    }
+
+    fn compare_exchange(&mut self, [old, scratch, pointer, expected, replacement]: [Scalar; 5]) {
+        self.out.push(Instruction::memory(Opcode::LoadSync, old, pointer, 0));
+        self.out.binary(Opcode::Xor, scratch, old, expected);
+        self.out.push(Instruction::branch_if(Opcode::Bnz, scratch, 16));
+        self.out.copy(scratch, replacement);
+        self.out.push(Instruction::memory(Opcode::StoreSync, scratch, pointer, 0));
+        self.out.push(Instruction::branch_if(Opcode::Bz, scratch, -20));
+    }
+
+    fn jump(&mut self, to: Label) {
+        if !self.emission.layout.falls_through(self.block, to) {
+            self.always(to);
+        }
+    }
+
+    fn always(&mut self, to: Label) {
+        self.out.push_referring(Instruction::with_immediate(Opcode::B, 0), Reference::Label(to));
+    }
+
+    fn branch(&mut self, condition: Scalar, nonzero: Label, zero: Label) {
+        let layout = &self.emission.layout;
+        let depth = |label| self.emission.body.blocks[layout.destination(label)].loop_depth;
+        // The second of two branches costs more, so it takes the way out of a loop.
+        let tests_zero = layout.falls_through(self.block, nonzero)
+            || !layout.falls_through(self.block, zero) && depth(zero) > depth(nonzero);
+        let (opcode, opposite, taken, other) = match tests_zero {
+            true => (Opcode::Bz, Opcode::Bnz, zero, nonzero),
+            false => (Opcode::Bnz, Opcode::Bz, nonzero, zero),
+        };
+        if self.far {
+            self.out.push(Instruction::branch_if(opposite, condition, 8));
+            self.always(taken);
+        } else {
+            let branch = Instruction::branch_if(opcode, condition, 0);
+            self.out.push_referring(branch, Reference::Label(taken));
+        }
+        self.jump(other);
+    }
+}

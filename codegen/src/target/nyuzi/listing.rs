@@ -1,0 +1,138 @@
+//! A function's instructions while they still name labels and symbols, and their encoding.
+
+use std::fmt::Write;
+
+use trilane_isa::nyuzi::{ImmediateField, Instruction, Opcode, Operand, Register, Scalar};
+use trilane_isa::object::RelocationKind;
+
+use super::Nyuzi;
+use crate::emit::{Emission, Fixup, FunctionCode, Referent};
+use crate::machine::Label;
+
+/// What stands for an instruction's constant.
+#[derive(Clone, Copy)]
+pub(super) enum Reference {
+    Label(Label),
+    Relocated(RelocationKind, Referent, i64),
+}
+
+#[derive(Default)]
+pub(super) struct Listing {
+    lines: Vec<(Instruction, Option<Reference>)>,
+    /// Each label with the index of the line that it precedes, in order.
+    labels: Vec<(Label, usize)>,
+}
+
+impl Listing {
+    /// The bytes so far.
+    pub(super) fn size(&self) -> usize {
+        4 * self.lines.len()
+    }
+
+    pub(super) fn bind(&mut self, label: Label) {
+        self.labels.push((label, self.lines.len()));
+    }
+
+    pub(super) fn push(&mut self, instruction: Instruction) {
+        self.lines.push((instruction, None));
+    }
+
+    pub(super) fn push_referring(&mut self, instruction: Instruction, reference: Reference) {
+        self.lines.push((instruction, Some(reference)));
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        opcode: Opcode,
+        to: Scalar,
+        first: Scalar,
+        second: impl Into<Operand>,
+    ) {
+        self.push(Instruction::binary(opcode, to, first, second));
+    }
+
+    pub(super) fn copy(&mut self, to: impl Into<Register>, from: impl Into<Operand>) {
+        self.push(Instruction::unary(Opcode::Move, to, from));
+    }
+
+    pub(super) fn constant(&mut self, to: Register, value: i32) {
+        if ImmediateField::ARITHMETIC.fits(value.into()) {
+            return self.copy(to, value);
+        }
+        self.push(Instruction::unary(Opcode::MoveHi, to, (value as u32 >> 13) as i32));
+        if value & 0x1fff != 0 {
+            self.push(Instruction::binary(Opcode::Or, to, to, value & 0x1fff));
+        }
+    }
+
+    /// `to = first opcode value`. `scratch`, which is not `first`, holds a large value.
+    pub(super) fn with_constant(
+        &mut self,
+        opcode: Opcode,
+        to: Scalar,
+        first: Scalar,
+        value: i32,
+        scratch: Scalar,
+    ) {
+        if value == 0 && to == first && opcode == Opcode::AddI {
+            return;
+        }
+        if ImmediateField::ARITHMETIC.fits(value.into()) {
+            return self.binary(opcode, to, first, value);
+        }
+        self.constant(scratch.into(), value);
+        self.binary(opcode, to, first, scratch);
+    }
+
+    /// Fills in the text, fixups, labels and assembly of `code`. Every branch must be in reach.
+    pub(super) fn encode(&self, emission: &Emission<'_, Nyuzi>, code: &mut FunctionCode) {
+        self.labels.iter().for_each(|&(label, line)| code.labels[label] = 4 * line as u32);
+        for (&(mut instruction, reference), offset) in self.lines.iter().zip((0u32..).step_by(4)) {
+            match reference {
+                Some(Reference::Label(label)) => {
+                    let target = code.labels[emission.layout.destination(label)];
+                    instruction.second = Some((target.wrapping_sub(offset) as i32).into());
+                }
+                Some(Reference::Relocated(kind, referent, addend)) => {
+                    code.fixups.push(Fixup { offset, kind, referent, addend });
+                }
+                None => {}
+            }
+            let word = instruction.encode().expect("rules choose only forms that exist");
+            code.text.extend_from_slice(&word.to_le_bytes());
+        }
+        if emission.wants_assembly {
+            self.print(emission, &mut code.assembly).expect("a string takes any text");
+        }
+    }
+
+    fn print(&self, emission: &Emission<'_, Nyuzi>, out: &mut String) -> std::fmt::Result {
+        // Nothing branches to the entry.
+        let mut labels = self.labels.iter().skip(1).peekable();
+        for (index, &(instruction, reference)) in self.lines.iter().enumerate() {
+            while let Some(&(label, _)) = labels.next_if(|label| label.1 == index) {
+                writeln!(out, "{}:", emission.label_name(label))?;
+            }
+            let Some(reference) = reference else {
+                writeln!(out, "\t{instruction}")?;
+                continue;
+            };
+            let text = match reference {
+                Reference::Label(label) => emission.label_name(label).to_string(),
+                Reference::Relocated(kind, referent, addend) => {
+                    let mut place = emission.name(referent);
+                    if addend != 0 {
+                        write!(place, "{addend:+}")?;
+                    }
+                    match kind {
+                        RelocationKind::NyuziHigh19 => format!("hi({place})"),
+                        RelocationKind::NyuziLow13 => format!("lo({place})"),
+                        _ => place,
+                    }
+                }
+            };
+            writeln!(out, "\t{}", instruction.display_with(text))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! Constants in registers.
+
+use trilane_ir::{Constant, Type};
+use trilane_isa::nyuzi::{ImmediateField, Opcode};
+
+use super::super::op::Op;
+use super::super::registers::VECTOR_BYTES;
+use super::Selector;
+use crate::emit::Referent;
+use crate::machine::VReg;
+use crate::target::Types;
+
+pub(in super::super) fn make_constant(s: &mut Selector<'_>, ty: Type, constant: &Constant) -> VReg {
+    let word = constant.word(0) as i32;
+    match constant {
+        &Constant::Address(symbol, addend) => {
+            s.materialize(ty, Op::Address(Referent::Symbol(symbol), (addend as i32).into()))
+        }
+        _ if ty == Type::I1 => s.materialize(ty, Op::Constant(0xffff * word)),
+        _ if Types::MASK.has(ty) => {
+            let lanes = (0..ty.lanes() as usize).map(|lane| constant.element(lane).word(0) << lane);
+            // The bits past 16 lanes are free, and copies of the last make a short immediate.
+            s.materialize(ty, Op::Constant((lanes.sum::<u64>() as i16).into()))
+        }
+        Constant::Elements(_) => {
+            let offset = s.pool.constant(ty, constant, VECTOR_BYTES);
+            let pointer = s.materialize(Type::I32, Op::Address(Referent::Pool, offset.into()));
+            s.compute_as(
+                ty,
+                Op::Access { opcode: Opcode::LoadV, masked: false, offset: 0 },
+                &[pointer],
+            )
+        }
+        _ if ty.is_vector() && !ImmediateField::ARITHMETIC.fits(word.into()) => {
+            let lane = s.materialize(Type::I32, Op::Constant(word));
+            s.compute_as(ty, Op::plain(Opcode::Move), &[lane])
+        }
+        _ => s.materialize(ty, Op::Constant(word)),
+    }
+}

@@ -1,0 +1,201 @@
+//! Loads, stores, gathers, scatters and atomics.
+
+use smallvec::SmallVec;
+use trilane_ir::{self as ir, AtomicOp, BinaryOp, Extension, Function, Type, Value};
+use trilane_isa::nyuzi::{ImmediateField, LANES, Opcode, Properties};
+
+use super::super::op::Op;
+use super::super::{VECTORS, WORDS};
+use super::source::{Source, lane_bits, operate, word};
+use super::{Rules, Selector};
+use crate::machine::{FrameOperand, Operand, VReg};
+use crate::select::{AddressMode, Base, Match, Pattern, address, node, register};
+use crate::target::{Head, Types};
+
+fn pointer(field: ImmediateField) -> Pattern {
+    address(AddressMode { reach: field.range(), indexed: false, frame: true, symbols: |_| false })
+}
+
+fn is_full(function: &Function, vector: Value) -> bool {
+    function[vector].ty.lanes() == LANES as u32
+}
+
+pub(super) fn add(rules: &mut Rules) {
+    let plain = || pointer(ImmediateField::OFFSET);
+    let masked = || pointer(ImmediateField::MASKED_OFFSET);
+    for (types, load, store) in
+        [(WORDS, Opcode::Load32, Opcode::Store32), (VECTORS, Opcode::LoadV, Opcode::StoreV)]
+    {
+        rules.add(load.mnemonic(), 1, node(Head::Load, types, [plain()]), move |s, m| {
+            Transfer::at(s, m, load, None).load(s, None)
+        });
+        let whole = register().of(types).when(move |f, it| types == WORDS || is_full(f, it));
+        rules.add(
+            store.mnemonic(),
+            1,
+            node(Head::Store, Types::VOID, [plain(), whole]),
+            move |s, m| {
+                Transfer::at(s, m, store, None).store(s, m[1]);
+            },
+        );
+    }
+    rules.add("narrow load", 1, node(Head::LoadNarrow, Types::I32, [plain()]), |s, m| {
+        Transfer::at(s, m, narrow_opcode(&s.function[m.root()].op), None).load(s, None)
+    });
+    let pattern = node(Head::StoreNarrow, Types::VOID, [plain(), register().of(Types::I32)]);
+    rules.add("narrow store", 1, pattern, |s, m| {
+        Transfer::at(s, m, narrow_opcode(&s.function[m.root()].op), None).store(s, m[1]);
+    });
+    let pattern = node(Head::Store, Types::VOID, [masked(), register().of(VECTORS)]);
+    rules.add("short vector store", 2, pattern, |s, m| {
+        let mask = word(s, lane_bits(s.ty(m[1]).lanes()));
+        Transfer::at(s, m, Opcode::StoreV, Some(mask)).store(s, m[1]);
+    });
+    let pattern = node(Head::MaskedLoad, VECTORS, [masked(), register(), register()]);
+    rules.add("masked load", 1, pattern, |s, m| {
+        let mask = Some(s.register(m[1]));
+        Transfer::at(s, m, Opcode::LoadV, mask).load(s, Some(m[2]))
+    });
+    let pattern = node(Head::MaskedStore, Types::VOID, [masked(), register(), register()]);
+    rules.add("masked store", 1, pattern, |s, m| {
+        let mask = Some(exact_mask(s, m[2]));
+        Transfer::at(s, m, Opcode::StoreV, mask).store(s, m[1]);
+    });
+    let operands = || std::array::from_fn::<_, 4, _>(|_| register());
+    rules.add("gather", 16, node(Head::Gather, VECTORS, operands()), |s, m| {
+        let transfer = Transfer::by_lane(s, Opcode::LoadGath, m[0], m[1], m[2]);
+        let old = transfer.mask.filter(|_| s.function.as_bits(m[2]) != Some(1)).map(|_| m[3]);
+        transfer.load(s, old)
+    });
+    rules.add("scatter", 16, node(Head::Scatter, Types::VOID, operands()), |s, m| {
+        Transfer::by_lane(s, Opcode::StoreScat, m[0], m[1], m[3]).store(s, m[2]);
+    });
+    add_atomics(rules);
+}
+
+fn narrow_opcode(op: &ir::Op) -> Opcode {
+    match op {
+        ir::Op::LoadNarrow(_, 8, Extension::Sign) => Opcode::LoadS8,
+        ir::Op::LoadNarrow(_, 8, _) => Opcode::LoadU8,
+        ir::Op::LoadNarrow(_, _, Extension::Sign) => Opcode::LoadS16,
+        ir::Op::LoadNarrow(..) => Opcode::LoadU16,
+        ir::Op::StoreNarrow(_, 8) => Opcode::Store8,
+        _ => Opcode::Store16,
+    }
+}
+
+/// `mask` with the lanes past its length off.
+fn exact_mask(s: &mut Selector<'_>, mask: Value) -> VReg {
+    let lanes = s.ty(mask).lanes();
+    if lanes == LANES as u32 {
+        return s.register(mask);
+    }
+    if let Some(constant) = s.function.as_constant(mask) {
+        return word(
+            s,
+            (0..lanes as usize).map(|it| (constant.element(it).word(0) as i32) << it).sum(),
+        );
+    }
+    let (mask, within) = (s.register(mask), Source::word(s, lane_bits(lanes)));
+    operate(s, Type::I32, Opcode::And, Some(mask), within, None)
+}
+
+/// A memory instruction that lacks only its data.
+struct Transfer {
+    opcode: Opcode,
+    mask: Option<VReg>,
+    pointer: Option<VReg>,
+    offset: i32,
+    frame: Option<FrameOperand>,
+}
+
+impl Transfer {
+    fn at(s: &mut Selector<'_>, m: &Match, opcode: Opcode, mask: Option<VReg>) -> Transfer {
+        let field =
+            if mask.is_some() { ImmediateField::MASKED_OFFSET } else { ImmediateField::OFFSET };
+        let pointer =
+            if let Base::Value(base) = m.address.base { Some(s.register(base)) } else { None };
+        let frame = m.address.frame_operand(field.range());
+        Transfer { opcode, mask, pointer, offset: m.address.offset, frame }
+    }
+
+    fn by_lane(
+        s: &mut Selector<'_>,
+        opcode: Opcode,
+        base: Value,
+        indices: Value,
+        mask: Value,
+    ) -> Transfer {
+        let is_unmasked = s.function.as_bits(mask) == Some(1) && is_full(s.function, mask);
+        let mask = (!is_unmasked).then(|| exact_mask(s, mask));
+        let mut pointers = s.register(indices);
+        if s.function.as_bits(base) != Some(0) {
+            let base = s.register(base);
+            pointers = s.compute_as(s.ty(indices), Op::plain(Opcode::AddI), &[pointers, base]);
+        }
+        Transfer { opcode, mask, pointer: Some(pointers), offset: 0, frame: None }
+    }
+
+    /// `old` gives the lanes that are off.
+    fn load(self, s: &mut Selector<'_>, old: Option<Value>) -> VReg {
+        let old = old.filter(|&it| s.function.as_constant(it) != Some(&ir::Constant::Undef));
+        let (old, result) = (old.map(|it| s.register(it)), s.result());
+        self.emit(s, result, old);
+        result
+    }
+
+    fn store(self, s: &mut Selector<'_>, value: Value) {
+        let data = s.register(value);
+        self.emit(s, data, None);
+    }
+
+    fn emit(self, s: &mut Selector<'_>, data: VReg, old: Option<VReg>) {
+        let Transfer { opcode, mask, pointer, offset, frame } = self;
+        let data =
+            if opcode.is(Properties::LOAD) { Operand::write(data) } else { Operand::read(data) };
+        let mut operands = SmallVec::<[Operand; 4]>::from_slice(&[data]);
+        operands.extend([mask, pointer, old].into_iter().flatten().map(Operand::read));
+        if old.is_some() {
+            operands[0] = data.tied(operands.len() as u8 - 1);
+        }
+        s.emit(Op::Access { opcode, masked: mask.is_some(), offset }, &operands).frame = frame;
+    }
+}
+
+fn add_atomics(rules: &mut Rules) {
+    let updates = [
+        (AtomicOp::Exchange, Opcode::Move),
+        (AtomicOp::Binary(BinaryOp::Add), Opcode::AddI),
+        (AtomicOp::Binary(BinaryOp::Sub), Opcode::SubI),
+        (AtomicOp::Binary(BinaryOp::And), Opcode::And),
+        (AtomicOp::Binary(BinaryOp::Or), Opcode::Or),
+        (AtomicOp::Binary(BinaryOp::Xor), Opcode::Xor),
+    ];
+    for (update, opcode) in updates {
+        let pattern = node(Head::Atomic(update), Types::I32, [register(), register()]);
+        rules.add("atomic update", 4, pattern, move |s, m| {
+            with_temporary(s, Op::Atomic(opcode), &m.leaves)
+        });
+    }
+    let pattern = node(Head::CompareExchange, Types::I32, [register(), register(), register()]);
+    rules.add("compare and exchange", 6, pattern, |s, m| {
+        with_temporary(s, Op::CompareExchange, &m.leaves)
+    });
+    rules.add("membar", 1, node(Head::Fence, Types::VOID, []), |s, _| {
+        s.emit(Op::Bare(Opcode::Membar), &[]);
+    });
+}
+
+fn with_temporary(s: &mut Selector<'_>, op: Op, inputs: &[Value]) -> VReg {
+    let inputs: Vec<_> = inputs.iter().map(|&input| s.register(input)).collect();
+    emit_with_temporary(s, op, &inputs)
+}
+
+/// Emits an operation of several instructions, whose operands are `[result, temporary, inputs..]`.
+pub(super) fn emit_with_temporary(s: &mut Selector<'_>, op: Op, inputs: &[VReg]) -> VReg {
+    let (result, temporary) = (s.result(), s.temporary(Type::I32));
+    let mut operands = vec![Operand::write_early(result), Operand::write_early(temporary)];
+    operands.extend(inputs.iter().copied().map(Operand::read));
+    s.emit(op, &operands);
+    result
+}
