@@ -15,7 +15,7 @@ use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 use trilane_ir::Origin;
 
-use super::{Inst, Label, PReg, Reach};
+use super::{Inst, Label, PReg, Reach, Slot};
 
 /// What frame layout must know of a target.
 #[derive(Clone, Debug)]
@@ -61,6 +61,8 @@ pub struct Frame {
     pub outgoing_bytes: u32,
     /// How many emergency spill slots it has.
     pub emergency_slots: u32,
+    /// How far above the stack pointer, as the prologue leaves it, each local variable starts.
+    pub slots: PrimaryMap<Slot, u32>,
 }
 
 /// A register plus a byte offset.
@@ -151,6 +153,8 @@ pub struct Step {
     pub role: Role,
     /// The source instruction that it serves.
     pub origin: Origin,
+    /// The instruction of the body that it carries out, or repeats.
+    pub inst: Option<Inst>,
 }
 
 /// A function's final steps.

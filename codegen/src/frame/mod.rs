@@ -1,0 +1,127 @@
+//! From virtual registers to code that is ready to emit.
+//!
+//! No register is set aside as scratch. Where a far offset, a move cycle or a move between two
+//! spill slots needs one, the scavenger takes a free one, or else frees one by way of an emergency
+//! slot. That cannot fail: the plan is made for the most slots that could ever be needed, and
+//! the allocator is run only if every instruction leaves a register to borrow.
+
+mod check;
+mod layout;
+mod liveness;
+mod lower;
+mod plan;
+mod scavenge;
+
+pub use check::{Violation, check};
+
+use self::layout::Layout;
+use self::liveness::Liveness;
+use self::lower::Stop;
+use self::plan::Plan;
+use crate::machine::{Body, Code, FrameRules, RegisterFile};
+use crate::regalloc::{self, Allocation, Allocator, Observer, Problem};
+
+/// The most bytes that a frame may have.
+pub const MAX_FRAME_BYTES: u64 = 1 << 30;
+
+/// How to allocate registers.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Who chooses them.
+    pub allocator: &'a dyn Allocator,
+    /// How many of each class allocator and scavenger may choose among.
+    pub limit: Option<u32>,
+    /// Whether to [`check`] the result.
+    pub verify: bool,
+}
+
+/// Why a function could not be finished.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The limit is below what some instruction needs at once.
+    #[error("too few {class} registers: the limit is {limit}, and the minimum is {minimum}")]
+    TooFewRegisters {
+        /// A class that falls short.
+        class: &'static str,
+        /// The limit.
+        limit: u32,
+        /// The least limit that would do.
+        minimum: u32,
+    },
+    /// An instruction needs more registers than the target has.
+    #[error("an instruction needs more {0} registers than the target has")]
+    Unallocatable(&'static str),
+    /// The frame, or an offset into it, is beyond [`MAX_FRAME_BYTES`].
+    #[error("the stack frame spans {0} bytes, and the limit is {MAX_FRAME_BYTES}")]
+    FrameTooLarge(u64),
+    /// The target's loads and stores do not reach even the emergency slots.
+    #[error("the target's spill offsets must reach {0} bytes")]
+    ShortReach(u32),
+    /// The allocator failed.
+    #[error(transparent)]
+    Allocator(#[from] regalloc::Error),
+    /// The checker found the code wrong.
+    #[error("the register allocation is wrong: {0}")]
+    Wrong(#[from] Violation),
+}
+
+/// Allocates registers, lays out the frame and puts every offset in reach.
+pub fn finish(
+    body: &Body,
+    file: &RegisterFile,
+    rules: &FrameRules,
+    options: &Options,
+) -> Result<Code, Error> {
+    finish_observed(body, file, rules, options, &mut ())
+}
+
+/// Does what [`finish`] does, and tells `observer` the allocator's decisions.
+pub fn finish_observed(
+    body: &Body,
+    file: &RegisterFile,
+    rules: &FrameRules,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<Code, Error> {
+    let plan = Plan::new(body, file, rules, options.limit)?;
+    let problem = Problem::new(body, &plan.file);
+    let assignment = options.allocator.allocate(&problem, observer)?;
+    let pointers = [rules.stack_pointer, rules.frame_pointer, rules.base_pointer];
+    let allocation = regalloc::resolve(&problem, assignment, &pointers)?;
+    let code = fit_frame(&plan, &allocation)?;
+    if options.verify {
+        check(body, &plan.file, rules, &code)?;
+    }
+    Ok(code)
+}
+
+/// Lays out the frame and scavenges, until the frame has all that the scavenger asks for.
+///
+/// Most functions ask for nothing. A new slot or save moves the others, which may call for one
+/// more; but both only grow in number, and the plan has room for the most that there can be.
+fn fit_frame(plan: &Plan, allocation: &Allocation) -> Result<Code, Error> {
+    let mut written = liveness::written_registers(plan.body, allocation);
+    let mut emergency = scavenge::Demand::default();
+    loop {
+        let liveness = Liveness::new(plan, allocation, &written);
+        let layout = Layout::new(plan, allocation, &written, emergency)?;
+        match lower::lower(plan, allocation, &liveness, layout) {
+            Ok((code, demand)) => {
+                if !emergency.grow_to(demand) {
+                    return Ok(code);
+                }
+            }
+            Err(Stop::Failed(error)) => return Err(error),
+            Err(Stop::NothingToBorrow(class)) => {
+                let class = &plan.file.classes[usize::from(class.0)];
+                let unsaved = class
+                    .allocatable
+                    .iter()
+                    .flatten()
+                    .find(|&it| plan.file.callee_saved.contains(*it) && !written.contains(it));
+                written.insert(*unsaved.ok_or(Error::Unallocatable(class.name))?);
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Blocks and loops as stretches of points, and a guess at how often each block runs.
+
+use cranelift_entity::SecondaryMap;
+
+use super::Point;
+use crate::machine::{Body, Inst, Label};
+
+/// How many times a loop is taken to repeat.
+pub(super) const TRIP_COUNT: f32 = 8.0;
+/// Deeper loops count as no hotter, which keeps frequencies finite.
+const HOTTEST_DEPTH: u32 = 12;
+/// However many branches guard a block, it runs at least this share of its loop's iterations.
+const LEAST_SHARE: f32 = 1.0 / 32.0;
+
+/// A natural loop.
+#[derive(Clone, Copy)]
+pub(super) struct Loop {
+    pub start: Point,
+    pub end: Point,
+    parent: Option<u32>,
+}
+
+impl Loop {
+    pub fn contains(&self, point: Point) -> bool {
+        (self.start..self.end).contains(&point)
+    }
+}
+
+pub(super) struct Flow<'a> {
+    body: &'a Body,
+    block_of: Vec<Label>,
+    frequency: SecondaryMap<Label, f32>,
+    innermost: SecondaryMap<Label, Option<u32>>,
+    loops: Vec<Loop>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(body: &'a Body) -> Flow<'a> {
+        let mut block_of = Vec::with_capacity(body.instructions.len());
+        for (label, block) in &body.blocks {
+            block_of.resize(block.instructions.end as usize, label);
+        }
+        let (frequency, innermost) = (frequencies(body), SecondaryMap::new());
+        let mut flow = Flow { body, block_of, frequency, innermost, loops: Vec::new() };
+        flow.find_loops();
+        flow
+    }
+
+    fn find_loops(&mut self) {
+        // The loops around the current block, each with its last latch.
+        let mut open: Vec<(u32, Label)> = Vec::new();
+        for (label, block) in &self.body.blocks {
+            let latch = block.predecessors.iter().copied().filter(|&from| from >= label).max();
+            let depth = block.loop_depth as usize;
+            let follows_sibling = latch.is_some()
+                && depth > 0
+                && open.get(depth - 1).is_some_and(|&(_, last_latch)| last_latch < label);
+            let kept = open.len().min(depth - usize::from(follows_sibling));
+            let start = self.start(label);
+            open.drain(kept..).for_each(|(index, _)| self.loops[index as usize].end = start);
+            while open.len() < depth {
+                let parent = open.last().map(|&(index, _)| index);
+                open.push((self.loops.len() as u32, latch.unwrap_or(label)));
+                let end = Point::before(Inst::from_u32(self.block_of.len() as u32));
+                self.loops.push(Loop { start, end, parent });
+            }
+            self.innermost[label] = open.last().map(|&(index, _)| index);
+        }
+    }
+
+    pub fn block(&self, point: Point) -> Label {
+        self.block_of[point.inst().as_u32() as usize]
+    }
+
+    pub fn start(&self, label: Label) -> Point {
+        Point::before(Inst::from_u32(self.body.blocks[label].instructions.start))
+    }
+
+    pub fn terminator(&self, label: Label) -> Inst {
+        Inst::from_u32(self.body.blocks[label].instructions.end - 1)
+    }
+
+    pub fn end(&self, label: Label) -> Point {
+        Point::writing(self.terminator(label)).next()
+    }
+
+    pub fn starts_block(&self, point: Point) -> bool {
+        self.start(self.block(point)) == point
+    }
+
+    /// How often `point` is reached in one call.
+    pub fn frequency(&self, point: Point) -> f32 {
+        self.frequency[self.block(point)]
+    }
+
+    /// The loops around `point`, from the inside out.
+    pub fn loops_around(&self, point: Point) -> impl Iterator<Item = Loop> {
+        let get = |index: Option<u32>| index.map(|index| self.loops[index as usize]);
+        std::iter::successors(
+            get(self.innermost[self.block(point)]),
+            move |inner| get(inner.parent),
+        )
+    }
+
+    /// The largest loop that holds `inside` but not `outside`.
+    pub fn loop_between(&self, inside: Point, outside: Point) -> Option<Loop> {
+        self.loops_around(inside).take_while(|around| !around.contains(outside)).last()
+    }
+}
+
+/// Branches divide a block's share evenly, except that leaving a loop takes nothing from staying.
+fn frequencies(body: &Body) -> SecondaryMap<Label, f32> {
+    let mut shares = SecondaryMap::<Label, f32>::new();
+    let mut frequency = SecondaryMap::new();
+    for (label, block) in &body.blocks {
+        let share = if block.predecessors.is_empty() { 1.0 } else { shares[label] };
+        let share = share.clamp(LEAST_SHARE, 1.0);
+        frequency[label] = share * TRIP_COUNT.powi(block.loop_depth.min(HOTTEST_DEPTH) as i32);
+        let stays = |next: Label| body.blocks[next].loop_depth >= block.loop_depth;
+        let staying = block.successors.iter().filter(|&&next| stays(next)).count();
+        for &next in &block.successors {
+            shares[next] += if stays(next) { share / staying as f32 } else { share };
+        }
+    }
+    frequency
+}

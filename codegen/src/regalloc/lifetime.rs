@@ -1,0 +1,271 @@
+//! When each value is live, and what it needs when.
+//!
+//! In SSA a value is live wherever a walk back from a use goes before it meets the definition. One
+//! such walk a value costs as much as its answer is long, and needs no sets.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::Point;
+use super::flow::Flow;
+use super::operands::{Seat, seats, starts_early};
+use super::table::Table;
+use crate::machine::{Body, Class, Constraint, Inst, Instruction, Label, PReg, Timing, VReg};
+
+/// A stretch of points at which a value is live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LiveRange {
+    /// The first point.
+    pub start: Point,
+    /// The point after the last.
+    pub end: Point,
+    /// The value.
+    pub value: VReg,
+}
+
+/// What a point asks of a value's home.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// It must be a register.
+    Register,
+    /// It must be a register, and the same one at the next point.
+    EarlyRegister,
+    /// A move reads it, so any home will do; a register is cheaper.
+    Source,
+    /// The value arrives, in any home: a parameter, a fixed result or a rematerialisable one.
+    Arrival,
+}
+
+impl Need {
+    /// Whether only a register will do.
+    pub fn is_register(self) -> bool {
+        matches!(self, Need::Register | Need::EarlyRegister)
+    }
+}
+
+/// A home that would save a move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// This register, which need not be allocatable.
+    Register(PReg),
+    /// That of this value.
+    Value(VReg),
+}
+
+/// A point at which a value is read or written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Use {
+    /// When.
+    pub point: Point,
+    /// What it needs.
+    pub need: Need,
+    /// What it would like.
+    pub hint: Option<Hint>,
+}
+
+/// The life of one value, or of a web of values that are never live together.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Lifetime<'a> {
+    /// The register class.
+    pub class: Class,
+    /// In order, and disjoint.
+    pub ranges: &'a [LiveRange],
+    /// In order, and each inside a range.
+    pub uses: &'a [Use],
+}
+
+impl<'a> Lifetime<'a> {
+    /// The ranges that end after `point`.
+    pub fn ranges_from(&self, point: Point) -> &'a [LiveRange] {
+        &self.ranges[self.ranges.partition_point(|range| range.end <= point)..]
+    }
+
+    /// The uses before `point`, and the rest.
+    pub fn uses_around(&self, point: Point) -> (&'a [Use], &'a [Use]) {
+        self.uses.split_at(self.uses.partition_point(|it| it.point < point))
+    }
+
+    /// Whether it is live at `point`.
+    pub fn covers(&self, point: Point) -> bool {
+        self.ranges_from(point).first().is_some_and(|range| range.start <= point)
+    }
+}
+
+/// Where a value comes from.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Definition {
+    #[default]
+    Unused,
+    Parameter(Label),
+    Result(Inst),
+    FixedResult(Inst, PReg),
+    Rematerializable(Inst),
+}
+
+pub(super) struct Lifetimes {
+    pub definitions: SecondaryMap<VReg, Definition>,
+    pub ranges: Table<LiveRange>,
+    pub uses: Table<Use>,
+}
+
+impl Lifetimes {
+    pub fn new(body: &Body, flow: &Flow) -> Lifetimes {
+        let count = body.vregs.len();
+        let mut mentions = Mentions {
+            definitions: SecondaryMap::with_capacity(count),
+            uses: Vec::with_capacity(body.instructions.len() * 3),
+        };
+        for label in body.blocks.keys() {
+            mentions.scan_block(body, flow, label);
+        }
+        let Mentions { definitions, uses } = mentions;
+        let mut mentioned = Table::grouped(count, &uses);
+        let mut lifetimes = Lifetimes {
+            definitions,
+            ranges: Table::with_capacity(count, count * 2),
+            uses: Table::with_capacity(count, uses.len()),
+        };
+        let (live_out, ranges, work) = (vec![None; body.blocks.len()], Vec::new(), Vec::new());
+        let mut walk = Walk { body, flow, live_out, ranges, work };
+        for value in body.vregs.keys() {
+            let uses = mentioned.row_mut(value.index());
+            uses.sort_by_key(|it| it.point);
+            let definition = lifetimes.definitions[value];
+            let uses = walk.run(value, definition, uses);
+            lifetimes.uses.push_row(uses);
+            lifetimes.ranges.push_row(&walk.ranges);
+        }
+        lifetimes
+    }
+}
+
+struct Mentions {
+    definitions: SecondaryMap<VReg, Definition>,
+    uses: Vec<(u32, Use)>,
+}
+
+impl Mentions {
+    fn add(&mut self, value: VReg, point: Point, need: Need, hint: Option<Hint>) {
+        self.uses.push((value.as_u32(), Use { point, need, hint }));
+    }
+
+    fn scan_block(&mut self, body: &Body, flow: &Flow, label: Label) {
+        let block = &body.blocks[label];
+        for (index, &parameter) in block.parameters.iter().enumerate() {
+            self.definitions[parameter] = Definition::Parameter(label);
+            let first = block.predecessors.iter().min();
+            let hint = first.map(|&from| Hint::Value(body.blocks[from].arguments[index]));
+            self.add(parameter, flow.start(label), Need::Arrival, hint);
+        }
+        for inst in block.instructions.clone().map(Inst::from_u32) {
+            self.scan_instruction(inst, &body.instructions[inst]);
+        }
+        for (index, &argument) in block.arguments.iter().enumerate() {
+            let hint = Hint::Value(body.blocks[block.successors[0]].parameters[index]);
+            self.add(argument, Point::writing(flow.terminator(label)), Need::Source, Some(hint));
+        }
+    }
+
+    fn scan_instruction(&mut self, inst: Inst, instruction: &Instruction) {
+        let (reading, writing) = (Point::reading(inst), Point::writing(inst));
+        for (operand, seat) in instruction.operands.iter().zip(seats(instruction)) {
+            let value = operand.vreg;
+            match (operand.timing, seat) {
+                (Timing::Use, Seat::HomeOf(owner)) if owner == value => {
+                    self.add(value, reading, Need::Register, None);
+                }
+                (Timing::Use, Seat::HomeOf(owner)) => {
+                    self.add(value, Point::before(inst), Need::Source, Some(Hint::Value(owner)));
+                }
+                (Timing::Use, Seat::Fixed(register)) => {
+                    let hint = Some(Hint::Register(register));
+                    self.add(value, Point::before(inst), Need::Source, hint);
+                }
+                (_, Seat::Fixed(register)) => {
+                    // It stays in that register until the next moves, and only then needs a home.
+                    self.definitions[value] = Definition::FixedResult(inst, register);
+                    let arrival = Point::reading(Inst::from_u32(inst.as_u32() + 1));
+                    self.add(value, arrival, Need::Arrival, Some(Hint::Register(register)));
+                }
+                _ if instruction.rematerializable => {
+                    self.definitions[value] = Definition::Rematerializable(inst);
+                    self.add(value, writing, Need::Arrival, None);
+                }
+                _ => {
+                    self.definitions[value] = Definition::Result(inst);
+                    if starts_early(operand.timing, operand.constraint) {
+                        let hint = match operand.constraint {
+                            Constraint::Tied(source) => {
+                                Some(Hint::Value(instruction.operands[usize::from(source)].vreg))
+                            }
+                            _ => None,
+                        };
+                        self.add(value, reading, Need::EarlyRegister, hint);
+                    }
+                    self.add(value, writing, Need::Register, None);
+                }
+            }
+        }
+    }
+}
+
+struct Walk<'a> {
+    body: &'a Body,
+    flow: &'a Flow<'a>,
+    /// The last value found to be live at the end of each block.
+    live_out: Vec<Option<VReg>>,
+    ranges: Vec<LiveRange>,
+    work: Vec<(Label, Point)>,
+}
+
+impl Walk<'_> {
+    /// Finds the ranges of `value`, and returns those of its uses that lie in them.
+    fn run<'u>(&mut self, value: VReg, definition: Definition, uses: &'u [Use]) -> &'u [Use] {
+        self.ranges.clear();
+        let uses = match definition {
+            Definition::FixedResult(..) => {
+                &uses[uses.iter().take_while(|it| it.need != Need::Arrival).count()..]
+            }
+            _ => uses,
+        };
+        let Some(first) = uses.first() else { return uses };
+        if uses.len() == 1 && first.need == Need::Arrival {
+            return &[];
+        }
+        let (start, defining_block) = (first.point, self.flow.block(first.point));
+        let end = uses[uses.len() - 1].point;
+        if self.flow.block(end) == defining_block {
+            self.ranges.push(LiveRange { start, end: end.next(), value });
+            return uses;
+        }
+        for it in uses {
+            let block = self.flow.block(it.point);
+            if self.work.last().is_some_and(|&(last, _)| last == block) {
+                self.work.pop();
+            }
+            self.work.push((block, it.point.next()));
+        }
+        while let Some((block, end)) = self.work.pop() {
+            if block == defining_block {
+                self.ranges.push(LiveRange { start, end, value });
+                continue;
+            }
+            self.ranges.push(LiveRange { start: self.flow.start(block), end, value });
+            for &from in &self.body.blocks[block].predecessors {
+                if self.live_out[from.index()].replace(value) != Some(value) {
+                    self.work.push((from, self.flow.end(from)));
+                }
+            }
+        }
+        self.ranges.sort_unstable_by_key(|range| range.start);
+        self.ranges.dedup_by(|next, kept| {
+            let touches = next.start <= kept.end;
+            if touches {
+                kept.end = kept.end.max(next.end);
+            }
+            touches
+        });
+        uses
+    }
+}

@@ -1,0 +1,128 @@
+//! What it costs a web to give up its register, and where best to do so.
+
+use crate::regalloc::flow::TRIP_COUNT;
+use crate::regalloc::{Lifetime, Need, Point, Problem, Use};
+
+/// Rematerialising costs this much of a load or store.
+const RECOMPUTE_COST: f32 = 0.5;
+/// A block is cold beside another that runs this many times as often.
+const COLD_RATIO: f32 = 1.5;
+/// How many uses ahead can repay the saving of a callee-saved register.
+const USES_AHEAD: usize = 4;
+
+fn is_real(it: &&Use) -> bool {
+    it.need != Need::Arrival
+}
+
+/// A web's next need of a register.
+struct NextNeed {
+    /// How often it would be reloaded for it.
+    frequency: f32,
+    /// How many points run before then.
+    distance: f32,
+}
+
+/// One web, at a point where it is live and its register is wanted.
+#[derive(Clone, Copy)]
+pub(super) struct Loss<'a> {
+    pub problem: &'a Problem<'a>,
+    pub life: Lifetime<'a>,
+    pub point: Point,
+    /// When it was last sent to memory.
+    pub spilled: Option<Point>,
+}
+
+impl Loss<'_> {
+    /// Loads and stores caused for each point of relief. The lowest should give way.
+    pub fn weight(self) -> f32 {
+        let Some(next) = self.next_need() else { return 0.0 };
+        let reloads = next.frequency.min(self.problem.frequency(self.point));
+        self.cost(reloads) / next.distance.max(1.0)
+    }
+
+    /// Whether memory would cost more than saving and restoring a register once a call.
+    pub fn repays_a_save(self) -> bool {
+        let here = self.problem.frequency(self.point);
+        let ahead = self.life.uses_around(self.point).1.iter().filter(is_real).take(USES_AHEAD);
+        let reloads: f32 = ahead.map(|it| self.problem.frequency(it.point).min(here)).sum();
+        let first = self.next_need().map_or(0.0, |next| next.frequency.min(here));
+        self.cost(reloads.max(first)) > 2.0
+    }
+
+    fn cost(self, reloads: f32) -> f32 {
+        let value = self.life.ranges_from(self.point)[0].value;
+        if self.problem.is_rematerializable(value) {
+            return reloads * RECOMPUTE_COST;
+        }
+        let birth = self.problem.lifetime(value).ranges[0].start;
+        if self.spilled.is_some_and(|spilled| spilled >= birth) {
+            return reloads;
+        }
+        reloads + self.problem.frequency(birth).min(self.problem.frequency(self.point))
+    }
+
+    fn next_need(self) -> Option<NextNeed> {
+        let flow = &self.problem.flow;
+        let between = |from: Point, to: Point| (to.index() - from.index()) as f32;
+        let next = self.life.uses_around(self.point).1.iter().find(is_real).map(|it| it.point);
+        let mut repeats = 0.0;
+        for around in flow.loops_around(self.point) {
+            if next.is_some_and(|next| next < around.end) {
+                break;
+            }
+            // The next use in time may be an earlier one, on the next trip.
+            if self.life.covers(around.start)
+                && let Some(first) = self.life.uses_around(around.start).1.iter().find(is_real)
+                && first.point < self.point
+            {
+                let distance = between(self.point, around.end) + between(around.start, first.point);
+                let frequency = flow.frequency(around.start);
+                return Some(NextNeed { frequency, distance: distance + repeats });
+            }
+            repeats = between(around.start, around.end) * TRIP_COUNT / 2.0;
+        }
+        let next = next?;
+        let frequency = match flow.loop_between(next, self.point) {
+            Some(ahead) => flow.frequency(ahead.start) / TRIP_COUNT,
+            None => flow.frequency(next),
+        };
+        Some(NextNeed { frequency, distance: between(self.point, next) + repeats })
+    }
+
+    /// For a web that has had its register since `since`: the point at which to leave it, and
+    /// whether to ask for it back right after this block.
+    pub fn departure(self, since: Point) -> (Point, bool) {
+        let flow = &self.problem.flow;
+        let before = self.life.uses_around(self.point).0;
+        let last = before.iter().rev().take_while(|it| it.point >= since).find(is_real);
+        let here = flow.frequency(self.point);
+        let is_cold = self.next_need().is_some_and(|next| next.frequency >= here * COLD_RATIO);
+        let was_needed = before.last().is_some_and(|it| it.point >= since);
+        if is_cold && was_needed {
+            return (self.point, true);
+        }
+        let Some(last) = last.map(|it| it.point) else { return (since, false) };
+        let value = self.life.ranges_from(self.point)[0].value;
+        let point = if self.spilled.is_some() || self.problem.is_rematerializable(value) {
+            // Paths on which it is already in memory would reload it only to drop it here.
+            let finished = flow
+                .loops_around(last)
+                .take_while(|around| around.start >= since && !around.contains(self.point));
+            finished.last().map_or(last.next(), |around| around.end)
+        } else {
+            flow.loop_between(self.point, last).map_or(self.point, |around| around.start)
+        };
+        (point, false)
+    }
+
+    /// For a web in memory: the next point at which it should look for a register.
+    pub fn comeback(self) -> Option<Point> {
+        self.life.uses_around(self.point.next()).1.iter().find_map(|it| {
+            let ahead = self.problem.flow.loop_between(it.point, self.point);
+            match ahead.filter(|ahead| self.life.covers(ahead.start)) {
+                Some(ahead) => Some(ahead.start),
+                None => (it.need != Need::Source).then_some(it.point),
+            }
+        })
+    }
+}

@@ -1,0 +1,396 @@
+//! Linear scan over webs, with lifetime holes and splitting.
+//!
+//! Webs wait in a queue, ordered by the point from which they lack a home. The first takes a
+//! register that is free for the rest of its life, if there is one. If not, the cheapest of three
+//! things happens: it takes a register for a while, it turns out a register's tenants, or it stays
+//! in memory until it is next needed. Whatever is left without a home goes back in the queue.
+//!
+//! A web that loses its register may be made to have left it earlier, before a loop for instance.
+//! That frees only the past, so it upsets no other decision.
+//!
+//! The scan ends because whoever gives way comes back at a later point. The one exception, a use
+//! that makes room for an early definition, can never take that register back.
+
+mod cost;
+mod occupancy;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use self::cost::Loss;
+use self::occupancy::{Occupancy, Window};
+use super::{
+    Allocator, Assignment, Decision, Error, Hint, Home, Lifetime, Need, Observer, Point, Problem,
+};
+use crate::machine::{Class, PReg, VReg};
+
+/// A register is booked for at most this many ranges at a time, which bounds the work of one step.
+const RANGES_AHEAD: usize = 48;
+/// How many coming uses are asked for hints.
+const HINTS_AHEAD: usize = 6;
+/// For this many points a write may still be in flight, and hold up another to the same register.
+const WRITE_SHADOW: u32 = 3 * 4;
+
+/// The default allocator: linear scan with lifetime holes, splitting and hints.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LinearScan {}
+
+impl Allocator for LinearScan {
+    fn allocate(
+        &self,
+        problem: &Problem,
+        observer: &mut dyn Observer,
+    ) -> Result<Assignment, Error> {
+        let mut scan = Scan {
+            problem,
+            observer,
+            webs: vec![Progress::default(); problem.webs.ranges.rows()],
+            registers: Vec::new(),
+            queue: BinaryHeap::new(),
+            free_until: Vec::new(),
+        };
+        for (class, registers) in problem.classes() {
+            scan.run(class, registers)?;
+        }
+        Ok(scan.into_assignment())
+    }
+}
+
+/// What has been decided for a web.
+#[derive(Clone, Default)]
+struct Progress {
+    homes: SmallVec<[(Point, Home); 1]>,
+    /// Its latest register, as an index into [`Scan::registers`].
+    register: Option<usize>,
+    /// The point at which it is due in the queue; entries with other points are stale.
+    due: Option<Point>,
+    spilled: Option<Point>,
+}
+
+/// The tenants that a register would lose, each with the first point of conflict.
+type Victims = SmallVec<[(usize, Point); 2]>;
+
+struct Scan<'a> {
+    problem: &'a Problem<'a>,
+    observer: &'a mut dyn Observer,
+    webs: Vec<Progress>,
+    registers: Vec<Occupancy<'a>>,
+    queue: BinaryHeap<Reverse<(Point, usize)>>,
+    /// For each register, how long it is free for the current web.
+    free_until: Vec<Point>,
+}
+
+impl<'a> Scan<'a> {
+    fn run(&mut self, class: Class, registers: &[PReg]) -> Result<(), Error> {
+        let problem = self.problem;
+        let occupancy =
+            |&it: &PReg| Occupancy::new(it, problem.is_callee_saved(it), problem.reservations(it));
+        self.registers = registers.iter().map(occupancy).collect();
+        for web in 0..self.webs.len() {
+            let life = problem.web(web);
+            if life.class == class {
+                self.serve_queue(life.ranges[0].start)?;
+                self.place(web, life.ranges[0].start)?;
+            }
+        }
+        self.serve_queue(Point::END)
+    }
+
+    fn serve_queue(&mut self, until: Point) -> Result<(), Error> {
+        while let Some(&Reverse((point, web))) = self.queue.peek().filter(|it| it.0.0 <= until) {
+            self.queue.pop();
+            if self.webs[web].due.take_if(|due| *due == point).is_some() {
+                self.place(web, point)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Queues `web` for the first point from `point` on at which it is live.
+    fn enqueue(&mut self, web: usize, point: Option<Point>) {
+        let life = self.problem.web(web);
+        let due = point.and_then(|point| Some(life.ranges_from(point).first()?.start.max(point)));
+        self.webs[web].due = due;
+        self.queue.extend(due.map(|due| Reverse((due, web))));
+    }
+
+    /// Finds `web` a home from `start`, where it is live.
+    fn place(&mut self, web: usize, start: Point) -> Result<(), Error> {
+        let life = self.problem.web(web);
+        let ranges = life.ranges_from(start);
+        let end = ranges.get(RANGES_AHEAD).map_or(Point::END, |range| range.start);
+        let window = Window { ranges, start, end };
+        if start.is_writing() && ranges[0].start < start {
+            self.spill(web, start);
+        } else if let Some(register) = self.free_register(web, life, window) {
+            self.assign(web, register, window);
+        } else {
+            self.contend(web, life, window)?;
+        }
+        Ok(())
+    }
+
+    /// The best register that is free throughout `window` and costs no save. If there is none,
+    /// `free_until` is filled in.
+    fn free_register(&mut self, web: usize, life: Lifetime, window: Window) -> Option<usize> {
+        for hint in self.hints(web, life, window.start) {
+            let register = &mut self.registers[hint];
+            if !register.costs_a_save && register.free_until(window) == Point::END {
+                return Some(hint);
+            }
+        }
+        self.free_until.clear();
+        let mut best = None;
+        for index in 0..self.registers.len() {
+            let until = self.registers[index].free_until(window);
+            self.free_until.push(until);
+            if until == Point::END && !self.registers[index].costs_a_save {
+                let drawback = self.drawback(index, window);
+                if drawback == 0 {
+                    return Some(index);
+                }
+                best = Some(best.unwrap_or((drawback, index)).min((drawback, index)));
+            }
+        }
+        best.map(|(_, index)| index)
+    }
+
+    fn hints(&self, web: usize, life: Lifetime, start: Point) -> SmallVec<[usize; 8]> {
+        let ahead = life.uses_around(start).1;
+        let (near, far) = ahead.split_at(ahead.len().min(HINTS_AHEAD));
+        let wished = near.iter().chain(far.last()).filter_map(|it| match it.hint? {
+            Hint::Register(register) => {
+                self.registers.iter().position(|it| it.register == register)
+            }
+            Hint::Value(value) => self.webs[self.web_of(value)?].register,
+        });
+        self.webs[web].register.into_iter().chain(wished).collect()
+    }
+
+    fn web_of(&self, value: VReg) -> Option<usize> {
+        self.problem.webs.of_value[value.index()].map(|web| web as usize)
+    }
+
+    /// What speaks against a free register: 0 for nothing.
+    fn drawback(&self, index: usize, window: Window) -> u32 {
+        let register = &self.registers[index];
+        let owner = register.reservations.first().and_then(|it| self.web_of(it.owner?));
+        let is_wished = owner.is_some_and(|owner| {
+            (window.start..window.ranges[0].end).contains(&self.problem.web(owner).ranges[0].start)
+        });
+        let is_fresh =
+            register.last_taken.is_some_and(|at| window.start.index() - at.index() < WRITE_SHADOW);
+        2 * u32::from(is_wished) + u32::from(is_fresh)
+    }
+
+    fn loss(&self, web: usize, point: Point) -> Loss<'a> {
+        let (problem, spilled) = (self.problem, self.webs[web].spilled);
+        Loss { problem, life: problem.web(web), point, spilled }
+    }
+
+    /// Decides for a web that no register takes whole and for nothing.
+    fn contend(&mut self, web: usize, life: Lifetime, window: Window) -> Result<(), Error> {
+        let start = window.start;
+        let need = self.need_at(web, start);
+        // A register is of use only if it lasts through the next use.
+        let next = life.uses_around(start).1.iter().find(|it| it.need != Need::Arrival);
+        let useful = match (need, next) {
+            (Some(Need::EarlyRegister), _) => start.next().next(),
+            (_, Some(next)) => next.point.next(),
+            (_, None) => Point::END,
+        };
+        let longest = |costs_a_save: bool| {
+            let candidates =
+                self.hints(web, life, start).into_iter().chain(0..self.registers.len());
+            candidates
+                .filter(|&index| self.registers[index].costs_a_save == costs_a_save)
+                .map(|index| (index, self.free_until[index]))
+                .min_by_key(|&(_, until)| Reverse(until))
+                .unwrap_or((0, start))
+        };
+        let (mut register, mut until) = longest(false);
+        let (saved, saved_until) = longest(true);
+        if saved_until > until && saved_until >= useful {
+            let is_call = until > start && self.is_reserved(register, until);
+            if !is_call || until < useful && need.is_some() || self.loss(web, until).repays_a_save()
+            {
+                (register, until) = (saved, saved_until);
+            }
+        }
+        if until == Point::END {
+            self.assign(web, register, window);
+            return Ok(());
+        }
+        let own_weight = match need {
+            _ if until >= useful => self.loss(web, until).weight(),
+            Some(_) => f32::INFINITY,
+            None => self.loss(web, start).weight(),
+        };
+        let wanted = window.until(useful.max(until.next()));
+        match self.cheapest_eviction(wanted, need).filter(|it| it.0 < own_weight) {
+            Some((_, index, victims)) => {
+                for (victim, _) in victims {
+                    self.evict(victim, start, window.ranges[0].value);
+                }
+                let until = self.registers[index].free_until(window);
+                self.assign_until(web, index, window, until);
+            }
+            None if until >= useful => self.assign_until(web, register, window, until),
+            None if need.is_none() => self.spill(web, start),
+            None => return Err(Error::NoRegister(window.ranges[0].value, start)),
+        }
+        Ok(())
+    }
+
+    fn is_reserved(&self, register: usize, point: Point) -> bool {
+        self.registers[register].reservations.binary_search_by_key(&point, |it| it.point).is_ok()
+    }
+
+    /// The kind of register that `web` must have at `point`, if any.
+    fn need_at(&self, web: usize, point: Point) -> Option<Need> {
+        let here = self.problem.web(web).uses_around(point).1.iter();
+        here.take_while(|it| it.point == point).map(|it| it.need).find(|need| need.is_register())
+    }
+
+    /// The register whose tenants during `wanted` weigh least, with that weight and the tenants.
+    fn cheapest_eviction(
+        &mut self,
+        wanted: Window,
+        need: Option<Need>,
+    ) -> Option<(f32, usize, Victims)> {
+        let mut best: Option<(f32, usize, Victims)> = None;
+        for index in 0..self.registers.len() {
+            if self.registers[index].unreserved_until(wanted) != Point::END {
+                continue;
+            }
+            let mut victims = Victims::new();
+            let mut weight = 0.0;
+            let bound = best.as_ref().map_or(f32::INFINITY, |best| best.0);
+            'ranges: for range in wanted.iter() {
+                for tenancy in self.registers[index].during(range) {
+                    if victims.iter().all(|&(victim, _)| victim != tenancy.web) {
+                        let point = tenancy.start.max(range.start);
+                        victims.push((tenancy.web, point));
+                        weight += self.victim_weight(tenancy.web, point, wanted.start, need);
+                    }
+                    if weight >= bound || victims.len() > RANGES_AHEAD {
+                        weight = f32::INFINITY;
+                        break 'ranges;
+                    }
+                }
+            }
+            if weight < bound && !victims.is_empty() {
+                best = Some((weight, index, victims));
+            }
+        }
+        best
+    }
+
+    fn victim_weight(&self, victim: usize, point: Point, now: Point, rival: Option<Need>) -> f32 {
+        match (self.need_at(victim, now), rival) {
+            (None, _) => self.loss(victim, point).weight(),
+            // Clobbers can leave an early definition fewer registers to choose from than a use.
+            (Some(Need::Register), Some(Need::EarlyRegister)) => f32::MAX / 4.0,
+            _ => f32::INFINITY,
+        }
+    }
+
+    /// Assigns a register that is taken at `taken`, and leaves it at the best point up to there.
+    fn assign_until(&mut self, web: usize, register: usize, window: Window, taken: Point) {
+        if taken == Point::END {
+            return self.assign(web, register, window);
+        }
+        let life = self.problem.web(web);
+        let range = life.ranges_from(taken)[0];
+        let reading = Point::reading(taken.inst());
+        let entered = self.problem.flow.loop_between(taken, window.start);
+        let end = match entered.filter(|entered| life.covers(entered.start)) {
+            Some(entered) => entered.start,
+            None if taken.is_writing() && range.start < taken && reading > window.start => reading,
+            None => taken,
+        };
+        self.assign(web, register, window.until(end));
+        self.observer.decided(range.value, end, Decision::Split);
+    }
+
+    fn assign(&mut self, web: usize, index: usize, window: Window) {
+        self.registers[index].admit(web, window);
+        let register = self.registers[index].register;
+        let progress = &mut self.webs[web];
+        progress.register = Some(index);
+        if progress.homes.last().is_none_or(|&(_, home)| home != Home::Register(register)) {
+            progress.homes.push((window.start, Home::Register(register)));
+            self.observer.decided(window.ranges[0].value, window.start, Decision::Assign(register));
+        }
+        if window.end != Point::END {
+            self.enqueue(web, Some(window.end));
+        }
+    }
+
+    fn evict(&mut self, victim: usize, now: Point, rival: VReg) {
+        let ranges = self.problem.web(victim).ranges_from(now);
+        let window =
+            Window { ranges, start: now, end: self.webs[victim].due.unwrap_or(Point::END) };
+        if let Some(register) = self.webs[victim].register {
+            self.registers[register].release(victim, window);
+        }
+        self.observer.decided(ranges[0].value, now, Decision::EvictFor(rival));
+        if ranges[0].start > now || self.need_at(victim, now).is_some() {
+            self.enqueue(victim, Some(now));
+        } else {
+            self.spill(victim, now);
+        }
+    }
+
+    /// Keeps `web` in memory at `point`, where it is live, and until it next wants a register.
+    fn spill(&mut self, web: usize, point: Point) {
+        let loss = self.loss(web, point);
+        let mut comeback = loss.comeback();
+        let progress = &mut self.webs[web];
+        let departure = match progress.homes.last() {
+            Some(&(_, Home::Memory)) => None,
+            Some(&(since, Home::Register(_))) => {
+                let (departure, is_brief) = loss.departure(since);
+                if is_brief {
+                    let block_end = self.problem.flow.end(self.problem.flow.block(point));
+                    comeback = Some(comeback.map_or(block_end, |it| it.min(block_end)));
+                }
+                Some(departure)
+            }
+            None => Some(point),
+        };
+        progress.spilled = Some(point);
+        if let Some(departure) = departure {
+            while progress.homes.last().is_some_and(|&(since, _)| since >= departure) {
+                progress.homes.pop();
+            }
+            if progress.homes.last().is_none_or(|&(_, home)| home != Home::Memory) {
+                progress.homes.push((departure, Home::Memory));
+            }
+            self.observer.decided(
+                loss.life.ranges_from(point)[0].value,
+                departure,
+                Decision::Spill,
+            );
+        }
+        self.enqueue(web, comeback);
+    }
+
+    fn into_assignment(self) -> Assignment {
+        let mut assignment = Assignment::default();
+        for (web, progress) in self.webs.iter().enumerate() {
+            let life = self.problem.web(web);
+            for (index, &(start, home)) in progress.homes.iter().enumerate() {
+                let end = progress.homes.get(index + 1).map_or(Point::END, |next| next.0);
+                for range in (Window { ranges: life.ranges_from(start), start, end }).iter() {
+                    assignment.place(range.value, range.start, home);
+                }
+            }
+        }
+        assignment
+    }
+}

@@ -1,0 +1,89 @@
+//! Orders moves that must seem to happen at once.
+//!
+//! A move may run when no other still has to read its destination. What is left when none may run
+//! is cycles; parking one source opens a cycle into a chain. The scavenger finds the parking place.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::machine::{Inst, PReg, VReg};
+
+/// One end of a move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Location {
+    Register(PReg),
+    /// The spill slot with this number.
+    Slot(u32),
+    /// A source only: the result of running this instruction again.
+    Recomputed(Inst),
+    /// Where a value waits while its cycle turns. One waits at a time.
+    Parked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Move {
+    pub to: Location,
+    pub from: Location,
+    pub value: VReg,
+}
+
+/// Emits `moves` in an order that has their joint effect. Those with one destination must agree.
+pub(super) fn sequence(moves: &mut Vec<Move>, mut emit: impl FnMut(Move)) {
+    moves.sort_by_key(|it| (it.to, it.from != it.to, it.from));
+    moves.dedup_by_key(|it| it.to);
+    moves.retain(|it| it.from != it.to);
+    // For each move, the one that overwrites its source; and how many moves each waits for.
+    let mut overwriter: SmallVec<[Option<usize>; 16]> =
+        moves.iter().map(|it| moves.binary_search_by_key(&it.from, |it| it.to).ok()).collect();
+    let mut waiting: SmallVec<[u32; 16]> = smallvec![0; moves.len()];
+    overwriter.iter().flatten().for_each(|&index| waiting[index] += 1);
+    let mut done: SmallVec<[bool; 16]> = smallvec![false; moves.len()];
+    for only_cycles_remain in [false, true] {
+        for first in 0..moves.len() {
+            let mut next = Some(first);
+            if only_cycles_remain && !done[first] {
+                emit(Move { to: Location::Parked, ..moves[first] });
+                moves[first].from = Location::Parked;
+                next = overwriter[first].take();
+                next.inspect(|&index| waiting[index] -= 1);
+            }
+            while let Some(index) = next.filter(|&index| waiting[index] == 0 && !done[index]) {
+                emit(moves[index]);
+                done[index] = true;
+                next = overwriter[index];
+                next.inspect(|&index| waiting[index] -= 1);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::machine::Class;
+
+    #[test]
+    fn every_parallel_move_of_five_locations_is_kept() {
+        let register = |index| Location::Register(PReg::new(Class(0), index));
+        let places = [register(0), register(1), register(2), Location::Slot(0), Location::Slot(1)];
+        let value = VReg::from_u32(0);
+        for code in 0..5_usize.pow(5) {
+            let source = |index: usize| places[code / 5_usize.pow(index as u32) % 5];
+            let mut moves: Vec<_> = (0..5)
+                .map(|index| Move { to: places[index], from: source(index), value })
+                .collect();
+            let mut held: BTreeMap<_, _> = places.into_iter().zip(places).collect();
+            let (mut emitted, mut parked) = (0, 0);
+            sequence(&mut moves, |it| {
+                held.insert(it.to, held[&it.from]);
+                emitted += 1;
+                parked += usize::from(it.to == Location::Parked);
+            });
+            assert!((0..5).all(|index| held[&places[index]] == source(index)), "case {code}");
+            let changed = (0..5).filter(|&index| source(index) != places[index]).count();
+            assert_eq!(emitted, changed + parked, "case {code}");
+            assert!(parked <= changed / 2, "case {code}");
+        }
+    }
+}

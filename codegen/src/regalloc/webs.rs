@@ -1,0 +1,98 @@
+//! Joins values that a move connects and that are never live together, hottest move first.
+//!
+//! A web that keeps one register, or one spill slot, needs none of those moves.
+
+use cranelift_entity::EntityRef;
+
+use super::flow::Flow;
+use super::lifetime::Lifetimes;
+use super::table::Table;
+use super::{Hint, LiveRange, Need, Use};
+use crate::machine::{Body, VReg};
+
+/// Webs, numbered in the order in which they start. A value that is never live has none.
+pub(super) struct Webs {
+    pub of_value: Vec<Option<u32>>,
+    pub ranges: Table<LiveRange>,
+    pub uses: Table<Use>,
+}
+
+impl Webs {
+    pub fn new(body: &Body, flow: &Flow, lifetimes: &Lifetimes) -> Webs {
+        let count = body.vregs.len();
+        let mut forest =
+            Forest { lifetimes, leader: (0..count as u32).collect(), merged: vec![None; count] };
+        for (_, from, to) in moves_by_heat(body, flow, lifetimes) {
+            forest.join(from.index(), to.index());
+        }
+        let mut leaders: Vec<_> = (0..count)
+            .filter(|&value| forest.leader[value] as usize == value)
+            .filter_map(|value| Some((forest.ranges(value).first()?.start, value as u32)))
+            .collect();
+        leaders.sort();
+        let mut ranges = Table::with_capacity(leaders.len(), count * 2);
+        let mut of_value = vec![None; count];
+        for (web, &(_, leader)) in (0..).zip(&leaders) {
+            ranges.push_row(forest.ranges(leader as usize));
+            of_value[leader as usize] = Some(web);
+        }
+        let mut uses = Vec::with_capacity(count * 3);
+        for value in 0..count {
+            of_value[value] = of_value[forest.leader[value] as usize];
+            if let Some(web) = of_value[value] {
+                uses.extend(lifetimes.uses.row(value).iter().map(|&it| (web, it)));
+            }
+        }
+        let mut uses = Table::grouped(leaders.len(), &uses);
+        (0..leaders.len()).for_each(|web| uses.row_mut(web).sort_by_key(|it| it.point));
+        Webs { of_value, ranges, uses }
+    }
+}
+
+fn moves_by_heat(body: &Body, flow: &Flow, lifetimes: &Lifetimes) -> Vec<(f32, VReg, VReg)> {
+    let mut moves = Vec::new();
+    for value in body.vregs.keys() {
+        for it in lifetimes.uses.row(value.index()) {
+            if let (Need::Source, Some(Hint::Value(to))) = (it.need, it.hint) {
+                moves.push((flow.frequency(it.point), value, to));
+            }
+        }
+    }
+    moves.sort_by(|left, right| right.0.total_cmp(&left.0));
+    moves
+}
+
+struct Forest<'a> {
+    lifetimes: &'a Lifetimes,
+    leader: Vec<u32>,
+    /// The ranges of each leader that has followers.
+    merged: Vec<Option<Vec<LiveRange>>>,
+}
+
+impl Forest<'_> {
+    fn ranges(&self, leader: usize) -> &[LiveRange] {
+        self.merged[leader].as_deref().unwrap_or_else(|| self.lifetimes.ranges.row(leader))
+    }
+
+    fn join(&mut self, left: usize, right: usize) {
+        let mut pair = [left, right].map(|value| self.leader[value] as usize);
+        pair.sort_by_key(|&leader| self.ranges(leader).len());
+        let [small, large] = pair;
+        let overlaps = |range: &LiveRange| {
+            let others = self.ranges(large);
+            let next = others.partition_point(|other| other.end <= range.start);
+            others.get(next).is_some_and(|other| other.start < range.end)
+        };
+        if self.ranges(small).is_empty() || self.ranges(small).iter().any(overlaps) {
+            return;
+        }
+        let own = |leader: usize| self.lifetimes.ranges.row(leader);
+        let (added, mut ranges) = (self.merged[small].take(), self.merged[large].take());
+        let all = ranges.get_or_insert_with(|| own(large).to_vec());
+        for &range in added.as_deref().unwrap_or(own(small)) {
+            all.insert(all.partition_point(|other| other.start < range.start), range);
+            self.leader[range.value.index()] = large as u32;
+        }
+        self.merged[large] = ranges;
+    }
+}
