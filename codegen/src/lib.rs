@@ -1,4 +1,6 @@
 //! The optimiser, instruction selector and register allocator of trilane.
+//!
+//! [`compile`] is the way in, and `pipeline.rs` lists the stages.
 
 pub mod frame;
 pub mod machine;
@@ -6,8 +8,16 @@ pub mod opt;
 pub mod regalloc;
 
 mod analysis;
+mod compile;
 mod emit;
 mod legalize;
+mod parallel;
+mod pipeline;
 mod refusal;
 mod select;
+mod statistics;
 mod target;
+
+pub use compile::{Architecture, Compiled, CompiledFunction, Options, compile};
+pub use emit::Mark;
+pub use statistics::Statistics;

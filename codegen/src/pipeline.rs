@@ -1,0 +1,78 @@
+//! The stages that one function goes through, in order.
+//!
+//! ```text
+//! IR --optimize--> IR --legalize, tidy--> legal IR --select--> Body --finish--> Code --emit--> output
+//! ```
+
+use trilane_ir::{Constant, Function, Module, Origin, Symbol};
+
+use crate::emit::{Emission, Layout};
+use crate::legalize::{Builtins, legalize};
+use crate::refusal::Refusal;
+use crate::select::select;
+use crate::target::Target;
+use crate::{Options, Statistics, frame, opt};
+
+/// One function, compiled.
+pub(crate) struct Finished<T: Target> {
+    pub emitted: T::Emitted,
+    pub statistics: Statistics,
+    /// The symbols that its code names, builtins included.
+    pub references: Vec<(Symbol, Origin)>,
+}
+
+pub(crate) fn compile_function<T: Target>(
+    module: &Module,
+    symbol: Symbol,
+    mut function: Function,
+    builtins: &Builtins,
+    options: &Options<'_>,
+) -> Result<Finished<T>, Refusal> {
+    let global = &module.globals[symbol];
+    let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
+
+    if options.optimize {
+        opt::optimize(&mut function, module.pointer_bits);
+    }
+    legalize(&mut function, global.kernel, module, builtins, T::LEGALITY)?;
+    match options.optimize {
+        true => opt::tidy(&mut function, module.pointer_bits),
+        false => opt::remove_dead_code(&mut function),
+    }
+    if options.verify {
+        trilane_ir::verify_function(module, &function).map_err(|error| refusal(&error))?;
+    }
+    let selected = select::<T>(module, symbol, &function)?;
+    let allocation = frame::Options {
+        allocator: options.allocator,
+        limit: options.registers,
+        verify: options.verify,
+    };
+    let code = frame::finish(&selected.body, T::registers(), T::frame_rules(), &allocation)
+        .map_err(|error| refusal(&error))?;
+    let emitted = T::emit(&Emission {
+        module,
+        symbol,
+        function: &function,
+        body: &selected.body,
+        ops: &selected.ops,
+        pool: &selected.pool,
+        code: &code,
+        layout: Layout::new(&selected.body, &code),
+        wants_assembly: options.assembly,
+    })?;
+    Ok(Finished { emitted, statistics: Statistics::of(&code), references: references(&function) })
+}
+
+/// In legal IR, only a scalar constant can be an address.
+fn references(function: &Function) -> Vec<(Symbol, Origin)> {
+    let mut found = Vec::new();
+    for node in function.instructions().map(|value| &function[value]) {
+        for &operand in &node.args {
+            if let Some(&Constant::Address(symbol, _)) = function.as_constant(operand) {
+                found.push((symbol, node.origin));
+            }
+        }
+    }
+    found
+}
