@@ -169,6 +169,12 @@ impl Config {
             && self.schedule == Schedule::RoundRobin
     }
 
+    /// Whether threads could evict each other's lines from `cache` for ever, each before it is used.
+    /// The RTL rules such caches out; here a thread may use the line it waited for even so.
+    pub(super) fn may_starve(&self, cache: Geometry) -> bool {
+        cache.ways < self.threads || cache.ways <= 2
+    }
+
     fn assign(&mut self, key: &str, text: &str) -> Result<(), ConfigError> {
         let mut root = Value::try_from(&*self).map_err(|error| ConfigError(error.to_string()))?;
         let known = root.as_table().map(keys).unwrap_or_default();

@@ -4,15 +4,15 @@ use std::io::{self, Write};
 use std::sync::atomic::Ordering;
 
 use serde::Serialize;
-use trilane_isa::Image;
-use trilane_isa::nyuzi::{Instruction, Opcode};
+use trilane_isa::{Image, Segment};
 
 use super::exec::Fast;
 use super::state::State;
 use super::stop::{Bound, Break};
+use super::timing::Timing;
 use super::{
-    Config, ConfigError, Devices, Events, Fault, Limits, Memory, Observer, Pause, PauseReason,
-    Position, Stats, Stop, Thread,
+    Config, ConfigError, Devices, Events, Fault, L2Events, Limits, Memory, Observer, Pause,
+    PauseReason, Position, Stats, Stop, Thread,
 };
 
 /// The ticks between looks at the console and at [`Limits::cancel`].
@@ -56,6 +56,8 @@ pub struct Machine {
     state: State,
     mode: Mode,
     fast: Option<Fast>,
+    timing: Option<Timing>,
+    l2: L2Events,
     fault: Option<Fault>,
 }
 
@@ -63,19 +65,29 @@ impl Machine {
     /// A machine just out of reset, with only thread 0 running.
     pub fn new(config: &Config, image: &Image) -> Result<Self, LoadError> {
         config.validate()?;
+        // Hardware starts at 0, where an executable has its ELF header until that is replaced by a
+        // branch. Doing the same gives the same cycles.
+        let starts_with_header = |it: &Segment| it.address == 0 && it.bytes.starts_with(b"\x7fELF");
+        let booting = image
+            .segments
+            .first()
+            .filter(|it| starts_with_header(it))
+            .and_then(|_| image.booting_at(0).ok());
+        let image = booting.unwrap_or_else(|| image.clone());
         let mut memory = Memory::new(config.memory);
         for segment in &image.segments {
             let too_large = LoadError::TooLarge { end: segment.end(), memory: config.memory };
             let fits = segment.end() <= config.memory.into();
             memory.write(segment.address, &segment.bytes).filter(|()| fits).ok_or(too_large)?;
         }
-        let entry = plant_entry_branch(&mut memory, image.entry).map_or(image.entry, |()| 0);
         Ok(Self {
             config: config.clone(),
-            image: image.clone(),
-            state: State::new(config, memory, entry),
+            state: State::new(config, memory, image.entry),
+            image,
             mode: Mode::default(),
             fast: None,
+            timing: None,
+            l2: L2Events::default(),
             fault: None,
         })
     }
@@ -137,8 +149,25 @@ impl Machine {
     }
 
     fn run_slice(&mut self, bound: Bound, observer: &mut impl Observer) -> Result<(), Break> {
-        let (config, state) = (&self.config, &mut self.state);
-        self.fast.get_or_insert_with(|| Fast::new(config)).run(state, bound, observer)
+        if self.mode == Mode::Fast {
+            self.leave_timing_model(observer);
+            let fast = self.fast.get_or_insert_with(|| Fast::new(&self.config));
+            return fast.run(&mut self.state, bound, observer);
+        }
+        let timing =
+            self.timing.get_or_insert_with(|| Timing::new(&self.config, &self.state, self.l2));
+        let outcome = timing.run(&mut self.state, bound, observer);
+        self.l2 = timing.l2_events();
+        if matches!(outcome, Err(Break::Halted | Break::Fault(..))) {
+            self.leave_timing_model(observer);
+        }
+        outcome
+    }
+
+    fn leave_timing_model(&mut self, observer: &mut impl Observer) {
+        if let Some(timing) = self.timing.take() {
+            timing.drain(&mut self.state, observer);
+        }
     }
 
     fn reached(&self, limits: &Limits) -> Option<PauseReason> {
@@ -164,7 +193,7 @@ impl Machine {
             instructions: self.state.retired,
             mode: self.mode,
             events: Events::of(counters()),
-            l2: Default::default(),
+            l2: self.l2,
             thread_instructions: self.threads().iter().map(|thread| thread.retired).collect(),
             core_events: counters().map(|core| Events::of([core])).collect(),
             buildable_in_rtl: self.config.is_buildable_in_rtl(),
@@ -196,13 +225,4 @@ impl Machine {
     pub fn devices_mut(&mut self) -> &mut Devices {
         &mut self.state.devices
     }
-}
-
-/// Hardware starts at address 0. Where a program has its own ELF header there, the image that
-/// hardware runs has a branch to the entry point instead; doing the same gives the same cycles.
-fn plant_entry_branch(memory: &mut Memory, entry: u32) -> Option<()> {
-    const ELF_MAGIC: u32 = u32::from_le_bytes(*b"\x7fELF");
-    memory.word(0).filter(|&word| word == ELF_MAGIC && entry != 0)?;
-    let branch = Instruction::with_immediate(Opcode::B, entry.try_into().ok()?);
-    memory.set(0, 4, branch.encode().ok()?)
 }

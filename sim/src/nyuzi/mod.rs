@@ -30,6 +30,7 @@ mod observer;
 mod state;
 mod stats;
 mod stop;
+mod timing;
 mod tlb;
 mod trap;
 

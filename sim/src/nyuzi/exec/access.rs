@@ -1,6 +1,6 @@
 //! Loads and stores.
 
-use trilane_isa::nyuzi::{LANES, Opcode};
+use trilane_isa::nyuzi::{LANES, Opcode, Properties};
 
 use super::{Abort, Flow, Port, Step, lane_address, scalar_address};
 use crate::nyuzi::devices::DEVICE_BASE;
@@ -43,6 +43,10 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     #[inline(never)]
     pub(super) fn access(&mut self) -> Result<Flow, Abort> {
         let address = scalar_address(self.thread(), self.op);
+        if let Some(answer) = self.port.answer() {
+            self.take_answer(address, answer);
+            return Ok(Flow::Next);
+        }
         match self.op.opcode {
             Opcode::LoadGath | Opcode::StoreScat => return self.lane_access(),
             Opcode::LoadV => {
@@ -70,10 +74,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
                 let value = self.scalar(self.op.data);
                 let store = Store::scalar(physical, 4, value);
                 let stored = self.port.store_sync(self.state, &store).ok_or(Abort::Refused)?;
-                if stored {
-                    self.observer.effect(self.site, Effect::Store { address, size: 4, value });
-                }
-                self.write_scalar(self.op.data, stored.into());
+                self.take_answer(address, stored.into());
             }
             Opcode::Store8 | Opcode::Store16 | Opcode::Store32 => self.scalar_store(address)?,
             opcode => {
@@ -87,6 +88,17 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
             }
         }
         Ok(Flow::Next)
+    }
+
+    /// Completes a `store_sync` or a device access.
+    fn take_answer(&mut self, address: u32, answer: u32) {
+        let (opcode, value) = (self.op.opcode, self.scalar(self.op.data));
+        if opcode == Opcode::StoreSync && answer != 0 {
+            self.observer.effect(self.site, Effect::Store { address, size: 4, value });
+        }
+        if opcode.is(Properties::LOAD | Properties::SYNC) {
+            self.write_scalar(self.op.data, extract(opcode, address, answer));
+        }
     }
 
     fn scalar_store(&mut self, address: u32) -> Result<(), Abort> {

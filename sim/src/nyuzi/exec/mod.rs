@@ -34,6 +34,10 @@ pub(super) enum CacheControl {
 /// One thread's way to memory and the devices. Addresses are physical and known to exist. `None`
 /// means that the thread must try again.
 pub(super) trait Port {
+    /// The result of the `store_sync` or device access that was refused last, if it went ahead.
+    fn answer(&mut self) -> Option<u32> {
+        None
+    }
     /// The contents of `line`, as this thread sees them; `sync` also reserves it.
     fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Lanes>;
     fn store(&mut self, state: &mut State, store: &Store) -> Option<()>;

@@ -1,0 +1,64 @@
+//! Round-robin arbitration over bit masks.
+
+/// Grants the first requester at or after its pointer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arbiter {
+    pointer: u32,
+}
+
+impl Arbiter {
+    /// The winner among `requests`, which must not be 0. The pointer stays.
+    #[inline(always)]
+    pub fn peek(self, requests: u32) -> usize {
+        ((self.pointer + requests.rotate_right(self.pointer).trailing_zeros()) % 32) as usize
+    }
+
+    /// The winner among `requests`, which must not be 0. The pointer moves past it.
+    #[inline(always)]
+    pub fn grant(&mut self, requests: u32) -> usize {
+        let winner = self.peek(requests);
+        self.pointer = winner as u32 + 1;
+        winner
+    }
+
+    pub fn point_at(&mut self, requester: u32) {
+        self.pointer = requester;
+    }
+}
+
+/// The entries of a queue that wait to be sent, one for each thread.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unsent {
+    pub entries: u32,
+    arbiter: Arbiter,
+}
+
+impl Unsent {
+    /// This cycle's candidate. The pointer moves whether or not it is then sent.
+    #[inline(always)]
+    pub fn offer(&mut self) -> Option<usize> {
+        (self.entries != 0).then(|| self.arbiter.grant(self.entries))
+    }
+
+    pub fn add(&mut self, entry: usize) {
+        self.entries |= 1 << entry;
+    }
+
+    pub fn remove(&mut self, entry: usize) {
+        self.entries &= !(1 << entry);
+    }
+
+    pub fn contains(&self, entry: usize) -> bool {
+        self.entries >> entry & 1 != 0
+    }
+}
+
+/// The positions of the set bits of `mask`, lowest first.
+#[inline(always)]
+pub fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}

@@ -1,0 +1,81 @@
+//! The bus unit: L2's queues of fills and writebacks, served one transaction at a time.
+
+use std::collections::VecDeque;
+
+use super::l2::{Pass, Request, RequestKind};
+use super::sdram::Sdram;
+
+/// L2 refuses the cores while a queue is this long, to leave room for requests under way.
+const ALMOST_FULL: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Writeback {
+    pub line: u32,
+    /// The `dflush` that waits for it.
+    pub flush: Option<Request>,
+}
+
+#[derive(Clone, Copy)]
+enum Transaction {
+    Fill,
+    Writeback,
+}
+
+pub struct Bus {
+    /// An entry stays in its queue until its transaction ends.
+    pub fills: VecDeque<(Request, Pass)>,
+    pub writebacks: VecDeque<Writeback>,
+    /// The transaction under way, and its last cycle.
+    current: Option<(Transaction, u64)>,
+    sdram: Sdram,
+    pub busy_cycles: u64,
+}
+
+impl Bus {
+    pub fn new(now: u64) -> Self {
+        let (fills, writebacks) = Default::default();
+        Self { fills, writebacks, current: None, sdram: Sdram::new(now), busy_cycles: 0 }
+    }
+
+    pub fn is_almost_full(&self) -> bool {
+        self.fills.len() >= ALMOST_FULL || self.writebacks.len() >= ALMOST_FULL
+    }
+
+    /// The next cycle in which [`tick`](Self::tick) has something to do.
+    pub fn next_event(&self) -> u64 {
+        match self.current {
+            Some((_, end)) => end,
+            None if self.fills.is_empty() && self.writebacks.is_empty() => u64::MAX,
+            None => 0,
+        }
+    }
+
+    /// One cycle. Gives the request that goes through L2 again in this cycle, if any.
+    pub fn tick(&mut self, now: u64) -> Option<(Request, Pass)> {
+        let Some((transaction, end)) = self.current else {
+            self.current = self.start(now);
+            self.busy_cycles += self.current.map_or(0, |(_, end)| end + 1 - now);
+            return None;
+        };
+        if now < end {
+            return None;
+        }
+        self.current = None;
+        match transaction {
+            Transaction::Fill => self.fills.pop_front(),
+            Transaction::Writeback => Some((self.writebacks.pop_front()?.flush?, Pass::Flushed)),
+        }
+    }
+
+    fn start(&mut self, now: u64) -> Option<(Transaction, u64)> {
+        if let Some(writeback) = self.writebacks.front() {
+            return Some((Transaction::Writeback, self.sdram.write(writeback.line, now)));
+        }
+        let &(request, pass) = self.fills.front()?;
+        let needs_data = pass == Pass::Fill && request.kind != RequestKind::StoreLine;
+        Some((
+            Transaction::Fill,
+            if needs_data { self.sdram.read(request.line, now) } else { now + 1 },
+        ))
+    }
+}

@@ -1,0 +1,4 @@
+//! The Nyuzi simulator, through its public interface.
+
+mod accuracy;
+mod support;
