@@ -2,6 +2,7 @@
 
 pub mod elf;
 pub mod hex;
+pub mod link;
 pub mod nyuzi;
 pub mod object;
 pub mod ptx;

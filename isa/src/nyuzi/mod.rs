@@ -12,13 +12,17 @@
 //! assert_eq!(Instruction::decode(add.encode().unwrap()), Some(add));
 //! ```
 
+mod assembler;
 mod decode;
+mod disassembler;
 mod encode;
 mod form;
 mod instruction;
 mod register;
 mod table;
 
+pub use assembler::{AssembleError, assemble};
+pub use disassembler::{disassemble_image, disassemble_object};
 pub use encode::EncodeError;
 pub use form::ImmediateField;
 pub use instruction::{Instruction, Operand};

@@ -1,0 +1,106 @@
+//! The assembler: from upstream's assembly language to an [`Object`].
+//!
+//! No instruction changes size once it is read, so one pass fixes every offset. A field whose
+//! expression names a symbol that comes later is filled in at the end, or becomes a relocation.
+//! Whatever cannot be encoded exactly is an error; nothing is truncated.
+//!
+//! ```text
+//! source -> statements -> macros, repeats, conditions -> labels, directives, instructions
+//!                                                                 -> sections and fixups -> object
+//! ```
+
+mod cursor;
+mod directives;
+mod expression;
+mod instructions;
+mod macros;
+mod sections;
+mod source;
+mod symbols;
+
+use cursor::Cursor;
+use source::Outcome;
+
+use crate::TextError;
+use crate::object::Object;
+
+/// A fault in assembly text. It prints as `file:line:column: message`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}:{error}")]
+#[non_exhaustive]
+pub struct AssembleError {
+    /// The file: the one assembled, or the one that a preprocessor's line marker names.
+    pub file: String,
+    /// The place in that file, and the cause.
+    pub error: TextError,
+}
+
+/// Assembles `text`. Errors call it `file_name`.
+///
+/// ```
+/// use trilane_isa::nyuzi::assemble;
+///
+/// assert_eq!(assemble("a.s", "ret")?.sections[0].bytes, [0x1f, 0, 0, 0xf0]);
+/// let error = assemble("a.s", "nop\n  jump s1").unwrap_err();
+/// assert_eq!(error.to_string(), "a.s:2:3: unknown instruction `jump`");
+/// # Ok::<(), trilane_isa::nyuzi::AssembleError>(())
+/// ```
+pub fn assemble(file_name: &str, text: &str) -> Result<Object, AssembleError> {
+    run(text).map_err(|fault| fault.locate(file_name, text))
+}
+
+fn run(text: &str) -> Outcome<Object> {
+    let mut expander = macros::Expander::new(source::statements(text)?);
+    let mut assembler = Assembler::default();
+    while let Some(statement) = expander.next()? {
+        let mut cursor = Cursor::new(&statement);
+        if expander.is_active() {
+            while assembler.label(&mut cursor)? {}
+        }
+        if !expander.handle(&mut cursor, &mut assembler)? && !cursor.is_empty() {
+            assembler.statement(&mut cursor)?;
+            cursor.expect_end()?;
+        }
+    }
+    assembler.finish()
+}
+
+/// The state of one file's assembly.
+#[derive(Default)]
+struct Assembler {
+    symbols: symbols::Symbols,
+    sections: sections::Sections,
+}
+
+impl Assembler {
+    /// Defines the label at the cursor, if there is one.
+    fn label(&mut self, cursor: &mut Cursor) -> Outcome<bool> {
+        let mut ahead = *cursor;
+        let Some(name) = ahead.name()?.filter(|_| ahead.take(":")) else { return Ok(false) };
+        if let Some(position) = self.sections.position() {
+            match name.parse() {
+                Ok(number) if !cursor.starts_with("\"") => {
+                    self.symbols.define_numbered(number, position)
+                }
+                _ => self
+                    .symbols
+                    .define_label(&name, position)
+                    .map_err(|message| cursor.fault(message))?,
+            }
+        }
+        *cursor = ahead;
+        Ok(true)
+    }
+
+    fn statement(&mut self, cursor: &mut Cursor) -> Outcome<()> {
+        let start = *cursor;
+        let name = cursor.name()?.ok_or_else(|| start.expected("an instruction or a directive"))?;
+        if cursor.take("=") {
+            self.equate(&name, start, cursor)
+        } else if name.starts_with('.') {
+            self.directive(&name.to_ascii_lowercase(), start, cursor)
+        } else {
+            self.instruction(&name, start, cursor)
+        }
+    }
+}
