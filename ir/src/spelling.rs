@@ -12,6 +12,10 @@ pub(crate) fn find<T: Copy>(table: Table<T>, name: &str) -> Option<T> {
     table.iter().find(|row| row.0 == name).map(|row| row.1)
 }
 
+pub(crate) fn name<T: PartialEq>(table: Table<T>, meaning: T) -> Option<&'static str> {
+    table.iter().find(|row| row.1 == meaning).map(|row| row.0)
+}
+
 /// Indexed by the bits of a [`FloatPredicate`](crate::FloatPredicate).
 pub(crate) const FLOAT_PREDICATES: [&str; 16] = [
     "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult",

@@ -4,7 +4,7 @@
 //! structs need no special care, and pointers to unsupported types are fine.
 
 use super::lexer::{Kind, unquote};
-use super::{MAX_INTEGER_BITS, MAX_LANES, MAX_TYPE_BYTES, Parser, Result};
+use super::{MAX_INTEGER_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_BYTES, Parser, Result};
 use crate::{AggregateLayout, Scalar, Type};
 
 /// A type with its room in memory. `Void` stands for any type without a size.
@@ -13,11 +13,13 @@ pub(super) struct Shape {
     pub ty: Type,
     pub size: u64,
     pub align: u32,
+    /// How many aggregates nest in it.
+    pub depth: u32,
     /// The name of the unsupported float for whose bits `ty` stands. Memory may hold one.
     pub foreign: Option<&'static str>,
 }
 
-const UNSIZED: Shape = Shape { ty: Type::Void, size: 0, align: 1, foreign: None };
+const UNSIZED: Shape = Shape { ty: Type::Void, size: 0, align: 1, depth: 0, foreign: None };
 const FOREIGN_FLOATS: [(&str, u32); 4] =
     [("x86_fp80", 80), ("fp128", 128), ("ppc_fp128", 128), ("bfloat", 16)];
 
@@ -130,7 +132,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn simple(&self, ty: Type) -> Shape {
-        Shape { ty, size: self.layout.size(ty), align: self.layout.align(ty), foreign: None }
+        Shape {
+            ty,
+            size: self.layout.size(ty),
+            align: self.layout.align(ty),
+            depth: 0,
+            foreign: None,
+        }
     }
 
     pub(super) fn pointer_integer(&self) -> Type {
@@ -151,7 +159,7 @@ impl Parser<'_> {
         };
         let align = self.layout.float_align(bits);
         let size = u64::from((bits / 8).next_multiple_of(align));
-        Ok(Shape { ty: Type::int(bits), size, align, foreign: Some(name) })
+        Ok(Shape { ty: Type::int(bits), size, align, depth: 0, foreign: Some(name) })
     }
 
     fn named(&mut self, start: usize) -> Result<Shape> {
@@ -192,10 +200,10 @@ impl Parser<'_> {
         let start = self.next - 1;
         let length: u64 = self.number()?;
         self.expect("x")?;
-        let Shape { ty: element, size: stride, align, .. } = self.sized_shape()?;
+        let Shape { ty: element, size: stride, align, depth, .. } = self.sized_shape()?;
         self.expect("]")?;
         let size = self.limit_size(stride.saturating_mul(length), start)?;
-        Ok(self.aggregate(AggregateLayout::Array { element, length, stride }, size, align))
+        self.aggregate(AggregateLayout::Array { element, length, stride }, size, align, depth)
     }
 
     fn structure(&mut self, packed: bool) -> Result<Shape> {
@@ -227,12 +235,24 @@ impl Parser<'_> {
             align = align.max(self.layout.aggregate_align);
         }
         let size = size.next_multiple_of(align.into());
-        Ok(self.aggregate(AggregateLayout::Struct { fields, packed, size, align }, size, align))
+        let depth = members.iter().map(|member| member.depth).max().unwrap_or(0);
+        self.aggregate(AggregateLayout::Struct { fields, packed, size, align }, size, align, depth)
     }
 
-    fn aggregate(&mut self, layout: AggregateLayout, size: u64, align: u32) -> Shape {
+    fn aggregate(
+        &mut self,
+        layout: AggregateLayout,
+        size: u64,
+        align: u32,
+        inner_depth: u32,
+    ) -> Result<Shape> {
+        // Named types are read once, so they can nest deeper than the parser ever recurses.
+        if inner_depth == MAX_NESTING {
+            let message = format!("this type nests more than {MAX_NESTING} deep");
+            return Err(self.error(self.next - 1, message));
+        }
         let ty = Type::Aggregate(self.module.aggregates.intern(layout));
-        Shape { ty, size, align, foreign: None }
+        Ok(Shape { ty, size, align, depth: inner_depth + 1, foreign: None })
     }
 
     fn limit_size(&self, size: u64, start: usize) -> Result<u64> {

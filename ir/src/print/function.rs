@@ -1,0 +1,141 @@
+//! Prints a function's header and blocks, and names its values.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Printer, identifier, join};
+use crate::{Block, Function, Type, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    /// The source's names, and LLVM's numbering for what has none.
+    Source,
+    /// `%v3` and `%block1`, as in the verifier's messages.
+    Indices,
+}
+
+pub(super) struct FunctionPrinter<'p, 'a> {
+    pub printer: &'p mut Printer<'a>,
+    pub function: &'p Function,
+    /// LLVM's phis list a predecessor once for each edge.
+    pub edges: FxHashMap<(Block, Block), usize>,
+    text: String,
+    values: SecondaryMap<Value, Option<String>>,
+    blocks: SecondaryMap<Block, Option<String>>,
+    taken: FxHashSet<&'p str>,
+    unnamed: usize,
+    temporaries: usize,
+}
+
+impl<'p, 'a> FunctionPrinter<'p, 'a> {
+    pub fn new(printer: &'p mut Printer<'a>, function: &'p Function, naming: Naming) -> Self {
+        let (edges, text, values, blocks, taken, unnamed, temporaries) = Default::default();
+        let mut this = FunctionPrinter {
+            printer,
+            function,
+            edges,
+            text,
+            values,
+            blocks,
+            taken,
+            unnamed,
+            temporaries,
+        };
+        for &block in &function.layout {
+            for successor in function.successors(block) {
+                *this.edges.entry((block, successor)).or_default() += 1;
+            }
+        }
+        if naming == Naming::Source {
+            this.assign_names();
+        }
+        this
+    }
+
+    fn assign_names(&mut self) {
+        let function = self.function;
+        for &param in &function.params {
+            self.values[param] = Some(self.choose(&function.value_names[param]));
+        }
+        for &block in &function.layout {
+            self.blocks[block] = Some(self.choose(&function.block_names[block]));
+            for &value in function.blocks[block].iter().filter(|&&x| function[x].ty != Type::Void) {
+                self.values[value] = Some(self.choose(&function.value_names[value]));
+            }
+        }
+    }
+
+    fn choose(&mut self, name: &'p Option<Box<str>>) -> String {
+        match name.as_deref() {
+            Some(name) if !name.bytes().all(|b| b.is_ascii_digit()) && self.taken.insert(name) => {
+                identifier(name)
+            }
+            _ => {
+                self.unnamed += 1;
+                (self.unnamed - 1).to_string()
+            }
+        }
+    }
+
+    pub fn definition(mut self, prefix: &str, name: &str) -> String {
+        let (function, signature) = (self.function, &self.function.signature);
+        let params = signature.params.iter().zip(&function.params).map(|(param, &value)| {
+            format!("{} {}", self.printer.parameter(param), self.operand(value))
+        });
+        let params = join(params.chain(signature.variadic.map(|_| "...".to_owned())));
+        let (results, name) = (self.printer.results(signature), identifier(name));
+        let no_inline = if function.no_inline { " noinline" } else { "" };
+        let frame = if function.keeps_frame_pointer { r#" "frame-pointer"="all""# } else { "" };
+        self.text = format!("define{prefix}{results} @{name}({params}){no_inline}{frame} {{\n");
+        for &block in &function.layout {
+            self.text += &format!("{}:\n", &self.block(block)[1..]);
+            for &value in &function.blocks[block] {
+                let text = self.instruction(block, value).unwrap_or_else(|| self.generic(value));
+                let line = match function[value].ty {
+                    Type::Void => format!("  {text}\n"),
+                    _ => format!("  {} = {text}\n", self.operand(value)),
+                };
+                self.text += &line;
+            }
+        }
+        self.text + "}"
+    }
+
+    /// Prints a step that LLVM needs before the instruction, and gives its name.
+    pub fn temporary(&mut self, instruction: String) -> String {
+        loop {
+            self.temporaries += 1;
+            let name = format!("step.{}", self.temporaries);
+            if !self.taken.contains(&*name) {
+                self.text += &format!("  %{name} = {instruction}\n");
+                return format!("%{name}");
+            }
+        }
+    }
+
+    pub fn block(&self, block: Block) -> String {
+        self.blocks[block].as_ref().map_or_else(|| format!("%{block}"), |name| format!("%{name}"))
+    }
+
+    pub fn operand(&mut self, value: Value) -> String {
+        match (self.function.as_constant(value), &self.values[value]) {
+            (Some(constant), _) => self.printer.constant(self.function[value].ty, constant),
+            (None, Some(name)) => format!("%{name}"),
+            (None, None) => format!("%{value}"),
+        }
+    }
+
+    pub fn typed(&mut self, value: Value) -> String {
+        format!("{} {}", self.printer.ty(self.function[value].ty), self.operand(value))
+    }
+
+    pub fn typed_list(&mut self, values: &[Value]) -> String {
+        join(values.iter().map(|&value| self.typed(value)))
+    }
+
+    /// The form for what LLVM cannot say, ill-formed instructions included.
+    pub fn generic(&mut self, value: Value) -> String {
+        let node = &self.function[value];
+        format!("{:?} {} ({})", node.op, self.printer.ty(node.ty), self.typed_list(&node.args))
+    }
+}

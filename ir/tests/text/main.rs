@@ -1,0 +1,14 @@
+//! Parsing, verifying, linking and printing, through the public interface.
+
+mod corpus;
+mod errors;
+mod link;
+mod syntax;
+
+use trilane_ir::{Error, Module};
+
+const LAYOUT: &str = "e-i64:64-i128:128";
+
+fn parse(text: &str) -> Result<Module, Error> {
+    trilane_ir::parse("test.ll", text, LAYOUT)
+}

@@ -1,0 +1,106 @@
+//! What the spellings of different releases and front ends come to.
+
+use trilane_ir::{Definition, header};
+
+use crate::parse;
+
+fn printed(text: &str) -> String {
+    parse(text).unwrap().to_string()
+}
+
+#[test]
+fn typed_and_opaque_pointers_give_the_same_module() {
+    let typed = "%list = type { i8, %list*, void (%list)* }
+        define i8* @f(%list* byval align 16 %l, i32 addrspace(3)* %p, i32 (i8*, ...)** %q) {
+          %next = getelementptr inbounds %list, %list* %l, i64 1, i32 1
+          ret i8* null
+        }";
+    let opaque = "%list = type { i8, ptr, ptr }
+        define ptr @f(ptr byval(%list) align 16 %l, ptr addrspace(3) %p, ptr %q) {
+          %next = getelementptr inbounds nuw i8, ptr %l, i64 32
+          ret ptr null
+        }";
+    assert_eq!(printed(typed), printed(opaque));
+}
+
+#[test]
+fn old_and_new_intrinsics_give_the_same_module() {
+    let function = |mask_load, reduce| {
+        printed(&format!(
+            "define i32 @f(ptr %p, <4 x i1> %m) {{
+               %v = call <4 x i32> @llvm.masked.load.v4i32.p0({mask_load}, <4 x i1> %m, <4 x i32> undef)
+               %s = call i32 @llvm.{reduce}.add.v4i32(<4 x i32> %v)
+               ret i32 %s
+             }}"
+        ))
+    };
+    let old = function("ptr %p, i32 8", "experimental.vector.reduce");
+    assert_eq!(old, function("ptr align 8 captures(none) %p", "vector.reduce"));
+}
+
+#[test]
+fn line_ends_and_marks_do_not_matter() {
+    let text = include_str!("features.ll");
+    let foreign = format!("\u{feff}{}", text.trim_end().replace("  ", "\t").replace('\n', "\r\n"));
+    assert_eq!(printed(&foreign), printed(text));
+}
+
+#[test]
+fn the_layout_decides_offsets() {
+    let variable = "@x = global { i8, i64, ptr } { i8 1, i64 2, ptr @x }";
+    for (layout, size, pointer) in [("", 24, 16), ("e-p:32:32", 16, 12)] {
+        let text = format!("{variable}\ntarget datalayout = \"{layout}\"");
+        assert_eq!(header(&text).data_layout.unwrap_or_default(), layout);
+        let module = parse(&text).unwrap();
+        let Definition::Variable(Some(x)) = &module.globals[module.find("x").unwrap()].definition
+        else {
+            panic!()
+        };
+        assert_eq!((x.size, x.pointers[0].offset), (size, pointer));
+    }
+}
+
+#[test]
+fn an_invoke_is_a_call_and_its_landing_pad_goes() {
+    let module = parse(
+        "declare i32 @g()
+         declare i32 @personality(...)
+         declare void @catch(ptr)
+         define i32 @f() personality ptr @personality {
+           %x = invoke i32 @g() to label %join unwind label %pad
+         pad:
+           %e = landingpad { ptr, i32 } cleanup catch ptr null
+           call void @catch(ptr null)
+           br label %join
+         join:
+           %y = phi i32 [ %x, %0 ], [ 0, %pad ]
+           ret i32 %y
+         }",
+    )
+    .unwrap();
+    let needed = module.reachable(module.find("f"));
+    assert_eq!(needed, ["g", "f"].map(|name| module.find(name).unwrap()));
+    trilane_ir::verify(&module).unwrap();
+}
+
+#[test]
+fn instructions_know_their_places_and_kernels_are_marked() {
+    let module = parse(
+        r#"define void @k() {
+  ret void, !dbg !1
+}
+!nvvm.annotations = !{!0}
+!0 = !{void ()* @k, !"maxntidx", i32 8, !"kernel", i32 1}
+!1 = !DILocation(line: 4, column: 9, scope: !2)
+!2 = distinct !DISubprogram(name: "k", file: !3, line: 3)
+!3 = !DIFile(filename: "k.cu", directory: ".")"#,
+    )
+    .unwrap();
+    let kernel = &module.globals[module.find("k").unwrap()];
+    assert!(kernel.kernel);
+    let body = kernel.body().unwrap();
+    let place = module.place(body[body.instructions().next().unwrap()].origin).unwrap();
+    assert_eq!((place.to_string(), place.span.len()), ("test.ll:2:3".to_owned(), "ret void".len()));
+    let debug = place.debug.as_ref().unwrap();
+    assert_eq!((&*debug.file, debug.line, debug.column), ("k.cu", 4, 9));
+}
