@@ -106,7 +106,7 @@ pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, E
     let outcome = match options.architecture {
         Architecture::Nyuzi => compile_for::<target::nyuzi::Nyuzi>(module, options),
         Architecture::X86 => Err(Refusal::new(Origin::UNKNOWN, "x86 is not built in")),
-        Architecture::Ptx => Err(Refusal::new(Origin::UNKNOWN, "PTX is not built in")),
+        Architecture::Ptx => compile_for::<target::ptx::Ptx>(module, options),
     };
     outcome.map_err(|refusal| Error::new(refusal.message, module.place(refusal.origin).cloned()))
 }

@@ -31,6 +31,7 @@ pub(crate) fn compile_function<T: Target>(
     let global = &module.globals[symbol];
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
 
+    T::prepare(&mut function, global.kernel, module)?;
     if options.optimize {
         opt::optimize(&mut function, module.pointer_bits);
     }

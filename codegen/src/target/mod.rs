@@ -3,8 +3,9 @@
 
 mod legality;
 pub(crate) mod nyuzi;
+pub(crate) mod ptx;
 
-use trilane_ir::{Constant, Type};
+use trilane_ir::{Constant, Function, Module, Type};
 
 pub(crate) use legality::{CallStyle, Head, Legality, Types};
 
@@ -31,6 +32,11 @@ pub(crate) trait Target: Sized + 'static {
     fn register_for(ty: Type) -> VRegInfo;
 
     fn rules() -> &'static Rules<Self>;
+
+    /// Rewrites a function before any other stage does, while it still has its own types.
+    fn prepare(_function: &mut Function, _kernel: bool, _module: &Module) -> Result<(), Refusal> {
+        Ok(())
+    }
 
     /// Emits the function's `Entry`, and defines its parameters.
     fn enter(selector: &mut Selector<'_, Self>);

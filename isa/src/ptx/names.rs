@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-/// Words that look like identifiers but that `ptxas` reads as keywords.
-const RESERVED: [&str; 3] = ["WARP_SZ", "function_name", "inlined_at"];
+/// Words that look like identifiers but that `ptxas` reads as keywords, or declares itself.
+const RESERVED: [&str; 4] = ["A7", "WARP_SZ", "function_name", "inlined_at"];
 
 /// The identifier for a program's symbol. A C identifier stays as it is; otherwise each other
 /// byte becomes `$` and two hexadecimal digits. Different symbols get different identifiers.

@@ -104,8 +104,11 @@ fn matches_signature(site: &CallSite, callee: &Routine) -> bool {
     match callee.service {
         Some(service) => (given.iter().zip(service.signature()))
             .all(|(given, wanted)| sizes(given).eq(wanted.iter().copied())),
-        None => (given.iter().zip([&callee.parameters, &callee.results]))
-            .all(|(given, wanted)| sizes(given).eq(sizes(wanted))),
+        // As on a GPU, a caller may pass more than is taken, and ignore the result.
+        None => {
+            sizes(&site.arguments).take(callee.parameters.len()).eq(sizes(&callee.parameters))
+                && (site.results.is_empty() || sizes(&site.results).eq(sizes(&callee.results)))
+        }
     }
 }
 

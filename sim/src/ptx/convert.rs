@@ -102,6 +102,14 @@ pub(super) fn steps(to: Type, from: Type, rounding: &str, saturates: bool) -> Op
         Type::F32 if from == Type::F64 => (narrow, mode(rounding)?),
         Type::F32 if exact => (narrow, 0),
         Type::F64 if exact => (|a, _, _| a, 0),
+        // A NaN gives zero, unless either type has 64 bits: then only the top bit is set.
+        _ if !to.is_float() && integral.is_some() && from.bytes().max(to.bytes()) == 8 => {
+            let convert: Compute = |a, ty, _| match f64::from_bits(a) {
+                nan if nan.is_nan() => 1 << ((ty as i64).unsigned_abs() - 1),
+                number => clamp(number as i128, ty),
+            };
+            (convert, range)
+        }
         _ if !to.is_float() && integral.is_some() => {
             (|a, ty, _| clamp(f64::from_bits(a) as i128, ty), range)
         }

@@ -154,7 +154,7 @@ fn faults_name_thread_and_instruction() {
         ("setp.lt.u32 %p0, %r0, 32; @%p0 bar.sync 0; @!%p0 bar.sync 0;", "because it waits at"),
         ("call again;", "stack overflow"),
         ("call %d0;", "which is no device function"),
-        (".param .b32 a; call again, (a);", "does not match the parameters of `again`"),
+        (".param .b32 a; call (a), again;", "does not match the parameters of `again`"),
         ("top: bra top;", "the instruction limit was reached"),
         ("setp.eq.u32 %p0, %r0, 7; @%p0 trap;", "trap: thread [7, 0, 0]"),
         ("add.rz.f32 %r1, %r1, %r1;", "7:9: the executor does not support `.rz` here"),
