@@ -1,4 +1,4 @@
 //! Builds a program from its inputs and runs it on each target of trilane.
 
-pub mod native;
 pub mod interp;
+pub mod native;

@@ -74,6 +74,15 @@ struct Progress {
 /// The tenants that a register would lose, each with the first point of conflict.
 type Victims = SmallVec<[(usize, Point); 2]>;
 
+/// What a web that finds no free register asks of one that is taken.
+#[derive(Clone, Copy)]
+struct Stake<'a> {
+    wanted: Window<'a>,
+    need: Option<Need>,
+    /// How long it could make do with a free register.
+    fallback: Option<Point>,
+}
+
 struct Scan<'a> {
     problem: &'a Problem<'a>,
     observer: &'a mut dyn Observer,
@@ -231,7 +240,8 @@ impl<'a> Scan<'a> {
             None => self.loss(web, start).weight(),
         };
         let wanted = window.until(useful.max(until.next()));
-        match self.cheapest_eviction(wanted, need).filter(|it| it.0 < own_weight) {
+        let stake = Stake { wanted, need, fallback: (until >= useful).then_some(until) };
+        match self.cheapest_eviction(stake).filter(|it| it.0 < own_weight) {
             Some((_, index, victims)) => {
                 for (victim, _) in victims {
                     self.evict(victim, start, window.ranges[0].value);
@@ -256,12 +266,9 @@ impl<'a> Scan<'a> {
         here.take_while(|it| it.point == point).map(|it| it.need).find(|need| need.is_register())
     }
 
-    /// The register whose tenants during `wanted` weigh least, with that weight and the tenants.
-    fn cheapest_eviction(
-        &mut self,
-        wanted: Window,
-        need: Option<Need>,
-    ) -> Option<(f32, usize, Victims)> {
+    /// The register whose tenants weigh least, with that weight and the tenants.
+    fn cheapest_eviction(&mut self, stake: Stake) -> Option<(f32, usize, Victims)> {
+        let wanted = stake.wanted;
         let mut best: Option<(f32, usize, Victims)> = None;
         for index in 0..self.registers.len() {
             if self.registers[index].unreserved_until(wanted) != Point::END {
@@ -275,7 +282,7 @@ impl<'a> Scan<'a> {
                     if victims.iter().all(|&(victim, _)| victim != tenancy.web) {
                         let point = tenancy.start.max(range.start);
                         victims.push((tenancy.web, point));
-                        weight += self.victim_weight(tenancy.web, point, wanted.start, need);
+                        weight += self.victim_weight(tenancy.web, point, stake);
                     }
                     if weight >= bound || victims.len() > RANGES_AHEAD {
                         weight = f32::INFINITY;
@@ -290,8 +297,15 @@ impl<'a> Scan<'a> {
         best
     }
 
-    fn victim_weight(&self, victim: usize, point: Point, now: Point, rival: Option<Need>) -> f32 {
-        match (self.need_at(victim, now), rival) {
+    fn victim_weight(&self, victim: usize, point: Point, stake: Stake) -> f32 {
+        if let Some(until) = stake.fallback {
+            // The contest can wait until then, so it is worth no extra reload now.
+            let life = self.problem.web(victim);
+            let is_busy = life.uses_around(point).1.first().is_some_and(|it| it.point < until);
+            let point = if life.covers(until) { until } else { point };
+            return if is_busy { f32::INFINITY } else { self.loss(victim, point).weight() };
+        }
+        match (self.need_at(victim, stake.wanted.start), stake.need) {
             (None, _) => self.loss(victim, point).weight(),
             // Clobbers can leave an early definition fewer registers to choose from than a use.
             (Some(Need::Register), Some(Need::EarlyRegister)) => f32::MAX / 4.0,
