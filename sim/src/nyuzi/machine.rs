@@ -92,8 +92,9 @@ impl Machine {
         })
     }
 
-    /// Runs until the program ends or a limit is reached, printing to `console`, which is the only
-    /// source of errors. After [`Stop::Paused`] it can be called again, in either mode.
+    /// Runs until the program ends or a limit is reached, printing to `console`. After
+    /// [`Stop::Paused`] it can be called again, in either mode. Errors come only from `console` and
+    /// from the SD card's storage.
     pub fn run(
         &mut self,
         mode: Mode,
@@ -115,6 +116,7 @@ impl Machine {
             return Ok(Stop::Fault(fault.clone()));
         }
         self.mode = mode;
+        self.state.devices.mode = mode;
         loop {
             let bound = Bound {
                 clock: limits.cycles.unwrap_or(u64::MAX).min(self.state.clock + SLICE),
@@ -126,6 +128,7 @@ impl Machine {
                 console.write_all(&output)?;
                 console.flush()?;
             }
+            self.state.devices.host_error.take().map_or(Ok(()), Err)?;
             let reason = match outcome {
                 Ok(()) => self.reached(limits),
                 Err(Break::Observer) => Some(PauseReason::Observer),
@@ -219,6 +222,13 @@ impl Machine {
     /// The RAM, to change.
     pub fn memory_mut(&mut self) -> &mut Memory {
         &mut self.state.memory
+    }
+
+    /// The pixels on a display of this size, as R, G, B and A bytes, top row first. `None` unless
+    /// the program has named a framebuffer that fits in RAM.
+    pub fn frame(&self, width: u32, height: u32) -> Option<Vec<u8>> {
+        let bytes = width.checked_mul(height)?.checked_mul(4)?;
+        self.state.memory.read(self.state.devices.framebuffer?, bytes)
     }
 
     /// The devices, to give them input.

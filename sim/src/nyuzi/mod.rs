@@ -32,14 +32,16 @@ mod stats;
 mod stop;
 mod timing;
 mod tlb;
+mod trace;
 mod trap;
 
 pub use config::{Config, ConfigError, Float, Geometry, MAX_THREADS, Schedule};
-pub use devices::Devices;
+pub use devices::{Devices, FRAME_CYCLES, Storage};
 pub use machine::{LoadError, Machine, Mode};
 pub use memory::{Lanes, Memory};
 pub use observer::{Effect, Observer, Site};
 pub use state::Thread;
 pub use stats::{Events, L2Events, Stats};
 pub use stop::{Fault, FaultCause, Limits, Pause, PauseReason, Position, Stop};
+pub use trace::{Trace, TraceFormat};
 pub use trap::{Access, Trap, TrapKind};
