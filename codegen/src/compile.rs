@@ -105,8 +105,8 @@ impl Compiled {
 pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, Error> {
     let outcome = match options.architecture {
         Architecture::Nyuzi => compile_for::<target::nyuzi::Nyuzi>(module, options),
-        Architecture::X86 => Err(Refusal::new(Origin::UNKNOWN, "x86 is not built in")),
         Architecture::Ptx => compile_for::<target::ptx::Ptx>(module, options),
+        Architecture::X86 => compile_for::<target::x86::X86>(module, options),
     };
     outcome.map_err(|refusal| Error::new(refusal.message, module.place(refusal.origin).cloned()))
 }

@@ -87,6 +87,9 @@ impl<'a> Facts<'a> {
                 choices[value] = self.choose(rules.for_head(Head::of(op)), value);
             }
         }
+        // Some conventions return the address of a struct result.
+        let params = function.params.iter().zip(&function.signature.params);
+        work.extend(params.filter(|param| param.1.struct_return).map(|param| *param.0));
         let mut needed = SecondaryMap::with_capacity(function.value_count());
         while let Some(value) = work.pop() {
             if std::mem::replace(&mut needed[value], true) {

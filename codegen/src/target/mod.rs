@@ -4,6 +4,7 @@
 mod legality;
 pub(crate) mod nyuzi;
 pub(crate) mod ptx;
+pub(crate) mod x86;
 
 use trilane_ir::{Constant, Function, Module, Type};
 

@@ -1,0 +1,228 @@
+//! Turns an allocated function's steps into instructions.
+
+use trilane_ir::Linkage;
+use trilane_isa::x86::Mnemonic::*;
+use trilane_isa::x86::Size::*;
+use trilane_isa::x86::{
+    Base, Condition, Gpr, Index, Instruction, Memory, Mnemonic, Operand, Size, Target, Vector,
+};
+
+use super::op::{Arg, Ending, Line, Op, Place, Start};
+use super::registers::{GENERAL, gpr, operand};
+use super::writer::{POOL, Writer, symbol_id};
+use super::{X86, frame};
+use crate::emit::{Emission, FunctionCode};
+use crate::machine::{Action, Class, FrameAddress, Inst, Kind, Label, PReg, Timing};
+use crate::refusal::Refusal;
+
+const LOOP_ALIGNMENT: usize = 16;
+
+pub(super) fn function(emission: &Emission<'_, X86>) -> Result<FunctionCode, Refusal> {
+    let uses_wide_vectors = emission.body.vregs.values().any(|info| info.bytes == 32)
+        || emission.ops.iter().flat_map(|op| &op.lines).any(|line| line.size == Ymm);
+    let mut emitter = Emitter { emission, out: Writer::new(emission), uses_wide_vectors };
+    let mut depth = 0;
+    for &label in emission.layout.blocks() {
+        let block = &emission.body.blocks[label];
+        if block.loop_depth > std::mem::replace(&mut depth, block.loop_depth) {
+            emitter.out.align(LOOP_ALIGNMENT);
+        }
+        emitter.out.bind(emitter.out.block(label));
+        for step in &emission.code.blocks[label] {
+            emitter.out.mark(step);
+            emitter.action(label, &step.action);
+        }
+    }
+    let origin = emission.module.globals[emission.symbol].origin;
+    emitter.out.finish().map_err(|error| Refusal::new(origin, error.to_string()))
+}
+
+/// The instruction that moves exactly `bytes` between a register of this class and memory.
+pub(super) fn memory_move(class: Class, bytes: u32) -> (Mnemonic, Size) {
+    match (class, bytes) {
+        (GENERAL, _) => (Mov, Size::holding(bytes)),
+        (_, 4) => (Vmovss, Xmm),
+        (_, 8) => (Vmovsd, Xmm),
+        _ => (Vmovups, Size::holding(bytes)),
+    }
+}
+
+struct Emitter<'a> {
+    emission: &'a Emission<'a, X86>,
+    out: Writer<'a>,
+    uses_wide_vectors: bool,
+}
+
+/// Where the operands of one machine instruction ended up.
+#[derive(Clone, Copy)]
+struct Assignment<'a> {
+    registers: &'a [PReg],
+    frame: Option<FrameAddress>,
+}
+
+impl Emitter<'_> {
+    fn action(&mut self, block: Label, action: &Action) {
+        let transfer = |register: PReg, bytes| {
+            let (mnemonic, size) = memory_move(register.class(), bytes);
+            mnemonic.of(size)
+        };
+        let instruction = match *action {
+            Action::Instruction { inst, ref registers, address } => {
+                return self.instruction(block, inst, Assignment { registers, frame: address });
+            }
+            Action::Copy { to, from, bytes } => match to.class() {
+                GENERAL => Mov.of(Size::holding(bytes.max(4))),
+                _ => Vmovaps.of(Size::holding(bytes.max(16))),
+            }
+            .with(operand(to))
+            .with(operand(from)),
+            Action::Load { to, at, bytes } => transfer(to, bytes).with(operand(to)).with(slot(at)),
+            Action::Store { from, at, bytes } => {
+                transfer(from, bytes).with(slot(at)).with(operand(from))
+            }
+            Action::Address { to, at } => Lea.of(Qword).with(gpr(to)).with(slot(at)),
+        };
+        self.out.put(instruction);
+    }
+
+    fn instruction(&mut self, block: Label, inst: Inst, assignment: Assignment) {
+        let Emission { body, code, ops, .. } = self.emission;
+        match body.instructions[inst].kind {
+            Kind::Entry => frame::prologue(&mut self.out, &code.frame),
+            Kind::Jump => self.jump(block, body.blocks[block].successors[0]),
+            Kind::Return => {
+                self.clear_upper_halves(inst);
+                frame::epilogue(&mut self.out, &code.frame);
+            }
+            Kind::Target(index) => self.operation(block, inst, &ops[index as usize], assignment),
+            kind => unreachable!("frame layout turns {kind:?} into an action of its own"),
+        }
+    }
+
+    fn operation(&mut self, block: Label, inst: Inst, op: &Op, assignment: Assignment) {
+        if let Ending::Repeat(condition) = op.ending {
+            let again = self.out.here();
+            op.lines.iter().for_each(|line| self.out.put(assignment.instruction(line)));
+            return self.out.put(J.of(Qword).with(condition).with(again));
+        }
+        for line in &op.lines {
+            let instruction = assignment.instruction(line);
+            // Alone in its operation, an instruction may change the flags.
+            let alone = op.lines.len() == 1;
+            self.out.put(as_addition(&instruction).filter(|_| alone).unwrap_or(instruction));
+        }
+        let register = |index: usize| gpr(assignment.registers[index]);
+        match op.ending {
+            Ending::Continue | Ending::Repeat(_) => {}
+            Ending::Branch(condition, targets) => self.branch(block, condition, targets),
+            Ending::Call(callee) => {
+                self.clear_upper_halves(inst);
+                let callee: Operand = match callee {
+                    None => register(0).into(),
+                    Some(symbol) => match self.emission.module.globals[symbol].linkage {
+                        Linkage::Internal => Target::Symbol(symbol_id(symbol)).into(),
+                        _ => Target::Plt(symbol_id(symbol)).into(),
+                    },
+                };
+                self.out.put(Call.of(Qword).with(callee));
+            }
+            Ending::Allocate(align) => {
+                let frame = &self.emission.code.frame;
+                frame::allocate(&mut self.out, frame, register(0), register(1), align);
+            }
+        }
+    }
+
+    fn branch(
+        &mut self,
+        from: Label,
+        mut condition: Condition,
+        [mut taken, mut other]: [Label; 2],
+    ) {
+        let layout = &self.emission.layout;
+        // With no fall-through, the way back round a loop should take one branch, not two.
+        let other_loops = layout.destination(other) <= from && !layout.falls_through(from, other);
+        if layout.falls_through(from, taken) || other_loops {
+            (condition, taken, other) = (condition.negated(), other, taken);
+        }
+        self.out.put(J.of(Qword).with(condition).with(self.out.block(taken)));
+        self.jump(from, other);
+    }
+
+    fn jump(&mut self, from: Label, to: Label) {
+        if !self.emission.layout.falls_through(from, to) {
+            self.out.put(Jmp.of(Qword).with(self.out.block(to)));
+        }
+    }
+
+    /// SSE code elsewhere runs slowly while the upper halves of the vector registers are in use.
+    /// At a call or return they hold nothing, unless it passes a wide vector.
+    fn clear_upper_halves(&mut self, inst: Inst) {
+        let body = self.emission.body;
+        let mut operands = body.instructions[inst].operands.iter();
+        if self.uses_wide_vectors
+            && !operands.any(|it| it.timing == Timing::Use && body.vregs[it.vreg].bytes == 32)
+        {
+            self.out.put(Vzeroupper.of(Qword));
+        }
+    }
+}
+
+fn slot(address: FrameAddress) -> Memory {
+    Memory::at(gpr(address.base), address.offset)
+}
+
+/// Rules add with `lea`, which frees the allocator's choice. In place, `add` has more ports.
+fn as_addition(instruction: &Instruction) -> Option<Instruction> {
+    let (Lea, &[Operand::Gpr(result), Operand::Memory(memory)]) =
+        (instruction.mnemonic, instruction.operands())
+    else {
+        return None;
+    };
+    let Memory { base: Base::Register(base), index, scale: 1, displacement } = memory else {
+        return None;
+    };
+    let add = Add.of(instruction.size).with(result);
+    match (index, displacement) {
+        (Index::None, _) if base == result => Some(add.with(i64::from(displacement))),
+        (Index::Register(index), 0) if base == result => Some(add.with(index)),
+        (Index::Register(index), 0) if index == result => Some(add.with(base)),
+        _ => None,
+    }
+}
+
+impl Assignment<'_> {
+    fn instruction(self, line: &Line<u8>) -> Instruction {
+        let mut instruction = line.mnemonic.of(line.size);
+        instruction.lock = line.lock;
+        line.args.iter().fold(instruction, |instruction, arg| match *arg {
+            Arg::Register(index) => instruction.with(operand(self.register(index))),
+            Arg::StackPointer => instruction.with(Gpr::RSP),
+            Arg::Immediate(value) => instruction.with(value),
+            Arg::Condition(condition) => instruction.with(condition),
+            Arg::Memory(place) => instruction.with(self.memory(place)),
+        })
+    }
+
+    fn register(self, index: u8) -> PReg {
+        self.registers[usize::from(index)]
+    }
+
+    fn memory(self, Place { start, index, offset }: Place<u8>) -> Memory {
+        let memory = match start {
+            Start::Register(base) => Memory::at(gpr(self.register(base)), offset),
+            Start::StackPointer => Memory::at(Gpr::RSP, offset),
+            Start::Frame(_) => slot(self.frame.expect("the instruction has a frame operand")),
+            Start::Symbol(symbol) => Memory::relative(Target::Symbol(symbol_id(symbol)), offset),
+            Start::Got(symbol) => Memory::relative(Target::Got(symbol_id(symbol)), offset),
+            Start::Pool => Memory::relative(Target::Symbol(POOL), offset),
+        };
+        match index.map(|(index, scale)| (self.register(index), scale)) {
+            None => memory,
+            Some((index, scale)) if index.class() == GENERAL => memory.indexed(gpr(index), scale),
+            Some((lanes, scale)) => {
+                Memory { index: Index::Lanes(Vector::new(lanes.index() as u8)), scale, ..memory }
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! x86-64 with AVX2, FMA, BMI1, BMI2, LZCNT and POPCNT, under the System V ABI.
+//!
+//! How values look in registers:
+//! - An `i1` is 0 or 1 in 32 bits. Above an `i32`, a register holds anything.
+//! - A mask has a 32-bit lane of zeros or ones for each element, whatever it selects.
+//! - The flags never live from one machine instruction to the next: a comparison and the branch,
+//!   `cmov` or `set` that reads it are one [`op::Op`].
+//!
+//! The code suits a position-independent executable.
+
+mod abi;
+mod emit;
+mod frame;
+mod op;
+mod registers;
+mod rules;
+mod writer;
+
+use std::sync::LazyLock;
+
+use trilane_ir::{AtomicOp, BinaryOp, Constant, OverflowOp, Type, UnaryOp};
+use trilane_isa::object::{Machine, RelocationKind};
+
+use super::{CallStyle, Head, Legality, Target, Types};
+use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit};
+use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
+use crate::refusal::Refusal;
+use crate::select::{Rules, Selector};
+
+pub(crate) struct X86;
+
+const FLOATS: Types = Types::FLOAT.union(Types::VFLOAT);
+const ORDERED: Types = Types::INT.union(Types::VI32);
+
+const OPTIONAL: &[(Head, Types)] = &[
+    (Head::Binary(BinaryOp::Mul), Types::VI64),
+    (Head::Binary(BinaryOp::UDiv), Types::INT),
+    (Head::Binary(BinaryOp::URem), Types::INT),
+    (Head::Binary(BinaryOp::SDiv), ORDERED),
+    (Head::Binary(BinaryOp::SRem), ORDERED),
+    (Head::Binary(BinaryOp::UMin), ORDERED),
+    (Head::Binary(BinaryOp::UMax), ORDERED),
+    (Head::Binary(BinaryOp::SMin), ORDERED),
+    (Head::Binary(BinaryOp::SMax), ORDERED),
+    (Head::Unary(UnaryOp::Abs), ORDERED),
+    (Head::Unary(UnaryOp::Ctlz), Types::INT),
+    (Head::Unary(UnaryOp::Cttz), Types::INT),
+    (Head::Unary(UnaryOp::Ctpop), Types::INT),
+    (Head::Unary(UnaryOp::ByteSwap), Types::INT),
+    (Head::FunnelLeft, Types::INT),
+    (Head::FunnelRight, Types::INT),
+    (Head::Overflows(OverflowOp::SAdd), Types::INT),
+    (Head::Overflows(OverflowOp::SSub), Types::INT),
+    (Head::Overflows(OverflowOp::SMul), Types::INT),
+    (Head::Binary(BinaryOp::FDiv), FLOATS),
+    (Head::Binary(BinaryOp::MinNum), FLOATS),
+    (Head::Binary(BinaryOp::MaxNum), FLOATS),
+    (Head::Binary(BinaryOp::CopySign), FLOATS),
+    (Head::Unary(UnaryOp::FNeg), FLOATS),
+    (Head::Unary(UnaryOp::FAbs), FLOATS),
+    (Head::Unary(UnaryOp::Sqrt), FLOATS),
+    (Head::Unary(UnaryOp::Floor), FLOATS),
+    (Head::Unary(UnaryOp::Ceil), FLOATS),
+    (Head::Unary(UnaryOp::Trunc), FLOATS),
+    (Head::Unary(UnaryOp::RoundEven), FLOATS),
+    (Head::Unary(UnaryOp::Round), FLOATS),
+    (Head::FusedMultiplyAdd, FLOATS),
+    (Head::LoadNarrow, Types::VI32),
+    (Head::StoreNarrow, Types::VI32),
+    (Head::MaskedLoad, Types::VECTOR),
+    (Head::MaskedStore, Types::VECTOR),
+    (Head::Gather, Types::VECTOR),
+    (Head::Atomic(AtomicOp::Exchange), Types::INT),
+    (Head::Atomic(AtomicOp::Binary(BinaryOp::Add)), Types::INT),
+    (Head::Atomic(AtomicOp::Binary(BinaryOp::Sub)), Types::INT),
+    (Head::JumpTable, Types::VOID),
+];
+
+const DIALECT: Dialect = Dialect {
+    machine: Machine::X86_64,
+    text_align: 16,
+    pointer: RelocationKind::X86Absolute64,
+    position_independent: true,
+    preamble: "\t.section .note.GNU-stack,\"\",@progbits\n",
+};
+
+impl Target for X86 {
+    type Op = op::Op;
+    type Emitted = FunctionCode;
+
+    const LEGALITY: &'static Legality = &Legality {
+        name: "x86",
+        types: Types::all(),
+        vector_bits: 256,
+        misaligned: true,
+        has_library: true,
+        calls: CallStyle::SystemV,
+        optional: OPTIONAL,
+    };
+
+    fn registers() -> &'static RegisterFile {
+        &registers::FILE
+    }
+
+    fn frame_rules() -> &'static FrameRules {
+        &frame::RULES
+    }
+
+    fn register_for(ty: Type) -> VRegInfo {
+        registers::register_for(ty)
+    }
+
+    fn rules() -> &'static Rules<Self> {
+        static RULES: LazyLock<Rules<X86>> = LazyLock::new(rules::all);
+        &RULES
+    }
+
+    fn enter(selector: &mut Selector<'_, Self>) {
+        selector.enter(&abi::convention(&selector.function.signature));
+    }
+
+    fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
+        rules::constant(selector, ty, constant)
+    }
+
+    fn emit(emission: &Emission<'_, Self>) -> Result<FunctionCode, Refusal> {
+        emit::function(emission)
+    }
+
+    fn finish(unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
+        Ok(unit.finish(&DIALECT))
+    }
+}
