@@ -1,0 +1,147 @@
+//! What the optimiser leaves of small functions.
+
+use trilane_codegen::opt::{optimize, tidy};
+use trilane_ir::Function;
+
+use crate::{observe, parse, subject, transform};
+
+/// Checks that `pass` keeps the meaning of `@f`, and leaves operations that begin with these words.
+#[track_caller]
+pub fn check(pass: fn(&mut Function, u32), text: &str, expected: &str) {
+    let mut module = parse(text, 64);
+    let inputs = [[0; 8], [3, u64::MAX, 5, 1 << 31, 7, 0, u64::MAX, 9]];
+    let before = inputs.map(|arguments| observe(&module, &arguments));
+    transform(&mut module, pass);
+    assert_eq!(inputs.map(|arguments| observe(&module, &arguments)), before);
+    let function = subject(&module);
+    let name = |value| {
+        let spelled =
+            format!("{:?}", function[value].op).replace("Binary(", "").replace("Cast(", "");
+        spelled.chars().take_while(char::is_ascii_alphabetic).collect::<String>()
+    };
+    assert_eq!(function.instructions().map(name).collect::<Vec<_>>().join(" "), expected);
+}
+
+#[test]
+fn a_copied_struct_lives_in_registers() {
+    let text = "
+        declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+        define float @f(i32 %x) {
+          %a = alloca {i32, float}
+          %b = alloca {i32, float}
+          %where = alloca ptr
+          %a1 = getelementptr {i32, float}, ptr %a, i32 0, i32 1
+          store i32 %x, ptr %a1
+          call void @llvm.memcpy.p0.p0.i64(ptr %b, ptr %a, i64 8, i1 false)
+          store ptr %b, ptr %where
+          %p = load ptr, ptr %where
+          %b1 = getelementptr {i32, float}, ptr %p, i32 0, i32 1
+          %y = load float, ptr %b1
+          ret float %y
+        }";
+    check(optimize, text, "Bitcast Return");
+}
+
+#[test]
+fn volatile_and_escaping_variables_stay_in_memory() {
+    let text = "
+        define void @set(ptr %p) { store i32 4, ptr %p  ret void }
+        define i32 @f(i32 %x) {
+          %a = alloca i32
+          %b = alloca i32
+          store volatile i32 %x, ptr %a
+          store i32 %x, ptr %b
+          call void @set(ptr %b)
+          %y = load volatile i32, ptr %a
+          %z = load i32, ptr %b
+          ret i32 %z
+        }";
+    check(optimize, text, "Alloca Alloca Store Store Call Load Load Return");
+}
+
+#[test]
+fn known_branches_fold_in_one_walk_and_dead_cycles_go() {
+    let text = "
+        define i32 @f(i32 %x) {
+        entry:
+          br i1 true, label %join, label %other
+        other:
+          br label %join
+        join:
+          %key = phi i32 [2, %entry], [%x, %other]
+          switch i32 %key, label %wrong [i32 2, label %loop]
+        wrong:
+          ret i32 0
+        loop:
+          %unused = phi i32 [0, %join], [%next, %loop]
+          %next = add i32 %unused, 1
+          br i1 false, label %loop, label %end
+        end:
+          ret i32 %x
+        }";
+    check(optimize, text, "Return");
+}
+
+#[test]
+fn masks_in_wide_lanes_become_plain_masks() {
+    let text = "
+        declare i32 @llvm.x86.sse41.ptestc(<2 x i64>, <2 x i64>)
+        define i1 @f(<4 x i32> %x, <4 x i32> %y) {
+          %less = icmp ult <4 x i32> %x, %y
+          %wide = sext <4 x i1> %less to <4 x i32>
+          %signs = ashr <4 x i32> %y, splat (i32 31)
+          %both = and <4 x i32> %wide, %signs
+          %words = bitcast <4 x i32> %both to <2 x i64>
+          %not = xor <2 x i64> %words, splat (i64 -1)
+          %none = call i32 @llvm.x86.sse41.ptestc(<2 x i64> %not, <2 x i64> splat (i64 -1))
+          %any = icmp eq i32 %none, 0
+          ret i1 %any
+        }";
+    check(optimize, text, "IntCompare IntCompare And Bitcast IntCompare Return");
+}
+
+#[test]
+fn splats_and_members_are_seen_through() {
+    let text = "
+        define <4 x i32> @f(i32 %x, i32 %y) {
+          %a = insertvalue {i32, {i32, i32}} undef, i32 %x, 1, 0
+          %b = insertvalue {i32, {i32, i32}} %a, i32 %y, 0
+          %c = extractvalue {i32, {i32, i32}} %b, 1, 0
+          %d = insertelement <4 x i32> poison, i32 %c, i32 0
+          %e = shufflevector <4 x i32> %d, <4 x i32> poison, <4 x i32> zeroinitializer
+          ret <4 x i32> %e
+        }";
+    check(optimize, text, "Splat Return");
+}
+
+#[test]
+fn tidy_removes_zero_high_words_and_repeated_extensions() {
+    let text = "
+        define i32 @f(i32 %x, i32 %y) {
+          %a = shl i32 0, %y
+          %carry = icmp ult i32 %x, 0
+          %b = zext i1 %carry to i32
+          %c = add i32 %a, %b
+          %d = lshr i32 %x, 24
+          %e = and i32 %d, 255
+          %f = shl i32 %e, 16
+          %g = ashr i32 %f, 16
+          %h = or i32 %c, %g
+          ret i32 %h
+        }";
+    check(tidy, text, "LShr Return");
+}
+
+#[test]
+fn only_exact_float_identities_are_used() {
+    let text = "
+        define float @f(float %x) {
+          %a = fadd float %x, -0.0
+          %b = fadd float %a, 0.0
+          %c = fdiv float %b, 4.0
+          %d = fdiv float %c, 3.0
+          %e = fmul float 1.0, %d
+          ret float %e
+        }";
+    check(optimize, text, "FAdd FMul FDiv Return");
+}
