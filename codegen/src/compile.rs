@@ -112,22 +112,36 @@ pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, E
 }
 
 fn compile_for<T: Target>(module: &mut Module, options: &Options<'_>) -> Result<Compiled, Refusal> {
+    let first = module.globals.values().next().map_or(Origin::UNKNOWN, |global| global.origin);
     if T::LEGALITY.address_type().int_bits() > Some(module.pointer_bits) {
         let (name, bits) = (T::LEGALITY.name, module.pointer_bits);
         let message =
             format!("{name} needs 64-bit pointers, and the module's data layout has {bits}");
-        let first = module.globals.values().next().map_or(Origin::UNKNOWN, |global| global.origin);
         return Err(Refusal::new(first, message));
+    }
+    if !module.assembly.is_empty() && !T::ASSEMBLES {
+        return Err(foreign_assembly::<T>(first));
     }
     let builtins = Builtins::declare(module, T::LEGALITY);
     let module = &*module;
     let mut needed = Needed::<T>::new(module);
     let mut wave = roots(module, options);
+    // With assembly of the user's in it, the whole unit goes through the assembler.
+    let has_assembly = !module.assembly.is_empty()
+        || module.globals.values().any(|it| it.inline_assembly().is_some());
+    let with_text = Options { assembly: options.assembly || has_assembly, ..options.clone() };
     // A builtin that the module itself defines is found only when its caller has been compiled.
     while !wave.is_empty() {
-        wave = needed.compile_wave(wave, &builtins, options)?;
+        wave = needed.compile_wave(wave, &builtins, &with_text)?;
     }
     needed.join(options)
+}
+
+fn foreign_assembly<T: Target>(origin: Origin) -> Refusal {
+    Refusal::new(
+        origin,
+        format!("assembly in IR is not supported on {}, only on Nyuzi", T::LEGALITY.name),
+    )
 }
 
 fn roots(module: &Module, options: &Options<'_>) -> Vec<Symbol> {
@@ -141,6 +155,7 @@ fn roots(module: &Module, options: &Options<'_>) -> Vec<Symbol> {
         .clone()
         .unwrap_or_else(|| module.globals.keys().filter(is_exported).collect());
     roots.extend(module.constructors.iter().map(|constructor| constructor.1));
+    roots.extend(module.named_in(&module.assembly));
     roots
 }
 
@@ -195,7 +210,11 @@ impl<'a, T: Target> Needed<'a, T> {
         }
         let mut next = Vec::new();
         for (symbol, origin) in references {
-            if !module.globals[symbol].is_defined() {
+            if module.globals[symbol].inline_assembly().is_some() {
+                if !T::ASSEMBLES {
+                    return Err(foreign_assembly::<T>(origin));
+                }
+            } else if !module.globals[symbol].is_defined() {
                 self.undefined.entry(symbol).or_insert(origin);
             } else if !self.seen[symbol] {
                 next.push(symbol);
@@ -225,6 +244,15 @@ impl<'a, T: Target> Needed<'a, T> {
             undefined: self.undefined.keys().copied().collect(),
             wants_assembly: options.assembly,
         })?;
+        if let Some(object) = output.object.as_ref().filter(|_| !self.module.assembly.is_empty()) {
+            let defined = object
+                .symbols
+                .iter()
+                .filter(|it| it.definition != trilane_isa::object::Definition::Undefined);
+            defined
+                .filter_map(|it| self.module.find(&it.name))
+                .for_each(|it| _ = self.undefined.remove(&it));
+        }
         let describe = |((symbol, counts), (text_bytes, marks))| CompiledFunction {
             symbol,
             statistics: Statistics { text_bytes, ..counts },

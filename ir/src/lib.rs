@@ -3,6 +3,7 @@
 //! The IR is LLVM's with the data layout resolved: addresses are byte arithmetic, aggregates know
 //! their offsets, initialisers are bytes, and intrinsics are ordinary [`Op`]s.
 
+mod assembly;
 mod cfg;
 mod constant;
 mod error;
@@ -21,6 +22,7 @@ mod spelling;
 mod types;
 mod verify;
 
+pub use assembly::InlineAssembly;
 pub use cfg::{ControlFlow, Dominators};
 pub use constant::Constant;
 pub use error::Error;

@@ -61,6 +61,7 @@ fn add(linked: &mut Module, module: Module, names: &mut Names) -> Result<(), Err
             format!("this file has {own}-bit pointers, but those before it have {others}");
         return Err(Error::new(message, module.places.values().next().cloned()));
     }
+    linked.assembly += &module.assembly;
     linked.triple = linked.triple.take().or(module.triple);
     let mut map = Renumbering { first_origin: linked.places.len(), ..Renumbering::default() };
     for (_, place) in module.places {

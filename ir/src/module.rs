@@ -150,6 +150,8 @@ pub struct Module {
     pub globals: PrimaryMap<Symbol, Global>,
     /// Functions to run before `main`, in order, each with its priority.
     pub constructors: Vec<(u32, Symbol)>,
+    /// Assembly that stands outside any function.
+    pub assembly: String,
     /// Struct and array types.
     pub aggregates: Aggregates,
     /// What each [`Origin`] stands for.
@@ -166,6 +168,7 @@ impl Module {
             pointer_bits,
             globals: PrimaryMap::new(),
             constructors: Vec::new(),
+            assembly: String::new(),
             aggregates: Aggregates::default(),
             places: PrimaryMap::new(),
             names: FxHashMap::default(),

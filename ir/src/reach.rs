@@ -27,7 +27,10 @@ impl Module {
                 }
                 uses
             }
-            Definition::Variable(None) | Definition::Function(_, None) => Vec::new(),
+            Definition::Variable(None) | Definition::Function(_, None) => {
+                let named = global.inline_assembly().map(|it| self.named_in(&it.template));
+                named.into_iter().flatten().map(|target| (target, global.origin)).collect()
+            }
         }
     }
 

@@ -50,6 +50,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn unit(&mut self, unit: &Unit<'_, FunctionCode>) -> fmt::Result {
+        self.out += &self.module.assembly;
         for (symbol, code) in &unit.functions {
             let section = section_name(".text", self.module, *symbol);
             self.section(&section, SectionKind::Text, self.dialect.text_align)?;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Function, Module, Symbol};
+use trilane_ir::{Function, Module, Origin, Symbol};
 use trilane_isa::object::RelocationKind;
 
 use super::{Layout, Mark, Pool, assembly};
@@ -77,6 +77,8 @@ pub(crate) struct FunctionCode {
     /// Its instructions and block labels as lines of GNU assembly, without its own name.
     pub assembly: String,
     pub pool: Pool,
+    /// Its inline assembly, for which `text` only keeps room.
+    pub pasted: Vec<(Origin, String)>,
 }
 
 impl Mark {

@@ -25,6 +25,9 @@ pub(crate) trait Target: Sized + 'static {
     /// The types and operations that its rules cover.
     const LEGALITY: &'static Legality;
 
+    /// Whether it takes inline and module-level assembly.
+    const ASSEMBLES: bool = false;
+
     fn registers() -> &'static RegisterFile;
 
     fn frame_rules() -> &'static FrameRules;

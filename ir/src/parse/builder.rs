@@ -1,6 +1,7 @@
 //! Appends instructions to the function being read.
 
 use cranelift_entity::packed_option::ReservedValue;
+use rustc_hash::FxHashMap;
 
 use super::constant::{Expression, Form};
 use crate::{
@@ -15,13 +16,21 @@ pub(super) struct Builder {
     pub flags: Flags,
     /// What computes constant expressions. It goes first in the entry, so as to dominate phis too.
     prologue: Vec<Value>,
+    computed: FxHashMap<(Op, Type, Vec<Value>), Value>,
 }
 
 impl Builder {
     /// A builder with no current block.
     pub fn new(function: Function, origin: Origin) -> Builder {
         let block = Block::reserved_value();
-        Builder { function, block, origin, flags: Flags::empty(), prologue: Vec::new() }
+        Builder {
+            function,
+            block,
+            origin,
+            flags: Flags::empty(),
+            prologue: Vec::new(),
+            computed: FxHashMap::default(),
+        }
     }
 
     pub fn finish(&mut self) -> Function {
@@ -133,8 +142,10 @@ impl Builder {
     }
 
     fn emit_early(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let value = self.function.add(Node::new(op, ty, args, self.origin));
-        self.prologue.push(value);
-        value
+        *self.computed.entry((op.clone(), ty, args.to_vec())).or_insert_with(|| {
+            let value = self.function.add(Node::new(op, ty, args, self.origin));
+            self.prologue.push(value);
+            value
+        })
     }
 }

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use super::constant::starts_value;
 use super::lexer::{Kind, unquote};
 use super::{Parser, Result};
-use crate::{Constant, Definition, Extension, Op, Parameter, Signature, Type, Value};
+use crate::{
+    Constant, Definition, Extension, InlineAssembly, Op, Parameter, Signature, Type, Value,
+};
 
 /// Instructions that may be written without a result name, and so may follow a call on its line.
 const OPCODES: [&str; 12] = [
@@ -175,7 +177,6 @@ impl Parser<'_> {
 
     /// Empty assembly only hides something from the optimiser; that much works on every target.
     fn inline_assembly(&mut self, ty: Type) -> Result<Option<Value>> {
-        let at = self.next;
         while self.kind() == Kind::Word {
             self.next += 1;
         }
@@ -191,7 +192,14 @@ impl Parser<'_> {
             }
             _ => None,
         };
-        let result = result.ok_or_else(|| self.unsupported(at, "inline assembly"))?;
+        let Some(result) = result else {
+            let signature = Signature::new(arguments.iter().map(|argument| argument.0.ty), ty);
+            let name = InlineAssembly::name(&template, &constraints);
+            let callee = self.library_function(&name, &signature);
+            let mut args = vec![self.body.function.constant(Type::PTR, callee)];
+            args.extend(arguments.iter().map(|argument| argument.1));
+            return Ok(Some(self.body.emit(Op::Call(Arc::new(signature)), ty, &args)));
+        };
         if constraints.contains("~{memory}") {
             self.body.effect(Op::Fence, &[]);
         }

@@ -82,7 +82,13 @@ impl Parser<'_> {
             }
             (Kind::Word, "null", _) if is_pointer => Some(Constant::Bits(0)),
             (Kind::Word, "undef" | "poison", _) => Some(Constant::Undef),
-            (Kind::Global, ..) if is_pointer => Some(self.address_of(start)?),
+            (Kind::Global, ..) if is_pointer => match self.address_of(start)? {
+                control @ Constant::Address(symbol, _) if self.thread_locals.contains(&symbol) => {
+                    self.next += 1;
+                    return Ok(self.thread_local_address(ty, control));
+                }
+                address => Some(address),
+            },
             (Kind::Word, "true" | "false" | "null", _) => None,
             (Kind::Word | Kind::Bracket | Kind::Brace | Kind::Angle, ..) => {
                 let expression = self.nested(|parser| parser.compound(ty))?;

@@ -56,6 +56,15 @@ impl Parser<'_> {
         self.module.add(Global { name, linkage, space: 0, kernel: false, definition, origin })
     }
 
+    /// The address of a function that the text need not have declared.
+    pub(super) fn library_function(&mut self, name: &str, signature: &Signature) -> Constant {
+        let symbol = self.module.find(name).unwrap_or_else(|| {
+            let definition = Definition::Function(signature.clone(), None);
+            self.add_global(name.to_owned(), definition, self.body.origin)
+        });
+        Constant::Address(symbol, 0)
+    }
+
     fn symbol(&self, name: usize) -> Option<Symbol> {
         self.module.find(&global_name(self.text_at(name)))
     }
@@ -99,9 +108,11 @@ impl Parser<'_> {
             match self.text() {
                 "global" | "constant" | "alias" => break self.bump(),
                 "addrspace" => space = self.address_space()?,
-                "thread_local" | "ifunc" => {
-                    return Err(self.unsupported(self.next, &self.quote(self.next)));
+                "thread_local" => {
+                    self.next += 1;
+                    self.skip_if(Kind::Paren);
                 }
+                "ifunc" => return Err(self.unsupported(self.next, "`ifunc`")),
                 _ => {
                     let word = self.take(Kind::Word, "`global` or `constant`")?;
                     visibility = linkage(word).unwrap_or(visibility);
@@ -125,7 +136,14 @@ impl Parser<'_> {
             let constant = keyword == "constant";
             let mut variable =
                 Variable { size: shape.size, align, constant, ..Variable::default() };
+            let late_fields = self.late_fields.len();
             self.initialize(symbol, &mut variable, 0, contents).map_err(|e| self.error(at, e))?;
+            if self.thread_locals.contains(&symbol) {
+                if self.late_fields.len() > late_fields {
+                    return Err(self.unsupported(at, "a computed thread-local initialiser"));
+                }
+                variable = self.thread_local_control(symbol, variable);
+            }
             self.module.globals[symbol].definition = Definition::Variable(Some(variable));
         } else {
             self.shape()?;
@@ -163,18 +181,15 @@ impl Parser<'_> {
             Form::Members(entries) => entries,
             _ => Vec::new(),
         };
-        match &*global_name(self.text_at(name)) {
-            "llvm.global_ctors" => {
-                for entry in entries.iter().filter_map(Expression::to_constant) {
-                    if let Constant::Address(function, 0) = *entry.element(1) {
-                        self.module.constructors.push((entry.element(0).word(0) as u32, function));
-                    }
-                }
+        let list = match &*global_name(self.text_at(name)) {
+            "llvm.global_ctors" => &mut self.module.constructors,
+            "llvm.global_dtors" => &mut self.destructors,
+            _ => return Ok(()),
+        };
+        for entry in entries.iter().filter_map(Expression::to_constant) {
+            if let Constant::Address(function, 0) = *entry.element(1) {
+                list.push((entry.element(0).word(0) as u32, function));
             }
-            "llvm.global_dtors" if !entries.is_empty() => {
-                return Err(self.unsupported(name, "`llvm.global_dtors`"));
-            }
-            _ => {}
         }
         Ok(())
     }

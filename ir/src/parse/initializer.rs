@@ -7,8 +7,7 @@ use super::builder::Builder;
 use super::constant::{Expression, Form};
 use super::{MAX_INITIALIZED_BYTES, Parser};
 use crate::{
-    Access, Constant, Definition, Function, Linkage, Op, PointerField, Scalar, Signature, Symbol,
-    Type, Variable,
+    Access, Constant, Function, Op, PointerField, Scalar, Signature, Symbol, Type, Variable,
 };
 
 /// A field that is filled in at start-up.
@@ -110,14 +109,6 @@ impl Parser<'_> {
             let access = Access { space: global.space, ..Access::aligned(1) };
             body.effect(Op::Store(access), &[pointer, value]);
         }
-        body.effect(Op::Return, &[]);
-        let mut name = "__initialize_fields".to_owned();
-        while self.module.find(&name).is_some() {
-            name.push('_');
-        }
-        let definition = Definition::Function(Signature::default(), Some(Box::new(body.finish())));
-        let symbol = self.add_global(name, definition, origin);
-        self.module.globals[symbol].linkage = Linkage::Internal;
-        self.module.constructors.insert(0, (0, symbol));
+        self.add_first_constructor("__initialize_fields", body);
     }
 }

@@ -140,7 +140,7 @@ pub(super) fn unescape(text: &str) -> Vec<u8> {
 }
 
 /// A name or string without its quotes and escapes. Escapes that do not make UTF-8 stay as written.
-pub(super) fn unquote(text: &str) -> Cow<'_, str> {
+pub(crate) fn unquote(text: &str) -> Cow<'_, str> {
     match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(inner) if inner.contains('\\') => {
             String::from_utf8(unescape(inner)).map_or(Cow::Borrowed(inner), Cow::Owned)

@@ -15,6 +15,7 @@ mod initializer;
 mod instruction;
 mod intrinsic;
 mod lexer;
+mod lifetime;
 mod metadata;
 mod types;
 
@@ -22,9 +23,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use logos::Logos;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::lexer::{Kind, Token, unquote};
+pub(crate) use self::lexer::unquote;
+use self::lexer::{Kind, Token};
 use crate::layout::DataLayout;
 use crate::{Block, ControlFlow, Definition, Error, Function, Module, Origin, Symbol, verify};
 
@@ -100,6 +102,7 @@ pub fn parse(file: &str, text: &str, default_layout: &str) -> Result<Module> {
         }
     }
     parser.module.constructors.sort_by_key(|constructor| constructor.0);
+    parser.add_destructor_constructor();
     parser.add_late_field_constructor();
     verify::check_constructors(&parser.module)?;
     Ok(parser.module)
@@ -124,6 +127,8 @@ struct Parser<'a> {
     block_addresses: FxHashMap<(String, String), u64>,
     late_fields: Vec<initializer::LateField>,
     initialized_bytes: usize,
+    thread_locals: FxHashSet<Symbol>,
+    destructors: Vec<(u32, Symbol)>,
 
     body: builder::Builder,
     scope: body::Scope<'a>,
@@ -153,6 +158,8 @@ impl<'a> Parser<'a> {
             block_addresses: FxHashMap::default(),
             late_fields: Vec::new(),
             initialized_bytes: 0,
+            thread_locals: FxHashSet::default(),
+            destructors: Vec::new(),
             body: builder::Builder::new(Function::default(), Origin::UNKNOWN),
             scope: body::Scope::default(),
             after_invoke: None,
@@ -178,6 +185,7 @@ impl<'a> Parser<'a> {
                 (Kind::Group, _) if assigned => _ = self.groups.insert(text, at + 2),
                 (Kind::Word, "define" | "declare") => in_header = true,
                 (Kind::Word, "alias") => self.unread_aliases.extend(variable.zip(Some(at))),
+                (Kind::Word, "thread_local") => self.thread_locals.extend(variable),
                 (Kind::Word, "triple") if assigned => {
                     let triple = self.visit(at + 2, Self::string)?;
                     self.module.triple = Some(triple.into_owned()).filter(|text| !text.is_empty());
@@ -202,7 +210,6 @@ impl<'a> Parser<'a> {
     fn top_level(&mut self) -> Result<Vec<body::PendingBody>> {
         let mut bodies = Vec::new();
         loop {
-            let start = self.next;
             match (self.kind(), self.text()) {
                 (Kind::End, _) => return Ok(bodies),
                 (Kind::Global, _) => self.variable()?,
@@ -243,7 +250,7 @@ impl<'a> Parser<'a> {
                     // libstdc++ only asks for its own initialisation to be linked in.
                     let text = self.string()?;
                     if !matches!(text.trim(), "" | ".globl _ZSt21ios_base_library_initv") {
-                        return Err(self.unsupported(start, "module-level assembly"));
+                        self.module.assembly.extend([&*text, "\n"]);
                     }
                 }
                 (_, "uselistorder" | "uselistorder_bb") => self.skip_use_list_order(),

@@ -25,9 +25,12 @@ impl fmt::Display for Module {
         if let Some(triple) = &self.triple {
             writeln!(f, "target triple = {}", quoted(triple.as_bytes()))?;
         }
+        for line in self.assembly.lines() {
+            writeln!(f, "module asm {}", quoted(line.as_bytes()))?;
+        }
         let mut printer = Printer::new(self);
         let (mut variables, mut functions) = (String::new(), String::new());
-        for global in self.globals.values() {
+        for global in self.globals.values().filter(|it| it.inline_assembly().is_none()) {
             let is_function = matches!(global.definition, Definition::Function(..));
             let text = printer.global(global);
             if is_function {
@@ -155,6 +158,7 @@ impl<'a> Printer<'a> {
         let global = &self.module.globals[symbol];
         let (ty, name) = (Scalar::Pointer(global.space), identifier(&global.name));
         match offset {
+            _ if global.inline_assembly().is_some() => (ty, global.name.clone()),
             0 => (ty, format!("@{name}")),
             _ => (ty, format!("getelementptr (i8, {ty} @{name}, i64 {offset})")),
         }
@@ -272,7 +276,7 @@ fn braces(inside: String, packed: bool) -> String {
     if packed { format!("<{{ {inside} }}>") } else { format!("{{ {inside} }}") }
 }
 
-fn quoted(bytes: &[u8]) -> String {
+pub(crate) fn quoted(bytes: &[u8]) -> String {
     let mut text = String::from('"');
     for &byte in bytes {
         match byte {

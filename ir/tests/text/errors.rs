@@ -28,8 +28,6 @@ fn files() {
         ("@a = alias i8, ptr @a", "1:", "contains itself"),
         ("target datalayout = \"E-p:32:32\"", "1:21:", "big-endian"),
         ("target datalayout = \"e-p:16:16\"", "1:21:", "16-bit pointers"),
-        ("@x = thread_local global i32 0", "1:6:", "`thread_local` is not supported"),
-        ("module asm \"nop\"", "1:1:", "assembly is not supported"),
     ] {
         assert_error(text, place, cause);
     }
@@ -59,7 +57,6 @@ fn instructions() {
         ("%x = load <vscale x 4 x i32>, ptr null", "2:12:", "scalable vector"),
         ("call void @llvm.unheard.of()", "2:11:", "`@llvm.unheard.of` is not supported"),
         ("%x = call i32 @llvm.fabs.f32(i32 1)", "2:1:", "`llvm.fabs` cannot take `i32`"),
-        ("call void asm \"nop\", \"\"()", "2:11:", "inline assembly is not supported"),
     ] {
         assert_error(&format!("define void @f(i32 %a) {{\n{body}\nret void\n}}"), place, cause);
     }

@@ -1,9 +1,11 @@
 //! Turns allocated steps into Nyuzi instructions.
 
+use trilane_ir::Value;
 use trilane_isa::nyuzi::{ImmediateField, Instruction, Opcode, Operand, Properties, Scalar};
 use trilane_isa::object::RelocationKind;
 
 use super::Nyuzi;
+use super::inline::Statement;
 use super::listing::{Listing, Reference};
 use super::op::Op;
 use super::registers::{VECTOR_BYTES, as_register, as_scalar};
@@ -161,10 +163,18 @@ impl Emitter<'_> {
                 Instruction::with_immediate(Opcode::Call, 0),
                 Reference::Relocated(RelocationKind::NyuziBranch25, Referent::Symbol(callee), 0),
             ),
+            Op::Assembly(call) => self.paste(call, registers),
             Op::Call(None) => self.through(Opcode::CallRegister, registers[0]),
             Op::JumpToRegister => self.through(Opcode::BRegister, registers[0]),
             Op::Branch { nonzero, zero } => self.branch(as_scalar(registers[0]), nonzero, zero),
         }
+    }
+
+    fn paste(&mut self, call: Value, registers: &[PReg]) {
+        let Emission { module, function, .. } = self.emission;
+        let statement = Statement::of(module, function, call).and_then(Result::ok);
+        let statement = statement.expect("selection has accepted the statement");
+        self.out.paste(function[call].origin, statement.text(self.emission, registers));
     }
 
     fn through(&mut self, opcode: Opcode, address: PReg) {

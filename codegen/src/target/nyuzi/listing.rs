@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use trilane_ir::Origin;
 use trilane_isa::nyuzi::{ImmediateField, Instruction, Opcode, Operand, Register, Scalar};
 use trilane_isa::object::RelocationKind;
 
@@ -14,6 +15,8 @@ use crate::machine::Label;
 pub(super) enum Reference {
     Label(Label),
     Relocated(RelocationKind, Referent, i64),
+    /// The line only keeps room for inline assembly: the statement at this index, if it is its first.
+    Pasted(Option<usize>),
 }
 
 #[derive(Default)]
@@ -21,6 +24,8 @@ pub(super) struct Listing {
     lines: Vec<(Instruction, Option<Reference>)>,
     /// Each label with the index of the line that it precedes, in order.
     labels: Vec<(Label, usize)>,
+    /// Inline assembly, in order.
+    pasted: Vec<(Origin, String)>,
 }
 
 impl Listing {
@@ -39,6 +44,14 @@ impl Listing {
 
     pub(super) fn push_referring(&mut self, instruction: Instruction, reference: Reference) {
         self.lines.push((instruction, Some(reference)));
+    }
+
+    pub(super) fn paste(&mut self, origin: Origin, text: String) {
+        for word in 0..super::inline::words(&text).max(1) {
+            let statement = (word == 0).then_some(self.pasted.len());
+            self.push_referring(Instruction::RET, Reference::Pasted(statement));
+        }
+        self.pasted.push((origin, text));
     }
 
     pub(super) fn binary(
@@ -96,11 +109,12 @@ impl Listing {
                 Some(Reference::Relocated(kind, referent, addend)) => {
                     code.fixups.push(Fixup { offset, kind, referent, addend });
                 }
-                None => {}
+                Some(Reference::Pasted(_)) | None => {}
             }
             let word = instruction.encode().expect("rules choose only forms that exist");
             code.text.extend_from_slice(&word.to_le_bytes());
         }
+        code.pasted.clone_from(&self.pasted);
         if emission.wants_assembly {
             self.print(emission, &mut code.assembly).expect("a string takes any text");
         }
@@ -118,6 +132,12 @@ impl Listing {
                 continue;
             };
             let text = match reference {
+                Reference::Pasted(statement) => {
+                    statement
+                        .iter()
+                        .try_for_each(|&it| writeln!(out, "\t{}", self.pasted[it].1))?;
+                    continue;
+                }
                 Reference::Label(label) => emission.label_name(label).to_string(),
                 Reference::Relocated(kind, referent, addend) => {
                     let mut place = emission.name(referent);

@@ -6,6 +6,7 @@
 mod abi;
 mod emit;
 mod frame;
+mod inline;
 mod listing;
 mod op;
 mod registers;
@@ -68,6 +69,8 @@ impl Target for Nyuzi {
         ],
     };
 
+    const ASSEMBLES: bool = true;
+
     fn registers() -> &'static RegisterFile {
         &registers::FILE
     }
@@ -98,6 +101,6 @@ impl Target for Nyuzi {
     }
 
     fn finish(unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
-        Ok(unit.finish(&DIALECT))
+        inline::finish(unit)
     }
 }

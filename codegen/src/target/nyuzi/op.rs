@@ -1,6 +1,6 @@
 //! Nyuzi's machine operations. Each lists its register operands; `?` marks one that may be absent.
 
-use trilane_ir::Symbol;
+use trilane_ir::{Symbol, Value};
 use trilane_isa::nyuzi::Opcode;
 
 use crate::emit::Referent;
@@ -34,6 +34,8 @@ pub(crate) enum Op {
     WriteStackPointer,
     /// `[callee?, arguments and results..]`.
     Call(Option<Symbol>),
+    /// `[outputs.., inputs.., clobbers..]`: the inline assembly that this call stands for.
+    Assembly(Value),
     /// `[condition]`.
     Branch { nonzero: Label, zero: Label },
     /// `[address]`.

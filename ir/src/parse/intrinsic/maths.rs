@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use super::{Call, Parser};
-use crate::{
-    BinaryOp, CastOp, Constant, Definition, IntPredicate, Op, Scalar, Signature, Type, UnaryOp,
-    Value,
-};
+use crate::{BinaryOp, CastOp, IntPredicate, Op, Scalar, Signature, Type, UnaryOp, Value};
 
 /// Those whose C function has the same name.
 const LIBRARY: [&str; 18] = [
@@ -48,10 +45,8 @@ impl Parser<'_> {
         };
         let passed = |ty: Type| if ty.is_float() { float } else { ty.element() };
         let signature = Signature::new(args.iter().map(|&arg| passed(self.body.ty(arg))), float);
-        let symbol = self.module.find(&name).unwrap_or_else(|| {
-            self.add_global(name, Definition::Function(signature.clone(), None), self.body.origin)
-        });
-        let callee = self.body.function.constant(Type::PTR, Constant::Address(symbol, 0));
+        let callee = self.library_function(&name, &signature);
+        let callee = self.body.function.constant(Type::PTR, callee);
         let signature = Arc::new(signature);
         Some(self.body.lanewise(ty, args, |body, lanes| {
             let mut args = vec![callee];

@@ -209,7 +209,11 @@ impl Parser<'_> {
         Some(match (call.name, call.args) {
             ("trap" | "debugtrap" | "ubsantrap", _) => body.effect(Op::Trap, &[]),
             (
-                "expect" | "expect.with.probability" | "annotation" | "ptr.annotation",
+                "threadlocal.address"
+                | "expect"
+                | "expect.with.probability"
+                | "annotation"
+                | "ptr.annotation",
                 [value, ..],
             )
             | ("launder.invariant.group" | "strip.invariant.group" | "ssa.copy", [value])

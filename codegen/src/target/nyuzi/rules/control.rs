@@ -3,6 +3,7 @@
 use trilane_ir::{self as ir, BinaryOp, Constant, IntPredicate, Type};
 use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
+use super::super::inline::Statement;
 use super::super::op::Op;
 use super::super::registers::CALLER_SAVED;
 use super::super::{WORDS, abi};
@@ -135,6 +136,11 @@ fn call(s: &mut Selector<'_>, m: &Match) {
     let ir::Op::Call(signature) = &s.function[m.root()].op else {
         unreachable!("the pattern's root is a call");
     };
+    match Statement::of(s.module, s.function, m.root()) {
+        Some(Ok(statement)) => return statement.select(s, m.root()),
+        Some(Err(cause)) => s.refuse(format!("inline assembly: {cause}")),
+        None => {}
+    }
     let convention = abi::convention(signature);
     if let Some(&Constant::Address(callee, 0)) = s.function.as_constant(m[0]) {
         s.call(m.root(), &convention, Op::Call(Some(callee)), &[], &CALLER_SAVED);

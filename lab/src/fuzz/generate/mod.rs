@@ -1,0 +1,63 @@
+//! Writes seeded LLVM IR programs that end, and whose every result is defined.
+//!
+//! A function is a random graph of blocks that pass a set of variables along through phis. Each
+//! block burns fuel and a backward edge needs some left, so even irreducible loops end. Operands
+//! that could give poison are masked first, and no NaN's bits or zero's sign is ever observed
+//! where LLVM leaves it open. The program prints a hash of all that each call computed.
+
+mod float;
+mod flow;
+mod integer;
+mod memory;
+mod types;
+mod vector;
+mod writer;
+
+use std::fmt::Write;
+
+use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+use self::types::Palette;
+use self::writer::Writer;
+
+const X86_64: &str = "target datalayout = \"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-\
+                      f80:128-n8:16:32:64-S128\"\ntarget triple = \"x86_64-unknown-linux-gnu\"\n";
+
+const SUPPORT: &str = include_str!("support.ll");
+
+/// The text of the program with this seed. Half of them have x86-64's data layout, and the others
+/// none, so that they take the target's.
+pub fn generate(seed: u64) -> String {
+    let mut random = SmallRng::seed_from_u64(seed);
+    let mut text = format!("; trilane fuzz, seed {seed}\n");
+    if random.random() {
+        text += X86_64;
+    }
+    let palette = Palette::new(&mut random);
+    let mut writer = Writer::new(random, palette);
+    for _ in 0..writer.random.random_range(1..=3) {
+        writer.function();
+    }
+    writer.main();
+    let declarations = writer.declarations.iter();
+    declarations.fold(text + SUPPORT + &writer.text, |mut text, declaration| {
+        _ = writeln!(text, "declare {declaration}");
+        text
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn programs_are_valid_and_depend_only_on_their_seed() {
+        for seed in 0..200 {
+            let text = generate(seed);
+            assert_eq!(text, generate(seed));
+            if let Err(error) = trilane_ir::parse("fuzz.ll", &text, "e-m:e-p:32:32") {
+                panic!("seed {seed}: {error}");
+            }
+        }
+    }
+}

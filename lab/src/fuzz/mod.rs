@@ -1,0 +1,5 @@
+//! Random programs that every target must agree on.
+
+mod generate;
+
+pub use generate::generate;

@@ -1,0 +1,3 @@
+//! What users do with trilane's compiler and simulators: compare, fuzz and reduce.
+
+pub mod fuzz;
