@@ -1,0 +1,169 @@
+//! Compiles a [`Program`] and gives it the form of a file.
+
+mod nyuzi;
+mod x86;
+
+use rustc_hash::FxHashMap;
+use trilane_codegen::regalloc::Allocator;
+use trilane_codegen::{Architecture, Options, Statistics};
+use trilane_ir::Place;
+use trilane_isa::object::Object;
+use trilane_isa::{elf, hex};
+
+use crate::program::NamedObject;
+use crate::{Error, Program, Target};
+
+/// How to compile.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct BuildOptions<'a> {
+    /// Whether to optimise; on by default.
+    pub optimize: bool,
+    /// How many registers of each class the allocator may choose among.
+    pub registers: Option<u32>,
+    /// The register allocator, if not the default.
+    pub allocator: Option<&'a dyn Allocator>,
+    /// Whether to check the legal IR and the register allocation.
+    pub verify: bool,
+    /// The bytes of each thread's stack, if not the target's default.
+    pub stack_bytes: Option<u32>,
+}
+
+impl Default for BuildOptions<'_> {
+    fn default() -> Self {
+        BuildOptions {
+            optimize: true,
+            registers: None,
+            allocator: None,
+            verify: false,
+            stack_bytes: None,
+        }
+    }
+}
+
+impl<'a> BuildOptions<'a> {
+    pub(crate) fn for_architecture(&self, architecture: Architecture) -> Options<'a> {
+        let mut options = Options::new(architecture);
+        options.optimize = self.optimize;
+        options.registers = self.registers;
+        options.allocator = self.allocator.unwrap_or(options.allocator);
+        options.verify = self.verify;
+        options
+    }
+}
+
+/// A form of output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Emit {
+    /// Assembly text, or PTX.
+    Assembly,
+    /// A relocatable ELF object.
+    Object,
+    /// A Nyuzi ELF executable, with start-up code and the library functions that it needs.
+    Executable,
+    /// The same as a hex image.
+    Hex,
+}
+
+/// The contents of an output file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Artifact {
+    /// Its bytes.
+    pub bytes: Vec<u8>,
+    /// The counts for the program's own IR, without the library.
+    pub statistics: Statistics,
+}
+
+/// What compiling the program's own IR leaves behind.
+#[derive(Default)]
+pub(crate) struct Compilation {
+    pub statistics: Statistics,
+    assembly: Option<String>,
+    /// The first use of each name that the IR leaves undefined.
+    first_uses: FxHashMap<String, Place>,
+}
+
+impl Compilation {
+    /// The error for a missing symbol. `elsewhere` ends the message if no IR uses it.
+    fn undefined(&self, name: &str, elsewhere: &str) -> trilane_ir::Error {
+        let place = self.first_uses.get(name).cloned();
+        let ending = if place.is_some() { "" } else { elsewhere };
+        trilane_ir::Error::new(format!("undefined symbol `{name}`{ending}"), place)
+    }
+}
+
+impl Program {
+    /// The fullest form that it can take: an executable if it can start, else an object.
+    pub fn natural_form(&self) -> Emit {
+        match self.target {
+            Target::Nyuzi if self.has_entry() => Emit::Executable,
+            Target::Nyuzi | Target::X86 => Emit::Object,
+            Target::Ptx | Target::Interp => Emit::Assembly,
+        }
+    }
+
+    /// Compiles it into one file.
+    pub fn compile(mut self, emit: Emit, options: &BuildOptions<'_>) -> Result<Artifact, Error> {
+        let refuse = |cause: &str| Err(Error::Request(cause.to_owned()));
+        let (bytes, statistics) = match (self.target, emit) {
+            (Target::Interp, _) => return refuse("the interpreter runs IR, and compiles nothing"),
+            (Target::Ptx, Emit::Assembly) => {
+                let options = options.for_architecture(Architecture::Ptx);
+                let build = crate::ptx::compile(self.into_module()?, &options)?;
+                (build.text.into_bytes(), build.statistics)
+            }
+            (Target::Ptx, _) => return refuse("PTX is only text: use `--emit asm`"),
+            (Target::X86, Emit::Executable | Emit::Hex) => {
+                return refuse("for x86, use `--emit obj` and link the object with gcc");
+            }
+            (Target::Nyuzi, Emit::Executable | Emit::Hex) => {
+                let (image, statistics) = self.link_nyuzi(options)?;
+                match emit {
+                    Emit::Hex => (hex::write(&image, 0)?.into_bytes(), statistics),
+                    _ => (elf::write_executable(&image)?, statistics),
+                }
+            }
+            (_, Emit::Assembly) if self.module.is_none() || !self.objects.is_empty() => {
+                return refuse("only IR compiles to assembly; `trilane disasm` lists machine code");
+            }
+            (_, Emit::Assembly) => {
+                let compilation = self.compile_module(options, true)?;
+                (compilation.assembly.unwrap_or_default().into_bytes(), compilation.statistics)
+            }
+            (_, Emit::Object) => {
+                let compilation = self.compile_module(options, false)?;
+                let [only] = &self.objects[..] else {
+                    return refuse("an object is made from IR files alone, or from one other file");
+                };
+                (elf::write_object(&only.object)?, compilation.statistics)
+            }
+        };
+        Ok(Artifact { bytes, statistics })
+    }
+
+    /// Compiles the module, if there is one, into the first of the objects.
+    fn compile_module(
+        &mut self,
+        options: &BuildOptions<'_>,
+        assembly: bool,
+    ) -> Result<Compilation, Error> {
+        let (Some(module), Some(architecture)) = (&mut self.module, self.target.architecture())
+        else {
+            return Ok(Compilation::default());
+        };
+        let mut options = options.for_architecture(architecture);
+        options.assembly = assembly;
+        let compiled = trilane_codegen::compile(module, &options)?;
+        let first_uses = compiled.undefined.iter().filter_map(|&(symbol, origin)| {
+            Some((module.globals[symbol].name.clone(), module.place(origin)?.clone()))
+        });
+        let (first_uses, statistics) = (first_uses.collect(), compiled.statistics());
+        let name = module.places.values().next().map_or(&*self.name, |place| &place.file);
+        let named =
+            |object: Object| NamedObject { name: name.to_owned(), object, on_demand: false };
+        self.objects.splice(0..0, compiled.object.map(named));
+        Ok(Compilation { statistics, assembly: compiled.assembly, first_uses })
+    }
+}

@@ -1,0 +1,64 @@
+//! `trilane compile`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use trilane_runtime::Emit;
+
+use crate::failure::Failure;
+use crate::{Registry, options, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The form of the output [default: by the extension of -o, else the fullest that the inputs
+    /// allow; asm with no -o]
+    #[arg(long)]
+    emit: Option<Form>,
+    /// The output file; text goes to standard output without it
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    build: options::Build,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Form {
+    Asm,
+    Obj,
+    Exe,
+    Hex,
+}
+
+fn emit(form: Option<Form>, output: Option<&Path>) -> Option<Emit> {
+    let extension = output.map(|path| path.extension().and_then(|extension| extension.to_str()));
+    match (form, extension) {
+        (Some(Form::Asm), _) | (None, None | Some(Some("s" | "ptx"))) => Some(Emit::Assembly),
+        (Some(Form::Obj), _) | (None, Some(Some("o"))) => Some(Emit::Object),
+        (Some(Form::Exe), _) | (None, Some(Some("elf"))) => Some(Emit::Executable),
+        (Some(Form::Hex), _) | (None, Some(Some("hex"))) => Some(Emit::Hex),
+        (None, Some(_)) => None,
+    }
+}
+
+pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+    let Arguments { emit: form, output: path, build } = arguments;
+    let options = build.options(allocators)?;
+    let (destination, stats) = (build.destination(path.as_ref())?, build.stats()?);
+    if stats.is_some() && stats == destination {
+        return Err(Failure::Usage("-o and --stats name the same file".to_owned()));
+    }
+    if destination.is_none() && matches!(form, Some(Form::Obj | Form::Exe)) {
+        return Err(Failure::Usage("an ELF file needs a name: give it with -o".to_owned()));
+    }
+    let program = build.program()?;
+    let emit = emit(form, path.as_deref()).unwrap_or(program.natural_form());
+    let artifact = program.compile(emit, &options)?;
+    if let Some(stats) = stats {
+        stats.write_json(&artifact.statistics)?;
+    }
+    match destination {
+        Some(destination) => destination.write(&artifact.bytes)?,
+        None => output::print(&artifact.bytes)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,20 @@
+//! `trilane disasm`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use trilane_runtime::Input;
+
+use crate::failure::Failure;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An ELF object, archive or executable, a hex image, or assembly
+    file: PathBuf,
+}
+
+pub fn disasm(arguments: Arguments) -> Result<ExitCode, Failure> {
+    output::print(Input::read(arguments.file)?.disassemble()?.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,47 @@
+//! The `trilane` command as a library, so that a program with a register allocator of its own gets
+//! the whole command line.
+//!
+//! ```no_run
+//! # use trilane_codegen::regalloc::LinearScan as MyAllocator;
+//! fn main() -> std::process::ExitCode {
+//!     let mut allocators = trilane::Registry::default();
+//!     allocators.add("mine", MyAllocator::default());
+//!     trilane::main(&allocators)
+//! }
+//! ```
+
+mod compile;
+mod disasm;
+mod failure;
+mod options;
+mod output;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+pub use trilane_codegen::regalloc::Registry;
+
+#[derive(Parser)]
+#[command(name = "trilane", version, about)]
+enum Command {
+    /// Build a program and run it
+    Run(run::Arguments),
+    /// Compile a program to assembly, an object, an executable or a hex image
+    Compile(compile::Arguments),
+    /// List the Nyuzi code of an ELF file or a hex image
+    Disasm(disasm::Arguments),
+}
+
+/// Does what this process's command line says. `--allocator` chooses among `allocators`.
+pub fn main(allocators: &Registry) -> ExitCode {
+    let result = match Command::parse() {
+        Command::Run(arguments) => run::run(arguments, allocators),
+        Command::Compile(arguments) => compile::compile(arguments, allocators),
+        Command::Disasm(arguments) => disasm::disasm(arguments),
+    };
+    result.unwrap_or_else(|failure| {
+        output::note(&failure.render());
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,76 @@
+//! The arguments that `run` and `compile` share.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use trilane_runtime::{BuildOptions, Input, Program, Target};
+
+use crate::Registry;
+use crate::failure::Failure;
+use crate::output::Destination;
+
+#[derive(clap::Args)]
+pub struct Build {
+    /// LLVM IR (.ll), Nyuzi assembly (.s), ELF objects and archives to link; or one ELF executable
+    /// or hex image
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The machine
+    #[arg(long, default_value = "nyuzi", value_parser = target())]
+    pub target: Target,
+    /// Write statistics as one JSON object
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Whether to optimise
+    #[arg(short = 'O', default_value = "2", value_parser = ["0", "2"], overrides_with = "level")]
+    level: String,
+    /// Let the allocator choose among only N registers of each class
+    #[arg(long, value_name = "N")]
+    regs: Option<u32>,
+    /// The register allocator
+    #[arg(long, value_name = "NAME", default_value = Registry::DEFAULT)]
+    allocator: String,
+    /// Check the IR after legalisation, and prove the register allocation right
+    #[arg(long)]
+    verify: bool,
+    /// The size of each thread's stack
+    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1024..=1 << 30))]
+    stack_size: Option<u32>,
+}
+
+fn target() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::ALL.map(Target::name))
+        .map(|name| Target::ALL.into_iter().find(|it| it.name() == name).unwrap_or_default())
+}
+
+impl Build {
+    pub fn program(&self) -> Result<Program, Failure> {
+        let inputs = self.files.iter().map(Input::read).collect::<Result<_, _>>()?;
+        Ok(Program::new(inputs, self.target)?)
+    }
+
+    pub fn options<'a>(&self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {
+        let allocator = allocators.get(&self.allocator).ok_or_else(|| {
+            let known = allocators.names().collect::<Vec<_>>().join(", ");
+            Failure::Usage(format!(
+                "unknown allocator `{}`; the choices are: {known}",
+                self.allocator
+            ))
+        })?;
+        let mut options = BuildOptions::default();
+        options.optimize = self.level != "0";
+        options.registers = self.regs;
+        options.allocator = Some(allocator);
+        options.verify = self.verify;
+        options.stack_bytes = self.stack_size;
+        Ok(options)
+    }
+
+    pub fn destination(&self, path: Option<&PathBuf>) -> Result<Option<Destination>, Failure> {
+        path.map(|path| Destination::new(path, &self.files)).transpose()
+    }
+
+    pub fn stats(&self) -> Result<Option<Destination>, Failure> {
+        self.destination(self.stats.as_ref())
+    }
+}
