@@ -16,6 +16,7 @@ mod pipeline;
 mod refusal;
 mod select;
 mod statistics;
+mod tail_calls;
 mod target;
 
 pub use compile::{Architecture, Compiled, CompiledFunction, Options, compile};

@@ -35,6 +35,7 @@ pub(crate) fn compile_function<T: Target>(
     if options.optimize {
         opt::optimize(&mut function, module.pointer_bits);
     }
+    crate::tail_calls::confirm(&mut function);
     legalize(&mut function, global.kernel, module, builtins, T::LEGALITY)?;
     match options.optimize {
         true => opt::tidy(&mut function, module.pointer_bits),

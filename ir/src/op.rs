@@ -361,6 +361,9 @@ bitflags! {
         const AFN = 1 << 11;
         /// It may be reassociated.
         const REASSOC = 1 << 12;
+        /// The callee needs nothing in the caller's frame: `tail` or `musttail`. It does not hold
+        /// for a copy of the call in another function.
+        const TAIL = 1 << 13;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Parameters, calls and returns, for targets that pass values in registers and on the stack.
 
 use smallvec::SmallVec;
-use trilane_ir::Value;
+use trilane_ir::{Flags, Op, Value};
 
 use super::Selector;
 use crate::machine::{Area, FrameOperand, Kind, Operand, PReg, RegisterSet, VReg};
@@ -67,6 +67,48 @@ impl<T: Target> Selector<'_, T> {
         operands.extend(self.receive_in_registers(&results));
         self.emit(op, &operands).clobbers = Some(clobbers);
         self.receive_from_stack(&results, Area::Outgoing);
+    }
+
+    /// Whether `call`, with this convention, can reuse the frame of a function with its `own`.
+    pub(crate) fn is_tail_call(
+        &self,
+        call: Value,
+        convention: &Convention,
+        own: &Convention,
+    ) -> bool {
+        let (function, node) = (self.function, &self.function[call]);
+        let stays_put = |(index, location): (usize, &Location)| match location {
+            Location::Object { .. } => {
+                own.params.get(index) == Some(location)
+                    && function.params[index] == node.args[index + 1]
+            }
+            // The legaliser passes some arguments in memory of the frame.
+            _ => !matches!(function[node.args[index + 1]].op, Op::Alloca { .. }),
+        };
+        node.flags.contains(Flags::TAIL)
+            && self.successors().is_empty()
+            && convention.stack_bytes <= own.stack_bytes
+            && convention.results.iter().all(|it| matches!(it, Location::Register(_)))
+            && convention.params.iter().enumerate().all(stays_put)
+    }
+
+    /// Ends the block with `op`, which runs the epilogue and jumps to the callee of `call`. Its
+    /// operands are `leading`, none in a callee-saved register, and then the arguments.
+    pub(crate) fn tail_call(
+        &mut self,
+        call: Value,
+        convention: &Convention,
+        op: T::Op,
+        leading: &[Operand],
+    ) {
+        let mut operands = leading.to_vec();
+        operands.extend(self.send(
+            &self.function[call].args[1..],
+            &convention.params,
+            Area::Incoming,
+        ));
+        self.emit(op, &operands);
+        self.has_left = true;
     }
 
     /// Stores the values that go on the stack, and returns operands for the others.

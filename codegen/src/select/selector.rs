@@ -56,6 +56,8 @@ pub(crate) struct Selector<'a, T: Target> {
     origin: Origin,
     rule: &'static str,
     refusal: Option<Refusal>,
+    /// Whether a tail call has just ended the block.
+    pub(super) has_left: bool,
 }
 
 /// Selects instructions for `function`, the legal body of `symbol`.
@@ -90,6 +92,7 @@ pub(crate) fn select<T: Target>(
         origin: module.globals[symbol].origin,
         rule: "parameters",
         refusal: None,
+        has_left: false,
     };
     selector.declare_blocks(&loops);
     T::enter(&mut selector);
@@ -260,6 +263,9 @@ impl<T: Target> Selector<'_, T> {
                 if let Some(register) = (rule.emit)(self, found) {
                     self.define(value, register);
                 }
+            }
+            if std::mem::take(&mut self.has_left) {
+                return;
             }
         }
         self.successors().into_iter().for_each(|to| self.connect(to));

@@ -86,7 +86,7 @@ impl Parser<'_> {
         Ok(parameter)
     }
 
-    pub(super) fn call(&mut self) -> Result<Option<Value>> {
+    pub(super) fn call(&mut self, is_tail: bool) -> Result<Option<Value>> {
         let mut result = self.result_attributes()?;
         result.ty = self.result_type()?;
         let variadic = self.named_parameter_count();
@@ -108,6 +108,7 @@ impl Parser<'_> {
         let results = if result.ty == Type::Void { Vec::new() } else { vec![result] };
         let mut signature = Signature { params, results, variadic };
         self.inherit_attributes(&mut signature, args[0]);
+        self.body.flags.set(crate::Flags::TAIL, is_tail);
         Ok(Some(self.body.emit(Op::Call(Arc::new(signature)), result.ty, &args)))
     }
 

@@ -19,16 +19,17 @@ impl Parser<'_> {
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
         let start = self.next;
         let mut opcode = self.take(Kind::Word, "an instruction")?;
-        if matches!(opcode, "tail" | "musttail" | "notail") {
+        let is_tail = matches!(opcode, "tail" | "musttail");
+        if is_tail || opcode == "notail" {
             self.expect("call")?;
             opcode = "call";
         }
         self.body.flags = self.flags();
         let value = match opcode {
             "getelementptr" => self.element_address(start)?,
-            "call" => return self.call(),
+            "call" => return self.call(is_tail),
             "invoke" => {
-                let result = self.call()?;
+                let result = self.call(false)?;
                 self.expect("to")?;
                 self.after_invoke = Some(self.label()?);
                 self.expect("unwind")?;

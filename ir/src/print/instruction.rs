@@ -230,7 +230,8 @@ impl FunctionPrinter<'_, '_> {
             (_, []) => String::new(),
             _ => format!(" {}", self.typed_list(args)),
         };
-        Some(format!("{opcode}{}{rest}", flags(node)))
+        let tail = if node.flags.contains(Flags::TAIL) { "tail " } else { "" };
+        Some(format!("{tail}{opcode}{}{rest}", flags(node)))
     }
 
     fn call(&mut self, signature: &Signature, callee: Value, args: &[Value]) -> Option<String> {

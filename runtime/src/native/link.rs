@@ -54,6 +54,8 @@ pub struct Linked {
     /// Global ones first.
     pub symbols: Vec<LinkedSymbol>,
     pub constructors: Vec<usize>,
+    /// The addresses of its code.
+    pub text: Range<usize>,
 }
 
 #[derive(Debug)]
@@ -160,6 +162,7 @@ impl<'a> Plan<'a> {
         Ok(Linked {
             symbols: symbols.into_iter().map(|(_, symbol)| symbol).collect(),
             constructors,
+            text: base as usize..base as usize + self.executable.end,
         })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! [`Program::load`] links objects into fresh memory, no page of which is ever both writable and
 //! executable. A name is looked up in the objects, then among the caller's overrides, then in
-//! our runtime (the AnyDSL functions, `exit`, `atexit`), and last in libc and libm.
+//! our runtime (the AnyDSL functions, `exit`, `atexit`, thread-local storage), and last in libc and libm.
 //!
 //! A program is trusted as a shared library is. It is never unloaded, since the C library may keep
 //! pointers into it. If it faults, the process reports where and ends with 128 plus the signal.

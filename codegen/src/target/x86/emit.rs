@@ -93,6 +93,7 @@ impl Emitter<'_> {
             Kind::Return => {
                 self.clear_upper_halves(inst);
                 frame::epilogue(&mut self.out, &code.frame);
+                self.out.put(Ret.of(Qword));
             }
             Kind::Target(index) => self.operation(block, inst, &ops[index as usize], assignment),
             kind => unreachable!("frame layout turns {kind:?} into an action of its own"),
@@ -115,7 +116,7 @@ impl Emitter<'_> {
         match op.ending {
             Ending::Continue | Ending::Repeat(_) => {}
             Ending::Branch(condition, targets) => self.branch(block, condition, targets),
-            Ending::Call(callee) => {
+            Ending::Call(callee) | Ending::TailCall(callee) => {
                 self.clear_upper_halves(inst);
                 let callee: Operand = match callee {
                     None => register(0).into(),
@@ -124,7 +125,11 @@ impl Emitter<'_> {
                         _ => Target::Plt(symbol_id(symbol)).into(),
                     },
                 };
-                self.out.put(Call.of(Qword).with(callee));
+                if let Ending::Call(_) = op.ending {
+                    return self.out.put(Call.of(Qword).with(callee));
+                }
+                frame::epilogue(&mut self.out, &self.emission.code.frame);
+                self.out.put(Jmp.of(Qword).with(callee));
             }
             Ending::Allocate(align) => {
                 let frame = &self.emission.code.frame;

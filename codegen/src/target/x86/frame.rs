@@ -61,7 +61,6 @@ pub(super) fn epilogue(out: &mut Writer, frame: &Frame) {
     for &(register, _) in frame.saves.iter().rev() {
         out.put(Pop.of(Qword).with(gpr(register)));
     }
-    out.put(Ret.of(Qword));
 }
 
 /// Takes `bytes` from the stack. The area for outgoing arguments moves down below them.

@@ -29,6 +29,8 @@ pub(super) enum Ending {
     Repeat(Condition),
     /// Calls the symbol, or else the first operand.
     Call(Option<Symbol>),
+    /// Leaves the frame and jumps there.
+    TailCall(Option<Symbol>),
     /// `[early result, bytes]`: takes memory with this alignment from the stack.
     Allocate(u32),
 }

@@ -1,5 +1,11 @@
 //! Every instruction that we can encode, one row each.
 
+#![allow(
+    clippy::unusual_byte_groupings,
+    clippy::mistyped_literal_suffixes,
+    reason = "the groups are prefix, map and opcode"
+)]
+
 mod families;
 
 use super::form::sizes::*;

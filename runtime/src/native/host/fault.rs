@@ -20,6 +20,9 @@ const SIGNALS: [(c_int, &str); 5] = [
 /// A failed access this near the stack pointer has run into the guard page.
 const STACK_MARGIN: usize = 4096;
 
+/// How far up the stack to look for the caller of a library function.
+const SEARCHED_WORDS: usize = 1 << 14;
+
 static RUNNING: RwLock<Option<Arc<Linked>>> = RwLock::new(None);
 
 /// Faults are reported while this lives.
@@ -91,9 +94,36 @@ fn describe(
         _ => write!(text, "error: {cause}")?,
     }
     let running = RUNNING.try_read().ok();
-    let mut symbols = running.iter().flat_map(|it| it.iter()).flat_map(|it| &it.symbols);
-    match symbols.find(|symbol| counter.wrapping_sub(symbol.address) < symbol.bytes) {
-        Some(symbol) => writeln!(text, " in {}+{:#x}", symbol.name, counter - symbol.address),
+    let Some(program) = running.as_ref().and_then(|it| it.as_ref()) else { return writeln!(text) };
+    let function = |address: usize| {
+        let mut symbols = program.text.contains(&address).then_some(&program.symbols)?.iter();
+        symbols.find(|symbol| address.wrapping_sub(symbol.address) < symbol.bytes)
+    };
+    if let Some(symbol) = function(counter) {
+        return writeln!(text, " in {}+{:#x}", symbol.name, counter - symbol.address);
+    }
+    // A library or a wild pointer was called. The nearest return address tells from where.
+    let words = (0..SEARCHED_WORDS).filter_map(|index| peek(stack.wrapping_add(8 * index)));
+    let mut returns = words.map(u64::from_le_bytes).map(|word| word as usize);
+    match returns.find_map(|it| function(it.wrapping_sub(1)).filter(|_| follows_call(it))) {
+        Some(symbol) => writeln!(text, " in a call from {}", symbol.name),
         None => writeln!(text, " outside the program's own code"),
     }
+}
+
+/// Whether `call rel32`, `call register` or `call [rip + offset]` ends at this address.
+fn follows_call(address: usize) -> bool {
+    matches!(
+        peek(address - 8),
+        Some([.., 0xe8, _, _, _, _] | [.., 0xff, 0xd0..=0xd7] | [.., 0xff, 0x15, _, _, _, _])
+    )
+}
+
+/// Reads our own memory through the kernel, which reports a bad address instead of faulting.
+fn peek(address: usize) -> Option<[u8; 8]> {
+    let mut bytes = [0; 8];
+    let [to, from] = [bytes.as_mut_ptr().cast(), address as *mut c_void]
+        .map(|iov_base| libc::iovec { iov_base, iov_len: 8 });
+    // SAFETY: the kernel writes only the eight bytes of `bytes`.
+    (unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) } == 8).then_some(bytes)
 }

@@ -5,6 +5,7 @@
 mod anydsl;
 mod fault;
 mod process;
+mod thread_local;
 
 use std::ffi::CString;
 use std::io;

@@ -37,6 +37,7 @@ pub fn find(name: &str) -> Option<*const ()> {
         "exit" => exit as _,
         "atexit" => at_exit as _,
         "__cxa_atexit" => at_exit_with as _,
+        "__emutls_get_address" => super::thread_local::address as _,
         // Only its address matters: C++ passes it to `__cxa_atexit`.
         "__dso_handle" => (&raw const HANDLERS).cast(),
         _ => return None,

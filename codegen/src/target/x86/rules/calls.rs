@@ -48,7 +48,10 @@ pub(super) fn add(rules: &mut Rules) {
 fn call(s: &mut Selector, m: &Match) {
     let Op::Call(signature) = &s.function[m.root()].op else { unreachable!() };
     let convention = abi::convention(signature);
-    prepare_argument_area(s, m, signature, &convention);
+    let is_tail = is_tail_call(s, m, signature, &convention);
+    if !is_tail {
+        prepare_argument_area(s, m, signature, &convention);
+    }
     let mut leading = SmallVec::<[Operand; 2]>::new();
     let callee = match s.function.as_constant(m[0]) {
         Some(&Constant::Address(symbol, 0)) => Some(symbol),
@@ -64,8 +67,26 @@ fn call(s: &mut Selector, m: &Match) {
         let count = Constant::Bits(convention.params.iter().filter(is_vector).count() as u64);
         leading.push(Operand::read(super::constant(s, Type::I32, &count)).fixed(general(Gpr::RAX)));
     }
-    let op = op::Op { lines: SmallVec::new(), ending: Ending::Call(callee) };
-    s.call(m.root(), &convention, op, &leading, &CALL_CLOBBERS);
+    let op = |ending| op::Op { lines: SmallVec::new(), ending };
+    match is_tail {
+        true => s.tail_call(m.root(), &convention, op(Ending::TailCall(callee)), &leading),
+        false => s.call(m.root(), &convention, op(Ending::Call(callee)), &leading, &CALL_CLOBBERS),
+    }
+}
+
+fn is_tail_call(s: &Selector, m: &Match, signature: &Signature, convention: &Convention) -> bool {
+    let own = &s.function.signature;
+    // The callee must hand back the same struct's address, and find its arguments aligned.
+    let returned = |signature: &Signature| signature.params.iter().position(|it| it.struct_return);
+    let same_struct =
+        |own| returned(signature).is_some_and(|it| m[it + 1] == s.function.params[own]);
+    let is_aligned = |it| abi::stack_alignment(it) <= frame::RULES.stack_align;
+    s.function[m.root()].flags.contains(trilane_ir::Flags::TAIL)
+        && returned(own).is_none_or(same_struct)
+        && (convention.stack_bytes == 0
+            || own == signature
+            || signature.params.iter().all(is_aligned))
+        && s.is_tail_call(m.root(), convention, &abi::convention(own))
 }
 
 /// Copies the `byval` objects, and has the frame aligned for whatever goes on the stack.

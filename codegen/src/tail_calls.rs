@@ -1,0 +1,82 @@
+//! Finds the calls that may take over their caller's frame.
+//!
+//! The source's `tail` promises only that the callee needs nothing in that frame. This pass leaves
+//! [`Flags::TAIL`] on a call only if the function then does nothing but return what it gave, so
+//! that a target may jump to the callee and drop the rest of the block. A target that ignores the
+//! flag is right too.
+
+use rustc_hash::FxHashMap;
+use trilane_ir::{Block, Flags, Function, Op, Parameter, Value};
+
+pub(crate) fn confirm(function: &mut Function) {
+    let is_marked = |function: &Function, value: Value| function[value].flags.contains(Flags::TAIL);
+    let mut exits = FxHashMap::default();
+    let mut dropped_edges = false;
+    for index in 0..function.layout.len() {
+        let block = function.layout[index];
+        let last = function.blocks[block].len() - 1;
+        for place in 0..last {
+            let call = function.blocks[block][place];
+            if !is_marked(function, call) {
+                continue;
+            }
+            let ending = function.blocks[block][last];
+            let returned = match function[ending].op {
+                _ if place + 1 != last => None,
+                Op::Return => Some(function[ending].args.first().copied()),
+                Op::Jump(exit) => {
+                    exits.entry(exit).or_insert_with(|| Exit::of(function, exit)).returns(block)
+                }
+                _ => None,
+            };
+            match returned.filter(|&it| it.is_none_or(|it| it == call && agrees(function, call))) {
+                None => function[call].flags.remove(Flags::TAIL),
+                Some(result) => {
+                    dropped_edges |= function[ending].op != Op::Return;
+                    let node = &mut function[ending];
+                    (node.op, node.args) = (Op::Return, result.into_iter().collect());
+                }
+            }
+        }
+    }
+    if dropped_edges {
+        crate::opt::remove_dead_code(function);
+    }
+}
+
+/// Whether the callee leaves its result as the function's own callers expect it.
+fn agrees(function: &Function, call: Value) -> bool {
+    let Op::Call(signature) = &function[call].op else { return false };
+    let mut pairs = function.signature.results.iter().zip(&signature.results);
+    pairs.all(|(own, callee)| own == callee || *own == Parameter::new(callee.ty))
+}
+
+/// What a block returns, if that is all that it does.
+enum Exit {
+    DoesMore,
+    Always(Option<Value>),
+    ByPredecessor(FxHashMap<Block, Value>),
+}
+
+impl Exit {
+    fn of(function: &Function, block: Block) -> Exit {
+        let phis = function.phis(block);
+        let ending = &function[function.blocks[block][phis.len()]];
+        let result = ending.args.first().copied();
+        match result.filter(|it| phis.contains(it)).map(|phi| &function[phi]) {
+            _ if ending.op != Op::Return => Exit::DoesMore,
+            Some(trilane_ir::Node { op: Op::Phi(sources), args, .. }) => {
+                Exit::ByPredecessor(sources.iter().copied().zip(args.iter().copied()).collect())
+            }
+            _ => Exit::Always(result),
+        }
+    }
+
+    fn returns(&self, from: Block) -> Option<Option<Value>> {
+        match self {
+            Exit::DoesMore => None,
+            Exit::Always(result) => Some(*result),
+            Exit::ByPredecessor(results) => results.get(&from).map(|&result| Some(result)),
+        }
+    }
+}

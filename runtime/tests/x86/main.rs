@@ -1,0 +1,3 @@
+//! The x86 target, judged by running its code.
+
+mod loader;
