@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-/// The most hardware threads in a machine: the suspend and resume registers have 32 bits.
-pub const MAX_THREADS: u32 = 32;
+/// The most hardware threads in a machine. The RTL stops at 32.
+pub const MAX_THREADS: u32 = 512;
 
 /// A machine. The default is the RTL's: 1 core of 4 threads, with 16 MiB of memory.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -160,6 +160,7 @@ impl Config {
     pub fn is_buildable_in_rtl(&self) -> bool {
         let l1 = |it: Geometry| it.sets <= 64 && (self.threads..=8).contains(&it.ways);
         self.cores <= 16
+            && self.thread_count() <= 32
             && matches!(self.threads, 2 | 4 | 8)
             && l1(self.l1i)
             && l1(self.l1d)
@@ -191,8 +192,8 @@ impl Config {
     }
 
     fn check_each_key(&self) -> Result<(), ConfigError> {
-        within("cores", self.cores, 1..=MAX_THREADS)?;
-        within("threads", self.threads, 1..=MAX_THREADS)?;
+        within("cores", self.cores, 1..=64)?;
+        within("threads", self.threads, 1..=32)?;
         within("quantum", self.quantum, 1..=1 << 20)?;
         within("memory", self.memory, 4096..=1 << 31)?;
         if !self.memory.is_multiple_of(4096) {
@@ -313,9 +314,10 @@ mod tests {
     #[test]
     fn the_thread_total_is_checked_after_all_settings() {
         let mut config = Config::default();
-        config.set("cores=16").unwrap();
-        assert!(config.validate().unwrap_err().to_string().ends_with("try threads=2"));
-        config.set("threads=2").unwrap();
+        config.set("cores=64").unwrap();
+        config.set("threads=16").unwrap();
+        assert!(config.validate().unwrap_err().to_string().ends_with("try threads=8"));
+        config.set("threads=8").unwrap();
         assert_eq!(config.validate(), Ok(()));
     }
 }

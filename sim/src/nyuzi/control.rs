@@ -30,6 +30,14 @@ const EVENT_SELECT_1: u32 = 23;
 const FIRST_COUNTER_HALF: u32 = 24;
 const LAST_COUNTER_HALF: u32 = 27;
 
+/// The interrupt line of the console's receiver, as a mask.
+const CONSOLE_LINE: u32 = 1 << 2;
+
+/// Whether what control register `number` reads changes with the speed of the machine.
+pub(super) fn depends_on_timing(number: u32) -> bool {
+    matches!(number, CYCLES | INTERRUPT_PENDING | FIRST_COUNTER_HALF..=LAST_COUNTER_HALF)
+}
+
 impl State {
     pub fn control_register(&self, id: usize, number: u32) -> u32 {
         let thread = &self.threads[id];
@@ -64,7 +72,6 @@ impl State {
     }
 
     pub fn set_control_register(&mut self, id: usize, number: u32, value: u32) {
-        let all_threads = u32::MAX >> (32 - self.threads.len());
         let thread = &mut self.threads[id];
         let core = &mut self.cores[thread.core];
         let [record, saved, _] = &mut thread.traps;
@@ -80,15 +87,18 @@ impl State {
                 record.scratchpads[(number - SCRATCHPAD_0) as usize] = value;
             }
             LANE => record.lane = value as u8 & 15,
-            INTERRUPT_ENABLE => thread.interrupt_enable = value as u16,
+            INTERRUPT_ENABLE => {
+                thread.interrupt_enable = value as u16;
+                self.devices.listening |= value & CONSOLE_LINE != 0;
+            }
             INTERRUPT_ACKNOWLEDGE => thread.interrupt_latches &= !value as u16,
             INTERRUPT_TRIGGER => {
                 core.level_triggered = value as u16;
                 (0..self.threads.len()).for_each(|other| self.review_interrupts(other));
             }
             MAILBOX => core.mailbox = value,
-            SUSPEND => self.enabled &= !value,
-            RESUME => self.enabled |= value & all_threads,
+            SUSPEND => self.enabled.write(id, value, false),
+            RESUME => self.enabled.write(id, value, true),
             EVENT_SELECT_0 | EVENT_SELECT_1 => {
                 core.counters.select((number - EVENT_SELECT_0) as usize, value);
             }

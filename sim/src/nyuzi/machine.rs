@@ -1,12 +1,13 @@
 //! A loaded machine, and the loop that runs it in slices.
 
+use std::fs::File;
 use std::io::{self, Write};
-use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 use trilane_isa::{Image, Segment};
 
 use super::exec::Fast;
+use super::mapping::Words;
 use super::state::State;
 use super::stop::{Bound, Break};
 use super::timing::Timing;
@@ -36,6 +37,9 @@ pub enum LoadError {
     /// The configuration is impossible.
     #[error(transparent)]
     Config(#[from] ConfigError),
+    /// The host refused the machine its RAM.
+    #[error("cannot map the machine's memory: {0}")]
+    Mapping(String),
     /// The program does not fit in RAM.
     #[error(
         "the program ends at {end:#x}, beyond the machine's {memory} bytes; the key `memory` \
@@ -65,6 +69,21 @@ impl Machine {
     /// A machine just out of reset, with only thread 0 running.
     pub fn new(config: &Config, image: &Image) -> Result<Self, LoadError> {
         config.validate()?;
+        Self::with_ram(config, image, Words::zeroed(config.memory))
+    }
+
+    /// Like [`new`](Self::new), but RAM is `file`, which gets its size. Other processes can map
+    /// it too, and so share memory with the program.
+    pub fn with_shared_memory(
+        config: &Config,
+        image: &Image,
+        file: &File,
+    ) -> Result<Self, LoadError> {
+        config.validate()?;
+        Self::with_ram(config, image, Words::shared(file, config.memory))
+    }
+
+    fn with_ram(config: &Config, image: &Image, ram: io::Result<Words>) -> Result<Self, LoadError> {
         // Hardware starts at 0, where an executable has its ELF header until that is replaced by a
         // branch. Doing the same gives the same cycles.
         let starts_with_header = |it: &Segment| it.address == 0 && it.bytes.starts_with(b"\x7fELF");
@@ -74,7 +93,7 @@ impl Machine {
             .filter(|it| starts_with_header(it))
             .and_then(|_| image.booting_at(0).ok());
         let image = booting.unwrap_or_else(|| image.clone());
-        let mut memory = Memory::new(config.memory);
+        let mut memory = Memory::new(ram.map_err(|error| LoadError::Mapping(error.to_string()))?);
         for segment in &image.segments {
             let too_large = LoadError::TooLarge { end: segment.end(), memory: config.memory };
             let fits = segment.end() <= config.memory.into();
@@ -122,6 +141,7 @@ impl Machine {
                 clock: limits.cycles.unwrap_or(u64::MAX).min(self.state.clock + SLICE),
                 retired: limits.instructions.unwrap_or(u64::MAX),
             };
+            self.state.devices.poll_input();
             let outcome = self.run_slice(bound, observer);
             let output = std::mem::take(&mut self.state.devices.console_output);
             if !output.is_empty() {
@@ -131,6 +151,13 @@ impl Machine {
             self.state.devices.host_error.take().map_or(Ok(()), Err)?;
             let reason = match outcome {
                 Ok(()) => self.reached(limits),
+                Err(Break::Input) => {
+                    self.state.devices.wait_for_input()?;
+                    self.reached(limits)
+                }
+                Err(Break::Region(_)) if !limits.region_marks => self.reached(limits),
+                Err(Break::Region(true)) => Some(PauseReason::RegionBegan),
+                Err(Break::Region(false)) => Some(PauseReason::RegionEnded),
                 Err(Break::Observer) => Some(PauseReason::Observer),
                 Err(Break::Halted) => {
                     return Ok(Stop::Exited(self.state.devices.exit_status().unwrap_or(0)));
@@ -176,16 +203,21 @@ impl Machine {
     fn reached(&self, limits: &Limits) -> Option<PauseReason> {
         let instructions = limits.instructions.filter(|&limit| self.state.retired >= limit);
         let cycles = limits.cycles.filter(|&limit| self.state.clock >= limit);
-        let cancelled = limits.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
         (instructions.map(PauseReason::InstructionLimit))
             .or(cycles.map(PauseReason::CycleLimit))
-            .or(cancelled.then_some(PauseReason::Cancelled))
+            .or(limits.is_cancelled().then_some(PauseReason::Cancelled))
     }
 
     fn position(&self, id: usize) -> Position {
         let pc = self.state.threads[id].pc;
         let symbol = self.image.symbol_at(pc).map(|it| (it.name.clone(), pc - it.address));
-        Position { thread: id, pc, symbol, running: self.state.enabled >> id & 1 != 0 }
+        Position { thread: id, pc, symbol, running: self.state.enabled.contains(id) }
+    }
+
+    /// The state, with nothing left in flight in the timing model.
+    pub(super) fn state_mut(&mut self) -> &mut State {
+        self.leave_timing_model(&mut ());
+        &mut self.state
     }
 
     /// The statistics so far.

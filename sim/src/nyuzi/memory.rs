@@ -5,6 +5,8 @@
 
 use trilane_isa::nyuzi::LANES;
 
+use super::mapping::Words;
+
 /// Sixteen words: a vector register, or a cache line.
 pub type Lanes = [u32; LANES];
 
@@ -75,12 +77,12 @@ impl Store {
 
 /// The machine's RAM, by physical address.
 pub struct Memory {
-    words: Vec<u32>,
+    words: Words,
 }
 
 impl Memory {
-    pub(super) fn new(size: u32) -> Self {
-        Self { words: vec![0; size as usize / 4] }
+    pub(super) fn new(words: Words) -> Self {
+        Self { words }
     }
 
     /// The size in bytes.

@@ -22,20 +22,24 @@
 
 mod config;
 mod control;
+mod cosimulation;
 mod devices;
 mod exec;
 mod machine;
+mod mapping;
 mod memory;
 mod observer;
 mod state;
 mod stats;
 mod stop;
+mod thread_set;
 mod timing;
 mod tlb;
 mod trace;
 mod trap;
 
 pub use config::{Config, ConfigError, Float, Geometry, MAX_THREADS, Schedule};
+pub use cosimulation::{CosimulationError, cosimulate};
 pub use devices::{Devices, FRAME_CYCLES, Storage};
 pub use machine::{LoadError, Machine, Mode};
 pub use memory::{Lanes, Memory};

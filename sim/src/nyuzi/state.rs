@@ -3,13 +3,18 @@
 //! Between instructions, a thread's `pc` and `lane` name the next thing that it will complete, and
 //! each core's `interrupted` mask is up to date. So any engine can take over from any other.
 
-use super::devices::Devices;
+use trilane_isa::nyuzi::Scalar;
+
+use super::devices::{Devices, STACK_LIMIT};
 use super::exec::{ALL_LANES, SCALAR_SLOTS};
 use super::memory::{Lanes, Memory, Reservations};
 use super::stats::{Counters, Event};
-use super::tlb::Tlb;
+use super::thread_set::ThreadSet;
+use super::tlb::{PageFlags, Tlb};
 use super::trap::{Flags, Trap, TrapKind, TrapRecord};
 use super::{Config, Float};
+
+pub(super) const NO_STACK_LIMIT: i32 = i32::MIN;
 
 /// The registers of one hardware thread.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +34,8 @@ pub struct Thread {
     pub(super) traps: [TrapRecord; 3],
     pub(super) core: usize,
     pub(super) retired: u64,
+    /// The lowest address of its stack, or [`NO_STACK_LIMIT`].
+    pub(super) stack_limit: i32,
 }
 
 impl Thread {
@@ -49,6 +56,7 @@ impl Thread {
             traps,
             core,
             retired: 0,
+            stack_limit: NO_STACK_LIMIT,
         }
     }
 
@@ -82,6 +90,15 @@ impl Thread {
         self.traps[0].flags
     }
 
+    /// Whether arithmetic that writes `value` to scalar `register` takes sp past the stack's limit.
+    /// The comparison is signed, so that a frame larger than sp itself counts too.
+    #[inline(always)]
+    pub(super) fn overflows_stack(&self, register: u8, value: u32) -> bool {
+        register == Scalar::SP.number()
+            && (value as i32) < self.stack_limit
+            && self.scalars[usize::from(register)] as i32 >= self.stack_limit
+    }
+
     /// The lines that ask for an interrupt and that this thread has enabled.
     pub(super) fn pending_interrupts(&self, level_triggered: u16, lines: u16) -> u16 {
         (lines & level_triggered | self.interrupt_latches & !level_triggered)
@@ -106,8 +123,7 @@ pub(super) struct State {
     pub threads: Vec<Thread>,
     pub cores: Vec<Core>,
     pub threads_per_core: usize,
-    /// Bit n is set while thread n runs.
-    pub enabled: u32,
+    pub enabled: ThreadSet,
     pub memory: Memory,
     pub reservations: Reservations,
     pub devices: Devices,
@@ -131,11 +147,13 @@ impl State {
             counters: Counters::default(),
             interrupted: 0,
         };
+        let mut enabled = ThreadSet::new(count);
+        enabled.set(0, true);
         Self {
             threads: (0..count).map(|id| Thread::new(id / threads_per_core, entry)).collect(),
             cores: (0..config.cores).map(core).collect(),
             threads_per_core,
-            enabled: 1,
+            enabled,
             memory,
             reservations: Reservations::new(count),
             devices: Devices::new(config),
@@ -143,6 +161,25 @@ impl State {
             clock: 0,
             retired: 0,
         }
+    }
+
+    /// Where a debugger finds thread `id`'s virtual `address`, if a TLB knows. Permissions do not count.
+    pub fn physical(&self, id: usize, address: u32) -> Option<u32> {
+        let thread = &self.threads[id];
+        if !thread.flags().contains(Flags::MMU) {
+            return Some(address);
+        }
+        let Core { dtlb, itlb, .. } = &self.cores[thread.core];
+        let mut pages = [dtlb, itlb].into_iter().filter_map(|tlb| tlb.find(address, thread.asid));
+        pages.find(|page| page.flags.contains(PageFlags::PRESENT)).map(|page| page.physical)
+    }
+
+    /// Thread `id` writes `value` to the device register at `address`, or reads it.
+    pub fn access_device(&mut self, id: usize, address: u32, value: Option<u32>) -> u32 {
+        if let (STACK_LIMIT, Some(limit)) = (address, value) {
+            self.threads[id].stack_limit = if limit == 0 { NO_STACK_LIMIT } else { limit as i32 };
+        }
+        self.devices.access(self.clock, address, value)
     }
 
     /// Enters the handler of `trap`. Changes nothing and gives `false` if there is none.
@@ -211,7 +248,9 @@ impl State {
         let rising = self.devices.advance(self.clock);
         for id in 0..self.threads.len() {
             self.threads[id].interrupt_latches |= rising;
-            self.review_interrupts(id);
+            if self.threads[id].interrupt_enable != 0 {
+                self.review_interrupts(id);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::trap::{Access, Trap};
 
@@ -17,9 +17,15 @@ pub struct Limits {
     pub cycles: Option<u64>,
     /// Stop soon after this is set, by a signal handler for example.
     pub cancel: Option<Arc<AtomicBool>>,
+    /// Stop where the program begins or ends its region of interest.
+    pub region_marks: bool,
 }
 
 impl Limits {
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
     /// A limit on instructions only; `None` is no limit.
     pub fn instructions(limit: impl Into<Option<u64>>) -> Self {
         Self { instructions: limit.into(), ..Self::default() }
@@ -71,6 +77,8 @@ pub enum FaultCause {
     OutsideMemory(Access, u32),
     /// A vector or synchronised access to a device.
     DeviceAccess(Access, u32),
+    /// The stack pointer would go this many bytes below the limit that the thread declared.
+    StackOverflow(u32),
 }
 
 /// A stop from which the program can go on.
@@ -95,6 +103,10 @@ pub enum PauseReason {
     Cancelled,
     /// [`Observer::wants_pause`](super::Observer::wants_pause).
     Observer,
+    /// The program began its region of interest. See [`Limits::region_marks`].
+    RegionBegan,
+    /// The program ended its region of interest.
+    RegionEnded,
 }
 
 /// Where an engine must hand back, at the latest.
@@ -110,6 +122,10 @@ pub(super) enum Break {
     Halted,
     Fault(usize, FaultCause),
     Observer,
+    /// The program began its region of interest, or ended it.
+    Region(bool),
+    /// A thread is about to read a byte of input that the host has not given yet.
+    Input,
 }
 
 impl fmt::Display for Position {
@@ -129,6 +145,9 @@ impl fmt::Display for FaultCause {
             Self::Trap(trap) => trap.fmt(out),
             Self::OutsideMemory(access, address) => {
                 write!(out, "{access} {address:#010x}, which is outside memory")
+            }
+            Self::StackOverflow(bytes) => {
+                write!(out, "stack overflow by {bytes} bytes; --stack-size sets a thread's stack")
             }
             Self::DeviceAccess(access, address) => {
                 write!(out, "vector or synchronised {access} the device at {address:#010x}")
@@ -153,6 +172,8 @@ impl fmt::Display for Pause {
             PauseReason::CycleLimit(limit) => write!(out, "stopped at the cycle limit of {limit}")?,
             PauseReason::Cancelled => out.write_str("interrupted")?,
             PauseReason::Observer => out.write_str("paused")?,
+            PauseReason::RegionBegan => out.write_str("the region of interest began")?,
+            PauseReason::RegionEnded => out.write_str("the region of interest ended")?,
         }
         self.threads.iter().try_for_each(|position| {
             write!(out, "\n  {position}{}", if position.running { "" } else { ", suspended" })

@@ -1,6 +1,6 @@
 //! The memory-mapped devices.
 
-use std::io::{Cursor, sink};
+use std::io::{Cursor, Read, sink};
 
 use trilane_sim::nyuzi::{Config, Limits, Machine, Stop};
 
@@ -22,7 +22,7 @@ fn with_devices(source: &str, prepare: impl Fn(&mut Machine)) -> [Machine; 2] {
 fn the_extension_registers_describe_the_machine_and_end_the_run() {
     let read = |offset| format!("load_32 s1, {offset}(s10); report s1;");
     let source =
-        format!("li s10, 0xffff0000; {} halt", [0x304, 0x308, 0x30c, 0x310].map(read).concat());
+        format!("li s10, 0xffff0000; {} halt", [0x304, 0x308, 0x30c, 0x400].map(read).concat());
     assert_eq!(reports("cores=3 threads=2 memory=1M", &source), [6, 2, 1 << 20, u32::MAX]);
     let image = program(
         "li s10, 0xffff0000; move s1, 65; store_32 s1, 0x48(s10); store_32 s1, 0x300(s10); break",
@@ -44,6 +44,49 @@ fn console_and_keyboard_input_arrive_in_order() {
         machine.devices_mut().send_scan_codes(&[0xf0, 0x1c]);
     }) {
         assert_eq!(reported(&machine), [104, 105, 0xf0, 0x1c]);
+    }
+}
+
+/// Gives its bytes one at a time, and late.
+struct Slow(&'static [u8]);
+
+impl Read for Slow {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        std::thread::sleep(std::time::Duration::from_millis(120));
+        self.0.read(&mut buffer[..1])
+    }
+}
+
+#[test]
+fn arguments_and_standard_input_take_no_simulated_time() {
+    let read = |offset| format!("load_32 s1, {offset}(s10); report s1;");
+    let source =
+        [0x310, 0x314, 0x314, 0x314, 0x314, 0x318, 0x318, 0x318].map(read).concat() + "halt";
+    let [quick, slow] = [false, true].map(|slow| {
+        with_devices(&source, |machine| {
+            machine.devices_mut().set_arguments(&["a".into(), String::new()]);
+            match slow {
+                true => machine.devices_mut().set_input(Slow(b"x\xff")),
+                false => machine.devices_mut().set_input(&b"x\xff"[..]),
+            }
+        })
+    });
+    for (quick, slow) in quick.iter().zip(&slow) {
+        assert_eq!(reported(slow), [3, 97, 0, 0, u32::MAX, 120, 255, u32::MAX]);
+        assert_eq!(quick.stats(), slow.stats());
+    }
+}
+
+#[test]
+fn the_input_stream_reaches_a_program_that_polls_or_takes_interrupts() {
+    let polling = "1: load_32 s1, 0x40(s10); and s1, s1, 2; bz s1, 1b";
+    let interrupted =
+        "lea s1, 2f; setcr s1, 1; move s1, 4; setcr s1, 14; move s1, 5; setcr s1, 4; 1: b 1b; 2:";
+    for wait in [polling, interrupted] {
+        let source = format!("{wait}; load_32 s1, 0x44(s10); report s1; halt");
+        for machine in with_devices(&source, |it| it.devices_mut().set_input(&b"k"[..])) {
+            assert_eq!(reported(&machine), [107]);
+        }
     }
 }
 

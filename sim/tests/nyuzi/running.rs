@@ -31,6 +31,7 @@ fn atomics_hold_on_every_shape_of_machine() {
         "threads=1",
         "cores=8",
         "threads=32",
+        "cores=11",
         "cores=32 threads=1",
         "cores=3 threads=3 quantum=1",
         "cores=2 schedule=random",
@@ -109,6 +110,10 @@ fn a_limit_says_where_each_thread_stood() {
 fn a_fault_names_its_cause_thread_address_and_symbol() {
     for (source, message) in [
         ("move s1, 6; load_32 s1, (s1)", "0x00000008 (work+0x4): unaligned load from 0x00000006"),
+        (
+            "li s1, 0xffff031c; move sp, 512; store_32 sp, (s1); add_i sp, sp, 64; 1: sub_i sp, sp, 1024",
+            "0x00000018 (work+0x14): stack overflow by 960 bytes; --stack-size sets a thread's stack",
+        ),
         (".long 0xcc000000", "0x00000004 (work): illegal instruction"),
         ("syscall 9", "0x00000004 (work): syscall 9 with no handler"),
         (

@@ -4,14 +4,17 @@
 //! [`Devices::advance`] when the clock reaches the earliest. Any access or input makes that now.
 
 mod card;
+mod input;
 mod uart;
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, Read, Write};
 
 pub use self::card::Storage;
 use self::card::{Card, Spi};
+use self::input::Input;
 use self::uart::Loopback;
+use super::stop::Break;
 use super::{Config, Mode};
 
 /// The cycles from one frame of the display to the next: 60 Hz at the nominal 50 MHz.
@@ -20,6 +23,7 @@ pub const FRAME_CYCLES: u64 = 50_000_000 / 60;
 /// The first device address.
 pub(super) const DEVICE_BASE: u32 = 0xffff_0000;
 
+const HOST_INTERRUPT: u32 = 0x18;
 const LOOPBACK_GATE: u32 = 0x1c;
 const PULSE_INTERVAL: u32 = 0x20;
 const CONSOLE_STATUS: u32 = 0x40;
@@ -44,6 +48,12 @@ const EXIT: u32 = 0x300;
 const THREAD_COUNT: u32 = 0x304;
 const THREADS_PER_CORE: u32 = 0x308;
 const MEMORY_SIZE: u32 = 0x30c;
+const ARGUMENTS_SIZE: u32 = 0x310;
+const NEXT_ARGUMENT_BYTE: u32 = 0x314;
+const NEXT_INPUT_BYTE: u32 = 0x318;
+const REGION: u32 = 0x320;
+/// Each thread has its own, so this is no register of [`Devices`].
+pub(super) const STACK_LIMIT: u32 = DEVICE_BASE + 0x31c;
 
 const PULSE_LINE: u16 = 1 << 0;
 const TIMER_LINE: u16 = 1 << 1;
@@ -55,23 +65,34 @@ const FRAME_LINE: u16 = 1 << 4;
 pub struct Devices {
     config: Config,
     pub(super) console_output: Vec<u8>,
-    console_input: VecDeque<u8>,
+    input: Input,
+    /// Whether the program has shown that it wants console input.
+    pub(super) listening: bool,
+    /// Whether the latest access was to the console's status.
+    polled: bool,
+    arguments: Vec<u8>,
+    argument_bytes_read: usize,
+    host_interrupts: Option<Box<dyn Write + Send>>,
     keyboard: VecDeque<u8>,
     spi: Spi,
     loopback: Loopback,
     /// In fast mode a program need not wait for the SD card.
     pub(super) mode: Mode,
-    /// A failure of the card's storage, which ends the run.
+    /// A failure of a file or stream of the host's, which ends the run.
     pub(super) host_error: Option<io::Error>,
     pub(super) framebuffer: Option<u32>,
     /// The start of the next frame, while the display is on.
     next_frame: Option<u64>,
     exit_status: Option<i32>,
+    /// Why the engine must hand back before its next instruction.
+    attention: Option<Break>,
     pulse_interval: u32,
     next_pulse: u64,
     timer_ends: u64,
     /// The lines that are high.
     lines: u16,
+    /// The lines that the host holds high.
+    held: u16,
     /// Edges that the threads have not latched yet.
     edges: u16,
     next_event: u64,
@@ -82,7 +103,12 @@ impl Devices {
         Self {
             config: config.clone(),
             console_output: Vec::new(),
-            console_input: VecDeque::new(),
+            input: Input::default(),
+            listening: false,
+            polled: false,
+            arguments: Vec::new(),
+            argument_bytes_read: 0,
+            host_interrupts: None,
             keyboard: VecDeque::new(),
             spi: Spi::new(),
             loopback: Loopback::new(),
@@ -91,6 +117,8 @@ impl Devices {
             framebuffer: None,
             next_frame: None,
             exit_status: None,
+            attention: None,
+            held: 0,
             pulse_interval: 1000,
             next_pulse: 0,
             timer_ends: 0,
@@ -102,8 +130,24 @@ impl Devices {
 
     /// Queues bytes for the program to read from the console.
     pub fn send_to_console(&mut self, bytes: &[u8]) {
-        self.console_input.extend(bytes);
+        self.input.queue.extend(bytes);
         self.next_event = 0;
+    }
+
+    /// Makes `stream` the program's standard input, and what arrives at the console. Nothing is
+    /// read from it until the program asks.
+    pub fn set_input(&mut self, stream: impl Read + Send + 'static) {
+        self.input.connect(Box::new(stream));
+    }
+
+    /// Sets the program's `argv`, its name first.
+    pub fn set_arguments(&mut self, arguments: &[String]) {
+        self.arguments = arguments.iter().flat_map(|text| text.bytes().chain([0])).collect();
+    }
+
+    /// Sends `pipe` a byte whenever the program interrupts the host.
+    pub fn set_interrupt_pipe(&mut self, pipe: impl Write + Send + 'static) {
+        self.host_interrupts = Some(Box::new(pipe));
     }
 
     /// Queues PS/2 scan codes.
@@ -121,6 +165,42 @@ impl Devices {
     pub fn pulse_interrupts(&mut self, lines: u16) {
         self.edges |= lines;
         self.next_event = 0;
+    }
+
+    /// Like [`pulse_interrupts`](Self::pulse_interrupts), but the lines stay high.
+    pub fn raise_interrupts(&mut self, lines: u16) {
+        self.held |= lines;
+        self.pulse_interrupts(lines);
+    }
+
+    /// Fails if an access has given the engine a reason to hand back.
+    #[inline(always)]
+    pub(super) fn attend(&mut self) -> Result<(), Break> {
+        match self.attention {
+            None => Ok(()),
+            Some(Break::Halted) => Err(Break::Halted),
+            Some(_) => self.attention.take().map_or(Ok(()), Err),
+        }
+    }
+
+    /// Whether this access cannot be answered until [`wait_for_input`](Self::wait_for_input).
+    pub(super) fn must_wait(&self, address: u32, value: Option<u32>) -> bool {
+        (address, value) == (DEVICE_BASE + NEXT_INPUT_BYTE, None) && self.input.is_starved()
+    }
+
+    pub(super) fn wait_for_input(&mut self) -> io::Result<()> {
+        self.next_event = 0;
+        self.input.wait()
+    }
+
+    /// Takes in what the host has for a program that listens to the console.
+    pub(super) fn poll_input(&mut self) {
+        if self.listening && self.input.is_starved() {
+            self.host_error = self.input.poll().err().or(self.host_error.take());
+            if !self.input.queue.is_empty() {
+                self.next_event = 0;
+            }
+        }
     }
 
     pub(super) fn exit_status(&self) -> Option<i32> {
@@ -149,9 +229,10 @@ impl Devices {
             self.next_frame = Some(now + FRAME_CYCLES);
         }
         self.loopback.advance(now);
-        let lines = line_if(pulse, PULSE_LINE)
+        let lines = self.held
+            | line_if(pulse, PULSE_LINE)
             | line_if(now >= self.timer_ends, TIMER_LINE)
-            | line_if(!self.console_input.is_empty() || self.loopback.has_data(), RECEIVE_LINE)
+            | line_if(!self.input.queue.is_empty() || self.loopback.has_data(), RECEIVE_LINE)
             | line_if(frame, FRAME_LINE)
             | line_if(!self.keyboard.is_empty(), KEYBOARD_LINE);
         let rising = lines & !self.lines | std::mem::take(&mut self.edges);
@@ -171,6 +252,12 @@ impl Devices {
     pub(super) fn access(&mut self, now: u64, address: u32, value: Option<u32>) -> u32 {
         self.next_event = now;
         let register = address - DEVICE_BASE;
+        // A program reads the status once before it prints, and twice only if it waits for input.
+        let polled = std::mem::replace(&mut self.polled, register == CONSOLE_STATUS);
+        if polled && self.polled || register == CONSOLE_INPUT {
+            self.listening = true;
+            self.poll_input();
+        }
         match value {
             Some(value) => {
                 self.write(now, register, value);
@@ -182,8 +269,15 @@ impl Devices {
 
     fn read(&mut self, now: u64, register: u32) -> u32 {
         match register {
-            CONSOLE_STATUS => 1 | u32::from(!self.console_input.is_empty()) << 1,
-            CONSOLE_INPUT => self.pop_console_input(),
+            CONSOLE_STATUS => 1 | u32::from(!self.input.queue.is_empty()) << 1,
+            CONSOLE_INPUT => self.pop_input().unwrap_or(0),
+            NEXT_INPUT_BYTE => self.pop_input().unwrap_or(u32::MAX),
+            ARGUMENTS_SIZE => self.arguments.len() as u32,
+            NEXT_ARGUMENT_BYTE => {
+                let byte = self.arguments.get(self.argument_bytes_read);
+                self.argument_bytes_read += usize::from(byte.is_some());
+                byte.map_or(u32::MAX, |&byte| byte.into())
+            }
             KEYBOARD_STATUS => (!self.keyboard.is_empty()).into(),
             KEYBOARD_DATA => self.pop_scan_code(),
             SPI_RECEIVED => self.spi.received.into(),
@@ -203,10 +297,13 @@ impl Devices {
             CONSOLE_OUTPUT => self.console_output.push(value as u8),
             SPI_SEND => {
                 self.spi.busy_until = now + self.spi.exchange_cycles();
-                if let Err(error) = self.spi.send(value as u8) {
-                    self.host_error =
-                        Some(io::Error::new(error.kind(), format!("SD card: {error}")));
-                }
+                let result = self.spi.send(value as u8);
+                self.check("SD card", result);
+            }
+            HOST_INTERRUPT => {
+                let result =
+                    self.host_interrupts.as_mut().map(|pipe| pipe.write_all(&[value as u8]));
+                self.check("interrupt pipe", result.unwrap_or(Ok(())));
             }
             SPI_CHIP_SELECT => self.spi.selected = value & 1 == 0,
             SPI_DIVISOR => self.spi.divisor = value as u8,
@@ -217,15 +314,22 @@ impl Devices {
             DISPLAY_ENABLE => _ = self.next_frame.get_or_insert(now + FRAME_CYCLES),
             FRAMEBUFFER => self.framebuffer = Some(value),
             TIMER => self.timer_ends = now + 1 + u64::from(value),
-            EXIT => self.exit_status = Some(value as i32),
+            EXIT => (self.exit_status, self.attention) = (Some(value as i32), Some(Break::Halted)),
+            REGION => _ = self.attention.get_or_insert(Break::Region(value != 0)),
             _ => {}
         }
     }
 
+    fn check(&mut self, what: &str, result: io::Result<()>) {
+        if let Err(error) = result {
+            self.host_error = Some(io::Error::new(error.kind(), format!("{what}: {error}")));
+        }
+    }
+
     /// The host queues its input all at once, so each byte gives its edge when it comes up.
-    fn pop_console_input(&mut self) -> u32 {
+    fn pop_input(&mut self) -> Option<u32> {
         self.lines &= !RECEIVE_LINE;
-        self.console_input.pop_front().unwrap_or(0).into()
+        self.input.queue.pop_front().map(u32::from)
     }
 
     fn pop_scan_code(&mut self) -> u32 {

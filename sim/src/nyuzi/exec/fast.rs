@@ -12,6 +12,7 @@ use crate::nyuzi::memory::{Lanes, Store};
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::stop::{Bound, Break};
+use crate::nyuzi::thread_set::ThreadSet;
 use crate::nyuzi::{Config, Observer, Schedule, TrapKind};
 
 pub struct Fast {
@@ -44,15 +45,16 @@ impl Fast {
         // Whether the interpreter has just stopped at an instruction that it leaves to us.
         let mut declined = false;
         loop {
-            if state.enabled == 0 || state.devices.exit_status().is_some() {
+            state.devices.attend()?;
+            if state.enabled.is_empty() {
                 return Err(Break::Halted);
             }
             if state.clock >= bound.clock || state.retired >= bound.retired {
                 return Ok(());
             }
             state.poll_devices();
-            if self.turn_left == 0 || state.enabled >> self.current & 1 == 0 {
-                self.next_turn(state.enabled);
+            if self.turn_left == 0 || !state.enabled.contains(self.current) {
+                self.next_turn(&state.enabled);
             }
             let ticks = if O::ACTIVE || declined || state.is_interrupted(self.current) {
                 declined = false;
@@ -74,18 +76,17 @@ impl Fast {
         }
     }
 
-    fn next_turn(&mut self, enabled: u32) {
-        let (from, turn) = match &mut self.random {
-            None => (self.current as u32 + 1, self.quantum),
+    fn next_turn(&mut self, enabled: &ThreadSet) {
+        let (next, turn) = match &mut self.random {
+            None => (enabled.next_from(self.current + 1), self.quantum),
             Some(random) => {
-                let skipped = random.random_range(0..enabled.count_ones());
-                let rest = (0..skipped).fold(enabled, |rest, _| rest & (rest - 1));
+                let skipped = random.random_range(0..enabled.len());
                 // Short turns find races, and long ones find assumptions about progress.
                 let longest = self.quantum >> random.random_range(0..=self.quantum.ilog2());
-                (rest.trailing_zeros(), random.random_range(1..=longest))
+                (enabled.nth(skipped), random.random_range(1..=longest))
             }
         };
-        self.current = ((from + enabled.rotate_right(from).trailing_zeros()) % 32) as usize;
+        self.current = next;
         self.turn_left = turn.into();
     }
 
@@ -100,14 +101,32 @@ impl Fast {
                 |at| *self.interpreter.decoded.get(at, state.memory.word(at).unwrap_or_default()),
             )
         };
-        let mut port = Direct { id, core: state.threads[id].core };
-        port.count(state, Event::FetchHit);
-        port.count(state, Event::Issued);
-        match execute(state, id, &op, &mut port, observer) {
-            Flow::Fault(cause) => Err(Break::Fault(id, cause)),
-            _ => Ok(()),
-        }
+        step_directly(state, id, &op, observer)
     }
+}
+
+/// What thread `id` runs next, unless it is interrupted.
+pub fn next_instruction(state: &mut State, id: usize) -> Op {
+    let address = locate_instruction(state, id, state.threads[id].pc);
+    address.map_or_else(|failed| failed, |at| Op::decode(state.memory.word(at).unwrap_or_default()))
+}
+
+/// Carries out `op`, or one lane of it, as thread `id`'s next instruction. The clock stays.
+pub fn step_directly(
+    state: &mut State,
+    id: usize,
+    op: &Op,
+    observer: &mut impl Observer,
+) -> Result<(), Break> {
+    let mut port = Direct { id, core: state.threads[id].core };
+    match execute(state, id, op, &mut port, observer) {
+        Flow::Fault(cause) => return Err(Break::Fault(id, cause)),
+        Flow::Replay => return Err(Break::Input),
+        _ => {}
+    }
+    port.count(state, Event::FetchHit);
+    port.count(state, Event::Issued);
+    Ok(())
 }
 
 /// Memory without caches.
@@ -148,7 +167,8 @@ impl Port for Direct {
     }
 
     fn device(&mut self, state: &mut State, address: u32, value: Option<u32>) -> Option<u32> {
-        Some(state.devices.access(state.clock, address, value))
+        (!state.devices.must_wait(address, value))
+            .then(|| state.access_device(self.id, address, value))
     }
 
     fn cache_control(&mut self, _: &mut State, _: CacheControl, _: u32) -> Option<()> {

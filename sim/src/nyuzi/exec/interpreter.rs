@@ -137,7 +137,13 @@ impl<const MMU: bool> Run<'_, MMU> {
             | Opcode::TlbInval
             | Opcode::TlbInvalAll
             | Opcode::ITlbInsert => return None,
-            _ => self.thread.scalars[data] = alu::scalar(self.thread, op, self.float),
+            _ => {
+                let value = alu::scalar(self.thread, op, self.float);
+                if self.thread.overflows_stack(op.data, value) {
+                    return None;
+                }
+                self.thread.scalars[data] = value;
+            }
         }
         Some(pc.wrapping_add(4))
     }

@@ -12,7 +12,7 @@ mod float;
 mod interpreter;
 mod op;
 
-pub(super) use fast::Fast;
+pub(super) use fast::{Fast, next_instruction, step_directly};
 pub(super) use op::{ALL_LANES, DecodeCache, Kind, Op, Predecoded, SCALAR_SLOTS};
 use trilane_isa::nyuzi::{Opcode, Properties, Scalar, Vector};
 
@@ -144,7 +144,14 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     fn run(&mut self) -> Result<Flow, Abort> {
         let (op, float) = (self.op, self.state.float);
         match op.kind {
-            Kind::Scalar => self.write_scalar(op.data, alu::scalar(self.thread(), op, float)),
+            Kind::Scalar => {
+                let value = alu::scalar(self.thread(), op, float);
+                if self.thread().overflows_stack(op.data, value) {
+                    let bytes = (self.thread().stack_limit as u32).wrapping_sub(value);
+                    return Err(Abort::Fault(FaultCause::StackOverflow(bytes)));
+                }
+                self.write_scalar(op.data, value);
+            }
             Kind::VectorScalar | Kind::VectorVector => self.vector_arithmetic(),
             Kind::Nop => {}
             Kind::Branch => return Ok(self.branch()),

@@ -9,13 +9,13 @@ pub struct Arbiter {
 impl Arbiter {
     /// The winner among `requests`, which must not be 0. The pointer stays.
     #[inline(always)]
-    pub fn peek(self, requests: u32) -> usize {
-        ((self.pointer + requests.rotate_right(self.pointer).trailing_zeros()) % 32) as usize
+    pub fn peek(self, requests: impl Into<u64>) -> usize {
+        ((self.pointer + requests.into().rotate_right(self.pointer).trailing_zeros()) % 64) as usize
     }
 
     /// The winner among `requests`, which must not be 0. The pointer moves past it.
     #[inline(always)]
-    pub fn grant(&mut self, requests: u32) -> usize {
+    pub fn grant(&mut self, requests: impl Into<u64>) -> usize {
         let winner = self.peek(requests);
         self.pointer = winner as u32 + 1;
         winner
@@ -55,7 +55,8 @@ impl Unsent {
 
 /// The positions of the set bits of `mask`, lowest first.
 #[inline(always)]
-pub fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
+pub fn bits(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut mask = mask.into();
     std::iter::from_fn(move || {
         let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

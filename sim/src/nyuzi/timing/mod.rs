@@ -36,6 +36,7 @@ use super::exec::DecodeCache;
 use super::memory::Store;
 use super::state::State;
 use super::stop::{Bound, Break};
+use super::thread_set::ThreadSet;
 use super::{Config, L2Events, Observer};
 
 /// The cycles from a device access until its thread is woken.
@@ -53,12 +54,14 @@ pub(super) struct Timing {
     io_arbiter: Arbiter,
     /// The cycle, core and thread of each wake after a device access.
     io_wakes: VecDeque<(u64, usize, usize)>,
-    /// The enable mask as the pipelines see it in this cycle, and in the next.
-    enabled: [u32; 2],
+    /// The enable mask that the pipelines have yet to see: they learn of a change a cycle late.
+    next_enabled: Option<ThreadSet>,
+    seen_changes: u32,
+    halted: bool,
     /// Masks of cores: those with work, with a request for L2, and with one for a device.
-    awake: u32,
-    requesting: u32,
-    requesting_io: u32,
+    awake: u64,
+    requesting: u64,
+    requesting_io: u64,
 }
 
 impl Timing {
@@ -74,12 +77,14 @@ impl Timing {
             landing: Store::default(),
             io_arbiter: Arbiter::default(),
             io_wakes: VecDeque::new(),
-            enabled: [state.enabled; 2],
+            next_enabled: None,
+            seen_changes: state.enabled.changes(),
+            halted: false,
             awake: 0,
             requesting: 0,
             requesting_io: 0,
         };
-        timing.distribute_enabled(state);
+        timing.distribute_enabled(&state.enabled, state.threads_per_core);
         timing
     }
 
@@ -93,18 +98,21 @@ impl Timing {
         bound: Bound,
         observer: &mut impl Observer,
     ) -> Result<(), Break> {
-        if self.enabled[0] == 0 || state.devices.exit_status().is_some() {
+        state.devices.attend()?;
+        if self.halted {
             return Err(Break::Halted);
         }
         while state.clock < bound.clock && state.retired < bound.retired {
+            if self.requesting_io != 0 && self.waits_for_input(state) {
+                return Err(Break::Input);
+            }
             state.poll_devices();
             self.tick(state, observer);
             state.clock += 1;
-            if self.enabled != [state.enabled; 2] {
-                self.enabled = [self.enabled[1], state.enabled];
-                self.distribute_enabled(state);
+            if self.next_enabled.is_some() || self.seen_changes != state.enabled.changes() {
+                self.follow_enabled(state);
             }
-            if let Some(stop) = self.shared.stop {
+            if let Some(stop) = self.shared.stop.take() {
                 return Err(stop);
             }
             if observer.wants_pause() {
@@ -119,15 +127,34 @@ impl Timing {
     }
 
     #[cold]
-    fn distribute_enabled(&mut self, state: &State) {
-        let threads = state.threads_per_core;
-        for (index, core) in self.cores.iter_mut().enumerate() {
-            core.enabled = self.enabled[0] >> (index * threads) & u32::MAX >> (32 - threads);
-            self.awake |= 1 << index;
+    fn follow_enabled(&mut self, state: &State) {
+        if let Some(enabled) = self.next_enabled.take() {
+            self.distribute_enabled(&enabled, state.threads_per_core);
         }
-        if self.enabled[0] == 0 {
+        if std::mem::replace(&mut self.seen_changes, state.enabled.changes()) != self.seen_changes {
+            self.next_enabled = Some(state.enabled.clone());
+        }
+    }
+
+    fn distribute_enabled(&mut self, enabled: &ThreadSet, threads: usize) {
+        for (index, core) in self.cores.iter_mut().enumerate() {
+            let bit = |thread| u32::from(enabled.contains(index * threads + thread)) << thread;
+            let mask = (0..threads).map(bit).sum();
+            self.awake |= u64::from(std::mem::replace(&mut core.enabled, mask) != mask) << index;
+        }
+        self.halted = enabled.is_empty();
+        if self.halted {
             self.shared.stop.get_or_insert(Break::Halted);
         }
+    }
+
+    #[cold]
+    fn waits_for_input(&self, state: &State) -> bool {
+        bits(self.requesting_io).map(|core| &self.cores[core].data).any(|data| {
+            let mut accesses =
+                bits(data.unsent_device_accesses.entries).map(|it| data.threads[it].device);
+            accesses.any(|(address, value)| state.devices.must_wait(address, value))
+        })
     }
 
     #[inline(always)]
@@ -142,9 +169,9 @@ impl Timing {
             let core = &mut self.cores[index];
             let own = response.as_ref().filter(|it| usize::from(it.request.core) == index);
             core.tick(state, &mut self.shared, own, observer);
-            self.awake &= !(u32::from(core.is_idle(now)) << index);
-            self.requesting |= u32::from(core.has_request()) << index;
-            self.requesting_io |= u32::from(core.data.unsent_device_accesses.entries != 0) << index;
+            self.awake &= !(u64::from(core.is_idle(now)) << index);
+            self.requesting |= u64::from(core.has_request()) << index;
+            self.requesting_io |= u64::from(core.data.unsent_device_accesses.entries != 0) << index;
         }
         if let Some(response) = &response {
             self.broadcast(state, response);
@@ -164,7 +191,7 @@ impl Timing {
             let core = &mut self.cores[index];
             if let Some(request) = core.offer_request(state, winner == Some(index)) {
                 self.l2.accept(now, request, Pass::First);
-                self.requesting &= !(u32::from(!core.has_request()) << index);
+                self.requesting &= !(u64::from(!core.has_request()) << index);
             }
         }
         self.l2_event = self.l2.next_event();
@@ -185,17 +212,18 @@ impl Timing {
             let data = &mut self.cores[index].data;
             if let Some(thread) = data.unsent_device_accesses.offer().filter(|_| index == winner) {
                 let (address, value) = data.threads[thread].device;
-                data.threads[thread].answer =
-                    Some(state.devices.access(state.clock, address, value));
+                data.threads[thread].answer = Some(state.access_device(
+                    index * state.threads_per_core + thread,
+                    address,
+                    value,
+                ));
                 data.unsent_device_accesses.remove(thread);
                 self.requesting_io &=
-                    !(u32::from(data.unsent_device_accesses.entries == 0) << index);
+                    !(u64::from(data.unsent_device_accesses.entries == 0) << index);
                 self.io_wakes.push_back((state.clock + DEVICE_LATENCY, index, thread));
             }
         }
-        if state.devices.exit_status().is_some() {
-            self.shared.stop.get_or_insert(Break::Halted);
-        }
+        self.shared.stop = self.shared.stop.or(state.devices.attend().err());
     }
 
     /// What a response does to memory and to every core.

@@ -231,7 +231,7 @@ impl Pipeline {
         let mut port =
             TimedPort { data: &mut self.data, core: self.core, index, response, blocks: false };
         // The endless loop that follows a thread's suspending itself is not counted as work.
-        let parked = op.opcode == Opcode::B && op.immediate == 0 && state.enabled >> id & 1 == 0;
+        let parked = op.opcode == Opcode::B && op.immediate == 0 && !state.enabled.contains(id);
         let mut flow =
             if parked { Flow::Replay } else { execute(state, id, op, &mut port, observer) };
         if second_pass && decoded.op.word != op.word {
@@ -246,7 +246,7 @@ impl Pipeline {
             Flow::Jump => {}
             Flow::Replay => scoreboard.unanswered = decoded.op,
             // What runs after the last thread has stopped is no part of the program.
-            Flow::Fault(_) if state.enabled == 0 => {}
+            Flow::Fault(_) if state.enabled.is_empty() => {}
             Flow::Fault(cause) => _ = shared.stop.get_or_insert(Break::Fault(id, cause)),
         }
         if decoded.latency == MEMORY_LATENCY {
