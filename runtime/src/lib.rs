@@ -12,6 +12,7 @@
 
 mod build;
 mod error;
+mod guest;
 mod input;
 pub mod interp;
 pub mod native;
@@ -22,6 +23,7 @@ mod target;
 
 pub use build::{Artifact, BuildOptions, Emit};
 pub use error::Error;
+pub use guest::Abi;
 pub use input::Input;
 pub use program::Program;
 pub use run::{Measures, Outcome, RunOptions};

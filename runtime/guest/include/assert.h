@@ -1,0 +1,16 @@
+#include <bits/common.h>
+
+__BEGIN_DECLS
+__NORETURN void __assert_fail(const char *, const char *, unsigned, const char *);
+__END_DECLS
+
+#undef assert
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...) ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
+#endif
+
+#ifndef __cplusplus
+#define static_assert _Static_assert
+#endif

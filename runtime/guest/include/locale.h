@@ -1,0 +1,19 @@
+/* There is only the "C" locale. */
+#pragma once
+#include <bits/common.h>
+
+#define LC_CTYPE 0
+#define LC_NUMERIC 1
+#define LC_TIME 2
+#define LC_COLLATE 3
+#define LC_MONETARY 4
+#define LC_ALL 6
+
+__BEGIN_DECLS
+struct lconv {
+    char *decimal_point, *thousands_sep, *grouping;
+};
+
+char *setlocale(int, const char *);
+struct lconv *localeconv(void);
+__END_DECLS

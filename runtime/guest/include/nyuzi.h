@@ -1,0 +1,27 @@
+/* Nyuzi's vector types, threads and cycle counter. */
+#pragma once
+#include <bits/common.h>
+#include <nyuzi/builtins.h>
+
+typedef __veci16 veci16_t;
+typedef __vecu16 vecu16_t;
+typedef __vecf16 vecf16_t;
+/* Bit i stands for lane i. */
+typedef unsigned short vmask_t;
+
+__BEGIN_DECLS
+/* Calls body(closure, from, to) on ranges that cover low..high, on that many threads (0 is all). */
+void anydsl_parallel_for(int __threads, int __low, int __high, void *__closure, void *__body);
+
+/* How many hardware threads the machine has. */
+int get_thread_count(void);
+
+static __inline__ int get_current_thread_id(void) { return __builtin_nyuzi_read_control_reg(0); }
+static __inline__ unsigned get_cycle_count(void) { return __builtin_nyuzi_read_control_reg(6); }
+
+/* Makes every other thread enter `main` too. The first to return from it ends the program. */
+static __inline__ void start_all_threads(void) {
+    __sync_synchronize();
+    __builtin_nyuzi_write_control_reg(21, -1);
+}
+__END_DECLS

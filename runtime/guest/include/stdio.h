@@ -1,0 +1,73 @@
+/* The streams are the console's three. There is no file system, so `fopen` fails. */
+#pragma once
+#include <bits/common.h>
+
+#define EOF (-1)
+#define BUFSIZ 512
+#define FILENAME_MAX 256
+#define L_tmpnam 20
+#define SEEK_SET 0
+#define SEEK_CUR 1
+#define SEEK_END 2
+#define _IOFBF 0
+#define _IOLBF 1
+#define _IONBF 2
+
+__BEGIN_DECLS
+typedef struct __stream FILE;
+
+extern FILE *stdin, *stdout, *stderr;
+#define stdin stdin
+#define stdout stdout
+#define stderr stderr
+
+int printf(const char *, ...);
+int fprintf(FILE *, const char *, ...);
+int sprintf(char *, const char *, ...);
+int snprintf(char *, size_t, const char *, ...);
+int vprintf(const char *, va_list);
+int vfprintf(FILE *, const char *, va_list);
+int vsprintf(char *, const char *, va_list);
+int vsnprintf(char *, size_t, const char *, va_list);
+
+int scanf(const char *, ...);
+int fscanf(FILE *, const char *, ...);
+int sscanf(const char *, const char *, ...);
+int vscanf(const char *, va_list);
+int vfscanf(FILE *, const char *, va_list);
+int vsscanf(const char *, const char *, va_list);
+
+int putchar(int);
+int putc(int, FILE *);
+int fputc(int, FILE *);
+int puts(const char *);
+int fputs(const char *, FILE *);
+size_t fwrite(const void *, size_t, size_t, FILE *);
+void perror(const char *);
+
+int getchar(void);
+int getc(FILE *);
+int fgetc(FILE *);
+int ungetc(int, FILE *);
+char *fgets(char *, int, FILE *);
+size_t fread(void *, size_t, size_t, FILE *);
+
+int feof(FILE *);
+int ferror(FILE *);
+void clearerr(FILE *);
+int fileno(FILE *);
+int fflush(FILE *);
+int fclose(FILE *);
+void setbuf(FILE *, char *);
+int setvbuf(FILE *, char *, int, size_t);
+int fseek(FILE *, long, int);
+long ftell(FILE *);
+void rewind(FILE *);
+
+FILE *fopen(const char *, const char *);
+FILE *freopen(const char *, const char *, FILE *);
+FILE *tmpfile(void);
+char *tmpnam(char *);
+int remove(const char *);
+int rename(const char *, const char *);
+__END_DECLS

@@ -1,0 +1,96 @@
+// The ways in which a program ends.
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal.h"
+
+typedef struct Handler {
+    struct Handler *earlier;
+    void (*function)(void *);
+    void *argument;
+} Handler;
+
+enum { SIGNALS = 32 };
+
+static Handler *latest;
+static Lock guard;
+// Going through a pointer keeps the list out of programs that register nothing.
+static void (*before_exit)(void);
+static void (*signal_handlers[SIGNALS])(int);
+
+void *__dso_handle;
+
+static void run_handlers(void) {
+    for (;;) {
+        lock(&guard);
+        Handler *handler = latest;
+        if (handler) latest = handler->earlier;
+        unlock(&guard);
+        if (!handler) return;
+        handler->function(handler->argument);
+    }
+}
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *library) {
+    (void)library;
+    Handler *handler = malloc(sizeof *handler);
+    if (!handler) return -1;
+    lock(&guard);
+    *handler = (Handler){latest, function, argument};
+    latest = handler;
+    before_exit = run_handlers;
+    unlock(&guard);
+    return 0;
+}
+
+// Hardware threads end only when the program does.
+int __cxa_thread_atexit(void (*function)(void *), void *argument, void *library) {
+    return __cxa_atexit(function, argument, library);
+}
+
+static void call_plain(void *function) { ((void (*)(void))function)(); }
+
+int atexit(void (*function)(void)) { return __cxa_atexit(call_plain, function, NULL); }
+
+void exit(int status) {
+    void (*run)(void) = *(void (*volatile *)(void)) & before_exit;
+    if (run) run();
+    _Exit(status);
+}
+
+void _exit(int status) { _Exit(status); }
+
+void (*signal(int number, void (*handler)(int)))(int) {
+    if (number <= 0 || number >= SIGNALS) return errno = EINVAL, SIG_ERR;
+    void (*before)(int) = signal_handlers[number];
+    signal_handlers[number] = handler;
+    return before;
+}
+
+int raise(int number) {
+    if (number <= 0 || number >= SIGNALS) return errno = EINVAL, -1;
+    void (*handler)(int) = signal_handlers[number];
+    if (handler == SIG_DFL) __builtin_trap();
+    if (handler != SIG_IGN) handler(number);
+    return 0;
+}
+
+__attribute__((noinline)) void abort(void) {
+    raise(SIGABRT);
+    __builtin_trap();
+}
+
+void __trilane_fail(const char *message) {
+    __trilane_write(2, message, strlen(message));
+    abort();
+}
+
+void __assert_fail(const char *condition, const char *file, unsigned line, const char *function) {
+    fprintf(stderr, "%s:%u: %s: assertion `%s` failed\n", file, line, function, condition);
+    abort();
+}
+
+void __stack_chk_fail(void) { __trilane_fail("a buffer on the stack overflowed\n"); }

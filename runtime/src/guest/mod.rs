@@ -1,0 +1,124 @@
+//! The library that programs link with on Nyuzi and PTX: start-up code, builtins, libc and maths.
+//!
+//! Its C is in `runtime/guest`, and is built into trilane as IR, one unit for each source file and
+//! ABI. A program pays only for what it uses: the units that define its missing names are parsed,
+//! and just the functions that those names reach are compiled.
+
+mod headers;
+mod selection;
+mod units;
+
+use rustc_hash::FxHashSet;
+use trilane_codegen::{self as codegen, Architecture};
+use trilane_ir::{Error, Linkage, Module};
+use trilane_isa::nyuzi::assemble;
+use trilane_isa::object::Object;
+
+pub(crate) use self::headers::HEADERS;
+use self::selection::Selection;
+use crate::program::{exports, imports};
+
+/// The sizes of C's types. All the code in one Nyuzi program agrees on them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Abi {
+    /// Pointers and `long` have 64 bits, as on x86-64.
+    Lp64,
+    /// Pointers and `long` have 32 bits.
+    Ilp32,
+    /// The same, and `double` has 32 bits too, as in Nyuzi's own toolchain.
+    Upstream,
+}
+
+impl Abi {
+    /// That of a program with this IR. Nyuzi code that comes with none is taken to be upstream's.
+    pub(crate) fn of(module: Option<&Module>) -> Abi {
+        let Some(module) = module else { return Abi::Upstream };
+        match &module.triple {
+            _ if module.pointer_bits == 64 => Abi::Lp64,
+            Some(triple) if triple.starts_with("nyuzi") => Abi::Upstream,
+            _ => Abi::Ilp32,
+        }
+    }
+
+    /// Its name in the generated units.
+    fn name(self) -> &'static str {
+        match self {
+            Abi::Lp64 => "lp64",
+            Abi::Ilp32 => "ilp32",
+            Abi::Upstream => "upstream",
+        }
+    }
+}
+
+const ASSEMBLY: [(&str, &str); 3] = [
+    ("start.s", include_str!("../../guest/nyuzi/start.s")),
+    ("stacks.s", include_str!("../../guest/nyuzi/stacks.s")),
+    ("setjmp.s", include_str!("../../guest/nyuzi/setjmp.s")),
+];
+
+/// Start-up code calls this instead of `main`, if it is linked.
+const MAIN_WITH_ARGUMENTS: &str = "__trilane_main_with_arguments";
+
+/// What a Nyuzi program needs of the library, and how to compile that.
+pub(crate) struct Needs<'a> {
+    pub abi: Abi,
+    /// The program's own objects, whose definitions take the place of the library's.
+    pub objects: Vec<&'a Object>,
+    pub main_takes_arguments: bool,
+}
+
+impl Needs<'_> {
+    /// The objects that supply the program's missing names, as far as the library has them.
+    pub(crate) fn compile(&self) -> Result<Vec<Object>, Error> {
+        let defined: FxHashSet<&str> = self.objects.iter().flat_map(|it| exports(it)).collect();
+        let mut spare: Vec<Object> = ASSEMBLY
+            .iter()
+            .map(|(name, text)| assemble(name, text).expect("the library's assembly is tested"))
+            .collect();
+        let mut wanted: Vec<String> =
+            self.objects.iter().flat_map(|it| imports(it)).map(str::to_owned).collect();
+        wanted.push("_start".to_owned());
+        if self.main_takes_arguments && !defined.contains("_start") {
+            wanted.push(MAIN_WITH_ARGUMENTS.to_owned());
+        }
+        let mut selection = Selection::new(self.abi, &units::FOR_NYUZI);
+        let (mut assembled, mut compiled) = (Vec::new(), Vec::new());
+        // Only compiled code shows which builtins it calls, so this takes a few rounds.
+        while !wanted.is_empty() {
+            let missing =
+                selection.add(std::mem::take(&mut wanted), |name| defined.contains(name))?;
+            let is_needed = |object: &mut Object| exports(object).any(|it| missing.contains(it));
+            for object in spare.extract_if(.., is_needed) {
+                wanted.extend(imports(&object).map(str::to_owned));
+                assembled.push(object);
+            }
+            compiled.resize(selection.parts.len(), None);
+            for (part, object) in selection.parts.iter_mut().zip(&mut compiled) {
+                if std::mem::take(&mut part.has_grown) {
+                    let mut options = codegen::Options::new(Architecture::Nyuzi);
+                    options.roots = Some(part.roots.clone());
+                    *object = codegen::compile(&mut part.module, &options)?.object;
+                    wanted.extend(object.iter().flat_map(imports).map(str::to_owned));
+                }
+            }
+        }
+        Ok(assembled.into_iter().chain(compiled.into_iter().flatten()).collect())
+    }
+}
+
+/// Adds to a module with 64-bit pointers whatever it lacks of the library that runs on any machine.
+pub(crate) fn link_portable(module: Module) -> Result<Module, Error> {
+    let undefined = module.globals.values().filter(|global| !global.is_defined());
+    let is_defined =
+        |name: &str| module.find(name).is_some_and(|it| module.globals[it].is_defined());
+    let mut selection = Selection::new(Abi::Lp64, &units::PORTABLE);
+    selection.add(undefined.map(|global| global.name.clone()).collect(), is_defined)?;
+    let mut modules = vec![module];
+    for mut part in selection.parts {
+        let weak = part.module.globals.values_mut().filter(|it| it.linkage == Linkage::Weak);
+        weak.filter(|it| it.is_defined()).for_each(|it| it.linkage = Linkage::Discardable);
+        modules.push(part.module);
+    }
+    trilane_ir::link(modules)
+}
