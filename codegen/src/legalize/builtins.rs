@@ -4,13 +4,18 @@
 //! beforehand. A declaration that nothing calls leaves no trace in the output.
 
 use rustc_hash::FxHashMap;
-use trilane_ir::{Definition, Global, Linkage, Module, Origin, Scalar, Signature, Symbol, Type};
+use trilane_ir::{
+    Definition, Global, Linkage, Module, Origin, Scalar, Signature, Symbol, Type, Variable,
+};
 
 use crate::target::{Legality, Types};
 
 /// Each helper's name, then its result and parameters: `i` is `i32`, `l` is `i64`, `f` is `float`,
 /// `d` is `double`, `p` is a pointer and `z` is a size.
 type Table = &'static [(&'static str, &'static str)];
+
+/// The word that guards every atomic access which is too wide for the target.
+pub(super) const ATOMIC_LOCK: &str = "__trilane_atomic_lock";
 
 /// Needed by a target with no integer or float division.
 const DIVISION: Table = &[
@@ -65,12 +70,29 @@ impl Builtins {
                 symbols.insert(name, symbol);
             }
         }
+        symbols
+            .insert(ATOMIC_LOCK, module.find(ATOMIC_LOCK).unwrap_or_else(|| define_lock(module)));
         Builtins { symbols }
     }
 
     pub(super) fn find(&self, name: &str) -> Option<Symbol> {
         self.symbols.get(name).copied()
     }
+}
+
+fn define_lock(module: &mut Module) -> Symbol {
+    module.add(Global {
+        name: ATOMIC_LOCK.to_owned(),
+        linkage: Linkage::Discardable,
+        space: 0,
+        kernel: false,
+        definition: Definition::Variable(Some(Variable {
+            size: 4,
+            align: 4,
+            ..Variable::default()
+        })),
+        origin: Origin::UNKNOWN,
+    })
 }
 
 fn declare(module: &mut Module, name: &str, shape: &str) -> Symbol {

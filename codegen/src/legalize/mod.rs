@@ -42,21 +42,48 @@
 //! first; narrow ones that ask for it are already extended to `i32`, and `i1` travels as an `i32`
 //! whose bit 0 counts. Masks travel as masks.
 
+mod atomic;
+mod bitcast;
+mod blocks;
+mod build;
 mod builtins;
+mod bulk;
+mod calls;
+mod check;
+mod convert;
+mod divide;
+mod float;
+mod fold;
+mod half;
+mod integer;
+mod lanes;
+mod layout;
+mod masked;
+mod memory;
+mod prepare;
+mod refine;
+mod rewrite;
+mod split;
+mod switch;
+mod variadic;
+mod words;
 
+pub(crate) use builtins::Builtins;
 use trilane_ir::{Function, Module};
 
 use crate::refusal::Refusal;
 use crate::target::Legality;
-pub(crate) use builtins::Builtins;
 
-/// Rewrites `function`, a member of `module`, into legal IR.
+/// Rewrites `function`, a member of `module`, into legal IR. It leaves dead code behind.
 pub(crate) fn legalize(
-    _function: &mut Function,
-    _kernel: bool,
-    _module: &Module,
-    _builtins: &Builtins,
-    _legality: &Legality,
+    function: &mut Function,
+    kernel: bool,
+    module: &Module,
+    builtins: &Builtins,
+    legality: &Legality,
 ) -> Result<(), Refusal> {
+    prepare::prepare(function, module)?;
+    rewrite::Rewriter::new(function, module, builtins, legality).run(kernel)?;
+    debug_assert_eq!(check::first_fault(function, legality), None);
     Ok(())
 }

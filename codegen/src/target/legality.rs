@@ -61,6 +61,8 @@ macro_rules! heads {
             Cast(CastOp),
             AddressSpaceCast,
             Atomic(AtomicOp),
+            /// An `FDiv` whose flags allow a refined estimate of the reciprocal.
+            QuickDivide,
             $($plain,)*
         }
 
@@ -116,6 +118,8 @@ pub(crate) struct Legality {
     /// Whether any access may have any alignment. If not, a scalar access needs its own size,
     /// and a vector `Load`, `Store`, `MaskedLoad` or `MaskedStore` that of a whole register.
     pub misaligned: bool,
+    /// Whether only a store followed by a load needs a fence to keep their order.
+    pub total_store_order: bool,
     /// Whether there is a C library to call for `memcpy`, `floor`, `fmod` and the like.
     pub has_library: bool,
     /// How calls are prepared.

@@ -47,11 +47,13 @@ impl Target for Nyuzi {
         types: WORDS.union(VECTORS).union(Types::I1).union(Types::MASK),
         vector_bits: 512,
         misaligned: false,
+        total_store_order: false,
         has_library: true,
         calls: CallStyle::Nyuzi,
         optional: &[
             (Head::Unary(UnaryOp::Ctlz), INTEGERS),
             (Head::Unary(UnaryOp::Cttz), INTEGERS),
+            (Head::QuickDivide, Types::F32.union(Types::VF32)),
             (Head::Permute, VECTORS),
             (Head::MaskedLoad, VECTORS),
             (Head::MaskedStore, VECTORS),

@@ -89,6 +89,7 @@ impl Target for Ptx {
         types: Types::SCALAR.union(Types::I1).union(Types::VOID),
         vector_bits: 0,
         misaligned: false,
+        total_store_order: false,
         has_library: false,
         calls: CallStyle::Buffered,
         optional: OPTIONAL,

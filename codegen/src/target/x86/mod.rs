@@ -93,6 +93,7 @@ impl Target for X86 {
         types: Types::all(),
         vector_bits: 256,
         misaligned: true,
+        total_store_order: true,
         has_library: true,
         calls: CallStyle::SystemV,
         optional: OPTIONAL,

@@ -1,6 +1,6 @@
 //! Arithmetic, logic and conversions. A vector select of an operation is that operation masked.
 
-use trilane_ir::{BinaryOp, CastOp, UnaryOp};
+use trilane_ir::{BinaryOp, CastOp, Constant, UnaryOp};
 use trilane_isa::nyuzi::{ImmediateField, Opcode, Properties};
 
 use super::super::op::Op;
@@ -38,6 +38,7 @@ const UNARY: &[(Head, Opcode)] = &[
 
 pub(super) fn add(rules: &mut Rules) {
     add_idioms(rules);
+    add_quick_division(rules);
     for &(op, opcode, types) in BINARY {
         let field = |field| (!opcode.is(Properties::FLOAT)).then_some(field);
         for form in Form::all(field(ImmediateField::ARITHMETIC)) {
@@ -82,6 +83,25 @@ pub(super) fn add(rules: &mut Rules) {
 /// `select mask, chosen, old` on vectors.
 fn merged(chosen: Pattern) -> Pattern {
     node(Head::Select, VECTORS, [register(), chosen, register()])
+}
+
+/// Upstream's sequence: two Newton steps from the 6-bit estimate. Exact division is never legal.
+fn add_quick_division(rules: &mut Rules) {
+    for form in Form::all(None) {
+        let pattern = binary(BinaryOp::FDiv, Types::F32 | Types::VF32, form.pattern(), register());
+        rules.add("quick division", 8, pattern, move |s, m| {
+            let (ty, divisor) = (s.ty(m.root()), s.register(m[1]));
+            let two = s.constant(ty, Constant::Bits(2f32.to_bits().into()));
+            let mut inverse = s.compute_as(ty, Op::plain(Opcode::Reciprocal), &[divisor]);
+            for _ in 0..2 {
+                let product = s.compute_as(ty, Op::plain(Opcode::MulF), &[inverse, divisor]);
+                let factor = s.compute_as(ty, Op::plain(Opcode::SubF), &[two, product]);
+                inverse = s.compute_as(ty, Op::plain(Opcode::MulF), &[inverse, factor]);
+            }
+            let dividend = form.source(s, m[0]);
+            operate(s, ty, Opcode::MulF, Some(inverse), dividend, None)
+        });
+    }
 }
 
 fn add_idioms(rules: &mut Rules) {

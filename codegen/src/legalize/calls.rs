@@ -1,0 +1,215 @@
+//! Parameters, calls and returns: every value travels as legal pieces.
+
+use std::sync::Arc;
+
+use trilane_ir::{Constant, Extension, Flags, Node, Op, Parameter, Scalar, Signature, Type, Value};
+
+use super::layout::{Layout, Values, lane_bits};
+use super::prepare::without_pointers;
+use super::rewrite::Rewriter;
+use super::variadic::Unnamed;
+use crate::target::CallStyle;
+
+/// What returns and `va_start` need to know of the function's entry.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Interface {
+    result: Option<Parameter>,
+    /// The address of a returned struct, where the convention hands it back.
+    struct_address: Option<Value>,
+    pub unnamed: Option<Unnamed>,
+}
+
+/// Legal arguments, each with its parameter.
+pub(super) type Arguments = Vec<(Parameter, Value)>;
+
+impl Rewriter<'_> {
+    /// The type that stands in for `ty` in a System V call, where narrow lanes are packed and
+    /// `half` is in a vector register.
+    fn packed(&self, ty: Type) -> Option<Type> {
+        let bytes = self.size(ty) as u32;
+        match ty {
+            _ if self.legality.calls != CallStyle::SystemV => None,
+            Type::Scalar(Scalar::Half) => Some(Type::F32),
+            Type::Vector(..) if matches!(lane_bits(ty), 8 | 16) && bytes.is_multiple_of(4) => {
+                Some(Type::I32.with_lanes(bytes / 4))
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds the pieces in which `value` travels.
+    fn send(&self, value: Value, extension: Extension, pieces: &mut Values) {
+        let (ty, signed) = (self.ty(value), extension == Extension::Sign);
+        match (self.packed(ty), self.layout(ty)) {
+            (Some(Type::F32), _) => {
+                pieces.push(self.bitcast(self.zext(self.as_integer(value), Type::I32), Type::F32))
+            }
+            (Some(packed), _) => pieces.extend(self.pieces(self.bitcast(value, packed))),
+            _ if ty == Type::I1 => pieces.push(self.resize(value, Type::I32, signed)),
+            (_, Layout::Legal) => pieces.push(value),
+            (_, Layout::Words(_)) if extension != Extension::Any => {
+                pieces.extend(self.extended_words(value, signed))
+            }
+            _ => self
+                .parts(value)
+                .into_iter()
+                .for_each(|part| self.send(part, Extension::Any, pieces)),
+        }
+    }
+
+    /// The value of type `ty` whose pieces `next` gives in order, given each one's type.
+    pub(super) fn receive(&self, ty: Type, next: &mut dyn FnMut(Type) -> Value) -> Value {
+        match (self.packed(ty), self.layout(ty)) {
+            (Some(Type::F32), _) => {
+                self.bitcast(self.trunc(self.as_integer(next(Type::F32)), Type::I16), ty)
+            }
+            (Some(packed), _) => self.bitcast(self.assemble(packed, next), ty),
+            _ if ty == Type::I1 => self.trunc(next(Type::I32), ty),
+            (_, Layout::Legal) => next(ty),
+            _ => self.bundle_with(ty, |_, part| self.receive(part, next)),
+        }
+    }
+
+    pub(super) fn pass(&self, parameter: Parameter, value: Value) -> Arguments {
+        let mut pieces = Values::new();
+        self.send(value, parameter.extension, &mut pieces);
+        let is_scalar = matches!(self.ty(value), Type::Scalar(_));
+        let describe = |(index, piece)| {
+            let plain = Parameter::new(self.ty(piece));
+            let first = Parameter { ty: plain.ty, extension: Extension::Any, ..parameter };
+            (if index == 0 { first } else { Parameter { continues: is_scalar, ..plain } }, piece)
+        };
+        pieces.into_iter().enumerate().map(describe).collect()
+    }
+
+    /// The legal parameters that stand for one.
+    fn split_parameter(&self, parameter: Parameter) -> impl Iterator<Item = Parameter> {
+        let sample = self.constant(without_pointers(parameter.ty, self.module), Constant::Bits(0));
+        self.pass(parameter, sample).into_iter().map(|piece| piece.0)
+    }
+
+    fn join(&self, parameter: Parameter, pieces: &[Value]) -> Value {
+        let ty = without_pointers(parameter.ty, self.module);
+        if let (Type::Scalar(Scalar::Int(bits @ ..32)), &[piece]) = (ty, pieces) {
+            self.arrives_extended.borrow_mut().insert(piece, (bits.into(), parameter.extension));
+        }
+        let mut pieces = pieces.iter().copied();
+        self.receive(ty, &mut |ty| pieces.next().unwrap_or_else(|| self.undef(ty)))
+    }
+
+    /// Adds a parameter to the function.
+    pub(super) fn add_parameter(&self, parameter: Parameter) -> Value {
+        let mut function = self.function.borrow_mut();
+        let value = function.add(Node::new(Op::Param, parameter.ty, &[], self.origin.get()));
+        function.params.push(value);
+        function.signature.params.push(parameter);
+        value
+    }
+
+    /// Gives the function its legal signature, and each old parameter the value that replaces it.
+    pub(super) fn receive_parameters(&self, kernel: bool) -> Vec<(Value, Value)> {
+        let signature = std::mem::take(&mut self.function.borrow_mut().signature);
+        let old = std::mem::take(&mut self.function.borrow_mut().params);
+        let mut interface =
+            Interface { result: signature.results.first().copied(), ..Interface::default() };
+        let mut results: Vec<_> =
+            interface.result.iter().flat_map(|&it| self.split_parameter(it)).collect();
+        let owns_copies = kernel || self.legality.calls == CallStyle::SystemV;
+        let mut replacements = Vec::new();
+        for (old, mut parameter) in old.into_iter().zip(signature.params) {
+            parameter.by_value = parameter.by_value.filter(|_| owns_copies);
+            let pieces: Values =
+                self.split_parameter(parameter).map(|it| self.add_parameter(it)).collect();
+            if parameter.struct_return
+                && results.is_empty()
+                && self.legality.calls == CallStyle::Nyuzi
+            {
+                interface.struct_address = pieces.first().copied();
+                results.extend(interface.struct_address.map(|it| Parameter::new(self.ty(it))));
+            }
+            replacements.push((old, self.join(parameter, &pieces)));
+        }
+        self.function.borrow_mut().signature.results = results;
+        interface.unnamed = signature.variadic.map(|_| self.receive_unnamed());
+        self.interface.set(interface);
+        replacements
+    }
+
+    pub(super) fn give_back(&self, value: Option<Value>) -> Value {
+        let interface = self.interface.get();
+        let mut pieces = Values::new();
+        if let (Some(value), Some(result)) = (value, interface.result) {
+            self.send(value, result.extension, &mut pieces);
+        }
+        pieces.extend(interface.struct_address);
+        self.push(self.node(Op::Return, Type::Void, &pieces))
+    }
+
+    /// Passes one argument, after copying its object if that is the caller's job.
+    pub(super) fn pass_argument(&self, parameter: Parameter, value: Value) -> Arguments {
+        if self.legality.calls == CallStyle::SystemV {
+            return self.pass(parameter, value);
+        }
+        self.pass(Parameter { by_value: None, ..parameter }, self.own_copy(parameter, value))
+    }
+
+    /// For a `byval` parameter, a pointer to a copy of the object; else `value`.
+    pub(super) fn own_copy(&self, parameter: Parameter, value: Value) -> Value {
+        let Some((size, align)) = parameter.by_value else { return value };
+        let copy = self.stack_slot(size.into(), align);
+        self.copy(copy, value, size.into(), align);
+        self.pointer(copy)
+    }
+
+    pub(super) fn call(
+        &self,
+        signature: &Signature,
+        callee: Value,
+        values: &[Value],
+        flags: Flags,
+    ) -> Value {
+        let all: Arguments = signature.params.iter().copied().zip(values.iter().copied()).collect();
+        let (named, unnamed) =
+            all.split_at(signature.variadic.map_or(all.len(), |count| count as usize));
+        let mut arguments: Arguments =
+            named.iter().flat_map(|&(it, value)| self.pass_argument(it, value)).collect();
+        let variadic = signature.variadic.and_then(|_| self.pass_unnamed(unnamed, &mut arguments));
+        let results: Vec<_> =
+            signature.results.iter().flat_map(|&it| self.split_parameter(it)).collect();
+
+        let (params, passed): (_, Vec<_>) = arguments.into_iter().unzip();
+        let legal = Arc::new(Signature { params, results, variadic });
+        let args = [&[self.address(callee)], &passed[..]].concat();
+        let call =
+            self.push(Node { flags, ..self.node(Op::Call(legal.clone()), legal.result(), &args) });
+        let piece = |(index, result): (u32, &Parameter)| match index {
+            0 => call,
+            _ => self.push(self.node(Op::CallResult(index), result.ty, &[call])),
+        };
+        let pieces: Values = (0..).zip(&legal.results).map(piece).collect();
+        let Some(mut result) = signature.results.first().copied() else { return self.nothing() };
+        // GCC does not extend what it returns.
+        if self.legality.calls == CallStyle::SystemV {
+            result.extension = Extension::Any;
+        }
+        self.join(result, &pieces)
+    }
+
+    /// The address of a helper, if the target has it.
+    pub(super) fn builtin(&self, name: &str) -> Option<Value> {
+        Some(self.constant(
+            self.legality.address_type(),
+            Constant::Address(self.builtins.find(name)?, 0),
+        ))
+    }
+
+    pub(super) fn call_builtin(&self, name: &str, result: Type, args: &[Value]) -> Option<Value> {
+        let callee = self.builtin(name)?;
+        Some(self.call(
+            &Signature::new(args.iter().map(|&arg| self.ty(arg)), result),
+            callee,
+            args,
+            Flags::empty(),
+        ))
+    }
+}
