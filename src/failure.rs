@@ -16,6 +16,8 @@ pub enum Failure {
     Program(#[from] Error),
     #[error(transparent)]
     Config(#[from] ConfigError),
+    #[error(transparent)]
+    Reduce(#[from] trilane_lab::reduce::Error),
     #[error("{}: {}", .0.display(), .1)]
     File(PathBuf, std::io::Error),
     #[error("{0}")]

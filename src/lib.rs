@@ -13,8 +13,10 @@
 mod compile;
 mod disasm;
 mod failure;
+mod fuzz;
 mod options;
 mod output;
+mod reduce;
 mod run;
 
 use std::process::ExitCode;
@@ -31,6 +33,10 @@ enum Command {
     Compile(compile::Arguments),
     /// List the Nyuzi code of an ELF file or a hex image
     Disasm(disasm::Arguments),
+    /// Compare each target with the interpreter on random programs
+    Fuzz(fuzz::Arguments),
+    /// Shrink IR that shows a fault
+    Reduce(reduce::Arguments),
 }
 
 /// Does what this process's command line says. `--allocator` chooses among `allocators`.
@@ -39,6 +45,8 @@ pub fn main(allocators: &Registry) -> ExitCode {
         Command::Run(arguments) => run::run(arguments, allocators),
         Command::Compile(arguments) => compile::compile(arguments, allocators),
         Command::Disasm(arguments) => disasm::disasm(arguments),
+        Command::Fuzz(arguments) => fuzz::fuzz(arguments, allocators),
+        Command::Reduce(arguments) => reduce::reduce(arguments, allocators),
     };
     result.unwrap_or_else(|failure| {
         output::note(&failure.render());

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use trilane_codegen::regalloc::Allocator;
+use trilane_lab::trial::Runner;
 use trilane_runtime::{BuildOptions, Input, Program, Target};
 
 use crate::Registry;
@@ -38,9 +40,22 @@ pub struct Build {
     stack_size: Option<u32>,
 }
 
-fn target() -> impl TypedValueParser<Value = Target> {
+pub fn target() -> impl TypedValueParser<Value = Target> {
     PossibleValuesParser::new(Target::ALL.map(Target::name))
         .map(|name| Target::ALL.into_iter().find(|it| it.name() == name).unwrap_or_default())
+}
+
+pub fn allocator<'a>(allocators: &'a Registry, name: &str) -> Result<&'a dyn Allocator, Failure> {
+    allocators.get(name).ok_or_else(|| {
+        let known = allocators.names().collect::<Vec<_>>().join(", ");
+        Failure::Usage(format!("unknown allocator `{name}`; the choices are: {known}"))
+    })
+}
+
+/// Starts this same command again, with whatever allocators it has.
+pub fn runner() -> Result<Runner, Failure> {
+    let command = std::env::current_exe();
+    command.map(Runner::new).map_err(|cause| Failure::File("this program".into(), cause))
 }
 
 impl Build {
@@ -50,13 +65,7 @@ impl Build {
     }
 
     pub fn options<'a>(&self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {
-        let allocator = allocators.get(&self.allocator).ok_or_else(|| {
-            let known = allocators.names().collect::<Vec<_>>().join(", ");
-            Failure::Usage(format!(
-                "unknown allocator `{}`; the choices are: {known}",
-                self.allocator
-            ))
-        })?;
+        let allocator = allocator(allocators, &self.allocator)?;
         let mut options = BuildOptions::default();
         options.optimize = self.level != "0";
         options.registers = self.regs;

@@ -1,3 +1,5 @@
 //! What users do with trilane's compiler and simulators: compare, fuzz and reduce.
 
 pub mod fuzz;
+pub mod reduce;
+pub mod trial;

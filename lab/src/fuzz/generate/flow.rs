@@ -113,9 +113,9 @@ impl Writer {
             self.statement();
         }
         let mut leaving = phis.to_vec();
-        for made in self.available[inherited..].to_vec() {
+        for index in inherited..self.available.len() {
             if self.random.random_bool(0.6) {
-                let digest = self.digest(&made);
+                let digest = self.digest(&self.available[index].clone());
                 leaving[1] = self.mix(&leaving[1], &digest);
             }
         }

@@ -25,7 +25,7 @@ impl Writer {
                 self.intrinsic(name, &[&left, &never])
             }
             8 => {
-                let names = if lane_bits(ty) % 16 == 0 {
+                let names = if lane_bits(ty).is_multiple_of(16) {
                     "ctpop bitreverse bswap"
                 } else {
                     "ctpop bitreverse"

@@ -53,7 +53,7 @@ impl Writer {
             1 if has_plain_lanes && !ty.is_float() && align * 8 >= lane_bits(ty) => {
                 return self.atomic(&pointer, &value);
             }
-            _ if lane_bits(ty) * ty.lanes() % 8 != 0 => {
+            _ if !(lane_bits(ty) * ty.lanes()).is_multiple_of(8) => {
                 return self.round_trip(&pointer, align, &value);
             }
             ..7 => self.line(format_args!("store {value}, {pointer}, align {align}")),

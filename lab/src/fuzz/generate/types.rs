@@ -81,7 +81,7 @@ fn random_scalar(random: &mut SmallRng, ty: Type) -> String {
     if ty.lane() == Some(Scalar::Half) {
         return format!(
             "0xH{:04X}",
-            random.random::<u16>() % 0x7c01 | random.random::<u16>() & 0x8000
+            (random.random::<u16>() % 0x7c01) | (random.random::<u16>() & 0x8000)
         );
     }
     if ty.is_float() {

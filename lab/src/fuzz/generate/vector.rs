@@ -98,7 +98,7 @@ impl Writer {
         let total = lane_bits(vector.ty) * vector.ty.lanes();
         let width = self.pick(&[1, 8, 16, 32, 64]);
         let other = match total / width {
-            lanes @ 1..=64 if total % width == 0 => Type::int(width).with_lanes(lanes),
+            lanes @ 1..=64 if total.is_multiple_of(width) => Type::int(width).with_lanes(lanes),
             _ if total <= 256 => Type::int(total),
             _ => return vector.clone(),
         };

@@ -1,0 +1,132 @@
+//! Runs a command in a process of its own, with a time limit.
+//!
+//! Native code prints to the process's output and may crash it, and a compiler under test may
+//! panic or hang, so whatever judges them must stand outside.
+
+use std::ffi::OsStr;
+use std::io::{self, Read, Seek};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+/// No more than this is kept of what a process prints.
+const MAX_OUTPUT_BYTES: u64 = 1 << 28;
+
+/// Starts the `trilane` command, or a program that embeds it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Runner {
+    /// The executable.
+    pub command: PathBuf,
+    /// How long one process may take.
+    pub time_limit: Duration,
+}
+
+/// How a trial ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The program ran to its end, with this status.
+    Exited(i32),
+    /// It could not be built, or it faulted, or trilane crashed: the message.
+    Failed(String),
+    /// It reached the time limit.
+    TimedOut,
+}
+
+/// What one process did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// How it ended.
+    pub ending: Ending,
+    /// Its standard output.
+    pub output: Vec<u8>,
+    /// What `--stats` wrote, or null.
+    pub statistics: serde_json::Value,
+    /// How long it took.
+    pub time: Duration,
+}
+
+impl Trial {
+    /// Whether both printed the same and ended alike.
+    pub fn agrees_with(&self, other: &Trial) -> bool {
+        self.ending == other.ending && self.output == other.output
+    }
+}
+
+impl Runner {
+    /// A runner of `command` with a limit of a minute.
+    pub fn new(command: impl Into<PathBuf>) -> Runner {
+        Runner { command: command.into(), time_limit: Duration::from_secs(60) }
+    }
+
+    /// `trilane run` with these arguments.
+    pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> io::Result<Trial> {
+        let stats = tempfile::NamedTempFile::new()?.into_temp_path();
+        let mut command = Command::new(&self.command);
+        command.args(["run", "--stats"]).arg(&stats).args(arguments);
+        let (mut trial, complaint) = self.watch(command)?;
+        trial.statistics = serde_json::from_slice(&std::fs::read(&stats)?).unwrap_or_default();
+        // Only the statistics tell the program's own status from that of a failure.
+        if let Ending::Exited(1..) = trial.ending
+            && trial.statistics["status"].is_null()
+        {
+            trial.ending = Ending::Failed(complaint);
+        }
+        Ok(trial)
+    }
+
+    /// `trilane compile` with these arguments, to assembly and to an object where there is one.
+    pub(crate) fn compile(&self, arguments: &[impl AsRef<OsStr>]) -> io::Result<Trial> {
+        let mut command = Command::new(&self.command);
+        command.args(["compile", "--emit", "asm"]).args(arguments);
+        let (mut trial, complaint) = self.watch(command)?;
+        if let Ending::Exited(1..) = trial.ending {
+            trial.ending = Ending::Failed(complaint);
+        }
+        Ok(trial)
+    }
+
+    /// Runs any command, and also gives the line of its standard error that says most.
+    pub(crate) fn watch(&self, mut command: Command) -> io::Result<(Trial, String)> {
+        let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+        let start = Instant::now();
+        let mut child = command.spawn().map_err(|cause| {
+            io::Error::new(cause.kind(), format!("{}: {cause}", command.get_program().display()))
+        })?;
+        let status = child.wait_timeout(self.time_limit)?;
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+        let time = start.elapsed();
+        let complaint = complaint(&String::from_utf8_lossy(&contents(&mut errors)?));
+        let ending = match status {
+            None => Ending::TimedOut,
+            Some(status) => status
+                .code()
+                .map_or_else(|| Ending::Failed(format!("{status} {complaint}")), Ending::Exited),
+        };
+        let (output, statistics) = (contents(&mut output)?, serde_json::Value::Null);
+        Ok((Trial { ending, output, statistics, time }, complaint))
+    }
+}
+
+fn contents(file: &mut std::fs::File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn complaint(errors: &str) -> String {
+    if let Some(start) = errors.find("panicked at") {
+        return errors[start..].lines().take(2).collect::<Vec<_>>().join(" ");
+    }
+    let line = errors.lines().rev().find_map(|line| line.strip_prefix("error: "));
+    line.or(errors.lines().last()).unwrap_or_default().to_owned()
+}

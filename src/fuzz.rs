@@ -1,0 +1,81 @@
+//! `trilane fuzz`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use indicatif::ProgressBar;
+use trilane_lab::fuzz::{Campaign, Finding, generate};
+use trilane_runtime::Target;
+
+use crate::failure::Failure;
+use crate::{Registry, options, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The seed of the first program
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many programs to try
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    count: u64,
+    /// The targets to compare with the interpreter [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = options::target())]
+    target: Vec<Target>,
+    /// The register allocator
+    #[arg(long, value_name = "NAME", default_value = Registry::DEFAULT)]
+    allocator: String,
+    /// How many programs to try at once [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Where to keep the programs that fail
+    #[arg(long, short, value_name = "FOLDER", default_value = "fuzz-failures")]
+    output: PathBuf,
+    /// Only print the first program
+    #[arg(long)]
+    print: bool,
+}
+
+pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+    if arguments.print {
+        return output::print(generate(arguments.seed).as_bytes()).map(|()| ExitCode::SUCCESS);
+    }
+    options::allocator(allocators, &arguments.allocator)?;
+    let seeds = arguments.seed..arguments.seed.saturating_add(arguments.count);
+    let count = seeds.end - seeds.start;
+    let mut campaign = Campaign::new(options::runner()?, seeds);
+    campaign.allocator = Some(arguments.allocator.clone()).filter(|it| it != Registry::DEFAULT);
+    campaign.jobs = arguments.jobs.map_or(campaign.jobs, usize::from);
+    if !arguments.target.is_empty() {
+        campaign.targets.clone_from(&arguments.target);
+    }
+    let (progress, failed) = (ProgressBar::new(count), AtomicU64::new(0));
+    let report = |seed, findings: &[Finding]| {
+        progress.inc(1);
+        if findings.is_empty() {
+            return Ok(());
+        }
+        failed.fetch_add(1, Ordering::Relaxed);
+        let path = arguments.output.join(format!("seed-{seed}.ll"));
+        let saved = std::fs::create_dir_all(&arguments.output)
+            .and_then(|()| std::fs::write(&path, generate(seed)));
+        saved.map_err(|cause| std::io::Error::other(Failure::File(path.clone(), cause)))?;
+        for Finding { options, symptom, .. } in findings {
+            let line = format!("{} {}: {symptom}", path.display(), options.join(" "));
+            progress.suspend(|| output::note(&line));
+        }
+        Ok(())
+    };
+    let outcome = campaign.run(report);
+    progress.finish_and_clear();
+    outcome.map_err(|cause| Failure::Usage(cause.to_string()))?;
+    let targets = campaign.targets.iter().map(|it| it.name()).collect::<Vec<_>>().join(", ");
+    match failed.into_inner() {
+        0 => output::note(&format!("{count} programs agree with the interpreter on {targets}")),
+        failed => {
+            let advice = "`trilane reduce`, with a file and its options, shrinks one";
+            return Err(Failure::Usage(format!("{failed} of {count} programs fail; {advice}")));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,101 @@
+//! `trilane reduce`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use trilane_lab::reduce::{self, Error, Fault, Test};
+use trilane_runtime::Target;
+
+use crate::failure::Failure;
+use crate::output::Destination;
+use crate::{Registry, options, output};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("fault"))]
+pub struct Arguments {
+    /// LLVM IR that shows a fault. With no test named, a crash is looked for, then a mismatch
+    file: PathBuf,
+    /// Keep the compiler failing with the same message
+    #[arg(long, group = "fault")]
+    crash: bool,
+    /// Keep the target disagreeing with the interpreter
+    #[arg(long, group = "fault")]
+    mismatch: bool,
+    /// Keep this program, given a file's path, exiting with the same status
+    #[arg(long, value_name = "PROGRAM", group = "fault", visible_alias = "test")]
+    script: Option<PathBuf>,
+    /// The machine
+    #[arg(long, default_value = "nyuzi", value_parser = options::target())]
+    target: Target,
+    /// Whether to optimise
+    #[arg(short = 'O', default_value = "2", value_parser = ["0", "2"])]
+    level: String,
+    /// Let the allocator choose among only N registers of each class
+    #[arg(long, value_name = "N")]
+    regs: Option<u32>,
+    /// The register allocator
+    #[arg(long, value_name = "NAME", default_value = Registry::DEFAULT)]
+    allocator: String,
+    /// How long one run may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// Where to write the result [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Arguments {
+    fn test(&self, text: &str) -> Result<Test, Failure> {
+        let mut runner = options::runner()?;
+        runner.time_limit = Duration::from_secs(self.timeout.into());
+        let mut options = vec![
+            format!("--target={}", self.target),
+            format!("-O{}", self.level),
+            format!("--allocator={}", self.allocator),
+            "--verify".to_owned(),
+        ];
+        options.extend(self.regs.map(|count| format!("--regs={count}")));
+        let test = |fault| Test::new(fault, runner.clone(), options.clone(), &self.file, text);
+        Ok(match &self.script {
+            Some(script) => test(Fault::Script(script.clone())),
+            None if self.mismatch => test(Fault::Mismatch),
+            None => match test(Fault::Crash) {
+                Err(Error::NoFault(_)) if !self.crash => test(Fault::Mismatch),
+                outcome => outcome,
+            },
+        }?)
+    }
+}
+
+pub fn reduce(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+    options::allocator(allocators, &arguments.allocator)?;
+    let file = &arguments.file;
+    let text = std::fs::read_to_string(file).map_err(|cause| Failure::File(file.clone(), cause))?;
+    let destination = arguments
+        .output
+        .as_ref()
+        .map(|path| Destination::new(path, std::slice::from_ref(file)))
+        .transpose()?;
+    let test = arguments.test(&text)?;
+    let (progress, mut tries) = (ProgressBar::new_spinner(), 0);
+    let reduced = reduce::reduce(&text, arguments.target.data_layout(), |candidate| {
+        let passes = test.passes(candidate)?;
+        tries += 1;
+        progress.tick();
+        if passes {
+            progress.set_message(format!("{} lines", candidate.lines().count()));
+        }
+        Ok(passes)
+    });
+    progress.finish_and_clear();
+    let reduced = reduced.map_err(Error::Io)?;
+    match destination {
+        Some(destination) => destination.write(reduced.as_bytes())?,
+        None => output::print(reduced.as_bytes())?,
+    }
+    let (before, after) = (text.lines().count(), reduced.lines().count());
+    output::note(&format!("reduced {before} lines to {after} in {tries} tries"));
+    Ok(ExitCode::SUCCESS)
+}
