@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 INLINE uint32_t high_product(uint32_t left, uint32_t right) {

@@ -5,7 +5,7 @@
 enum { STEP = 28, CARRY_DIGITS = 9 };
 
 // Moves the digits at `from..end` to the front, without zeros at either end.
-static __attribute__((noinline)) void settle(Decimal *decimal, int from, int end) {
+OUT_OF_LINE void settle(Decimal *decimal, int from, int end) {
     while (from < end && !decimal->digits[from]) from++, decimal->point--;
     for (; end - from > MAX_DIGITS; end--) decimal->inexact |= decimal->digits[end - 1] != 0;
     while (end > from && !decimal->digits[end - 1]) end--;
@@ -14,7 +14,7 @@ static __attribute__((noinline)) void settle(Decimal *decimal, int from, int end
 }
 
 // Multiplies by 2^shift and adds `carry` to the last digit.
-static __attribute__((noinline)) void multiply(Decimal *decimal, int shift, uint32_t carry) {
+OUT_OF_LINE void multiply(Decimal *decimal, int shift, uint32_t carry) {
     for (int at = decimal->count + CARRY_DIGITS; at--; carry /= 10) {
         if (at >= CARRY_DIGITS) carry += (uint32_t)decimal->digits[at - CARRY_DIGITS] << shift;
         decimal->digits[at] = carry % 10;
@@ -36,7 +36,7 @@ static void divide(Decimal *decimal, int shift) {
 }
 
 // Multiplies by 2^power.
-static __attribute__((noinline)) void scale(Decimal *decimal, int power) {
+OUT_OF_LINE void scale(Decimal *decimal, int power) {
     for (; power > 0; power -= STEP) {
         multiply(decimal, power < STEP ? power : STEP, 0);
         if (power <= STEP) return;

@@ -1,7 +1,7 @@
 // 64-bit division, 27 bits of the quotient at a time. A zero divisor traps.
 #include "reciprocal.h"
 
-static __attribute__((noinline)) uint64_t divide(uint64_t rest, uint64_t divisor,
+OUT_OF_LINE uint64_t divide(uint64_t rest, uint64_t divisor,
                                                  bool wants_remainder) {
     if ((rest | divisor) >> 32 == 0) {
         uint32_t left = rest, right = divisor;

@@ -8,7 +8,7 @@ INLINE uint32_t quotient(uint32_t above, uint32_t below) {
     return estimate + ((above << 24) - estimate * below >= below);
 }
 
-static __attribute__((noinline)) uint32_t divide_rare(uint32_t left, uint32_t right) {
+OUT_OF_LINE uint32_t divide_rare(uint32_t left, uint32_t right) {
     if (!is_ordinary(SINGLE, left) || !is_ordinary(SINGLE, right))
         return special_quotient(SINGLE, left, right);
     Number first = unpack(SINGLE, left), second = unpack(SINGLE, right);

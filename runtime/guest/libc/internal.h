@@ -5,8 +5,6 @@
 
 #include "../builtins/bits.h"
 
-#define OUT_OF_LINE static __attribute__((noinline))
-
 enum { MAX_THREADS = 512 };
 
 // Writes to standard output (1) or standard error (2), in one piece.
