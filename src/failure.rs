@@ -25,7 +25,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// One or more messages that start with `error:`, each with the line at fault if it is IR.
+    /// One or more messages that start with `error:`, each with the line at fault if it is IR or C.
     pub fn render(&self) -> String {
         let errors = match self {
             Failure::Program(Error::Ir(error)) => std::slice::from_ref(error),
@@ -55,6 +55,7 @@ fn render_ir(error: &trilane_ir::Error) -> String {
 fn source_line(place: &Place) -> Option<String> {
     std::fs::metadata(&*place.file).ok().filter(|metadata| metadata.is_file())?;
     let text = std::fs::read_to_string(&*place.file).ok()?;
-    let line = text.trim_start_matches('\u{feff}').lines().nth(place.line as usize - 1)?;
+    let line =
+        text.trim_start_matches('\u{feff}').lines().nth((place.line as usize).checked_sub(1)?)?;
     Some(line.to_owned())
 }

@@ -10,6 +10,7 @@
 //! }
 //! ```
 
+mod c_options;
 mod compile;
 mod disasm;
 mod failure;

@@ -8,13 +8,14 @@ use trilane_lab::trial::Runner;
 use trilane_runtime::{BuildOptions, Input, Program, Target};
 
 use crate::Registry;
+use crate::c_options::COptions;
 use crate::failure::Failure;
-use crate::output::Destination;
+use crate::output::{self, Destination};
 
 #[derive(clap::Args)]
 pub struct Build {
-    /// LLVM IR (.ll), Nyuzi assembly (.s), ELF objects and archives to link; or one ELF executable
-    /// or hex image
+    /// LLVM IR (.ll), C (.c, .cpp), assembly (.s, .S), ELF objects and archives to link; or one
+    /// ELF executable or hex image
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The machine
@@ -23,8 +24,8 @@ pub struct Build {
     /// Write statistics as one JSON object
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// Whether to optimise
-    #[arg(short = 'O', default_value = "2", value_parser = ["0", "2"], overrides_with = "level")]
+    /// 0 turns the optimiser off; the other levels differ only for clang
+    #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"], overrides_with = "level")]
     level: String,
     /// Let the allocator choose among only N registers of each class
     #[arg(long, value_name = "N")]
@@ -38,6 +39,8 @@ pub struct Build {
     /// The size of each thread's stack
     #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1024..=1 << 30))]
     stack_size: Option<u32>,
+    #[command(flatten)]
+    c: COptions,
 }
 
 pub fn target() -> impl TypedValueParser<Value = Target> {
@@ -61,7 +64,9 @@ pub fn runner() -> Result<Runner, Failure> {
 impl Build {
     pub fn program(&self) -> Result<Program, Failure> {
         let inputs = self.files.iter().map(Input::read).collect::<Result<_, _>>()?;
-        Ok(Program::new(inputs, self.target)?)
+        let program = Program::with_options(inputs, self.target, &self.c.options(&self.level))?;
+        program.warnings().lines().for_each(output::note);
+        Ok(program)
     }
 
     pub fn options<'a>(&self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {

@@ -28,7 +28,7 @@ impl Origin {
 pub struct Place {
     /// The file's name.
     pub file: Arc<str>,
-    /// The line, from 1.
+    /// The line, from 1; 0 stands for the whole file.
     pub line: u32,
     /// The column, from 1.
     pub column: u32,
@@ -40,7 +40,10 @@ pub struct Place {
 
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+        match self.line {
+            0 => f.write_str(&self.file),
+            line => write!(f, "{}:{line}:{}", self.file, self.column),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Input files. Binary kinds are known by their first bytes, and kinds of text by their extension.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use trilane_isa::object::Object;
+use trilane_isa::object::{Machine, Object};
 use trilane_isa::{Image, elf, hex, nyuzi};
 
 use crate::Error;
@@ -18,9 +18,29 @@ pub struct Input {
 pub(crate) enum Contents {
     /// It cannot be parsed until the link's data layout is known.
     Ir(String),
+    /// It cannot be translated until the target and the link's ABI are known.
+    Source(Source),
+    /// The IR that clang made of a source file.
+    Translated(String),
     Object(Object),
     Archive(Vec<(String, Object)>),
     Image(Image),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub language: Language,
+    pub bytes: Vec<u8>,
+    /// Where it lies, if it is a file that can be read again.
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    C,
+    Cpp,
+    Assembly,
+    AssemblyWithMacros,
 }
 
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
@@ -28,12 +48,18 @@ const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 impl Input {
     /// Reads the file at `path`.
     pub fn read(path: impl AsRef<Path>) -> Result<Input, Error> {
-        let name = path.as_ref().display().to_string();
+        let path = path.as_ref();
+        let name = path.display().to_string();
         let bytes = std::fs::read(path).map_err(|cause| Error::input(&name, cause))?;
-        Input::new(name, bytes)
+        let mut input = Input::new(name, bytes)?;
+        if let Contents::Source(source) = &mut input.contents {
+            source.path = path.is_file().then(|| path.to_owned());
+        }
+        Ok(input)
     }
 
-    /// An input with these contents. Text is IR unless `name` ends in `.s` or it is a hex image.
+    /// An input with these contents. Text is IR unless the extension of `name` says otherwise, or
+    /// it is a hex image.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Input, Error> {
         let name = name.into();
         Ok(Input { contents: contents(&name, bytes.into())?, name })
@@ -42,7 +68,7 @@ impl Input {
     /// The machine code of a Nyuzi input, as assembly that reassembles.
     pub fn disassemble(&self) -> Result<String, Error> {
         let listing = |object: &Object| match object.machine {
-            trilane_isa::object::Machine::Nyuzi => Ok(nyuzi::disassemble_object(object)),
+            Machine::Nyuzi => Ok(nyuzi::disassemble_object(object)),
             _ => Err(Error::input(&self.name, "only Nyuzi code can be disassembled")),
         };
         match &self.contents {
@@ -52,9 +78,12 @@ impl Input {
                 .iter()
                 .map(|(name, object)| Ok(format!("# {name:?}\n{}\n", listing(object)?)))
                 .collect(),
-            Contents::Ir(_) => Err(Error::input(
+            Contents::Source(Source { language: Language::Assembly, bytes, .. }) => {
+                listing(&assemble(&self.name, bytes.clone())?)
+            }
+            _ => Err(Error::input(
                 &self.name,
-                "this is not machine code; `trilane compile --emit asm` gives the assembly for IR",
+                "this is not machine code; `trilane compile` gives its assembly",
             )),
         }
     }
@@ -62,50 +91,70 @@ impl Input {
 
 fn contents(name: &str, bytes: Vec<u8>) -> Result<Contents, Error> {
     if elf::is_binary(&bytes) {
-        return Ok(match elf::read(&bytes).map_err(|cause| Error::input(name, cause))? {
-            elf::File::Object(object) => Contents::Object(object),
-            elf::File::Archive(members) => Contents::Archive(members),
-            elf::File::Executable(image) => Contents::Image(image),
-        });
+        return binary_contents(name, &bytes);
     }
     let extension = Path::new(name).extension().and_then(|extension| extension.to_str());
     let refusal = match extension {
         _ if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) => {
             format!("this is LLVM bitcode; `llvm-dis {name}` makes the text that trilane reads")
         }
-        Some("elf" | "o" | "a") if bytes.is_empty() => "the file is empty".to_owned(),
-        Some("elf" | "o" | "a") => "this is not an ELF file or an archive".to_owned(),
-        Some("c" | "cc" | "cpp" | "cxx") => {
-            format!("trilane reads LLVM IR; `clang -O2 -S -emit-llvm {name}` makes it")
+        _ if bytes
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&bytes)
+            .trim_ascii()
+            .is_empty() =>
+        {
+            return Err(Error::input(format!("{name}:1:1"), "the file is empty"));
         }
-        Some("S") => format!("this needs the C preprocessor; `cpp {name}` makes the `.s` file"),
+        Some("elf" | "o" | "a") => "this is not an ELF file or an archive".to_owned(),
+        Some("ptx") => "PTX is an output of trilane, and not an input".to_owned(),
+        // UTF-16 and nearly every binary format have a zero early on.
         _ if bytes.iter().take(64).any(|&byte| byte == 0) => {
             "this is neither UTF-8 text nor an ELF file".to_owned()
         }
-        Some("s") => {
-            return text_contents(name, extension, decode(bytes, |byte| format!("\\{byte:o}")));
-        }
-        _ => return text_contents(name, extension, decode(bytes, |byte| format!("\\{byte:X}"))),
+        _ => return text_contents(name, extension, bytes),
     };
     Err(Error::input(name, refusal))
 }
 
-fn text_contents(name: &str, extension: Option<&str>, text: String) -> Result<Contents, Error> {
-    let body = text.trim_start_matches('\u{feff}').trim();
-    if body.is_empty() {
-        return Err(Error::input(format!("{name}:1:1"), "the file is empty"));
-    }
+pub(crate) fn binary_contents(name: &str, bytes: &[u8]) -> Result<Contents, Error> {
+    Ok(match elf::read(bytes).map_err(|cause| Error::input(name, cause))? {
+        elf::File::Object(object) => Contents::Object(object),
+        elf::File::Archive(members) => Contents::Archive(members),
+        elf::File::Executable(image) => Contents::Image(image),
+    })
+}
+
+fn text_contents(name: &str, extension: Option<&str>, bytes: Vec<u8>) -> Result<Contents, Error> {
+    let language = match extension {
+        Some("c") => Language::C,
+        Some("cc" | "cpp" | "cxx" | "c++" | "C") => Language::Cpp,
+        Some("s" | "asm") => Language::Assembly,
+        Some("S") => Language::AssemblyWithMacros,
+        _ => return ir_or_image(name, extension, ir_text(bytes)),
+    };
+    Ok(Contents::Source(Source { language, bytes, path: None }))
+}
+
+fn ir_or_image(name: &str, extension: Option<&str>, text: String) -> Result<Contents, Error> {
+    let first_line = text.trim_start_matches('\u{feff}').trim_start().lines().next();
     let is_hex = |line: &str| line.trim_end().bytes().all(|byte| byte.is_ascii_hexdigit());
-    match extension {
-        Some("s") => Ok(Contents::Object(nyuzi::assemble(name, &text)?)),
-        Some("ll") => Ok(Contents::Ir(text)),
-        _ if extension == Some("hex") || body.lines().next().is_some_and(is_hex) => {
-            hex::read(&text).map(Contents::Image).map_err(|error| {
-                Error::input(format!("{name}:{}:{}", error.line, error.column), error.message)
-            })
-        }
-        _ => Ok(Contents::Ir(text)),
+    if !extension.is_some_and(|it| it.eq_ignore_ascii_case("hex"))
+        && !first_line.is_some_and(is_hex)
+    {
+        return Ok(Contents::Ir(text));
     }
+    hex::read(&text).map(Contents::Image).map_err(|error| {
+        Error::input(format!("{name}:{}:{}", error.line, error.column), error.message)
+    })
+}
+
+pub(crate) fn ir_text(bytes: Vec<u8>) -> String {
+    decode(bytes, |byte| format!("\\{byte:X}"))
+}
+
+pub(crate) fn assemble(name: &str, bytes: Vec<u8>) -> Result<Object, Error> {
+    Ok(nyuzi::assemble(name, &decode(bytes, |byte| format!("\\{byte:o}")))?)
 }
 
 /// IR and assembly are bytes, not UTF-8. A stray byte becomes an escape, which stands for that byte

@@ -10,7 +10,9 @@
 //! # Ok::<(), trilane_runtime::Error>(())
 //! ```
 
+mod abi;
 mod build;
+mod clang;
 mod error;
 mod guest;
 mod input;
@@ -19,12 +21,14 @@ pub mod native;
 mod program;
 pub mod ptx;
 mod run;
+mod source;
 mod target;
 
+pub use abi::Abi;
 pub use build::{Artifact, BuildOptions, Emit};
 pub use error::Error;
-pub use guest::Abi;
 pub use input::Input;
 pub use program::Program;
 pub use run::{Measures, Outcome, RunOptions};
+pub use source::SourceOptions;
 pub use target::Target;

@@ -5,14 +5,16 @@ use trilane_isa::Image;
 use trilane_isa::object::{Binding, Definition, Machine, Object};
 
 use crate::input::Contents;
-use crate::{Error, Input, Target};
+use crate::{Abi, Error, Input, SourceOptions, Target, source};
 
 /// The inputs of one program, checked against each other and against the target.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub(crate) target: Target,
+    pub(crate) abi: Abi,
     /// The first input's name, which is the program's `argv[0]`.
     pub(crate) name: String,
+    warnings: String,
     pub(crate) module: Option<Module>,
     pub(crate) objects: Vec<NamedObject>,
     /// An executable, which is then the only input.
@@ -28,21 +30,38 @@ pub(crate) struct NamedObject {
 }
 
 impl Program {
-    /// Parses and links the IR among `inputs`. A file with no data layout adopts that of the first
-    /// that has one, or else the target's.
+    /// [`Program::with_options`], with the default options.
     pub fn new(inputs: Vec<Input>, target: Target) -> Result<Program, Error> {
+        Program::with_options(inputs, target, &SourceOptions::default())
+    }
+
+    /// Translates the C and assembly among `inputs`, and parses and links the IR. A file with no
+    /// data layout adopts that of the first that has one, or else the target's.
+    pub fn with_options(
+        mut inputs: Vec<Input>,
+        target: Target,
+        options: &SourceOptions,
+    ) -> Result<Program, Error> {
         let name = inputs.first().map(|first| first.name.clone());
         let name = name.ok_or_else(|| Error::Request("there are no input files".to_owned()))?;
+        let (abi, warnings) = source::translate(&mut inputs, target, options)?;
         let layout = inputs.iter().find_map(|input| match &input.contents {
-            Contents::Ir(text) => trilane_ir::header(text).data_layout,
+            Contents::Ir(text) | Contents::Translated(text) => trilane_ir::header(text).data_layout,
             _ => None,
         });
-        let layout = layout.as_deref().unwrap_or(target.data_layout());
-        let mut program = Program { target, name, module: None, objects: Vec::new(), image: None };
+        let layout = layout.as_deref().unwrap_or(abi.data_layout(target));
+        let mut program =
+            Program { target, abi, name, warnings, module: None, objects: Vec::new(), image: None };
         let (mut modules, alone) = (Vec::new(), inputs.len() == 1);
         for Input { name, contents } in inputs {
             match contents {
-                Contents::Ir(text) => modules.push(trilane_ir::parse(&name, &text, layout)?),
+                Contents::Ir(text) => {
+                    let module = trilane_ir::parse(&name, &text, layout)?;
+                    program.check_pointers(&name, module.pointer_bits)?;
+                    modules.push(module);
+                }
+                Contents::Translated(text) => modules.push(source::parse(&name, &text, layout)?),
+                Contents::Source(_) => unreachable!("every source has been translated"),
                 Contents::Object(object) => program.add_object(name, object, false)?,
                 Contents::Archive(members) => {
                     for (member, object) in members {
@@ -65,6 +84,11 @@ impl Program {
             program.module = Some(trilane_ir::link(modules)?);
         }
         Ok(program)
+    }
+
+    /// What clang said of its C files, as lines of text.
+    pub fn warnings(&self) -> &str {
+        &self.warnings
     }
 
     /// The target that it is for.
@@ -102,8 +126,21 @@ impl Program {
 
     fn add_object(&mut self, name: String, object: Object, on_demand: bool) -> Result<(), Error> {
         self.check_machine(&name, object.machine)?;
+        Abi::of_object(&object)
+            .map_or(Ok(()), |abi| self.check_pointers(&name, abi.pointer_bits()))?;
         self.objects.push(NamedObject { name, object, on_demand });
         Ok(())
+    }
+
+    fn check_pointers(&self, name: &str, bits: u32) -> Result<(), Error> {
+        if bits == self.abi.pointer_bits() {
+            return Ok(());
+        }
+        let (abi, others) = (self.abi.name(), self.abi.pointer_bits());
+        Err(Error::input(
+            name,
+            format!("this has {bits}-bit pointers, but the program's ABI, {abi}, has {others}"),
+        ))
     }
 
     fn check_machine(&self, name: &str, machine: Machine) -> Result<(), Error> {

@@ -65,6 +65,11 @@ impl Builder {
         self.emit(Op::Binary(op), self.ty(left), &[left, right])
     }
 
+    pub fn with_number(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
+        let right = self.int(self.ty(left), right);
+        self.binary(op, left, right)
+    }
+
     pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
         self.emit(Op::IntCompare(predicate), self.ty(left).with_int(1), &[left, right])
     }

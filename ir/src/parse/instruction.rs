@@ -215,7 +215,12 @@ impl Parser<'_> {
         }
         let whole = |parser: &Self, ty| parser.layout.bits(ty).div_ceil(8).next_power_of_two();
         if opcode == "atomicrmw" {
-            let op = self.keyword(ATOMICS, "a supported atomic operation")?;
+            let op = find(ATOMICS, self.bump()).ok_or_else(|| {
+                self.unsupported(
+                    self.next - 1,
+                    &format!("the atomic operation {}", self.quote(self.next - 1)),
+                )
+            })?;
             let args @ [pointer, operand] = self.typed_values()?;
             let ty = self.body.ty(operand);
             let access = suffix(self, pointer, whole(self, ty), 1)?;

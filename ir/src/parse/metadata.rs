@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::lexer::{Kind, unquote};
 use super::{Parser, Result};
-use crate::{Constant, DebugLocation};
+use crate::{Constant, DebugLocation, Error, Place};
 
 impl Parser<'_> {
     /// Passes a reference to a node, or a node written in place.
@@ -47,7 +47,9 @@ impl Parser<'_> {
     fn debug_location(&mut self, location: usize) -> Option<DebugLocation> {
         let number = |label| self.text_at(self.field(location, label)?).parse().ok();
         let (line, column) = (number("line:").filter(|&line| line > 0)?, number("column:"));
-        let scope = self.field(location, "scope:")?;
+        // A function's node names its file itself.
+        let has_file = self.field(location, "file:").is_some();
+        let scope = if has_file { location } else { self.field(location, "scope:")? };
         let file = match self.scope_files.get(self.text_at(scope)) {
             Some(file) => file.clone(),
             None => {
@@ -58,6 +60,17 @@ impl Parser<'_> {
             }
         };
         Some(DebugLocation { file, line, column: column.unwrap_or(0) })
+    }
+
+    /// Adds the `!dbg` that stands later on the line of a fault, which reading did not get to.
+    pub(super) fn with_debug_location(&mut self, error: Error) -> Error {
+        let Some(place) = error.place().filter(|place| place.debug.is_none()) else { return error };
+        let line_end = self.line_starts.get(place.line as usize).copied().unwrap_or(u32::MAX);
+        let [first, end] = [place.span.start, line_end]
+            .map(|offset| self.tokens.partition_point(|token| token.start < offset));
+        let keyword = (first..end).find(|&index| self.text_at(index) == "!dbg");
+        let debug = keyword.and_then(|keyword| self.debug_location(keyword + 1));
+        Error::new(error.message(), Some(Place { debug, ..place.clone() }))
     }
 
     /// Each annotation is a function and then pairs such as `!"kernel", i32 1`.

@@ -34,6 +34,9 @@ const MAX_TEXT_BYTES: usize = 1 << 31;
 const MAX_NESTING: u32 = 256;
 const MAX_INTEGER_BITS: u16 = 4096;
 const MAX_LANES: u16 = 4096;
+const MAX_VECTOR_BITS: u32 = 1 << 18;
+/// A value is taken apart into its scalars and lanes, so their number bounds the work that it makes.
+const MAX_VALUE_PARTS: u64 = 1 << 16;
 const MAX_TYPE_BYTES: u64 = 1 << 48;
 const MAX_VARIABLE_BYTES: u64 = 1 << 31;
 const MAX_INITIALIZED_BYTES: usize = 1 << 27;
@@ -48,6 +51,13 @@ pub struct Header {
     pub triple: Option<String>,
     /// Its `target datalayout`.
     pub data_layout: Option<String>,
+}
+
+impl Header {
+    /// The width of a pointer, if there is a valid data layout.
+    pub fn pointer_bits(&self) -> Option<u32> {
+        Some(DataLayout::parse(self.data_layout.as_deref()?).ok()?.pointer_bits)
+    }
 }
 
 /// Finds the triple and data layout without parsing the rest. An empty one counts as missing.
@@ -88,23 +98,7 @@ pub fn parse(file: &str, text: &str, default_layout: &str) -> Result<Module> {
     if parser.kind() == Kind::End {
         return Err(parser.error(0, "the file is empty: it holds no LLVM IR"));
     }
-    parser.index()?;
-    let bodies = parser.top_level()?;
-    parser.mark_annotated_kernels()?;
-    for pending in bodies {
-        let symbol = pending.symbol;
-        let mut function = parser.function_body(pending)?;
-        let flow = ControlFlow::new(&function);
-        verify::check(&parser.module, &function, &flow, verify::Dialect::Source)?;
-        body::remove_unreachable(&mut function, &flow);
-        if let Definition::Function(_, body) = &mut parser.module.globals[symbol].definition {
-            *body = Some(Box::new(function));
-        }
-    }
-    parser.module.constructors.sort_by_key(|constructor| constructor.0);
-    parser.add_destructor_constructor();
-    parser.add_late_field_constructor();
-    verify::check_constructors(&parser.module)?;
+    parser.read_module().map_err(|error| parser.with_debug_location(error))?;
     Ok(parser.module)
 }
 
@@ -164,6 +158,26 @@ impl<'a> Parser<'a> {
             scope: body::Scope::default(),
             after_invoke: None,
         })
+    }
+
+    fn read_module(&mut self) -> Result<()> {
+        self.index()?;
+        let bodies = self.top_level()?;
+        self.mark_annotated_kernels()?;
+        for pending in bodies {
+            let symbol = pending.symbol;
+            let mut function = self.function_body(pending)?;
+            let flow = ControlFlow::new(&function);
+            verify::check(&self.module, &function, &flow, verify::Dialect::Source)?;
+            body::remove_unreachable(&mut function, &flow);
+            if let Definition::Function(_, body) = &mut self.module.globals[symbol].definition {
+                *body = Some(Box::new(function));
+            }
+        }
+        self.module.constructors.sort_by_key(|constructor| constructor.0);
+        self.add_destructor_constructor();
+        self.add_late_field_constructor();
+        verify::check_constructors(&self.module)
     }
 
     /// The first pass. It looks only outside brackets, and leaves faults of syntax to the second.

@@ -4,7 +4,10 @@
 //! structs need no special care, and pointers to unsupported types are fine.
 
 use super::lexer::{Kind, unquote};
-use super::{MAX_INTEGER_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_BYTES, Parser, Result};
+use super::{
+    MAX_INTEGER_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_BYTES, MAX_VALUE_PARTS, MAX_VECTOR_BITS,
+    Parser, Result,
+};
 use crate::{AggregateLayout, Scalar, Type};
 
 /// A type with its room in memory. `Void` stands for any type without a size.
@@ -15,11 +18,14 @@ pub(super) struct Shape {
     pub align: u32,
     /// How many aggregates nest in it.
     pub depth: u32,
+    /// How many lanes and words it has; an empty aggregate counts as one.
+    pub parts: u64,
     /// The name of the unsupported float for whose bits `ty` stands. Memory may hold one.
     pub foreign: Option<&'static str>,
 }
 
-const UNSIZED: Shape = Shape { ty: Type::Void, size: 0, align: 1, depth: 0, foreign: None };
+const UNSIZED: Shape =
+    Shape { ty: Type::Void, size: 0, align: 1, depth: 0, parts: 1, foreign: None };
 const FOREIGN_FLOATS: [(&str, u32); 4] =
     [("x86_fp80", 80), ("fp128", 128), ("ppc_fp128", 128), ("bfloat", 16)];
 
@@ -47,6 +53,10 @@ impl Parser<'_> {
         let shape = self.shape()?;
         match shape.foreign {
             Some(name) => Err(self.unsupported(start, &format!("the type `{name}`"))),
+            None if shape.parts > MAX_VALUE_PARTS => Err(self.error(
+                start,
+                format!("a value has at most {MAX_VALUE_PARTS} members, lanes and words"),
+            )),
             None => Ok(shape.ty),
         }
     }
@@ -137,6 +147,7 @@ impl Parser<'_> {
             size: self.layout.size(ty),
             align: self.layout.align(ty),
             depth: 0,
+            parts: u64::from(ty.lanes() * self.layout.bits(ty.element()).div_ceil(64)),
             foreign: None,
         }
     }
@@ -159,7 +170,7 @@ impl Parser<'_> {
         };
         let align = self.layout.float_align(bits);
         let size = u64::from((bits / 8).next_multiple_of(align));
-        Ok(Shape { ty: Type::int(bits), size, align, depth: 0, foreign: Some(name) })
+        Ok(Shape { ty: Type::int(bits), size, align, depth: 0, parts: 1, foreign: Some(name) })
     }
 
     fn named(&mut self, start: usize) -> Result<Shape> {
@@ -193,17 +204,25 @@ impl Parser<'_> {
             return Err(self.error(start + 2, "lanes must be integers, floats or pointers"));
         };
         self.expect(">")?;
-        Ok(self.simple(Type::Vector(lane, lanes as u16)))
+        let ty = Type::Vector(lane, lanes as u16);
+        if self.layout.bits(ty) > MAX_VECTOR_BITS {
+            return Err(self.error(start, format!("vectors have at most {MAX_VECTOR_BITS} bits")));
+        }
+        Ok(self.simple(ty))
     }
 
     fn array(&mut self) -> Result<Shape> {
         let start = self.next - 1;
         let length: u64 = self.number()?;
         self.expect("x")?;
-        let Shape { ty: element, size: stride, align, depth, .. } = self.sized_shape()?;
+        let inner @ Shape { ty: element, size: stride, .. } = self.sized_shape()?;
         self.expect("]")?;
         let size = self.limit_size(stride.saturating_mul(length), start)?;
-        self.aggregate(AggregateLayout::Array { element, length, stride }, size, align, depth)
+        let parts = inner.parts.saturating_mul(length);
+        self.aggregate(
+            AggregateLayout::Array { element, length, stride },
+            Shape { size, parts, ..inner },
+        )
     }
 
     fn structure(&mut self, packed: bool) -> Result<Shape> {
@@ -236,23 +255,26 @@ impl Parser<'_> {
         }
         let size = size.next_multiple_of(align.into());
         let depth = members.iter().map(|member| member.depth).max().unwrap_or(0);
-        self.aggregate(AggregateLayout::Struct { fields, packed, size, align }, size, align, depth)
+        let parts = members.iter().map(|member| member.parts).fold(0, u64::saturating_add);
+        let layout = AggregateLayout::Struct { fields, packed, size, align };
+        self.aggregate(layout, Shape { size, align, depth, parts, ..UNSIZED })
     }
 
-    fn aggregate(
-        &mut self,
-        layout: AggregateLayout,
-        size: u64,
-        align: u32,
-        inner_depth: u32,
-    ) -> Result<Shape> {
+    /// `contents` describes all the members together.
+    fn aggregate(&mut self, layout: AggregateLayout, contents: Shape) -> Result<Shape> {
         // Named types are read once, so they can nest deeper than the parser ever recurses.
-        if inner_depth == MAX_NESTING {
+        if contents.depth == MAX_NESTING {
             let message = format!("this type nests more than {MAX_NESTING} deep");
             return Err(self.error(self.next - 1, message));
         }
         let ty = Type::Aggregate(self.module.aggregates.intern(layout));
-        Ok(Shape { ty, size, align, depth: inner_depth + 1, foreign: None })
+        Ok(Shape {
+            ty,
+            depth: contents.depth + 1,
+            parts: contents.parts.max(1),
+            foreign: None,
+            ..contents
+        })
     }
 
     fn limit_size(&self, size: u64, start: usize) -> Result<u64> {

@@ -155,7 +155,10 @@ impl Program {
         };
         let mut options = options.for_architecture(architecture);
         options.assembly = assembly;
-        let compiled = trilane_codegen::compile(module, &options)?;
+        let mut compiled = trilane_codegen::compile(module, &options)?;
+        if let (Target::Nyuzi, Some(object)) = (self.target, &mut compiled.object) {
+            self.abi.mark(object, compiled.assembly.as_mut());
+        }
         let first_uses = compiled.undefined.iter().filter_map(|&(symbol, origin)| {
             Some((module.globals[symbol].name.clone(), module.place(origin)?.clone()))
         });

@@ -1,12 +1,12 @@
 //! Links a Nyuzi executable.
 
 use trilane_codegen::Statistics;
-use trilane_isa::Image;
 use trilane_isa::link::{self, Undefined};
+use trilane_isa::{Image, nyuzi};
 
 use super::BuildOptions;
 use crate::program::NamedObject;
-use crate::{Abi, Error, Program, guest};
+use crate::{Error, Program, guest};
 
 impl Program {
     pub(crate) fn link_nyuzi(
@@ -19,10 +19,10 @@ impl Program {
         self.check_entry()?;
         let main = self.module().and_then(|module| module.globals[module.find("main")?].body());
         let main_takes_arguments = main.is_none_or(|main| !main.signature.params.is_empty());
-        let abi = Abi::of(self.module());
         let compilation = self.compile_module(options, false)?;
+        self.objects.extend(options.stack_bytes.map(stack_sizes).transpose()?);
         let objects = self.objects.iter().map(|named| &named.object).collect();
-        let library = guest::Needs { abi, objects, main_takes_arguments }.compile()?;
+        let library = guest::Needs { abi: self.abi, objects, main_takes_arguments }.compile()?;
         let library = library.into_iter().map(|object| link::Input::new("the library", object));
         let input = |NamedObject { name, object, on_demand }| match on_demand {
             true => link::Input::on_demand(name, object),
@@ -39,4 +39,16 @@ impl Program {
             linked => Ok((linked?, compilation.statistics)),
         }
     }
+}
+
+/// The words from which start-up code takes the size of each thread's stack.
+fn stack_sizes(bytes: u32) -> Result<NamedObject, Error> {
+    const STACK_ALIGNMENT: u64 = 64;
+    let (name, bytes) =
+        ("--stack-size".to_owned(), u64::from(bytes).next_multiple_of(STACK_ALIGNMENT));
+    let word = |symbol| {
+        format!(".section .rodata\n.p2align 2\n.globl {symbol}\n{symbol}: .long {bytes}\n")
+    };
+    let text = ["__trilane_stack_bytes", "__trilane_worker_stack_bytes"].map(word).concat();
+    Ok(NamedObject { object: nyuzi::assemble(&name, &text)?, name, on_demand: false })
 }

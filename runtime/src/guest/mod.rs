@@ -16,40 +16,8 @@ use trilane_isa::object::Object;
 
 pub(crate) use self::headers::HEADERS;
 use self::selection::Selection;
+use crate::Abi;
 use crate::program::{exports, imports};
-
-/// The sizes of C's types. All the code in one Nyuzi program agrees on them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Abi {
-    /// Pointers and `long` have 64 bits, as on x86-64.
-    Lp64,
-    /// Pointers and `long` have 32 bits.
-    Ilp32,
-    /// The same, and `double` has 32 bits too, as in Nyuzi's own toolchain.
-    Upstream,
-}
-
-impl Abi {
-    /// That of a program with this IR. Nyuzi code that comes with none is taken to be upstream's.
-    pub(crate) fn of(module: Option<&Module>) -> Abi {
-        let Some(module) = module else { return Abi::Upstream };
-        match &module.triple {
-            _ if module.pointer_bits == 64 => Abi::Lp64,
-            Some(triple) if triple.starts_with("nyuzi") => Abi::Upstream,
-            _ => Abi::Ilp32,
-        }
-    }
-
-    /// Its name in the generated units.
-    fn name(self) -> &'static str {
-        match self {
-            Abi::Lp64 => "lp64",
-            Abi::Ilp32 => "ilp32",
-            Abi::Upstream => "upstream",
-        }
-    }
-}
 
 const ASSEMBLY: [(&str, &str); 3] = [
     ("start.s", include_str!("../../guest/nyuzi/start.s")),

@@ -6,7 +6,9 @@
 
 mod device;
 mod maths;
+mod vector;
 mod x86;
+mod x86_packed;
 
 use super::lexer::Kind;
 use super::{Parser, Result};
@@ -14,7 +16,7 @@ use crate::spelling::{BINARY_INTRINSICS, OVERFLOWS, REDUCTIONS, UNARY_INTRINSICS
 use crate::{Access, BinaryOp, CastOp, Flags, IntPredicate, Op, OverflowOp, Scalar, Type, Value};
 
 /// Prefixes of the intrinsics that only inform an optimiser or a debugger.
-const HINTS: [&str; 12] = [
+const HINTS: [&str; 13] = [
     "lifetime.",
     "dbg.",
     "assume",
@@ -27,6 +29,7 @@ const HINTS: [&str; 12] = [
     "fake.use",
     "pseudoprobe",
     "va_end",
+    "clear_cache",
 ];
 
 /// A call of an intrinsic.
@@ -68,6 +71,7 @@ impl Parser<'_> {
             Some(("nvvm", name)) => self.nvvm(&Call { name, ..call }),
             Some(("nyuzi", name)) => self.nyuzi(&Call { name, ..call }),
             _ => (self.arithmetic(&call).or_else(|| self.memory_intrinsic(&call)))
+                .or_else(|| self.vector_intrinsic(&call))
                 .or_else(|| self.maths(&call))
                 .or_else(|| self.miscellaneous(&call)),
         };
@@ -131,8 +135,17 @@ impl Parser<'_> {
                 });
                 return Some(body.binary(BinaryOp::Sub, above, below));
             }
-            ("vector.reverse" | "experimental.vector.reverse", &[vector]) => {
-                return Some(body.shuffle([vector; 2], (0..ty.lanes()).rev()));
+            ("ushl.sat" | "sshl.sat", &[x, amount]) => {
+                let (mut limit, mut back) = (body.int(ty, -1), BinaryOp::LShr);
+                if name == "sshl.sat" {
+                    let most = body.with_number(BinaryOp::LShr, limit, 1);
+                    let sign = body.with_number(BinaryOp::AShr, x, i64::from(ty.int_bits()?) - 1);
+                    (limit, back) = (body.binary(BinaryOp::Xor, most, sign), BinaryOp::AShr);
+                }
+                let shifted = body.binary(BinaryOp::Shl, x, amount);
+                let restored = body.binary(back, shifted, amount);
+                let fits = body.compare(IntPredicate::Eq, restored, x);
+                return Some(body.select(fits, shifted, limit));
             }
             _ => reduction.map(Op::Reduce).or(find(BINARY_INTRINSICS, name).map(Op::Binary))?,
         };
@@ -141,7 +154,9 @@ impl Parser<'_> {
 
     fn memory_intrinsic(&mut self, call: &Call) -> Option<Value> {
         let &Call { name, ty, args, aligns } = call;
-        if let Some(operation) = name.strip_prefix("masked.") {
+        if let Some(operation @ ("load" | "store" | "gather" | "scatter")) =
+            name.strip_prefix("masked.")
+        {
             return self.masked(&Call { name: operation, ..*call });
         }
         let name = name.strip_suffix(".inline").unwrap_or(name);
@@ -219,6 +234,16 @@ impl Parser<'_> {
             | ("launder.invariant.group" | "strip.invariant.group" | "ssa.copy", [value])
             | ("arithmetic.fence", [value]) => *value,
             ("is.constant" | "invariant.start" | "eh.typeid.for", _) => body.int(ty, 0),
+            // LLVM allows null for an address that cannot be found.
+            ("returnaddress", [_]) => body.int(ty, 0),
+            ("frameaddress", &[level]) => match body.function.as_bits(level)? {
+                0 => body.emit(Op::StackSave, ty, &[]),
+                _ => body.int(ty, 0),
+            },
+            // Rounding is always to nearest, and checks always run.
+            ("get.rounding" | "flt.rounds" | "allow.runtime.check" | "allow.ubsan.check", _) => {
+                body.int(ty, 1)
+            }
             // The size is unknown: 0 as a least, and all ones as a most.
             ("objectsize", &[_, least, ..]) => {
                 body.int(ty, body.function.as_bits(least)? as i64 - 1)

@@ -10,12 +10,12 @@ use crate::{
 /// The outcomes for which each predicate of `vcmpps` holds, as [`FloatPredicate`] bits.
 const COMPARISONS: [u8; 16] = [1, 4, 5, 8, 14, 11, 10, 7, 9, 12, 13, 0, 6, 3, 2, 15];
 
-fn lane_bits(ty: Type) -> u32 {
+pub(super) fn lane_bits(ty: Type) -> u32 {
     ty.lane().map_or(1, |lane| lane.bits(64))
 }
 
 /// The lanes in 128 bits, within which the horizontal instructions work.
-fn lanes_per_half(ty: Type) -> Option<u32> {
+pub(super) fn lanes_per_half(ty: Type) -> Option<u32> {
     let lanes = 128 / lane_bits(ty);
     (lanes >= 2 && ty.lanes().is_multiple_of(lanes)).then_some(lanes)
 }
@@ -81,6 +81,20 @@ impl Builder {
                 self.cast(CastOp::Bitcast, lanes, ty)
             }
             ("sqrt", args) if packed => self.emit(Op::Unary(UnaryOp::Sqrt), ty, args),
+            // Processors differ in how near they come, so the exact value will do.
+            ("rcp" | "rsqrt", &[mut x]) if packed => {
+                if operation == "rsqrt" {
+                    x = self.emit(Op::Unary(UnaryOp::Sqrt), ty, &[x]);
+                }
+                let one = Constant::Bits(1f32.to_bits().into());
+                let one = self.function.constant(Type::F32.with_lanes(ty.lanes()), one);
+                self.binary(BinaryOp::FDiv, one, x)
+            }
+            ("addsub", &[left, right]) => {
+                let results =
+                    [BinaryOp::FSub, BinaryOp::FAdd].map(|op| self.binary(op, left, right));
+                self.shuffle(results, (0..ty.lanes()).map(|lane| lane + lane % 2 * ty.lanes()))
+            }
             ("round", &[x, mode]) if packed => {
                 let op = match self.function.as_bits(mode)? & 7 {
                     1 => UnaryOp::Floor,
@@ -98,9 +112,15 @@ impl Builder {
             }
             ("permd" | "permps", args) => self.emit(Op::Permute, ty, args),
             ("psllv" | "psrlv" | "psrav", &[x, amount]) => self.shift(operation, x, amount),
-            ("pslli" | "psrli" | "psrai", &[x, amount]) => {
-                let amount = self.function.as_bits(amount)?.min(lane_bits(ty).into());
-                let amount = self.int(ty, amount as i64);
+            ("pslli" | "psrli" | "psrai" | "psll" | "psrl" | "psra", &[x, mut amount]) => {
+                if !operation.ends_with('i') {
+                    let halves = self.cast(CastOp::Bitcast, amount, Type::I64.with_lanes(2));
+                    let low = self.int(Type::I32, 0);
+                    amount = self.emit(Op::ExtractLane, Type::I64, &[halves, low]);
+                }
+                let amount = self.with_number(BinaryOp::UMin, amount, lane_bits(ty).into());
+                let amount = self.convert(CastOp::ZExt, amount, ty.element());
+                let amount = self.splat(amount, ty.lanes());
                 self.shift(operation, x, amount)
             }
             ("hadd" | "hsub" | "phadd" | "phsub", &[left, right]) if variant != "sw" => {
@@ -120,29 +140,15 @@ impl Builder {
                 });
                 self.binary(op, even, odd)
             }
-            _ => return None,
+            _ => return self.x86_packed(&Call { name: call.name.split_once('.')?.1, ..*call }),
         })
     }
 
-    /// The first `lanes` lanes, with zeros for those that `vector` lacks.
-    fn resize(&mut self, vector: Value, lanes: u32) -> Value {
-        let ty = self.ty(vector);
-        if ty.lanes() == lanes {
-            return vector;
-        }
-        let zero = self.int(ty, 0);
-        self.shuffle([vector, zero], (0..lanes).map(|lane| lane.min(ty.lanes())))
-    }
-
     /// The mask of the lanes whose top bit is set.
-    fn signs(&mut self, vector: Value) -> Value {
+    pub(super) fn signs(&mut self, vector: Value) -> Value {
         let ty = self.ty(vector);
         let integers = self.cast(CastOp::Bitcast, vector, ty.with_int(lane_bits(ty)));
         self.compare_with(IntPredicate::Slt, integers, 0)
-    }
-
-    fn mask_bits(&mut self, mask: Value) -> Value {
-        self.cast(CastOp::Bitcast, mask, Type::int(self.ty(mask).lanes()))
     }
 
     /// `ptest` looks at all bits, in 32-bit lanes here since every target has those; `vtest` at signs.

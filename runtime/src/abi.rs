@@ -1,0 +1,95 @@
+//! The one ABI of a link, which decides how C is compiled and which library joins the program.
+
+use trilane_isa::object::{Binding, Object, Symbol};
+
+use crate::input::{Contents, Language};
+use crate::{Input, Target};
+
+/// The sizes of C's types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Abi {
+    /// 64-bit `long` and pointers, with the types of x86-64.
+    Lp64,
+    /// 32-bit `long` and pointers.
+    Ilp32,
+    /// The same with a 32-bit `double`, as in Nyuzi's own toolchain.
+    Upstream,
+}
+
+/// An ELF header has no room for the ABI, so our Nyuzi objects name it in a local symbol.
+const MARK: &str = "__trilane_abi_";
+
+impl Abi {
+    /// Every ABI.
+    pub const ALL: [Abi; 3] = [Abi::Lp64, Abi::Ilp32, Abi::Upstream];
+
+    /// Its name on the command line, and in the guest library.
+    pub fn name(self) -> &'static str {
+        match self {
+            Abi::Lp64 => "lp64",
+            Abi::Ilp32 => "ilp32",
+            Abi::Upstream => "upstream",
+        }
+    }
+
+    pub(crate) fn pointer_bits(self) -> u32 {
+        if self == Abi::Lp64 { 64 } else { 32 }
+    }
+
+    /// The ABI of the first input that shows one. Nyuzi code that shows none is taken to be for
+    /// upstream's toolchain, unless something is compiled beside it.
+    pub(crate) fn of_link(inputs: &[Input], target: Target) -> Abi {
+        let shown = inputs.iter().find_map(|input| match &input.contents {
+            Contents::Ir(text) => Abi::of_ir(text),
+            Contents::Object(object) => Abi::of_object(object),
+            Contents::Archive(members) => {
+                members.iter().find_map(|member| Abi::of_object(&member.1))
+            }
+            _ => None,
+        });
+        let is_compiled = |input: &Input| match &input.contents {
+            Contents::Source(source) => matches!(source.language, Language::C | Language::Cpp),
+            contents => matches!(contents, Contents::Ir(_)),
+        };
+        shown.unwrap_or(match target {
+            Target::Nyuzi if inputs.iter().any(is_compiled) => Abi::Ilp32,
+            Target::Nyuzi => Abi::Upstream,
+            _ => Abi::Lp64,
+        })
+    }
+
+    fn of_ir(text: &str) -> Option<Abi> {
+        let header = trilane_ir::header(text);
+        match header.pointer_bits() {
+            Some(64) => Some(Abi::Lp64),
+            _ if header.triple.is_some_and(|triple| triple.starts_with("nyuzi")) => {
+                Some(Abi::Upstream)
+            }
+            bits => bits.map(|_| Abi::Ilp32),
+        }
+    }
+
+    pub(crate) fn of_object(object: &Object) -> Option<Abi> {
+        let name = object.symbols.iter().find_map(|symbol| symbol.name.strip_prefix(MARK))?;
+        Abi::ALL.into_iter().find(|abi| abi.name() == name)
+    }
+
+    /// The data layout of a link in which no module has one.
+    pub(crate) fn data_layout(self, target: Target) -> &'static str {
+        match self {
+            Abi::Lp64 if target == Target::Nyuzi => Target::X86.data_layout(),
+            Abi::Lp64 => target.data_layout(),
+            Abi::Ilp32 | Abi::Upstream => Target::Nyuzi.data_layout(),
+        }
+    }
+
+    /// Records it in a Nyuzi object and in the object's assembly.
+    pub(crate) fn mark(self, object: &mut Object, assembly: Option<&mut String>) {
+        let name = format!("{MARK}{}", self.name());
+        if let Some(assembly) = assembly {
+            assembly.push_str(&format!("\t.set {name}, 0\n"));
+        }
+        object.add_symbol(Symbol { binding: Binding::Local, ..Symbol::absolute(name, 0) });
+    }
+}

@@ -1,0 +1,197 @@
+//! C, C++ and preprocessed assembly, through the user's clang.
+//!
+//! Stock clang has no Nyuzi target, but for little-endian SPARC it lays out types and passes
+//! arguments exactly as Nyuzi's own clang does. Only inline assembly needs more than flags.
+
+mod constraints;
+mod locate;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::input::{Language, Source};
+use crate::{Abi, Error, Target, guest};
+
+/// The first release with vectors of `bool`, which the header of Nyuzi's builtins needs.
+const FIRST_WITH_BUILTINS: u32 = 15;
+
+/// The clang that was found, set up for one link.
+pub(crate) struct Clang<'a> {
+    program: PathBuf,
+    version: u32,
+    target: Target,
+    abi: Abi,
+    flags: &'a [OsString],
+    /// Holds our headers, and the files that one step hands to the next.
+    folder: TempDir,
+    /// What clang has said of files that it could compile.
+    pub warnings: String,
+}
+
+impl<'a> Clang<'a> {
+    /// Finds clang, unless `program` names it. `flags` go to it last, and so override ours.
+    pub fn new(
+        program: Option<&Path>,
+        flags: &'a [OsString],
+        target: Target,
+        abi: Abi,
+    ) -> Result<Self, String> {
+        let (program, version) = locate::locate(program)?;
+        let folder =
+            write_headers().map_err(|cause| format!("cannot write the C headers: {cause}"))?;
+        Ok(Clang { program, version, target, abi, flags, folder, warnings: String::new() })
+    }
+
+    /// The IR of a C or C++ file.
+    pub fn compile(&mut self, name: &str, source: &Source) -> Result<Vec<u8>, Error> {
+        let path = self.path_of(name, source)?;
+        let (language, preprocessed) = match source.language {
+            Language::Cpp => ("c++", "c++-cpp-output"),
+            _ => ("c", "cpp-output"),
+        };
+        let step = |action: &[&str], language, path: &Path| {
+            self.run(self.c_command(source.language).args(action), language, path)
+        };
+        let mut outcome = step(&["-S", "-emit-llvm"], language, &path);
+        let may_have_assembly =
+            outcome.as_ref().map_or(true, |ir| constraints::occur_in(&ir.bytes));
+        if self.target == Target::Nyuzi
+            && self.abi != Abi::Lp64
+            && may_have_assembly
+            && let Ok(text) = step(&["-E"], language, &path)
+            && let Some(text) = constraints::to_sparc(&text.bytes)
+        {
+            // The preprocessor's flags are now unused, and expanded macros draw false warnings.
+            let action = ["-S", "-emit-llvm", "-w"];
+            let warnings = outcome.map(|output| output.warnings).unwrap_or_default();
+            outcome = step(&action, preprocessed, &self.temporary(name, &text)?)
+                .map(|ir| Output { bytes: constraints::from_sparc(&ir.bytes), warnings });
+        }
+        self.finish(name, outcome)
+    }
+
+    /// The text of a `.S` file for Nyuzi, with line markers.
+    pub fn preprocess_assembly(&mut self, name: &str, source: &Source) -> Result<Vec<u8>, Error> {
+        let path = self.path_of(name, source)?;
+        let outcome = self.run(self.command().arg("-E"), "assembler-with-cpp", &path);
+        self.finish(name, outcome)
+    }
+
+    /// The ELF object of x86 assembly.
+    pub fn assemble(&mut self, name: &str, source: &Source) -> Result<Vec<u8>, Error> {
+        let path = self.path_of(name, source)?;
+        let language =
+            if source.language == Language::Assembly { "assembler" } else { "assembler-with-cpp" };
+        let outcome = self.run(self.command().args(["-c", "-Qunused-arguments"]), language, &path);
+        self.finish(name, outcome)
+    }
+
+    /// The flags that describe the machine and its headers.
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        let headers = self.folder.path().join("include");
+        if self.target == Target::X86 {
+            // The program calls the host's C library, whose own headers therefore come first.
+            command
+                .args(["--target=x86_64-linux-gnu", "-march=haswell", "-idirafter"])
+                .arg(headers);
+            return command;
+        }
+        if self.abi == Abi::Lp64 {
+            command.args(["--target=x86_64-none-elf", "-march=haswell"]);
+        } else {
+            // On a plainer SPARC, clang makes library calls of atomic operations.
+            command.args(["--target=sparcel-none-elf", "-mcpu=leon3"]);
+            let macros = ["sparc", "__sparc", "__sparc__", "__sparcv8", "__sparcv8__"];
+            command.args(macros.map(|name| format!("-U{name}")));
+        }
+        let double = if self.abi == Abi::Upstream { "-mdouble=32" } else { "-mlong-double-64" };
+        command.args(["-Xclang", double, "-nostdlibinc", "-isystem"]).arg(headers);
+        command.args((self.target == Target::Nyuzi).then_some("-D__NYUZI__"));
+        command
+    }
+
+    fn c_command(&self, language: Language) -> Command {
+        let mut command = self.command();
+        // With line tables, errors and profiles can point into the C.
+        command.args([
+            "-O2",
+            "-gline-tables-only",
+            "-fdebug-compilation-dir=.",
+            "-fno-discard-value-names",
+        ]);
+        command.args([
+            "-ffp-contract=off",
+            "-fno-math-errno",
+            "-fno-stack-protector",
+            "-Wno-psabi",
+        ]);
+        command.arg("-fomit-frame-pointer");
+        if self.target != Target::X86 {
+            command.args(["-fno-pic", "-fno-vectorize", "-fno-slp-vectorize"]);
+        }
+        if language == Language::Cpp {
+            command.arg("-fno-exceptions");
+        }
+        if self.version >= FIRST_WITH_BUILTINS {
+            command.arg("-include").arg(self.folder.path().join("include/nyuzi/builtins.h"));
+        }
+        command
+    }
+
+    fn run(&self, command: &mut Command, language: &str, path: &Path) -> Result<Output, String> {
+        command.args(self.flags).args(["-o", "-", "-x", language]).arg(path).stdin(Stdio::null());
+        let output = command.output().map_err(|cause| cause.to_string())?;
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        match output.status.success() {
+            true => Ok(Output { bytes: output.stdout, warnings: messages }),
+            false if messages.is_empty() => Err(output.status.to_string()),
+            false => Err(messages),
+        }
+    }
+
+    fn finish(&mut self, name: &str, outcome: Result<Output, String>) -> Result<Vec<u8>, Error> {
+        let output = outcome.map_err(|messages| {
+            Error::input(
+                name,
+                format!("{} failed\n{}", self.program.display(), messages.trim_end()),
+            )
+        })?;
+        self.warnings.push_str(&output.warnings);
+        Ok(output.bytes)
+    }
+
+    /// Clang reads a file where it lies, so as to find the headers beside it.
+    fn path_of(&self, name: &str, source: &Source) -> Result<PathBuf, Error> {
+        match &source.path {
+            // Such a name would be a flag, or a file of flags.
+            Some(path) if name.starts_with(['-', '@']) => Ok(Path::new(".").join(path)),
+            Some(path) => Ok(path.clone()),
+            None => self.temporary(name, &source.bytes),
+        }
+    }
+
+    fn temporary(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
+        let path = self.folder.path().join(Path::new(name).file_name().unwrap_or("input".as_ref()));
+        std::fs::write(&path, bytes).map_err(|cause| Error::input(path.display(), cause))?;
+        Ok(path)
+    }
+}
+
+struct Output {
+    bytes: Vec<u8>,
+    warnings: String,
+}
+
+fn write_headers() -> std::io::Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("trilane-").tempdir()?;
+    for (name, text) in guest::HEADERS {
+        let path = folder.path().join("include").join(name);
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::write(path, text)?;
+    }
+    Ok(folder)
+}
