@@ -14,6 +14,7 @@ mod legalize;
 mod parallel;
 mod pipeline;
 mod refusal;
+mod schedule;
 mod select;
 mod statistics;
 mod tail_calls;

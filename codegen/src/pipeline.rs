@@ -44,7 +44,10 @@ pub(crate) fn compile_function<T: Target>(
     if options.verify {
         trilane_ir::verify_function(module, &function).map_err(|error| refusal(&error))?;
     }
-    let selected = select::<T>(module, symbol, &function)?;
+    let mut selected = select::<T>(module, symbol, &function)?;
+    if options.optimize {
+        T::schedule(&mut selected, module, &function, options.registers);
+    }
     let allocation = frame::Options {
         allocator: options.allocator,
         limit: options.registers,

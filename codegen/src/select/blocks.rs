@@ -19,6 +19,7 @@ pub(super) struct BlockPlan {
     pub sources: PrimaryMap<Label, Source>,
     /// For each label, the nearest dominator outside every loop: where its constants are made.
     pub homes: Vec<Label>,
+    pub dominators: SecondaryMap<Label, Option<Label>>,
     labels: SecondaryMap<Block, Option<Label>>,
     edges: FxHashMap<(Block, Block), Label>,
 }
@@ -46,6 +47,7 @@ impl BlockPlan {
 
             let label = plan.sources.push(Source::Block(block));
             plan.labels[block] = Some(label);
+            plan.dominators[label] = dominators.parent(block).map(|it| plan.label(it));
             let above = dominators.parent(block).filter(|_| loops.depth(block) > 0);
             plan.homes.push(above.map_or(label, |it| plan.homes[plan.label(it).as_u32() as usize]));
 

@@ -28,4 +28,4 @@ pub(crate) use pattern::{
     undefined,
 };
 pub(crate) use rule::Rules;
-pub(crate) use selector::{Selector, select};
+pub(crate) use selector::{Selected, Selector, select};

@@ -23,6 +23,8 @@ pub(crate) struct Selected<T: Target> {
     /// What each [`Kind::Target`] stands for.
     pub ops: Vec<T::Op>,
     pub pool: Pool,
+    /// The immediate dominator, not counting edges, of each block that is no edge.
+    pub dominators: SecondaryMap<Label, Option<Label>>,
 }
 
 /// A value that needs no operands, and so can be made wherever it is wanted.
@@ -115,6 +117,11 @@ impl<T: Target> Selector<'_, T> {
     /// The type of a value.
     pub(crate) fn ty(&self, value: Value) -> Type {
         self.function[value].ty
+    }
+
+    /// The instruction being selected.
+    pub(crate) fn root(&self) -> Option<Value> {
+        self.root
     }
 
     /// The number that an `integer` leaf matched.
@@ -337,6 +344,7 @@ impl<T: Target> Selector<'_, T> {
             }
             block.instructions = start..self.body.instructions.len() as u32;
         }
-        self.refusal.map_or(Ok(Selected { body: self.body, ops: self.ops, pool: self.pool }), Err)
+        let (ops, pool, dominators) = (self.ops, self.pool, self.plan.dominators.clone());
+        self.refusal.map_or(Ok(Selected { body: self.body, ops, pool, dominators }), Err)
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use legality::{CallStyle, Head, Legality, Types};
 use crate::emit::{Emission, Output, Unit};
 use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
 use crate::refusal::Refusal;
-use crate::select::{Rules, Selector};
+use crate::select::{Rules, Selected, Selector};
 
 /// A machine to compile for.
 pub(crate) trait Target: Sized + 'static {
@@ -47,6 +47,15 @@ pub(crate) trait Target: Sized + 'static {
 
     /// Emits code for a constant. It is never `Undef`, though lanes may be.
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg;
+
+    /// Reorders the selected instructions of `function` to suit the pipeline, if that pays.
+    fn schedule(
+        _selected: &mut Selected<Self>,
+        _module: &Module,
+        _function: &Function,
+        _registers: Option<u32>,
+    ) {
+    }
 
     /// Turns one allocated function into bytes or text.
     fn emit(emission: &Emission<'_, Self>) -> Result<Self::Emitted, Refusal>;

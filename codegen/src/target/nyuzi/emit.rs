@@ -1,6 +1,6 @@
 //! Turns allocated steps into Nyuzi instructions.
 
-use trilane_ir::Value;
+use trilane_ir::{Symbol, Value};
 use trilane_isa::nyuzi::{ImmediateField, Instruction, Opcode, Operand, Properties, Scalar};
 use trilane_isa::object::RelocationKind;
 
@@ -77,7 +77,10 @@ impl Emitter<'_> {
             Action::Instruction { inst, ref registers, address } => {
                 match body.instructions[inst].kind {
                     Kind::Entry => self.out.prologue(frame),
-                    Kind::Return => self.out.epilogue(frame),
+                    Kind::Return => {
+                        self.out.epilogue(frame);
+                        self.out.push(Instruction::RET);
+                    }
                     Kind::Jump => self.jump(body.blocks[self.block].successors[0]),
                     Kind::Target(op) => {
                         self.operate(self.emission.ops[op as usize], registers, address)
@@ -127,7 +130,7 @@ impl Emitter<'_> {
                 };
                 self.out.push(under(masked, instruction));
             }
-            Op::Access { opcode, masked, offset } => {
+            Op::Access { opcode, masked, offset, .. } => {
                 let (pointer, offset) = match address {
                     Some(at) => (as_register(at.base), at.offset),
                     None => (register(1 + usize::from(masked)), offset),
@@ -159,12 +162,12 @@ impl Emitter<'_> {
             }
             Op::ReadStackPointer => self.out.copy(register(0), Scalar::SP),
             Op::WriteStackPointer => self.out.copy(Scalar::SP, register(0)),
-            Op::Call(Some(callee)) => self.out.push_referring(
-                Instruction::with_immediate(Opcode::Call, 0),
-                Reference::Relocated(RelocationKind::NyuziBranch25, Referent::Symbol(callee), 0),
-            ),
+            Op::Call(callee) => self.go([Opcode::Call, Opcode::CallRegister], callee, registers),
+            Op::TailCall(callee) => {
+                self.out.epilogue(&self.emission.code.frame);
+                self.go([Opcode::B, Opcode::BRegister], callee, registers);
+            }
             Op::Assembly(call) => self.paste(call, registers),
-            Op::Call(None) => self.through(Opcode::CallRegister, registers[0]),
             Op::JumpToRegister => self.through(Opcode::BRegister, registers[0]),
             Op::Branch { nonzero, zero } => self.branch(as_scalar(registers[0]), nonzero, zero),
         }
@@ -175,6 +178,14 @@ impl Emitter<'_> {
         let statement = Statement::of(module, function, call).and_then(Result::ok);
         let statement = statement.expect("selection has accepted the statement");
         self.out.paste(function[call].origin, statement.text(self.emission, registers));
+    }
+
+    /// Branches to `callee`, or else through the first register.
+    fn go(&mut self, [direct, indirect]: [Opcode; 2], callee: Option<Symbol>, registers: &[PReg]) {
+        let Some(callee) = callee else { return self.through(indirect, registers[0]) };
+        let reference =
+            Reference::Relocated(RelocationKind::NyuziBranch25, Referent::Symbol(callee), 0);
+        self.out.push_referring(Instruction::with_immediate(direct, 0), reference);
     }
 
     fn through(&mut self, opcode: Opcode, address: PReg) {

@@ -42,7 +42,6 @@ impl Listing {
         }
         self.transfer_saves(frame, first, [Opcode::Load32, Opcode::LoadV]);
         self.add(SP, SP, first);
-        self.push(Instruction::RET);
     }
 
     /// Takes `bytes` from the stack, and moves the outgoing area below them.

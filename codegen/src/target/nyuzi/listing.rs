@@ -19,6 +19,11 @@ pub(super) enum Reference {
     Pasted(Option<usize>),
 }
 
+/// Whether one instruction can make this word.
+pub(super) fn is_short(value: i32) -> bool {
+    ImmediateField::ARITHMETIC.fits(value.into()) || value & 0x1fff == 0
+}
+
 #[derive(Default)]
 pub(super) struct Listing {
     lines: Vec<(Instruction, Option<Reference>)>,

@@ -11,17 +11,18 @@ mod listing;
 mod op;
 mod registers;
 mod rules;
+mod timing;
 
 use std::sync::LazyLock;
 
-use trilane_ir::{AtomicOp, BinaryOp, Constant, Type, UnaryOp};
+use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
 use super::{CallStyle, Head, Legality, Target, Types};
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit};
 use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
 use crate::refusal::Refusal;
-use crate::select::{Rules, Selector};
+use crate::select::{Rules, Selected, Selector};
 
 pub(crate) struct Nyuzi;
 
@@ -96,6 +97,15 @@ impl Target for Nyuzi {
 
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
         rules::make_constant(selector, ty, constant)
+    }
+
+    fn schedule(
+        selected: &mut Selected<Self>,
+        module: &Module,
+        function: &Function,
+        registers: Option<u32>,
+    ) {
+        timing::reorder(selected, module, function, registers);
     }
 
     fn emit(emission: &Emission<'_, Self>) -> Result<FunctionCode, Refusal> {

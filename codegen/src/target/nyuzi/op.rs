@@ -12,7 +12,8 @@ pub(crate) enum Op {
     /// source. Under a mask, the lanes that are off keep those of `old`, which is tied to `data`.
     Compute { opcode: Opcode, masked: bool, immediate: Option<i32> },
     /// `[data, mask?, pointer?, old?]`. A frame operand takes the place of pointer and offset.
-    Access { opcode: Opcode, masked: bool, offset: i32 },
+    /// `source` is the access in the IR; a read of the constant pool has none.
+    Access { opcode: Opcode, masked: bool, offset: i32, source: Option<Value> },
     /// `[]`.
     Bare(Opcode),
     /// `[result]`: any word in a scalar register, or one of 14 bits in a vector.
@@ -34,6 +35,8 @@ pub(crate) enum Op {
     WriteStackPointer,
     /// `[callee?, arguments and results..]`.
     Call(Option<Symbol>),
+    /// `[callee?, arguments..]`: the epilogue, and a jump to the callee.
+    TailCall(Option<Symbol>),
     /// `[outputs.., inputs.., clobbers..]`: the inline assembly that this call stands for.
     Assembly(Value),
     /// `[condition]`.

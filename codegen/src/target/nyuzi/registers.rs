@@ -16,6 +16,8 @@ pub(super) const VECTOR_BYTES: u32 = 64;
 
 /// Holds no argument or result, and need not be preserved, so a prologue or epilogue may use it.
 pub(super) const FREE_AT_BOUNDARY: Scalar = Scalar::new(23);
+/// Likewise free, for the address that a tail call goes to.
+pub(super) const TAIL_CALLEE: PReg = PReg::new(SCALAR, 22);
 pub(super) const BASE_POINTER: Scalar = Scalar::new(27);
 
 const fn scalar(register: Scalar) -> PReg {

@@ -27,7 +27,7 @@ pub(in super::super) fn make_constant(s: &mut Selector<'_>, ty: Type, constant: 
             let pointer = s.materialize(Type::I32, Op::Address(Referent::Pool, offset.into()));
             s.compute_as(
                 ty,
-                Op::Access { opcode: Opcode::LoadV, masked: false, offset: 0 },
+                Op::Access { opcode: Opcode::LoadV, masked: false, offset: 0, source: None },
                 &[pointer],
             )
         }

@@ -5,7 +5,7 @@ use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
 use super::super::inline::Statement;
 use super::super::op::Op;
-use super::super::registers::CALLER_SAVED;
+use super::super::registers::{CALLER_SAVED, TAIL_CALLEE};
 use super::super::{WORDS, abi};
 use super::compare::{compare_floats, is_negated};
 use super::memory::emit_with_temporary;
@@ -96,7 +96,7 @@ pub(super) fn add(rules: &mut Rules) {
             (s.materialize(Type::I32, Op::Address(Referent::Pool, table.into())), s.register(m[0]));
         let offset = s.compute_as(Type::I32, Op::immediate(Opcode::Shl, 2), &[index]);
         let entry = s.compute_as(Type::I32, Op::plain(Opcode::AddI), &[table, offset]);
-        let load = Op::Access { opcode: Opcode::Load32, masked: false, offset: 0 };
+        let load = Op::Access { opcode: Opcode::Load32, masked: false, offset: 0, source: None };
         let target = s.compute_as(Type::I32, load, &[entry]);
         s.emit(Op::JumpToRegister, &[Operand::read(target)]);
     });
@@ -142,11 +142,16 @@ fn call(s: &mut Selector<'_>, m: &Match) {
         None => {}
     }
     let convention = abi::convention(signature);
-    if let Some(&Constant::Address(callee, 0)) = s.function.as_constant(m[0]) {
-        s.call(m.root(), &convention, Op::Call(Some(callee)), &[], &CALLER_SAVED);
+    let callee = match s.function.as_constant(m[0]) {
+        Some(&Constant::Address(callee, 0)) => Some(callee),
+        _ => None,
+    };
+    let pointer = callee.is_none().then(|| Operand::read(s.register(m[0])));
+    if s.is_tail_call(m.root(), &convention, &abi::convention(&s.function.signature)) {
+        let pointer = pointer.map(|it| it.fixed(TAIL_CALLEE));
+        s.tail_call(m.root(), &convention, Op::TailCall(callee), pointer.as_slice());
     } else {
-        let callee = Operand::read(s.register(m[0]));
-        s.call(m.root(), &convention, Op::Call(None), &[callee], &CALLER_SAVED);
+        s.call(m.root(), &convention, Op::Call(callee), pointer.as_slice(), &CALLER_SAVED);
     }
 }
 

@@ -158,7 +158,9 @@ impl Transfer {
         if old.is_some() {
             operands[0] = data.tied(operands.len() as u8 - 1);
         }
-        s.emit(Op::Access { opcode, masked: mask.is_some(), offset }, &operands).frame = frame;
+        let source = s.root();
+        s.emit(Op::Access { opcode, masked: mask.is_some(), offset, source }, &operands).frame =
+            frame;
     }
 }
 
