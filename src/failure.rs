@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use trilane_ir::Place;
 use trilane_runtime::Error;
-use trilane_sim::nyuzi::ConfigError;
+use trilane_sim::nyuzi::{ConfigError, LoadError};
 
 /// No more undefined symbols than this are listed one by one.
 const LISTED_SYMBOLS: usize = 20;
@@ -20,11 +20,21 @@ pub enum Failure {
     Reduce(#[from] trilane_lab::reduce::Error),
     #[error("{}: {}", .0.display(), .1)]
     File(PathBuf, std::io::Error),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    /// A stream or file of a simulation, which the message names.
+    #[error(transparent)]
+    Simulation(std::io::Error),
     #[error("{0}")]
     Usage(String),
 }
 
 impl Failure {
+    /// Turns a failure to read or write `path` into one that names it.
+    pub fn at(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Failure {
+        |cause| Failure::File(path.into(), cause)
+    }
+
     /// One or more messages that start with `error:`, each with the line at fault if it is IR or C.
     pub fn render(&self) -> String {
         let errors = match self {

@@ -12,14 +12,19 @@
 
 mod c_options;
 mod compile;
+mod debug;
 mod disasm;
+mod emulator;
 mod failure;
 mod fuzz;
 mod options;
 mod output;
 mod reduce;
 mod run;
+mod simulate;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -29,7 +34,7 @@ pub use trilane_codegen::regalloc::Registry;
 #[command(name = "trilane", version, about)]
 enum Command {
     /// Build a program and run it
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// Compile a program to assembly, an object, an executable or a hex image
     Compile(compile::Arguments),
     /// List the Nyuzi code of an ELF file or a hex image
@@ -38,16 +43,31 @@ enum Command {
     Fuzz(fuzz::Arguments),
     /// Shrink IR that shows a fault
     Reduce(reduce::Arguments),
+    /// Run a Nyuzi program under a terminal debugger
+    Debug(debug::Arguments),
+    /// Run a Nyuzi image with the flags and output of upstream's nyuzi_emulator
+    Emulator(emulator::Arguments),
+}
+
+/// Under the emulator's name, the command line is that subcommand's.
+fn command_line() -> Vec<OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.first().and_then(|name| Path::new(name).file_stem()) == Some(emulator::NAME.as_ref()) {
+        words.insert(1, "emulator".into());
+    }
+    words
 }
 
 /// Does what this process's command line says. `--allocator` chooses among `allocators`.
 pub fn main(allocators: &Registry) -> ExitCode {
-    let result = match Command::parse() {
-        Command::Run(arguments) => run::run(arguments, allocators),
+    let result = match Command::parse_from(command_line()) {
+        Command::Run(arguments) => run::run(*arguments, allocators),
         Command::Compile(arguments) => compile::compile(arguments, allocators),
         Command::Disasm(arguments) => disasm::disasm(arguments),
         Command::Fuzz(arguments) => fuzz::fuzz(arguments, allocators),
         Command::Reduce(arguments) => reduce::reduce(arguments, allocators),
+        Command::Debug(arguments) => debug::debug(arguments, allocators),
+        Command::Emulator(arguments) => emulator::emulate(arguments),
     };
     result.unwrap_or_else(|failure| {
         output::note(&failure.render());

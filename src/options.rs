@@ -17,7 +17,7 @@ pub struct Build {
     /// LLVM IR (.ll), C (.c, .cpp), assembly (.s, .S), ELF objects and archives to link; or one
     /// ELF executable or hex image
     #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     /// The machine
     #[arg(long, default_value = "nyuzi", value_parser = target())]
     pub target: Target,

@@ -1,9 +1,10 @@
 //! Where results go. A file appears whole or not at all.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::failure::Failure;
 
@@ -13,6 +14,22 @@ pub struct Destination {
     path: PathBuf,
     /// A device or a pipe, which must be written to and not replaced.
     is_stream: bool,
+}
+
+/// A [`Destination`] that is being written.
+pub struct Draft {
+    file: BufWriter<File>,
+    temporary: Option<TempPath>,
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
 }
 
 impl Destination {
@@ -42,15 +59,28 @@ impl Destination {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
-        let write = || {
-            if self.is_stream {
-                return std::fs::write(&self.path, bytes);
+        let mut draft = self.open()?;
+        self.close(draft.write_all(bytes).map(|()| draft))
+    }
+
+    /// For output that is too long to hold in memory. It counts only after [`close`](Self::close).
+    pub fn open(&self) -> Result<Draft, Failure> {
+        let (file, temporary) = match self.is_stream {
+            true => (File::create(&self.path).map_err(Failure::at(&self.path))?, None),
+            false => {
+                let (file, path) = self.temporary().map_err(Failure::at(&self.path))?.into_parts();
+                (file, Some(path))
             }
-            let mut file = self.temporary()?;
-            file.write_all(bytes)?;
-            file.persist(&self.path).map(drop).map_err(|failure| failure.error)
         };
-        write().map_err(|cause| Failure::File(self.path.clone(), cause))
+        Ok(Draft { file: BufWriter::new(file), temporary })
+    }
+
+    pub fn close(&self, written: io::Result<Draft>) -> Result<(), Failure> {
+        let keep = |mut draft: Draft| {
+            draft.flush()?;
+            draft.temporary.map_or(Ok(()), |path| path.persist(&self.path).map_err(|it| it.error))
+        };
+        written.and_then(keep).map_err(Failure::at(&self.path))
     }
 
     pub fn write_json(&self, value: &impl serde::Serialize) -> Result<(), Failure> {
@@ -61,7 +91,7 @@ impl Destination {
 
     fn temporary(&self) -> io::Result<NamedTempFile> {
         let folder = self.path.parent().unwrap_or(&self.path);
-        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
+        tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
     }
 }
 

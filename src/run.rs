@@ -5,25 +5,17 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 use trilane_runtime::ptx::Engine;
-use trilane_runtime::{Measures, Outcome, RunOptions, Target};
-use trilane_sim::nyuzi::Mode;
+use trilane_runtime::{BuildOptions, Measures, Outcome, Program, RunOptions, Target};
+use trilane_sim::nyuzi::Limits;
 
 use crate::failure::Failure;
+use crate::simulate::{self, Simulation};
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     build: options::Build,
-    /// Simulate Nyuzi without counting cycles
-    #[arg(long)]
-    fast: bool,
-    /// A TOML file that describes the Nyuzi machine
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Set one key of the Nyuzi machine, such as cores=4 or l2.sets=128
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
     /// Stop with an error after this many instructions
     #[arg(long, value_name = "N")]
     max_instructions: Option<u64>,
@@ -36,6 +28,8 @@ pub struct Arguments {
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
+    #[command(flatten)]
+    simulation: Simulation,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,13 +42,7 @@ enum EngineName {
 impl Arguments {
     fn options(&self) -> Result<RunOptions, Failure> {
         let mut options = RunOptions::default();
-        if let Some(path) = &self.config {
-            let text = std::fs::read_to_string(path).map_err(|e| Failure::File(path.clone(), e))?;
-            options.machine.apply_toml(&path.to_string_lossy(), &text)?;
-        }
-        self.set.iter().try_for_each(|setting| options.machine.set(setting))?;
-        options.machine.validate()?;
-        options.mode = if self.fast { Mode::Fast } else { Mode::Timed };
+        options.machine = self.simulation.hardware.description.config()?;
         options.max_instructions = self.max_instructions;
         options.arguments.clone_from(&self.arguments);
         options.device.engine = match self.engine {
@@ -68,14 +56,24 @@ impl Arguments {
         Ok(options)
     }
 
+    fn simulate(&self, program: Program, build: &BuildOptions<'_>) -> Result<Outcome, Failure> {
+        let executable = program.executable(build)?;
+        let argv = [std::slice::from_ref(&executable.name), &self.arguments].concat();
+        let limits = Limits::instructions(self.max_instructions);
+        let (stop, stats) =
+            self.simulation.run(&executable.image, &argv, limits, &self.build.files)?;
+        Ok(Outcome::simulated(stop, stats, executable.statistics))
+    }
+
     /// One command line may serve for every target, so what does not apply is only a warning.
     fn warn_of_unused(&self) {
         let target = self.build.target;
-        let describes_machine = self.config.is_some() || !self.set.is_empty();
         for (unused, what) in [
-            (target != Target::Nyuzi && describes_machine, "--config and --set"),
+            (
+                target != Target::Nyuzi && self.simulation != Simulation::default(),
+                "the Nyuzi simulator's flags",
+            ),
             (target == Target::X86 && self.max_instructions.is_some(), "--max-instructions"),
-            (target == Target::Nyuzi && !self.arguments.is_empty(), "the program's arguments"),
         ] {
             if unused {
                 output::note(&format!("warning: {target} ignores {what}"));
@@ -88,7 +86,10 @@ pub fn run(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Fail
     let (build, options) = (arguments.build.options(allocators)?, arguments.options()?);
     let stats = arguments.build.stats()?;
     let program = arguments.build.program()?;
-    let outcome = program.run(&build, &options, &mut std::io::stdout())?;
+    let outcome = match program.target() {
+        Target::Nyuzi => arguments.simulate(program, &build)?,
+        _ => program.run(&build, &options, &mut std::io::stdout())?,
+    };
     if let Some(stats) = stats {
         stats.write_json(&statistics(&outcome, arguments.build.target))?;
     }
@@ -100,15 +101,7 @@ pub fn run(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Fail
 
 fn summary(measures: &Measures) -> String {
     match measures {
-        Measures::Nyuzi(stats) => {
-            let threads =
-                format!("{} of {} threads", stats.busy_threads(), stats.config.thread_count());
-            let cycles = match stats.mode {
-                Mode::Timed => format!("{} cycles, ", stats.cycles),
-                Mode::Fast => String::new(),
-            };
-            format!("nyuzi: {cycles}{} instructions, {threads} busy", stats.instructions)
-        }
+        Measures::Nyuzi(stats) => simulate::summary(stats),
         Measures::X86(time) => format!("x86: {time:.3?}"),
         Measures::Ptx(outcome) => outcome.to_string(),
         Measures::Interp(instructions) => format!("interp: {instructions} instructions"),

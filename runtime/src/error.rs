@@ -57,7 +57,7 @@ pub enum Error {
     #[error(transparent)]
     Ptx(ptx::Error),
     /// What the program prints cannot be written.
-    #[error("cannot write the program's output: {0}")]
+    #[error("{0}")]
     Output(#[source] std::io::Error),
 }
 

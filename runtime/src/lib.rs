@@ -25,7 +25,7 @@ mod source;
 mod target;
 
 pub use abi::Abi;
-pub use build::{Artifact, BuildOptions, Emit};
+pub use build::{Artifact, BuildOptions, Emit, Executable};
 pub use error::Error;
 pub use input::Input;
 pub use program::Program;

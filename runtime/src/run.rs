@@ -11,7 +11,7 @@ use crate::{BuildOptions, Error, Program, Target, interp, native, ptx};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RunOptions {
-    /// The program's arguments, after its name. Nyuzi passes none.
+    /// The program's arguments, after its name.
     pub arguments: Vec<String>,
     /// How many instructions it may run. Native code is not counted.
     pub max_instructions: Option<u64>,
@@ -33,6 +33,18 @@ pub struct Outcome {
     pub measures: Measures,
     /// The counts from compiling the program's own IR, if any was compiled.
     pub compilation: Option<Statistics>,
+}
+
+impl Outcome {
+    /// The outcome of a run in the Nyuzi simulator.
+    pub fn simulated(stop: Stop, stats: Stats, compilation: Option<Statistics>) -> Outcome {
+        let status = match stop {
+            Stop::Exited(status) => Ok(status),
+            Stop::Fault(fault) => Err(fault.into()),
+            Stop::Paused(pause) => Err(pause.into()),
+        };
+        Outcome { status, measures: Measures::Nyuzi(Box::new(stats)), compilation }
+    }
 }
 
 /// What a target tells of a run.
@@ -67,15 +79,15 @@ impl Program {
             Target::Nyuzi => {
                 let (image, statistics) = self.link_nyuzi(build)?;
                 let mut machine = Machine::new(&options.machine, &image)?;
+                machine.devices_mut().set_arguments(&arguments);
                 let limits = Limits::instructions(options.max_instructions);
                 let stop = machine.run(options.mode, &limits, &mut &mut *console);
-                let status = match stop.map_err(Error::Output)? {
-                    Stop::Exited(status) => Ok(status),
-                    Stop::Fault(fault) => Err(fault.into()),
-                    Stop::Paused(pause) => Err(pause.into()),
-                };
-                console.flush().map_err(Error::Output)?;
-                (status, Measures::Nyuzi(Box::new(machine.stats())), Some(statistics))
+                let statistics = has_ir.then_some(statistics);
+                return Ok(Outcome::simulated(
+                    stop.map_err(Error::Output)?,
+                    machine.stats(),
+                    statistics,
+                ));
             }
             Target::X86 => {
                 let (program, statistics) = self.load_x86(build)?;

@@ -1,5 +1,6 @@
 //! Compiles a [`Program`] and gives it the form of a file.
 
+mod executable;
 mod nyuzi;
 mod x86;
 
@@ -10,6 +11,7 @@ use trilane_ir::Place;
 use trilane_isa::object::Object;
 use trilane_isa::{elf, hex};
 
+pub use self::executable::Executable;
 use crate::program::NamedObject;
 use crate::{Error, Program, Target};
 

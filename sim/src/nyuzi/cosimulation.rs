@@ -149,6 +149,7 @@ pub fn cosimulate(
     machine: &mut Machine,
     mut trace: impl BufRead,
     mut echo: impl Write,
+    observer: &mut impl Observer,
 ) -> Result<u64, CosimulationError> {
     let (state, mut bytes, mut events) = (machine.state_mut(), Vec::new(), 0);
     while (&mut trace).take(LONGEST_LINE).read_until(b'\n', &mut bytes)? > 0 {
@@ -160,20 +161,26 @@ pub fn cosimulate(
         });
         if let Some((start, (thread, pc, event))) = parsed {
             echo.write_all(line[..start].as_bytes())?;
-            follow(state, thread, pc, event)?;
+            follow(state, thread, pc, event, observer)?;
             events += 1;
         } else if line.trim_end().ends_with(HALTED) {
-            return finish(state).map(|()| events);
+            return finish(state, observer).map(|()| events);
         } else {
             echo.write_all(&bytes)?;
         }
-        state.devices.console_output.clear();
+        state.devices.output.clear();
         bytes.clear();
     }
     Err(CosimulationError::Unfinished)
 }
 
-fn follow(state: &mut State, id: usize, pc: u32, expected: Event) -> Result<(), CosimulationError> {
+fn follow(
+    state: &mut State,
+    id: usize,
+    pc: u32,
+    expected: Event,
+    observer: &mut impl Observer,
+) -> Result<(), CosimulationError> {
     let hardware = || format!("{pc:08x} {expected}");
     let mismatch =
         |reference| CosimulationError::Mismatch { thread: id, reference, hardware: hardware() };
@@ -187,7 +194,9 @@ fn follow(state: &mut State, id: usize, pc: u32, expected: Event) -> Result<(), 
         let (op, here) = (next_instruction(state, id), state.threads[id].pc);
         match expected {
             Event::Interrupt if here == pc => {
-                return step(state, id, &Op::trap(TrapKind::Interrupt)).map(drop).map_err(mismatch);
+                return step(state, id, &Op::trap(TrapKind::Interrupt), observer)
+                    .map(drop)
+                    .map_err(mismatch);
             }
             // The testbench may log the data of a `store_sync` before it knows the outcome.
             Event::Store(..) if here == pc && op.opcode == Opcode::StoreSync => return Ok(()),
@@ -198,7 +207,7 @@ fn follow(state: &mut State, id: usize, pc: u32, expected: Event) -> Result<(), 
             }
             _ => {}
         }
-        let Recorder { event, read_ram } = step(state, id, &op).map_err(mismatch)?;
+        let Recorder { event, read_ram } = step(state, id, &op, observer).map_err(mismatch)?;
         let Some(event) = event else { continue };
         let unpredictable = op.kind == Kind::Access && !read_ram
             || op.opcode == Opcode::GetCr && depends_on_timing(op.immediate);
@@ -216,17 +225,25 @@ fn follow(state: &mut State, id: usize, pc: u32, expected: Event) -> Result<(), 
     Err(mismatch(format!("no event in {SILENT_STEPS} instructions")))
 }
 
-fn step(state: &mut State, id: usize, op: &Op) -> Result<Recorder, String> {
+fn step(
+    state: &mut State,
+    id: usize,
+    op: &Op,
+    observer: &mut impl Observer,
+) -> Result<Recorder, String> {
     let (mut recorder, pc) = (Recorder::default(), state.threads[id].pc);
-    match step_directly(state, id, op, &mut recorder) {
+    match step_directly(state, id, op, &mut (&mut recorder, observer)) {
         Err(Break::Fault(_, cause)) => Err(format!("{pc:08x} {cause}")),
-        _ => Ok(recorder),
+        _ => {
+            state.clock += 1;
+            Ok(recorder)
+        }
     }
 }
 
 /// Runs every thread to its halt, which must take no further event. One thread may halt another
 /// that has events ahead of it, so instructions that are silent for certain go first.
-fn finish(state: &mut State) -> Result<(), CosimulationError> {
+fn finish(state: &mut State, observer: &mut impl Observer) -> Result<(), CosimulationError> {
     let mismatch = |thread, reference| CosimulationError::Mismatch {
         thread,
         reference,
@@ -244,7 +261,8 @@ fn finish(state: &mut State) -> Result<(), CosimulationError> {
         id = state.enabled.next_from(id + 1);
         let (op, pc) = (next_instruction(state, id), state.threads[id].pc);
         if (round >= SILENT_STEPS || is_silent(&op))
-            && let Some(event) = step(state, id, &op).map_err(|it| mismatch(id, it))?.event
+            && let Some(event) =
+                step(state, id, &op, observer).map_err(|it| mismatch(id, it))?.event
         {
             return Err(mismatch(id, format!("{pc:08x} {event}")));
         }

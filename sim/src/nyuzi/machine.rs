@@ -6,14 +6,14 @@ use std::io::{self, Write};
 use serde::Serialize;
 use trilane_isa::{Image, Segment};
 
-use super::exec::Fast;
+use super::exec::{Fast, Op, next_instruction, step_directly};
 use super::mapping::Words;
 use super::state::State;
 use super::stop::{Bound, Break};
 use super::timing::Timing;
 use super::{
     Config, ConfigError, Devices, Events, Fault, L2Events, Limits, Memory, Observer, Pause,
-    PauseReason, Position, Stats, Stop, Thread,
+    PauseReason, Position, Stats, Stop, Thread, TrapKind,
 };
 
 /// The ticks between looks at the console and at [`Limits::cancel`].
@@ -63,6 +63,13 @@ pub struct Machine {
     timing: Option<Timing>,
     l2: L2Events,
     fault: Option<Fault>,
+    screen: Option<Screen>,
+}
+
+struct Screen {
+    width: u32,
+    height: u32,
+    show: Box<dyn FnMut(Vec<u8>) -> io::Result<()> + Send>,
 }
 
 impl Machine {
@@ -108,6 +115,7 @@ impl Machine {
             timing: None,
             l2: L2Events::default(),
             fault: None,
+            screen: None,
         })
     }
 
@@ -137,45 +145,93 @@ impl Machine {
         self.mode = mode;
         self.state.devices.mode = mode;
         loop {
+            let frame_end = self.state.devices.next_frame.filter(|&end| end > self.state.clock);
+            let ends = [limits.cycles, frame_end].into_iter().flatten();
             let bound = Bound {
-                clock: limits.cycles.unwrap_or(u64::MAX).min(self.state.clock + SLICE),
+                clock: ends.fold(self.state.clock + SLICE, u64::min),
                 retired: limits.instructions.unwrap_or(u64::MAX),
             };
             self.state.devices.poll_input();
             let outcome = self.run_slice(bound, observer);
-            let output = std::mem::take(&mut self.state.devices.console_output);
-            if !output.is_empty() {
-                console.write_all(&output)?;
-                console.flush()?;
+            if frame_end.is_some_and(|end| self.state.clock >= end) {
+                self.show_frame()?;
             }
-            self.state.devices.host_error.take().map_or(Ok(()), Err)?;
-            let reason = match outcome {
-                Ok(()) => self.reached(limits),
-                Err(Break::Input) => {
-                    self.state.devices.wait_for_input()?;
-                    self.reached(limits)
-                }
-                Err(Break::Region(_)) if !limits.region_marks => self.reached(limits),
-                Err(Break::Region(true)) => Some(PauseReason::RegionBegan),
-                Err(Break::Region(false)) => Some(PauseReason::RegionEnded),
-                Err(Break::Observer) => Some(PauseReason::Observer),
-                Err(Break::Halted) => {
-                    return Ok(Stop::Exited(self.state.devices.exit_status().unwrap_or(0)));
-                }
-                Err(Break::Fault(id, cause)) => {
-                    let fault = Fault { cause, position: self.position(id) };
-                    return Ok(Stop::Fault(self.fault.insert(fault).clone()));
-                }
-            };
-            if let Some(reason) = reason {
-                let positions = (0..self.threads().len()).map(|id| self.position(id));
-                let started = |it: &Position| it.running || self.threads()[it.thread].retired > 0;
-                return Ok(Stop::Paused(Pause {
-                    reason,
-                    threads: positions.filter(started).collect(),
-                }));
+            if let Some(stop) = self.conclude(outcome, limits, console)? {
+                return Ok(stop);
             }
         }
+    }
+
+    /// Runs one instruction of `thread`, or one lane of it, as [`Mode::Fast`] would. A suspended
+    /// thread stays where it is. Gives the end of the program, if it has come.
+    pub fn step(
+        &mut self,
+        thread: usize,
+        console: &mut dyn Write,
+        observer: &mut impl Observer,
+    ) -> io::Result<Option<Stop>> {
+        if let Some(fault) = &self.fault {
+            return Ok(Some(Stop::Fault(fault.clone())));
+        }
+        (self.mode, self.state.devices.mode) = (Mode::Fast, Mode::Fast);
+        let state = self.state_mut();
+        let mut step = || {
+            state.devices.attend()?;
+            if state.enabled.contains(thread) {
+                state.devices.poll_input();
+                state.poll_devices();
+                let op = match state.is_interrupted(thread) {
+                    true => Op::trap(TrapKind::Interrupt),
+                    false => next_instruction(state, thread),
+                };
+                step_directly(state, thread, &op, observer)?;
+                state.clock += 1;
+            }
+            if state.enabled.is_empty() { Err(Break::Halted) } else { state.devices.attend() }
+        };
+        let outcome = step();
+        self.conclude(outcome, &Limits::default(), console)
+    }
+
+    /// Does the host's part after an engine hands back, and says whether the run stops there.
+    fn conclude(
+        &mut self,
+        outcome: Result<(), Break>,
+        limits: &Limits,
+        console: &mut dyn Write,
+    ) -> io::Result<Option<Stop>> {
+        self.state.devices.flush(console)?;
+        let reason = match outcome {
+            Ok(()) => self.reached(limits),
+            Err(Break::Input) => {
+                self.state.devices.wait_for_input()?;
+                self.reached(limits)
+            }
+            Err(Break::Region(_)) if !limits.region_marks => self.reached(limits),
+            Err(Break::Region(true)) => Some(PauseReason::RegionBegan),
+            Err(Break::Region(false)) => Some(PauseReason::RegionEnded),
+            Err(Break::Observer) => Some(PauseReason::Observer),
+            Err(Break::Halted) => {
+                return Ok(Some(Stop::Exited(self.state.devices.exit_status().unwrap_or(0))));
+            }
+            Err(Break::Fault(id, cause)) => {
+                let fault = Fault { cause, position: self.position(id) };
+                return Ok(Some(Stop::Fault(self.fault.insert(fault).clone())));
+            }
+        };
+        Ok(reason.map(|reason| self.paused(reason)))
+    }
+
+    pub(super) fn paused(&self, reason: PauseReason) -> Stop {
+        let started = |&id: &usize| self.is_running(id) || self.threads()[id].retired > 0;
+        let threads = (0..self.threads().len()).filter(started).map(|id| self.position(id));
+        Stop::Paused(Pause { reason, threads: threads.collect() })
+    }
+
+    fn show_frame(&mut self) -> io::Result<()> {
+        let pixels =
+            self.screen.as_ref().and_then(|screen| self.frame(screen.width, screen.height));
+        self.screen.as_mut().zip(pixels).map_or(Ok(()), |(screen, pixels)| (screen.show)(pixels))
     }
 
     fn run_slice(&mut self, bound: Bound, observer: &mut impl Observer) -> Result<(), Break> {
@@ -208,7 +264,28 @@ impl Machine {
             .or(limits.is_cancelled().then_some(PauseReason::Cancelled))
     }
 
-    fn position(&self, id: usize) -> Position {
+    /// Whether `thread` runs, rather than being suspended or not yet started.
+    pub fn is_running(&self, thread: usize) -> bool {
+        self.state.enabled.contains(thread)
+    }
+
+    /// The cycles since reset. Fast mode counts one for each instruction or lane.
+    pub fn clock(&self) -> u64 {
+        self.state.clock
+    }
+
+    /// The program as it was loaded.
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    /// What `getcr` would give `thread`.
+    pub fn control_register(&self, thread: usize, number: u32) -> u32 {
+        self.state.control_register(thread, number)
+    }
+
+    /// Where thread `id` stands.
+    pub fn position(&self, id: usize) -> Position {
         let pc = self.state.threads[id].pc;
         let symbol = self.image.symbol_at(pc).map(|it| (it.name.clone(), pc - it.address));
         Position { thread: id, pc, symbol, running: self.state.enabled.contains(id) }
@@ -261,6 +338,17 @@ impl Machine {
     pub fn frame(&self, width: u32, height: u32) -> Option<Vec<u8>> {
         let bytes = width.checked_mul(height)?.checked_mul(4)?;
         self.state.memory.read(self.state.devices.framebuffer?, bytes)
+    }
+
+    /// Gives `show` each [`frame`](Self::frame) while the program has the display on: 60 in 50
+    /// million cycles. An error ends the run.
+    pub fn on_frame(
+        &mut self,
+        width: u32,
+        height: u32,
+        show: impl FnMut(Vec<u8>) -> io::Result<()> + Send + 'static,
+    ) {
+        self.screen = Some(Screen { width, height, show: Box::new(show) });
     }
 
     /// The devices, to give them input.

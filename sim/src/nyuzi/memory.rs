@@ -62,7 +62,7 @@ impl Store {
         while left != 0 {
             let word = left.trailing_zeros() as usize / 4;
             // Spreads four bits to the bottom of four bytes, then fills those bytes.
-            let bits = (((left >> (4 * word)) as u32 & 15) * 0x0020_4081 & 0x0101_0101) * 0xff;
+            let bits = ((((left >> (4 * word)) as u32 & 15) * 0x0020_4081) & 0x0101_0101) * 0xff;
             line[word] = self.data[word] & bits | line[word] & !bits;
             left &= !(15 << (4 * word));
         }

@@ -20,9 +20,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod calls;
 mod config;
 mod control;
 mod cosimulation;
+mod debug;
 mod devices;
 mod exec;
 mod machine;
@@ -40,12 +42,13 @@ mod trap;
 
 pub use config::{Config, ConfigError, Float, Geometry, MAX_THREADS, Schedule};
 pub use cosimulation::{CosimulationError, cosimulate};
-pub use devices::{Devices, FRAME_CYCLES, Storage};
+pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
+pub use devices::{Devices, Storage, scan_codes};
 pub use machine::{LoadError, Machine, Mode};
 pub use memory::{Lanes, Memory};
 pub use observer::{Effect, Observer, Site};
 pub use state::Thread;
 pub use stats::{Events, L2Events, Stats};
 pub use stop::{Fault, FaultCause, Limits, Pause, PauseReason, Position, Stop};
-pub use trace::{Trace, TraceFormat};
+pub use trace::{Trace, TraceFormat, instruction_text};
 pub use trap::{Access, Trap, TrapKind};

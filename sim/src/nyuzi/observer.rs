@@ -91,3 +91,34 @@ pub trait Observer {
 impl Observer for () {
     const ACTIVE: bool = false;
 }
+
+/// Implements [`Observer`] for a container, given how to make a call on each of its members.
+macro_rules! forward {
+    ($active:expr, |$this:ident| $($members:expr),*) => {
+        const ACTIVE: bool = $active;
+
+        fn effect(&mut $this, site: Site, effect: Effect<'_>) {
+            $($members.into_iter().for_each(|it| it.effect(site, effect));)*
+        }
+
+        fn retired(&mut $this, site: Site, next_pc: u32) {
+            $($members.into_iter().for_each(|it| it.retired(site, next_pc));)*
+        }
+
+        fn wants_pause(&mut $this) -> bool {
+            $($members.into_iter().any(|it| it.wants_pause()))|*
+        }
+    };
+}
+
+impl<T: Observer> Observer for &mut T {
+    forward!(T::ACTIVE, |self| [&mut **self]);
+}
+
+impl<T: Observer> Observer for Option<T> {
+    forward!(T::ACTIVE, |self| self.as_mut());
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    forward!(A::ACTIVE || B::ACTIVE, |self| [&mut self.0], [&mut self.1]);
+}

@@ -186,7 +186,7 @@ impl State {
     pub fn enter_trap(&mut self, id: usize, trap: Trap) -> bool {
         let thread = &mut self.threads[id];
         let core = &mut self.cores[thread.core];
-        let mut flags = thread.flags() - Flags::INTERRUPTS | Flags::SUPERVISOR;
+        let mut flags = (thread.flags() - Flags::INTERRUPTS) | Flags::SUPERVISOR;
         let mut handler = core.trap_handler;
         if trap.kind == TrapKind::TlbMiss {
             flags -= Flags::MMU;

@@ -3,7 +3,8 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use trilane_isa::nyuzi::Instruction;
+use trilane_isa::Image;
+use trilane_isa::nyuzi::{Instruction, Opcode, Operand};
 
 use super::{Access, Effect, Lanes, Observer, Site};
 
@@ -84,6 +85,25 @@ impl<W: Write> Observer for Trace<W> {
     fn wants_pause(&mut self) -> bool {
         self.result.is_err()
     }
+}
+
+/// The instruction `word` at `address` as assembly, with a branch's target named after `image`.
+pub fn instruction_text(word: u32, address: u32, image: &Image) -> String {
+    let Some(instruction) = Instruction::decode_as_hardware(word) else {
+        return format!(".long {word:#010x}");
+    };
+    let (Opcode::B | Opcode::Bz | Opcode::Bnz | Opcode::Call, Some(Operand::Immediate(offset))) =
+        (instruction.opcode, instruction.second)
+    else {
+        return instruction.to_string();
+    };
+    let target = address.wrapping_add(offset as u32);
+    let name = match image.symbol_at(target) {
+        Some(symbol) if symbol.address == target => symbol.name.clone(),
+        Some(symbol) => format!("{}+{:#x}", symbol.name, target - symbol.address),
+        None => format!("{target:#x}"),
+    };
+    instruction.display_with(name).to_string()
 }
 
 fn in_brief(effect: Effect<'_>) -> Option<String> {

@@ -5,6 +5,7 @@
 
 mod card;
 mod input;
+mod keyboard;
 mod uart;
 
 use std::collections::VecDeque;
@@ -13,12 +14,13 @@ use std::io::{self, Read, Write};
 pub use self::card::Storage;
 use self::card::{Card, Spi};
 use self::input::Input;
+pub use self::keyboard::scan_codes;
 use self::uart::Loopback;
 use super::stop::Break;
 use super::{Config, Mode};
 
 /// The cycles from one frame of the display to the next: 60 Hz at the nominal 50 MHz.
-pub const FRAME_CYCLES: u64 = 50_000_000 / 60;
+const FRAME_CYCLES: u64 = 50_000_000 / 60;
 
 /// The first device address.
 pub(super) const DEVICE_BASE: u32 = 0xffff_0000;
@@ -52,6 +54,7 @@ const ARGUMENTS_SIZE: u32 = 0x310;
 const NEXT_ARGUMENT_BYTE: u32 = 0x314;
 const NEXT_INPUT_BYTE: u32 = 0x318;
 const REGION: u32 = 0x320;
+const ERROR_OUTPUT: u32 = 0x324;
 /// Each thread has its own, so this is no register of [`Devices`].
 pub(super) const STACK_LIMIT: u32 = DEVICE_BASE + 0x31c;
 
@@ -61,10 +64,16 @@ const RECEIVE_LINE: u16 = 1 << 2;
 const KEYBOARD_LINE: u16 = 1 << 3;
 const FRAME_LINE: u16 = 1 << 4;
 
+fn named(what: &str, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{what}: {error}"))
+}
+
 /// The devices, as the host sees them between runs.
 pub struct Devices {
     config: Config,
-    pub(super) console_output: Vec<u8>,
+    /// What the program has printed, in runs of bytes; `true` marks those for standard error.
+    pub(super) output: Vec<(bool, Vec<u8>)>,
+    error_stream: Option<Box<dyn Write + Send>>,
     input: Input,
     /// Whether the program has shown that it wants console input.
     pub(super) listening: bool,
@@ -82,7 +91,7 @@ pub struct Devices {
     pub(super) host_error: Option<io::Error>,
     pub(super) framebuffer: Option<u32>,
     /// The start of the next frame, while the display is on.
-    next_frame: Option<u64>,
+    pub(super) next_frame: Option<u64>,
     exit_status: Option<i32>,
     /// Why the engine must hand back before its next instruction.
     attention: Option<Break>,
@@ -102,7 +111,8 @@ impl Devices {
     pub(super) fn new(config: &Config) -> Self {
         Self {
             config: config.clone(),
-            console_output: Vec::new(),
+            output: Vec::new(),
+            error_stream: None,
             input: Input::default(),
             listening: false,
             polled: false,
@@ -140,6 +150,11 @@ impl Devices {
         self.input.connect(Box::new(stream));
     }
 
+    /// Makes `stream` the program's standard error, which otherwise goes to the console.
+    pub fn set_error_stream(&mut self, stream: impl Write + Send + 'static) {
+        self.error_stream = Some(Box::new(stream));
+    }
+
     /// Sets the program's `argv`, its name first.
     pub fn set_arguments(&mut self, arguments: &[String]) {
         self.arguments = arguments.iter().flat_map(|text| text.bytes().chain([0])).collect();
@@ -171,6 +186,19 @@ impl Devices {
     pub fn raise_interrupts(&mut self, lines: u16) {
         self.held |= lines;
         self.pulse_interrupts(lines);
+    }
+
+    /// Hands on what the program has printed, and any failure of the host's.
+    pub(super) fn flush(&mut self, console: &mut dyn Write) -> io::Result<()> {
+        for (is_error, bytes) in self.output.drain(..) {
+            let stream: &mut dyn Write = match &mut self.error_stream {
+                Some(stream) if is_error => stream,
+                _ => console,
+            };
+            let written = stream.write_all(&bytes).and_then(|()| stream.flush());
+            written.map_err(|error| named("cannot write the program's output", &error))?;
+        }
+        self.host_error.take().map_or(Ok(()), Err)
     }
 
     /// Fails if an access has given the engine a reason to hand back.
@@ -284,6 +312,7 @@ impl Devices {
             SPI_STATUS => (self.mode == Mode::Fast || now > self.spi.busy_until).into(),
             LOOPBACK_STATUS => self.loopback.status(),
             LOOPBACK_RECEIVE => self.loopback.read(),
+            ERROR_OUTPUT => 0,
             THREAD_COUNT => self.config.thread_count(),
             THREADS_PER_CORE => self.config.threads,
             MEMORY_SIZE => self.config.memory,
@@ -294,7 +323,12 @@ impl Devices {
     fn write(&mut self, now: u64, register: u32, value: u32) {
         match register {
             PULSE_INTERVAL => self.pulse_interval = value,
-            CONSOLE_OUTPUT => self.console_output.push(value as u8),
+            CONSOLE_OUTPUT | ERROR_OUTPUT => match self.output.last_mut() {
+                Some((is_error, bytes)) if *is_error == (register == ERROR_OUTPUT) => {
+                    bytes.push(value as u8)
+                }
+                _ => self.output.push((register == ERROR_OUTPUT, vec![value as u8])),
+            },
             SPI_SEND => {
                 self.spi.busy_until = now + self.spi.exchange_cycles();
                 let result = self.spi.send(value as u8);
@@ -322,7 +356,7 @@ impl Devices {
 
     fn check(&mut self, what: &str, result: io::Result<()>) {
         if let Err(error) = result {
-            self.host_error = Some(io::Error::new(error.kind(), format!("{what}: {error}")));
+            self.host_error = Some(named(what, &error));
         }
     }
 

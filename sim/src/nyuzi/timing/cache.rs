@@ -25,7 +25,7 @@ impl Tags {
     pub fn new(geometry: Geometry) -> Self {
         let way_bits = geometry.ways.ilog2();
         let path = |way: usize| {
-            let leaf = (geometry.ways + way as u32 % geometry.ways) as u32;
+            let leaf = geometry.ways + way as u32 % geometry.ways;
             (0..way_bits).map(|level| leaf >> level).fold((0, 0), |(nodes, values), child| {
                 (nodes | 1 << (child / 2), values | (!child & 1) << (child / 2))
             })

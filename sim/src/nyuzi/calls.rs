@@ -1,0 +1,61 @@
+//! Call stacks, rebuilt from the instructions that a thread completes.
+//!
+//! Nyuzi's frames have no chain to walk, and an image need not have unwind tables. So a call or a
+//! trap pushes a frame here, and a branch to a frame's return address pops all down to it.
+
+use trilane_isa::nyuzi::{Instruction, Opcode};
+
+use super::Site;
+
+/// Calls that never return must not fill the host's memory. Past this, the outer half is forgotten.
+const DEEPEST: usize = 1 << 16;
+/// The most frames that one branch may leave.
+const LONGEST_UNWIND: usize = 64;
+/// The top four bits of every branch.
+const BRANCH_FORMAT: u32 = 0xf;
+
+#[derive(Clone, Copy)]
+pub(super) struct Frame<T> {
+    /// The call, or the instruction that trapped.
+    pub from: u32,
+    is_trap: bool,
+    pub data: T,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct CallStack<T> {
+    /// The outermost first.
+    pub frames: Vec<Frame<T>>,
+}
+
+impl<T> CallStack<T> {
+    /// Follows an instruction that completed. A new frame keeps `data`.
+    pub fn retire(&mut self, site: Site, next_pc: u32, data: T) {
+        if site.word >> 28 != BRANCH_FORMAT {
+            return;
+        }
+        let mut inner = self.frames.iter().rev().take(LONGEST_UNWIND);
+        let left = match Instruction::decode_as_hardware(site.word).map(|it| it.opcode) {
+            // A call to the next instruction only reads the pc.
+            Some(Opcode::Call | Opcode::CallRegister) if next_pc != site.pc.wrapping_add(4) => {
+                return self.push(Frame { from: site.pc, is_trap: false, data });
+            }
+            Some(Opcode::BRegister) => inner.position(|it| it.from.wrapping_add(4) == next_pc),
+            Some(Opcode::Eret) => inner.position(|it| it.is_trap),
+            _ => None,
+        };
+        self.frames.truncate(self.frames.len() - left.map_or(0, |skipped| skipped + 1));
+    }
+
+    /// Follows an instruction into a trap handler.
+    pub fn trap(&mut self, site: Site, data: T) {
+        self.push(Frame { from: site.pc, is_trap: true, data });
+    }
+
+    fn push(&mut self, frame: Frame<T>) {
+        if self.frames.len() == DEEPEST {
+            self.frames.drain(..DEEPEST / 2);
+        }
+        self.frames.push(frame);
+    }
+}
