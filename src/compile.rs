@@ -27,6 +27,7 @@ enum Form {
     Obj,
     Exe,
     Hex,
+    Bin,
 }
 
 fn emit(form: Option<Form>, output: Option<&Path>) -> Option<Emit> {
@@ -36,6 +37,7 @@ fn emit(form: Option<Form>, output: Option<&Path>) -> Option<Emit> {
         (Some(Form::Obj), _) | (None, Some(Some("o"))) => Some(Emit::Object),
         (Some(Form::Exe), _) | (None, Some(Some("elf"))) => Some(Emit::Executable),
         (Some(Form::Hex), _) | (None, Some(Some("hex"))) => Some(Emit::Hex),
+        (Some(Form::Bin), _) | (None, Some(Some("bin"))) => Some(Emit::Binary),
         (None, Some(_)) => None,
     }
 }
@@ -47,11 +49,12 @@ pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, 
     if stats.is_some() && stats == destination {
         return Err(Failure::Usage("-o and --stats name the same file".to_owned()));
     }
-    if destination.is_none() && matches!(form, Some(Form::Obj | Form::Exe)) {
-        return Err(Failure::Usage("an ELF file needs a name: give it with -o".to_owned()));
+    if destination.is_none() && matches!(form, Some(Form::Obj | Form::Exe | Form::Bin)) {
+        return Err(Failure::Usage("a binary file needs a name: give it with -o".to_owned()));
     }
     let program = build.program()?;
-    let emit = emit(form, path.as_deref()).unwrap_or(program.natural_form());
+    let scripted = options.script.map(|_| Emit::Executable);
+    let emit = emit(form, path.as_deref()).or(scripted).unwrap_or(program.natural_form());
     let artifact = program.compile(emit, &options)?;
     if let Some(stats) = stats {
         stats.write_json(&artifact.statistics)?;

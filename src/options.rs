@@ -41,6 +41,28 @@ pub struct Build {
     stack_size: Option<u32>,
     #[command(flatten)]
     c: COptions,
+    #[command(flatten)]
+    linker: Linker,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Nyuzi linker")]
+struct Linker {
+    /// Where the program starts in memory, and the address of a hex image's first word
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    image_base: Option<u32>,
+    /// Lay the program out by a linker script
+    #[arg(short = 'T', long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Keep the sections that nothing refers to
+    #[arg(long)]
+    keep_unused: bool,
+}
+
+fn address(text: &str) -> Result<u32, String> {
+    let number = text.strip_prefix("0x").map_or(text.parse(), |hex| u32::from_str_radix(hex, 16));
+    let aligned = number.ok().filter(|address| address.is_multiple_of(4));
+    aligned.ok_or_else(|| "expected a 32-bit multiple of 4, in decimal or after 0x".to_owned())
 }
 
 pub fn target() -> impl TypedValueParser<Value = Target> {
@@ -69,7 +91,7 @@ impl Build {
         Ok(program)
     }
 
-    pub fn options<'a>(&self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {
+    pub fn options<'a>(&'a self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {
         let allocator = allocator(allocators, &self.allocator)?;
         let mut options = BuildOptions::default();
         options.optimize = self.level != "0";
@@ -77,6 +99,16 @@ impl Build {
         options.allocator = Some(allocator);
         options.verify = self.verify;
         options.stack_bytes = self.stack_size;
+        let Linker { image_base, script, keep_unused } = &self.linker;
+        if self.target != Target::Nyuzi
+            && (image_base.is_some() || script.is_some() || *keep_unused)
+        {
+            let message = "--image-base, --script and --keep-unused are only for Nyuzi";
+            return Err(Failure::Usage(message.to_owned()));
+        }
+        options.image_base = image_base.unwrap_or(0);
+        options.script = script.as_deref();
+        options.keep_unused = *keep_unused;
         Ok(options)
     }
 

@@ -62,6 +62,9 @@ pub enum BootError {
     /// No branch leads from the first word to the entry point.
     #[error("the entry point at {0:#x} is misaligned or too far from the base address")]
     OutOfReach(u32),
+    /// The segments lie too far apart to be written as one block.
+    #[error("the program spans {0} bytes, and a flat binary may have 1 GiB")]
+    TooWide(u64),
 }
 
 impl Image {
@@ -92,6 +95,22 @@ impl Image {
             }
         }
         Ok(image)
+    }
+
+    /// The bytes of memory from the first segment to the end of the last. The first word leads to
+    /// the entry point.
+    pub fn flatten(&self) -> Result<Vec<u8>, BootError> {
+        let base = self.segments.first().map_or(self.entry, |first| first.address);
+        let segments = self.booting_at(base)?.segments;
+        let size = segments.last().map_or(0, |last| last.end() - u64::from(base));
+        if size > 1 << 30 {
+            return Err(BootError::TooWide(size));
+        }
+        let mut bytes = vec![0; size as usize];
+        for Segment { address, bytes: own, .. } in segments {
+            bytes[(address - base) as usize..][..own.len()].copy_from_slice(&own);
+        }
+        Ok(bytes)
     }
 
     /// The first symbol called `name`.

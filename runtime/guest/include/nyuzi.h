@@ -2,12 +2,7 @@
 #pragma once
 #include <bits/common.h>
 #include <nyuzi/builtins.h>
-
-typedef __veci16 veci16_t;
-typedef __vecu16 vecu16_t;
-typedef __vecf16 vecf16_t;
-/* Bit i stands for lane i. */
-typedef unsigned short vmask_t;
+#include <nyuzi/types.h>
 
 __BEGIN_DECLS
 /* Calls body(closure, from, to) on ranges that cover low..high, on that many threads (0 is all). */

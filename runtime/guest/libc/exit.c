@@ -79,7 +79,7 @@ int raise(int number) {
 }
 
 __attribute__((noinline)) void abort(void) {
-    raise(SIGABRT);
+    if (signal_handlers[SIGABRT] != SIG_DFL) raise(SIGABRT);
     __builtin_trap();
 }
 

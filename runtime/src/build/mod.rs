@@ -29,6 +29,12 @@ pub struct BuildOptions<'a> {
     pub verify: bool,
     /// The bytes of each thread's stack, if not the target's default.
     pub stack_bytes: Option<u32>,
+    /// Where a Nyuzi program's layout starts, and the address of a hex image's first word.
+    pub image_base: u32,
+    /// The linker script that lays out a Nyuzi program.
+    pub script: Option<&'a std::path::Path>,
+    /// Whether the Nyuzi linker keeps the sections that nothing refers to.
+    pub keep_unused: bool,
 }
 
 impl Default for BuildOptions<'_> {
@@ -39,6 +45,9 @@ impl Default for BuildOptions<'_> {
             allocator: None,
             verify: false,
             stack_bytes: None,
+            image_base: 0,
+            script: None,
+            keep_unused: false,
         }
     }
 }
@@ -66,6 +75,8 @@ pub enum Emit {
     Executable,
     /// The same as a hex image.
     Hex,
+    /// The same as the plain bytes of memory, from its first address to its last.
+    Binary,
 }
 
 /// The contents of an output file.
@@ -117,13 +128,14 @@ impl Program {
                 (build.text.into_bytes(), build.statistics)
             }
             (Target::Ptx, _) => return refuse("PTX is only text: use `--emit asm`"),
-            (Target::X86, Emit::Executable | Emit::Hex) => {
+            (Target::X86, Emit::Executable | Emit::Hex | Emit::Binary) => {
                 return refuse("for x86, use `--emit obj` and link the object with gcc");
             }
-            (Target::Nyuzi, Emit::Executable | Emit::Hex) => {
+            (Target::Nyuzi, Emit::Executable | Emit::Hex | Emit::Binary) => {
                 let (image, statistics) = self.link_nyuzi(options)?;
                 match emit {
-                    Emit::Hex => (hex::write(&image, 0)?.into_bytes(), statistics),
+                    Emit::Hex => (hex::write(&image, options.image_base)?.into_bytes(), statistics),
+                    Emit::Binary => (image.flatten()?, statistics),
                     _ => (elf::write_executable(&image)?, statistics),
                 }
             }

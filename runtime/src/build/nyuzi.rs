@@ -1,5 +1,7 @@
 //! Links a Nyuzi executable.
 
+use std::path::Path;
+
 use trilane_codegen::Statistics;
 use trilane_isa::link::{self, Undefined};
 use trilane_isa::{Image, nyuzi};
@@ -16,7 +18,13 @@ impl Program {
         if let Some(image) = self.image {
             return Ok((image, Statistics::default()));
         }
-        self.check_entry()?;
+        let mut layout = link::Options::default();
+        (layout.image_base, layout.keep_unused) = (options.image_base, options.keep_unused);
+        match options.script {
+            // A script may name or define another entry point.
+            Some(path) => layout.script = Some(read_script(path)?),
+            None => self.check_entry()?,
+        }
         let main = self.module().and_then(|module| module.globals[module.find("main")?].body());
         let main_takes_arguments = main.is_none_or(|main| !main.signature.params.is_empty());
         let compilation = self.compile_module(options, false)?;
@@ -29,7 +37,7 @@ impl Program {
             false => link::Input::new(name, object),
         };
         let inputs: Vec<_> = self.objects.into_iter().map(input).chain(library).collect();
-        match link::link(&inputs, &link::Options::default()) {
+        match link::link(&inputs, &layout) {
             Err(link::Error::Undefined(missing)) => {
                 let error = |Undefined { symbol, input, user, .. }: &Undefined| {
                     compilation.undefined(symbol, &format!(", used by `{user}` in {input}"))
@@ -39,6 +47,14 @@ impl Program {
             linked => Ok((linked?, compilation.statistics)),
         }
     }
+}
+
+fn read_script(path: &Path) -> Result<link::Script, Error> {
+    let name = path.display();
+    let text = std::fs::read_to_string(path).map_err(|cause| Error::input(&name, cause))?;
+    link::Script::parse(&text).map_err(|error| {
+        Error::input(format!("{name}:{}:{}", error.line, error.column), error.message)
+    })
 }
 
 /// The words from which start-up code takes the size of each thread's stack.

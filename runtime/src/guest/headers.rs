@@ -20,6 +20,6 @@ macro_rules! headers {
 pub(crate) const HEADERS: &[(&str, &str)] = headers! {
     standard: "assert" "ctype" "errno" "inttypes" "locale" "math" "setjmp" "signal" "stdio" "stdlib"
         "string" "time";
-    other: "alloca.h" "bits/common.h" "cstdint" "new" "nyuzi.h" "nyuzi/builtins.h" "sys/types.h"
-        "unistd.h"
+    other: "alloca.h" "bits/common.h" "cstdint" "new" "nyuzi.h" "nyuzi/builtins.h"
+        "nyuzi/types.h" "stdint.h" "sys/types.h" "unistd.h"
 };
