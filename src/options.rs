@@ -39,6 +39,15 @@ pub struct Build {
     /// The size of each thread's stack
     #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1024..=1 << 30))]
     stack_size: Option<u32>,
+    /// Run the threads of GPU kernels one by one on Nyuzi and x86
+    #[arg(long)]
+    no_vectorize: bool,
+    /// Say what was vectorised in each GPU kernel, and what was not and why
+    #[arg(long)]
+    remarks: bool,
+    /// The oldest GPU that PTX is for [default: sm_52]
+    #[arg(long, value_name = "sm_NN", value_parser = gpu)]
+    gpu: Option<u32>,
     #[command(flatten)]
     c: COptions,
     #[command(flatten)]
@@ -63,6 +72,12 @@ fn address(text: &str) -> Result<u32, String> {
     let number = text.strip_prefix("0x").map_or(text.parse(), |hex| u32::from_str_radix(hex, 16));
     let aligned = number.ok().filter(|address| address.is_multiple_of(4));
     aligned.ok_or_else(|| "expected a 32-bit multiple of 4, in decimal or after 0x".to_owned())
+}
+
+fn gpu(name: &str) -> Result<u32, &'static str> {
+    name.strip_prefix("sm_")
+        .and_then(|number| number.parse().ok())
+        .ok_or("expected a name like sm_90")
 }
 
 pub fn target() -> impl TypedValueParser<Value = Target> {
@@ -109,6 +124,10 @@ impl Build {
         options.image_base = image_base.unwrap_or(0);
         options.script = script.as_deref();
         options.keep_unused = *keep_unused;
+        (options.vectorize, options.gpu) = (!self.no_vectorize, self.gpu);
+        if self.remarks {
+            options.remarks = Some(&|remark| crate::output::note(&format!("remark: {remark}")));
+        }
         Ok(options)
     }
 

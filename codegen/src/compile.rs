@@ -7,6 +7,7 @@ use trilane_ir::{Definition, Error, Linkage, Module, Origin, Symbol};
 use trilane_isa::object::Object;
 
 use crate::emit::{Mark, Unit};
+use crate::kernel::{self, Processor, Remark};
 use crate::legalize::Builtins;
 use crate::pipeline::{Finished, compile_function};
 use crate::refusal::Refusal;
@@ -43,6 +44,13 @@ pub struct Options<'a> {
     pub allocator: &'a dyn Allocator,
     /// Whether to check the legal IR and the register allocation.
     pub verify: bool,
+    /// Whether the threads of GPU kernels share vector lanes on Nyuzi and x86, when optimising.
+    pub vectorize: bool,
+    /// Whether Nyuzi and x86 code runs the module's kernels itself, as it does by default. If not,
+    /// `trilane_launch` is left for someone else to define.
+    pub launches_kernels: bool,
+    /// The oldest GPU that PTX is for, as the number in `sm_90`. By default, the oldest that can run it.
+    pub gpu: Option<u32>,
     /// Whether to write assembly beside the object. PTX is always text.
     pub assembly: bool,
     /// The symbols to compile, with all that they and the constructors use. By default, every
@@ -61,6 +69,9 @@ impl Options<'_> {
             registers: None,
             allocator: &*LINEAR_SCAN,
             verify: false,
+            vectorize: true,
+            launches_kernels: true,
+            gpu: None,
             assembly: false,
             roots: None,
         }
@@ -79,6 +90,8 @@ pub struct Compiled {
     pub functions: Vec<CompiledFunction>,
     /// What the output names and the module does not define, each with its first use.
     pub undefined: Vec<(Symbol, Origin)>,
+    /// What became of the kernels.
+    pub remarks: Vec<Remark>,
 }
 
 /// What is known of one compiled function.
@@ -103,11 +116,21 @@ impl Compiled {
 /// Compiles a verified module, to which it adds declarations of the builtins that code may call.
 /// The output is the same however many cores share the work.
 pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, Error> {
+    let mut remarks = Vec::new();
+    if let Some(mut processor) =
+        Processor::of(options.architecture).filter(|_| options.launches_kernels)
+    {
+        if !(options.optimize && options.vectorize) {
+            processor.lanes = 1;
+        }
+        remarks = kernel::lower(module, processor)?;
+    }
     let outcome = match options.architecture {
         Architecture::Nyuzi => compile_for::<target::nyuzi::Nyuzi>(module, options),
         Architecture::Ptx => compile_for::<target::ptx::Ptx>(module, options),
         Architecture::X86 => compile_for::<target::x86::X86>(module, options),
     };
+    let outcome = outcome.map(|compiled| Compiled { remarks, ..compiled });
     outcome.map_err(|refusal| Error::new(refusal.message, module.place(refusal.origin).cloned()))
 }
 
@@ -242,6 +265,7 @@ impl<'a, T: Target> Needed<'a, T> {
                 .collect(),
             variables: self.variables,
             undefined: self.undefined.keys().copied().collect(),
+            gpu: options.gpu,
             wants_assembly: options.assembly,
         })?;
         if let Some(object) = output.object.as_ref().filter(|_| !self.module.assembly.is_empty()) {
@@ -263,6 +287,7 @@ impl<'a, T: Target> Needed<'a, T> {
             assembly: output.assembly,
             functions: counts.into_iter().zip(output.functions).map(describe).collect(),
             undefined: self.undefined.into_iter().collect(),
+            remarks: Vec::new(),
         })
     }
 }

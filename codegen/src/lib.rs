@@ -3,6 +3,7 @@
 //! [`compile`] is the way in, and `pipeline.rs` lists the stages.
 
 pub mod frame;
+pub mod kernel;
 pub mod machine;
 pub mod opt;
 pub mod regalloc;

@@ -34,7 +34,7 @@ pub use module::{
 };
 pub use op::{
     Access, AtomicOp, Axis, BinaryOp, CastOp, Extension, Flags, FloatPredicate, GridQuery,
-    IntPredicate, Op, Ordering, OverflowOp, Parameter, Signature, SwitchCases, UnaryOp,
+    IntPredicate, Op, Ordering, OverflowOp, Parameter, Signature, SwitchCases, UnaryOp, WarpOp,
 };
 pub use parse::{Header, header, parse};
 pub use types::{Aggregate, AggregateLayout, Aggregates, Scalar, Type};

@@ -119,6 +119,8 @@ pub enum Op {
     Grid(GridQuery, Axis),
     /// Waits for every thread of the GPU block.
     Barrier,
+    /// Something that the threads of a GPU warp do together.
+    Warp(WarpOp),
     /// Reads a Nyuzi control register.
     ReadControl(u8),
     /// `[value]`: writes a Nyuzi control register.
@@ -444,6 +446,43 @@ pub enum GridQuery {
     BlockIndex,
     /// `nctaid`.
     GridSize,
+}
+
+/// What the 32 threads of a warp do together. Operands and results are `i32` but for the vote.
+/// `members` has a bit for each lane that takes part; each waits until all that still live have come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WarpOp {
+    /// `[members, value, distance, bounds]`: the value of a lower lane.
+    ShuffleUp,
+    /// `[members, value, distance, bounds]`: the value of a higher lane.
+    ShuffleDown,
+    /// `[members, value, bits, bounds]`: the value of the lane whose number differs in these bits.
+    ShuffleButterfly,
+    /// `[members, value, lane, bounds]`: the value of that lane.
+    ShuffleIndex,
+    /// `[members, vote]`: a bit for each member whose `i1` holds.
+    Ballot,
+    /// `[members]`: only waits, and has no result.
+    Sync,
+    /// A bit for each lane that runs this instruction at the same time.
+    Active,
+}
+
+impl WarpOp {
+    /// The lane that a shuffle reads, which is the reader's own if the other is out of bounds.
+    /// As in PTX, `bounds` has the last lane of a segment, and from bit 8 the mask of the bits that
+    /// number the segments.
+    pub fn source_lane(self, lane: u32, operand: u32, bounds: u32) -> u32 {
+        let (operand, segment) = (operand & 31, bounds >> 8 & 31);
+        let in_segment = |place: u32| lane & segment | place & 31 & !segment;
+        let source = match self {
+            WarpOp::ShuffleUp => lane.checked_sub(operand).filter(|&it| it >= in_segment(bounds)),
+            WarpOp::ShuffleDown => Some(lane + operand).filter(|&it| it <= in_segment(bounds)),
+            WarpOp::ShuffleButterfly => Some(lane ^ operand).filter(|&it| it <= in_segment(bounds)),
+            _ => Some(in_segment(operand)).filter(|&it| it <= in_segment(bounds)),
+        };
+        source.unwrap_or(lane)
+    }
 }
 
 /// A dimension of a GPU launch.

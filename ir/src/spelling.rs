@@ -3,7 +3,8 @@
 //! Where several names mean the same, the first is the one that is printed.
 
 use crate::{
-    AtomicOp, Axis, BinaryOp, CastOp, Flags, GridQuery, IntPredicate, Ordering, OverflowOp, UnaryOp,
+    AtomicOp, Axis, BinaryOp, CastOp, Flags, GridQuery, IntPredicate, Ordering, OverflowOp,
+    UnaryOp, WarpOp,
 };
 
 pub(crate) type Table<T> = &'static [(&'static str, T)];
@@ -189,6 +190,17 @@ pub(crate) const ATOMICS: Table<AtomicOp> = &[
     ("fmaximum", AtomicOp::Binary(BinaryOp::Maximum)),
     ("fminimum", AtomicOp::Binary(BinaryOp::Minimum)),
     ("usub_sat", AtomicOp::Binary(BinaryOp::USubSat)),
+];
+
+/// NVVM's intrinsics for warps.
+pub(crate) const WARP_OPS: Table<WarpOp> = &[
+    ("shfl.sync.up.i32", WarpOp::ShuffleUp),
+    ("shfl.sync.down.i32", WarpOp::ShuffleDown),
+    ("shfl.sync.bfly.i32", WarpOp::ShuffleButterfly),
+    ("shfl.sync.idx.i32", WarpOp::ShuffleIndex),
+    ("vote.ballot.sync", WarpOp::Ballot),
+    ("bar.warp.sync", WarpOp::Sync),
+    ("activemask", WarpOp::Active),
 ];
 
 /// PTX's special registers.

@@ -41,7 +41,7 @@ impl Abi {
     /// upstream's toolchain, unless something is compiled beside it.
     pub(crate) fn of_link(inputs: &[Input], target: Target) -> Abi {
         let shown = inputs.iter().find_map(|input| match &input.contents {
-            Contents::Ir(text) => Abi::of_ir(text),
+            Contents::Ir(text) => Abi::of_ir(text, target),
             Contents::Object(object) => Abi::of_object(object),
             Contents::Archive(members) => {
                 members.iter().find_map(|member| Abi::of_object(&member.1))
@@ -59,10 +59,12 @@ impl Abi {
         })
     }
 
-    fn of_ir(text: &str) -> Option<Abi> {
+    fn of_ir(text: &str, target: Target) -> Option<Abi> {
         let header = trilane_ir::header(text);
         match header.pointer_bits() {
             Some(64) => Some(Abi::Lp64),
+            // A triple alone fixes no offsets, so the module can take another machine's layout.
+            None if matches!(target, Target::X86 | Target::Ptx) => None,
             _ if header.triple.is_some_and(|triple| triple.starts_with("nyuzi")) => {
                 Some(Abi::Upstream)
             }

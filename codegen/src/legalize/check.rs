@@ -127,6 +127,7 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
         Op::CompareExchange(access) => Types::INT.has(ty) && reaches(access, lane_bytes(ty)),
         Op::Grid(..)
         | Op::Barrier
+        | Op::Warp(_)
         | Op::ReadControl(_)
         | Op::WriteControl(_)
         | Op::JumpTable(_) => lists(legality, Head::of(&node.op)),

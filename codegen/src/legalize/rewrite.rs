@@ -252,6 +252,7 @@ impl<'a> Rewriter<'a> {
             }
             Op::Grid(..) => self.refuse(ty, "a GPU thread or block index"),
             Op::Barrier => self.refuse(ty, "a GPU barrier"),
+            Op::Warp(_) => self.refuse(ty, "a GPU shuffle or vote"),
             Op::ReadControl(_) | Op::WriteControl(_) => self.refuse(ty, "a Nyuzi control register"),
             _ => self.divide_vectors(node).unwrap_or_else(|| self.lower_arithmetic(node)),
         }

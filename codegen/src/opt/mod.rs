@@ -16,7 +16,7 @@ mod split;
 
 use branches::shorten_branches;
 pub use dead_code::remove_dead_code;
-use promote::promote;
+pub(crate) use promote::promote;
 use rewrite::rewrite;
 use trilane_ir::Function;
 

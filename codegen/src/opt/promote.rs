@@ -44,7 +44,7 @@ struct Promoter<'a> {
 }
 
 /// Promotes every slot, and gives whether there were any.
-pub(super) fn promote(function: &mut Function, pointer_bits: u32) -> bool {
+pub(crate) fn promote(function: &mut Function, pointer_bits: u32) -> bool {
     if !function.instructions().any(|value| matches!(function[value].op, Op::Alloca { .. })) {
         return false;
     }

@@ -87,7 +87,7 @@ heads! {
     ExtractLane InsertLane Shuffle Permute Reduce ExtractMember InsertMember
     Alloca Offset Load Store MaskedLoad MaskedStore Gather Scatter CompareExchange Fence
     MemoryCopy MemorySet StackSave StackRestore VaStart VaCopy VaArg
-    Call Trap Grid Barrier ReadControl WriteControl
+    Call Trap Grid Barrier Warp ReadControl WriteControl
     Jump Branch Switch Return Unreachable
     Splat MaskToBits BitsToMask LoadNarrow StoreNarrow CallResult VariadicArea JumpTable
 }

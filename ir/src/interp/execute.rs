@@ -38,14 +38,14 @@ pub(super) struct Thread<'m> {
 const BAD_DIVISION: &str = "division by zero, or of the least integer by -1";
 
 impl<'m> Interpreter<'m> {
-    /// Runs `thread` until it has no frames left or has reached a barrier.
+    /// Runs `thread` until it has no frames left or must wait for others.
     pub(super) fn run(&mut self, host: &mut dyn Host, thread: &mut Thread<'m>) -> Result<(), Stop> {
         while let Some(frame) = thread.frames.last_mut() {
             let code = Rc::clone(&frame.code);
             let outcome = self.run_steps(&code, &mut frame.next, &mut thread.slots[frame.base..]);
             let value = code.values[frame.next - 1];
             let node = &code.function[value];
-            if outcome.is_ok() && matches!(node.op, Op::Barrier) {
+            if outcome.is_ok() && matches!(node.op, Op::Barrier | Op::Warp(_)) {
                 return Ok(());
             }
             let outcome = outcome.map_err(Stop::from).and_then(|()| match &node.op {

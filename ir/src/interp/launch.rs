@@ -1,11 +1,57 @@
 //! GPU launches. Blocks run one after another, so one copy of each shared variable serves them
-//! all. Within a block, each thread in turn runs to its next barrier or to its end.
+//! all. Within a block, each thread in turn runs until it must wait for others.
 
 use super::execute::Thread;
 use super::{Fault, Host, Interpreter, Stop};
+use crate::{Op, Value, WarpOp};
 
 /// CUDA's limit on the threads of one block.
 const MAX_BLOCK_THREADS: u64 = 1024;
+const WARP_SIZE: usize = 32;
+
+/// A variable that is only declared in this address space is a block's dynamic shared memory.
+pub(super) const SHARED_SPACE: u32 = 3;
+/// No GPU gives a block more.
+pub(super) const DYNAMIC_SHARED_BYTES: u64 = 256 << 10;
+
+/// The warp operation that a thread has stopped at, and its operands.
+fn collective(thread: &Thread<'_>) -> Option<(WarpOp, Value, [u32; 4])> {
+    let frame = thread.frames.last()?;
+    let value = frame.code.values[frame.next.checked_sub(1)?];
+    let node = &frame.code.function[value];
+    let Op::Warp(op) = node.op else { return None };
+    let word = |&arg: &Value| thread.slots[frame.base + frame.code.slots[arg] as usize] as u32;
+    Some((op, value, std::array::from_fn(|index| node.args.get(index).map_or(0, word))))
+}
+
+/// Completes the operations of a warp for which all members have come. Gives the lanes that go on.
+pub(super) fn exchange(warp: &mut [Thread<'_>]) -> u32 {
+    let stops: Vec<_> = warp.iter().map(collective).collect();
+    let lanes = |holds: &dyn Fn(usize) -> bool| {
+        (0..stops.len()).map(|it| u32::from(holds(it)) << it).sum::<u32>()
+    };
+    let (live, mut released) = (lanes(&|lane| !warp[lane].frames.is_empty()), 0);
+    for (lane, thread) in warp.iter_mut().enumerate() {
+        let Some((op, value, [members, own, operand, bounds])) = stops[lane] else { continue };
+        let arrived =
+            lanes(&|other| stops[other].is_some_and(|it| it.0 == op && it.2[0] == members));
+        let offered = |lane: usize| stops.get(lane).copied().flatten().map(|it| it.2[1]);
+        let result = match op {
+            WarpOp::Active => {
+                Some(lanes(&|other| stops[other].is_some_and(|it| (it.0, it.1) == (op, value))))
+            }
+            _ if members & live & !arrived != 0 => continue,
+            WarpOp::Sync => None,
+            WarpOp::Ballot => Some(members & lanes(&|other| offered(other) == Some(1))),
+            _ => offered(op.source_lane(lane as u32, operand, bounds) as usize).or(Some(own)),
+        };
+        if let (Some(result), Some(frame)) = (result, thread.frames.last()) {
+            thread.slots[frame.base + frame.code.slots[value] as usize] = result.into();
+        }
+        released |= 1 << lane;
+    }
+    released
+}
 
 fn points([x, y, z]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
     (0..z).flat_map(move |z| (0..y).flat_map(move |y| (0..x).map(move |x| [x, y, z])))
@@ -38,15 +84,30 @@ impl<'m> Interpreter<'m> {
                     thread.grid = Some([thread_index, block, block_index, grid]);
                     waiting.push(thread);
                 }
-                while !waiting.is_empty() {
-                    for thread in &mut waiting {
-                        this.run(host, thread)?;
+                while waiting.iter().any(|thread| !thread.frames.is_empty()) {
+                    for warp in waiting.chunks_mut(WARP_SIZE) {
+                        this.run_to_barrier(host, warp)?;
                     }
-                    waiting.retain(|thread| !thread.frames.is_empty());
                 }
             }
             Ok(())
         })
+    }
+
+    fn run_to_barrier(&mut self, host: &mut dyn Host, warp: &mut [Thread<'m>]) -> Result<(), Stop> {
+        let mut ready = u32::MAX;
+        while ready != 0 {
+            for (_, thread) in warp.iter_mut().enumerate().filter(|it| ready >> it.0 & 1 != 0) {
+                self.run(host, thread)?;
+            }
+            ready = exchange(warp);
+        }
+        let Some(thread) = warp.iter().find(|it| collective(it).is_some()) else { return Ok(()) };
+        let mut fault = Fault::new("a shuffle or vote waits for a member that never comes");
+        if let (Some(frame), Some((_, value, _))) = (thread.frames.last(), collective(thread)) {
+            fault.locate(self.module, frame.code.symbol, frame.code.function[value].origin);
+        }
+        Err(fault.into())
     }
 
     fn kernel_arguments(&self, kernel: u64, array: u64) -> Result<Vec<u64>, Fault> {

@@ -229,6 +229,7 @@ impl<'m> Interpreter<'m> {
             let mut thread = this.start(function, arguments)?;
             while !thread.frames.is_empty() {
                 this.run(host, &mut thread)?;
+                launch::exchange(std::slice::from_mut(&mut thread));
             }
             Ok(thread.results)
         })
@@ -274,6 +275,9 @@ impl<'m> Interpreter<'m> {
                 Definition::Function(..) => (Kind::Function(symbol), 0, 1),
                 Definition::Variable(Some(variable)) => {
                     (Kind::Variable, variable.size, variable.align)
+                }
+                Definition::Variable(None) if global.space == launch::SHARED_SPACE => {
+                    (Kind::Variable, launch::DYNAMIC_SHARED_BYTES, 128)
                 }
                 Definition::Variable(None) => (Kind::Undefined, 0, 1),
             };

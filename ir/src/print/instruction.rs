@@ -61,6 +61,7 @@ fn intrinsic(op: &Op) -> Option<String> {
             let (query, axis) = (name(GRID_QUERIES, *query)?, name(AXES, *axis)?);
             return Some(format!("nvvm.read.ptx.sreg.{query}.{axis}"));
         }
+        Op::Warp(op) => return Some(format!("nvvm.{}", name(WARP_OPS, *op)?)),
         Op::ReadControl(_) => return Some(format!("{NYUZI}read_control_reg")),
         Op::WriteControl(_) => return Some(format!("{NYUZI}write_control_reg")),
         Op::FusedMultiplyAdd => "fma",
@@ -313,7 +314,7 @@ impl FunctionPrinter<'_, '_> {
                 args.insert(0, number(register.into()));
                 vec![]
             }
-            (Op::Trap | Op::Barrier | Op::Grid(..), _) => vec![],
+            (Op::Trap | Op::Barrier | Op::Warp(_) | Op::Grid(..), _) => vec![],
             _ => vec![node.ty],
         };
         let name = intrinsic(&node.op)? + &overloads.into_iter().map(mangled).collect::<String>();

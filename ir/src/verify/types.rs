@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Dialect, Verifier};
 use crate::{
-    AtomicOp, BinaryOp, CastOp, Constant, Op, Scalar, Signature, Type, UnaryOp, Value, print,
+    AtomicOp, BinaryOp, CastOp, Constant, Op, Scalar, Signature, Type, UnaryOp, Value, WarpOp,
+    print,
 };
 
 fn is_int(ty: Type) -> bool {
@@ -137,6 +138,10 @@ impl Verifier<'_> {
                 self.is_pointer(callee) && call_accepts(signature, ty, args)
             }
             (Op::Grid(..) | Op::ReadControl(_), []) => ty == Type::I32,
+            (Op::Warp(WarpOp::Sync), _) => args == [Type::I32] && ty == Type::Void,
+            (Op::Warp(WarpOp::Active), _) => args.is_empty() && ty == Type::I32,
+            (Op::Warp(WarpOp::Ballot), _) => args == [Type::I32, Type::I1] && ty == Type::I32,
+            (Op::Warp(_), _) => args == [Type::I32; 4] && ty == Type::I32,
             (Op::WriteControl(_), [Type::I32])
             | (Op::Trap | Op::Barrier | Op::Fence | Op::Jump(_) | Op::Unreachable, [])
             | (Op::Branch(_), [Type::I1])

@@ -35,6 +35,12 @@ pub struct BuildOptions<'a> {
     pub script: Option<&'a std::path::Path>,
     /// Whether the Nyuzi linker keeps the sections that nothing refers to.
     pub keep_unused: bool,
+    /// Whether the threads of GPU kernels share vector lanes on Nyuzi and x86; on by default.
+    pub vectorize: bool,
+    /// The oldest GPU that PTX is for, as the number in `sm_90`.
+    pub gpu: Option<u32>,
+    /// Is told, a line at a time, what became of each kernel and why.
+    pub remarks: Option<&'a (dyn Fn(&str) + Sync)>,
 }
 
 impl Default for BuildOptions<'_> {
@@ -48,6 +54,9 @@ impl Default for BuildOptions<'_> {
             image_base: 0,
             script: None,
             keep_unused: false,
+            vectorize: true,
+            gpu: None,
+            remarks: None,
         }
     }
 }
@@ -59,6 +68,7 @@ impl<'a> BuildOptions<'a> {
         options.registers = self.registers;
         options.allocator = self.allocator.unwrap_or(options.allocator);
         options.verify = self.verify;
+        (options.vectorize, options.gpu) = (self.vectorize, self.gpu);
         options
     }
 }
@@ -167,9 +177,13 @@ impl Program {
         else {
             return Ok(Compilation::default());
         };
+        let listener = options.remarks;
         let mut options = options.for_architecture(architecture);
         options.assembly = assembly;
         let mut compiled = trilane_codegen::compile(module, &options)?;
+        if let Some(tell) = listener {
+            compiled.remarks.iter().for_each(|remark| tell(&remark.describe(module)));
+        }
         if let (Target::Nyuzi, Some(object)) = (self.target, &mut compiled.object) {
             self.abi.mark(object, compiled.assembly.as_mut());
         }

@@ -31,7 +31,7 @@ impl Library<'_> {
             "anydsl_print_string" => self.print(STDOUT, &call.string(0)?)?,
             "anydsl_print_i32" => self.print(STDOUT, call.signed(0)?.to_string().as_bytes())?,
             "anydsl_print_f64" => self.print(STDOUT, &general(float(call.argument(0)?)))?,
-            "trilane_launch" => {
+            "trilane_launch" | "trilane_launch_shared" => {
                 let (address, mut sizes) = (call.word(1)?, [[0; 3]; 2]);
                 for (index, size) in (0..).zip(sizes.as_flattened_mut()) {
                     *size = call.machine.memory().load(address.wrapping_add(4 * index), 4)? as u32;

@@ -19,6 +19,7 @@ type Handle = usize;
 const ATTACH_GLOBAL: c_uint = 1;
 const ERROR_LOG_BUFFER: c_uint = 5;
 const ERROR_LOG_BUFFER_SIZE: c_uint = 6;
+const MAX_DYNAMIC_SHARED_BYTES: c_uint = 8;
 
 /// What `cuCtxSetLimit` can set.
 #[derive(Clone, Copy)]
@@ -60,6 +61,7 @@ functions! {
     cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char);
     cuMemAllocManaged(*mut u64, usize, c_uint);
     cuMemFree_v2(u64);
+    cuFuncSetAttribute(Handle, c_uint, c_int);
     cuLaunchKernel(
         Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle,
         *mut *const u8, *mut *mut c_void
@@ -192,6 +194,13 @@ impl Machine for Gpu {
         call!(self, cuModuleGetFunction(&mut function, self.module, name.as_ptr()))?;
         let mut pointers: Vec<_> = arguments.iter().map(|bytes| bytes.as_ptr()).collect();
         let Launch { grid: [x, y, z], block: [width, height, depth], shared_bytes, .. } = *shape;
+        if shared_bytes > 0 {
+            // Beyond 48 KiB a kernel must ask.
+            call!(
+                self,
+                cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_BYTES, shared_bytes as c_int)
+            )?;
+        }
         let (pointers, extra) = (pointers.as_mut_ptr(), ptr::null_mut());
         call!(
             self,

@@ -49,6 +49,7 @@ impl Host {
     ) -> Result<(i32, Session), Error> {
         let mut overrides = vec![
             ("trilane_launch", launch as *const () as usize),
+            ("trilane_launch_shared", launch_shared as *const () as usize),
             ("anydsl_alloc", allocate as *const () as usize),
             ("anydsl_release", release as *const () as usize),
         ];
@@ -111,6 +112,16 @@ fn mappings() -> Vec<(Range<u64>, bool)> {
 }
 
 unsafe extern "C" fn launch(kernel: usize, sizes: *const [[u32; 3]; 2], values: *const *const u8) {
+    // SAFETY: the program makes the same promises to both.
+    unsafe { launch_shared(kernel, sizes, values, 0) }
+}
+
+unsafe extern "C" fn launch_shared(
+    kernel: usize,
+    sizes: *const [[u32; 3]; 2],
+    values: *const *const u8,
+    shared_bytes: u32,
+) {
     // SAFETY: the program passes six sizes.
     let [grid, block] = unsafe { sizes.read_unaligned() };
     // SAFETY: null asks for every stream. What the host has printed belongs before the kernel's.
@@ -121,7 +132,8 @@ unsafe extern "C" fn launch(kernel: usize, sizes: *const [[u32; 3]; 2], values: 
     };
     serve(|Session { machine, kernels, launches, .. }| {
         let (name, sizes) = kernels.get(&kernel).ok_or(Error::NotAKernel(kernel as u64))?;
-        let shape = Launch::new(grid, block);
+        let mut shape = Launch::new(grid, block);
+        shape.shared_bytes = shared_bytes;
         shape.check()?;
         let arguments: Vec<_> = sizes.iter().enumerate().map(copy).collect();
         if let Some(memory) = machine.memory() {

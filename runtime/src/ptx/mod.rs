@@ -16,6 +16,7 @@ mod whole;
 use std::fmt;
 use std::path::PathBuf;
 
+use trilane_codegen::kernel::Kernels;
 use trilane_codegen::{self as codegen, Architecture, Compiled, Options, Statistics};
 use trilane_ir::{self as ir, Module, Symbol};
 use trilane_isa::ptx::{self, Item, ParseError, symbol_name};
@@ -24,7 +25,6 @@ use trilane_sim::ptx::{Launch, LaunchError, LoadError, Memory};
 use crate::native;
 use driver::{Gpu, Limit};
 use executor::Executor;
-use kernels::Kernels;
 
 /// Why a program could not be built, or did not run to its end.
 #[derive(Debug, thiserror::Error)]
@@ -71,6 +71,9 @@ pub enum Error {
     /// Standard output is closed or full.
     #[error("cannot write the output: {0}")]
     Output(#[source] std::io::Error),
+    /// Standard input cannot be read.
+    #[error("cannot read the input: {0}")]
+    Input(#[source] std::io::Error),
 }
 
 /// What runs device code.
@@ -198,7 +201,7 @@ trait Machine: Send {
 /// Compiles a program's device code: its kernels; or with none, the whole program as one kernel;
 /// or with no `main` either, its functions. What they use of the C library is included.
 pub fn compile(mut module: Module, options: &Options<'_>) -> Result<Build, Error> {
-    let kernels = Kernels::mark(&mut module);
+    let kernels = kernels::mark(&mut module);
     let (_, compiled) = compile_device(module, &kernels, options)?;
     Ok(Build { statistics: compiled.statistics(), text: compiled.assembly.unwrap_or_default() })
 }
@@ -206,8 +209,8 @@ pub fn compile(mut module: Module, options: &Options<'_>) -> Result<Build, Error
 /// Compiles and runs a program. It prints to this process's standard output.
 pub fn run(mut module: Module, options: &Options<'_>, how: &RunOptions) -> Result<Outcome, Error> {
     let main = main_of(&module).ok_or_else(|| ir::Error::new("the program has no `main`", None))?;
-    let kernels = Kernels::mark(&mut module);
-    let is_whole = kernels.symbols.is_empty();
+    let kernels = kernels::mark(&mut module);
+    let is_whole = kernels.all().is_empty();
     let host = (!is_whole).then(|| compile_host(&mut module, &kernels, main, options));
     let (module, compiled) = compile_device(module, &kernels, options)?;
     library::check_undefined(&module, &compiled)?;
@@ -222,7 +225,12 @@ pub fn run(mut module: Module, options: &Options<'_>, how: &RunOptions) -> Resul
     }
     let (mut machine, runner) = start(&device, how, is_whole)?;
     let (status, launches, instructions) = match host {
-        None => (whole::run(&mut *machine, &how.arguments)?, 1, machine.instructions()),
+        None => {
+            let reads = module
+                .find(whole::READ)
+                .is_some_and(|read| compiled.functions.iter().any(|it| it.symbol == read));
+            (whole::run(&mut *machine, &how.arguments, reads)?, 1, machine.instructions())
+        }
         Some(host) => {
             let (status, session) = host.run(machine, &device, &how.arguments)?;
             (status, session.launches, session.machine.instructions())
@@ -251,15 +259,16 @@ fn compile_device(
         global.is_defined() && matches!(global.linkage, ir::Linkage::External | ir::Linkage::Weak)
     };
     let name = |global: &ir::Global| global.name.clone();
-    let (roots, mut module): (Vec<_>, _) = match (&kernels.symbols[..], main_of(&module)) {
+    let (roots, mut module): (Vec<_>, _) = match (kernels.all(), main_of(&module)) {
         ([], Some(main)) => (vec![whole::ENTRY.to_owned()], whole::link(module, main)?),
         ([], None) => (
             module.globals.values().filter(is_exported).map(name).collect(),
-            library::link(module)?,
+            library::link_for_kernels(module)?,
         ),
-        (kernels, _) => {
-            (kernels.iter().map(|&it| name(&module.globals[it])).collect(), library::link(module)?)
-        }
+        (kernels, _) => (
+            kernels.iter().map(|&it| name(&module.globals[it])).collect(),
+            library::link_for_kernels(module)?,
+        ),
     };
     module.constructors.clear();
     options.roots = Some(roots.iter().filter_map(|name| module.find(name)).collect());
@@ -273,14 +282,15 @@ fn compile_host(
     main: Symbol,
     options: &Options<'_>,
 ) -> Result<host::Host, Error> {
-    let (mut module, common) = kernels.split_off_host(device, main);
+    let (mut module, common) = kernels::split_off_host(device, kernels, main);
     let mut options = options.clone();
     (options.architecture, options.assembly) = (Architecture::X86, false);
     options.roots = Some(vec![main]);
+    options.launches_kernels = false;
     let object = codegen::compile(&mut module, &options)?.object.expect("x86 makes an object");
     let names =
         |symbols: &[Symbol]| symbols.iter().map(|&it| module.globals[it].name.clone()).collect();
-    Ok(host::Host { object, kernels: names(&kernels.symbols), common: names(&common) })
+    Ok(host::Host { object, kernels: names(kernels.all()), common: names(&common) })
 }
 
 /// Chooses the machine, and loads the device code.

@@ -8,15 +8,17 @@ use trilane_ir::{
     Access, Constant, Definition, Function, Module, Node, Op, Signature, Symbol, Type, Value,
 };
 
-use super::kernels::calls;
-
 /// Redirects the calls of `printf` to `vprintf`.
 pub(super) fn redirect(module: &mut Module, printf: Symbol, vprintf: Symbol) {
     for global in module.globals.values_mut() {
         let Definition::Function(_, Some(body)) = &mut global.definition else { continue };
-        let is_printf =
-            |&(callee, call): &(Symbol, Value)| callee == printf && body[call].args.len() > 1;
-        let found: FxHashSet<_> = calls(body).filter(is_printf).map(|it| it.1).collect();
+        let is_printf = |&call: &Value| match (&body[call].op, &body[call].args[..]) {
+            (Op::Call(_), &[callee, _, ..]) => {
+                body.as_constant(callee) == Some(&Constant::Address(printf, 0))
+            }
+            _ => false,
+        };
+        let found: FxHashSet<_> = body.instructions().filter(is_printf).collect();
         if found.is_empty() {
             continue;
         }
@@ -33,6 +35,18 @@ pub(super) fn redirect(module: &mut Module, printf: Symbol, vprintf: Symbol) {
         }
         let entry = body.entry();
         body.blocks[entry].splice(..0, buffers);
+    }
+}
+
+/// Makes code that names `old` name `new`.
+pub(super) fn rename(module: &mut Module, old: Symbol, new: Symbol) {
+    for global in module.globals.values_mut() {
+        let Definition::Function(_, Some(body)) = &mut global.definition else { continue };
+        body.rewrite_nodes(|node| {
+            if node.op == Op::Const(Constant::Address(old, 0)) {
+                node.op = Op::Const(Constant::Address(new, 0));
+            }
+        });
     }
 }
 

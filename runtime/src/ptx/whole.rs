@@ -1,5 +1,7 @@
 //! Runs a program that has no kernel as one GPU thread.
 
+use std::io::{Read, Write};
+
 use trilane_ir::{self as ir, Constant, Definition, Module, Node, Op, Symbol};
 use trilane_sim::ptx::Launch;
 
@@ -7,6 +9,12 @@ use super::{Error, Machine, library};
 
 /// The kernel that stands for the program.
 pub(super) const ENTRY: &str = "__trilane_main";
+
+/// The function of `system.ll` that reads standard input.
+pub(super) const READ: &str = "__trilane_read";
+/// The size of `%process` in `system.ll`, without and with the text for standard error.
+const PROCESS_BYTES: usize = 24;
+const PROCESS_AND_ERROR_BYTES: usize = PROCESS_BYTES + (1 << 20);
 
 /// A GPU reserves a stack for every thread that it could hold, so this one must be modest.
 pub(super) const GPU_STACK_BYTES: u64 = 16 << 10;
@@ -16,12 +24,12 @@ pub(super) const EXECUTOR_STACK_BYTES: u64 = 16 << 20;
 /// `main` is called as if it took all three arguments; `link` trims the call to what it does take.
 const START: &str = "
 define ptx_kernel void @__trilane_main(i32 %count, ptr %arguments, ptr %environment, ptr %at) {
-  store ptr %at, ptr @__trilane_status
+  store ptr %at, ptr @__trilane_process
   %status = call i32 @main(i32 %count, ptr %arguments, ptr %environment)
   call void @exit(i32 %status)
   unreachable
 }
-@__trilane_status = external global ptr
+@__trilane_process = external global ptr
 declare i32 @main(i32, ptr, ptr)
 declare void @exit(i32)";
 
@@ -57,8 +65,17 @@ pub(super) fn link(mut module: Module, main: Symbol) -> Result<Module, ir::Error
     Ok(module)
 }
 
-/// Launches the entry kernel, and gives the exit status.
-pub(super) fn run(machine: &mut dyn Machine, arguments: &[String]) -> Result<i32, Error> {
+/// Launches the entry kernel, and gives the exit status. A GPU cannot ask for input, so a program
+/// that `reads` any gets all of it beforehand; and what it writes to standard error comes after.
+pub(super) fn run(
+    machine: &mut dyn Machine,
+    arguments: &[String],
+    reads: bool,
+) -> Result<i32, Error> {
+    let mut input = Vec::new();
+    if reads {
+        std::io::stdin().read_to_end(&mut input).map_err(Error::Input)?;
+    }
     let mut place = |bytes: &[u8]| {
         let address = machine.allocate(bytes.len() as u64).ok_or(Error::OutOfMemory)?;
         machine.write(address, bytes);
@@ -70,12 +87,23 @@ pub(super) fn run(machine: &mut dyn Machine, arguments: &[String]) -> Result<i32
     }
     let vector_bytes = vector.len() as u64;
     vector.extend([0; 8]);
-    let (vector, status) = (place(&vector)?, place(&[0; 4])?);
+    let (vector, first) = (place(&vector)?, place(&input)?);
+    let mut process = [0, first, first + input.len() as u64].map(u64::to_le_bytes).concat();
+    process.resize(PROCESS_AND_ERROR_BYTES, 0);
+    let at = place(&process)?;
     let count = (arguments.len() as u32).to_le_bytes();
     // The null that ends the arguments is also an empty environment.
-    let [vector, environment, at] = [vector, vector + vector_bytes, status].map(u64::to_le_bytes);
-    machine.launch(ENTRY, &Launch::new([1; 3], [1; 3]), &[&count, &vector, &environment, &at])?;
-    let mut bytes = [0; 4];
-    machine.read(status, &mut bytes);
-    Ok(i32::from_le_bytes(bytes))
+    let pointers = [vector, vector + vector_bytes, at].map(u64::to_le_bytes);
+    let parameters = [&count[..], &pointers[0], &pointers[1], &pointers[2]];
+    let outcome = machine.launch(ENTRY, &Launch::new([1; 3], [1; 3]), &parameters);
+    // After a fault, a GPU's memory is gone.
+    if outcome.is_ok() || machine.memory().is_some() {
+        machine.read(at, &mut process);
+    }
+    let [status, length] = [0, 1].map(|index| u32::from_le_bytes(process.as_chunks().0[index]));
+    let errors = &process[PROCESS_BYTES..];
+    std::io::stderr()
+        .write_all(errors.get(..length as usize).unwrap_or(errors))
+        .map_err(Error::Output)?;
+    outcome.map(|()| status as i32)
 }

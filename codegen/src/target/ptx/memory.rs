@@ -2,6 +2,7 @@
 
 use trilane_ir::{
     Access, AtomicOp, BinaryOp, CastOp, Definition, Extension, Global, Linkage, Op, Symbol, Type,
+    WarpOp,
 };
 use trilane_isa::ptx::Space;
 
@@ -9,12 +10,14 @@ use super::Ptx;
 use super::arithmetic::plain_mnemonic;
 use super::op::{Argument, View};
 use crate::machine::VReg;
-use crate::select::{AddressMode, Base, Match, Pattern, Rules, Selector, address, node, register};
+use crate::select::{
+    AddressMode, Base, Match, Pattern, Rules, Selector, address, any_operands, node, register,
+};
 use crate::target::{Head, Types};
 
 /// LLVM's numbers for NVIDIA's address spaces.
 const GLOBAL: u32 = 1;
-pub(super) const SHARED: u32 = 3;
+pub(super) const SHARED: u32 = crate::kernel::SHARED_SPACE;
 const CONSTANT: u32 = 4;
 
 /// Where the pointers of an address space point; `None` if they are generic.
@@ -250,6 +253,24 @@ fn add_thread_rules(rules: &mut Rules<Ptx>) {
     rules.add("membar", 1, node(Head::Fence, Types::VOID, []), |s, _| s.line("membar.sys", vec![]));
     rules.add("bar.sync", 1, node(Head::Barrier, Types::VOID, []), |s, _| {
         s.line("bar.sync", vec![Argument::integer(0)]);
+    });
+    rules.add("warp", 1, any_operands(Head::Warp), |s, m| {
+        let Op::Warp(op) = s.function[m.root()].op else { unreachable!("the pattern says so") };
+        let mut inputs = s.inputs(&m.leaves);
+        // PTX has the members last.
+        let members = inputs.len().min(1);
+        inputs.rotate_left(members);
+        let mnemonic = match op {
+            WarpOp::ShuffleUp => "shfl.sync.up.b32",
+            WarpOp::ShuffleDown => "shfl.sync.down.b32",
+            WarpOp::ShuffleButterfly => "shfl.sync.bfly.b32",
+            WarpOp::ShuffleIndex => "shfl.sync.idx.b32",
+            WarpOp::Ballot => "vote.sync.ballot.b32",
+            WarpOp::Active => "activemask.b32",
+            WarpOp::Sync => return s.line("bar.warp.sync", inputs),
+        };
+        let result = s.produce(Type::I32, mnemonic, inputs);
+        s.define(m.root(), result);
     });
     rules.add("special register", 1, node(Head::Grid, Types::I32, []), |s, m| {
         let Op::Grid(query, axis) = s.function[m.root()].op else {

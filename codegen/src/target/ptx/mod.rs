@@ -78,6 +78,7 @@ const OPTIONAL: &[(Head, Types)] = &[
     atomic(BinaryOp::FAdd, Types::F32),
     (Head::Grid, Types::I32),
     (Head::Barrier, Types::VOID),
+    (Head::Warp, Types::I32.union(Types::VOID)),
 ];
 
 impl Target for Ptx {

@@ -6,11 +6,11 @@
 
 use rustc_hash::FxHashMap;
 use trilane_ir::{
-    Access, AggregateLayout, CastOp, Constant, Function, Module, Node, Op, Parameter, Scalar, Type,
-    Value,
+    Access, CastOp, Constant, Function, Module, Node, Op, Parameter, Scalar, Type, Value,
 };
 
 use super::memory::SHARED;
+use crate::kernel::extent;
 use crate::refusal::Refusal;
 use crate::target::Types;
 
@@ -26,20 +26,6 @@ pub(super) fn prepare(
     let entry = function.entry();
     function.blocks[entry].splice(..0, first);
     Ok(())
-}
-
-/// The size and alignment of a value in memory.
-fn extent(ty: Type, module: &Module) -> (u64, u32) {
-    let bytes = match ty {
-        Type::Aggregate(aggregate) => match module.aggregates[aggregate] {
-            AggregateLayout::Struct { size, align, .. } => return (size, align),
-            AggregateLayout::Array { length, stride, .. } => {
-                return (length.saturating_mul(stride), 1 << stride.trailing_zeros().min(3));
-            }
-        },
-        _ => (u64::from(ty.lanes()) * ty.lane().map_or(0, |it| it.bits(64).into())).div_ceil(8),
-    };
-    (bytes, bytes.next_power_of_two().min(16) as u32)
 }
 
 fn load_parameters(function: &mut Function, module: &Module) -> Vec<Value> {

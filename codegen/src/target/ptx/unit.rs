@@ -15,9 +15,27 @@ use super::memory::{home, is_null};
 use crate::emit::{Mark, Output, Unit};
 use crate::refusal::Refusal;
 
-/// The first version with `alloca`, and the oldest architecture that has it.
-const VERSION: (u32, u32) = (7, 3);
-const ARCHITECTURE: &str = "sm_52";
+/// Each GPU, by its `sm_` number, with the first version of PTX that knows it. None is below 7.3,
+/// which brought `alloca`.
+const GPUS: [(&[u32], (u32, u32)); 5] = [
+    (&[52, 53, 60, 61, 62, 70, 72, 75, 80, 86], (7, 3)),
+    (&[87], (7, 4)),
+    (&[89, 90], (7, 8)),
+    (&[100, 101], (8, 6)),
+    (&[120], (8, 7)),
+];
+
+/// A file with only its heading.
+fn start_file(gpu: Option<u32>) -> Result<ptx::Module, Refusal> {
+    let gpu = gpu.unwrap_or(GPUS[0].0[0]);
+    let Some(&(_, version)) = GPUS.iter().find(|row| row.0.contains(&gpu)) else {
+        let known: Vec<_> =
+            GPUS.iter().flat_map(|row| row.0).map(|it| format!("sm_{it}")).collect();
+        let message = format!("unknown GPU sm_{gpu}; the choices are: {}", known.join(", "));
+        return Err(Refusal::new(ir::Origin::UNKNOWN, message));
+    };
+    Ok(ptx::Module::new(version, &format!("sm_{gpu}")))
+}
 
 /// The functions that the driver supplies. A program that defines one of these names, as a C
 /// library does, can still reach the driver's as `ptx.NAME`.
@@ -57,7 +75,7 @@ pub(super) fn finish(unit: Unit<'_, Emitted>) -> Result<Output, Refusal> {
     let headings = headings(&unit);
     let signatures: FxHashMap<&str, &Signature> =
         headings.iter().map(|heading| (heading.name.as_str(), &heading.signature)).collect();
-    let mut file = ptx::Module::new(VERSION, ARCHITECTURE);
+    let mut file = start_file(unit.gpu)?;
     file.items.extend(headings.iter().cloned().map(Item::Function));
     file.items.extend(variables(&unit)?.into_iter().map(Item::Variable));
     let (mut text, mut functions) = (file.to_string(), Vec::new());

@@ -1,8 +1,10 @@
 //! The intrinsics of NVVM and Nyuzi.
 
 use super::{Call, Parser};
-use crate::spelling::{AXES, GRID_QUERIES, find};
-use crate::{Access, BinaryOp, CastOp, Op, Type, UnaryOp, Value};
+use crate::spelling::{AXES, GRID_QUERIES, WARP_OPS, find};
+use crate::{
+    Access, Axis, BinaryOp, CastOp, GridQuery, IntPredicate, Op, Type, UnaryOp, Value, WarpOp,
+};
 
 const WARP_SIZE: i64 = 32;
 const CONTROL_REGISTERS: u64 = 32;
@@ -20,6 +22,11 @@ impl Parser<'_> {
             }
             ("membar.cta" | "membar.gl" | "membar.sys", _) => (Op::Fence, args),
             ("read.ptx.sreg.warpsize", []) => return Some(self.body.int(Type::I32, WARP_SIZE)),
+            ("read.ptx.sreg.laneid", []) => return Some(self.lane_number()),
+            _ if name.starts_with("shfl.") || name.starts_with("vote.") => {
+                return self.shuffle_or_vote(call);
+            }
+            ("bar.warp.sync" | "activemask", _) => (Op::Warp(find(WARP_OPS, name)?), args),
             ("sqrt.f" | "sqrt.rn.f" | "sqrt.rn.d", _) => (Op::Unary(UnaryOp::Sqrt), args),
             ("fabs.f" | "fabs.d", _) => (Op::Unary(UnaryOp::FAbs), args),
             ("fmin.f" | "fmin.d", _) => (Op::Binary(BinaryOp::MinNum), args),
@@ -35,6 +42,47 @@ impl Parser<'_> {
             }
         };
         Some(self.body.emit(op, ty, args))
+    }
+
+    fn lane_number(&mut self) -> Value {
+        let mut number = self.body.int(Type::I32, 0);
+        for axis in [Axis::Z, Axis::Y, Axis::X] {
+            let [size, index] = [GridQuery::BlockSize, GridQuery::ThreadIndex]
+                .map(|query| self.body.emit(Op::Grid(query, axis), Type::I32, &[]));
+            let rows = self.body.binary(BinaryOp::Mul, number, size);
+            number = self.body.binary(BinaryOp::Add, rows, index);
+        }
+        let last = self.body.int(Type::I32, WARP_SIZE - 1);
+        self.body.binary(BinaryOp::And, number, last)
+    }
+
+    /// Floats are shuffled as their bits, and every vote is a ballot.
+    fn shuffle_or_vote(&mut self, &Call { name, ty, args, .. }: &Call) -> Option<Value> {
+        let types: Vec<_> = args.iter().map(|&arg| self.body.ty(arg)).collect();
+        if let [Type::I32, Type::I32 | Type::F32, Type::I32, Type::I32] = types[..] {
+            let op = Op::Warp(find(WARP_OPS, &format!("{name}.i32")).filter(|_| ty == types[1])?);
+            let bits = self.body.cast(CastOp::Bitcast, args[1], Type::I32);
+            let moved = self.body.emit(op, Type::I32, &[args[0], bits, args[2], args[3]]);
+            return Some(self.body.cast(CastOp::Bitcast, moved, ty));
+        }
+        let (&[members, vote], [Type::I32, Type::I1]) = (args, &types[..]) else { return None };
+        let mut ballot =
+            |vote| self.body.emit(Op::Warp(WarpOp::Ballot), Type::I32, &[members, vote]);
+        let ayes = ballot(vote);
+        match name {
+            "vote.ballot.sync" => return Some(ayes),
+            "vote.any.sync" => return Some(self.body.compare_with(IntPredicate::Ne, ayes, 0)),
+            _ => {}
+        }
+        let yes = self.body.int(Type::I1, 1);
+        let voters = self.body.emit(Op::Warp(WarpOp::Ballot), Type::I32, &[members, yes]);
+        let all = self.body.compare(IntPredicate::Eq, ayes, voters);
+        let none = self.body.compare_with(IntPredicate::Eq, ayes, 0);
+        match name {
+            "vote.all.sync" => Some(all),
+            "vote.uni.sync" => Some(self.body.binary(BinaryOp::Or, all, none)),
+            _ => None,
+        }
     }
 
     pub(super) fn nyuzi(&mut self, call: &Call) -> Option<Value> {

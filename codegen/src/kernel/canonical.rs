@@ -1,0 +1,105 @@
+//! Brings a function into the form that the vectoriser takes.
+//!
+//! Every block ends in a jump, a two-way branch or a return. A loop's header has exactly two
+//! predecessors, a preheader and a latch, which only jump to it. Every widening of an index is an
+//! explicit `sext` or `zext`, since that is where consecutive lanes may stop being consecutive.
+
+use trilane_ir::{
+    BinaryOp, CastOp, ControlFlow, Dominators, Function, IntPredicate, Module, Node, Op, Type,
+    Value,
+};
+
+use super::builder::Builder;
+use crate::refusal::Refusal;
+
+/// Planning takes quadratic time at worst, so a larger kernel stays scalar.
+const MAX_BLOCKS: usize = 2000;
+const MAX_INSTRUCTIONS: usize = 50_000;
+
+pub(super) fn canonicalize(module: &Module, function: Function) -> Result<Function, Refusal> {
+    let (mut builder, start) = Builder::editing(module, function);
+    builder.rewrite_all(|builder, value| {
+        let Node { op, args, .. } = builder.function[value].clone();
+        match op {
+            Op::Switch(switch) => {
+                for (key, target) in switch.cases {
+                    let key = builder.function.constant(builder.ty(args[0]), key);
+                    let is_it = builder.compare(IntPredicate::Eq, args[0], key);
+                    builder.leave_if(is_it, target);
+                }
+                builder.jump(switch.default);
+            }
+            Op::Branch([taken, other]) if taken == other => builder.jump(taken),
+            Op::Unreachable | Op::Return => builder.effect(Op::Return, &[]),
+            Op::Offset { .. } => {
+                builder.function[value].args[1] =
+                    builder.resize(CastOp::SExt, args[1], module.pointer_bits);
+                return true;
+            }
+            _ => {
+                let Some(plain) = as_extension(builder, value) else { return true };
+                builder.replace(value, plain);
+            }
+        }
+        false
+    });
+    builder.jump(start);
+    let function = &builder.function;
+    if function.layout.len() > MAX_BLOCKS || function.instructions().nth(MAX_INSTRUCTIONS).is_some()
+    {
+        let limits = format!("it has over {MAX_BLOCKS} blocks or {MAX_INSTRUCTIONS} instructions");
+        return Err(Refusal::new(builder.origin, limits));
+    }
+    isolate_loops(&mut builder)?;
+    Ok(builder.finish())
+}
+
+/// LLVM writes the widening of the low half of an `i64` as a mask, or as a pair of shifts.
+fn as_extension(builder: &mut Builder<'_>, value: Value) -> Option<Value> {
+    let function = &builder.function;
+    let with_constant = |value: Value, op| {
+        let node = &function[value];
+        (node.op == Op::Binary(op) && node.ty == Type::I64).then_some(())?;
+        Some((node.args[0], function.as_bits(node.args[1])?))
+    };
+    if let Some((wide, 0xffff_ffff)) = with_constant(value, BinaryOp::And) {
+        let low = builder.resize(CastOp::Trunc, wide, 32);
+        return Some(builder.resize(CastOp::ZExt, low, 64));
+    }
+    let (shifted, back) = with_constant(value, BinaryOp::AShr).filter(|it| it.1 <= 32)?;
+    let sum = with_constant(shifted, BinaryOp::Add).filter(|it| it.1 as u32 == 0);
+    let (shifted, addend) = sum.unwrap_or((shifted, 0));
+    let (wide, up) = with_constant(shifted, BinaryOp::Shl).filter(|it| (32..64).contains(&it.1))?;
+    let low = builder.resize(CastOp::Trunc, wide, 32);
+    let low = builder.binary_with(BinaryOp::Shl, low, up as i64 - 32);
+    let low = builder.binary_with(BinaryOp::Add, low, addend as i64 >> 32);
+    let extended = builder.resize(CastOp::SExt, low, 64);
+    Some(builder.binary_with(BinaryOp::Shl, extended, 32 - back as i64))
+}
+
+fn isolate_loops(builder: &mut Builder<'_>) -> Result<(), Refusal> {
+    let flow = ControlFlow::new(&builder.function);
+    let dominators = Dominators::new(&flow);
+    for &header in flow.order() {
+        let goes_back = |from| flow.position(from) >= flow.position(header);
+        if !flow.predecessors(header).iter().any(|&from| goes_back(from)) {
+            continue;
+        }
+        let [preheader, latch] = builder.new_blocks();
+        for &from in flow.predecessors(header) {
+            let last = *builder.function.blocks[from].last().expect("a block has a terminator");
+            builder.origin = builder.function[last].origin;
+            if goes_back(from) && !dominators.dominates(header, from) {
+                return Err(Refusal::new(builder.origin, "a loop has more than one entry"));
+            }
+            for target in builder.function[last].op.successors_mut().filter(|it| **it == header) {
+                *target = if goes_back(from) { latch } else { preheader };
+            }
+        }
+        for block in [preheader, latch] {
+            builder.block = block;
+            builder.jump(header);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,243 @@
+//! Writes the function that runs a group of threads, one in each lane.
+//!
+//! A linear value stays a scalar, its lane 0, and gets a vector form only where one is needed.
+//! A block's mask and its phis are variables, which its predecessors fill in for the lanes that
+//! they send there. This file follows the plan through the blocks; the others do the instructions.
+
+mod compute;
+mod memory;
+mod warp;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use trilane_ir::{BinaryOp, Block, CastOp, Function, IntPredicate, Module, Op, Type, Value};
+
+use super::bind::LANE;
+use super::builder::{Builder, Variable};
+use super::shape::{Shape, Shapes};
+use super::{Processor, Remark};
+
+/// What stands for a value of the scalar function.
+#[derive(Clone, Copy, Default)]
+struct Forms<T> {
+    /// Lane 0, if it is linear.
+    scalar: Option<T>,
+    vector: Option<T>,
+}
+
+struct Widener<'a> {
+    builder: Builder<'a>,
+    source: &'a Function,
+    shapes: &'a Shapes<'a>,
+    processor: Processor,
+    remarks: &'a mut Vec<Remark>,
+    forms: FxHashMap<Value, Forms<Value>>,
+    /// For a value that is used outside its loop, where each lane's last one is kept.
+    kept: FxHashMap<Value, Forms<Variable>>,
+    phis: FxHashMap<Value, Variable>,
+    /// The values that lanes read after leaving a loop at different times.
+    staggered: FxHashSet<Value>,
+    used: FxHashSet<Value>,
+    /// For each block: where to test whether any lane waits there, and where to run it.
+    entries: Vec<[Block; 2]>,
+    exit: Block,
+    /// For each block that owns its mask, the lanes that wait there.
+    arrivals: Vec<Option<Variable>>,
+    masks: SecondaryMap<Block, Option<Value>>,
+    /// The block of the scalar function that is being written.
+    here: usize,
+    /// Whether this is a slow path, for which nothing should be computed in advance.
+    is_cold: bool,
+}
+
+pub(super) fn widen(
+    module: &Module,
+    shapes: &Shapes<'_>,
+    processor: Processor,
+    remarks: &mut Vec<Remark>,
+) -> Function {
+    let source = shapes.function;
+    let origin = shapes.terminator(0).origin;
+    let mut builder = Builder::new(module, Function::new(source.signature.clone(), origin));
+    builder.origin = origin;
+    let count = shapes.order.blocks.len();
+    let mut widener = Widener {
+        entries: (0..count).map(|_| builder.new_blocks()).collect(),
+        exit: builder.function.add_block(),
+        builder,
+        source,
+        shapes,
+        processor,
+        remarks,
+        forms: FxHashMap::default(),
+        kept: FxHashMap::default(),
+        phis: FxHashMap::default(),
+        staggered: shapes
+            .uses()
+            .filter(|it| shapes.is_staggered(it.0, it.1))
+            .map(|it| it.0)
+            .collect(),
+        used: shapes.uses().map(|it| it.0).collect(),
+        arrivals: Vec::new(),
+        masks: SecondaryMap::new(),
+        here: 0,
+        is_cold: false,
+    };
+    widener.start();
+    (0..count).for_each(|block| widener.block(block));
+    widener.builder.block = widener.exit;
+    widener.builder.effect(Op::Return, &[]);
+    widener.builder.finish()
+}
+
+impl Widener<'_> {
+    fn wide(&self, ty: Type) -> Type {
+        ty.with_lanes(self.processor.lanes)
+    }
+
+    fn shape(&self, value: Value) -> Shape {
+        self.shapes.at(value, self.here)
+    }
+
+    /// Whether every lane is active here.
+    fn is_full(&self) -> bool {
+        self.shapes.plan.mask_owner(self.here) == 0
+    }
+
+    fn mask(&self) -> Value {
+        let owner = self.shapes.order.blocks[self.shapes.plan.mask_owner(self.here)];
+        self.masks[owner].expect("the owner comes first")
+    }
+
+    /// A mask as an `i32` with a bit for each lane.
+    fn bits(&mut self, mask: Value) -> Value {
+        let packed = self.builder.cast(CastOp::Bitcast, mask, Type::int(self.processor.lanes));
+        self.builder.resize(CastOp::ZExt, packed, 32)
+    }
+
+    fn remark(&mut self, message: impl Into<String>) {
+        self.remarks.push(Remark::new(self.builder.origin, message));
+    }
+
+    fn start(&mut self) {
+        let mask = self.wide(Type::I1);
+        self.masks[self.source.entry()] = Some(self.builder.int(mask, 1));
+        for (index, &parameter) in self.source.params.iter().enumerate() {
+            let own = self.builder.function.params[index];
+            let first = if index == LANE { self.builder.int(Type::I32, 0) } else { own };
+            self.define(parameter, first);
+        }
+        for (place, &block) in self.shapes.order.blocks.iter().enumerate() {
+            let is_owner = place > 0 && self.shapes.plan.mask_owner(place) == place;
+            let none = self.builder.int(mask, 0);
+            self.arrivals.push(is_owner.then(|| self.builder.variable_of(none)));
+            for &phi in self.source.phis(block) {
+                let ty = self.source[phi].ty;
+                let varies = self.shapes.at(phi, place) == Shape::Varying;
+                self.phis
+                    .insert(phi, self.builder.variable(if varies { self.wide(ty) } else { ty }));
+            }
+        }
+        self.builder.jump(self.entries[0][1]);
+    }
+
+    /// Where to go on when lanes may wait at `more` as well as where they did before.
+    fn next(&self, more: &[usize]) -> Block {
+        let first = self.shapes.plan.waiting[self.here].first().into_iter().chain(more).min();
+        first.map_or(self.exit, |&block| self.entries[block][0])
+    }
+
+    fn block(&mut self, place: usize) {
+        let (block, [test, body]) = (self.shapes.order.blocks[place], self.entries[place]);
+        (self.here, self.builder.block) = (place, test);
+        self.builder.origin = self.source[self.source.blocks[block][0]].origin;
+        if let Some(arrivals) = self.arrivals[place] {
+            let waiting = self.builder.get(arrivals);
+            let bits = self.bits(waiting);
+            let any = self.builder.compare_with(IntPredicate::Ne, bits, 0);
+            self.builder.branch(any, body, self.next(&[]));
+            self.builder.block = body;
+            self.masks[block] = Some(self.builder.get(arrivals));
+            self.builder.set_int(arrivals, 0);
+        } else {
+            self.builder.enter(body);
+        }
+        for &value in &self.source.blocks[block] {
+            let node = &self.source[value];
+            self.builder.origin = node.origin;
+            match node.op {
+                Op::Phi(_) => {
+                    let arrived = self.builder.get(self.phis[&value]);
+                    // Or the old lanes would stay alive round an outer loop.
+                    let nothing = self.builder.undef(self.builder.ty(arrived));
+                    self.builder.set(self.phis[&value], nothing);
+                    self.define(value, arrived);
+                }
+                Op::Return => self.builder.jump(self.next(&[])),
+                Op::Jump(_) | Op::Branch(_) => self.leave(node.args.first().copied()),
+                _ => {
+                    if let Some(result) = self.instruction(value).filter(|_| node.ty != Type::Void)
+                    {
+                        self.define(value, result);
+                    }
+                }
+            }
+        }
+    }
+
+    fn leave(&mut self, condition: Option<Value>) {
+        let (targets, mask) = (&self.shapes.order.successors[self.here], self.mask());
+        match condition {
+            None => self.go_together(targets[0]),
+            Some(condition) if self.shapes.divides[self.here] => {
+                let holds = self.vector(condition);
+                let fails = self.builder.binary_with(BinaryOp::Xor, holds, -1);
+                for (&target, side) in targets.iter().zip([holds, fails]) {
+                    let lanes = self.builder.binary(BinaryOp::And, side, mask);
+                    self.send(target, lanes);
+                }
+                self.builder.jump(self.next(targets));
+            }
+            Some(condition) => {
+                let (condition, edges) = (self.scalar(condition), self.builder.new_blocks::<2>());
+                self.builder.branch(condition, edges[0], edges[1]);
+                for (&target, edge) in targets.iter().zip(edges) {
+                    self.builder.block = edge;
+                    self.go_together(target);
+                }
+            }
+        }
+    }
+
+    fn go_together(&mut self, target: usize) {
+        self.send(target, self.mask());
+        let (next, [test, body]) = (self.next(&[target]), self.entries[target]);
+        self.builder.jump(if next == test { body } else { next });
+    }
+
+    /// Makes `lanes` wait at `target`, with their values for its phis.
+    fn send(&mut self, target: usize, lanes: Value) {
+        let blocks = &self.shapes.order.blocks;
+        let joins = self.shapes.plan.waiting[self.here].contains(&target);
+        for &phi in self.source.phis(blocks[target]) {
+            let Op::Phi(sources) = &self.source[phi].op else { continue };
+            let index = sources.iter().position(|&it| it == blocks[self.here]);
+            let operand = self.source[phi].args[index.expect("a phi lists each predecessor")];
+            let mut value = match self.shapes.at(phi, target) {
+                Shape::Varying => self.vector(operand),
+                _ => self.scalar(operand),
+            };
+            if joins {
+                let others = self.builder.get(self.phis[&phi]);
+                value = self.builder.select(lanes, value, others);
+            }
+            self.builder.set(self.phis[&phi], value);
+        }
+        if let Some(arrivals) = self.arrivals[target] {
+            let others = joins.then(|| self.builder.get(arrivals));
+            let all =
+                others.map_or(lanes, |others| self.builder.binary(BinaryOp::Or, others, lanes));
+            self.builder.set(arrivals, all);
+        }
+    }
+}
