@@ -79,6 +79,11 @@ impl Function {
         function
     }
 
+    /// Makes room for this many more nodes.
+    pub fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+    }
+
     /// Adds a node, in no block yet.
     pub fn add(&mut self, node: Node) -> Value {
         self.nodes.push(node)

@@ -10,7 +10,9 @@ use crate::{
 pub(crate) type Table<T> = &'static [(&'static str, T)];
 
 pub(crate) fn find<T: Copy>(table: Table<T>, name: &str) -> Option<T> {
-    table.iter().find(|row| row.0 == name).map(|row| row.1)
+    // The first letter rules out most rows without a call to compare them.
+    let first = name.as_bytes().first();
+    table.iter().find(|row| row.0.as_bytes().first() == first && row.0 == name).map(|row| row.1)
 }
 
 pub(crate) fn name<T: PartialEq>(table: Table<T>, meaning: T) -> Option<&'static str> {

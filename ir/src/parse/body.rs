@@ -4,12 +4,14 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
-
 use super::builder::Builder;
-use super::lexer::{Kind, unquote};
+use super::lexer::Kind;
+use super::names::{Names, local_name, number};
 use super::{Parser, Result};
 use crate::{Block, ControlFlow, Flags, Function, Node, Op, Symbol, Type, Value};
+
+/// About how many tokens clang writes for each node that we make.
+const TOKENS_A_VALUE: usize = 10;
 
 /// A definition whose header has been read.
 pub(super) struct PendingBody {
@@ -21,33 +23,31 @@ pub(super) struct PendingBody {
     pub brace: usize,
 }
 
-/// Each name comes with the token of its first use for as long as it is undefined.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    values: FxHashMap<Cow<'a, str>, (Value, Option<usize>)>,
-    blocks: FxHashMap<Cow<'a, str>, (Block, Option<usize>)>,
+    values: Names<'a, Value>,
+    blocks: Names<'a, Block>,
     /// The number that the next unnamed value or block takes.
     unnamed: u64,
     /// The function's name as written.
     pub function: &'a str,
 }
 
-/// `%"5"` is not `%5`, so it keeps its quotes.
-fn local_name(text: &str) -> Cow<'_, str> {
-    let name = unquote(text);
-    if name.bytes().all(|byte| byte.is_ascii_digit()) { Cow::Borrowed(text) } else { name }
-}
-
 impl<'a> Parser<'a> {
     pub(super) fn function_body(&mut self, pending: PendingBody) -> Result<Function> {
         self.body = Builder::new(pending.function, self.module.globals[pending.symbol].origin);
-        self.scope = Scope { function: self.text_at(pending.name), ..Scope::default() };
+        let outline = self.tokens.len();
+        let brace = self.open_body(pending.brace)?;
+        let tokens = self.after(brace) - brace;
+        let (values, blocks) = (Names::new(tokens), Names::new(tokens));
+        self.scope = Scope { values, blocks, unnamed: 0, function: self.text_at(pending.name) };
+        self.body.function.reserve(tokens / TOKENS_A_VALUE);
         for (index, name) in pending.params.into_iter().enumerate() {
             let param = self.body.function.params[index];
             let text = self.defined_name(name.map(|token| &self.text_at(token)[1..]));
             self.bind(text, param, name.unwrap_or(pending.name))?;
         }
-        self.next = pending.brace + 1;
+        self.next = brace + 1;
         loop {
             self.block()?;
             while self.text().starts_with("uselistorder") {
@@ -57,12 +57,27 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        let values = self.scope.values.values().filter_map(|value| value.1);
-        let blocks = self.scope.blocks.values().filter_map(|block| block.1);
-        match values.chain(blocks).min() {
-            Some(first) => Err(self.error(first, format!("{} is not defined", self.quote(first)))),
-            None => Ok(self.body.finish()),
+        let undefined = [self.scope.values.first_undefined(), self.scope.blocks.first_undefined()];
+        if let Some(first) = undefined.into_iter().flatten().min().map(|first| first as usize) {
+            return Err(self.error(first, format!("{} is not defined", self.quote(first))));
         }
+        self.tokens.truncate(outline);
+        Ok(self.body.finish())
+    }
+
+    /// Splits a body into tokens if that was put off, and gives its opening brace.
+    fn open_body(&mut self, index: usize) -> Result<usize> {
+        let (body, brace) = (self.token(index), self.tokens.len());
+        if body.kind != Kind::Body {
+            return Ok(index);
+        }
+        self.tokenize(body.start as usize..body.end as usize, false)?;
+        if self.token(self.after(brace)).kind != Kind::End
+            || self.text_at(self.after(brace) - 1) != "}"
+        {
+            return Err(self.error(index, "this is more than one function's body"));
+        }
+        Ok(brace)
     }
 
     fn block(&mut self) -> Result<()> {
@@ -70,14 +85,15 @@ impl<'a> Parser<'a> {
         let label = (self.kind() == Kind::Label).then(|| self.bump());
         let name = self.defined_name(label.map(|label| &label[..label.len() - 1]));
         let function = &mut self.body.function;
-        let block = match self.scope.blocks.get(&name) {
-            Some(&(block, Some(_))) => block,
+        let entry = self.scope.blocks.entry(name.clone());
+        let block = match *entry {
+            Some((block, Some(_))) => block,
             Some(_) => return Err(self.error(start, format!("`%{name}` is defined twice"))),
             None => function.blocks.push(Vec::new()),
         };
         function.layout.push(block);
         function.block_names[block] = Some(name.as_ref().into());
-        self.scope.blocks.insert(name, (block, None));
+        *entry = Some((block, None));
         self.body.block = block;
         while !self.statement()? {}
         Ok(())
@@ -99,6 +115,7 @@ impl<'a> Parser<'a> {
         let before = self.body.function.blocks[self.body.block].len();
         let result = self.instruction()?.filter(|&value| self.body.ty(value) != Type::Void);
         let mut place = self.place_since(start);
+        self.recent_line = place.line as usize;
         while self.eat(",") {
             place.debug = self.attachment()?.or(place.debug);
         }
@@ -131,19 +148,20 @@ impl<'a> Parser<'a> {
             self.scope.unnamed += 1;
             return Cow::Owned((self.scope.unnamed - 1).to_string());
         };
-        if let Ok(number) = text.parse::<u32>() {
-            self.scope.unnamed = u64::from(number) + 1;
+        if let Some(number) = number(text) {
+            self.scope.unnamed = number as u64 + 1;
         }
         local_name(text)
     }
 
     /// Names a parameter or the last instruction.
     fn bind(&mut self, name: Cow<'a, str>, mut value: Value, at: usize) -> Result<()> {
-        match self.scope.values.get(&name) {
-            Some(&(early, Some(first_use))) => {
+        let entry = self.scope.values.entry(name.clone());
+        match *entry {
+            Some((early, Some(first_use))) => {
                 let (wanted, found) = (self.body.ty(early), self.body.ty(value));
                 if wanted != found {
-                    return Err(self.mismatch(first_use, wanted, found));
+                    return Err(self.mismatch(first_use as usize, wanted, found));
                 }
                 let function = &mut self.body.function;
                 function[early] = function[value].clone();
@@ -155,7 +173,7 @@ impl<'a> Parser<'a> {
             None => {}
         }
         self.body.function.value_names[value] = Some(name.as_ref().into());
-        self.scope.values.insert(name, (value, None));
+        *entry = Some((value, None));
         Ok(())
     }
 
@@ -167,8 +185,8 @@ impl<'a> Parser<'a> {
         let at = self.next;
         let name = local_name(&self.bump()[1..]);
         let body = &mut self.body;
-        let (value, _) = *self.scope.values.entry(name).or_insert_with(|| {
-            (body.function.add(Node::new(Op::Unreachable, ty, &[], body.origin)), Some(at))
+        let (value, _) = *self.scope.values.entry(name).get_or_insert_with(|| {
+            (body.function.add(Node::new(Op::Unreachable, ty, &[], body.origin)), Some(at as u32))
         });
         match self.body.ty(value) {
             found if found == ty => Ok(value),
@@ -195,7 +213,8 @@ impl<'a> Parser<'a> {
         let at = self.next;
         let name = local_name(&self.take(Kind::Local, "a label")?[1..]);
         let blocks = &mut self.body.function.blocks;
-        Ok(self.scope.blocks.entry(name).or_insert_with(|| (blocks.push(Vec::new()), Some(at))).0)
+        let entry = self.scope.blocks.entry(name);
+        Ok(entry.get_or_insert_with(|| (blocks.push(Vec::new()), Some(at as u32))).0)
     }
 
     pub(super) fn label(&mut self) -> Result<Block> {

@@ -11,19 +11,23 @@ use crate::{Error, Place};
 const QUOTED_CHARACTERS: usize = 60;
 
 impl<'a> Parser<'a> {
+    #[inline(always)]
     pub(super) fn token(&self, index: usize) -> Token {
-        self.tokens[index.min(self.tokens.len() - 1)]
+        *self.tokens.get(index).unwrap_or_else(|| &self.tokens[self.tokens.len() - 1])
     }
 
+    #[inline(always)]
     pub(super) fn kind(&self) -> Kind {
         self.token(self.next).kind
     }
 
+    #[inline(always)]
     pub(super) fn text_at(&self, index: usize) -> &'a str {
         let token = self.token(index);
         &self.source[token.start as usize..token.end as usize]
     }
 
+    #[inline(always)]
     pub(super) fn text(&self) -> &'a str {
         self.text_at(self.next)
     }
@@ -34,6 +38,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes one token.
+    #[inline(always)]
     pub(super) fn bump(&mut self) -> &'a str {
         self.next += 1;
         self.text_at(self.next - 1)
@@ -50,13 +55,17 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn eat(&mut self, text: &str) -> bool {
-        let found = self.text() == text;
+        let Token { start, end, .. } = self.token(self.next);
+        let found =
+            self.source.as_bytes().get(start as usize..end as usize) == Some(text.as_bytes());
         self.next += usize::from(found);
         found
     }
 
     /// Takes a comma and `word` if both come next.
+    #[inline(always)]
     pub(super) fn eat_clause(&mut self, word: &str) -> bool {
         let found = self.kind() == Kind::Comma && self.text_at(self.next + 1) == word;
         self.next += 2 * usize::from(found);
@@ -68,10 +77,17 @@ impl<'a> Parser<'a> {
         self.token(self.next + 1).kind != Kind::Metadata && self.eat(",")
     }
 
+    #[inline(always)]
     pub(super) fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) { Ok(()) } else { Err(self.expected_text(text)) }
     }
 
+    #[cold]
+    fn expected_text(&self, text: &str) -> Error {
+        self.expected(&format!("`{text}`"))
+    }
+
+    #[inline(always)]
     pub(super) fn take(&mut self, kind: Kind, what: &str) -> Result<&'a str> {
         if self.kind() == kind { Ok(self.bump()) } else { Err(self.expected(what)) }
     }
@@ -124,11 +140,15 @@ impl<'a> Parser<'a> {
     /// Whether the next token is on the line of the one before it.
     pub(super) fn on_same_line(&self) -> bool {
         let gap = self.token(self.next - 1).end as usize..self.token(self.next).start as usize;
-        self.kind() != Kind::End && !self.source[gap].contains('\n')
+        self.kind() != Kind::End && !self.source[gap].bytes().any(|byte| byte == b'\n')
     }
 
     pub(super) fn place(&self, start: u32, end: u32) -> Place {
-        let line = self.line_starts.partition_point(|&offset| offset <= start).max(1);
+        let line_after = |offset: &u32| *offset > start;
+        let line = match self.line_starts[self.recent_line..].iter().take(8).position(line_after) {
+            Some(further @ 1..) => self.recent_line + further,
+            _ => self.line_starts.partition_point(|offset| !line_after(offset)).max(1),
+        };
         let column = start.saturating_sub(self.line_starts[line - 1]) + 1;
         Place { file: self.file.clone(), line: line as u32, column, span: start..end, debug: None }
     }
@@ -139,6 +159,7 @@ impl<'a> Parser<'a> {
         self.place(self.token(first).start, self.token(last).end)
     }
 
+    #[cold]
     pub(super) fn error(&self, index: usize, message: impl Into<String>) -> Error {
         let token = self.token(index);
         Error::new(message, Some(self.place(token.start, token.end)))
@@ -156,6 +177,7 @@ impl<'a> Parser<'a> {
         format!("`{shown}{}`", if shown.len() < text.len() { "..." } else { "" })
     }
 
+    #[cold]
     pub(super) fn expected(&self, what: &str) -> Error {
         let found = match self.kind() {
             Kind::End => "the end of the file".to_owned(),

@@ -269,7 +269,7 @@ impl Parser<'_> {
         let mut tokens = Vec::new();
         loop {
             match (self.kind(), self.text()) {
-                (Kind::Brace, _) if defined => return Ok(tokens),
+                (Kind::Brace | Kind::Body, _) if defined => return Ok(tokens),
                 (_, "personality" | "prefix" | "prologue") => {
                     self.next += 1;
                     self.typed_constant()?;

@@ -24,7 +24,9 @@ impl Parser<'_> {
             self.expect("call")?;
             opcode = "call";
         }
-        self.body.flags = self.flags();
+        if !matches!(opcode, "load" | "store" | "br") {
+            self.body.flags = self.flags();
+        }
         let value = match opcode {
             "getelementptr" => self.element_address(start)?,
             "call" => return self.call(is_tail),
@@ -202,11 +204,15 @@ impl Parser<'_> {
             Result::Ok(Access { volatile, ..access })
         };
         if opcode == "load" || opcode == "store" {
-            let natural = self.visit(self.next, Self::sized_shape)?.align;
+            let type_start = self.next;
             let ty = self.value_type()?;
             let stored = if opcode == "store" { Some(self.value(ty)?) } else { None };
             self.expect(",")?;
             let pointer = self.typed_value()?;
+            let natural = match self.text_at(self.next + 1) {
+                "align" => 1,
+                _ => self.visit(type_start, Self::sized_shape)?.align,
+            };
             let access = suffix(self, pointer, natural, atomic.into())?;
             return Ok(match stored {
                 Some(value) => self.body.effect(Op::Store(access), &[pointer, value]),

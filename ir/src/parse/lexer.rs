@@ -3,6 +3,8 @@
 //! LLVM lets types, globals and metadata be used before they are defined, and most of what a front
 //! end writes only has to be skipped. With every token in one table and each opening bracket knowing
 //! its partner, the parser can jump to a definition, or over a group, in constant time.
+//!
+//! Function bodies are most of a file, so the table may hold each as one token until its turn comes.
 
 use std::borrow::Cow;
 
@@ -59,6 +61,8 @@ pub(super) enum Kind {
     Separator,
     #[token("...")]
     Ellipsis,
+    /// A function's body, not yet split.
+    Body,
     End,
 }
 
@@ -71,13 +75,40 @@ pub(super) struct Token {
     pub after: u32,
 }
 
-/// The tokens of `text`, ending with [`Kind::End`]; or the offset and cause of a fault.
-pub(super) fn tokenize(text: &str) -> Result<Vec<Token>, (u32, String)> {
-    let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 5);
-    let mut open = Vec::new();
-    for (kind, span) in Kind::lexer(text).spanned() {
-        let (start, end, index) = (span.start as u32, span.end as u32, tokens.len());
-        let Ok(kind) = kind else { return Err((start, stray(&text[span.start..]))) };
+/// Appends the tokens of `text` from `start` on, and [`Kind::End`]; or gives the offset and cause
+/// of a fault.
+///
+/// With `outline`, what looks like a body as LLVM prints one becomes a [`Kind::Body`]: from a
+/// definition's `{` at the end of a line to a `}` at the start of one. That is only a guess.
+pub(super) fn tokenize(
+    text: &str,
+    start: usize,
+    mut outline: bool,
+    tokens: &mut Vec<Token>,
+) -> Result<(), (u32, String)> {
+    let (mut open, mut in_header) = (Vec::new(), false);
+    let mut lexer = Kind::lexer(text);
+    lexer.bump(start);
+    while let Some(kind) = lexer.next() {
+        let span = lexer.span();
+        let (start, mut end, index) = (span.start as u32, span.end as u32, tokens.len());
+        let Ok(mut kind) = kind else { return Err((start, stray(&text[span.start..]))) };
+        if outline && open.is_empty() {
+            in_header |= lexer.slice() == "define";
+            let rest = lexer.remainder();
+            if in_header
+                && kind == Kind::Brace
+                && tokens[index - 1].kind != Kind::Bang
+                && rest.starts_with(['\n', '\r'])
+            {
+                let length = memchr::memmem::find(rest.as_bytes(), b"\n}").map(|it| it + 2);
+                (outline, in_header) = (length.is_some(), false);
+                if let Some(length) = length {
+                    lexer.bump(length);
+                    (kind, end) = (Kind::Body, end + length as u32);
+                }
+            }
+        }
         match kind {
             Kind::Paren | Kind::Bracket | Kind::Brace | Kind::Angle => open.push(index),
             Kind::Close => {
@@ -101,7 +132,7 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token>, (u32, String)> {
         return Err((end, format!("expected `{wanted}`, found the end of the file")));
     }
     tokens.push(Token { kind: Kind::End, start: end, end, after: tokens.len() as u32 });
-    Ok(tokens)
+    Ok(())
 }
 
 fn closer(opener: Kind) -> &'static str {

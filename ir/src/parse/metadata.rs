@@ -25,7 +25,7 @@ impl Parser<'_> {
         let (kind, node) = (self.take(Kind::Metadata, "metadata")?, self.next);
         self.skip_metadata()?;
         let name = self.text_at(node);
-        if name[1..].parse::<u32>().is_ok() && !self.metadata.contains_key(name) {
+        if super::names::number(&name[1..]).is_some() && !self.metadata.contains_key(name) {
             return Err(self.error(node, format!("{} is not defined", self.quote(node))));
         }
         Ok(if kind == "!dbg" { self.debug_location(node) } else { None })

@@ -17,6 +17,7 @@ mod intrinsic;
 mod lexer;
 mod lifetime;
 mod metadata;
+mod names;
 mod types;
 
 use std::borrow::Cow;
@@ -91,15 +92,21 @@ pub fn parse(file: &str, text: &str, default_layout: &str) -> Result<Module> {
         return Err(Error::new(format!("{file} is over {MAX_TEXT_BYTES} bytes"), None));
     }
     let mut parser = Parser::new(file, text, default_layout)?;
-    match lexer::tokenize(text) {
-        Ok(tokens) => parser.tokens = tokens,
-        Err((offset, cause)) => return Err(Error::new(cause, Some(parser.place(offset, offset)))),
+    let outcome = parser.tokenize(0..text.len(), true).and_then(|()| read(&mut parser));
+    if outcome.is_err() && parser.tokens.iter().any(|token| token.kind == Kind::Body) {
+        // The fault may lie in a guess at where a body ends.
+        parser = Parser::new(file, text, default_layout)?;
+        parser.tokenize(0..text.len(), false)?;
+        return read(&mut parser).map(|()| parser.module);
     }
+    outcome.map(|()| parser.module)
+}
+
+fn read(parser: &mut Parser) -> Result<()> {
     if parser.kind() == Kind::End {
         return Err(parser.error(0, "the file is empty: it holds no LLVM IR"));
     }
-    parser.read_module().map_err(|error| parser.with_debug_location(error))?;
-    Ok(parser.module)
+    parser.read_module().map_err(|error| parser.with_debug_location(error))
 }
 
 /// A `usize` in these tables is the index of the token where the definition starts.
@@ -107,6 +114,8 @@ struct Parser<'a> {
     file: Arc<str>,
     source: &'a str,
     line_starts: Vec<u32>,
+    /// The line of the last instruction: the next is most often on the one after.
+    recent_line: usize,
     tokens: Vec<Token>,
     next: usize,
     depth: u32,
@@ -134,11 +143,12 @@ impl<'a> Parser<'a> {
     fn new(file: &str, source: &'a str, default_layout: &str) -> Result<Self> {
         let layout = DataLayout::parse(default_layout).map_err(|cause| Error::new(cause, None))?;
         let first = if source.starts_with('\u{feff}') { 3 } else { 0 };
-        let later = source.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
+        let later = memchr::memchr_iter(b'\n', source.as_bytes()).map(|offset| offset as u32 + 1);
         Ok(Parser {
             file: file.into(),
             source,
             line_starts: std::iter::once(first).chain(later).collect(),
+            recent_line: 0,
             tokens: Vec::new(),
             next: 0,
             depth: 0,
@@ -178,6 +188,11 @@ impl<'a> Parser<'a> {
         self.add_destructor_constructor();
         self.add_late_field_constructor();
         verify::check_constructors(&self.module)
+    }
+
+    fn tokenize(&mut self, range: std::ops::Range<usize>, outline: bool) -> Result<()> {
+        lexer::tokenize(&self.source[..range.end], range.start, outline, &mut self.tokens)
+            .map_err(|(offset, cause)| Error::new(cause, Some(self.place(offset, offset))))
     }
 
     /// The first pass. It looks only outside brackets, and leaves faults of syntax to the second.

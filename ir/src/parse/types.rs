@@ -61,7 +61,30 @@ impl Parser<'_> {
         }
     }
 
+    /// Takes one of the few types that nearly every operand has, if it comes next.
+    #[inline]
+    pub(super) fn common_type(&mut self) -> Option<Type> {
+        let ty = match self.text().as_bytes() {
+            b"ptr" => Type::PTR,
+            b"i1" => Type::I1,
+            b"i8" => Type::I8,
+            b"i16" => Type::int(16),
+            b"i32" => Type::I32,
+            b"i64" => Type::I64,
+            _ => return None,
+        };
+        let goes_on = match self.token(self.next + 1).kind {
+            Kind::Word => self.text_at(self.next + 1) == "addrspace",
+            kind => matches!(kind, Kind::Star | Kind::Paren),
+        };
+        self.next += usize::from(!goes_on);
+        (!goes_on).then_some(ty)
+    }
+
     pub(super) fn value_type(&mut self) -> Result<Type> {
+        if let Some(ty) = self.common_type() {
+            return Ok(ty);
+        }
         let start = self.next;
         match self.result_type()? {
             Type::Void => Err(self.error(start, format!("{} has no values", self.quote(start)))),
@@ -80,6 +103,9 @@ impl Parser<'_> {
 
     /// Any type. The parameter list of a function type is left for the caller.
     pub(super) fn shape(&mut self) -> Result<Shape> {
+        if let Some(ty) = self.common_type() {
+            return Ok(self.simple(ty));
+        }
         if !self.at_type() {
             return Err(self.expected("a type"));
         }
@@ -142,14 +168,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn simple(&self, ty: Type) -> Shape {
-        Shape {
-            ty,
-            size: self.layout.size(ty),
-            align: self.layout.align(ty),
-            depth: 0,
-            parts: u64::from(ty.lanes() * self.layout.bits(ty.element()).div_ceil(64)),
-            foreign: None,
-        }
+        let align = self.layout.align(ty);
+        let size = self.layout.bits(ty).div_ceil(8).next_multiple_of(align).into();
+        let parts = u64::from(ty.lanes() * self.layout.bits(ty.element()).div_ceil(64));
+        Shape { ty, size, align, depth: 0, parts, foreign: None }
     }
 
     pub(super) fn pointer_integer(&self) -> Type {

@@ -104,3 +104,13 @@ fn instructions_know_their_places_and_kernels_are_marked() {
     let debug = place.debug.as_ref().unwrap();
     assert_eq!((&*debug.file, debug.line, debug.column), ("k.cu", 4, 9));
 }
+
+#[test]
+fn a_body_need_not_end_where_llvm_would_print_its_end() {
+    let text = "define {\n i32\n} @a() {\n ret { i32 } {\n i32 1\n}\n }
+        define void @b() {\n ret void }\ndefine void @c() {\n ret void\n}";
+    let module = parse(text).unwrap();
+    assert!(
+        ["a", "b", "c"].iter().all(|&it| module.globals[module.find(it).unwrap()].is_defined())
+    );
+}

@@ -1,3 +1,6 @@
 //! The x86 target, judged by running its code.
 
+mod abi;
 mod loader;
+mod programs;
+mod rules;
