@@ -65,6 +65,8 @@ mod refine;
 mod rewrite;
 mod split;
 mod switch;
+#[cfg(test)]
+mod tests;
 mod variadic;
 mod words;
 
