@@ -65,6 +65,7 @@ pub(crate) fn compile_function<T: Target>(
         code: &code,
         layout: Layout::new(&selected.body, &code),
         wants_assembly: options.assembly,
+        optimize: options.optimize,
     })?;
     Ok(Finished { emitted, statistics: Statistics::of(&code), references: references(&function) })
 }

@@ -24,6 +24,7 @@ pub(crate) struct Emission<'a, T: Target> {
     pub layout: Layout,
     /// Whether to fill in [`FunctionCode::assembly`].
     pub wants_assembly: bool,
+    pub optimize: bool,
 }
 
 impl<T: Target> Emission<'_, T> {

@@ -5,6 +5,7 @@ mod function;
 mod layout;
 mod object;
 mod pool;
+mod tails;
 
 use trilane_ir::{Module, Origin, Symbol};
 use trilane_isa::object::{Machine, Object, RelocationKind};
@@ -12,6 +13,7 @@ use trilane_isa::object::{Machine, Object, RelocationKind};
 pub(crate) use function::{Emission, Fixup, FunctionCode, Referent};
 pub(crate) use layout::Layout;
 pub(crate) use pool::Pool;
+pub(crate) use tails::Tails;
 
 use crate::machine::Role;
 

@@ -11,6 +11,8 @@ const SEARCH: usize = 24;
 enum Base {
     Symbol(Symbol),
     Value(Value),
+    /// A register that points at spills and saves, which no other address can reach.
+    Private(u32),
 }
 
 /// Some bytes of memory. The default could be any.
@@ -46,6 +48,16 @@ impl Extent {
         }
     }
 
+    /// A spill slot or a saved register, at `offset` from the register numbered `base`.
+    pub(crate) fn private(base: u32, offset: i32, bytes: u32) -> Extent {
+        Extent { object: Some(Base::Private(0)), range: Some((Base::Private(base), offset, bytes)) }
+    }
+
+    /// The same in another run of its block, where values differ.
+    pub(crate) fn repeated(self) -> Extent {
+        Extent { range: self.range.filter(|it| !matches!(it.0, Base::Value(_))), ..self }
+    }
+
     /// Whether the two may share a byte.
     pub(super) fn meets(&self, other: &Extent) -> bool {
         match (self.range, other.range) {
@@ -55,8 +67,13 @@ impl Extent {
                 (other_start.wrapping_sub(start) as u32) < length
                     || (start.wrapping_sub(other_start) as u32) < other_length
             }
+            _ if self.is_private() != other.is_private() => false,
             _ => self.object.zip(other.object).is_none_or(|(one, other)| one == other),
         }
+    }
+
+    fn is_private(&self) -> bool {
+        matches!(self.object, Some(Base::Private(_)))
     }
 
     /// The same, if the symbol that it lies in is `distinct` from every other.

@@ -1,14 +1,14 @@
 //! What must come before what in one region.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::pressure::{Counts, Pressure};
-use super::{Effect, Scheduler, Usage, operands};
-use crate::machine::{Inst, Label, VReg};
+use super::pressure::Counts;
+use super::{Effect, Usage};
+
+/// Indices into [`Graph::values`].
+pub(super) type Values = SmallVec<[usize; 4]>;
 
 pub(super) struct Node {
-    pub inst: Inst,
     pub usage: Usage,
     /// The nodes that wait for it, each with whether it waits for the result.
     pub followers: SmallVec<[(usize, bool); 4]>,
@@ -18,96 +18,80 @@ pub(super) struct Node {
     pub earliest: u32,
     /// The cycles from its issue to the region's end, by the longest path.
     pub height: u32,
-    /// Indices into [`Graph::values`].
-    pub reads: SmallVec<[usize; 4]>,
-    pub writes: SmallVec<[usize; 1]>,
+    pub reads: Values,
+    pub writes: Values,
 }
 
 /// A register that the region reads or writes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
 pub(super) struct Value {
     pub class: usize,
     /// How many reads end its life.
     pub uses: u32,
+    /// When what it holds at the region's start is ready.
+    ready: u32,
     writer: Option<usize>,
+    readers: SmallVec<[usize; 2]>,
+}
+
+impl Value {
+    pub(super) fn new(class: usize, uses: u32, ready: u32) -> Value {
+        Value { class, uses, ready, ..Value::default() }
+    }
+
+    /// Whether the region reads it as it comes in.
+    pub(super) fn is_incoming(&self) -> bool {
+        self.writer.is_none()
+    }
 }
 
 /// The region's own instructions in their first order, and then its guests.
+#[derive(Default)]
 pub(super) struct Graph {
     pub nodes: Vec<Node>,
     pub own: usize,
     pub values: Vec<Value>,
     /// What is live at its start.
     pub live: Counts,
+    accesses: Vec<(usize, Effect)>,
 }
 
 impl Graph {
-    pub(super) fn new(
-        scheduler: &Scheduler<'_>,
-        region: &[Inst],
-        guests: &[(Label, Inst)],
-    ) -> Graph {
-        let (body, pressure) = (scheduler.body, &scheduler.pressure);
-        let mut graph =
-            Graph { nodes: Vec::new(), own: region.len(), values: Vec::new(), live: pressure.live };
-        let mut numbers = FxHashMap::<VReg, usize>::default();
-        let mut accesses = Vec::new();
-        for (index, inst) in region.iter().copied().chain(guests.iter().map(|it| it.1)).enumerate()
-        {
-            let (instruction, usage) = (&body.instructions[inst], scheduler.usages[inst]);
-            let mut number = |vreg| {
-                *numbers.entry(vreg).or_insert_with(|| {
-                    let (class, uses) = (Pressure::class(body, vreg), pressure.uses_left(vreg));
-                    graph.values.push(Value { class, uses, writer: None });
-                    graph.values.len() - 1
-                })
-            };
-            let reads: SmallVec<_> = operands(instruction, true).map(&mut number).collect();
-            let writes: SmallVec<_> = operands(instruction, false).map(&mut number).collect();
-            let earliest =
-                operands(instruction, true).map(|it| scheduler.ready[it]).max().unwrap_or(0);
-            let followers = SmallVec::new();
-            graph.nodes.push(Node {
-                inst,
-                usage,
-                followers,
-                leaders: 0,
-                earliest,
-                height: 0,
-                reads: reads.clone(),
-                writes: writes.clone(),
-            });
-            for value in reads {
-                graph.values[value]
-                    .writer
-                    .into_iter()
-                    .for_each(|writer| graph.order(writer, index, true));
-            }
-            writes.into_iter().for_each(|value| graph.values[value].writer = Some(index));
-            match usage.effect {
-                Effect::None => {}
-                Effect::Barrier => {
-                    (0..index).for_each(|earlier| graph.order(earlier, index, false))
-                }
-                effect => {
-                    let conflicting =
-                        accesses.iter().filter(|&&(_, earlier)| conflict(earlier, effect));
-                    conflicting.for_each(|&(earlier, _)| graph.order(earlier, index, false));
-                    accesses.push((index, effect));
-                }
-            }
-        }
-        graph.measure_heights(scheduler.model.store_spacing);
-        graph
+    pub(super) fn new(own: usize, live: Counts) -> Graph {
+        Graph { own, live, nodes: Vec::with_capacity(own), ..Graph::default() }
     }
 
-    fn order(&mut self, leader: usize, follower: usize, for_result: bool) {
-        self.nodes[leader].followers.push((follower, for_result));
-        self.nodes[follower].leaders += 1;
+    pub(super) fn push(&mut self, usage: Usage, reads: Values, writes: Values) {
+        let index = self.nodes.len();
+        let mut leaders = SmallVec::<[(usize, bool); 8]>::new();
+        let mut earliest = 0;
+        for &value in reads.iter().chain(&writes) {
+            leaders.extend(self.values[value].writer.map(|writer| (writer, true)));
+            earliest = earliest.max(self.values[value].ready);
+        }
+        for &value in &writes {
+            leaders.extend(self.values[value].readers.drain(..).map(|reader| (reader, false)));
+            self.values[value].writer = Some(index);
+        }
+        reads.iter().for_each(|&value| self.values[value].readers.push(index));
+        match usage.effect {
+            Effect::None => {}
+            Effect::Barrier => leaders.extend((0..index).map(|earlier| (earlier, false))),
+            effect => {
+                let conflicting = self.accesses.iter().filter(|it| conflict(it.1, effect));
+                leaders.extend(conflicting.map(|it| (it.0, false)));
+                self.accesses.push((index, effect));
+            }
+        }
+        for &(leader, for_result) in &leaders {
+            self.nodes[leader].followers.push((index, for_result));
+        }
+        let (followers, leaders) = (SmallVec::new(), leaders.len() as u32);
+        self.nodes.push(Node { usage, followers, leaders, earliest, height: 0, reads, writes });
     }
 
     /// A guest counts as if it came just after the region's end.
-    fn measure_heights(&mut self, store_spacing: u32) {
+    pub(super) fn measure_heights(&mut self, store_spacing: u32) {
         let mut after_next_store = None;
         for index in (0..self.nodes.len()).rev() {
             let Node { usage, followers, writes, .. } = &self.nodes[index];

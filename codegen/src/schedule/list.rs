@@ -43,35 +43,43 @@ pub(super) struct Attempt {
     peak: Counts,
 }
 
-/// The quickest order found that needs no more registers than there are, or than the first did.
+/// The quickest order, whatever registers it takes.
+pub(super) fn unbounded(graph: &Graph, model: &Model, clock: Clock) -> Attempt {
+    Lister::new(graph, model, clock, Counts([i32::MAX; 4]), usize::MAX).run()
+}
+
+/// The quickest order found that fits the registers, or else spills little more than the first.
 pub(super) fn best(graph: &Graph, model: &Model, clock: Clock) -> Attempt {
-    let attempt = |budget| Lister::new(graph, model, clock, budget).run();
+    let attempt = |budget, window| Lister::new(graph, model, clock, budget, window).run();
     let within = |it: &Attempt, most: Counts| it.peak.least(most) == it.peak;
-    let mut found = attempt(Some(model.registers));
-    if within(&found, model.registers) {
-        return found;
+    let roomy = attempt(model.registers, usize::MAX);
+    if within(&roomy, model.registers.combine(model.registers, |all, _| all - all / 8)) {
+        return roomy;
     }
-    let unchanged = attempt(None);
-    let most = unchanged.peak.combine(model.registers, i32::max);
-    let mut budget = model.registers;
-    for _ in 0..5 {
-        if within(&found, most) {
-            return found;
-        }
-        budget = budget
-            .combine(found.peak.combine(most, |peak, most| peak - most), |left, over| {
-                left - over.max(0)
-            });
-        found = attempt(Some(budget));
-    }
-    if within(&found, most) { found } else { unchanged }
+    // What only passes through can wait in memory, and a long region repays a few spills.
+    let mut idle = graph.live;
+    graph.values.iter().filter(|it| it.is_incoming()).for_each(|it| idle.0[it.class] -= 1);
+    let unchanged = attempt(model.registers, 0);
+    let most = Counts(std::array::from_fn(|class| {
+        let slack = (graph.own as i32 / 12).min(model.registers.0[class] / 4);
+        let spare =
+            (model.registers.0[class] + idle.0[class] - unchanged.peak.0[class]).max(slack / 2);
+        model.registers.0[class].max(unchanged.peak.0[class] + slack.min(spare))
+    }));
+    let tighter = |by: i32| most.combine(most, |all, _| all - by);
+    let others = [(0, usize::MAX), (3, usize::MAX), (0, 48), (2, 32), (0, 16), (2, 12), (1, 6)];
+    let attempts = others.into_iter().map(|(by, window)| attempt(tighter(by), window));
+    let fitting = [unchanged, roomy].into_iter().chain(attempts).filter(|it| within(it, most));
+    fitting.min_by_key(|it| it.clock.now).expect("the first order fits")
 }
 
 struct Lister<'a> {
     graph: &'a Graph,
     model: &'a Model,
-    /// No instruction moves up if it takes the live registers past this; with none, none moves.
-    budget: Option<Counts>,
+    /// No instruction moves up if it takes the live registers past this.
+    budget: Counts,
+    /// How far one may move up.
+    window: usize,
     attempt: Attempt,
     live: Counts,
     uses: Vec<u32>,
@@ -82,12 +90,19 @@ struct Lister<'a> {
 }
 
 impl<'a> Lister<'a> {
-    fn new(graph: &'a Graph, model: &'a Model, clock: Clock, budget: Option<Counts>) -> Self {
+    fn new(
+        graph: &'a Graph,
+        model: &'a Model,
+        clock: Clock,
+        budget: Counts,
+        window: usize,
+    ) -> Self {
         let nodes = || graph.nodes.iter();
         Lister {
             graph,
             model,
             budget,
+            window,
             attempt: Attempt { order: Vec::with_capacity(graph.own), clock, peak: graph.live },
             live: graph.live,
             uses: graph.values.iter().map(|value| value.uses).collect(),
@@ -101,7 +116,9 @@ impl<'a> Lister<'a> {
         while let Some(oldest) = self.ready.iter().copied().min().filter(|&it| it < self.graph.own)
         {
             let candidates =
-                self.ready.iter().copied().filter(|&it| it == oldest || self.may_move_up(it));
+                self.ready.iter().copied().filter(|&it| {
+                    it == oldest || it - oldest <= self.window && self.may_move_up(it)
+                });
             let rank = |index: usize| {
                 let node = &self.graph.nodes[index];
                 let cycle = self.attempt.clock.issue_time(node, self.earliest[index]);
@@ -118,11 +135,10 @@ impl<'a> Lister<'a> {
 
     fn may_move_up(&self, index: usize) -> bool {
         let (node, values) = (&self.graph.nodes[index], &self.graph.values);
-        let Some(budget) = self.budget else { return false };
         node.writes.iter().all(|&written| {
             let class = values[written].class;
             let ends = |&read: &usize| values[read].class == class && self.uses[read] == 1;
-            self.live.0[class] < budget.0[class]
+            self.live.0[class] < self.budget.0[class]
                 || index < self.graph.own && node.reads.iter().any(ends)
         })
     }
@@ -141,8 +157,8 @@ impl<'a> Lister<'a> {
             }
         }
         for &read in node.reads.iter().filter(|_| index < self.graph.own) {
-            self.uses[read] -= 1;
-            self.live.0[values[read].class] -= i32::from(self.uses[read] == 0);
+            self.live.0[values[read].class] -= i32::from(self.uses[read] == 1);
+            self.uses[read] = self.uses[read].saturating_sub(1);
         }
         for &written in &node.writes {
             self.live.0[values[written].class] += i32::from(self.uses[written] > 0);

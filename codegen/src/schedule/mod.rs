@@ -5,15 +5,18 @@
 //! its critical path, within the registers that there are. Cycles in which it would stall are
 //! filled with pure instructions from the blocks that it dominates.
 
+mod allocated;
 mod extent;
 mod graph;
 mod list;
 mod pressure;
 
+pub(crate) use allocated::{Allocated, reorder};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub(crate) use extent::Extent;
+use rustc_hash::FxHashMap;
 
-use self::graph::Graph;
+use self::graph::{Graph, Value};
 use self::list::{Attempt, Clock};
 pub(crate) use self::pressure::Counts;
 use self::pressure::Pressure;
@@ -119,11 +122,13 @@ impl Scheduler<'_> {
         let regions: Vec<_> = regions.flat_map(|region| region.chunks(REGION)).collect();
         for (index, region) in regions.iter().enumerate() {
             let guests = if index + 1 == regions.len() { self.guests(label) } else { Vec::new() };
-            let graph = Graph::new(self, region, &guests);
+            let members: Vec<_> =
+                region.iter().copied().chain(guests.iter().map(|it| it.1)).collect();
+            let graph = self.graph(&members, region.len());
             let Attempt { order, clock, .. } = list::best(&graph, self.model, self.clock);
             self.clock = clock;
             for (node, cycle) in order {
-                let inst = graph.nodes[node].inst;
+                let inst = members[node];
                 let instruction = &self.body.instructions[inst];
                 operands(instruction, false).for_each(|vreg| self.ready[vreg] = cycle);
                 match node.checked_sub(region.len()).map(|guest| guests[guest].0) {
@@ -138,12 +143,51 @@ impl Scheduler<'_> {
         }
     }
 
+    fn graph(&self, members: &[Inst], own: usize) -> Graph {
+        let mut graph = Graph::new(own, self.pressure.live);
+        let mut numbers = FxHashMap::<VReg, usize>::default();
+        for &inst in members {
+            let mut number = |vreg| {
+                *numbers.entry(vreg).or_insert_with(|| {
+                    let (class, uses) =
+                        (Pressure::class(self.body, vreg), self.pressure.uses_left(vreg));
+                    graph.values.push(Value::new(class, uses, self.ready[vreg]));
+                    graph.values.len() - 1
+                })
+            };
+            let [reads, writes] = [true, false].map(|read| {
+                operands(&self.body.instructions[inst], read).map(&mut number).collect()
+            });
+            graph.push(self.usages[inst], reads, writes);
+        }
+        graph.measure_heights(self.model.store_spacing);
+        graph
+    }
+
+    /// Whether a value gains by being made before its block: it would not merely wait in another
+    /// register for a phi, or outlast a call.
+    fn gains_by_moving(&self, vreg: VReg, home: Label) -> bool {
+        !self.body.blocks[home].arguments.contains(&vreg)
+            && !(self.body.makes_calls && self.pressure.outlives(vreg, home))
+    }
+
     /// Pure instructions that could stand at the end of `host`, each with its block, nearest first.
     fn guests(&self, host: Label) -> Vec<(Label, Inst)> {
         let depth = self.body.blocks[host].loop_depth;
         let (mut guests, mut defined) = (Vec::new(), Vec::new());
         let mut room = self.pressure.room(host, self.model);
+        // The chance of reaching each block from the host, if every branch is a toss of a coin.
+        let mut chances = [0.0; GUEST_BLOCKS + 1];
+        chances[0] = 1.0;
         for label in (host.index() + 1..self.lists.len()).take(GUEST_BLOCKS).map(Label::new) {
+            let sources =
+                self.body.blocks[label].predecessors.iter().filter(|it| (host..label).contains(it));
+            let share = |from: &Label| {
+                chances[from.index() - host.index()]
+                    / self.body.blocks[*from].successors.len() as f32
+            };
+            let chance = sources.map(share).sum();
+            chances[label.index() - host.index()] = chance;
             if self.body.blocks[label].loop_depth != depth {
                 break;
             }
@@ -161,6 +205,8 @@ impl Scheduler<'_> {
                 let is_free =
                     instruction.operands.iter().all(|it| it.constraint == Constraint::Register);
                 if is_dominated
+                    && chance >= 0.25
+                    && operands(instruction, false).all(|vreg| self.gains_by_moving(vreg, label))
                     && is_free
                     && usage.effect == Effect::None
                     && usage.slots == 1

@@ -109,6 +109,10 @@ impl Pressure {
         self.homes[vreg]
     }
 
+    pub(super) fn outlives(&self, vreg: VReg, label: Label) -> bool {
+        self.ends[vreg] > label.index()
+    }
+
     /// How many more registers `label` could hold throughout.
     pub(super) fn room(&self, label: Label, model: &Model) -> Counts {
         model.registers.combine(self.peaks[label.index()], |all, used| all - used)

@@ -7,49 +7,58 @@ use trilane_isa::object::RelocationKind;
 use super::Nyuzi;
 use super::inline::Statement;
 use super::listing::{Listing, Reference};
-use super::op::Op;
+use super::op::{Offset, Op};
 use super::registers::{VECTOR_BYTES, as_register, as_scalar};
-use crate::emit::{Emission, FunctionCode, Mark, Referent};
-use crate::machine::{Action, FrameAddress, Kind, Label, PReg};
+use super::timing::usage;
+use crate::emit::{Emission, FunctionCode, Referent, Tails};
+use crate::machine::{Action, FrameAddress, Kind, Label, PReg, Role, Step};
 use crate::refusal::Refusal;
+use crate::schedule::Effect;
 
 pub(super) fn emit(emission: &Emission<'_, Nyuzi>) -> Result<FunctionCode, Refusal> {
     let reaches = |field: ImmediateField, listing: &Listing| field.fits(listing.size() as i64);
-    let (mut listing, mut marks) = list(emission, false);
+    let mut listing = list(emission, false);
     if !reaches(ImmediateField::CONDITIONAL_BRANCH, &listing) {
-        (listing, marks) = list(emission, true);
+        listing = list(emission, true);
     }
     if !reaches(ImmediateField::BRANCH, &listing) {
         let origin = emission.module.globals[emission.symbol].origin;
         return Err(Refusal::new(origin, "its code exceeds the 64 MiB that a branch can cross"));
     }
-    let mut code = FunctionCode { marks, ..emission.start_code() };
+    let mut code = emission.start_code();
     listing.encode(emission, &mut code);
     Ok(code)
 }
 
-fn list(emission: &Emission<'_, Nyuzi>, far: bool) -> (Listing, Vec<Mark>) {
+fn list(emission: &Emission<'_, Nyuzi>, far: bool) -> Listing {
     let blocks = emission.layout.blocks();
-    let mut emitter = Emitter { emission, out: Listing::default(), block: blocks[0], far };
-    let mut marks = Vec::new();
-    for &block in blocks {
-        emitter.block = block;
+    let (out, tails) = (Listing::default(), Tails::new(emission));
+    let mut emitter = Emitter { emission, out, block: blocks[0], next: None, is_copy: false, far };
+    for (index, &block) in blocks.iter().enumerate() {
         emitter.out.bind(block);
-        for step in &emission.code.blocks[block] {
-            let start = emitter.out.size();
-            emitter.act(&step.action);
-            if emitter.out.size() > start {
-                marks.push(Mark::of(step, start as u32));
+        let run: Vec<_> = [block].into_iter().chain(tails.after(block)).collect();
+        for (place, &member) in run.iter().enumerate() {
+            emitter.next = run.get(place + 1).or(blocks.get(index + 1)).copied();
+            (emitter.block, emitter.is_copy) = (member, place > 0);
+            for step in &emission.code.blocks[member] {
+                emitter.out.begin(step);
+                emitter.act(step);
             }
         }
     }
-    (emitter.out, marks)
+    if emission.optimize {
+        emitter.out.improve();
+    }
+    emitter.out
 }
 
 struct Emitter<'a> {
     emission: &'a Emission<'a, Nyuzi>,
     out: Listing,
     block: Label,
+    /// The block whose code comes next, and whether this one's stands elsewhere too.
+    next: Option<Label>,
+    is_copy: bool,
     /// Whether the function is too long for conditional branches to reach across it.
     far: bool,
 }
@@ -58,11 +67,16 @@ fn scalars<const N: usize>(registers: &[PReg]) -> [Scalar; N] {
     std::array::from_fn(|index| as_scalar(registers[index]))
 }
 
+fn part_of(symbol: Symbol, kind: RelocationKind) -> Reference {
+    Reference::Relocated(kind, Referent::Symbol(symbol), 0)
+}
+
 impl Emitter<'_> {
-    fn act(&mut self, action: &Action) {
+    fn act(&mut self, step: &Step) {
         use Opcode::*;
         let (body, frame) = (self.emission.body, &self.emission.code.frame);
-        match *action {
+        self.out.effect = self.effect(step);
+        match step.action {
             Action::Copy { to, from, .. } => self.out.copy(as_register(to), as_register(from)),
             Action::Load { to, at, bytes } => {
                 self.transfer([LoadU16, Load32, LoadV], to, at, bytes)
@@ -91,6 +105,29 @@ impl Emitter<'_> {
         }
     }
 
+    /// What keeps the lines of `step` in their place; none if it touches only the allocator's memory.
+    fn effect(&self, step: &Step) -> Option<Effect> {
+        let Emission { body, ops, module, function, .. } = self.emission;
+        let instruction = &body.instructions[step.inst?];
+        match (&step.action, step.role, instruction.kind) {
+            (_, _, Kind::Target(op))
+                if matches!(ops[op as usize], Op::MoveIf { .. })
+                    && matches!(step.action, Action::Instruction { .. }) =>
+            {
+                Some(Effect::Barrier)
+            }
+            (Action::Instruction { .. }, _, Kind::Target(_))
+            | (_, Role::Selected(_), Kind::FrameLoad(_) | Kind::FrameStore(_)) => {
+                Some(match usage(instruction, ops, module, function).effect {
+                    Effect::Load(extent) if self.is_copy => Effect::Load(extent.repeated()),
+                    Effect::Store(extent) if self.is_copy => Effect::Store(extent.repeated()),
+                    effect => effect,
+                })
+            }
+            _ => None,
+        }
+    }
+
     fn transfer(
         &mut self,
         [mask, word, vector]: [Opcode; 3],
@@ -103,12 +140,11 @@ impl Emitter<'_> {
             VECTOR_BYTES => vector,
             _ => word,
         };
-        self.out.push(Instruction::memory(
-            opcode,
-            as_register(data),
-            as_scalar(at.base),
-            at.offset,
-        ));
+        let (data, base) = (as_register(data), as_scalar(at.base));
+        match self.out.effect {
+            Some(_) => self.out.push(Instruction::memory(opcode, data, base, at.offset)),
+            None => self.out.push_private(opcode, data, base, at.offset),
+        }
     }
 
     fn operate(&mut self, op: Op, registers: &[PReg], address: Option<FrameAddress>) {
@@ -132,11 +168,21 @@ impl Emitter<'_> {
             }
             Op::Access { opcode, masked, offset, .. } => {
                 let (pointer, offset) = match address {
-                    Some(at) => (as_register(at.base), at.offset),
+                    Some(at) => (as_register(at.base), Offset::Bytes(at.offset)),
                     None => (register(1 + usize::from(masked)), offset),
                 };
-                self.out
-                    .push(under(masked, Instruction::memory(opcode, register(0), pointer, offset)));
+                let access =
+                    |bytes| under(masked, Instruction::memory(opcode, register(0), pointer, bytes));
+                match offset {
+                    Offset::Bytes(bytes) => self.out.push(access(bytes)),
+                    Offset::Low(symbol) => self
+                        .out
+                        .push_referring(access(0), part_of(symbol, RelocationKind::NyuziLow13)),
+                }
+            }
+            Op::High(symbol) => {
+                let instruction = Instruction::unary(Opcode::MoveHi, register(0), 0);
+                self.out.push_referring(instruction, part_of(symbol, RelocationKind::NyuziHigh19));
             }
             Op::Bare(opcode) => self.out.push(Instruction::bare(opcode)),
             Op::Constant(value) => self.out.constant(register(0), value),
@@ -183,8 +229,7 @@ impl Emitter<'_> {
     /// Branches to `callee`, or else through the first register.
     fn go(&mut self, [direct, indirect]: [Opcode; 2], callee: Option<Symbol>, registers: &[PReg]) {
         let Some(callee) = callee else { return self.through(indirect, registers[0]) };
-        let reference =
-            Reference::Relocated(RelocationKind::NyuziBranch25, Referent::Symbol(callee), 0);
+        let reference = part_of(callee, RelocationKind::NyuziBranch25);
         self.out.push_referring(Instruction::with_immediate(direct, 0), reference);
     }
 
@@ -211,8 +256,12 @@ impl Emitter<'_> {
         self.out.push(Instruction::branch_if(Opcode::Bz, scratch, -20));
     }
 
+    fn is_next(&self, label: Label) -> bool {
+        self.next == Some(self.emission.layout.destination(label))
+    }
+
     fn jump(&mut self, to: Label) {
-        if !self.emission.layout.falls_through(self.block, to) {
+        if !self.is_next(to) {
             self.always(to);
         }
     }
@@ -225,8 +274,8 @@ impl Emitter<'_> {
         let layout = &self.emission.layout;
         let depth = |label| self.emission.body.blocks[layout.destination(label)].loop_depth;
         // The second of two branches costs more, so it takes the way out of a loop.
-        let tests_zero = layout.falls_through(self.block, nonzero)
-            || !layout.falls_through(self.block, zero) && depth(zero) > depth(nonzero);
+        let tests_zero =
+            self.is_next(nonzero) || !self.is_next(zero) && depth(zero) > depth(nonzero);
         let (opcode, opposite, taken, other) = match tests_zero {
             true => (Opcode::Bz, Opcode::Bnz, zero, nonzero),
             false => (Opcode::Bnz, Opcode::Bz, nonzero, zero),

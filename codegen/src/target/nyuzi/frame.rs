@@ -1,6 +1,6 @@
 //! Prologue, epilogue and dynamic stack allocation.
 
-use trilane_isa::nyuzi::{ImmediateField, Instruction, Opcode, Scalar};
+use trilane_isa::nyuzi::{ImmediateField, Opcode, Scalar};
 
 use super::listing::Listing;
 use super::registers::{BASE_POINTER, FREE_AT_BOUNDARY, VECTOR, VECTOR_BYTES, as_register};
@@ -66,12 +66,7 @@ impl Listing {
     fn transfer_saves(&mut self, frame: &Frame, top: i32, [scalar, vector]: [Opcode; 2]) {
         for &(register, distance) in &frame.saves {
             let opcode = if register.class() == VECTOR { vector } else { scalar };
-            self.push(Instruction::memory(
-                opcode,
-                as_register(register),
-                SP,
-                top - distance as i32,
-            ));
+            self.push_private(opcode, as_register(register), SP, top - distance as i32);
         }
     }
 }

@@ -3,12 +3,16 @@
 use std::fmt::Write;
 
 use trilane_ir::Origin;
-use trilane_isa::nyuzi::{ImmediateField, Instruction, Opcode, Operand, Register, Scalar};
+use trilane_isa::nyuzi::{
+    ImmediateField, Instruction, Opcode, Operand, Properties, Register, Scalar,
+};
 use trilane_isa::object::RelocationKind;
 
 use super::Nyuzi;
-use crate::emit::{Emission, Fixup, FunctionCode, Referent};
-use crate::machine::Label;
+use super::registers::VECTOR_BYTES;
+use crate::emit::{Emission, Fixup, FunctionCode, Mark, Referent};
+use crate::machine::{Label, Role, Step};
+use crate::schedule::{Effect, Extent};
 
 /// What stands for an instruction's constant.
 #[derive(Clone, Copy)]
@@ -24,9 +28,30 @@ pub(super) fn is_short(value: i32) -> bool {
     ImmediateField::ARITHMETIC.fits(value.into()) || value & 0x1fff == 0
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    pub instruction: Instruction,
+    /// What keeps it in its place, beyond its registers.
+    pub effect: Effect,
+    reference: Option<Reference>,
+    /// The number of the step that it is part of, with that step's origin and role.
+    step: (usize, Origin, Role),
+}
+
+impl Line {
+    /// A line that only makes this one wait.
+    pub(super) fn spacer(self, instruction: Instruction) -> Line {
+        let step = (usize::MAX, self.step.1, Role::Selected("room between stores"));
+        Line { instruction, effect: Effect::None, reference: None, step }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Listing {
-    lines: Vec<(Instruction, Option<Reference>)>,
+    lines: Vec<Line>,
+    /// What the lines to come get.
+    step: Option<(usize, Origin, Role)>,
+    pub effect: Option<Effect>,
     /// Each label with the index of the line that it precedes, in order.
     labels: Vec<(Label, usize)>,
     /// Inline assembly, in order.
@@ -43,12 +68,52 @@ impl Listing {
         self.labels.push((label, self.lines.len()));
     }
 
+    /// Starts on the lines of `step`.
+    pub(super) fn begin(&mut self, step: &Step) {
+        (self.step, self.effect) = (Some((self.lines.len(), step.origin, step.role)), None);
+    }
+
     pub(super) fn push(&mut self, instruction: Instruction) {
-        self.lines.push((instruction, None));
+        self.push_line(instruction, None);
     }
 
     pub(super) fn push_referring(&mut self, instruction: Instruction, reference: Reference) {
-        self.lines.push((instruction, Some(reference)));
+        self.push_line(instruction, Some(reference));
+    }
+
+    /// An access of a spill slot or a saved register.
+    pub(super) fn push_private(
+        &mut self,
+        opcode: Opcode,
+        data: Register,
+        base: Scalar,
+        offset: i32,
+    ) {
+        let extent = Extent::private(
+            base.number().into(),
+            offset,
+            if data.is_vector() { VECTOR_BYTES } else { 4 },
+        );
+        let effect = if opcode.is(Properties::LOAD) { Effect::Load } else { Effect::Store };
+        let outer = self.effect.replace(effect(extent));
+        self.push(Instruction::memory(opcode, data, base, offset));
+        self.effect = outer;
+    }
+
+    fn push_line(&mut self, instruction: Instruction, reference: Option<Reference>) {
+        let (effect, step) =
+            (self.effect.unwrap_or(Effect::None), self.step.expect("a step has begun"));
+        self.lines.push(Line { instruction, effect, reference, step });
+    }
+
+    /// Puts the lines of each block in a better order.
+    pub(super) fn improve(&mut self) {
+        let old = std::mem::take(&mut self.lines);
+        let ends: Vec<_> = self.labels.iter().skip(1).map(|it| it.1).chain([old.len()]).collect();
+        for ((_, start), end) in self.labels.iter_mut().zip(ends) {
+            let block = &old[std::mem::replace(start, self.lines.len())..end];
+            super::reorder::improve(block, &mut self.lines);
+        }
     }
 
     pub(super) fn paste(&mut self, origin: Origin, text: String) {
@@ -105,7 +170,12 @@ impl Listing {
     /// Fills in the text, fixups, labels and assembly of `code`. Every branch must be in reach.
     pub(super) fn encode(&self, emission: &Emission<'_, Nyuzi>, code: &mut FunctionCode) {
         self.labels.iter().for_each(|&(label, line)| code.labels[label] = 4 * line as u32);
-        for (&(mut instruction, reference), offset) in self.lines.iter().zip((0u32..).step_by(4)) {
+        let mut last_step = None;
+        for (line, offset) in self.lines.iter().zip((0u32..).step_by(4)) {
+            let Line { mut instruction, reference, step: (number, origin, role), .. } = *line;
+            if last_step.replace(number) != Some(number) {
+                code.marks.push(Mark { offset, origin, role });
+            }
             match reference {
                 Some(Reference::Label(label)) => {
                     let target = code.labels[emission.layout.destination(label)];
@@ -128,7 +198,7 @@ impl Listing {
     fn print(&self, emission: &Emission<'_, Nyuzi>, out: &mut String) -> std::fmt::Result {
         // Nothing branches to the entry.
         let mut labels = self.labels.iter().skip(1).peekable();
-        for (index, &(instruction, reference)) in self.lines.iter().enumerate() {
+        for (index, &Line { instruction, reference, .. }) in self.lines.iter().enumerate() {
             while let Some(&(label, _)) = labels.next_if(|label| label.1 == index) {
                 writeln!(out, "{}:", emission.label_name(label))?;
             }

@@ -10,6 +10,7 @@ mod inline;
 mod listing;
 mod op;
 mod registers;
+mod reorder;
 mod rules;
 mod timing;
 

@@ -13,13 +13,15 @@ pub(crate) enum Op {
     Compute { opcode: Opcode, masked: bool, immediate: Option<i32> },
     /// `[data, mask?, pointer?, old?]`. A frame operand takes the place of pointer and offset.
     /// `source` is the access in the IR; a read of the constant pool has none.
-    Access { opcode: Opcode, masked: bool, offset: i32, source: Option<Value> },
+    Access { opcode: Opcode, masked: bool, offset: Offset, source: Option<Value> },
     /// `[]`.
     Bare(Opcode),
     /// `[result]`: any word in a scalar register, or one of 14 bits in a vector.
     Constant(i32),
     /// `[result]`.
     Address(Referent, i64),
+    /// `[result]`: a symbol's address without its low bits, which an access adds as its offset.
+    High(Symbol),
     /// `[result, condition, value?, old]`: a branch over a move. `old` is tied to `result`.
     MoveIf { zero: bool, immediate: Option<i32> },
     /// `[old, temporary, pointer, operand]`: a `load_sync` loop that stores `old opcode operand`.
@@ -43,6 +45,14 @@ pub(crate) enum Op {
     Branch { nonzero: Label, zero: Label },
     /// `[address]`.
     JumpToRegister,
+}
+
+/// What an access adds to its pointer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Offset {
+    Bytes(i32),
+    /// What [`Op::High`] leaves out.
+    Low(Symbol),
 }
 
 impl Op {

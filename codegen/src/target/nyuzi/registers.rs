@@ -32,7 +32,8 @@ pub(super) static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
     let saved_scalars = || (24..28).chain([Scalar::FP.number().into()]);
     // The scoreboard takes an unused field for register 0, so a write to it stalls the most.
     let scalars = numbered(SCALAR, (8..24).chain((0..8).rev()).chain(saved_scalars()));
-    let vectors = numbered(VECTOR, (8..26).chain((0..8).rev()).chain(26..32));
+    // It also takes a vector's number for a scalar's, so the two start from opposite ends.
+    let vectors = numbered(VECTOR, (8..26).rev().chain((0..8).rev()).chain(26..32));
     RegisterFile {
         classes: vec![
             RegisterClass { name: "scalar", bytes: 4, allocatable: Some(scalars.collect()) },

@@ -22,24 +22,32 @@ pub(super) fn latency(opcode: Opcode) -> u32 {
     }
 }
 
-pub(super) fn reorder(
-    selected: &mut Selected<Nyuzi>,
-    module: &Module,
-    function: &Function,
-    limit: Option<u32>,
-) {
+pub(super) fn model(limit: Option<u32>) -> Model {
     // One register stays free, since the estimate of pressure is not exact.
     let usable = |class: usize| {
         let all = registers::FILE.classes.get(class).and_then(|it| it.allocatable.as_ref());
         (all.map_or(0, Vec::len) as u32).min(limit.unwrap_or(u32::MAX)) as i32 - 1
     };
     let registers = Counts(std::array::from_fn(|class| usable(class).max(0)));
-    let model = Model { store_spacing: STORE_SPACING, taken_branch: TAKEN_BRANCH, registers };
-    let Selected { body, ops, dominators, .. } = selected;
-    schedule(body, dominators, &model, |instruction| usage(instruction, ops, module, function));
+    Model { store_spacing: STORE_SPACING, taken_branch: TAKEN_BRANCH, registers }
 }
 
-fn usage(instruction: &Instruction, ops: &[Op], module: &Module, function: &Function) -> Usage {
+pub(super) fn reorder(
+    selected: &mut Selected<Nyuzi>,
+    module: &Module,
+    function: &Function,
+    limit: Option<u32>,
+) {
+    let Selected { body, ops, dominators, .. } = selected;
+    schedule(body, dominators, &model(limit), |it| usage(it, ops, module, function));
+}
+
+pub(super) fn usage(
+    instruction: &Instruction,
+    ops: &[Op],
+    module: &Module,
+    function: &Function,
+) -> Usage {
     let like = |opcode, slots, effect| Usage { slots, latency: latency(opcode), effect };
     let op = match instruction.kind {
         Kind::Target(op) => ops[op as usize],
@@ -62,6 +70,7 @@ fn usage(instruction: &Instruction, ops: &[Op], module: &Module, function: &Func
         Op::Constant(value) if super::listing::is_short(value) => {
             like(Opcode::Move, 1, Effect::None)
         }
+        Op::High(..) => like(Opcode::MoveHi, 1, Effect::None),
         Op::Constant(_) | Op::Address(..) => pair,
         // The branch over the move is taken about half of the time.
         Op::MoveIf { .. } => like(Opcode::Move, TAKEN_BRANCH / 2 + 1, Effect::None),

@@ -3,16 +3,20 @@
 use trilane_ir::{Constant, Type};
 use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
-use super::super::op::Op;
+use super::super::op::{Offset, Op};
 use super::super::registers::VECTOR_BYTES;
 use super::Selector;
 use crate::emit::Referent;
 use crate::machine::VReg;
 use crate::target::Types;
 
+/// Legal IR has no pointers, so their type is free to stand for [`Op::High`] of an address.
+pub(super) const HIGH_PART: Type = Type::PTR;
+
 pub(in super::super) fn make_constant(s: &mut Selector<'_>, ty: Type, constant: &Constant) -> VReg {
     let word = constant.word(0) as i32;
     match constant {
+        &Constant::Address(symbol, _) if ty == HIGH_PART => s.materialize(ty, Op::High(symbol)),
         &Constant::Address(symbol, addend) => {
             s.materialize(ty, Op::Address(Referent::Symbol(symbol), (addend as i32).into()))
         }
@@ -27,7 +31,12 @@ pub(in super::super) fn make_constant(s: &mut Selector<'_>, ty: Type, constant: 
             let pointer = s.materialize(Type::I32, Op::Address(Referent::Pool, offset.into()));
             s.compute_as(
                 ty,
-                Op::Access { opcode: Opcode::LoadV, masked: false, offset: 0, source: None },
+                Op::Access {
+                    opcode: Opcode::LoadV,
+                    masked: false,
+                    offset: Offset::Bytes(0),
+                    source: None,
+                },
                 &[pointer],
             )
         }

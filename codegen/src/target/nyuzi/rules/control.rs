@@ -4,7 +4,7 @@ use trilane_ir::{self as ir, BinaryOp, Constant, IntPredicate, Type};
 use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
 use super::super::inline::Statement;
-use super::super::op::Op;
+use super::super::op::{Offset, Op};
 use super::super::registers::{CALLER_SAVED, TAIL_CALLEE};
 use super::super::{WORDS, abi};
 use super::compare::{compare_floats, is_negated};
@@ -96,7 +96,12 @@ pub(super) fn add(rules: &mut Rules) {
             (s.materialize(Type::I32, Op::Address(Referent::Pool, table.into())), s.register(m[0]));
         let offset = s.compute_as(Type::I32, Op::immediate(Opcode::Shl, 2), &[index]);
         let entry = s.compute_as(Type::I32, Op::plain(Opcode::AddI), &[table, offset]);
-        let load = Op::Access { opcode: Opcode::Load32, masked: false, offset: 0, source: None };
+        let load = Op::Access {
+            opcode: Opcode::Load32,
+            masked: false,
+            offset: Offset::Bytes(0),
+            source: None,
+        };
         let target = s.compute_as(Type::I32, load, &[entry]);
         s.emit(Op::JumpToRegister, &[Operand::read(target)]);
     });

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 use trilane_ir::{self as ir, AtomicOp, BinaryOp, Extension, Function, Type, Value};
 use trilane_isa::nyuzi::{ImmediateField, LANES, Opcode, Properties};
 
-use super::super::op::Op;
+use super::super::op::{Offset, Op};
 use super::super::{VECTORS, WORDS};
+use super::constant::HIGH_PART;
 use super::source::{Source, lane_bits, operate, word};
 use super::{Rules, Selector};
 use crate::machine::{FrameOperand, Operand, VReg};
@@ -105,7 +106,7 @@ struct Transfer {
     opcode: Opcode,
     mask: Option<VReg>,
     pointer: Option<VReg>,
-    offset: i32,
+    offset: Offset,
     frame: Option<FrameOperand>,
 }
 
@@ -113,10 +114,28 @@ impl Transfer {
     fn at(s: &mut Selector<'_>, m: &Match, opcode: Opcode, mask: Option<VReg>) -> Transfer {
         let field =
             if mask.is_some() { ImmediateField::MASKED_OFFSET } else { ImmediateField::OFFSET };
-        let pointer =
-            if let Base::Value(base) = m.address.base { Some(s.register(base)) } else { None };
-        let frame = m.address.frame_operand(field.range());
-        Transfer { opcode, mask, pointer, offset: m.address.offset, frame }
+        let (mut pointer, mut offset) = (None, Offset::Bytes(m.address.offset));
+        if let Base::Value(base) = m.address.base {
+            let field_of = |it: &ir::Constant| match *it {
+                ir::Constant::Address(symbol, addend) => {
+                    Some((symbol, addend.checked_add(m.address.offset.into())?))
+                }
+                _ => None,
+            };
+            // All the fields of a variable share one register.
+            pointer = Some(match s.function.as_constant(base).and_then(field_of) {
+                Some((symbol, 0)) if mask.is_none() => {
+                    offset = Offset::Low(symbol);
+                    s.constant(HIGH_PART, ir::Constant::Address(symbol, 0))
+                }
+                Some((symbol, bytes)) if field.fits(bytes) => {
+                    offset = Offset::Bytes(bytes as i32);
+                    s.constant(Type::I32, ir::Constant::Address(symbol, 0))
+                }
+                _ => s.register(base),
+            });
+        }
+        Transfer { opcode, mask, pointer, offset, frame: m.address.frame_operand(field.range()) }
     }
 
     fn by_lane(
@@ -133,7 +152,7 @@ impl Transfer {
             let base = s.register(base);
             pointers = s.compute_as(s.ty(indices), Op::plain(Opcode::AddI), &[pointers, base]);
         }
-        Transfer { opcode, mask, pointer: Some(pointers), offset: 0, frame: None }
+        Transfer { opcode, mask, pointer: Some(pointers), offset: Offset::Bytes(0), frame: None }
     }
 
     /// `old` gives the lanes that are off.

@@ -1,0 +1,94 @@
+//! The last touches to a block's instructions: their order, and room between stores.
+
+use trilane_isa::nyuzi::{Instruction, LANES, Opcode, Operand, Properties, Register, Scalar};
+
+use super::listing::Line;
+use super::timing::{STORE_SPACING, latency, model};
+use crate::schedule::{self, Allocated, Effect, Usage};
+
+fn bit(register: Register) -> u64 {
+    1 << (register.number() + 32 * u8::from(register.is_vector()))
+}
+
+fn describe(line: &Line) -> Allocated {
+    let (instruction, opcode) = (line.instruction, line.instruction.opcode);
+    let written = instruction.destination();
+    // Under a mask, the destination keeps some of its lanes.
+    let skipped =
+        usize::from(written.is_some() && instruction.data.is_some() && instruction.mask.is_none());
+    let reads = instruction.operands().skip(skipped).fold(0, |set, operand| match operand {
+        Operand::Register(register) => set | bit(register),
+        Operand::Immediate(_) => set,
+    });
+    // Memory below the stack pointer may be overwritten by a trap at any time.
+    let is_barrier = opcode.is(Properties::BRANCH) || written == Some(Scalar::SP.into());
+    let effect = if is_barrier { Effect::Barrier } else { line.effect };
+    let slots = if opcode.is(Properties::PER_LANE) { LANES as u32 } else { 1 };
+    Allocated {
+        usage: Usage { slots, latency: latency(opcode), effect },
+        reads,
+        writes: written.map_or(0, bit),
+    }
+}
+
+/// Appends the lines of one block to `out`, in a better order.
+pub(super) fn improve(block: &[Line], out: &mut Vec<Line>) {
+    let described: Vec<_> = block.iter().map(describe).collect();
+    let mut spacer = Spacer { ready: [0; 64], now: 0, last_store: None, touched: 0 };
+    for index in schedule::reorder(&described, &model(None)) {
+        spacer.issue(block[index], &described[index], out);
+    }
+}
+
+/// Follows the pipeline through a block. A store that comes too soon after another is rolled back;
+/// it is quicker to hold it up with a move of one of its registers onto itself.
+struct Spacer {
+    ready: [u32; 64],
+    now: u32,
+    /// The last store's cycle, and the index just past it.
+    last_store: Option<(u32, usize)>,
+    /// The registers that have been used since.
+    touched: u64,
+}
+
+impl Spacer {
+    fn issue(&mut self, line: Line, described: &Allocated, out: &mut Vec<Line>) {
+        let Allocated { usage, reads, writes } = *described;
+        let waits = (0..64).filter(|index| (reads | writes) >> index & 1 == 1);
+        let mut cycle = waits.map(|index| self.ready[index]).fold(self.now, u32::max);
+        self.touched |= writes;
+        match usage.effect {
+            Effect::Store(_) if usage.slots == 1 => {
+                if let Some((last, after)) =
+                    self.last_store.filter(|it| cycle < it.0 + STORE_SPACING)
+                {
+                    cycle = last + self.hold_up(line, after, out).unwrap_or(STORE_SPACING + 4);
+                }
+                (self.last_store, self.touched) = (Some((cycle, out.len() + 1)), 0);
+            }
+            Effect::Barrier => self.last_store = None,
+            _ => self.touched |= reads,
+        }
+        self.now = cycle + usage.slots;
+        if writes != 0 {
+            self.ready[writes.trailing_zeros() as usize] = self.now - 1 + usage.latency;
+        }
+        out.push(line);
+    }
+
+    /// Puts the move just after the last store, at `index`, and gives the distance between the two.
+    fn hold_up(&self, store: Line, index: usize, out: &mut Vec<Line>) -> Option<u32> {
+        let last = self.last_store?.0;
+        let is_idle = |&register: &Register| {
+            self.touched & bit(register) == 0
+                && self.ready[bit(register).trailing_zeros() as usize] <= last + 1
+        };
+        let register = [store.instruction.data, store.instruction.first]
+            .into_iter()
+            .flatten()
+            .find(is_idle)?;
+        let instruction = Instruction::unary(Opcode::Move, register, register);
+        out.insert(index, store.spacer(instruction));
+        Some(STORE_SPACING)
+    }
+}
