@@ -30,6 +30,8 @@ pub struct Config {
     pub schedule: Schedule,
     /// The instructions in a thread's turn, in [`Mode::Fast`](super::Mode::Fast).
     pub quantum: u32,
+    /// Which code fast mode translates to the host's instructions. It changes no result.
+    pub jit: Translate,
     /// Seeds the random schedule and the one random choice that the hardware makes.
     pub seed: u32,
     /// Each core's instruction cache.
@@ -76,6 +78,19 @@ pub enum Schedule {
     Random,
 }
 
+/// Which code to translate. Where the host has no translator, everything is interpreted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Translate {
+    /// Code that has run often enough to repay it.
+    Hot,
+    /// All code, at first sight.
+    Always,
+    /// None.
+    Never,
+}
+
 /// A setting or a configuration that cannot be used. The message names the key.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -90,6 +105,7 @@ impl Default for Config {
             float: Float::Ieee,
             schedule: Schedule::RoundRobin,
             quantum: 256,
+            jit: Translate::Hot,
             seed: 1,
             l1i: Geometry { sets: 64, ways: 4 },
             l1d: Geometry { sets: 64, ways: 4 },

@@ -13,7 +13,7 @@ use super::stop::{Bound, Break};
 use super::timing::Timing;
 use super::{
     Config, ConfigError, Devices, Events, Fault, L2Events, Limits, Memory, Observer, Pause,
-    PauseReason, Position, Stats, Stop, Thread, TrapKind,
+    PauseReason, Position, Stats, Stop, Thread, Translate, TrapKind,
 };
 
 /// The ticks between looks at the console and at [`Limits::cancel`].
@@ -87,6 +87,8 @@ impl Machine {
         file: &File,
     ) -> Result<Self, LoadError> {
         config.validate()?;
+        // Another process can change code without a word to the translator.
+        let config = &Config { jit: Translate::Never, ..config.clone() };
         Self::with_ram(config, image, Words::shared(file, config.memory))
     }
 
@@ -311,6 +313,11 @@ impl Machine {
             buildable_in_rtl: self.config.is_buildable_in_rtl(),
             config: self.config.clone(),
         }
+    }
+
+    /// How many of the cycles so far were run by translated code; see [`Config::jit`].
+    pub fn translated_cycles(&self) -> u64 {
+        self.fast.as_ref().map_or(0, Fast::translated_ticks)
     }
 
     /// The registers of every thread.

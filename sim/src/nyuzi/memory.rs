@@ -78,11 +78,21 @@ impl Store {
 /// The machine's RAM, by physical address.
 pub struct Memory {
     words: Words,
+    /// A byte for each word, which tells translated code not to store there. It is empty until
+    /// something is translated.
+    pub(super) marks: Vec<u8>,
+    /// The address of the first word marked [`TRANSLATED`] that has been written since.
+    pub(super) overwritten_code: Option<u32>,
 }
+
+/// Marks a word from which host code was made.
+pub(super) const TRANSLATED: u8 = 1;
+/// Marks the words of a line that a thread has reserved.
+pub(super) const RESERVED: u8 = 2;
 
 impl Memory {
     pub(super) fn new(words: Words) -> Self {
-        Self { words }
+        Self { words, marks: Vec::new(), overwritten_code: None }
     }
 
     /// The size in bytes.
@@ -115,6 +125,9 @@ impl Memory {
         let word = self.words.get_mut(address as usize / 4)?;
         let (shift, bits) = (address % 4 * 8, u32::MAX >> (32 - 8 * size));
         *word = if size == 4 { value } else { *word & !(bits << shift) | (value & bits) << shift };
+        if self.marks.get(address as usize / 4).is_some_and(|mark| mark & TRANSLATED != 0) {
+            self.overwritten_code.get_or_insert(address & !3);
+        }
         Some(())
     }
 
@@ -123,13 +136,26 @@ impl Memory {
         self.words.as_chunks().0
     }
 
+    /// A line in RAM, all of which counts as written.
     #[inline(always)]
-    pub(super) fn lines_mut(&mut self) -> &mut [Lanes] {
-        self.words.as_chunks_mut().0
+    pub(super) fn line_mut(&mut self, line: u32) -> &mut Lanes {
+        if let Some(&marks) = self.marks.as_chunks().0.get(line as usize) {
+            let code = u128::from_le_bytes(marks) & u128::from_le_bytes([TRANSLATED; LANES]);
+            if code != 0 {
+                let address = line * LINE_BYTES + code.trailing_zeros() / 8 * 4;
+                self.overwritten_code.get_or_insert(address);
+            }
+        }
+        &mut self.words.as_chunks_mut().0[line as usize]
+    }
+
+    /// The words and their marks, for translated code, which writes no marked word.
+    pub(super) fn words_and_marks(&mut self) -> (&mut [u32], &[u8]) {
+        (&mut self.words, &self.marks)
     }
 
     pub(super) fn commit(&mut self, store: &Store) {
-        store.apply(&mut self.lines_mut()[store.line as usize]);
+        store.apply(self.line_mut(store.line));
     }
 }
 
@@ -138,15 +164,21 @@ pub(super) struct Reservations {
     lines: Vec<Option<u32>>,
     /// Has bit `line % 64` for every reserved line, so that most stores need not search.
     filter: u64,
+    /// Set by every change, and cleared by the translator.
+    pub changed: bool,
 }
 
 impl Reservations {
     pub fn new(threads: usize) -> Self {
-        Self { lines: vec![None; threads], filter: 0 }
+        Self { lines: vec![None; threads], filter: 0, changed: false }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = u32> {
+        self.lines.iter().flatten().copied()
     }
 
     pub fn take(&mut self, thread: usize, line: u32) {
-        self.lines[thread] = Some(line);
+        self.changed |= self.lines[thread].replace(line) != Some(line);
         self.filter |= 1 << (line % 64);
     }
 
@@ -164,7 +196,7 @@ impl Reservations {
 
     #[cold]
     fn search_and_cancel(&mut self, line: u32) {
-        self.filter = 0;
+        (self.filter, self.changed) = (0, true);
         for reserved in &mut self.lines {
             *reserved = reserved.filter(|&other| other != line);
             self.filter |= reserved.map_or(0, |other| 1 << (other % 64));

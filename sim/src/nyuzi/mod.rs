@@ -20,6 +20,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// What the machine offers the translator has no user where there is none.
+#![cfg_attr(
+    not(all(feature = "jit", target_arch = "x86_64", target_os = "linux")),
+    allow(dead_code, unused_imports)
+)]
+
 mod calls;
 mod config;
 mod control;
@@ -27,6 +33,11 @@ mod cosimulation;
 mod debug;
 mod devices;
 mod exec;
+#[cfg_attr(
+    not(all(feature = "jit", target_arch = "x86_64", target_os = "linux")),
+    path = "jit/absent.rs"
+)]
+mod jit;
 mod machine;
 mod mapping;
 mod memory;
@@ -40,7 +51,7 @@ mod tlb;
 mod trace;
 mod trap;
 
-pub use config::{Config, ConfigError, Float, Geometry, MAX_THREADS, Schedule};
+pub use config::{Config, ConfigError, Float, Geometry, MAX_THREADS, Schedule, Translate};
 pub use cosimulation::{CosimulationError, cosimulate};
 pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
 pub use devices::{Devices, Storage, scan_codes};

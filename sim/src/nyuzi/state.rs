@@ -99,6 +99,11 @@ impl Thread {
             && self.scalars[usize::from(register)] as i32 >= self.stack_limit
     }
 
+    /// Whether any interrupt line could stop this thread.
+    pub(super) fn is_interruptible(&self) -> bool {
+        self.flags().contains(Flags::INTERRUPTS) && self.interrupt_enable != 0
+    }
+
     /// The lines that ask for an interrupt and that this thread has enabled.
     pub(super) fn pending_interrupts(&self, level_triggered: u16, lines: u16) -> u16 {
         (lines & level_triggered | self.interrupt_latches & !level_triggered)
@@ -239,13 +244,25 @@ impl State {
     #[inline(always)]
     pub fn poll_devices(&mut self) {
         if self.clock >= self.devices.next_event() {
-            self.advance_devices();
+            let rising = self.devices.advance(self.clock);
+            self.latch(rising);
+        }
+    }
+
+    /// Moves the clock on by `ticks` in which nothing touched a device, as if polling before each.
+    pub fn pass_time(&mut self, ticks: u64) {
+        self.clock += ticks;
+        if self.devices.next_event() < self.clock {
+            let mut rising = 0;
+            while self.devices.next_event() < self.clock {
+                rising |= self.devices.advance(self.devices.next_event());
+            }
+            self.latch(rising);
         }
     }
 
     #[cold]
-    fn advance_devices(&mut self) {
-        let rising = self.devices.advance(self.clock);
+    fn latch(&mut self, rising: u16) {
         for id in 0..self.threads.len() {
             self.threads[id].interrupt_latches |= rising;
             if self.threads[id].interrupt_enable != 0 {

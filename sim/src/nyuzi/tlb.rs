@@ -3,8 +3,8 @@
 use super::Geometry;
 use super::trap::{Flags, TrapKind};
 
-const PAGE_SHIFT: u32 = 12;
-const OFFSET_MASK: u32 = (1 << PAGE_SHIFT) - 1;
+pub(super) const PAGE_SHIFT: u32 = 12;
+pub(super) const OFFSET_MASK: u32 = (1 << PAGE_SHIFT) - 1;
 
 bitflags::bitflags! {
     /// The low bits of a TLB entry.
@@ -45,12 +45,14 @@ pub(super) struct Tlb {
     geometry: Geometry,
     /// One pointer serves all sets, and moves before each insert.
     latest_way: usize,
+    /// Has bit `page % 64` for each page that lost an entry or gained one. The translator clears it.
+    pub changed: u64,
 }
 
 impl Tlb {
     pub fn new(geometry: Geometry) -> Self {
         let entries = vec![Entry::default(); (geometry.sets * geometry.ways) as usize];
-        Self { entries, geometry, latest_way: 0 }
+        Self { entries, geometry, latest_way: 0, changed: 0 }
     }
 
     fn set(&self, address: u32) -> std::ops::Range<usize> {
@@ -112,16 +114,19 @@ impl Tlb {
 
     pub fn clear(&mut self) {
         self.entries.fill(Entry::default());
+        self.changed = u64::MAX;
     }
 
     /// Overwrites the entries that `chosen` accepts, or else the way of the latest insert.
     fn replace(&mut self, address: u32, new: Entry, chosen: impl Fn(&Entry) -> bool) {
         let range = self.set(address);
         let set = &mut self.entries[range];
+        self.changed |= 1 << ((address >> PAGE_SHIFT) % 64);
         if set.iter().any(&chosen) {
             set.iter_mut().filter(|old| chosen(old)).for_each(|old| *old = new);
         } else {
-            set[self.latest_way] = new;
+            let evicted = std::mem::replace(&mut set[self.latest_way], new);
+            self.changed |= evicted.page.map_or(0, |page| 1 << (page % 64));
         }
     }
 }

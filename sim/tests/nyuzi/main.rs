@@ -4,6 +4,8 @@ mod accuracy;
 mod devices;
 mod instructions;
 mod random;
+mod robustness;
 mod running;
 mod support;
 mod system;
+mod translation;

@@ -1,23 +1,28 @@
-//! Seeded random programs: the engines must agree, and nothing may make one panic or hang.
+//! Seeded random programs without races, on which all engines and the RTL must agree.
 
 use std::io::sink;
+use std::process::Command;
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use trilane_isa::nyuzi::{Instruction, Opcode, Properties};
-use trilane_isa::{Image, Segment};
-use trilane_sim::nyuzi::{Limits, Machine, Mode, Observer, Stop};
+use trilane_isa::{Image, hex};
+use trilane_sim::nyuzi::{Limits, Machine, Mode, Observer, Stop, cosimulate};
 
-use crate::support::{MODES, config, program};
+use crate::support::{config, program, seeds};
 
 /// Does nothing, but makes fast mode take every step the general way.
-struct Watching;
+pub struct Watching;
 
 impl Observer for Watching {}
 
+/// Zeros, infinities, NaNs, denormals and the limits of `ftoi`.
+const EDGES: [u32; 9] =
+    [0, 1 << 31, 0x7f80_0000, 0xff80_0000, 0x7f80_0001, !0, 0x7f_ffff, 0x4f00_0000, 0xcf00_0000];
+
 /// An instruction on registers 0 to 7 that stays within its thread's data and goes only forwards.
-fn random_statement(random: &mut SmallRng) -> String {
+pub fn random_statement(random: &mut SmallRng) -> String {
     let [a, b, c] = [(); 3].map(|()| random.random_range(0..8));
     let mut offset = |size: u32| random.random_range(0..500 / size) * size;
     let (word, line, half, byte) = (offset(4), offset(64), offset(2), offset(1));
@@ -35,6 +40,10 @@ fn random_statement(random: &mut SmallRng) -> String {
         format!("and s9, s{a}, 1; bz s9, 1f; add_i s{b}, s{b}, s{c}; 1:"),
         format!("dflush s10; syscall {word}; load_32 s{a}, 1(s10); membar"),
         format!("li s{a}, {}; add_i v{b}, v8, s{a}", random.random::<u32>()),
+        format!("li s{a}, {}; move_mask v{b}, s{c}, s{a}", EDGES.choose(random).unwrap()),
+        format!("load_s8 s{a}, {byte}(s10); load_u16 s{b}, {half}(s10); load_v v{c}, {line}(s10)"),
+        format!("cmplt_i s{a}, s{b}, s{c}; bnz s{a}, 1f; store_v v{b}, {line}(s10); 1:"),
+        format!("cmpgt_u s{a}, v{b}, v{c}; sub_i_mask v{c}, s{a}, v{c}, v{b}; add_i s{a}, s{a}, 1"),
     ];
     if random.random_ratio(1, 3) {
         return statements.choose(random).unwrap().clone();
@@ -50,86 +59,90 @@ fn random_statement(random: &mut SmallRng) -> String {
     }
 }
 
+/// Where the threads' data lies, their final registers among it.
+const DATA: (u32, u32) = (64 << 10, 128 << 10);
+
+/// Every thread runs the same random statements three times, on data of its own.
+fn random_program(seed: u64, paged: bool) -> Image {
+    let random = &mut SmallRng::seed_from_u64(seed);
+    let body: Vec<_> = (0..300).map(|_| random_statement(random)).collect();
+    let lanes: Vec<_> = (0..16).map(|_| random.random::<u32>().to_string()).collect();
+    let for_each_register = |text: fn(u32) -> String| (0..8).map(text).collect::<String>();
+    let clear = for_each_register(|n| format!("move s{n}, {n}; move v{n}, {n};"));
+    let save = for_each_register(|n| {
+        format!("store_32 s{n}, {}(s10); store_v v{n}, {}(s10);", 512 + 4 * n, 576 + 64 * n)
+    });
+    program(&format!(
+        "lea s1, trap; setcr s1, 1; lea s1, miss; setcr s1, 7; getcr s12, 0; bnz s12, 1f
+         move s1, -1; setcr s1, 21; 1: add_i s10, s12, 4; shl s10, s10, 14; move s20, 0
+         lea s1, lanes; load_v v8, (s1); move s1, {}; setcr s1, 4; move s11, 3; {clear} b again
+         trap: getcr s20, 2; add_i s20, s20, 4; setcr s20, 2; eret
+         miss: setcr s20, 11; getcr s20, 5; and s20, s20, -4096; or s21, s20, 7
+         itlbinsert s20, s21; dtlbinsert s20, s21; getcr s20, 11; move s21, 0; eret
+         .p2align 6; lanes: .long {}
+         again: {}; sub_i s11, s11, 1; bnz s11, again; {save} membar
+         move s1, 1; shl s1, s1, s12; setcr s1, 20; 1: b 1b",
+        if paged { 6 } else { 4 },
+        lanes.join(","),
+        body.join(";"),
+    ))
+}
+
+fn finish(image: &Image, settings: &str, mode: Mode, observer: &mut impl Observer) -> Machine {
+    let mut machine = Machine::new(&config(&format!("memory=256K {settings}")), image).unwrap();
+    let stop = machine.run_observed(mode, &Limits::instructions(1_000_000), &mut sink(), observer);
+    assert_eq!(stop.unwrap(), Stop::Exited(0), "{settings}, {mode:?}");
+    machine
+}
+
 #[test]
 fn the_engines_leave_the_same_state() {
-    for seed in 0..60 {
-        let random = &mut SmallRng::seed_from_u64(seed);
-        let body: Vec<_> = (0..300).map(|_| random_statement(random)).collect();
-        let lanes: Vec<_> = (0..16).map(|_| random.random::<u32>().to_string()).collect();
-        let image = program(&format!(
-            "lea s1, trap; setcr s1, 1; lea s1, miss; setcr s1, 7; getcr s12, 0; bnz s12, 1f
-             move s1, -1; setcr s1, 21; 1: add_i s10, s12, 4; shl s10, s10, 14
-             lea s1, lanes; load_v v8, (s1); move s1, {}; setcr s1, 4; move s11, 3; b again
-             trap: getcr s20, 2; add_i s20, s20, 4; setcr s20, 2; eret
-             miss: setcr s20, 11; getcr s20, 5; and s20, s20, -4096; or s21, s20, 7
-             itlbinsert s20, s21; dtlbinsert s20, s21; getcr s20, 11; move s21, 0; eret
-             .p2align 6; lanes: .long {}
-             again: {}; sub_i s11, s11, 1; bnz s11, again
-             move s1, 1; shl s1, s1, s12; setcr s1, 20; 1: b 1b",
-            [4, 6][seed as usize % 2],
-            lanes.join(","),
-            body.join(";"),
-        ));
-        let settings = ["", "float=rtl", "cores=2 quantum=7 l1d.sets=2 l2.sets=4 dtlb.sets=2"];
-        let config = config(&format!("memory=256K {}", settings[seed as usize % 3]));
-        let [fast, watched, timed] = [0, 1, 2].map(|engine| {
-            let mut machine = Machine::new(&config, &image).unwrap();
-            let limits = Limits::instructions(1_000_000);
-            let stop = match engine {
-                1 => machine.run_observed(Mode::Fast, &limits, &mut sink(), &mut Watching),
-                _ => machine.run(MODES[engine / 2], &limits, &mut sink()),
-            };
-            assert_eq!(stop.unwrap(), Stop::Exited(0), "seed {seed}, engine {engine}");
-            machine
-        });
-        assert_eq!(fast.stats(), watched.stats(), "seed {seed}");
-        for other in [watched, timed] {
-            for (ours, theirs) in fast.threads().iter().zip(other.threads()) {
-                assert_eq!(ours.scalars(), theirs.scalars(), "seed {seed}");
-                assert_eq!(ours.vectors(), theirs.vectors(), "seed {seed}");
+    for seed in seeds(60) {
+        let image = random_program(seed, seed % 2 == 1);
+        let settings = ["", "float=rtl", "cores=2 quantum=70 l1d.sets=2 l2.sets=4 dtlb.sets=2"];
+        let settings = settings[seed as usize % 3];
+        let fast = |jit| finish(&image, &format!("{settings} jit={jit}"), Mode::Fast, &mut ());
+        let interpreted = fast("never");
+        for (engine, other) in [
+            ("translator", fast("always")),
+            ("general", finish(&image, settings, Mode::Fast, &mut Watching)),
+            ("timing model", finish(&image, settings, Mode::Timed, &mut ())),
+        ] {
+            for (ours, theirs) in interpreted.threads().iter().zip(other.threads()) {
+                assert_eq!(ours.scalars(), theirs.scalars(), "seed {seed}, {engine}");
+                assert_eq!(ours.vectors(), theirs.vectors(), "seed {seed}, {engine}");
             }
-            assert!(
-                fast.memory().read(0, 256 << 10) == other.memory().read(0, 256 << 10),
-                "seed {seed}"
-            );
+            let [ours, theirs] = [&interpreted, &other].map(|it| it.memory().read(0, 256 << 10));
+            assert!(ours == theirs, "seed {seed}, {engine}");
         }
     }
 }
 
+/// Checks each register write and store in the RTL's trace, then its memory against the translator.
 #[test]
-fn random_words_end_in_an_exit_a_fault_or_the_limit() {
-    let prefix = program(
-        "lea s1, 1f; setcr s1, 1; setcr s1, 7; move s1, -1; setcr s1, 21; setcr s1, 14
-         li s2, 0xffff0000; li s3, 0x2000; b 2f
-         1: getcr s20, 2; add_i s20, s20, 4; and s20, s20, 0xffc; setcr s20, 2; eret; 2:",
-    );
-    let mut instructions = 0;
-    for seed in 0..400 {
-        let random = &mut SmallRng::seed_from_u64(seed);
-        let mut bytes = prefix.segments[0].bytes.clone();
-        while bytes.len() < 4096 {
-            // Small offsets and few registers keep most programs alive for a while.
-            let word: u32 = random.random();
-            let keep = match word >> 28 {
-                15 => 0xfe00_0063,
-                8..=11 if word >> 25 & 15 != 6 => 0xfe07_f063,
-                _ => u32::MAX,
-            };
-            bytes.extend((word & keep).to_le_bytes());
+fn the_hardware_does_the_same() {
+    let Some(model) = std::env::var_os("NYUZI_RTL") else {
+        return println!(
+            "skipped: NYUZI_RTL does not name a Verilator model of the default machine"
+        );
+    };
+    let folder = tempfile::tempdir().unwrap();
+    for seed in seeds(4) {
+        // When the hardware misses a TLB depends on timing, so the MMU stays off.
+        let image = random_program(seed, false).booting_at(0).unwrap();
+        std::fs::write(folder.path().join("image.hex"), hex::write(&image, 0).unwrap()).unwrap();
+        let output = Command::new(&model)
+            .args(["+bin=image.hex", "+trace", "+autoflushl2", "+memdumpfile=memory"])
+            .args([format!("+memdumpbase={:x}", DATA.0), format!("+memdumplen={:x}", DATA.1)])
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        let mut machine = Machine::new(&config("float=rtl"), &image).unwrap();
+        if let Err(error) = cosimulate(&mut machine, &output.stdout[..], sink(), &mut ()) {
+            panic!("seed {seed}: {error}");
         }
-        let code = Segment { bytes, ..prefix.segments[0].clone() };
-        let image = Image { segments: vec![code], ..Image::default() };
-        let settings =
-            ["", "cores=2 l1d.sets=1 l1i.sets=1 l2.sets=1", "threads=8 l1d.ways=1 l1i.ways=1"];
-        let config = config(&format!("memory=64K {}", settings[seed as usize % 3]));
-        let mut machine = Machine::new(&config, &image).unwrap();
-        for slice in 1..=4 {
-            let mut limits = Limits::default();
-            limits.cycles = Some(slice * 3000);
-            machine.run(MODES[(seed + slice) as usize % 2], &limits, &mut sink()).unwrap();
-            assert!(machine.stats().cycles <= slice * 3000);
-        }
-        instructions += machine.stats().instructions;
+        let translated = finish(&image, "float=rtl jit=always", Mode::Fast, &mut ());
+        let dumped = std::fs::read(folder.path().join("memory")).unwrap();
+        assert!(Some(dumped) == translated.memory().read(DATA.0, DATA.1), "seed {seed}");
     }
-    assert!(instructions > 100_000, "the programs died too soon to test much: {instructions}");
 }

@@ -37,6 +37,11 @@ pub fn config(settings: &str) -> Config {
     config
 }
 
+/// The seeds of a random test: as many as `TRILANE_SEEDS` says, or else `usual`.
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("TRILANE_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
 pub struct Run {
     pub machine: Machine,
     pub stop: Stop,

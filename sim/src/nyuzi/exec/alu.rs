@@ -6,14 +6,14 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use trilane_isa::nyuzi::{LANES, Opcode, Properties};
 
-use super::float::{self, NAN, SIGN};
+use super::float::{self, ESTIMATE, NAN, SIGN};
 use super::op::{Kind, Op};
 use crate::nyuzi::Float;
-use crate::nyuzi::memory::Lanes;
+use crate::nyuzi::memory::{Lanes, blend};
 use crate::nyuzi::state::Thread;
 
 /// A true scalar comparison: the mask of all lanes.
-const TRUE: u32 = 0xffff;
+pub const TRUE: u32 = 0xffff;
 
 /// One lane of arithmetic. An operation of one operand reads `b`.
 #[inline(always)]
@@ -64,7 +64,6 @@ pub fn lane(opcode: Opcode, a: u32, b: u32, float: Float) -> u32 {
         Opcode::FtoI if y.abs() < SIGN as f32 => y as i32 as u32,
         Opcode::FtoI => SIGN,
         Opcode::Reciprocal => {
-            const ESTIMATE: u32 = !0 << 17;
             let quotient = f32::from_bits(b & ESTIMATE).recip();
             if quotient.is_nan() { NAN } else { quotient.to_bits() & ESTIMATE }
         }
@@ -89,6 +88,22 @@ fn scalar_operand(thread: &Thread, op: &Op) -> u32 {
 #[inline(always)]
 pub fn scalar(thread: &Thread, op: &Op, float: Float) -> u32 {
     lane(op.opcode, thread.scalars[usize::from(op.first)], scalar_operand(thread, op), float)
+}
+
+/// Carries out arithmetic of any kind, with no regard to the stack's limit.
+#[inline(never)]
+pub fn arithmetic(thread: &mut Thread, op: &Op, float: Float) {
+    let data = usize::from(op.data);
+    if op.kind == Kind::Scalar {
+        thread.scalars[data] = scalar(thread, op, float);
+        return;
+    }
+    match vector(thread, op, float) {
+        Value::Scalar(value) => thread.scalars[data] = value,
+        Value::Vector(values) => {
+            blend(&mut thread.vectors[data % 32], &values, thread.scalars[usize::from(op.mask)]);
+        }
+    }
 }
 
 /// The result of vector arithmetic.

@@ -1,13 +1,15 @@
 //! Fast mode: threads take turns of a fixed number of instructions, and memory answers at once.
 //!
 //! The clock ticks once for each instruction or lane. A turn survives a pause, so the result
-//! depends neither on limits nor on how much of a turn the [`Interpreter`] took.
+//! depends neither on limits nor on which engine took which part of a turn. An engine runs through
+//! the ends of turns and the device events that cannot affect its thread; they are made up after.
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 use super::interpreter::Interpreter;
 use super::{CacheControl, Flow, Op, Port, execute, locate_instruction};
+use crate::nyuzi::jit::Jit;
 use crate::nyuzi::memory::{Lanes, Store};
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
@@ -17,6 +19,7 @@ use crate::nyuzi::{Config, Observer, Schedule, TrapKind};
 
 pub struct Fast {
     interpreter: Interpreter,
+    jit: Option<Jit>,
     quantum: u32,
     /// Present for a random schedule.
     random: Option<SmallRng>,
@@ -29,11 +32,16 @@ impl Fast {
         let random = config.schedule == Schedule::Random;
         Self {
             interpreter: Interpreter::new(),
+            jit: Jit::new(config),
             quantum: config.quantum,
             random: random.then(|| SmallRng::seed_from_u64(config.seed.into())),
             current: config.thread_count() as usize - 1,
             turn_left: 0,
         }
+    }
+
+    pub fn translated_ticks(&self) -> u64 {
+        self.jit.as_ref().map_or(0, Jit::translated_ticks)
     }
 
     pub fn run<O: Observer>(
@@ -42,7 +50,7 @@ impl Fast {
         bound: Bound,
         observer: &mut O,
     ) -> Result<(), Break> {
-        // Whether the interpreter has just stopped at an instruction that it leaves to us.
+        // Whether an engine has just stopped at an instruction that it leaves to us.
         let mut declined = false;
         loop {
             state.devices.attend()?;
@@ -56,24 +64,45 @@ impl Fast {
             if self.turn_left == 0 || !state.enabled.contains(self.current) {
                 self.next_turn(&state.enabled);
             }
-            let ticks = if O::ACTIVE || declined || state.is_interrupted(self.current) {
+            if O::ACTIVE || declined || state.is_interrupted(self.current) {
                 declined = false;
                 self.step(state, observer)?;
-                1
+                state.clock += 1;
+                self.turn_left -= 1;
             } else {
-                let until = bound.clock.min(state.devices.next_event());
-                let budget =
-                    self.turn_left.min(until - state.clock).min(bound.retired - state.retired);
-                let ticks = self.interpreter.run(state, self.current, budget);
+                let (id, budget) = (self.current, self.budget(state, bound));
+                let ticks = match &mut self.jit {
+                    Some(jit) => jit.run(&mut self.interpreter, state, id, budget),
+                    None => self.interpreter.run(state, id, budget),
+                };
                 declined = ticks < budget;
-                ticks
-            };
-            state.clock += ticks;
-            self.turn_left -= ticks;
+                state.pass_time(ticks);
+                self.spend_turns(ticks, &state.enabled);
+            }
             if observer.wants_pause() {
                 return Err(Break::Observer);
             }
         }
+    }
+
+    /// The ticks for which nothing else can affect the current thread.
+    fn budget(&self, state: &State, bound: Bound) -> u64 {
+        let mut budget = (bound.clock - state.clock).min(bound.retired - state.retired);
+        if state.enabled.len() > 1 {
+            budget = budget.min(self.turn_left);
+        }
+        if state.threads[self.current].is_interruptible() {
+            budget = budget.min(state.devices.next_event() - state.clock);
+        }
+        budget
+    }
+
+    fn spend_turns(&mut self, mut ticks: u64, enabled: &ThreadSet) {
+        while ticks > self.turn_left {
+            ticks -= self.turn_left;
+            self.next_turn(enabled);
+        }
+        self.turn_left -= ticks;
     }
 
     fn next_turn(&mut self, enabled: &ThreadSet) {

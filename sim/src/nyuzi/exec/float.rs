@@ -6,6 +6,8 @@ use std::cmp::Ordering;
 /// The only NaN that arithmetic produces.
 pub const NAN: u32 = 0x7fff_ffff;
 pub const SIGN: u32 = 1 << 31;
+/// The bits of a float that `reciprocal` reads and writes.
+pub const ESTIMATE: u32 = !0 << 17;
 const INFINITY: u32 = 0xff << 23;
 const FRACTION: u32 = (1 << 23) - 1;
 

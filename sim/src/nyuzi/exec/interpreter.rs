@@ -1,10 +1,9 @@
 //! The inner loop of fast mode.
 //!
 //! [`Interpreter::run`] does the common instructions of one thread, each exactly as
-//! [`execute`](super::execute) would, and stops before anything else: whatever traps, touches a
-//! device or a control register, or synchronises. It may stop early for any reason, as its caller
-//! then takes one step the general way. A translator to host code can take its place on the same
-//! terms.
+//! [`execute`](super::execute) would, and stops before anything else: whatever traps, or touches
+//! a device, a TLB or a control register. It may stop early for any reason, as its caller then
+//! takes one step the general way. The translator takes its place on the same terms.
 
 use trilane_isa::nyuzi::{LANES, Opcode, Scalar};
 
@@ -17,12 +16,16 @@ use crate::nyuzi::stats::Event;
 use crate::nyuzi::tlb::PageFlags;
 use crate::nyuzi::trap::Flags;
 
+/// Straight code is cut into blocks at multiples of this many bytes.
+const BLOCK_BYTES: u32 = 256;
+
 pub struct Interpreter {
     pub decoded: DecodeCache<Op>,
 }
 
 /// One thread's run, with the MMU on or off throughout.
 struct Run<'a, const MMU: bool> {
+    id: usize,
     thread: &'a mut Thread,
     core: &'a mut Core,
     memory: &'a mut Memory,
@@ -42,18 +45,34 @@ impl Interpreter {
     /// Runs thread `id` for at most `budget` ticks of the clock, and returns the ticks spent.
     pub fn run(&mut self, state: &mut State, id: usize, budget: u64) -> u64 {
         if state.threads[id].flags().contains(Flags::MMU) {
-            self.run_with::<true>(state, id, budget)
+            self.run_with::<true, false>(state, id, budget).0
         } else {
-            self.run_with::<false>(state, id, budget)
+            self.run_with::<false, false>(state, id, budget).0
+        }
+    }
+
+    /// Like [`run`](Self::run), but goes no further than the end of a basic block, and says
+    /// whether it got there.
+    pub fn run_block(&mut self, state: &mut State, id: usize, budget: u64) -> (u64, bool) {
+        if state.threads[id].flags().contains(Flags::MMU) {
+            self.run_with::<true, true>(state, id, budget)
+        } else {
+            self.run_with::<false, true>(state, id, budget)
         }
     }
 
     #[inline(never)]
-    fn run_with<const MMU: bool>(&mut self, state: &mut State, id: usize, budget: u64) -> u64 {
+    fn run_with<const MMU: bool, const ONE_BLOCK: bool>(
+        &mut self,
+        state: &mut State,
+        id: usize,
+        budget: u64,
+    ) -> (u64, bool) {
         let thread = &mut state.threads[id];
         let mut pc = thread.pc;
         let mut run = Run::<MMU> {
             core: &mut state.cores[thread.core],
+            id,
             thread,
             memory: &mut state.memory,
             reservations: &mut state.reservations,
@@ -61,23 +80,34 @@ impl Interpreter {
             budget,
             extra_lanes: 0,
         };
-        while run.budget > 0
+        let mut ended = false;
+        while !ended
+            && run.budget > 0
             && let Some(address) = run.translate(pc, 4, PageFlags::EXECUTABLE)
             && let Some(word) = run.memory.word(address)
-            && let Some(next) = run.step(self.decoded.get(address, word), pc)
+            && let op = self.decoded.get(address, word)
+            && let Some(next) = run.step(op, pc, address)
         {
             pc = next;
             run.budget -= 1;
-        }
-        let ticks = budget - run.budget;
-        for event in [Event::Retired, Event::Issued, Event::FetchHit] {
-            run.core.counters.add(event, ticks);
+            ended = ONE_BLOCK && (op.kind == Kind::Branch || pc.is_multiple_of(BLOCK_BYTES));
         }
         run.thread.pc = pc;
-        run.thread.retired += ticks - run.extra_lanes;
-        state.retired += ticks - run.extra_lanes;
-        ticks
+        let (ticks, extra_lanes) = (budget - run.budget, run.extra_lanes);
+        count_ticks(state, id, ticks, extra_lanes);
+        (ticks, ended)
     }
+}
+
+/// Counts `ticks` of thread `id`, of which `extra_lanes` completed no instruction.
+#[inline(always)]
+pub fn count_ticks(state: &mut State, id: usize, ticks: u64, extra_lanes: u64) {
+    let thread = &mut state.threads[id];
+    for event in [Event::Retired, Event::Issued, Event::FetchHit] {
+        state.cores[thread.core].counters.add(event, ticks);
+    }
+    thread.retired += ticks - extra_lanes;
+    state.retired += ticks - extra_lanes;
 }
 
 impl<const MMU: bool> Run<'_, MMU> {
@@ -89,12 +119,13 @@ impl<const MMU: bool> Run<'_, MMU> {
         tlb.translate(address, size, permission, flags, self.thread.asid).ok()
     }
 
-    /// Carries out `op` and returns the next pc, or returns `None` and leaves it to the caller.
+    /// Carries out `op`, fetched from `physical`, and returns the next pc; or returns `None` and
+    /// leaves it to the caller.
     #[inline(always)]
-    fn step(&mut self, op: &Op, pc: u32) -> Option<u32> {
+    fn step(&mut self, op: &Op, pc: u32, physical: u32) -> Option<u32> {
         let data = usize::from(op.data);
         if matches!(op.kind, Kind::VectorScalar | Kind::VectorVector) {
-            vector_arithmetic(self.thread, op, self.float);
+            alu::arithmetic(self.thread, op, self.float);
             return Some(pc.wrapping_add(4));
         }
         let first = self.thread.scalars[usize::from(op.first)];
@@ -121,19 +152,17 @@ impl<const MMU: bool> Run<'_, MMU> {
             }
             Opcode::LoadV => self.load_block(op)?,
             Opcode::StoreV => self.store_block(op)?,
-            Opcode::LoadGath | Opcode::StoreScat => self.each_lane(op)?,
+            Opcode::LoadGath | Opcode::StoreScat => self.each_lane(op, physical)?,
+            Opcode::LoadSync | Opcode::StoreSync => self.synchronised(op)?,
+            Opcode::Membar | Opcode::IInvalidate => {}
+            Opcode::DFlush => _ = self.translate(first, 1, PageFlags::empty())?,
             Opcode::Syscall
             | Opcode::Break
             | Opcode::Eret
-            | Opcode::LoadSync
-            | Opcode::StoreSync
             | Opcode::GetCr
             | Opcode::SetCr
             | Opcode::DTlbInsert
             | Opcode::DInvalidate
-            | Opcode::DFlush
-            | Opcode::IInvalidate
-            | Opcode::Membar
             | Opcode::TlbInval
             | Opcode::TlbInvalAll
             | Opcode::ITlbInsert => return None,
@@ -217,14 +246,35 @@ impl<const MMU: bool> Run<'_, MMU> {
         let line = line_of(self.translate(address, LINE_BYTES, PageFlags::WRITABLE)?);
         let values = &self.thread.vectors[usize::from(op.data) % 32];
         let mask = self.thread.scalars[usize::from(op.mask)];
-        blend(self.memory.lines_mut().get_mut(line as usize)?, values, mask);
+        self.memory.lines().get(line as usize)?;
+        blend(self.memory.line_mut(line), values, mask);
         self.stored(line);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn synchronised(&mut self, op: &Op) -> Option<()> {
+        let (loads, data) = (op.opcode == Opcode::LoadSync, usize::from(op.data));
+        let permission = if loads { PageFlags::empty() } else { PageFlags::WRITABLE };
+        let physical = self.translate(scalar_address(self.thread, op), 4, permission)?;
+        let (word, line) = (self.memory.word(physical)?, line_of(physical));
+        self.thread.scalars[data] = if loads {
+            self.core.counters.add(Event::LoadHit, 1);
+            self.reservations.take(self.id, line);
+            word
+        } else if self.reservations.holds(self.id, line) {
+            self.reservations.cancel(line);
+            self.memory.set(physical, 4, self.thread.scalars[data])?;
+            1
+        } else {
+            0
+        };
         Some(())
     }
 
     /// A gather or scatter. It may stop between lanes, with those before it done and paid for.
     #[inline(always)]
-    fn each_lane(&mut self, op: &Op) -> Option<()> {
+    fn each_lane(&mut self, op: &Op, physical: u32) -> Option<()> {
         let (mask, data) = (self.thread.scalars[usize::from(op.mask)], usize::from(op.data) % 32);
         loop {
             let lane = usize::from(self.thread.lane) % LANES;
@@ -243,20 +293,10 @@ impl<const MMU: bool> Run<'_, MMU> {
             }
             self.extra_lanes += 1;
             self.budget -= 1;
-            if self.budget == 0 {
+            // Each lane is a fetch of its own, and a scatter can overwrite itself.
+            if self.budget == 0 || self.memory.word(physical) != Some(op.word) {
                 return None;
             }
-        }
-    }
-}
-
-#[inline(never)]
-fn vector_arithmetic(thread: &mut Thread, op: &Op, float: Float) {
-    match alu::vector(thread, op, float) {
-        alu::Value::Scalar(value) => thread.scalars[usize::from(op.data)] = value,
-        alu::Value::Vector(values) => {
-            let mask = thread.scalars[usize::from(op.mask)];
-            blend(&mut thread.vectors[usize::from(op.data) % 32], &values, mask);
         }
     }
 }

@@ -12,8 +12,12 @@ mod float;
 mod interpreter;
 mod op;
 
+pub(super) use access::scalar_size;
+pub(super) use alu::{TRUE, arithmetic};
 pub(super) use fast::{Fast, next_instruction, step_directly};
-pub(super) use op::{ALL_LANES, DecodeCache, Kind, Op, Predecoded, SCALAR_SLOTS};
+pub(super) use float::ESTIMATE;
+pub(super) use interpreter::{Interpreter, count_ticks};
+pub(super) use op::{ALL_LANES, DecodeCache, Kind, Op, Predecoded, SCALAR_SLOTS, ZERO};
 use trilane_isa::nyuzi::{Opcode, Properties, Scalar, Vector};
 
 use super::memory::{Lanes, Store, blend, line_of};

@@ -10,7 +10,7 @@ use crate::nyuzi::trap::TrapKind;
 /// The slots of a thread's scalar file: one for every `u8`, so that indexing needs no check.
 pub const SCALAR_SLOTS: usize = 256;
 /// The slot that holds 0.
-const ZERO: u8 = 32;
+pub const ZERO: u8 = 32;
 /// The slot that holds the mask of all lanes.
 pub const ALL_LANES: u8 = 33;
 

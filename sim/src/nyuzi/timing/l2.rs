@@ -222,7 +222,7 @@ impl L2 {
     /// `dinvalidate`. Memory changes at responses, so this happens then too.
     pub fn track_clean_copy(&mut self, response: &Response, memory: &mut Memory) {
         if let Some(slot) = response.dirty_change {
-            let line = &mut memory.lines_mut()[response.request.line as usize];
+            let line = memory.line_mut(response.request.line);
             match response.request.kind {
                 RequestKind::InvalidateData => *line = self.clean_copies[slot],
                 _ => self.clean_copies[slot] = *line,

@@ -1,0 +1,179 @@
+//! Loads and stores. Every address passes through [`Translator::locate`], which is what keeps a
+//! guest inside its RAM.
+
+use std::mem::offset_of;
+
+use trilane_isa::nyuzi::{LANES, Opcode, Properties};
+use trilane_isa::x86::Mnemonic::*;
+use trilane_isa::x86::Size::{self, *};
+use trilane_isa::x86::{Condition, Gpr, Memory, Operand};
+
+use super::scalar::result_register;
+use super::vector::TEMPORARY;
+use super::{RAX, RCX, RDX, Translator};
+use crate::nyuzi::exec::{ALL_LANES, Op, scalar_size};
+use crate::nyuzi::jit::convention::{
+    Count, MARKS, RAM, SPARE_LANES, TALLY, VIEW, scalar, vector, x86,
+};
+use crate::nyuzi::jit::shortcut::{SLOTS, Shortcut, View};
+use crate::nyuzi::memory::LINE_BYTES;
+use crate::nyuzi::tlb::{OFFSET_MASK, PAGE_SHIFT};
+
+impl Translator {
+    pub(super) fn access(&mut self, op: &Op) {
+        let stores = op.opcode.is(Properties::STORE);
+        if op.opcode.is(Properties::PER_LANE) {
+            return self.each_lane(op, stores);
+        }
+        let block = matches!(op.opcode, Opcode::LoadV | Opcode::StoreV);
+        let bytes = if block { LINE_BYTES } else { scalar_size(op.opcode) };
+        let address = self.offset_address(scalar(op.first), op.immediate);
+        let place = self.locate(address, bytes, stores);
+        match op.opcode {
+            Opcode::LoadV => {
+                let values = self.load_pair(place);
+                self.write_vector(op.data, op.mask, values);
+            }
+            Opcode::StoreV => {
+                let mut values = self.read_vector(op.data);
+                if op.mask != ALL_LANES {
+                    let old = self.load_pair(place);
+                    self.blend(old, old, values, op.mask);
+                    values = old;
+                }
+                self.store_pair(place, values);
+            }
+            _ if stores => {
+                let (size, value) = (Size::holding(bytes), self.in_register(scalar(op.data), RDX));
+                self.emit(x86!(Mov size, place, value));
+            }
+            opcode => {
+                let load = match opcode {
+                    Opcode::LoadU8 => MovzxByte,
+                    Opcode::LoadS8 => MovsxByte,
+                    Opcode::LoadU16 => MovzxWord,
+                    Opcode::LoadS16 => MovsxWord,
+                    _ => Mov,
+                };
+                let result = result_register(op.data);
+                self.emit(x86!(load Dword, result, place));
+                self.write_scalar(op.data, result);
+            }
+        }
+        self.pending.add(if stores { Count::Store } else { Count::Load }, 1);
+    }
+
+    /// `dflush`, which without caches can only miss the TLB.
+    pub(super) fn flush_line(&mut self, op: &Op) {
+        if self.context.paged {
+            self.copy(RAX, scalar(op.first));
+            self.locate(RAX, 1, false);
+        }
+    }
+
+    /// A gather or scatter, as a loop over the lanes that are left in `edx`.
+    ///
+    /// If a lane exits, the interpreter starts again from the first, and has the budget to get as
+    /// far. A scatter then repeats the same stores; a gather has not yet changed its register.
+    fn each_lane(&mut self, op: &Op, stores: bool) {
+        let [again, done] = [(); 2].map(|()| self.code.new_label());
+        if !stores {
+            let old = self.read_vector(op.data);
+            self.store_pair(SPARE_LANES, old);
+        }
+        self.emit(x86!(MovzxWord Dword, RDX, scalar(op.mask)));
+        self.emit(x86!(Test Dword, RDX, RDX));
+        self.emit(x86!(J Qword, Condition::Equal, done));
+        self.code.bind(again);
+        self.emit(x86!(Tzcnt Dword, RCX, RDX));
+        let address = self.offset_address(vector(op.first).indexed(RCX, 4).into(), op.immediate);
+        let place = self.locate(address, 4, stores);
+        self.emit(x86!(Tzcnt Dword, RCX, RDX));
+        if stores {
+            self.copy(RCX, vector(op.data).indexed(RCX, 4));
+            self.emit(x86!(Mov Dword, place, RCX));
+        } else {
+            self.copy(RAX, place);
+            self.emit(x86!(Mov Dword, SPARE_LANES.indexed(RCX, 4), RAX));
+        }
+        self.emit(x86!(Blsr Dword, RDX, RDX));
+        self.emit(x86!(J Qword, Condition::NotEqual, again));
+        self.code.bind(done);
+
+        let count = if stores { Count::Store } else { Count::Load };
+        self.emit(x86!(MovzxWord Dword, RDX, scalar(op.mask)));
+        self.emit(x86!(Popcnt Dword, RDX, RDX));
+        self.emit(x86!(Vmovd Dword, TEMPORARY[0], RDX));
+        self.emit(x86!(Vpslldq Xmm, TEMPORARY[0], TEMPORARY[0], 2 * count as i64));
+        self.emit(x86!(Vpaddw Xmm, TALLY, TALLY, TEMPORARY[0]));
+        self.pending.add(Count::ExtraLane, LANES as i16 - 1);
+        if !stores {
+            let values = self.load_pair(SPARE_LANES);
+            self.write_vector(op.data, ALL_LANES, values);
+        }
+    }
+
+    /// A register that holds `base + offset`, wrapped to 32 bits.
+    fn offset_address(&mut self, base: Operand, offset: u32) -> Gpr {
+        let base = self.in_register(base, RAX);
+        if offset == 0 {
+            return base;
+        }
+        self.emit(x86!(Lea Dword, RAX, Memory::at(base, offset as i32)));
+        RAX
+    }
+
+    /// The host's operand for `bytes` at `address`. Exits unless they are aligned, permitted and in
+    /// RAM, and for a store unmarked. Overwrites `rax` and `rcx`; the result does not use `rcx`.
+    fn locate(&mut self, mut address: Gpr, bytes: u32, stores: bool) -> Memory {
+        if self.context.paged {
+            self.copy(RAX, address);
+            address = RAX;
+            let table = offset_of!(View, data);
+            let tag = if stores {
+                offset_of!(Shortcut, writable)
+            } else {
+                offset_of!(Shortcut, readable)
+            };
+            let exit = self.retreat();
+            self.take_shortcut(table, table + tag, bytes, exit.into());
+        } else {
+            // Bits that misalign come round to the top, so one comparison finds both faults.
+            let index = if bytes == 1 { address } else { RCX };
+            if bytes > 1 {
+                self.emit(x86!(Rorx Dword, index, address, i64::from(bytes.ilog2())));
+            }
+            self.emit(x86!(Cmp Dword, index, i64::from(self.context.ram_bytes / bytes)));
+            self.retreat_if(Condition::AboveOrEqual);
+        }
+        if stores {
+            if self.context.paged || bytes != 4 {
+                self.copy(RCX, address);
+                self.emit(x86!(Shr Dword, RCX, 2));
+            }
+            let marks = Memory::at(MARKS, 0).indexed(RCX, 1);
+            if bytes == LINE_BYTES {
+                self.emit(x86!(Vmovdqu Xmm, TEMPORARY[0], marks));
+                self.emit(x86!(Vptest Xmm, TEMPORARY[0], TEMPORARY[0]));
+            } else {
+                self.emit(x86!(Cmp Byte, marks, 0));
+            }
+            self.retreat_if(Condition::NotEqual);
+        }
+        Memory::at(RAM, 0).indexed(address, 1)
+    }
+
+    /// Makes the address in `eax` physical, or goes to `miss`. `table` and `tag` are the offsets in
+    /// a [`View`] of the first shortcut and of its field that must match.
+    pub(super) fn take_shortcut(&mut self, table: usize, tag: usize, bytes: u32, miss: Operand) {
+        let scale = size_of::<Shortcut>().ilog2();
+        self.emit(x86!(Rorx Dword, RCX, RAX, i64::from(PAGE_SHIFT - scale)));
+        self.emit(x86!(And Dword, RCX, (SLOTS as i64 - 1) << scale));
+        self.emit(x86!(Add Qword, RCX, VIEW));
+        self.emit(x86!(Xor Dword, RAX, Memory::at(RCX, tag as i32)));
+        self.emit(x86!(Test Dword, RAX, i64::from(!OFFSET_MASK | (bytes - 1))));
+        self.emit(x86!(J Qword, Condition::NotEqual, miss));
+        let frame = table + offset_of!(Shortcut, frame);
+        self.emit(x86!(Or Dword, RAX, Memory::at(RCX, frame as i32)));
+    }
+}
