@@ -52,7 +52,14 @@ pub struct Build {
     c: COptions,
     #[command(flatten)]
     linker: Linker,
+    #[command(flatten)]
+    _rest: General,
 }
+
+// Ends the last heading, which would take in the subcommand's own options.
+#[derive(clap::Args)]
+#[command(next_help_heading = None::<&str>)]
+struct General {}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Nyuzi linker")]

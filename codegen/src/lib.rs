@@ -15,6 +15,7 @@ mod legalize;
 mod parallel;
 mod pipeline;
 mod refusal;
+mod returns_twice;
 mod schedule;
 mod select;
 mod statistics;

@@ -35,6 +35,7 @@ pub(crate) fn compile_function<T: Target>(
     if options.optimize {
         opt::optimize(&mut function, module.pointer_bits);
     }
+    let returns_twice = crate::returns_twice::protect(&mut function, module);
     crate::tail_calls::confirm(&mut function);
     legalize(&mut function, global.kernel, module, builtins, T::LEGALITY)?;
     match options.optimize {
@@ -45,6 +46,7 @@ pub(crate) fn compile_function<T: Target>(
         trilane_ir::verify_function(module, &function).map_err(|error| refusal(&error))?;
     }
     let mut selected = select::<T>(module, symbol, &function)?;
+    selected.body.calls_setjmp = returns_twice;
     if options.optimize {
         T::schedule(&mut selected, module, &function, options.registers);
     }

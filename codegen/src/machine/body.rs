@@ -226,6 +226,8 @@ pub struct Body {
     pub outgoing_bytes: u32,
     /// Whether it calls.
     pub makes_calls: bool,
+    /// Whether a call may return a second time, so that no spill slot is ever free.
+    pub calls_setjmp: bool,
     /// Whether the stack pointer moves after the prologue.
     pub moves_stack_pointer: bool,
     /// Whether it must have a frame pointer even if it needs none.

@@ -281,6 +281,9 @@ impl Resolver<'_> {
             let life = self.problem.web(web);
             let bytes = life.ranges.iter().map(|it| self.problem.body().vregs[it.value].bytes);
             let bytes = bytes.fold(1, u32::max);
+            if self.problem.body().calls_setjmp {
+                pools[bytes.ilog2() as usize] = Pool::default();
+            }
             *number = Some(pools[bytes.ilog2() as usize].lend(life, || {
                 sizes.push(bytes);
                 sizes.len() as u32 - 1

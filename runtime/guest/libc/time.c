@@ -85,7 +85,7 @@ INLINE void put_field(char text[32], int letter, const struct tm *date) {
     case 'a': case 'A': name = days[date->tm_wday % 7u]; break;
     case 'b': case 'B': name = months[date->tm_mon % 12u]; break;
     case 'p': name = date->tm_hour < 12 ? "AM" : "PM"; break;
-    case 'C': number = date->tm_year / 100 + 19; break;
+    case 'C': number = (date->tm_year + 1900) / 100; break;
     case 'd': number = date->tm_mday; break;
     case 'e': number = date->tm_mday, format = "%2d"; break;
     case 'H': number = date->tm_hour; break;

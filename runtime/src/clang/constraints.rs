@@ -59,7 +59,7 @@ pub(super) fn to_sparc(source: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// The bytes of the word, number, literal, directive or single character that starts `text`.
-fn token_length(text: &[u8]) -> usize {
+pub(super) fn token_length(text: &[u8]) -> usize {
     let until =
         |ends: fn(u8) -> bool| text.iter().position(|&byte| ends(byte)).unwrap_or(text.len());
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);

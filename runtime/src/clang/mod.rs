@@ -5,6 +5,7 @@
 
 mod constraints;
 mod locate;
+mod short_double;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -60,9 +61,9 @@ impl<'a> Clang<'a> {
             outcome.as_ref().map_or(true, |ir| constraints::occur_in(&ir.bytes));
         if self.target == Target::Nyuzi
             && self.abi != Abi::Lp64
-            && may_have_assembly
+            && (may_have_assembly || self.abi == Abi::Upstream)
             && let Ok(text) = step(&["-E"], language, &path)
-            && let Some(text) = constraints::to_sparc(&text.bytes)
+            && let Some(text) = self.adapt(&text.bytes)
         {
             // The preprocessor's flags are now unused, and expanded macros draw false warnings.
             let action = ["-S", "-emit-llvm", "-w"];
@@ -71,6 +72,12 @@ impl<'a> Clang<'a> {
                 .map(|ir| Output { bytes: constraints::from_sparc(&ir.bytes), warnings });
         }
         self.finish(name, outcome)
+    }
+
+    /// Preprocessed source as stock clang needs it, if that is any different.
+    fn adapt(&self, text: &[u8]) -> Option<Vec<u8>> {
+        let aligned = (self.abi == Abi::Upstream).then(|| short_double::align(text)).flatten();
+        constraints::to_sparc(aligned.as_deref().unwrap_or(text)).or(aligned)
     }
 
     /// The text of a `.S` file for Nyuzi, with line markers.
@@ -129,7 +136,7 @@ impl<'a> Clang<'a> {
             "-fno-stack-protector",
             "-Wno-psabi",
         ]);
-        command.arg("-fomit-frame-pointer");
+        command.args(["-fomit-frame-pointer", "-flax-vector-conversions=all"]);
         if self.target != Target::X86 {
             command.args(["-fno-pic", "-fno-vectorize", "-fno-slp-vectorize"]);
         }

@@ -90,3 +90,34 @@ pub(crate) fn link_portable(module: Module) -> Result<Module, Error> {
     }
     trilane_ir::link(modules)
 }
+
+#[cfg(test)]
+mod tests {
+    use trilane_isa::link::{self, Input};
+
+    use super::*;
+
+    #[test]
+    fn every_name_compiles_and_links_in_every_abi() {
+        for abi in Abi::ALL {
+            let names = units::index(abi, &units::FOR_NYUZI).into_keys();
+            let uses: String = names.map(|name| format!(".long {name}\n")).collect();
+            let program = assemble("all.s", &format!(".globl main\nmain: ret\n{uses}")).unwrap();
+            let needs = Needs { abi, objects: vec![&program], main_takes_arguments: true };
+            let objects = needs.compile().unwrap().into_iter().chain([program.clone()]);
+            let inputs: Vec<_> = objects.map(|object| Input::new("", object)).collect();
+            link::link(&inputs, &link::Options::default()).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_program_gets_only_what_it_reaches_and_lacks() {
+        let text = ".globl main, malloc\nmain: call strdup\nmalloc: ret";
+        let program = assemble("copy.s", text).unwrap();
+        let needs = Needs { abi: Abi::Ilp32, objects: vec![&program], main_takes_arguments: false };
+        let objects = needs.compile().unwrap();
+        let has = |name| objects.iter().flat_map(exports).any(|it| it == name);
+        assert_eq!(["strdup", "memcpy", "exit"].map(has), [true; 3]);
+        assert_eq!(["malloc", "sbrk", "strcmp", "printf"].map(has), [false; 4]);
+    }
+}

@@ -50,6 +50,9 @@ pub(super) static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
 pub(super) static CALLER_SAVED: LazyLock<RegisterSet> =
     LazyLock::new(|| numbered(SCALAR, 0..24).chain(numbered(VECTOR, 0..26)).collect());
 
+pub(super) static WITH_ALL_VECTORS: LazyLock<RegisterSet> =
+    LazyLock::new(|| numbered(SCALAR, 0..24).chain(numbered(VECTOR, 0..32)).collect());
+
 pub(super) static FRAME_RULES: FrameRules = FrameRules {
     stack_align: VECTOR_BYTES,
     return_address_bytes: 0,

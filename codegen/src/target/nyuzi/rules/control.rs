@@ -5,7 +5,7 @@ use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
 use super::super::inline::Statement;
 use super::super::op::{Offset, Op};
-use super::super::registers::{CALLER_SAVED, TAIL_CALLEE};
+use super::super::registers::{CALLER_SAVED, TAIL_CALLEE, WITH_ALL_VECTORS};
 use super::super::{WORDS, abi};
 use super::compare::{compare_floats, is_negated};
 use super::memory::emit_with_temporary;
@@ -156,7 +156,10 @@ fn call(s: &mut Selector<'_>, m: &Match) {
         let pointer = pointer.map(|it| it.fixed(TAIL_CALLEE));
         s.tail_call(m.root(), &convention, Op::TailCall(callee), pointer.as_slice());
     } else {
-        s.call(m.root(), &convention, Op::Call(callee), pointer.as_slice(), &CALLER_SAVED);
+        // Its buffer, made for x86-64, has no room for vector registers, so the prologue saves them.
+        let is_short = callee.is_some_and(|it| s.module.globals[it].name == "_setjmp");
+        let clobbers = if is_short { &*WITH_ALL_VECTORS } else { &*CALLER_SAVED };
+        s.call(m.root(), &convention, Op::Call(callee), pointer.as_slice(), clobbers);
     }
 }
 
