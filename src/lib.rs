@@ -10,6 +10,7 @@
 //! }
 //! ```
 
+mod analyze;
 mod c_options;
 mod compile;
 mod debug;
@@ -17,6 +18,7 @@ mod disasm;
 mod emulator;
 mod failure;
 mod fuzz;
+mod opt;
 mod options;
 mod output;
 mod reduce;
@@ -39,6 +41,11 @@ enum Command {
     Compile(compile::Arguments),
     /// List the Nyuzi code of an ELF file or a hex image
     Disasm(disasm::Arguments),
+    /// Run passes of the optimiser, and print the IR
+    Opt(opt::Arguments),
+    /// Report on a program without changing it
+    #[command(subcommand)]
+    Analyze(analyze::Analysis),
     /// Compare each target with the interpreter on random programs
     Fuzz(fuzz::Arguments),
     /// Shrink IR that shows a fault
@@ -68,6 +75,8 @@ pub fn main(allocators: &Registry) -> ExitCode {
         Command::Reduce(arguments) => reduce::reduce(arguments, allocators),
         Command::Debug(arguments) => debug::debug(arguments, allocators),
         Command::Emulator(arguments) => emulator::emulate(arguments),
+        Command::Opt(arguments) => opt::opt(arguments),
+        Command::Analyze(analysis) => analyze::analyze(analysis),
     };
     result.unwrap_or_else(|failure| {
         output::note(&failure.render());

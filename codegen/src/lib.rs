@@ -22,6 +22,7 @@ mod statistics;
 mod tail_calls;
 mod target;
 
+pub use analysis::activity::Activity;
 pub use compile::{Architecture, Compiled, CompiledFunction, Options, compile};
 pub use emit::Mark;
 pub use statistics::Statistics;

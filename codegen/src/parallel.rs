@@ -6,6 +6,9 @@ use crossbeam::deque::{Injector, Steal};
 
 /// Applies `job` to every item, in any order, and returns the results in the items' order.
 pub(crate) fn map<I: Sync, R: Send>(items: &[I], job: impl Fn(&I) -> R + Sync) -> Vec<R> {
+    if items.len() <= 1 {
+        return items.iter().map(job).collect();
+    }
     let queue = Injector::new();
     (0..items.len()).for_each(|index| queue.push(index));
     let work = || {

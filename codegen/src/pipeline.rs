@@ -32,14 +32,15 @@ pub(crate) fn compile_function<T: Target>(
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
 
     T::prepare(&mut function, global.kernel, module)?;
+    let mut context = opt::Context::new::<T>(module, options.registers);
     if options.optimize {
-        opt::optimize(&mut function, module.pointer_bits);
+        opt::optimize(&mut function, &mut context);
     }
     let returns_twice = crate::returns_twice::protect(&mut function, module);
     crate::tail_calls::confirm(&mut function);
     legalize(&mut function, global.kernel, module, builtins, T::LEGALITY)?;
     match options.optimize {
-        true => opt::tidy(&mut function, module.pointer_bits),
+        true => opt::tidy(&mut function, &mut context),
         false => opt::remove_dead_code(&mut function),
     }
     if options.verify {

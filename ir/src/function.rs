@@ -49,7 +49,7 @@ impl Node {
 pub struct Function {
     /// Its interface. Legalisation rewrites this copy, and not the one in its [`Global`](crate::Global).
     pub signature: Signature,
-    /// One [`Op::Param`] for each parameter.
+    /// One [`Op::Param`] for each parameter. In a parsed function, its origin is its type's text.
     pub params: Vec<Value>,
     /// Its blocks in order. The first is the entry, which has no predecessor.
     pub layout: Vec<Block>,

@@ -65,6 +65,14 @@ impl Input {
         Ok(Input { contents: contents(&name, bytes.into())?, name })
     }
 
+    /// Its text, if it is LLVM IR.
+    pub fn ir(&self) -> Result<&str, Error> {
+        match &self.contents {
+            Contents::Ir(text) => Ok(text),
+            _ => Err(Error::input(&self.name, "this is not LLVM IR")),
+        }
+    }
+
     /// The machine code of a Nyuzi input, as assembly that reassembles.
     pub fn disassemble(&self) -> Result<String, Error> {
         let listing = |object: &Object| match object.machine {

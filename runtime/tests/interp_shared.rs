@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use trilane_ir::{Definition, Module};
+use trilane_codegen::opt::{self, Pass};
+use trilane_codegen::{Architecture, Options};
+use trilane_ir::Module;
 use trilane_runtime::interp::{Settings, run};
 
 fn shared(folder: &str) -> Option<PathBuf> {
@@ -29,11 +31,8 @@ fn check(paths: &[PathBuf], ending: &str) {
         println!("{}, {stage}: {outcome:?} in {:.2?}", paths[0].display(), start.elapsed());
         let output = String::from_utf8(output).unwrap();
         assert!(output.ends_with(ending), "{}, {stage}, prints\n{output}", paths[0].display());
-        for global in module.globals.values_mut() {
-            if let Definition::Function(_, Some(body)) = &mut global.definition {
-                trilane_codegen::opt::optimize(body, module.pointer_bits);
-            }
-        }
+        let passes = Pass::named("default");
+        opt::run(&mut module, passes.as_slice(), &Options::new(Architecture::Nyuzi));
     }
 }
 

@@ -43,6 +43,11 @@ impl Loops {
         &self.order
     }
 
+    /// The blocks of the loop of `header`, in that order.
+    pub(crate) fn blocks(&self, header: Block) -> &[Block] {
+        &self.order[self.position[header] as usize..self.end[header] as usize]
+    }
+
     /// The index of a reachable block in [`order`](Self::order).
     pub(crate) fn position(&self, block: Block) -> u32 {
         self.position[block]

@@ -1,5 +1,13 @@
 //! Facts about a function that several passes need.
 
+pub(crate) mod activity;
+mod alias;
+pub(crate) mod bits;
 mod loops;
+mod nest;
+mod pressure;
 
+pub(crate) use alias::{Aliases, Write};
 pub(crate) use loops::Loops;
+pub(crate) use nest::Nest;
+pub(crate) use pressure::{LoopPressure, Registers};

@@ -101,7 +101,7 @@ impl<'m> Builder<'m> {
                 }
             }
         }
-        opt::promote(&mut self.function, self.module.pointer_bits);
+        opt::promote(&mut self.function, &mut opt::Context::portable(self.module));
         opt::remove_dead_code(&mut self.function);
         self.function
     }

@@ -123,7 +123,7 @@ fn lower_kernel(
 ) -> Result<Entry, Refusal> {
     let bound = bind::bind(module, kernel, indirect)?;
     let mut thread = inline::flatten(module, &bound)?;
-    opt::optimize(&mut thread, module.pointer_bits);
+    opt::reduce(&mut thread, &mut opt::Context::portable(module));
     private::mark_shared_atomics(&mut thread);
     let has = |wanted: fn(&Op) -> bool| thread.instructions().any(|it| wanted(&thread[it].op));
     let (uses_warps, waits) = (has(|op| matches!(op, Op::Warp(_))), has(|op| *op == Op::Barrier));
@@ -194,6 +194,6 @@ fn vectorize(
     let mut function = widen::widen(module, &shapes, processor, remarks);
     // Unused vector forms go first, or a slow path would share them and keep them alive.
     opt::remove_dead_code(&mut function);
-    opt::optimize(&mut function, module.pointer_bits);
+    opt::reduce(&mut function, &mut opt::Context::portable(module));
     Ok(Group { function, state, walk })
 }

@@ -10,11 +10,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use trilane_ir::{
     Access, BinaryOp, Block, CastOp, Constant, ControlFlow, Dominators, Function, IntPredicate,
-    Node, Op, Origin, Type, Value,
+    Module, Node, Op, Origin, Type, Value,
 };
 
+use super::Context;
 use super::dead_code::remove_unreachable_blocks;
 use super::replace::Replacements;
+use super::ssa::dominator_order;
+use crate::analysis::bits;
 
 /// How deeply rules may build on the results of rules, which bounds the work for one instruction.
 const MAX_DEPTH: u32 = 8;
@@ -27,6 +30,7 @@ type Key = (Op, Type, SmallVec<[Value; 4]>, u32);
 
 pub(super) struct Rewriter<'a> {
     pub function: &'a mut Function,
+    pub module: &'a Module,
     pub pointer_bits: u32,
     rule: Rule,
     dominators: Dominators,
@@ -53,31 +57,16 @@ enum Progress {
     Done(u32),
 }
 
-/// The reachable blocks in a preorder of the dominator tree in which only loop edges go backwards.
-pub(super) fn dominator_order(flow: &ControlFlow, dominators: &Dominators) -> Vec<Block> {
-    let mut children: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
-    for &block in flow.order() {
-        if let Some(parent) = dominators.parent(block) {
-            children[parent].push(block);
-        }
-    }
-    let (mut order, mut pending) = (Vec::with_capacity(flow.order().len()), vec![flow.order()[0]]);
-    while let Some(block) = pending.pop() {
-        order.push(block);
-        pending.extend(children[block].iter().rev());
-    }
-    order
-}
-
 /// Offers every instruction to `rule`.
-pub(super) fn rewrite(function: &mut Function, pointer_bits: u32, rule: Rule) {
+pub(super) fn rewrite(function: &mut Function, context: &Context<'_>, rule: Rule) {
     let flow = ControlFlow::new(function);
     let mut rewriter = Rewriter {
         block: function.entry(),
         known: FxHashMap::default(),
         homes: SecondaryMap::with_capacity(function.value_count()),
         function,
-        pointer_bits,
+        module: context.module,
+        pointer_bits: context.module.pointer_bits,
         rule,
         dominators: Dominators::new(&flow),
         replacements: Replacements::default(),
@@ -268,6 +257,18 @@ impl Rewriter<'_> {
 
     pub fn ty(&self, value: Value) -> Type {
         self.function[value].ty
+    }
+
+    pub fn width(&self, value: Value) -> Option<u32> {
+        bits::width(self.function, value)
+    }
+
+    pub fn possible_bits(&self, value: Value) -> u64 {
+        bits::possible(self.function, value)
+    }
+
+    pub fn sign_bits(&self, value: Value) -> u32 {
+        bits::signs(self.function, value)
     }
 
     /// An integer constant, or a vector of them, sign-extended or truncated to fit.

@@ -7,6 +7,8 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use trilane_ir::{Block, CastOp, Function, Op, Scalar, Type, Value};
 
+use crate::analysis::bits::size_in_bits;
+
 /// An access to a private alloca.
 #[derive(Clone, Copy)]
 pub(super) struct Use {
@@ -16,11 +18,6 @@ pub(super) struct Use {
     /// What is loaded or stored; `None` for a copy or fill.
     pub ty: Option<Type>,
     pub instruction: Value,
-}
-
-/// The bits in a scalar or vector.
-pub(super) fn size_in_bits(ty: Type, pointer_bits: u32) -> Option<u64> {
-    Some(u64::from(ty.lane()?.bits(pointer_bits)) * u64::from(ty.lanes()))
 }
 
 /// The cast that gives what a load of `to` would read after a store of `from`.

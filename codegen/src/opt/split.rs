@@ -4,7 +4,8 @@
 use rustc_hash::FxHashMap;
 use trilane_ir::{Access, Constant, ControlFlow, Function, Node, Op, Origin, Type, Value};
 
-use super::slots::{Use, overlapping_runs, private_uses, size_in_bits, slot_type};
+use super::slots::{Use, overlapping_runs, private_uses, slot_type};
+use crate::analysis::bits::size_in_bits;
 
 /// The most pieces that one copy or fill becomes.
 const MAX_PIECES: usize = 16;

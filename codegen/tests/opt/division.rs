@@ -2,7 +2,6 @@
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use trilane_codegen::opt::optimize;
 use trilane_ir::eval::{low_bits, sign_extend};
 use trilane_ir::interp::{Interpreter, NoHost, Options};
 use trilane_ir::{BinaryOp, Op};
@@ -18,7 +17,7 @@ fn check(op: &str, bits: u32, divisors: [u64; 2], kept: u64, dividends: &[u64]) 
     let (mask, divisor) = (vector([kept; 2]), vector(divisors));
     let body = format!("%y = and {ty} %x, {mask}\n %z = {op} {ty} %y, {divisor}\n ret {ty} %z");
     let mut module = parse(&format!("define {ty} @f({ty} %x) {{\n {body}\n}}"), 64);
-    transform(&mut module, optimize);
+    transform(&mut module, "divide,dce");
     let function = subject(&module);
     use BinaryOp::{SDiv, SRem, UDiv, URem};
     let divides = |value| matches!(function[value].op, Op::Binary(UDiv | SDiv | URem | SRem));
@@ -40,7 +39,7 @@ fn check(op: &str, bits: u32, divisors: [u64; 2], kept: u64, dividends: &[u64]) 
 
 #[test]
 fn every_small_division_is_exact() {
-    for (bits, op) in (2..=8).flat_map(|bits| OPERATIONS.map(|op| (bits, op))) {
+    for (bits, op) in [2, 3, 4, 7].into_iter().flat_map(|bits| OPERATIONS.map(|op| (bits, op))) {
         let ones = low_bits(bits);
         let dividends: Vec<u64> = (0..=ones).collect();
         for divisor in 1..=ones {

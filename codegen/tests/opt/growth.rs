@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use trilane_codegen::opt::optimize;
-
 use crate::{observe, parse, subject, transform};
 
 const SIZE: usize = 20_000;
@@ -20,7 +18,7 @@ fn optimised_size(step: &str) -> usize {
     writeln!(text, "b{SIZE}:\n %result = load i32, ptr %v\n ret i32 %result\n}}").unwrap();
     let mut module = parse(&text, 64);
     let before = observe(&module, &[5]);
-    transform(&mut module, optimize);
+    transform(&mut module, "default");
     assert_eq!(observe(&module, &[5]), before);
     subject(&module).instructions().count()
 }

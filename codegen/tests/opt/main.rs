@@ -1,16 +1,20 @@
 //! The optimiser, judged by interpreting functions before and after it.
 
+mod activity;
 mod division;
 mod generate;
 mod growth;
+mod gvn;
+mod pressure;
 mod shapes;
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use trilane_codegen::opt::{PASSES, optimize, tidy};
+use trilane_codegen::Architecture;
+use trilane_codegen::opt::{self, PASSES, Pass};
 use trilane_ir::interp::{Interpreter, NoHost, Options};
-use trilane_ir::{Definition, Function, Module, Origin};
+use trilane_ir::{Function, Module, Origin};
 
 fn parse(text: &str, pointer_bits: u32) -> Module {
     let layout = format!("e-p:{pointer_bits}:{pointer_bits}");
@@ -21,15 +25,50 @@ fn subject(module: &Module) -> &Function {
     module.globals[module.find("f").unwrap()].body().unwrap()
 }
 
-/// Runs `pass` on `@f`, which must stay well formed and keep its origins.
-fn transform(module: &mut Module, pass: impl FnOnce(&mut Function, u32)) {
-    let symbol = module.find("f").unwrap();
-    if let Definition::Function(_, Some(body)) = &mut module.globals[symbol].definition {
-        pass(body, module.pointer_bits);
+/// Runs passes, under which `@f` must stay well formed and keep its origins, and gives the remarks.
+fn transform_for(
+    module: &mut Module,
+    passes: &str,
+    options: &trilane_codegen::Options<'_>,
+) -> String {
+    let passes: Vec<Pass> = passes.split(',').map(|name| Pass::named(name).unwrap()).collect();
+    let remarks = opt::run(module, &passes, options);
+    for function in module.globals.values().filter_map(|global| global.body()) {
+        trilane_ir::verify_function(module, function).unwrap_or_else(|error| panic!("{error}"));
+        assert!(function.instructions().all(|value| function[value].origin != Origin::UNKNOWN));
     }
-    let function = subject(module);
-    trilane_ir::verify_function(module, function).unwrap_or_else(|error| panic!("{error}"));
-    assert!(function.instructions().all(|value| function[value].origin != Origin::UNKNOWN));
+    remarks.into_iter().map(|remark| remark.message + "\n").collect()
+}
+
+fn transform(module: &mut Module, passes: &str) -> String {
+    transform_for(module, passes, &trilane_codegen::Options::new(Architecture::Nyuzi))
+}
+
+/// A file of `../shared/inputs`, if that folder is there.
+fn shared_input(name: &str) -> Option<String> {
+    let path = format!("{}/../../shared/inputs/{name}", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read_to_string(&path).inspect_err(|error| println!("skipped: {path}: {error}")).ok()
+}
+
+/// Checks that `passes` keep the meaning of `@f`, and gives what they leave of it, a word for each
+/// instruction.
+#[track_caller]
+fn shape_after(passes: &str, text: &str) -> String {
+    let mut module = parse(text, 64);
+    let inputs = [[0; 8], [3, u64::MAX, 5, 1 << 31, 7, 0, u64::MAX, 9]];
+    let before = inputs.map(|arguments| observe(&module, &arguments));
+    transform(&mut module, passes);
+    assert_eq!(inputs.map(|arguments| observe(&module, &arguments)), before);
+    shape(subject(&module))
+}
+
+fn shape(function: &Function) -> String {
+    let name = |value| {
+        let spelled =
+            format!("{:?}", function[value].op).replace("Binary(", "").replace("Cast(", "");
+        spelled.chars().take_while(char::is_ascii_alphabetic).collect::<String>()
+    };
+    function.instructions().map(name).collect::<Vec<_>>().join(" ")
 }
 
 /// The results of `@f`, and the bytes that it leaves in `@g`.
@@ -52,18 +91,24 @@ fn random_programs_keep_their_meaning_under_passes_in_any_order() {
         let original = parse(&text, if seed % 2 == 0 { 32 } else { 64 });
         let inputs = [[0, u64::MAX], random.random(), random.random()];
         let expected = inputs.map(|arguments| observe(&original, &arguments));
-        let check = |module: &mut Module, name: &str, pass: fn(&mut Function, u32)| {
-            transform(module, pass);
+        let architecture =
+            [Architecture::Nyuzi, Architecture::X86, Architecture::Ptx][seed as usize % 3];
+        let mut options = trilane_codegen::Options::new(architecture);
+        options.registers = random.random_bool(0.3).then_some(4);
+        let check = |module: &mut Module, pass: &str| {
+            transform_for(module, pass, &options);
             let found = inputs.map(|arguments| observe(module, &arguments));
-            assert_eq!(found, expected, "seed {seed}, after {name}\n{text}");
+            assert_eq!(found, expected, "seed {seed}, after {pass}\n{text}");
         };
         let mut module = original.clone();
-        check(&mut module, "optimize", optimize);
-        check(&mut module, "tidy", tidy);
+        check(&mut module, "default");
+        check(&mut module, "tidy");
         let mut module = original.clone();
-        for _ in 0..5 {
-            let pass = PASSES.choose(&mut random).unwrap();
-            check(&mut module, pass.name, pass.run);
+        if random.random() {
+            check(&mut module, "promote");
+        }
+        for _ in 0..6 {
+            check(&mut module, PASSES.choose(&mut random).unwrap().name);
         }
     }
 }

@@ -1,26 +1,6 @@
 //! What the optimiser leaves of small functions.
 
-use trilane_codegen::opt::{optimize, tidy};
-use trilane_ir::Function;
-
-use crate::{observe, parse, subject, transform};
-
-/// Checks that `pass` keeps the meaning of `@f`, and leaves operations that begin with these words.
-#[track_caller]
-pub fn check(pass: fn(&mut Function, u32), text: &str, expected: &str) {
-    let mut module = parse(text, 64);
-    let inputs = [[0; 8], [3, u64::MAX, 5, 1 << 31, 7, 0, u64::MAX, 9]];
-    let before = inputs.map(|arguments| observe(&module, &arguments));
-    transform(&mut module, pass);
-    assert_eq!(inputs.map(|arguments| observe(&module, &arguments)), before);
-    let function = subject(&module);
-    let name = |value| {
-        let spelled =
-            format!("{:?}", function[value].op).replace("Binary(", "").replace("Cast(", "");
-        spelled.chars().take_while(char::is_ascii_alphabetic).collect::<String>()
-    };
-    assert_eq!(function.instructions().map(name).collect::<Vec<_>>().join(" "), expected);
-}
+use crate::shape_after;
 
 #[test]
 fn a_copied_struct_lives_in_registers() {
@@ -39,7 +19,7 @@ fn a_copied_struct_lives_in_registers() {
           %y = load float, ptr %b1
           ret float %y
         }";
-    check(optimize, text, "Bitcast Return");
+    assert_eq!(shape_after("default", text), "Bitcast Return");
 }
 
 #[test]
@@ -56,7 +36,7 @@ fn volatile_and_escaping_variables_stay_in_memory() {
           %z = load i32, ptr %b
           ret i32 %z
         }";
-    check(optimize, text, "Alloca Alloca Store Store Call Load Load Return");
+    assert_eq!(shape_after("default", text), "Alloca Alloca Store Store Call Load Load Return");
 }
 
 #[test]
@@ -79,7 +59,7 @@ fn known_branches_fold_in_one_walk_and_dead_cycles_go() {
         end:
           ret i32 %x
         }";
-    check(optimize, text, "Return");
+    assert_eq!(shape_after("default", text), "Return");
 }
 
 #[test]
@@ -97,7 +77,7 @@ fn masks_in_wide_lanes_become_plain_masks() {
           %any = icmp eq i32 %none, 0
           ret i1 %any
         }";
-    check(optimize, text, "IntCompare IntCompare And Bitcast IntCompare Return");
+    assert_eq!(shape_after("default", text), "IntCompare IntCompare And Bitcast IntCompare Return");
 }
 
 #[test]
@@ -111,7 +91,7 @@ fn splats_and_members_are_seen_through() {
           %e = shufflevector <4 x i32> %d, <4 x i32> poison, <4 x i32> zeroinitializer
           ret <4 x i32> %e
         }";
-    check(optimize, text, "Splat Return");
+    assert_eq!(shape_after("default", text), "Splat Return");
 }
 
 #[test]
@@ -129,7 +109,7 @@ fn tidy_removes_zero_high_words_and_repeated_extensions() {
           %h = or i32 %c, %g
           ret i32 %h
         }";
-    check(tidy, text, "LShr Return");
+    assert_eq!(shape_after("tidy", text), "LShr Return");
 }
 
 #[test]
@@ -143,5 +123,5 @@ fn only_exact_float_identities_are_used() {
           %e = fmul float 1.0, %d
           ret float %e
         }";
-    check(optimize, text, "FAdd FMul FDiv Return");
+    assert_eq!(shape_after("default", text), "FAdd FMul FDiv Return");
 }

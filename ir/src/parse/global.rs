@@ -217,7 +217,7 @@ impl Parser<'_> {
         self.expect("(")?;
         let mut signature = Signature::default();
         signature.results.extend(Some(result).filter(|result| result.ty != Type::Void));
-        let mut params = Vec::new();
+        let (mut params, mut origins) = (Vec::new(), Vec::new());
         self.list(")", |parser| {
             let start = parser.next;
             if parser.text_at(start + 1) == ")" && parser.eat("...") {
@@ -227,6 +227,9 @@ impl Parser<'_> {
             let ty = read_type(parser)?;
             if ty == Type::Void {
                 return Err(parser.error(start, "a parameter needs a type with values"));
+            }
+            if defined {
+                origins.push(parser.module.places.push(parser.place_since(start)));
             }
             signature.params.push(parser.parameter(ty, start)?);
             params.push((parser.kind() == Kind::Local).then_some(parser.next));
@@ -249,6 +252,9 @@ impl Parser<'_> {
             return Ok(None);
         }
         let mut function = Function::new(signature, global.origin);
+        for (param, origin) in function.params.clone().into_iter().zip(origins) {
+            function[param].origin = origin;
+        }
         for index in attributes {
             function.no_inline |= self.text_at(index) == "noinline";
             function.keeps_frame_pointer |= matches!(

@@ -145,7 +145,9 @@ impl FunctionPrinter<'_, '_> {
     /// The text after `%name =`, if LLVM has any.
     pub(super) fn instruction(&mut self, block: Block, value: Value) -> Option<String> {
         let node = &self.function[value];
-        let Some(opcode) = opcode(&node.op) else { return self.intrinsic_call(node) };
+        let Some(opcode) = opcode(&node.op) else {
+            return self.expansion(node).or_else(|| self.intrinsic_call(node));
+        };
         let (ty, args) = (self.printer.ty(node.ty), &node.args[..]);
         let rest = match (&node.op, args) {
             (Op::Phi(sources), _) => {
@@ -233,6 +235,35 @@ impl FunctionPrinter<'_, '_> {
         };
         let tail = if node.flags.contains(Flags::TAIL) { "tail " } else { "" };
         Some(format!("{tail}{opcode}{}{rest}", flags(node)))
+    }
+
+    /// What the optimiser makes that LLVM spells in several steps.
+    fn expansion(&mut self, node: &Node) -> Option<String> {
+        let ty = node.ty;
+        match (&node.op, &node.args[..]) {
+            (Op::Splat, &[scalar]) => {
+                let scalar = self.typed(scalar);
+                let first = self.temporary(format!("insertelement {ty} poison, {scalar}, i32 0"));
+                Some(format!(
+                    "shufflevector {ty} {first}, {ty} poison, {} zeroinitializer",
+                    ty.with_int(32)
+                ))
+            }
+            (&Op::Binary(op @ (BinaryOp::UMulHigh | BinaryOp::SMulHigh)), &[left, right]) => {
+                let (bits, cast) =
+                    (ty.int_bits()?, if op == BinaryOp::UMulHigh { "zext" } else { "sext" });
+                let wide = ty.with_int(2 * bits);
+                let [left, right] = [left, right].map(|operand| {
+                    let operand = self.typed(operand);
+                    self.temporary(format!("{cast} {operand} to {wide}"))
+                });
+                let product = self.temporary(format!("mul {wide} {left}, {right}"));
+                let amount = self.printer.constant(wide, &crate::Constant::Bits(bits.into()));
+                let high = self.temporary(format!("lshr {wide} {product}, {amount}"));
+                Some(format!("trunc {wide} {high} to {ty}"))
+            }
+            _ => None,
+        }
     }
 
     fn call(&mut self, signature: &Signature, callee: Value, args: &[Value]) -> Option<String> {

@@ -30,6 +30,22 @@ impl Call<'_, '_> {
         Ok(new)
     }
 
+    /// The one thread's copy of a thread-local variable. Its control block is four words: size,
+    /// alignment, the copy once it exists, and its first contents, or null for zeros.
+    fn thread_local(&mut self, control: u64) -> Result<u64, Fault> {
+        let word = u64::from(self.pointer_bits() / 8);
+        let mut field = |index: u64| self.machine.memory().load(control + index * word, word);
+        let (size, align, copy, contents) = (field(0)?, field(1)?, field(2)?, field(3)?);
+        if copy != 0 {
+            return Ok(copy);
+        }
+        let copy = self.allocate(size, align);
+        if contents != 0 {
+            self.machine.memory().copy(copy, contents, size)?;
+        }
+        self.machine.memory().store(control + 2 * word, word, copy).map(|()| copy)
+    }
+
     /// The `strtol` family and the `atoi` family.
     fn parse_integer(&mut self) -> Result<u64, Fault> {
         let text = self.string(0)?;
@@ -102,6 +118,7 @@ impl Library<'_> {
                 self.exit_handlers.push((call.word(0)?, call.word(1).unwrap_or(0)));
                 0
             }
+            "__emutls_get_address" => call.thread_local(call.word(0)?)?,
             "abort" => return Err(Fault::new("the program called `abort`").into()),
             "__assert_fail" => {
                 let [claim, file] = [call.string(0)?, call.string(1)?];

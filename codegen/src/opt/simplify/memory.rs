@@ -1,7 +1,7 @@
 //! Addresses, memory accesses and the members of aggregates.
 
 use trilane_ir::eval::sign_extend;
-use trilane_ir::{BinaryOp, CastOp, Constant, Flags, Node, Op, Type, Value};
+use trilane_ir::{BinaryOp, CastOp, Constant, Definition, Flags, Linkage, Node, Op, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 
@@ -56,6 +56,35 @@ fn split_index(r: &mut Rewriter<'_>, index: Value) -> Option<(Value, i64)> {
     };
     let (rest, steps) = splits.then(|| Some((args[0], r.function.as_signed(args[1])?)))??;
     Some((r.cast(CastOp::SExt, rest, r.ty(index)), steps))
+}
+
+/// A load from a known place in a constant variable.
+pub(super) fn load_constant(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
+    let &Constant::Address(symbol, offset) = r.function.as_constant(node.args[0])? else {
+        return None;
+    };
+    let global = &r.module.globals[symbol];
+    let Definition::Variable(Some(variable)) = &global.definition else { return None };
+    let bits = node.ty.lane()?.bits(r.pointer_bits);
+    let (start, bytes) = (u64::try_from(offset).ok()?, u64::from(bits / 8));
+    let end = start + bytes * u64::from(node.ty.lanes());
+    if !variable.constant || global.linkage == Linkage::Weak || end > variable.size {
+        return None;
+    }
+    let pointer_bytes = u64::from(r.pointer_bits / 8);
+    let first = variable.pointers.partition_point(|field| field.offset + pointer_bytes <= start);
+    let constant = match variable.pointers.get(first).filter(|field| field.offset < end) {
+        Some(field) if field.offset == start && node.ty == Type::PTR => {
+            Constant::Address(field.target, field.addend)
+        }
+        None if matches!(bits, 8 | 16 | 32 | 64) => {
+            let byte = |at: u64| u64::from(variable.bytes.get(at as usize).copied().unwrap_or(0));
+            let lane = |at| Constant::Bits((0..bytes).map(|n| byte(at + n) << (8 * n)).sum());
+            Constant::vector((start..end).step_by(bytes as usize).map(lane).collect())
+        }
+        _ => return None,
+    };
+    Some(r.function.constant(node.ty, constant))
 }
 
 /// An access with every lane off.

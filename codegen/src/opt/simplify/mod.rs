@@ -8,7 +8,6 @@ mod arithmetic;
 mod cast;
 mod choice;
 mod compare;
-mod known;
 mod memory;
 mod vector;
 
@@ -40,6 +39,7 @@ pub(super) fn combine(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
         Op::IntCompare(predicate) => compare::combine(r, predicate, node),
         Op::Cast(op) => cast::combine(r, op, node.args[0], node.ty),
         Op::Select => choice::combine_select(r, node),
+        Op::Load(access) if access.is_plain() => memory::load_constant(r, node),
         Op::Offset { stride } => memory::offset(r, node, stride),
         Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::MemoryCopy { .. } | Op::MemorySet(_) => {
             memory::combine_access(r, node)

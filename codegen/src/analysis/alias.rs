@@ -1,0 +1,261 @@
+//! Which writes can change what a load reads.
+//!
+//! An address is traced to the object that it is based on, and to a root pointer with a known
+//! remainder beyond it. Two accesses are apart if their objects differ, or if they share a root and
+//! their bytes cannot meet. Address spaces prove nothing: any two may be views of one memory.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use trilane_ir::{
+    Block, Constant, Definition, Function, Linkage, Module, Op, Symbol, Value, Variable,
+};
+
+use super::bits::{self, size_in_bits};
+
+/// How many steps of address arithmetic are looked through.
+const MAX_STEPS: usize = 8;
+/// Offsets and sizes below this cannot wrap round when two are added.
+const NEAR: u64 = 1 << 30;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Object {
+    #[default]
+    Unknown,
+    /// Whatever the caller passed, which is never in this function's frame.
+    Argument,
+    Stack(Value),
+    Global(Symbol),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Anchor {
+    Value(Value),
+    Symbol(Symbol),
+}
+
+/// The bytes that an instruction touches.
+#[derive(Clone, Copy)]
+pub(crate) struct Location {
+    object: Object,
+    bytes: Option<u64>,
+    /// The address is exactly this far past this pointer.
+    exact: (Anchor, i64),
+    /// And this far past this one, plus some multiple of `period`, a power of two.
+    rough: (Anchor, i64),
+    period: u64,
+    /// The most that those multiples can come to, if none can be negative.
+    reach: Option<u64>,
+}
+
+/// What an instruction may do to memory.
+#[derive(Clone, Copy)]
+pub(crate) enum Write {
+    At(Location),
+    /// Anything that a callee or another thread could do.
+    Shared,
+    /// Even to the function's private variables.
+    Anything,
+}
+
+pub(crate) struct Aliases<'a> {
+    module: &'a Module,
+    objects: SecondaryMap<Value, Object>,
+    /// The allocas whose address goes anywhere but to an access.
+    escaped: EntitySet<Value>,
+}
+
+impl<'a> Aliases<'a> {
+    /// `order` holds the reachable blocks, each after those that dominate it.
+    pub(crate) fn new(module: &'a Module, function: &Function, order: &[Block]) -> Self {
+        let objects = SecondaryMap::with_capacity(function.value_count());
+        let mut aliases = Aliases { module, objects, escaped: EntitySet::new() };
+        let instructions = || order.iter().flat_map(|&block| &function.blocks[block]).copied();
+        let mut has_stack = false;
+        for value in instructions() {
+            has_stack |= matches!(function[value].op, Op::Alloca { .. });
+            aliases.objects[value] = aliases.derive(function, value);
+        }
+        for value in instructions().filter(|_| has_stack) {
+            for (index, &arg) in function[value].args.iter().enumerate() {
+                if let Object::Stack(alloca) = aliases.objects[arg]
+                    && aliases.objects[value] != aliases.objects[arg]
+                    && !only_accesses(&function[value].op, index)
+                {
+                    aliases.escaped.insert(alloca);
+                }
+            }
+        }
+        aliases
+    }
+
+    fn derive(&self, function: &Function, value: Value) -> Object {
+        let node = &function[value];
+        let sources = match node.op {
+            _ if node.ty.is_vector() => return Object::Unknown,
+            Op::Alloca { .. } => return Object::Stack(value),
+            Op::Offset { .. } => &node.args[..1],
+            Op::Select => &node.args[1..],
+            Op::Phi(_) => &node.args[..],
+            _ => return Object::Unknown,
+        };
+        // A pointer that only steps on from itself stays in the object where it began.
+        let steps_on = |source: Value| {
+            let back = |&it: &Value| {
+                matches!(function[it].op, Op::Offset { .. }).then(|| function[it].args[0])
+            };
+            matches!(node.op, Op::Phi(_))
+                && std::iter::successors(Some(source), back).take(MAX_STEPS).any(|it| it == value)
+        };
+        let mut objects =
+            sources.iter().filter(|&&it| !steps_on(it)).map(|&it| self.object(function, it));
+        objects.next().filter(|&first| objects.all(|other| other == first)).unwrap_or_default()
+    }
+
+    fn object(&self, function: &Function, pointer: Value) -> Object {
+        match function[pointer].op {
+            // Two declarations may be names for one place.
+            Op::Const(Constant::Address(symbol, _)) if self.variable(symbol).is_some() => {
+                Object::Global(symbol)
+            }
+            Op::Param => Object::Argument,
+            _ => self.objects[pointer],
+        }
+    }
+
+    /// The definition of a variable, if no other can take its place.
+    fn variable(&self, symbol: Symbol) -> Option<&'a Variable> {
+        let global = &self.module.globals[symbol];
+        match &global.definition {
+            Definition::Variable(variable) if global.linkage != Linkage::Weak => variable.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn locate(&self, function: &Function, mut pointer: Value, bytes: Option<u64>) -> Location {
+        let object = self.object(function, pointer);
+        let (mut exact, mut offset, mut period, mut reach) = (None, 0i64, NEAR, Some(0u64));
+        for _ in 0..MAX_STEPS {
+            let Op::Offset { stride } = function[pointer].op else { break };
+            let index = function[pointer].args[1];
+            if let Some(steps) = function.as_signed(index) {
+                offset = offset.wrapping_add(steps.wrapping_mul(stride as i64));
+            } else {
+                exact.get_or_insert((Anchor::Value(pointer), offset));
+                let most = bits::possible(function, index);
+                let zeros = stride.trailing_zeros() + most.trailing_zeros();
+                period = period.min(1 << zeros.min(30));
+                let positive = bits::width(function, index).is_some_and(|it| most >> (it - 1) == 0);
+                let further = most.checked_mul(stride).filter(|_| positive);
+                reach = reach.zip(further).and_then(|(a, b)| a.checked_add(b));
+            }
+            pointer = function[pointer].args[0];
+        }
+        let rough = match function.as_constant(pointer) {
+            Some(&Constant::Address(symbol, addend)) => {
+                (Anchor::Symbol(symbol), offset.wrapping_add(addend))
+            }
+            _ => (Anchor::Value(pointer), offset),
+        };
+        let bytes = bytes.filter(|&bytes| bytes < NEAR);
+        Location { object, bytes, exact: exact.unwrap_or(rough), rough, period, reach }
+    }
+
+    fn bytes_of(&self, function: &Function, value: Value) -> Option<u64> {
+        size_in_bits(function[value].ty, self.module.pointer_bits).map(|bits| bits.div_ceil(8))
+    }
+
+    /// What a plain load reads.
+    pub(crate) fn read(&self, function: &Function, load: Value) -> Option<Location> {
+        let node = &function[load];
+        matches!(node.op, Op::Load(access) if access.is_plain())
+            .then(|| self.locate(function, node.args[0], self.bytes_of(function, load)))
+    }
+
+    /// What an instruction may write, if anything.
+    pub(crate) fn write(&self, function: &Function, instruction: Value) -> Option<Write> {
+        let node = &function[instruction];
+        let (access, bytes) = match node.op {
+            Op::Store(access) => (access, self.bytes_of(function, node.args[1])),
+            Op::MaskedStore(access) => (access, None),
+            Op::MemorySet(to) => (to, function.as_bits(node.args[2])),
+            Op::MemoryCopy { to, from, .. } if from.is_plain() => {
+                (to, function.as_bits(node.args[2]))
+            }
+            Op::MemoryCopy { .. } | Op::StackRestore => return Some(Write::Anything),
+            ref op => return (op.has_effect() && !op.is_terminator()).then_some(Write::Shared),
+        };
+        Some(match access.is_plain() {
+            true => Write::At(self.locate(function, node.args[0], bytes)),
+            false => Write::Anything,
+        })
+    }
+
+    /// Whether nothing can ever change these bytes.
+    pub(crate) fn is_constant(&self, read: &Location) -> bool {
+        matches!(read.object, Object::Global(it) if self.variable(it).is_some_and(|it| it.constant))
+    }
+
+    pub(crate) fn may_change(&self, write: &Write, read: &Location) -> bool {
+        let is_private =
+            |object| matches!(object, Object::Stack(alloca) if !self.escaped.contains(alloca));
+        let written = match write {
+            _ if self.is_constant(read) => return false,
+            Write::Anything => return true,
+            Write::Shared => return !is_private(read.object),
+            Write::At(written) => written,
+        };
+        let may_share = match (written.object, read.object) {
+            (a, b) if a == b => true,
+            (Object::Unknown, other) | (other, Object::Unknown) => !is_private(other),
+            (Object::Argument, other) | (other, Object::Argument) => {
+                matches!(other, Object::Global(_))
+            }
+            _ => false,
+        };
+        may_share && may_meet(written, read)
+    }
+
+    /// Whether a plain load could run anywhere that its address is known.
+    pub(crate) fn cannot_fault(&self, function: &Function, load: Value) -> bool {
+        let within = || {
+            let (read, wanted) =
+                (self.read(function, load)?, function[load].op.read_access()?.align);
+            let (size, align) = match read.rough.0 {
+                Anchor::Symbol(symbol) => self.variable(symbol).map(|it| (it.size, it.align))?,
+                Anchor::Value(root) => {
+                    let Op::Alloca { size, align } = function[root].op else { return None };
+                    (size.checked_mul(function.as_bits(function[root].args[0])?)?, align)
+                }
+            };
+            let start = u64::try_from(read.rough.1).ok()?;
+            let end = start.checked_add(read.reach?)?.checked_add(read.bytes?)?;
+            Some(
+                end <= size
+                    && (start | read.period | u64::from(align)).is_multiple_of(wanted.into()),
+            )
+        };
+        within() == Some(true)
+    }
+}
+
+fn only_accesses(op: &Op, operand: usize) -> bool {
+    match op {
+        Op::Load(_) | Op::Store(_) | Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::MemorySet(_) => {
+            operand == 0
+        }
+        Op::MemoryCopy { .. } | Op::IntCompare(_) => true,
+        _ => false,
+    }
+}
+
+fn may_meet(first: &Location, second: &Location) -> bool {
+    let Some((first_bytes, second_bytes)) = first.bytes.zip(second.bytes) else { return true };
+    let (distance, period) = if first.exact.0 == second.exact.0 {
+        (second.exact.1.wrapping_sub(first.exact.1), 4 * NEAR)
+    } else if first.rough.0 == second.rough.0 {
+        (second.rough.1.wrapping_sub(first.rough.1), first.period.min(second.period))
+    } else {
+        return true;
+    };
+    let gap = distance as u64 % period;
+    gap < first_bytes || gap + second_bytes > period
+}

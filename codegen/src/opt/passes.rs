@@ -1,0 +1,133 @@
+//! The passes by name, for running them one at a time.
+
+use trilane_ir::{Definition, Function, Module, Origin, Symbol};
+
+use super::rewrite::rewrite;
+use super::sink::{Policy, sink};
+use super::*;
+use crate::target::{nyuzi::Nyuzi, ptx::Ptx, x86::X86};
+use crate::{Architecture, Options, parallel};
+
+/// A transformation of one function.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    /// What the command line calls it.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub summary: &'static str,
+    run: fn(&mut Function, &mut Context<'_>),
+}
+
+impl Pass {
+    /// The member of [`PASSES`] with this name.
+    pub fn named(name: &str) -> Option<Pass> {
+        PASSES.iter().find(|pass| pass.name == name).copied()
+    }
+}
+
+const fn pass(
+    name: &'static str,
+    summary: &'static str,
+    run: fn(&mut Function, &mut Context<'_>),
+) -> Pass {
+    Pass { name, summary, run }
+}
+
+/// Every pass.
+#[rustfmt::skip]
+pub const PASSES: &[Pass] = &[
+    pass("default", "all that -O2 runs before legalisation", optimize),
+    pass("promote", "keeps local variables and the members of small structs in registers",
+        |function, context| _ = promote(function, context)),
+    pass("cse", "shares equal computations and loads",
+        |function, context| rewrite(function, context, |_, _| None)),
+    pass("fold", "cse, with the constant folding and algebra that keep legal IR legal",
+        |function, context| rewrite(function, context, simplify::fold)),
+    pass("simplify", "fold, with the rules for addresses, casts, masks and splats",
+        |function, context| rewrite(function, context, simplify::combine)),
+    pass("divide", "simplify, and multiplies in place of dividing by a constant",
+        |function, context| rewrite(function, context, division::divide)),
+    pass("gvn", "optimistic value numbering of computations, phis, loads and branches",
+        gvn::number_values),
+    pass("hoist", "moves invariant values out of loops, while registers last", hoist::hoist),
+    pass("sink", "moves invariant values into loops whose registers overflow",
+        |function, context| sink(function, context, Policy::WhenItHelps)),
+    pass("sink-force", "tries to sink all that may move, and undoes it if pressure rises",
+        |function, context| sink(function, context, Policy::Always)),
+    pass("branches", "skips empty blocks and merges chains of blocks",
+        |function, _| shorten_branches(function)),
+    pass("dce", "removes unreachable blocks and unused values",
+        |function, _| remove_dead_code(function)),
+    pass("tidy", "all that -O2 runs after legalisation", tidy),
+];
+
+/// Something that a pass did, or declined to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remark {
+    /// The name of the pass.
+    pub pass: &'static str,
+    /// The function that it was working on.
+    pub function: Symbol,
+    /// The instruction or function that it is about.
+    pub origin: Origin,
+    /// What happened.
+    pub message: String,
+}
+
+/// Runs `passes` in order on every function of a verified module, for the machine and the register
+/// limit in `options`, and gives their remarks.
+///
+/// ```
+/// use trilane_codegen::{Architecture, Options, opt};
+///
+/// let text = "define i32 @f(i32 %x) {\n %y = add i32 %x, 0\n ret i32 %y\n}";
+/// let mut module = trilane_ir::parse("f.ll", text, "e-p:32:32")?;
+/// let gvn = opt::Pass::named("gvn").unwrap();
+/// let remarks = opt::run(&mut module, &[gvn], &Options::new(Architecture::Nyuzi));
+/// assert_eq!(remarks[0].message, "%y equals %x");
+/// assert!(module.to_string().contains("ret i32 %x"));
+/// # Ok::<(), trilane_ir::Error>(())
+/// ```
+pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<Remark> {
+    let bodies: Vec<_> =
+        module.globals.iter().filter_map(|(symbol, it)| Some((symbol, it.body()?))).collect();
+    let outcomes = parallel::map(&bodies, |&(symbol, body)| {
+        let mut context = match options.architecture {
+            Architecture::Nyuzi => Context::new::<Nyuzi>(module, options.registers),
+            Architecture::X86 => Context::new::<X86>(module, options.registers),
+            Architecture::Ptx => Context::new::<Ptx>(module, options.registers),
+        };
+        let (mut function, mut remarks) = (body.clone(), Vec::new());
+        for pass in passes {
+            let size =
+                |function: &Function| (function.instructions().count(), function.layout.len());
+            let before = size(&function);
+            context.remarks = Some(Vec::new());
+            (pass.run)(&mut function, &mut context);
+            let after = size(&function);
+            context.remark(module.globals[symbol].origin, || {
+                format!(
+                    "instructions {} -> {}, blocks {} -> {}",
+                    before.0, after.0, before.1, after.1
+                )
+            });
+            let said = context.remarks.take().into_iter().flatten();
+            remarks.extend(said.map(|(origin, message)| Remark {
+                pass: pass.name,
+                function: symbol,
+                origin,
+                message,
+            }));
+        }
+        (symbol, function, remarks)
+    });
+    let mut all = Vec::new();
+    for (symbol, function, remarks) in outcomes {
+        if let Definition::Function(_, body) = &mut module.globals[symbol].definition {
+            *body = Some(Box::new(function));
+        }
+        all.extend(remarks);
+    }
+    all
+}

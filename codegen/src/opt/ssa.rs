@@ -1,0 +1,170 @@
+//! Builds SSA form for variables that are assigned in several places.
+//!
+//! Phis go at the iterated dominance frontier of a variable's assignments (Cytron and others,
+//! 1991), unless every read follows an assignment in its own block. One walk down the dominator
+//! tree then knows the latest value at each point. Unused phis are left for dead-code removal.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::SmallVec;
+use trilane_ir::{
+    Block, Constant, ControlFlow, Dominators, Function, Node, Op, Origin, Type, Value,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Variable(u32);
+entity_impl!(Variable);
+
+struct Details {
+    origin: Origin,
+    /// The blocks that assign to it.
+    assignments: Vec<Block>,
+    /// Whether some block reads it before assigning to it.
+    crosses_blocks: bool,
+    /// Its value at the point that the walk has reached.
+    current: Value,
+}
+
+#[derive(Default)]
+pub(super) struct Variables {
+    details: PrimaryMap<Variable, Details>,
+    /// The values that variables had before the blocks on the path from the entry changed them.
+    earlier: Vec<(Variable, Value)>,
+    /// Whether every path to a read passes an assignment, which spares many phis.
+    pub are_always_assigned: bool,
+}
+
+/// The reachable blocks in a preorder of the dominator tree in which only loop edges go backwards.
+pub(super) fn dominator_order(flow: &ControlFlow, dominators: &Dominators) -> Vec<Block> {
+    let mut children: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+    for &block in flow.order() {
+        if let Some(parent) = dominators.parent(block) {
+            children[parent].push(block);
+        }
+    }
+    let (mut order, mut pending) = (Vec::with_capacity(flow.order().len()), vec![flow.order()[0]]);
+    while let Some(block) = pending.pop() {
+        order.push(block);
+        pending.extend(children[block].iter().rev());
+    }
+    order
+}
+
+fn frontiers(
+    flow: &ControlFlow,
+    dominators: &Dominators,
+) -> SecondaryMap<Block, SmallVec<[Block; 4]>> {
+    let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 4]>> = SecondaryMap::new();
+    for &join in flow.order() {
+        for &predecessor in flow.predecessors(join) {
+            let mut runner = Some(predecessor);
+            while let Some(block) = runner
+                && runner != dominators.parent(join)
+                && frontiers[block].last() != Some(&join)
+            {
+                frontiers[block].push(join);
+                runner = dominators.parent(block);
+            }
+        }
+    }
+    frontiers
+}
+
+impl Variables {
+    pub fn declare(&mut self, function: &mut Function, ty: Type, origin: Origin) -> Variable {
+        let current = function.constant(ty, Constant::Undef);
+        self.details.push(Details {
+            origin,
+            assignments: Vec::new(),
+            crosses_blocks: false,
+            current,
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.details.is_empty()
+    }
+
+    /// Announces an access. Those of one block must come together and in order.
+    pub fn expect(&mut self, variable: Variable, block: Block, assigns: bool) {
+        let details = &mut self.details[variable];
+        match assigns {
+            _ if details.assignments.last() == Some(&block) => {}
+            true => details.assignments.push(block),
+            false => details.crosses_blocks = true,
+        }
+    }
+
+    pub fn read(&self, variable: Variable) -> Value {
+        self.details[variable].current
+    }
+
+    pub fn assign(&mut self, variable: Variable, value: Value) {
+        let old = std::mem::replace(&mut self.details[variable].current, value);
+        self.earlier.push((variable, old));
+    }
+
+    /// Lets `visit` read and assign its way through each block, and then adds the phis.
+    pub fn rename(
+        mut self,
+        function: &mut Function,
+        flow: &ControlFlow,
+        mut visit: impl FnMut(&mut Variables, &mut Function, Block),
+    ) {
+        let dominators = Dominators::new(flow);
+        let phis = self.place_phis(function, flow, &dominators);
+        let mut path: Vec<(Block, usize)> = Vec::new();
+        for block in dominator_order(flow, &dominators) {
+            while let Some((_, length)) = path.pop_if(|it| !dominators.dominates(it.0, block)) {
+                for (variable, value) in self.earlier.drain(length..).rev() {
+                    self.details[variable].current = value;
+                }
+            }
+            path.push((block, self.earlier.len()));
+            phis[block].iter().for_each(|&(variable, phi)| self.assign(variable, phi));
+            visit(&mut self, function, block);
+            function.blocks[block].splice(0..0, phis[block].iter().map(|phi| phi.1));
+            for target in function.successors(block).collect::<SmallVec<[Block; 4]>>() {
+                for &(variable, phi) in &phis[target] {
+                    if let Node { op: Op::Phi(sources), args, .. } = &mut function[phi]
+                        && sources.last() != Some(&block)
+                    {
+                        sources.push(block);
+                        args.push(self.read(variable));
+                    }
+                }
+            }
+        }
+    }
+
+    fn place_phis(
+        &mut self,
+        function: &mut Function,
+        flow: &ControlFlow,
+        dominators: &Dominators,
+    ) -> SecondaryMap<Block, Vec<(Variable, Value)>> {
+        let (frontiers, mut phis) = (frontiers(flow, dominators), SecondaryMap::<_, Vec<_>>::new());
+        for (variable, details) in self.details.iter_mut().filter(|entry| entry.1.crosses_blocks) {
+            // A block that a path can reach without nearing an assignment cannot lead to a read.
+            let mut scope =
+                details.assignments.first().copied().filter(|_| self.are_always_assigned);
+            for &block in &details.assignments {
+                while let Some(above) = scope.filter(|&above| !dominators.dominates(above, block)) {
+                    scope = dominators.parent(above);
+                }
+            }
+            let in_scope =
+                |join| scope.is_none_or(|it| it != join && dominators.dominates(it, join));
+            while let Some(block) = details.assignments.pop() {
+                for &join in frontiers[block].iter().filter(|&&join| in_scope(join)) {
+                    if phis[join].last().is_none_or(|phi: &(Variable, Value)| phi.0 != variable) {
+                        let ty = function[details.current].ty;
+                        let phi = Node::new(Op::Phi(Vec::new()), ty, &[], details.origin);
+                        phis[join].push((variable, function.add(phi)));
+                        details.assignments.push(join);
+                    }
+                }
+            }
+        }
+        phis
+    }
+}

@@ -1,0 +1,52 @@
+//! `trilane analyze`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use trilane_codegen::Activity;
+use trilane_ir::Function;
+use trilane_runtime::{Error, Input, Target};
+
+use crate::failure::Failure;
+use crate::output;
+
+#[derive(clap::Subcommand)]
+pub enum Analysis {
+    /// Which values and instructions can carry a derivative from the active arguments to a result
+    Activity {
+        /// LLVM IR
+        file: PathBuf,
+        /// The function to analyse
+        #[arg(long, value_name = "NAME")]
+        function: String,
+        /// Its active arguments, by name [default: none]
+        #[arg(long, value_name = "ARG,...", value_delimiter = ',')]
+        active: Vec<String>,
+    },
+}
+
+pub fn analyze(analysis: Analysis) -> Result<ExitCode, Failure> {
+    let Analysis::Activity { file, function: name, active } = analysis;
+    let (path, input) = (file.display().to_string(), Input::read(&file)?);
+    let module =
+        trilane_ir::parse(&path, input.ir()?, Target::X86.data_layout()).map_err(Error::from)?;
+    let name = name.strip_prefix('@').unwrap_or(&name);
+    let found = module.find(name).and_then(|symbol| Some((symbol, module.globals[symbol].body()?)));
+    let (symbol, function) =
+        found.ok_or_else(|| Failure::Usage(format!("{path} defines no function @{name}")))?;
+    let active = active.iter().filter(|argument| !argument.is_empty());
+    let active = active.map(|it| parameter(function, name, it)).collect::<Result<Vec<_>, _>>()?;
+    let activity = Activity::new(&module, symbol, &active).map_err(Error::from)?;
+    output::print(activity.listing(input.ir()?).as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn parameter(function: &Function, owner: &str, argument: &str) -> Result<usize, Failure> {
+    let names =
+        function.params.iter().map(|&it| function.value_names[it].as_deref().unwrap_or_default());
+    let wanted = argument.strip_prefix('%').unwrap_or(argument);
+    names.clone().position(|name| name == wanted).ok_or_else(|| {
+        let names = names.collect::<Vec<_>>().join(", ");
+        Failure::Usage(format!("@{owner} has no argument `{wanted}`; its arguments are ({names})"))
+    })
+}

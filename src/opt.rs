@@ -1,0 +1,69 @@
+//! `trilane opt`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use trilane_codegen::Options;
+use trilane_codegen::opt::{self, PASSES, Pass};
+use trilane_ir::Module;
+use trilane_runtime::{Error, Input, Target};
+
+use crate::failure::Failure;
+use crate::output::{self, Destination};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// LLVM IR
+    file: PathBuf,
+    /// The passes to run, in order
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', default_value = "default", value_parser = pass())]
+    passes: Vec<Pass>,
+    /// The machine whose registers and costs guide the passes
+    #[arg(long, default_value = "nyuzi", value_parser = crate::options::target())]
+    target: Target,
+    /// Reckon with only N registers of each class
+    #[arg(long, value_name = "N")]
+    regs: Option<u32>,
+    /// Say on standard error what each pass did, and why
+    #[arg(long)]
+    remarks: bool,
+    /// The output file; the IR goes to standard output without it
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+fn pass() -> impl TypedValueParser<Value = Pass> {
+    let names = PASSES.iter().map(|pass| PossibleValue::new(pass.name).help(pass.summary));
+    PossibleValuesParser::new(names).try_map(|name| Pass::named(&name).ok_or("no such pass"))
+}
+
+pub fn opt(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let Arguments { file, passes, target, regs, remarks, output: path } = arguments;
+    let architecture = target.architecture().ok_or_else(|| {
+        Failure::Usage(format!("`--target {target}` has no registers to optimise for"))
+    })?;
+    let inputs = std::slice::from_ref(&file);
+    let destination = path.map(|path| Destination::new(&path, inputs)).transpose()?;
+    let (name, input) = (file.display().to_string(), Input::read(&file)?);
+    let mut module =
+        trilane_ir::parse(&name, input.ir()?, target.data_layout()).map_err(Error::from)?;
+    let mut options = Options::new(architecture);
+    options.registers = regs;
+    let said = opt::run(&mut module, &passes, &options);
+    if remarks && !said.is_empty() {
+        output::note(&said.iter().map(|it| describe(&module, it)).collect::<Vec<_>>().join("\n"));
+    }
+    let text = module.to_string();
+    match destination {
+        Some(destination) => destination.write(text.as_bytes())?,
+        None => output::print(text.as_bytes())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn describe(module: &Module, remark: &opt::Remark) -> String {
+    let place = module.place(remark.origin).map(|place| format!("{place}: ")).unwrap_or_default();
+    let function = &module.globals[remark.function].name;
+    format!("{place}{}: in @{function}: {}", remark.pass, remark.message)
+}
