@@ -12,6 +12,7 @@
 
 mod analyze;
 mod c_options;
+mod compare;
 mod compile;
 mod debug;
 mod disasm;
@@ -39,6 +40,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Compile a program to assembly, an object, an executable or a hex image
     Compile(compile::Arguments),
+    /// Run a program on every target, and tabulate agreement and cost
+    Compare(compare::Arguments),
     /// List the Nyuzi code of an ELF file or a hex image
     Disasm(disasm::Arguments),
     /// Run passes of the optimiser, and print the IR
@@ -70,6 +73,7 @@ pub fn main(allocators: &Registry) -> ExitCode {
     let result = match Command::parse_from(command_line()) {
         Command::Run(arguments) => run::run(*arguments, allocators),
         Command::Compile(arguments) => compile::compile(arguments, allocators),
+        Command::Compare(arguments) => compare::compare(arguments),
         Command::Disasm(arguments) => disasm::disasm(arguments),
         Command::Fuzz(arguments) => fuzz::fuzz(arguments, allocators),
         Command::Reduce(arguments) => reduce::reduce(arguments, allocators),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use trilane_runtime::ptx::Engine;
+use trilane_runtime::ptx::{Engine, Runner};
 use trilane_runtime::{BuildOptions, Measures, Outcome, Program, RunOptions, Target};
 use trilane_sim::nyuzi::Limits;
 
@@ -113,7 +113,10 @@ fn statistics(outcome: &Outcome, target: Target) -> Value {
     let measured = match &outcome.measures {
         Measures::Nyuzi(stats) => json!(stats),
         Measures::X86(time) => json!({ "seconds": time.as_secs_f64() }),
-        Measures::Ptx(run) => json!({ "instructions": run.instructions, "launches": run.launches }),
+        Measures::Ptx(run) => {
+            let engine = if matches!(run.runner, Runner::Gpu(_)) { "gpu" } else { "executor" };
+            json!({ "instructions": run.instructions, "launches": run.launches, "engine": engine })
+        }
         Measures::Interp(instructions) => json!({ "instructions": instructions }),
     };
     let status = outcome.status.as_ref().ok();

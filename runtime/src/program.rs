@@ -56,11 +56,11 @@ impl Program {
         for Input { name, contents } in inputs {
             match contents {
                 Contents::Ir(text) => {
-                    let module = trilane_ir::parse(&name, &text, layout)?;
-                    program.check_pointers(&name, module.pointer_bits)?;
-                    modules.push(module);
+                    modules.push(program.checked(&name, trilane_ir::parse(&name, &text, layout)?)?)
                 }
-                Contents::Translated(text) => modules.push(source::parse(&name, &text, layout)?),
+                Contents::Translated(text) => {
+                    modules.push(program.checked(&name, source::parse(&name, &text, layout)?)?)
+                }
                 Contents::Source(_) => unreachable!("every source has been translated"),
                 Contents::Object(object) => program.add_object(name, object, false)?,
                 Contents::Archive(members) => {
@@ -130,6 +130,10 @@ impl Program {
             .map_or(Ok(()), |abi| self.check_pointers(&name, abi.pointer_bits()))?;
         self.objects.push(NamedObject { name, object, on_demand });
         Ok(())
+    }
+
+    fn checked(&self, name: &str, module: Module) -> Result<Module, Error> {
+        self.check_pointers(name, module.pointer_bits).map(|()| module)
     }
 
     fn check_pointers(&self, name: &str, bits: u32) -> Result<(), Error> {

@@ -119,6 +119,21 @@ impl Library<'_> {
                 0
             }
             "__emutls_get_address" => call.thread_local(call.word(0)?)?,
+            // A static local's guard: its first byte says whether the variable is ready.
+            "__cxa_guard_acquire" => {
+                u64::from(call.word(0).and_then(|guard| call.machine.memory().load(guard, 1))? == 0)
+            }
+            "__cxa_guard_release" => call
+                .word(0)
+                .and_then(|guard| call.machine.memory().store(guard, 1, 1))
+                .map(|()| 0)?,
+            "__cxa_allocate_exception" => call.allocate(call.word(0)?, 16),
+            "__cxa_throw" | "__cxa_rethrow" => {
+                return Err(Fault::new(
+                    "the program threw an exception, which trilane cannot catch",
+                )
+                .into());
+            }
             "abort" => return Err(Fault::new("the program called `abort`").into()),
             "__assert_fail" => {
                 let [claim, file] = [call.string(0)?, call.string(1)?];

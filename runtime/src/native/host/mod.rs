@@ -7,7 +7,7 @@ mod fault;
 mod process;
 mod thread_local;
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::io;
 use std::sync::Once;
 
@@ -30,7 +30,7 @@ pub fn check() -> Result<(), Error> {
     if missing.is_empty() { Ok(()) } else { Err(Error::MissingFeatures(missing)) }
 }
 
-/// The address of a function or variable of our runtime, libc or libm.
+/// The address of a function or variable of our runtime, libc, libm or libstdc++.
 pub fn find(name: &str) -> Option<usize> {
     let ours = anydsl::find(name).or_else(|| process::find(name));
     ours.map(|pointer| pointer as usize).or_else(|| find_in_libraries(name))
@@ -38,11 +38,16 @@ pub fn find(name: &str) -> Option<usize> {
 
 fn find_in_libraries(name: &str) -> Option<usize> {
     static OPEN_LIBM: Once = Once::new();
-    OPEN_LIBM.call_once(|| {
-        // SAFETY: the name is a C string, and libm may be loaded at any time. Where it is a part
-        // of libc, failure is harmless.
-        unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
-    });
+    static OPEN_LIBSTDCXX: Once = Once::new();
+    let open = |library: &CStr| {
+        // SAFETY: the name is a C string, and these libraries may be loaded at any time. If one is
+        // missing, so are its symbols.
+        unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
+    };
+    OPEN_LIBM.call_once(|| open(c"libm.so.6"));
+    if ["_Z", "__cxa_", "__dynamic_cast"].iter().any(|prefix| name.starts_with(prefix)) {
+        OPEN_LIBSTDCXX.call_once(|| open(c"libstdc++.so.6"));
+    }
     let name = CString::new(name).ok()?;
     // SAFETY: the name is a C string, and the default handle is always valid.
     let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };

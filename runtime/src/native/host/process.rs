@@ -38,6 +38,7 @@ pub fn find(name: &str) -> Option<*const ()> {
         "atexit" => at_exit as _,
         "__cxa_atexit" => at_exit_with as _,
         "__emutls_get_address" => super::thread_local::address as _,
+        "__cxa_throw" | "__cxa_rethrow" => throw as _,
         // Only its address matters: C++ passes it to `__cxa_atexit`.
         "__dso_handle" => (&raw const HANDLERS).cast(),
         _ => return None,
@@ -92,6 +93,17 @@ pub extern "C" fn exit(status: c_int) -> ! {
     loop {
         thread::park();
     }
+}
+
+/// Our code has no unwind tables, so no handler could be found.
+extern "C" fn throw() -> ! {
+    // SAFETY: null asks for every open stream.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    _ = writeln!(
+        std::io::stderr(),
+        "error: the program threw an exception, which trilane cannot catch"
+    );
+    std::process::exit(128 + libc::SIGABRT)
 }
 
 extern "C" fn at_exit(handler: Handler) -> c_int {

@@ -1,0 +1,144 @@
+//! Runs one program on several targets, and sets what they print and what they cost side by side.
+//!
+//! The first target on which the program runs to its end is the reference for the others.
+
+use std::ffi::OsString;
+use std::{fmt, io};
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde_json::{Value, json};
+use trilane_runtime::Target;
+
+use crate::trial::{Ending, Runner, Trial};
+
+/// Each column of counts, and its key in the statistics of a run.
+const COUNTS: [(&str, &str); 5] = [
+    ("code bytes", "text_bytes"),
+    ("spills", "spills"),
+    ("reloads", "reloads"),
+    ("instructions", "instructions"),
+    ("cycles", "cycles"),
+];
+
+/// The longest stretch of a program's output that a message quotes.
+const QUOTED_BYTES: usize = 100;
+
+/// The runs of one program. It displays as a table.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    runs: Vec<(Target, Trial)>,
+}
+
+impl Comparison {
+    /// Runs `trilane run` with `arguments` on each target, one at a time so that times mean something.
+    pub fn run(
+        runner: &Runner,
+        targets: &[Target],
+        arguments: &[OsString],
+    ) -> io::Result<Comparison> {
+        let run = |&target: &Target| {
+            let arguments = [&["--target".into(), target.name().into()], arguments].concat();
+            Ok((target, runner.run(&arguments)?))
+        };
+        Ok(Comparison { runs: targets.iter().map(run).collect::<io::Result<_>>()? })
+    }
+
+    /// The failure, if every target had the same one: the fault is then the input's.
+    pub fn common_failure(&self) -> Option<&str> {
+        let ending @ Ending::Failed(message) = &self.runs.first()?.1.ending else { return None };
+        self.runs.iter().all(|(_, trial)| trial.ending == *ending).then_some(message)
+    }
+
+    /// One line for each target that failed, or that disagrees with the reference.
+    pub fn problems(&self) -> Vec<String> {
+        let problem = |(target, trial): &(Target, Trial)| {
+            let problem = match &trial.ending {
+                Ending::Failed(message) => format!("failed: {message}"),
+                Ending::TimedOut => "reached the --time-limit".to_owned(),
+                Ending::Exited(_) => difference(trial, self.reference()?)?,
+            };
+            Some(format!("{target} {problem}"))
+        };
+        self.runs.iter().filter_map(problem).collect()
+    }
+
+    /// Whether all agree, and each target's result and statistics.
+    pub fn to_json(&self) -> Value {
+        let entry = |run @ (target, trial): &(Target, Trial)| {
+            (target.name(), json!({ "result": self.result(run), "statistics": trial.statistics }))
+        };
+        json!({ "agree": self.problems().is_empty(), "targets": Value::from_iter(self.runs.iter().map(entry)) })
+    }
+
+    fn reference(&self) -> Option<&(Target, Trial)> {
+        self.runs.iter().find(|(_, trial)| matches!(trial.ending, Ending::Exited(_)))
+    }
+
+    fn result(&self, (target, trial): &(Target, Trial)) -> &'static str {
+        match (&trial.ending, self.reference()) {
+            (Ending::Failed(_), _) => "failed",
+            (Ending::TimedOut, _) => "timed out",
+            (_, Some((first, _))) if first == target => "reference",
+            (_, Some((_, expected))) if trial.agrees_with(expected) => "agrees",
+            _ => "differs",
+        }
+    }
+}
+
+fn difference(trial: &Trial, (reference, expected): &(Target, Trial)) -> Option<String> {
+    if trial.output == expected.output {
+        let (Ending::Exited(own), Ending::Exited(other)) = (&trial.ending, &expected.ending) else {
+            return None;
+        };
+        return (own != other)
+            .then(|| format!("exits with status {own}, and {reference} with {other}"));
+    }
+    let same =
+        trial.output.iter().zip(&expected.output).take_while(|(own, other)| own == other).count();
+    let before = &trial.output[..same];
+    let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+    let line_start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+    let start = line_start.max(same.saturating_sub(QUOTED_BYTES / 2));
+    let [own, other] = [trial, expected].map(|trial| {
+        let rest =
+            trial.output[start..].split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        format!("{:?}", String::from_utf8_lossy(&rest[..rest.len().min(QUOTED_BYTES)]))
+    });
+    Some(format!("prints {own} in line {line}, where {reference} prints {other}"))
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = Table::new();
+        let header =
+            ["target", "output"].into_iter().chain(COUNTS.map(|count| count.0)).chain(["time"]);
+        table.load_preset(presets::NOTHING).set_header(header);
+        for run @ (target, Trial { statistics, .. }) in &self.runs {
+            let name = match statistics["engine"].as_str() {
+                Some(engine) => format!("{target} ({engine})"),
+                None => target.to_string(),
+            };
+            // The clock of a fast run says nothing of hardware.
+            let is_known = |key: &str| key != "cycles" || statistics["mode"] != "fast";
+            let count = |(_, key)| {
+                statistics[key].as_u64().filter(|_| is_known(key)).map(|count| count.to_string())
+            };
+            let time =
+                statistics["seconds"].as_f64().map(|seconds| format!("{:.3} ms", seconds * 1e3));
+            let figures = COUNTS
+                .map(count)
+                .into_iter()
+                .chain([time])
+                .map(|cell| cell.unwrap_or("-".to_owned()));
+            table.add_row([name, self.result(run).to_owned()].into_iter().chain(figures));
+        }
+        for column in table.column_iter_mut() {
+            column.set_padding((0, 2));
+        }
+        table
+            .column_iter_mut()
+            .skip(2)
+            .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+        writeln!(f, "{}", table.trim_fmt())
+    }
+}

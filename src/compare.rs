@@ -1,0 +1,115 @@
+//! `trilane compare`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use trilane_lab::compare::Comparison;
+use trilane_runtime::Target;
+
+use crate::failure::Failure;
+use crate::output::{self, Destination};
+use crate::{options, run};
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// How long each target may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+    time_limit: u32,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+/// The arguments of `run`, whatever they are, to hand on to each run. Only `--target` and `--stats`
+/// mean something else here.
+struct RunArguments {
+    targets: Vec<Target>,
+    stats: Option<PathBuf>,
+    files: Vec<PathBuf>,
+    handed_on: Vec<OsString>,
+}
+
+impl Args for RunArguments {
+    fn augment_args(command: Command) -> Command {
+        run::Arguments::augment_args(command).mut_arg("target", |target| {
+            let target = target.action(ArgAction::Append).value_delimiter(',');
+            target
+                .default_value("interp,nyuzi,x86,ptx")
+                .help("The machines; the first is the reference")
+        })
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for RunArguments {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let command = run::Arguments::augment_args(Command::default());
+        let is_given = |argument: &&Arg| {
+            let id = argument.get_id().as_str();
+            matches.value_source(id) == Some(ValueSource::CommandLine)
+                && !matches!(id, "target" | "stats")
+        };
+        let mut given: Vec<_> = command.get_arguments().filter(is_given).collect();
+        given.sort_by_key(|argument| argument.is_last_set());
+        let mut targets = Vec::new();
+        for &target in matches.get_many("target").into_iter().flatten() {
+            targets.extend(Some(target).filter(|target| !targets.contains(target)));
+        }
+        Ok(RunArguments {
+            targets,
+            stats: matches.get_one("stats").cloned(),
+            files: matches.get_many("files").into_iter().flatten().cloned().collect(),
+            handed_on: given.into_iter().flat_map(|argument| words(argument, matches)).collect(),
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|fresh| *self = fresh)
+    }
+}
+
+/// Spells an argument again as it was given.
+fn words(argument: &Arg, matches: &ArgMatches) -> Vec<OsString> {
+    let flag = match (argument.get_long(), argument.get_short()) {
+        (Some(long), _) => format!("--{long}"),
+        (None, Some(short)) => format!("-{short}"),
+        (None, None) => String::new(),
+    };
+    if !argument.get_action().takes_values() {
+        return vec![flag.into()];
+    }
+    let prefix = if argument.is_positional() { flag } else { flag + "=" };
+    let values = matches.get_raw(argument.get_id().as_str()).into_iter().flatten();
+    let separator = argument.is_last_set().then(|| "--".into());
+    separator
+        .into_iter()
+        .chain(values.map(|value| OsString::from_iter([prefix.as_ref(), value])))
+        .collect()
+}
+
+pub fn compare(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let RunArguments { targets, stats, files, handed_on } = arguments.run;
+    let stats = stats.map(|path| Destination::new(&path, &files)).transpose()?;
+    let mut runner = options::runner()?;
+    runner.time_limit = Duration::from_secs(arguments.time_limit.into());
+    let comparison = Comparison::run(&runner, &targets, &handed_on);
+    let comparison = comparison.map_err(|cause| Failure::Usage(cause.to_string()))?;
+    if let Some(message) = comparison.common_failure() {
+        return Err(Failure::Usage(message.to_owned()));
+    }
+    if let Some(stats) = stats {
+        stats.write_json(&comparison.to_json())?;
+    }
+    output::print(comparison.to_string().as_bytes())?;
+    match comparison.problems().join("\nerror: ") {
+        problems if problems.is_empty() => Ok(ExitCode::SUCCESS),
+        problems => Err(Failure::Usage(problems)),
+    }
+}

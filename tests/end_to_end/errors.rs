@@ -1,0 +1,154 @@
+//! Bad input gets an error that names it, and leaves no file behind.
+
+use libtest_mimic::Trial;
+
+use crate::support::{Folder, Verdict, project, targets, trials};
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        bad_files_are_named_with_their_place,
+        every_truncation_of_a_file_is_an_error,
+        an_unknown_symbol_is_named_at_its_use,
+        bad_settings_are_named,
+        files_that_do_not_go_together_are_refused,
+        outputs_never_replace_inputs,
+        a_failure_keeps_the_old_output,
+        a_runaway_program_stops_at_its_limit,
+        a_fault_names_its_function,
+    ]
+}
+
+const MAIN: &str = "define i32 @main() {\n  ret i32 0\n}\n";
+
+fn bad_files_are_named_with_their_place(folder: &Folder) -> Verdict {
+    let ill_typed = "define i32 @main() {\n  %a = add i64 1, 2\n  ret i32 %a\n}\n";
+    let cases: [(&str, &[u8], &[&str]); 10] = [
+        ("empty.ll", b"", &["empty.ll:1:1", "empty"]),
+        ("empty.elf", b"", &["empty.elf", "empty"]),
+        ("cut.ll", &MAIN.as_bytes()[..28], &["cut.ll:"]),
+        ("typed.ll", ill_typed.as_bytes(), &["typed.ll:3:11", "`i32`", "`i64`", "ret i32 %a"]),
+        ("latin.ll", b"; caf\xe9\n@x = global i8 \xe9", &["latin.ll:2:16"]),
+        ("code.bc", b"BC\xc0\xde\x35\x14", &["code.bc", "bitcode", "llvm-dis"]),
+        ("cut.elf", b"\x7fELF\x01\x01\x01", &["cut.elf"]),
+        ("text.o", b"hello", &["text.o", "not an ELF file"]),
+        ("bad.s", b"nop\n  jump s1\n", &["bad.s:2:3", "`jump`"]),
+        ("bad.hex", b"00000000\n0000zz00\n", &["bad.hex:2:"]),
+    ];
+    for (name, contents, parts) in cases {
+        folder.write(name, contents);
+        folder.trilane(&format!("run {name} --stats s.json")).fails(parts);
+        folder.trilane(&format!("compile {name} -o out --stats s.json")).fails(parts);
+        assert_eq!(folder.names(), [name]);
+        std::fs::remove_file(folder.path(name)).unwrap();
+    }
+    folder.trilane("run absent.ll").fails(&["absent.ll"]);
+    folder.trilane("disasm absent.elf").fails(&["absent.elf"]);
+    Ok(())
+}
+
+fn every_truncation_of_a_file_is_an_error(folder: &Folder) -> Verdict {
+    let name = folder.copy(&project("examples/mandelbrot.ll"));
+    folder.trilane(&format!("compile {name} -o whole.o")).succeeds();
+    for (whole, cut) in [(&*name, "cut.ll"), ("whole.o", "cut.o")] {
+        let bytes = folder.read(whole);
+        for length in (1..bytes.len() - 2).step_by(bytes.len() / 20) {
+            folder.write(cut, &bytes[..length]);
+            folder.trilane(&format!("run {cut}")).fails(&[cut]);
+        }
+    }
+    Ok(())
+}
+
+fn an_unknown_symbol_is_named_at_its_use(folder: &Folder) -> Verdict {
+    folder.write(
+        "a.ll",
+        "declare i32 @absent()\ndefine i32 @main() {\n  %a = call i32 @absent()\n  ret i32 %a\n}",
+    );
+    for target in targets() {
+        folder.trilane(&format!("run a.ll --target {target}")).fails(&["a.ll:3:3", "absent"]);
+    }
+    folder.trilane("compile a.ll -o a.elf").fails(&["a.ll:3:3", "`absent`"]);
+    folder.write("b.ll", "define void @helper() {\n  ret void\n}");
+    folder.trilane("run b.ll").fails(&["b.ll", "`main`"]);
+    assert_eq!(folder.names(), ["a.ll", "b.ll"]);
+    Ok(())
+}
+
+fn bad_settings_are_named(folder: &Folder) -> Verdict {
+    folder.write("a.ll", MAIN);
+    folder.write("m.toml", "cores = 2\ncolour = 1\n");
+    for (flags, parts) in [
+        ("--set core=4", &["`core`", "cores"][..]),
+        ("--set cores=many", &["cores", "many"]),
+        ("--set cores=0", &["cores"]),
+        ("--config m.toml", &["m.toml", "colour"]),
+        ("--config absent.toml", &["absent.toml"]),
+        ("--target arm", &["arm", "nyuzi"]),
+        ("--allocator greedy", &["`greedy`", "linear"]),
+        ("--regs 0", &["regist"]),
+        ("--stats nowhere/s.json", &["nowhere/s.json"]),
+    ] {
+        folder.trilane(&format!("run a.ll {flags}")).fails(parts);
+    }
+    Ok(())
+}
+
+fn files_that_do_not_go_together_are_refused(folder: &Folder) -> Verdict {
+    folder.write("narrow.ll", format!("target datalayout = \"e-p:32:32\"\n{MAIN}"));
+    folder.write("wide.ll", "target datalayout = \"e-p:64:64\"\n@x = global i32 0\n");
+    folder.write("again.ll", MAIN);
+    folder.trilane("run narrow.ll wide.ll").fails(&["wide.ll", "64-bit pointers"]);
+    folder.trilane("run narrow.ll again.ll").fails(&["again.ll:1:", "`main`", "narrow.ll:2:"]);
+    for target in ["x86", "ptx"] {
+        folder
+            .trilane(&format!("compile narrow.ll --target {target}"))
+            .fails(&["narrow.ll", "64-bit"]);
+    }
+    folder.trilane("compile again.ll -o a.elf").succeeds();
+    folder.trilane("run a.elf wide.ll").fails(&["a.elf", "cannot be linked"]);
+    folder.trilane("run a.elf --target interp").fails(&["a.elf", "nyuzi"]);
+    folder.trilane("compile again.ll --target ptx --emit hex").fails(&["--emit asm"]);
+    folder.trilane("compile again.ll --emit obj").fails(&["-o"]);
+    Ok(())
+}
+
+fn outputs_never_replace_inputs(folder: &Folder) -> Verdict {
+    folder.write("a.ll", MAIN);
+    folder.trilane("compile a.ll -o ./a.ll").fails(&["a.ll", "both"]);
+    folder.trilane("run a.ll --stats a.ll").fails(&["a.ll", "both"]);
+    folder.trilane("compile a.ll -o out --stats out").fails(&["same file"]);
+    assert_eq!((folder.read("a.ll"), folder.names().len()), (MAIN.into(), 1));
+    Ok(())
+}
+
+fn a_failure_keeps_the_old_output(folder: &Folder) -> Verdict {
+    folder.write("a.ll", "define");
+    folder.write("out", "old");
+    folder.trilane("compile a.ll -o out").fails(&["a.ll:1:"]);
+    assert_eq!(folder.read("out"), b"old");
+    Ok(())
+}
+
+fn a_runaway_program_stops_at_its_limit(folder: &Folder) -> Verdict {
+    folder.write("a.ll", "define i32 @main() {\n  br label %l\nl:\n  br label %l\n}");
+    for flags in ["", "--fast", "--target interp", "--target ptx"] {
+        folder.trilane(&format!("run a.ll --max-instructions 5000 {flags}")).fails(&["limit"]);
+    }
+    Ok(())
+}
+
+fn a_fault_names_its_function(folder: &Folder) -> Verdict {
+    let program = "define void @careless(ptr %p) noinline {
+          store volatile i32 1, ptr %p
+          ret void
+        }
+        define i32 @main() {
+          call void @careless(ptr inttoptr (i32 1879048192 to ptr))
+          ret i32 0
+        }";
+    folder.write("a.ll", program);
+    for target in targets() {
+        folder.trilane(&format!("run a.ll --target {target}")).fails(&["careless", "70000000"]);
+    }
+    Ok(())
+}

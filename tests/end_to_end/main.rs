@@ -1,0 +1,24 @@
+//! Tests of the `trilane` command, run as a user would run it.
+//!
+//! A test that needs something which the machine lacks is reported as ignored, with the reason.
+
+mod c;
+mod command_line;
+mod compare;
+mod errors;
+mod files;
+mod real_inputs;
+mod support;
+
+fn main() {
+    let suites = [
+        c::trials,
+        command_line::trials,
+        compare::trials,
+        errors::trials,
+        files::trials,
+        real_inputs::trials,
+    ];
+    let trials = suites.iter().flat_map(|suite| suite()).collect();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
+}
