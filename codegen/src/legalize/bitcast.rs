@@ -2,6 +2,8 @@
 //!
 //! Narrow lanes ride in wide ones, so such a cast really moves bits. Lane 0 is the lowest.
 
+use std::ops::Range;
+
 use trilane_ir::{Op, Type, Value};
 
 use super::layout::{Layout, Values, lane_bits};
@@ -82,6 +84,13 @@ impl Rewriter<'_> {
         self.shuffle(earlier, field(group - 1), picks)
     }
 
+    /// The words of a long integer that hold `bits` from `start`, and an integer type of just those.
+    fn window(&self, whole: Type, start: u32, bits: u32) -> (Range<usize>, Type) {
+        let word = self.carrier_bits(lane_bits(whole));
+        let words = start / word..(start + bits).min(lane_bits(whole)).div_ceil(word);
+        (words.start as usize..words.end as usize, Type::int(words.len() as u32 * word))
+    }
+
     /// The lanes of `vector` side by side in one integer.
     fn pack(&self, vector: Value, to: Type) -> Value {
         let from = self.ty(vector);
@@ -94,23 +103,36 @@ impl Rewriter<'_> {
             } else {
                 ((0..from.lanes()).map(|index| self.lane(vector, index)).collect(), lane_bits(from))
             };
-        fields.into_iter().zip(0..).fold(self.number(to, 0), |packed, (field, index): (_, u32)| {
-            self.or(packed, self.shl(self.zext(field, to), index * bits))
-        })
+        let zero = self.padded(self.number(to, 0), false);
+        let mut words = self.parts(zero);
+        for (field, start) in fields.into_iter().zip((0..).step_by(bits as usize)) {
+            let (range, ty) = self.window(to, start, bits);
+            let placed = self.shl(self.zext(field, ty), start % self.bits(words[0]));
+            for (word, part) in words[range].iter_mut().zip(self.parts(placed)) {
+                *word = self.or(*word, part);
+            }
+        }
+        self.trunc(self.bundle(self.ty(zero), &words), to)
     }
 
     fn unpack(&self, integer: Value, to: Type) -> Value {
-        if lane_bits(to) == 1 && self.layout(to) != Layout::Lanes {
+        let whole = self.ty(integer);
+        let words =
+            self.parts(if whole == Type::I1 { self.padded(integer, false) } else { integer });
+        let from = |start: u32, bits: u32| {
+            let (range, ty) = self.window(whole, start, bits);
+            self.lshr(self.bundle(ty, &words[range]), start % self.bits(words[0]))
+        };
+        let (bits, run) = (lane_bits(to), self.register_lanes(to));
+        if bits == 1 && run > 0 {
             return self.bundle_with(to, |index, mask| {
-                let bits = self.lshr(integer, index as u32 * self.register_lanes(to));
-                let bits = if self.bits(bits) == 1 {
-                    self.zext(bits, Type::I32)
-                } else {
-                    self.part(bits, 0)
-                };
-                self.emit(Op::BitsToMask, mask, &[self.trunc(bits, Type::I32)])
+                self.emit(
+                    Op::BitsToMask,
+                    mask,
+                    &[self.trunc(from(index as u32 * run, run), Type::I32)],
+                )
             });
         }
-        self.vector_with(to, &mut |index| self.trunc(self.lshr(integer, index * lane_bits(to)), to))
+        self.vector_with(to, &mut |index| self.trunc(from(index * bits, bits), to))
     }
 }

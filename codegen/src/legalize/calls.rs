@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use trilane_ir::{Constant, Extension, Flags, Node, Op, Parameter, Scalar, Signature, Type, Value};
 
-use super::layout::{Layout, Values, lane_bits};
+use super::layout::{Layout, Values, as_words, lane_bits};
 use super::prepare::without_pointers;
 use super::rewrite::Rewriter;
 use super::variadic::Unnamed;
@@ -26,13 +26,10 @@ impl Rewriter<'_> {
     /// The type that stands in for `ty` in a System V call, where narrow lanes are packed and
     /// `half` is in a vector register.
     fn packed(&self, ty: Type) -> Option<Type> {
-        let bytes = self.size(ty) as u32;
         match ty {
             _ if self.legality.calls != CallStyle::SystemV => None,
             Type::Scalar(Scalar::Half) => Some(Type::F32),
-            Type::Vector(..) if matches!(lane_bits(ty), 8 | 16) && bytes.is_multiple_of(4) => {
-                Some(Type::I32.with_lanes(bytes / 4))
-            }
+            Type::Vector(..) if matches!(lane_bits(ty), 8 | 16) => as_words(ty),
             _ => None,
         }
     }

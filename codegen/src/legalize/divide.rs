@@ -39,9 +39,30 @@ impl Rewriter<'_> {
         } else if signed {
             let [a, b] = [left, right].map(|value| self.unary(UnaryOp::Abs, value));
             self.negate_where(self.binary(UDiv, a, b), self.signs(self.xor(left, right)))
+        } else if bits == 32 {
+            self.divide_by_reciprocal(left, right)
         } else {
             self.long_division(left, right)
         }
+    }
+
+    /// Newton's method in integers, after Rodeheffer's "Software Integer Division". Five steps bring
+    /// `inverse` within 2 below 2^32 / divisor for every divisor, so the quotient is at most 2 short.
+    fn divide_by_reciprocal(&self, dividend: Value, divisor: Value) -> Value {
+        let high_product = |left, right| self.binary(BinaryOp::UMulHigh, left, right);
+        let first = self.shl(self.number(self.ty(divisor), 1), self.unary(UnaryOp::Ctlz, divisor));
+        let negated = self.sub_from(0, divisor);
+        let inverse = (0..5).fold(first, |inverse, _| {
+            self.add(inverse, high_product(inverse, self.mul(inverse, negated)))
+        });
+        let mut quotient = high_product(dividend, inverse);
+        let mut remainder = self.sub(dividend, self.mul(quotient, divisor));
+        for _ in 0..2 {
+            let is_short = self.compare(IntPredicate::Uge, remainder, divisor);
+            quotient = self.select(is_short, self.add(quotient, 1), quotient);
+            remainder = self.select(is_short, self.sub(remainder, divisor), remainder);
+        }
+        quotient
     }
 
     /// Shifts and subtracts, once for each bit of the longest quotient among the lanes.

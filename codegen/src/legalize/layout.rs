@@ -4,7 +4,7 @@
 //! Parts may be bundles in turn; the legal values at the bottom are the *pieces*.
 
 use smallvec::{SmallVec, smallvec};
-use trilane_ir::{Aggregate, Constant, Node, Op, Scalar, Type, Value};
+use trilane_ir::{Aggregate, AggregateLayout, Constant, Module, Node, Op, Scalar, Type, Value};
 
 use super::prepare::without_pointers;
 use super::rewrite::Rewriter;
@@ -184,17 +184,48 @@ impl Rewriter<'_> {
         path.iter().fold(aggregate, |outer, &index| self.part(outer, index as usize))
     }
 
-    pub(super) fn insert_member(&self, aggregate: Value, member: Value, path: &[u32]) -> Value {
+    /// A chain of insertions changes in place the bundles that it has made, which nothing else can
+    /// have seen. Copying them each time would be quadratic.
+    pub(super) fn insert_member(
+        &self,
+        aggregate: Value,
+        member: Value,
+        path: &[u32],
+        chain: Value,
+    ) -> Value {
         let Some((&index, rest)) = path.split_first() else { return member };
-        let mut parts = self.parts(aggregate);
-        parts[index as usize] = self.insert_member(parts[index as usize], member, rest);
-        self.bundle(self.ty(aggregate), &parts)
+        let part = self.insert_member(self.part(aggregate, index as usize), member, rest, chain);
+        let mut result = aggregate;
+        if self.made_by.borrow().get(&aggregate) != Some(&chain) {
+            result = self.bundle(self.ty(aggregate), &self.parts(aggregate));
+            self.made_by.borrow_mut().insert(result, chain);
+        }
+        self.function.borrow_mut()[result].args[index as usize] = part;
+        result
     }
 }
 
 /// The width of a scalar, or of a vector's lane.
 pub(super) fn lane_bits(ty: Type) -> u32 {
     ty.lane().map_or(0, |lane| lane.bits(0))
+}
+
+/// The bytes that a value of this type covers in memory.
+pub(super) fn size(ty: Type, module: &Module) -> u64 {
+    let Type::Aggregate(aggregate) = ty else {
+        return (u64::from(lane_bits(ty)) * u64::from(ty.lanes())).div_ceil(8);
+    };
+    match module.aggregates[aggregate] {
+        AggregateLayout::Struct { size, .. } => size,
+        AggregateLayout::Array { length, stride, .. } => length * stride,
+    }
+}
+
+/// The vector of `i32` with as many bits as `ty`, if there is one.
+pub(super) fn as_words(ty: Type) -> Option<Type> {
+    let bits = lane_bits(ty) * ty.lanes();
+    let words = u16::try_from(bits / 32).ok().filter(|_| bits.is_multiple_of(32))?;
+    Some(Type::Vector(Scalar::Int(32), words))
 }
 
 /// A word of each lane. The last is sign-extended, which keeps small negative numbers small.

@@ -1,11 +1,9 @@
 //! Addresses, the stack, and loads and stores of any type at any alignment.
 
-use trilane_ir::{
-    Access, AggregateLayout, Constant, Extension, Flags, Node, Op, Ordering, Type, Value,
-};
+use trilane_ir::{Access, Constant, Extension, Flags, Node, Op, Ordering, Type, Value};
 
 use super::bitcast::MOST_BITS;
-use super::layout::{Layout, Values, lane_bits};
+use super::layout::{Layout, Values, as_words, lane_bits, size};
 use super::rewrite::Rewriter;
 use crate::target::Head;
 
@@ -42,13 +40,7 @@ impl Rewriter<'_> {
 
     /// The bytes that a value of this type covers in memory.
     pub(super) fn size(&self, ty: Type) -> u64 {
-        let Type::Aggregate(aggregate) = ty else {
-            return (u64::from(lane_bits(ty)) * u64::from(ty.lanes())).div_ceil(8);
-        };
-        match self.module.aggregates[aggregate] {
-            AggregateLayout::Struct { size, .. } => size,
-            AggregateLayout::Array { length, stride, .. } => length * stride,
-        }
+        size(ty, self.module)
     }
 
     pub(super) fn load(&self, ty: Type, address: Value, access: Access) -> Value {
@@ -165,6 +157,13 @@ impl Rewriter<'_> {
         }
         let (bits, step) = (lane_bits(ty), self.size(ty.element()));
         let route = match ty {
+            Type::Vector(..)
+                if matches!(bits, 8 | 16)
+                    && self.as_constant(value).is_some()
+                    && let Some(words) = as_words(ty) =>
+            {
+                Route::As(words)
+            }
             Type::Vector(..) => self.route(ty, access),
             Type::Aggregate(_) => Route::Parts,
             _ if ty.is_float() => Route::As(ty.with_int(bits)),
@@ -212,14 +211,19 @@ impl Rewriter<'_> {
         let (bits, lanes, bytes) = (lane_bits(ty), ty.lanes(), self.size(ty));
         let is_narrow = matches!(bits, 8 | 16);
         let widens = is_narrow && self.legality.has(Head::LoadNarrow, Type::I32.with_lanes(lanes));
-        let as_words = || Route::As(Type::I32.with_lanes((bytes / 4) as u32));
+
         match self.layout(ty) {
             Layout::Runs(run) if (run * bits).is_multiple_of(8) => Route::Parts,
             _ if !bits.is_multiple_of(8) && bits * lanes > MOST_BITS => Route::Refused,
             _ if !bits.is_multiple_of(8) => Route::As(Type::int(bits * lanes)),
             Layout::Lanes | Layout::Soft => Route::Parts,
             _ if lanes == 1 => Route::Lanes,
-            Layout::Words(_) if bits.is_multiple_of(32) => as_words(),
+            Layout::Words(_)
+                if bits.is_multiple_of(32)
+                    && let Some(words) = as_words(ty) =>
+            {
+                Route::As(words)
+            }
             Layout::Words(_) if !is_narrow => Route::Lanes,
             _ if self.legality.misaligned && !lanes.is_power_of_two() => {
                 Route::Cut(1 << lanes.ilog2())
@@ -227,8 +231,8 @@ impl Rewriter<'_> {
             _ if widens && bytes >= 4 => Route::Narrow,
             // Wider accesses would touch a device's other registers.
             _ if self.legality.misaligned || access.volatile || lanes == 2 => Route::Lanes,
-            _ if access.align < 4 || !bytes.is_multiple_of(4) => Route::Indexed,
-            _ if is_narrow => as_words(),
+            _ if access.align < 4 => Route::Indexed,
+            _ if is_narrow => as_words(ty).map_or(Route::Indexed, Route::As),
             _ => Route::Blocks,
         }
     }

@@ -31,6 +31,7 @@
 //!
 //! Any other operation stays only if [`Legality::optional`] lists it; else it is expanded, becomes
 //! a call to a builtin, or is refused by name (`Grid`, `Barrier`, control registers).
+//! - An `FDiv` also stays if `QuickDivide` is listed, and it has `ninf` with `arcp` or `afn`.
 //! - `Offset`, `Freeze`, `Switch`, `Reduce`, `Va*`, `Memory*` and the member operations never stay.
 //! - `Gather` and `Scatter` have `i32` indices and aligned lanes. Where addresses are `i32` the
 //!   scale is 1. Where they are `i64`, the scale is 1, 2, 4 or 8 and indices may be `i64` too.
@@ -84,7 +85,7 @@ pub(crate) fn legalize(
     builtins: &Builtins,
     legality: &Legality,
 ) -> Result<(), Refusal> {
-    prepare::prepare(function, module)?;
+    prepare::prepare(function, module, legality)?;
     rewrite::Rewriter::new(function, module, builtins, legality).run(kernel)?;
     debug_assert_eq!(check::first_fault(function, legality), None);
     Ok(())

@@ -1,12 +1,24 @@
 //! What is done in place before rewriting, while each instruction can still see how its operands
 //! were made: pointers become integers, idioms get their own operation, and sizes are checked.
 
-use trilane_ir::{AggregateLayout, CastOp, Constant, Function, Module, Op, Scalar, Type, Value};
+use std::cell::LazyCell;
 
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+use smallvec::smallvec;
+use trilane_ir::{
+    AggregateLayout, CastOp, Constant, Function, Module, Node, Op, Scalar, Type, Value,
+};
+
+use super::layout::{as_words, lane_bits, size};
 use crate::refusal::Refusal;
+use crate::target::Legality;
 
-/// The most members, counted at every depth, of an aggregate that is used as a value.
-const MOST_MEMBERS: u64 = 1 << 16;
+/// The greatest weight of a value. An integer, float or lane weighs the square of its 32-bit words,
+/// as the code to multiply it does, and a member of an aggregate at least 1.
+const MOST_WEIGHT: u64 = 1 << 16;
+/// An aggregate of more bytes is cleared or copied as memory.
+const SMALL_AGGREGATE: u64 = 32;
 
 /// `ty` with integers in place of pointers. Members of aggregates are left to whoever opens them.
 pub(super) fn without_pointers(ty: Type, module: &Module) -> Type {
@@ -16,7 +28,11 @@ pub(super) fn without_pointers(ty: Type, module: &Module) -> Type {
     }
 }
 
-pub(super) fn prepare(function: &mut Function, module: &Module) -> Result<(), Refusal> {
+pub(super) fn prepare(
+    function: &mut Function,
+    module: &Module,
+    legality: &Legality,
+) -> Result<(), Refusal> {
     function.rewrite_nodes(|node| node.ty = without_pointers(node.ty, module));
     hoist_fixed_allocas(function);
     let instructions: Vec<Value> = function.instructions().collect();
@@ -27,18 +43,96 @@ pub(super) fn prepare(function: &mut Function, module: &Module) -> Result<(), Re
             _ => {}
         }
     }
-    for value in instructions.into_iter().chain(function.params.clone()) {
+    recognise_copies(function, module, legality);
+    let mut weighed = FxHashSet::default();
+    for value in
+        function.instructions().collect::<Vec<_>>().into_iter().chain(function.params.clone())
+    {
         if matches!(function[value].op, Op::Gather(..) | Op::Scatter(..)) {
             recognise_indexing(function, value);
         }
         let node = &function[value];
-        let mut types = node.args.iter().map(|&arg| function[arg].ty).chain([node.ty]);
-        if types.any(|ty| is_too_large(ty, module)) {
-            let message = format!("an aggregate value has more than {MOST_MEMBERS} members");
+        let mut types = node
+            .args
+            .iter()
+            .map(|&arg| function[arg].ty)
+            .chain([node.ty])
+            .chain([function.signature.result()]);
+        if let Some(ty) = types.find(|&ty| {
+            !matches!(ty, Type::Scalar(_) | Type::Void)
+                && weighed.insert(ty)
+                && is_too_large(ty, module)
+        }) {
+            let message = format!(
+                "a value of type `{}` is too large for registers",
+                module.aggregates.describe(ty)
+            );
             return Err(Refusal::new(node.origin, message));
         }
     }
     Ok(())
+}
+
+fn use_counts(function: &Function) -> SecondaryMap<Value, u32> {
+    let mut counts = SecondaryMap::with_capacity(function.value_count());
+    for value in function.instructions() {
+        function[value].args.iter().for_each(|&arg| counts[arg] += 1);
+    }
+    counts
+}
+
+/// The insertions into aggregates that alone use the insertion before them.
+pub(super) fn chained_insertions(function: &Function) -> FxHashSet<Value> {
+    let is_insertion = |value: Value| matches!(function[value].op, Op::InsertMember(_));
+    let uses = LazyCell::new(|| use_counts(function));
+    let follows = |&value: &Value| {
+        is_insertion(value)
+            && is_insertion(function[value].args[0])
+            && uses[function[value].args[0]] == 1
+    };
+    function.instructions().filter(follows).collect()
+}
+
+/// What is loaded only to be stored need not be taken apart: a vector moves as words, and an
+/// aggregate as memory if nothing is written in between.
+fn recognise_copies(function: &mut Function, module: &Module, legality: &Legality) {
+    let uses = use_counts(function);
+    for block in function.layout.clone() {
+        let (mut fresh, mut merged) = (Vec::new(), FxHashSet::default());
+        for index in 0..function.blocks[block].len() {
+            let value = function.blocks[block][index];
+            if let (&Op::Store(to), &[pointer, load]) =
+                (&function[value].op, &function[value].args[..])
+                && let Node { op: Op::Load(from), ty, .. } = function[load]
+                && uses[load] == 1
+                && to.is_plain()
+                && from.is_plain()
+            {
+                let gains =
+                    lane_bits(ty) < 32 || legality.vector_bits > 0 && !legality.types.has(ty);
+                if ty.is_vector()
+                    && gains
+                    && let Some(words) = as_words(ty)
+                {
+                    function[load].ty = words;
+                } else if ty.lane().is_none()
+                    && size(ty, module) > SMALL_AGGREGATE
+                    && fresh.contains(&load)
+                {
+                    let bytes = function.constant(Type::I64, Constant::Bits(size(ty, module)));
+                    function[value].args = smallvec![pointer, function[load].args[0], bytes];
+                    function[value].op = Op::MemoryCopy { to, from, overlapping: true };
+                    merged.insert(load);
+                }
+            }
+            match &function[value] {
+                node if node.op.has_effect() => fresh.clear(),
+                Node { op: Op::Load(_), ty: Type::Aggregate(_), .. } => fresh.push(value),
+                _ => {}
+            }
+        }
+        function.blocks[block].retain(|value| !merged.contains(value));
+    }
 }
 
 /// Lowering may split the entry block, and only an alloca that stays in it is part of the frame.
@@ -73,12 +167,9 @@ fn recognise_clearing(function: &mut Function, store: Value, module: &Module) {
     else {
         return;
     };
-    let (access, Type::Aggregate(aggregate)) = (*access, function[value].ty) else { return };
-    let size = match module.aggregates[aggregate] {
-        AggregateLayout::Struct { size, .. } => size,
-        AggregateLayout::Array { length, stride, .. } => length * stride,
-    };
-    if size > 32 && function.as_bits(value) == Some(0) {
+    let (access, ty) = (*access, function[value].ty);
+    let size = size(ty, module);
+    if ty.lane().is_none() && size > SMALL_AGGREGATE && function.as_bits(value) == Some(0) {
         let byte = function.constant(Type::I8, Constant::Bits(0));
         let size = function.constant(Type::I64, Constant::Bits(size));
         function[store].op = Op::MemorySet(access);
@@ -113,17 +204,21 @@ fn recognise_indexing(function: &mut Function, access: Value) {
 }
 
 fn is_too_large(ty: Type, module: &Module) -> bool {
-    let Type::Aggregate(outermost) = ty else { return false };
-    let (mut pending, mut count) = (vec![outermost], 0u64);
-    while let Some(aggregate) = pending.pop() {
-        let layout = &module.aggregates[aggregate];
-        count = count.saturating_add(layout.member_count());
-        if count > MOST_MEMBERS {
+    let (mut pending, mut weight) = (vec![(ty, 1u64)], 0u64);
+    while let Some((ty, count)) = pending.pop() {
+        let words = u64::from(lane_bits(without_pointers(ty, module)).div_ceil(32).max(1));
+        weight = weight.saturating_add(count.saturating_mul(u64::from(ty.lanes()) * words * words));
+        if weight > MOST_WEIGHT {
             return true;
         }
-        for index in 0..layout.member_count() {
-            if let Some((Type::Aggregate(inner), _)) = layout.member(index) {
-                pending.push(inner);
+        let Type::Aggregate(aggregate) = ty else { continue };
+        match &module.aggregates[aggregate] {
+            AggregateLayout::Struct { fields, .. } => {
+                pending.extend(fields.iter().map(|field| (field.0, count)))
+            }
+            AggregateLayout::Array { length: 0, .. } => {}
+            AggregateLayout::Array { element, length, .. } => {
+                pending.push((*element, count.saturating_mul(*length)))
             }
         }
     }

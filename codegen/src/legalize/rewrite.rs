@@ -9,7 +9,7 @@
 use std::cell::{Cell, RefCell};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_ir::{
     Block, CastOp, Constant, ControlFlow, Extension, Function, Module, Node, Op, Origin, Type,
     Value,
@@ -19,6 +19,7 @@ use super::Builtins;
 use super::calls::Interface;
 use super::check::{has_address_lanes, is_legal, lists};
 use super::layout::Layout;
+use super::prepare::chained_insertions;
 use crate::refusal::Refusal;
 use crate::target::{Head, Legality};
 
@@ -38,6 +39,10 @@ pub(super) struct Rewriter<'a> {
     /// Parameters and results of calls that arrive extended from so many bits.
     pub arrives_extended: RefCell<FxHashMap<Value, (u32, Extension)>>,
     pub interface: Cell<Interface>,
+    /// The insertions into aggregates that alone use the insertion before them.
+    chained: FxHashSet<Value>,
+    /// For a bundle that an insertion made, the first insertion of its chain.
+    pub made_by: RefCell<FxHashMap<Value, Value>>,
     refusal: RefCell<Option<Refusal>>,
 }
 
@@ -59,6 +64,8 @@ impl<'a> Rewriter<'a> {
     ) -> Self {
         Rewriter {
             block: Cell::new(function.entry()),
+            chained: chained_insertions(function),
+            made_by: RefCell::default(),
             function: RefCell::new(function),
             module,
             builtins,
@@ -103,6 +110,7 @@ impl<'a> Rewriter<'a> {
 
     fn visit(&self, value: Value, replaced: &mut Replacements, phis: &mut Vec<OpenPhi>) {
         let mut function = self.function.borrow_mut();
+        let extends_chain = self.chained.contains(&value);
         let (node, block) = (&mut function[value], self.block.get());
         self.origin.set(node.origin);
         if let Op::Phi(sources) = &node.op {
@@ -123,7 +131,14 @@ impl<'a> Rewriter<'a> {
         }
         let node = node.clone();
         drop(function);
-        let lowered = self.fold(&node).unwrap_or_else(|| self.lower(&node));
+        let lowered = match &node.op {
+            Op::InsertMember(path) => {
+                let earlier =
+                    self.made_by.borrow().get(&node.args[0]).copied().filter(|_| extends_chain);
+                self.insert_member(node.args[0], node.args[1], path, earlier.unwrap_or(value))
+            }
+            _ => self.fold(&node).unwrap_or_else(|| self.lower(&node)),
+        };
         if node.ty != Type::Void {
             debug_assert_eq!(self.ty(lowered), node.ty, "{node:?}");
             self.replace(value, lowered, replaced);
@@ -235,7 +250,7 @@ impl<'a> Rewriter<'a> {
             Op::Atomic(_, access) | Op::CompareExchange(access) => self.lower_atomic(node, *access),
             Op::MemoryCopy { to, .. } | Op::MemorySet(to) => self.lower_bulk(node, *to),
             Op::ExtractMember(path) => self.extract_member(args[0], path),
-            Op::InsertMember(path) => self.insert_member(args[0], args[1], path),
+
             Op::Freeze => self.freeze(args[0]),
             Op::Select => self.lower_select(node),
             Op::Splat => self.lower_splat(node),

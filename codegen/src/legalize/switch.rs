@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use rustc_hash::FxHashMap;
 use trilane_ir::IntPredicate::{Eq, Slt, Ule};
 use trilane_ir::eval::sign_extend;
-use trilane_ir::{Block, Op, SwitchCases, Type, Value};
+use trilane_ir::{Block, Constant, Op, SwitchCases, Type, Value};
 
 use super::check::lists;
 use super::rewrite::Rewriter;
@@ -50,13 +51,24 @@ fn groups(spans: &[Span], has_tables: bool) -> Vec<Group<'_>> {
 
 impl Rewriter<'_> {
     pub(super) fn switch(&self, key: Value, switch: &SwitchCases) -> Value {
-        let (bits, default) = (self.bits(key), switch.default);
+        let is_covered = {
+            let function = self.function.borrow();
+            function.blocks[switch.default]
+                .first()
+                .is_some_and(|&first| function[first].op == Op::Unreachable)
+        };
+        let mut entrances = FxHashMap::default();
+        let mut entrance =
+            |target| *entrances.entry(target).or_insert_with(|| self.entrance(target));
+        let (bits, default) = (self.bits(key), entrance(switch.default));
+        let cases: Vec<_> =
+            switch.cases.iter().map(|(number, target)| (number, entrance(*target))).collect();
         if bits > 64 {
-            for (number, target) in &switch.cases {
+            for (number, target) in cases {
                 let next = self.new_block();
                 self.branch(
                     self.compare(Eq, key, self.constant(self.ty(key), number.clone())),
-                    *target,
+                    target,
                     next,
                 );
                 self.block.set(next);
@@ -66,27 +78,30 @@ impl Rewriter<'_> {
         }
         // Keys are ordered as signed words, after narrow ones have been extended with zeros.
         let key = self.padded(key, false);
-        let span = |(number, target): &(trilane_ir::Constant, Block)| {
+        let span = |(number, target): &(&Constant, Block)| {
             let number = sign_extend(number.word(0), self.bits(key));
             Span { low: number, high: number, target: *target }
         };
-        let mut spans: Vec<_> =
-            switch.cases.iter().filter(|case| case.1 != default).map(span).collect();
+        let mut spans: Vec<_> = cases.iter().filter(|case| case.1 != default).map(span).collect();
         spans.sort_unstable_by_key(|span| span.low);
         spans.dedup_by(|next, span| {
             let joins = span.target == next.target && span.high + 1 == next.low;
             span.high = if joins { next.high } else { span.high };
             joins
         });
-        let is_covered = {
-            let function = self.function.borrow();
-            function.blocks[default]
-                .first()
-                .is_some_and(|&first| function[first].op == Op::Unreachable)
-        };
         let groups = groups(&spans, lists(self.legality, Head::JumpTable));
         self.search(&Search { key, default, is_covered }, &groups, i64::MIN..=i64::MAX);
         self.nothing()
+    }
+
+    /// One way in for all the edges to a block with phis, which would else need an operand for each.
+    fn entrance(&self, target: Block) -> Block {
+        if self.function.borrow().phis(target).is_empty() {
+            return target;
+        }
+        let entrance = self.new_block();
+        self.function.borrow_mut().append(entrance, self.node(Op::Jump(target), Type::Void, &[]));
+        entrance
     }
 
     /// Ends the current block with the choice among `groups`, for a key that is within `known`.

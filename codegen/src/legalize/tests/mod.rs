@@ -129,6 +129,8 @@ fn what_a_target_cannot_do_is_refused_by_name() {
         "a GPU barrier is not available on x86"
     );
     let large =
-        refusal("%all = load [100000 x i8], ptr %p store volatile [100000 x i8] %all, ptr %p");
-    assert_eq!(large.unwrap(), "an aggregate value has more than 65536 members");
+        refusal("%all = load [99999 x i8], ptr %p store volatile [99999 x i8] %all, ptr %p");
+    assert_eq!(large.unwrap(), "a value of type `[99999 x i8]` is too large for registers");
+    assert_eq!(refusal("%all = load [99999 x i8], ptr %p store [99999 x i8] %all, ptr %p"), None);
+    assert!(refusal("%all = load volatile <4096 x i4096>, ptr %p").is_some());
 }
