@@ -222,21 +222,25 @@ fn live_pieces(program: &Program, script: &Script, options: &Options) -> Vec<usi
     program.reach((0..program.pieces.len()).filter(is_root).chain(named).collect())
 }
 
+/// The piece of code whose first word is the entry point, or leads to it.
+pub(super) fn leading_piece(program: &Program) -> Option<usize> {
+    let Target::Piece(piece, offset) = program.global(program.entry) else { return None };
+    let section = &program.pieces[piece].section;
+    let branch = Instruction::with_immediate(Opcode::B, offset as i32).encode();
+    let leads = offset == 0
+        || section.bytes.starts_with(goblin::elf::header::ELFMAG)
+        || branch.is_ok_and(|word| section.bytes.starts_with(&word.to_le_bytes()));
+    (leads && section.kind == SectionKind::Text).then_some(piece)
+}
+
 /// Makes the program's first word lead to the entry point, where hardware without a loader starts.
 /// Returns the piece for a branch, if one is needed.
 fn lead_with_entry(program: &mut Program, live: &mut Vec<usize>) -> Option<usize> {
-    if let Target::Piece(piece, offset) = program.global(program.entry) {
-        let section = &program.pieces[piece].section;
-        let branch = Instruction::with_immediate(Opcode::B, offset as i32).encode();
-        let leads = offset == 0
-            || section.bytes.starts_with(goblin::elf::header::ELFMAG)
-            || branch.is_ok_and(|word| section.bytes.starts_with(&word.to_le_bytes()));
-        if leads && section.kind == SectionKind::Text {
-            live.sort_by_key(|&other| other != piece);
-            return None;
-        }
+    if let Some(piece) = leading_piece(program) {
+        live.sort_by_key(|&other| other != piece);
+        return None;
     }
-    let boot = program.add_piece(Section::new(".text", SectionKind::Text, 4, vec![0; 4]));
+    let boot = program.add_piece(Section::new(".rodata", SectionKind::ReadOnly, 4, vec![0; 4]));
     live.insert(0, boot);
     Some(boot)
 }

@@ -120,9 +120,12 @@ fn describe(missing: &[Undefined]) -> String {
 /// Unless an input does, the linker defines `__init_array_start`, `__init_array_end`,
 /// `_GLOBAL_OFFSET_TABLE_`, `__bss_start`, `_etext`, `_edata` and `_end`.
 pub fn link(inputs: &[Input], options: &Options) -> Result<Image, Error> {
-    let standard = Script::standard();
-    let script = options.script.as_ref().unwrap_or(&standard);
+    let (code_first, constants_first) = (Script::code_first(), Script::constants_first());
+    let mut script = options.script.as_ref().unwrap_or(&code_first);
     let mut program = resolve::Program::new(inputs, script)?;
+    if options.script.is_none() && layout::leading_piece(&program).is_none() {
+        script = &constants_first;
+    }
     let layout = layout::Layout::new(&mut program, script, options)?;
     output::image(&program, &layout)
 }

@@ -91,17 +91,17 @@ fn spellings_mean_what_they_should() {
 #[test]
 fn what_cannot_be_encoded_is_refused_at_its_place() {
     for (text, message) in [
-        ("add_i s0, s0, x", "1:15: an address does not fit in this operand"),
+        ("add_i s0, s0, x", "1:15: `x` is not defined here, and an address does not fit"),
         ("move s0, 0xffffffff", "1:10: 4294967295 is out of range for `move`"),
         ("li s0, 1 << 32", "1:8: 4294967296 does not fit in 32 bits"),
         ("getcr s0, 32", "1:11: 32 is out of range for `getcr`"),
         ("b .+2", "1:3: the branch offset 2 is not a multiple of 4"),
         ("load_v_mask v0, s0, 576(s1)", "1:21: 576 is out of range"),
-        ("load_v_mask v0, s0, lo(x)(s1)", "1:21: this instruction cannot take"),
+        ("load_v_mask v0, s0, lo(x)(s1)", "and this instruction cannot take"),
         ("load_32 s0, s1, 4", "1:1: an access needs"),
         (".byte 0; nop", "1:10: an instruction must lie at a multiple of 4"),
         (".long x - .", "1:7: only labels of one section"),
-        (".short x", "1:8: an address needs 32 bits"),
+        ("x:\n.short x", "2:8: an address needs 32 bits"),
         (".byte 256", "1:7: 256 does not fit in 8 bits"),
         (".long 1 / 0", "1:7: division by zero"),
         ("a:\n/* é */ a:", "2:9: `a` is already defined"),

@@ -28,14 +28,15 @@ fn every_relocation_is_filled_in_at_any_base() {
         let mut options = Options::default();
         options.image_base = base;
         let image = link_with(&[main, other], &options).unwrap();
-        let far = base + 0x3340;
+        let far = base + 0x4340;
         let expected = format!(
-            "b .+8; nop; li s0, {far} + 4; load_32 s1, (gp); bz s0, .+20; call .+16; call .
+            "nop; li s0, {far} + 4; load_32 s1, (gp); bz s0, .+20; call .+16; call .
             .long {far}, 0; ret"
         );
-        assert_eq!(image.segments[0].bytes, object(&expected).sections[0].bytes);
+        assert_eq!(image.segments[0].bytes, object("b .+0x1004").sections[0].bytes);
+        assert_eq!(image.segments[1].bytes, object(&expected).sections[0].bytes);
         assert_eq!(words_at(&image, "_GLOBAL_OFFSET_TABLE_"), [far]);
-        assert_eq!((image.entry, address(&image, "_end")), (base + 8, far + 8));
+        assert_eq!((image.entry, address(&image, "_end")), (base + 0x1004, far + 8));
     }
 }
 

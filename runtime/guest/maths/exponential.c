@@ -66,11 +66,11 @@ OUT_OF_LINE Real log_of_successor(Real x, bool rough) {
     return x.exponent < -2 ? small_log1p(x, rough) : logarithm(add(x, ONE), LN2, ONE, rough);
 }
 
-UNARY(exp, exponential(x, rough))
+BEHIND_QUICK(exp, exponential(x, rough))
 UNARY(exp2, binary_exponential(x, ZERO, rough))
 UNARY(exp10, decimal_exponential(x, rough))
 UNARY(expm1, less_one(x, rough))
-UNARY(log, logarithm(x, LN2, ONE, rough))
+BEHIND_QUICK(log, logarithm(x, LN2, ONE, rough))
 UNARY(log2, logarithm(x, ONE, LOG2_E, rough))
 UNARY(log10, logarithm(x, add(LOG10_2_HIGH, LOG10_2_LOW), LOG10_E, rough))
 UNARY(log1p, log_of_successor(x, rough))

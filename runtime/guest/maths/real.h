@@ -77,13 +77,18 @@ INLINE int nearest(Real x) {
     return x.negative ? -size : size;
 }
 
+// The general forms of the functions in quick.c.
+float __trilane_sinf(float), __trilane_cosf(float), __trilane_expf(float), __trilane_logf(float);
+
 // Defines `name` and `name##f` by an expression in `x`, which is never a NaN, and `rough`.
-#define UNARY(name, ...)                                                                           \
+#define UNARY(name, ...) NAMED(name, name##f, true, __VA_ARGS__)
+#define BEHIND_QUICK(name, ...) NAMED(name, __trilane_##name##f, false, __VA_ARGS__)
+#define NAMED(name, single, is_rough, ...)                                                                           \
     OUT_OF_LINE Real name##_of(Real x, __attribute__((unused)) bool rough) {  \
         return is_invalid(x) ? x : (__VA_ARGS__);                                                  \
     }                                                                                              \
     double name(double x) { return __trilane_real_to_f64(name##_of(__trilane_real_from_f64(x), false)); } \
-    float name##f(float x) { return __trilane_real_to_f32(name##_of(__trilane_real_from_f32(x), true)); }
+    float single(float x) { return __trilane_real_to_f32(name##_of(__trilane_real_from_f32(x), is_rough)); }
 
 // The same for a function of two operands, which must look for NaNs itself.
 #define BINARY(name, function)                                                                     \

@@ -51,8 +51,8 @@ INLINE Real tangent(Real x, bool rough) {
     return divide(small_sine(x, quarters, rough), small_sine(x, quarters + 1, rough));
 }
 
-UNARY(sin, is_infinite(x) ? negated(INVALID) : sine(x, 0, rough))
-UNARY(cos, is_infinite(x) ? negated(INVALID) : sine(x, 1, rough))
+BEHIND_QUICK(sin, is_infinite(x) ? negated(INVALID) : sine(x, 0, rough))
+BEHIND_QUICK(cos, is_infinite(x) ? negated(INVALID) : sine(x, 1, rough))
 UNARY(tan, is_infinite(x) ? negated(INVALID) : tangent(x, rough))
 
 // The angle of the point (x, y): a multiple of pi / 4, and an arctangent of less than pi / 8.

@@ -5,15 +5,11 @@
 
 #define AT(type, address) (*(type *)(uintptr_t)(address))
 
-// It reads each byte before it writes the one at the same place, so it can move bytes down.
-void *memcpy(void *destination, const void *source, size_t count) {
-    uint32_t to = (uintptr_t)destination, from = (uintptr_t)source, end = to + count;
-    if ((uint32_t)count >= 8) {
+void __trilane_copy_lines(uint32_t to, uint32_t from, uint32_t end);
+
+INLINE void copy_words(uint32_t to, uint32_t from, uint32_t end) {
+    if (end - to >= 8) {
         while (to & 3) AT(char, to++) = AT(char, from++);
-        if ((to ^ from) % 64 == 0 && (uint32_t)count >= 128) {
-            for (; to & 63; to += 4, from += 4) AT(int, to) = AT(int, from);
-            for (; to != (end & -64); to += 64, from += 64) AT(veci16_t, to) = AT(veci16_t, from);
-        }
         uint32_t shift = from % 4 * 8, last = end & -4;
         if (shift == 0) {
             for (; to != last; to += 4, from += 4) AT(int, to) = AT(int, from);
@@ -26,6 +22,21 @@ void *memcpy(void *destination, const void *source, size_t count) {
         }
     }
     while (to != end) AT(char, to++) = AT(char, from++);
+}
+
+OUT_OF_LINE void copy_long(uint32_t to, uint32_t from, uint32_t end) {
+    uint32_t first = (to + 63) & -64, last = end & -64, distance = from - to;
+    copy_words(to, from, first);
+    if (distance % 64) __trilane_copy_lines(first, first + distance, last);
+    else for (; first != last; first += 64) AT(veci16_t, first) = AT(veci16_t, first + distance);
+    copy_words(last, last + distance, end);
+}
+
+// It reads each byte before it writes the one at the same place, so it can move bytes down.
+__attribute__((noinline)) void *memcpy(void *destination, const void *source, size_t count) {
+    uint32_t to = (uintptr_t)destination, from = (uintptr_t)source;
+    if ((uint32_t)count >= 128) copy_long(to, from, to + count);
+    else copy_words(to, from, to + count);
     return destination;
 }
 

@@ -19,9 +19,10 @@ use self::selection::Selection;
 use crate::Abi;
 use crate::program::{exports, imports};
 
-const ASSEMBLY: [(&str, &str); 3] = [
+const ASSEMBLY: [(&str, &str); 4] = [
     ("start.s", include_str!("../../guest/nyuzi/start.s")),
     ("stacks.s", include_str!("../../guest/nyuzi/stacks.s")),
+    ("copy.s", include_str!("../../guest/nyuzi/copy.s")),
     ("setjmp.s", include_str!("../../guest/nyuzi/setjmp.s")),
 ];
 

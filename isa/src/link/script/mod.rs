@@ -85,8 +85,20 @@ impl Script {
         parse::script(text)
     }
 
-    pub(super) fn standard() -> Self {
+    /// The default when the entry point opens the code, which can then come first.
+    pub(super) fn code_first() -> Self {
         use SectionKind::*;
+        Self::of_pages(&[&[Text], &[ReadOnly, InitArray], &[Data, Zeroed]])
+    }
+
+    /// The default otherwise. It is upstream's, whose tests expect their code on the second page.
+    pub(super) fn constants_first() -> Self {
+        use SectionKind::*;
+        Self::of_pages(&[&[ReadOnly], &[Text], &[InitArray], &[Data, Zeroed]])
+    }
+
+    /// Each group of kinds after the first starts a page.
+    fn of_pages(groups: &[&[SectionKind]]) -> Self {
         let output = |kinds: &[SectionKind]| {
             let rule = |&kind| Rule {
                 selector: Selector::Kind(kind),
@@ -94,13 +106,11 @@ impl Script {
                 keeps: false,
             };
             let page = Expression::aligned(Expression::Here, Expression::Number(PAGE_SIZE.into()));
-            let address = if kinds == [Text] { Expression::Here } else { page };
+            let address = if kinds == groups[0] { Expression::Here } else { page };
             let items = kinds.iter().map(rule).map(Item::Rule).collect();
             Statement::Output(Output { address: Some(address), items, ..Output::default() })
         };
-        let statements =
-            vec![output(&[Text]), output(&[ReadOnly, InitArray]), output(&[Data, Zeroed])];
-        Self { entry: "_start".into(), statements }
+        Self { entry: "_start".into(), statements: groups.iter().copied().map(output).collect() }
     }
 
     pub(super) fn entry(&self) -> &str {

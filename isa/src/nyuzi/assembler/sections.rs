@@ -203,7 +203,11 @@ impl Field {
         if !(i32::MIN.into()..=u32::MAX.into()).contains(&number) {
             return Err(format!("the offset {number} does not fit in 32 bits"));
         }
-        let (kind, symbol) = (self.relocation()?, SymbolId(symbol));
+        let kind = self.relocation().map_err(|cause| match symbols.external_name(symbol) {
+            Some(name) => format!("`{name}` is not defined here, and {cause}"),
+            None => cause.to_owned(),
+        })?;
+        let symbol = SymbolId(symbol);
         Ok((
             blank.encode(0)?,
             Some(Relocation { offset: position.1, kind, symbol, addend: number }),

@@ -162,6 +162,12 @@ impl Symbols {
         (from.0 == to.0).then_some(to.1.wrapping_sub(from.1) as i64)
     }
 
+    /// The name of a symbol that the file does not define.
+    pub fn external_name(&self, symbol: SymbolIndex) -> Option<&str> {
+        let Entry { name, meaning, .. } = &self.entries[symbol];
+        matches!(meaning, Meaning::External).then_some(name)
+    }
+
     pub fn explain(&self, failure: Failure) -> String {
         match failure {
             Failure::Waits(symbol) => {
