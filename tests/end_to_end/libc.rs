@@ -12,8 +12,8 @@ const PROGRAMS: [&str; 7] =
 const INPUT: &str = " 42 rest of line\nlast";
 
 pub fn trials() -> Vec<Trial> {
-    let against_host =
-        PROGRAMS.map(|name| trial(format!("libc::{name}"), move |folder| matches_host(folder, name)));
+    let against_host = PROGRAMS
+        .map(|name| trial(format!("libc::{name}"), move |folder| matches_host(folder, name)));
     let others = trials![
         every_thread_shares_the_heap,
         threads_answer_a_roll_call_on_upstreams_emulator,
@@ -112,11 +112,15 @@ fn failures_say_what_happened(folder: &Folder) -> Verdict {
             free(block);
         }";
     folder.write("bad.c", program);
-    let cases = [("", "the block is not allocated"), ("-- a", "bad.c:5: main: assertion `count == 1`")];
+    let cases =
+        [("", "the block is not allocated"), ("-- a", "bad.c:5: main: assertion `count == 1`")];
     for (arguments, message) in cases {
         let finished = folder.trilane(&format!("run bad.c --fast {arguments}"));
         assert!(finished.status != Some(0) && finished.stdout.is_empty(), "{finished:?}");
-        assert!(finished.stderr.contains(message) && finished.stderr.contains("abort"), "{finished:?}");
+        assert!(
+            finished.stderr.contains(message) && finished.stderr.contains("abort"),
+            "{finished:?}"
+        );
     }
     Ok(())
 }

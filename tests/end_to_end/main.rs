@@ -7,6 +7,8 @@ mod command_line;
 mod compare;
 mod errors;
 mod files;
+mod libc;
+mod linker;
 mod real_inputs;
 mod support;
 
@@ -17,6 +19,8 @@ fn main() {
         compare::trials,
         errors::trials,
         files::trials,
+        libc::trials,
+        linker::trials,
         real_inputs::trials,
     ];
     let trials = suites.iter().flat_map(|suite| suite()).collect();

@@ -41,6 +41,13 @@ fn every_relocation_is_filled_in_at_any_base() {
 }
 
 #[test]
+fn a_named_constant_is_an_address_to_branch_to() {
+    let text = ".globl _start; early = 0x100; _start: b early; call late + 8; b 2; late = 0x2000";
+    let image = link_with(&[text], &Options::default()).unwrap();
+    assert_eq!(memory(&image), object("b .+0x100; call .+0x2004; b .+8").sections[0].bytes);
+}
+
+#[test]
 fn the_strongest_definition_wins() {
     let main = ".globl _start; .weak a, b; _start: .long a, b, c; .data; a: .long 1; b: .long 2; .comm c, 4";
     let other = ".globl a; .weak b; .data; a: .long 3; b: .long 4; .comm c, 40";

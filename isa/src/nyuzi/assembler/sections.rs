@@ -219,8 +219,9 @@ impl Assembler {
     /// Appends a field that holds `expression`.
     pub fn field(&mut self, field: Field, expression: Expression, place: Place) -> Outcome<()> {
         let Some(position) = self.sections.position() else { return Ok(()) };
+        let names_target = field.is_branch() && expression.symbols().next().is_some();
         let bits = match expression.evaluate(&self.symbols) {
-            Ok(value @ Value { symbol: None, .. }) => {
+            Ok(value @ Value { symbol: None, .. }) if !names_target => {
                 field.fill(value, position, &self.symbols).map_err(|it| Fault(place, it))?.0
             }
             _ => {
@@ -238,7 +239,15 @@ impl Assembler {
         let mut object = Object { sections: sections.all, ..Object::new(Machine::Nyuzi) };
         let mut is_used = vec![false; symbols.count()];
         for Fixup { position, field, expression, place } in sections.fixups {
-            let value = symbols.final_value(&expression, place)?;
+            let mut value = symbols.final_value(&expression, place)?;
+            // As a branch target, a named constant is an address.
+            if field.is_branch()
+                && value.symbol.is_none()
+                && let Some(name) = expression.symbols().next()
+                && let Some(Value { symbol: None, number }) = symbols.value(name)
+            {
+                value = Value { symbol: Some(name), number: value.number.wrapping_sub(number) };
+            }
             let (bits, relocation) =
                 field.fill(value, position, &symbols).map_err(|it| Fault(place, it))?;
             let section = &mut object.sections[position.0.0];
@@ -248,8 +257,8 @@ impl Assembler {
         }
         let exported = symbols.export(&is_used, &mut object)?;
         for relocation in object.sections.iter_mut().flat_map(|it| &mut it.relocations) {
-            relocation.symbol =
-                exported[relocation.symbol.0].expect("a value's symbol is a label or external");
+            relocation.symbol = exported[relocation.symbol.0]
+                .expect("a value's symbol is a label, constant or external");
         }
         Ok(object)
     }
