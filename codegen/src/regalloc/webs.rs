@@ -2,12 +2,14 @@
 //!
 //! A web that keeps one register, or one spill slot, needs none of those moves.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::EntityRef;
 
 use super::flow::Flow;
 use super::lifetime::Lifetimes;
 use super::table::Table;
-use super::{Hint, LiveRange, Need, Use};
+use super::{Hint, LiveRange, Need, Point, Use};
 use crate::machine::{Body, VReg};
 
 /// Webs, numbered in the order in which they start. A value that is never live has none.
@@ -20,20 +22,25 @@ pub(super) struct Webs {
 impl Webs {
     pub fn new(body: &Body, flow: &Flow, lifetimes: &Lifetimes) -> Webs {
         let count = body.vregs.len();
-        let mut forest =
-            Forest { lifetimes, leader: (0..count as u32).collect(), merged: vec![None; count] };
+        let mut forest = Forest {
+            lifetimes,
+            leader: (0..count as u32).collect(),
+            merged: vec![BTreeMap::new(); count],
+        };
         for (_, from, to) in moves_by_heat(body, flow, lifetimes) {
             forest.join(from.index(), to.index());
         }
         let mut leaders: Vec<_> = (0..count)
             .filter(|&value| forest.leader[value] as usize == value)
-            .filter_map(|value| Some((forest.ranges(value).first()?.start, value as u32)))
+            .filter_map(|value| Some((forest.ranges(value).next()?.start, value as u32)))
             .collect();
         leaders.sort();
         let mut ranges = Table::with_capacity(leaders.len(), count * 2);
-        let mut of_value = vec![None; count];
+        let (mut of_value, mut row) = (vec![None; count], Vec::new());
         for (web, &(_, leader)) in (0..).zip(&leaders) {
-            ranges.push_row(forest.ranges(leader as usize));
+            row.clear();
+            row.extend(forest.ranges(leader as usize));
+            ranges.push_row(&row);
             of_value[leader as usize] = Some(web);
         }
         let mut uses = Vec::with_capacity(count * 3);
@@ -65,34 +72,40 @@ fn moves_by_heat(body: &Body, flow: &Flow, lifetimes: &Lifetimes) -> Vec<(f32, V
 struct Forest<'a> {
     lifetimes: &'a Lifetimes,
     leader: Vec<u32>,
-    /// The ranges of each leader that has followers.
-    merged: Vec<Option<Vec<LiveRange>>>,
+    /// The ranges of each leader that has followers, by their starts. A chain of phis adds them
+    /// one at a time anywhere, which in a sorted list would be quadratic.
+    merged: Vec<BTreeMap<Point, LiveRange>>,
 }
 
 impl Forest<'_> {
-    fn ranges(&self, leader: usize) -> &[LiveRange] {
-        self.merged[leader].as_deref().unwrap_or_else(|| self.lifetimes.ranges.row(leader))
+    /// The ranges of a leader that has no followers.
+    fn alone(&self, leader: usize) -> &[LiveRange] {
+        if self.merged[leader].is_empty() { self.lifetimes.ranges.row(leader) } else { &[] }
+    }
+
+    fn ranges(&self, leader: usize) -> impl Iterator<Item = LiveRange> {
+        self.alone(leader).iter().chain(self.merged[leader].values()).copied()
     }
 
     fn join(&mut self, left: usize, right: usize) {
         let mut pair = [left, right].map(|value| self.leader[value] as usize);
-        pair.sort_by_key(|&leader| self.ranges(leader).len());
+        pair.sort_by_key(|&leader| self.alone(leader).len() + self.merged[leader].len());
         let [small, large] = pair;
-        let overlaps = |range: &LiveRange| {
-            let others = self.ranges(large);
-            let next = others.partition_point(|other| other.end <= range.start);
-            others.get(next).is_some_and(|other| other.start < range.end)
+        let overlaps = |range: LiveRange| {
+            let alone = self.alone(large);
+            let before = alone[..alone.partition_point(|other| other.start < range.end)].last();
+            let before =
+                before.or(self.merged[large].range(..range.end).next_back().map(|it| it.1));
+            before.is_some_and(|other| other.end > range.start)
         };
-        if self.ranges(small).is_empty() || self.ranges(small).iter().any(overlaps) {
+        if self.ranges(small).next().is_none() || self.ranges(small).any(overlaps) {
             return;
         }
-        let own = |leader: usize| self.lifetimes.ranges.row(leader);
-        let (added, mut ranges) = (self.merged[small].take(), self.merged[large].take());
-        let all = ranges.get_or_insert_with(|| own(large).to_vec());
-        for &range in added.as_deref().unwrap_or(own(small)) {
-            all.insert(all.partition_point(|other| other.start < range.start), range);
+        let added: Vec<_> = self.ranges(small).chain(self.alone(large).iter().copied()).collect();
+        self.merged[small].clear();
+        for range in added {
+            self.merged[large].insert(range.start, range);
             self.leader[range.value.index()] = large as u32;
         }
-        self.merged[large] = ranges;
     }
 }

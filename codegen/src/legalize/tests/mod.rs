@@ -128,9 +128,16 @@ fn what_a_target_cannot_do_is_refused_by_name() {
         refusal("call void @llvm.nvvm.barrier0()").unwrap(),
         "a GPU barrier is not available on x86"
     );
-    let large =
-        refusal("%all = load [99999 x i8], ptr %p store volatile [99999 x i8] %all, ptr %p");
-    assert_eq!(large.unwrap(), "a value of type `[99999 x i8]` is too large for registers");
-    assert_eq!(refusal("%all = load [99999 x i8], ptr %p store [99999 x i8] %all, ptr %p"), None);
-    assert!(refusal("%all = load volatile <4096 x i4096>, ptr %p").is_some());
+    let large = refusal("%all = load volatile <16 x i4096>, ptr %p");
+    assert_eq!(large.unwrap(), "a value of type `<16 x i4096>` is too large for registers");
+}
+
+#[test]
+fn an_aggregate_that_is_only_copied_is_not_taken_apart() {
+    let text = "define void @f(ptr %to, ptr %from) {
+        %all = load [9999 x i8], ptr %from
+        store [9999 x i8] %all, ptr %to
+        ret void
+    }";
+    assert!(matches!(nyuzi_operations(text)[..], [Op::Call(_), Op::Return]));
 }
