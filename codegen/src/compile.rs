@@ -153,7 +153,7 @@ fn compile_for<T: Target>(module: &mut Module, options: &Options<'_>) -> Result<
     let has_assembly = !module.assembly.is_empty()
         || module.globals.values().any(|it| it.inline_assembly().is_some());
     let with_text = Options { assembly: options.assembly || has_assembly, ..options.clone() };
-    // A builtin that the module itself defines is found only when its caller has been compiled.
+    // Only compiled code shows which builtins are needed, and which callees were always inlined.
     while !wave.is_empty() {
         wave = needed.compile_wave(wave, &builtins, &with_text)?;
     }
@@ -197,16 +197,17 @@ impl<'a, T: Target> Needed<'a, T> {
         Needed { module, seen: SecondaryMap::new(), functions, variables: Vec::new(), undefined }
     }
 
-    /// Compiles what `roots` reach in the IR, and returns the further definitions that the code names.
+    /// Compiles `roots`, and returns the further definitions that the code names.
     fn compile_wave(
         &mut self,
-        roots: Vec<Symbol>,
+        mut roots: Vec<Symbol>,
         builtins: &Builtins,
         options: &Options<'_>,
     ) -> Result<Vec<Symbol>, Refusal> {
         let module = self.module;
         let (mut bodies, mut references) = (Vec::new(), Vec::new());
-        for symbol in module.reachable(roots) {
+        roots.sort_unstable();
+        for symbol in roots {
             let global = &module.globals[symbol];
             if std::mem::replace(&mut self.seen[symbol], true) || !global.is_defined() {
                 continue;
@@ -237,6 +238,7 @@ impl<'a, T: Target> Needed<'a, T> {
                 if !T::ASSEMBLES {
                     return Err(foreign_assembly::<T>(origin));
                 }
+                next.extend(module.references(symbol).into_iter().map(|named| named.0));
             } else if !module.globals[symbol].is_defined() {
                 self.undefined.entry(symbol).or_insert(origin);
             } else if !self.seen[symbol] {

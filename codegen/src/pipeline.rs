@@ -31,8 +31,12 @@ pub(crate) fn compile_function<T: Target>(
     let global = &module.globals[symbol];
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
 
-    T::prepare(&mut function, global.kernel, module)?;
     let mut context = opt::Context::new::<T>(module, options.registers);
+    if options.optimize {
+        context.allow_growth(&function);
+        opt::inline(&mut function, &mut context);
+    }
+    T::prepare(&mut function, global.kernel, module)?;
     if options.optimize {
         opt::optimize(&mut function, &mut context);
     }

@@ -10,7 +10,7 @@ use trilane_ir::{Access, AggregateLayout, Constant, Function, Module, Node, Op, 
 const NAMES: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork"];
 const ALIGN: u32 = 16;
 
-fn returns_twice(module: &Module, function: &Function, value: Value) -> bool {
+pub(crate) fn returns_twice(module: &Module, function: &Function, value: Value) -> bool {
     let node = &function[value];
     matches!(node.op, Op::Call(_))
         && matches!(function.as_constant(node.args[0]),

@@ -111,7 +111,10 @@ impl Program {
             Target::Interp => {
                 let mut settings = interp::Settings { arguments, ..Default::default() };
                 settings.options.max_instructions = options.max_instructions.unwrap_or(u64::MAX);
-                let outcome = interp::run(&self.into_module()?, &settings, console)?;
+                let abi = self.abi;
+                let module =
+                    crate::guest::link_for_interpreter(self.into_module()?, abi, interp::supplies)?;
+                let outcome = interp::run(&module, &settings, console)?;
                 (Ok(outcome.status), Measures::Interp(outcome.instructions), None)
             }
         };

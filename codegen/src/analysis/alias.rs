@@ -214,24 +214,33 @@ impl<'a> Aliases<'a> {
         may_share && may_meet(written, read)
     }
 
+    /// The size and alignment of the object at the root of a location, if it is there.
+    fn root_layout(&self, function: &Function, location: &Location) -> Option<(u64, u32)> {
+        match location.rough.0 {
+            Anchor::Symbol(symbol) => self.variable(symbol).map(|it| (it.size, it.align)),
+            Anchor::Value(root) => {
+                let Op::Alloca { size, align } = function[root].op else { return None };
+                Some((size.checked_mul(function.as_bits(function[root].args[0])?)?, align))
+            }
+        }
+    }
+
+    /// A power of two that `pointer` is a multiple of.
+    pub(crate) fn alignment(&self, function: &Function, pointer: Value) -> u64 {
+        let location = self.locate(function, pointer, None);
+        let align = self.root_layout(function, &location).map_or(1, |layout| layout.1);
+        1 << (location.rough.1 as u64 | location.period | u64::from(align)).trailing_zeros()
+    }
+
     /// Whether a plain load could run anywhere that its address is known.
     pub(crate) fn cannot_fault(&self, function: &Function, load: Value) -> bool {
         let within = || {
-            let (read, wanted) =
-                (self.read(function, load)?, function[load].op.read_access()?.align);
-            let (size, align) = match read.rough.0 {
-                Anchor::Symbol(symbol) => self.variable(symbol).map(|it| (it.size, it.align))?,
-                Anchor::Value(root) => {
-                    let Op::Alloca { size, align } = function[root].op else { return None };
-                    (size.checked_mul(function.as_bits(function[root].args[0])?)?, align)
-                }
-            };
+            let (read, access) = (self.read(function, load)?, function[load].op.read_access()?);
             let start = u64::try_from(read.rough.1).ok()?;
             let end = start.checked_add(read.reach?)?.checked_add(read.bytes?)?;
-            Some(
-                end <= size
-                    && (start | read.period | u64::from(align)).is_multiple_of(wanted.into()),
-            )
+            let is_aligned =
+                self.alignment(function, function[load].args[0]) >= access.align.into();
+            Some(end <= self.root_layout(function, &read)?.0 && is_aligned)
         };
         within() == Some(true)
     }

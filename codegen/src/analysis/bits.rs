@@ -2,7 +2,9 @@
 //! answers hold in every lane. Nothing is known of integers wider than 64 bits.
 
 use trilane_ir::eval::{low_bits, sign_extend};
-use trilane_ir::{BinaryOp, CastOp, Constant, Extension, Function, Op, Type, UnaryOp, Value};
+use trilane_ir::{
+    BinaryOp, CastOp, Constant, Extension, Flags, Function, Op, Type, UnaryOp, Value,
+};
 
 /// How many instructions back to look.
 const DEPTH: u32 = 5;
@@ -33,6 +35,13 @@ pub(crate) fn amount(function: &Function, shift: Value) -> Option<u32> {
     (amount < width(function, shift)?.into()).then_some(amount as u32)
 }
 
+/// Whether the operands of an `or` share no set bit, so that it adds them.
+pub(crate) fn is_disjoint(function: &Function, or: Value) -> bool {
+    let node = &function[or];
+    node.flags.contains(Flags::DISJOINT)
+        || possible(function, node.args[0]) & possible(function, node.args[1]) == 0
+}
+
 /// The bits of each lane of a constant, or `None` for a lane that is not a number.
 fn lanes(constant: &Constant) -> impl Iterator<Item = Option<u64>> {
     let lanes = match constant {
@@ -57,8 +66,17 @@ fn possible_within(function: &Function, value: Value, depth: u32) -> u64 {
         Op::Binary(Shl) => amount(function, value).map_or(ones, |amount| of(0) << amount),
         Op::Binary(LShr) => amount(function, value).map_or(ones, |amount| of(0) >> amount),
         Op::Binary(Add) => {
-            let either = of(0) | of(1);
-            between(either.trailing_zeros(), length(either) + 1)
+            let (a, b) = (of(0), of(1));
+            if a & b == 0 { a | b } else { between((a | b).trailing_zeros(), length(a | b) + 1) }
+        }
+        // A counter keeps the low zeros that its start and its step share.
+        Op::Phi(_) if node.args.len() == 2 => {
+            let part = |&arg: &Value| match &function[arg] {
+                next if next.op == Op::Binary(Add) && next.args[0] == value => next.args[1],
+                _ => arg,
+            };
+            let parts = node.args.iter().map(|arg| function.as_bits(part(arg)).unwrap_or(1));
+            !low_bits(parts.map(u64::trailing_zeros).min().unwrap_or(0))
         }
         Op::Binary(Mul) => {
             let (a, b) = (of(0), of(1));

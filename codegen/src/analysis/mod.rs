@@ -3,11 +3,13 @@
 pub(crate) mod activity;
 mod alias;
 pub(crate) mod bits;
+mod induction;
 mod loops;
 mod nest;
 mod pressure;
 
 pub(crate) use alias::{Aliases, Write};
+pub(crate) use induction::{Counter, Test};
 pub(crate) use loops::Loops;
 pub(crate) use nest::Nest;
 pub(crate) use pressure::{LoopPressure, Registers};

@@ -40,6 +40,10 @@ impl Pressure {
         (self - room).0.iter().map(|&bytes| bytes.max(0)).sum()
     }
 
+    pub(crate) fn is_nothing(self) -> bool {
+        self.0 == [0; CLASSES]
+    }
+
     /// The share of one among several, rounded down.
     pub(crate) fn shared_by(self, sharers: u32) -> Pressure {
         Pressure(self.0.map(|bytes| bytes / i64::from(sharers)))

@@ -1,13 +1,19 @@
 //! What a pass knows of the module and the target, and how it explains itself.
 
-use trilane_ir::{Module, Origin};
+use trilane_ir::{Function, Module, Origin};
 
+use super::cost::weight;
 use crate::analysis::Registers;
-use crate::target::Target;
+use crate::target::{Target, Tuning};
 
 pub(crate) struct Context<'a> {
     pub(super) module: &'a Module,
     pub(super) registers: Registers,
+    pub(super) tuning: Tuning,
+    /// The width of the target's integer registers.
+    pub(super) word_bits: u32,
+    /// How many more instructions inlining and unrolling may add to the function.
+    pub(super) allowance: u32,
     /// What passes have said, if anyone is listening.
     pub(super) remarks: Option<Vec<(Origin, String)>>,
 }
@@ -15,7 +21,20 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     /// `limit` is the most registers of each class that the allocator may use.
     pub(crate) fn new<T: Target>(module: &'a Module, limit: Option<u32>) -> Self {
-        Context { module, registers: Registers::of::<T>(limit, module.pointer_bits), remarks: None }
+        Context {
+            module,
+            registers: Registers::of::<T>(limit, module.pointer_bits),
+            tuning: T::TUNING,
+            word_bits: T::LEGALITY.address_type().int_bits().unwrap_or(32),
+            allowance: 0,
+            remarks: None,
+        }
+    }
+
+    /// Lets `function` grow by three fifths, and a little more so that a small one can too.
+    pub(crate) fn allow_growth(&mut self, function: &Function) {
+        let size: u32 = function.instructions().map(|value| weight(function, value)).sum();
+        self.allowance = size / 5 * 3 + 40;
     }
 
     /// For passes that ask nothing of the target. Registers are unbounded, as they are on PTX.

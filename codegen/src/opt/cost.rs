@@ -1,6 +1,6 @@
 //! Roughly what instructions cost on any target, and which may run where they did not before.
 
-use trilane_ir::{BinaryOp, CastOp, Function, Op, UnaryOp, Value};
+use trilane_ir::{BinaryOp, Block, CastOp, Function, Op, UnaryOp, Value};
 
 /// About how many simple instructions it stands for.
 pub(super) fn weight(function: &Function, value: Value) -> u32 {
@@ -33,4 +33,18 @@ pub(super) fn is_harmless(function: &Function, value: Value) -> bool {
         }
         ref op => op.is_pure(),
     }
+}
+
+/// The weight of some blocks, if they are few enough to be worth copying and may be copied.
+pub(super) fn copy_weight(function: &Function, blocks: &[Block]) -> Option<u32> {
+    const MAX_INSTRUCTIONS: usize = 256;
+    let instructions = blocks.iter().flat_map(|&block| &function.blocks[block]);
+    instructions.enumerate().try_fold(0, |sum, (index, &value)| {
+        // Threads must meet at the same barrier, and inline assembly may define labels.
+        let is_unique = matches!(
+            function[value].op,
+            Op::Call(_) | Op::Alloca { .. } | Op::Barrier | Op::Warp(_)
+        );
+        (index < MAX_INSTRUCTIONS && !is_unique).then(|| sum + weight(function, value))
+    })
 }

@@ -36,7 +36,11 @@ const fn pass(
 /// Every pass.
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
-    pass("default", "all that -O2 runs before legalisation", optimize),
+    pass("default", "all that -O2 runs before legalisation", |function, context| {
+        inline(function, context);
+        optimize(function, context);
+    }),
+    pass("inline", "inlines tiny functions, and small ones in loops", inline),
     pass("promote", "keeps local variables and the members of small structs in registers",
         |function, context| _ = promote(function, context)),
     pass("cse", "shares equal computations and loads",
@@ -54,6 +58,17 @@ pub const PASSES: &[Pass] = &[
         |function, context| sink(function, context, Policy::WhenItHelps)),
     pass("sink-force", "tries to sink all that may move, and undoes it if pressure rises",
         |function, context| sink(function, context, Policy::Always)),
+    pass("flatten", "turns branches with little in their arms into selects",
+        |function, context| _ = flatten::flatten(function, context)),
+    pass("thread", "rotates loops, and lets an edge skip a test whose outcome it knows",
+        |function, context| _ = thread::thread(function, context)),
+    pass("strength", "steps pointers in place of indexing, and counts down to zero",
+        |function, context| _ = strength::reduce_strength(function, context)),
+    pass("unroll", "unrolls small counted loops",
+        |function, context| _ = unroll::unroll(function, context, unroll::Extent::Any)),
+    pass("align", "raises the alignment of accesses to what their addresses have", align::align),
+    pass("balance", "regroups sums and the like to shorten chains of waiting", balance::balance),
+    pass("narrow", "removes masks and extensions of bits that nothing reads", demand::narrow),
     pass("branches", "skips empty blocks and merges chains of blocks",
         |function, _| shorten_branches(function)),
     pass("dce", "removes unreachable blocks and unused values",
@@ -99,6 +114,7 @@ pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<R
             Architecture::Ptx => Context::new::<Ptx>(module, options.registers),
         };
         let (mut function, mut remarks) = (body.clone(), Vec::new());
+        context.allow_growth(body);
         for pass in passes {
             let size =
                 |function: &Function| (function.instructions().count(), function.layout.len());

@@ -104,6 +104,9 @@ fn object(function: &Function, address: Value) -> Option<Base> {
                 ));
                 &node.args[pointer..=pointer]
             }
+            Op::Binary(BinaryOp::Add) if function.as_bits(node.args[1]).is_some() => {
+                &node.args[..1]
+            }
             _ if is_object(value) => {
                 let object = match node.op {
                     Op::Const(Constant::Address(symbol, _)) => Base::Symbol(symbol),

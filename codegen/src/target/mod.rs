@@ -4,11 +4,13 @@
 mod legality;
 pub(crate) mod nyuzi;
 pub(crate) mod ptx;
+mod tuning;
 pub(crate) mod x86;
 
 use trilane_ir::{Constant, Function, Module, Type};
 
 pub(crate) use legality::{CallStyle, Head, Legality, Types};
+pub(crate) use tuning::Tuning;
 
 use crate::emit::{Emission, Output, Unit};
 use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
@@ -24,6 +26,8 @@ pub(crate) trait Target: Sized + 'static {
 
     /// The types and operations that its rules cover.
     const LEGALITY: &'static Legality;
+
+    const TUNING: Tuning = Tuning::DEFAULT;
 
     /// Whether it takes inline and module-level assembly.
     const ASSEMBLES: bool = false;

@@ -5,6 +5,7 @@ mod division;
 mod generate;
 mod growth;
 mod gvn;
+mod loops;
 mod pressure;
 mod shapes;
 
@@ -75,6 +76,7 @@ fn shape(function: &Function) -> String {
 fn observe(module: &Module, arguments: &[u64]) -> (Vec<u64>, Vec<u8>) {
     let mut options = Options::default();
     (options.undefined_bits, options.max_instructions) = (0xdead_beef_dead_beef, 10_000_000);
+    options.check_alignment = true;
     let mut interpreter = Interpreter::new(module, options).unwrap();
     let function = interpreter.address(module.find("f").unwrap());
     let results = interpreter.call(&mut NoHost, function, arguments).unwrap();
@@ -82,12 +84,16 @@ fn observe(module: &Module, arguments: &[u64]) -> (Vec<u64>, Vec<u8>) {
     (results, global.map_or(Vec::new(), |at| interpreter.memory().read(at, 32).unwrap().to_vec()))
 }
 
-/// `TRILANE_SEEDS` asks for a longer run.
 #[test]
 fn random_programs_keep_their_meaning_under_passes_in_any_order() {
+    check_random_programs(generate::program);
+}
+
+/// `TRILANE_SEEDS` asks for a longer run.
+fn check_random_programs(program: fn(u64) -> String) {
     let seeds = std::env::var("TRILANE_SEEDS").map_or(300, |count| count.parse().unwrap());
     for seed in 0..seeds {
-        let (mut random, text) = (SmallRng::seed_from_u64(seed), generate::program(seed));
+        let (mut random, text) = (SmallRng::seed_from_u64(seed), program(seed));
         let original = parse(&text, if seed % 2 == 0 { 32 } else { 64 });
         let inputs = [[0, u64::MAX], random.random(), random.random()];
         let expected = inputs.map(|arguments| observe(&original, &arguments));

@@ -1,6 +1,6 @@
 //! What the optimiser leaves of small functions.
 
-use crate::shape_after;
+use crate::{parse, shape_after, transform};
 
 #[test]
 fn a_copied_struct_lives_in_registers() {
@@ -25,7 +25,7 @@ fn a_copied_struct_lives_in_registers() {
 #[test]
 fn volatile_and_escaping_variables_stay_in_memory() {
     let text = "
-        define void @set(ptr %p) { store i32 4, ptr %p  ret void }
+        define void @set(ptr %p) noinline { store i32 4, ptr %p  ret void }
         define i32 @f(i32 %x) {
           %a = alloca i32
           %b = alloca i32
@@ -124,4 +124,94 @@ fn only_exact_float_identities_are_used() {
           ret float %e
         }";
     assert_eq!(shape_after("default", text), "FAdd FMul FDiv Return");
+}
+
+#[test]
+fn a_short_arm_becomes_a_select_and_a_known_test_is_skipped() {
+    let text = "
+        define i32 @f(i32 %x, i32 %y) {
+        entry:
+          %small = icmp ult i32 %x, 2
+          br i1 %small, label %arm, label %join
+        arm:
+          %sum = add i32 %x, %y
+          br label %join
+        join:
+          %z = phi i32 [%sum, %arm], [0, %entry]
+          %zero = icmp eq i32 %z, 0
+          br i1 %zero, label %none, label %some
+        none:
+          ret i32 7
+        some:
+          ret i32 %z
+        }";
+    let flat = "IntCompare Add Select IntCompare Branch Return Return";
+    assert_eq!(shape_after("flatten,branches", text), flat);
+    let threaded = "IntCompare Branch Add IntCompare Branch Return Return";
+    assert_eq!(shape_after("thread,simplify,branches", text), threaded);
+}
+
+#[test]
+fn masks_of_bits_that_nothing_reads_go() {
+    let text = "
+        define i32 @f(i32 %x, i32 %y) {
+          %a = and i32 %x, 255
+          %b = shl i32 %y, 24
+          %c = ashr i32 %b, 24
+          %d = mul i32 %a, %c
+          %e = and i32 %d, 255
+          ret i32 %e
+        }";
+    assert_eq!(shape_after("narrow", text), "Mul And Return");
+}
+
+#[test]
+fn a_chain_of_sums_becomes_a_tree() {
+    let text = "
+        define i32 @f(i32 %a, i32 %b, i32 %c, i32 %d) {
+          %x = add nsw i32 %a, %b
+          %y = add nsw i32 %x, %c
+          %z = add nsw i32 %y, %d
+          ret i32 %z
+        }";
+    let mut module = parse(text, 64);
+    transform(&mut module, "balance");
+    assert!(module.to_string().contains("%z = add i32 %x, %y"), "{module}");
+}
+
+#[test]
+fn gathers_from_consecutive_places_become_aligned_loads() {
+    let text = "
+        @g = global [64 x i32] zeroinitializer, align 64
+        declare <4 x i32> @llvm.x86.avx2.gather.d.d(<4 x i32>, ptr, <4 x i32>, <4 x i32>, i8)
+        define <4 x i32> @f(i32 %x) {
+          %row = and i32 %x, 48
+          %one = insertelement <4 x i32> poison, i32 %row, i32 0
+          %all = shufflevector <4 x i32> %one, <4 x i32> poison, <4 x i32> zeroinitializer
+          %at = add nsw <4 x i32> %all, <i32 0, i32 1, i32 2, i32 3>
+          %y = call <4 x i32> @llvm.x86.avx2.gather.d.d(<4 x i32> undef, ptr @g, <4 x i32> %at, <4 x i32> splat (i32 -1), i8 4)
+          ret <4 x i32> %y
+        }";
+    assert_eq!(shape_after("default", text), "And Offset Load Return");
+    assert!(transform(&mut parse(text, 64), "default").contains("aligned to 64 bytes"));
+}
+
+#[test]
+fn an_inlined_callee_gets_its_own_copy_of_a_struct() {
+    let text = "
+        define internal i32 @bump(ptr byval(i32) align 4 %p) {
+          %old = load i32, ptr %p
+          store i32 9, ptr %p
+          ret i32 %old
+        }
+        define weak i32 @replaceable(i32 %x) { ret i32 %x }
+        define i32 @f(i32 %x) {
+          %a = alloca i32
+          store i32 %x, ptr %a
+          %first = call i32 @bump(ptr byval(i32) align 4 %a)
+          %second = call i32 @bump(ptr byval(i32) align 4 %a)
+          %y = call i32 @replaceable(i32 %second)
+          ret i32 %y
+        }";
+    assert_eq!(shape_after("default", text), "Call Return");
 }

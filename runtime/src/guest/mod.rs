@@ -78,10 +78,31 @@ impl Needs<'_> {
 
 /// Adds to a module with 64-bit pointers whatever it lacks of the library that runs on any machine.
 pub(crate) fn link_portable(module: Module) -> Result<Module, Error> {
+    link_missing(module, Abi::Lp64, |_| false)
+}
+
+/// The same for the interpreter, which `supplies` the core of the library and has its own streams.
+pub(crate) fn link_for_interpreter(
+    module: Module,
+    abi: Abi,
+    supplies: impl Fn(&str) -> bool,
+) -> Result<Module, Error> {
+    let index = units::index(abi, &units::PORTABLE);
+    link_missing(module, abi, |name| {
+        index.get(name).is_some_and(|it| it.source == "libc/stdio.c" || supplies(name))
+    })
+}
+
+fn link_missing(
+    module: Module,
+    abi: Abi,
+    is_supplied: impl Fn(&str) -> bool,
+) -> Result<Module, Error> {
     let undefined = module.globals.values().filter(|global| !global.is_defined());
-    let is_defined =
-        |name: &str| module.find(name).is_some_and(|it| module.globals[it].is_defined());
-    let mut selection = Selection::new(Abi::Lp64, &units::PORTABLE);
+    let is_defined = |name: &str| {
+        module.find(name).is_some_and(|it| module.globals[it].is_defined()) || is_supplied(name)
+    };
+    let mut selection = Selection::new(abi, &units::PORTABLE);
     selection.add(undefined.map(|global| global.name.clone()).collect(), is_defined)?;
     let mut modules = vec![module];
     for mut part in selection.parts {

@@ -1,7 +1,7 @@
 //! Runs a program on the reference interpreter, with a C library written in Rust.
 //!
-//! The library shares no code with the one that is linked into compiled programs, so each checks
-//! the other. Runs are deterministic: parallel loops run in order, and time counts instructions.
+//! It has the core of the library, and shares no code with the one that is linked into compiled
+//! programs, so each checks the other. Runs are deterministic: parallel loops run in order, and time counts instructions.
 
 mod format;
 mod math;
@@ -60,6 +60,16 @@ pub fn run(module: &Module, settings: &Settings, output: &mut dyn Write) -> Resu
             Ok(Outcome { status, instructions: interpreter.instructions() })
         }
     }
+}
+
+/// Whether this library has the function, which a call with no arguments in an empty program shows.
+pub(crate) fn supplies(name: &str) -> bool {
+    let module = Module::new(String::new(), 64);
+    let Ok(mut machine) = Interpreter::new(&module, Options::default()) else { return false };
+    let (input, output, errors) =
+        (&mut std::io::empty(), &mut std::io::sink(), &mut std::io::sink());
+    let mut library = Library { input, output, errors, exit_handlers: Vec::new(), seed: 1 };
+    library.call(&mut machine, name, &[]) != NoHost.call(&mut machine, name, &[])
 }
 
 /// The state of the C library.

@@ -1,7 +1,9 @@
 //! Addresses, memory accesses and the members of aggregates.
 
 use trilane_ir::eval::sign_extend;
-use trilane_ir::{BinaryOp, CastOp, Constant, Definition, Flags, Linkage, Node, Op, Type, Value};
+use trilane_ir::{
+    Access, BinaryOp, CastOp, Constant, Definition, Flags, Linkage, Node, Op, Type, Value,
+};
 
 use crate::opt::rewrite::Rewriter;
 
@@ -85,6 +87,28 @@ pub(super) fn load_constant(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> 
         _ => return None,
     };
     Some(r.function.constant(node.ty, constant))
+}
+
+/// A gather from consecutive places, as a masked load.
+pub(super) fn gather_run(
+    r: &mut Rewriter<'_>,
+    node: &Node,
+    access: Access,
+    scale: u8,
+) -> Option<Value> {
+    let [base, indices, mask, old] = node.args[..].try_into().ok()?;
+    let [same, steps] = r.operands(indices, &Op::Binary(BinaryOp::Add))?;
+    let ([first], steps) = (r.operands(same, &Op::Splat)?, r.function.as_constant(steps)?);
+    let counts =
+        (0..node.ty.lanes()).all(|it| *steps.element(it as usize) == Constant::Bits(it.into()));
+    let is_dense = node.ty.lane()?.bits(r.pointer_bits) == 8 * u32::from(scale);
+    let cannot_wrap =
+        r.function[indices].flags.contains(Flags::NSW) || r.width(first)? >= r.pointer_bits;
+    if !(counts && is_dense && cannot_wrap && access.align <= scale.into()) {
+        return None;
+    }
+    let address = r.emit(Op::Offset { stride: scale.into() }, r.ty(base), &[base, first]);
+    Some(r.emit(Op::MaskedLoad(access), node.ty, &[address, mask, old]))
 }
 
 /// An access with every lane off.

@@ -8,6 +8,7 @@ mod arithmetic;
 mod cast;
 mod choice;
 mod compare;
+mod masked;
 mod memory;
 mod vector;
 
@@ -32,6 +33,11 @@ pub(super) fn fold(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
     })
 }
 
+/// The same, for a target whose vector operations take a mask.
+pub(super) fn fold_masked(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
+    fold(r, node).or_else(|| masked::merge(r, node))
+}
+
 /// All the rules.
 pub(super) fn combine(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
     fold(r, node).or_else(|| match node.op {
@@ -40,6 +46,7 @@ pub(super) fn combine(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
         Op::Cast(op) => cast::combine(r, op, node.args[0], node.ty),
         Op::Select => choice::combine_select(r, node),
         Op::Load(access) if access.is_plain() => memory::load_constant(r, node),
+        Op::Gather(access, scale) => memory::gather_run(r, node, access, scale),
         Op::Offset { stride } => memory::offset(r, node, stride),
         Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::MemoryCopy { .. } | Op::MemorySet(_) => {
             memory::combine_access(r, node)

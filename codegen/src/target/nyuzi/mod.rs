@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
-use super::{CallStyle, Head, Legality, Target, Types};
+use super::{CallStyle, Head, Legality, Target, Tuning, Types};
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit};
 use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
 use crate::refusal::Refusal;
@@ -74,6 +74,15 @@ impl Target for Nyuzi {
     };
 
     const ASSEMBLES: bool = true;
+
+    const TUNING: Tuning = Tuning {
+        indexed: false,
+        masked: true,
+        in_order: true,
+        inlined_size: 64,
+        unrolled_size: 96,
+        selects: 1,
+    };
 
     fn registers() -> &'static RegisterFile {
         &registers::FILE

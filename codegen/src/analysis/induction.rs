@@ -1,0 +1,140 @@
+//! Counters that step by a constant on each trip round a loop, and the tests that end such loops.
+
+use trilane_ir::eval::{low_bits, sign_extend};
+use trilane_ir::{BinaryOp, Block, Constant, Flags, Function, IntPredicate, Op, Value};
+
+use super::Nest;
+
+/// A phi of a loop with one way in and one way round, which gains `step` on each trip.
+#[derive(Clone, Copy)]
+pub(crate) struct Counter {
+    pub phi: Value,
+    pub start: Value,
+    pub next: Value,
+    pub step: i64,
+}
+
+/// `value` as another value plus a constant.
+fn shifted(function: &Function, value: Value) -> (Value, i64) {
+    let node = &function[value];
+    let distance = match node.op {
+        _ if node.ty.is_vector() => None,
+        Op::Binary(BinaryOp::Add) => function.as_signed(node.args[1]),
+        Op::Offset { stride } => {
+            function.as_signed(node.args[1]).map(|it| it.wrapping_mul(stride as i64))
+        }
+        _ => None,
+    };
+    distance.map_or((value, 0), |distance| (node.args[0], distance))
+}
+
+impl Counter {
+    pub(crate) fn of(
+        function: &Function,
+        nest: &Nest,
+        header: Block,
+        phi: Value,
+    ) -> Option<Counter> {
+        let (Op::Phi(sources), &[first, second]) = (&function[phi].op, &function[phi].args[..])
+        else {
+            return None;
+        };
+        let enters_first = !nest.loops.contains(header, sources[0]);
+        let (start, next) = if enters_first { (first, second) } else { (second, first) };
+        let (from, step) = shifted(function, next);
+        let is_counter = nest.homes[phi].expand() == Some(header)
+            && from == phi
+            && (1..1 << 24).contains(&step.unsigned_abs())
+            && function[phi].ty.int_bits().is_none_or(|bits| bits <= 64);
+        is_counter.then_some(Counter { phi, start, next, step })
+    }
+
+    /// Whether its step promises one of these kinds of wrap never to happen.
+    pub(crate) fn promises(&self, function: &Function, flags: Flags) -> bool {
+        function[self.next].flags.intersects(flags)
+    }
+}
+
+/// A latch that goes round again while `counter + lead` stands in `relation` to an invariant.
+pub(crate) struct Test {
+    pub counter: Counter,
+    pub lead: i64,
+    /// Either `Ne`, or an order that the counter steps towards the end of.
+    pub relation: IntPredicate,
+    pub bound: Value,
+    pub latch: Block,
+    pub exit: Block,
+}
+
+impl Test {
+    pub(crate) fn of(function: &Function, nest: &Nest, header: Block) -> Option<Test> {
+        use IntPredicate::*;
+        let latch = nest.latches(header).next()?;
+        let branch = &function[*function.blocks[latch].last()?];
+        let Op::Branch([yes, no]) = branch.op else { return None };
+        let compare = &function[branch.args[0]];
+        let Op::IntCompare(holds) = compare.op else { return None };
+        let (relation, exit) = if yes == header { (holds, no) } else { (holds.negated(), yes) };
+        let (tested, relation, bound) = match nest.defines(header, compare.args[1]) {
+            true => (compare.args[1], relation.swapped(), compare.args[0]),
+            false => (compare.args[0], relation, compare.args[1]),
+        };
+        let (phi, lead) = shifted(function, tested);
+        let counter = Counter::of(function, nest, header, phi)?;
+        let nears_end = match relation.unsigned() {
+            Ult | Ule => counter.step > 0,
+            Ugt | Uge => counter.step < 0,
+            other => other == Ne,
+        };
+        let is_defined =
+            [counter.start, bound].map(|it| function.as_constant(it) != Some(&Constant::Undef));
+        let is_test =
+            nears_end && !nest.defines(header, bound) && !nest.loops.contains(header, exit);
+        (is_test && is_defined == [true; 2]).then_some(Test {
+            counter,
+            lead,
+            relation,
+            bound,
+            latch,
+            exit,
+        })
+    }
+
+    pub(crate) fn width(&self, function: &Function, pointer_bits: u32) -> u32 {
+        function[self.bound].ty.int_bits().unwrap_or(pointer_bits)
+    }
+
+    /// How often the test runs if nothing else ends the loop, where that is a constant.
+    pub(crate) fn trips(&self, function: &Function, pointer_bits: u32) -> Option<u64> {
+        use IntPredicate::*;
+        let (width, step) = (self.width(function, pointer_bits), self.counter.step);
+        let parts = |value| match function.as_constant(value) {
+            Some(&Constant::Bits(bits)) => ((None, None), bits as i64),
+            Some(&Constant::Address(symbol, addend)) => ((Some(symbol), None), addend),
+            _ => ((None, Some(shifted(function, value).0)), shifted(function, value).1),
+        };
+        let ((base, start), (other_base, bound)) = (parts(self.counter.start), parts(self.bound));
+        let (first, ones) = (start.wrapping_add(self.lead), low_bits(width));
+        if base != other_base {
+            return None;
+        }
+        if self.relation == Ne {
+            let distance = bound.wrapping_sub(first).wrapping_mul(step.signum()) as u64 & ones;
+            let steps = distance
+                .is_multiple_of(step.unsigned_abs())
+                .then(|| distance / step.unsigned_abs());
+            return steps?.checked_add(1);
+        }
+        let number = |bits: i128| match self.relation.is_signed() {
+            true => i128::from(sign_extend(bits as u64 & ones, width)),
+            false => i128::from(bits as u64 & ones),
+        };
+        let (first, inclusive) =
+            (number(first.into()), matches!(self.relation.unsigned(), Ule | Uge));
+        let distance =
+            (number(bound.into()) - first) * i128::from(step.signum()) + i128::from(inclusive);
+        let steps = (distance.max(0) as u128).div_ceil(step.unsigned_abs().into()) as i128;
+        let last = first + steps * i128::from(step);
+        u64::try_from(steps + 1).ok().filter(|_| base == (None, None) && number(last) == last)
+    }
+}

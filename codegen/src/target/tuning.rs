@@ -1,0 +1,29 @@
+//! What the optimiser needs to know of a target's costs. Sizes are in simple instructions.
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuning {
+    /// Whether an access adds an index times 1, 2, 4 or 8 to its base for nothing.
+    pub indexed: bool,
+    /// Whether any vector operation can leave lanes alone for nothing.
+    pub masked: bool,
+    /// Whether an instruction waits for its operands, so that long chains of them are dear.
+    pub in_order: bool,
+    /// The largest function to inline in a loop.
+    pub inlined_size: u32,
+    /// The largest body that unrolling may make.
+    pub unrolled_size: u32,
+    /// How many scalar selects are cheaper than a branch.
+    pub selects: usize,
+}
+
+impl Tuning {
+    /// For a processor that reorders instructions, or a compiler that comes after this one.
+    pub(crate) const DEFAULT: Tuning = Tuning {
+        indexed: true,
+        masked: false,
+        in_order: false,
+        inlined_size: 48,
+        unrolled_size: 0,
+        selects: 2,
+    };
+}
