@@ -118,6 +118,7 @@ impl Library<'_> {
                 self.exit_handlers.push((call.word(0)?, call.word(1).unwrap_or(0)));
                 0
             }
+            "__trilane_thread" => 0,
             "__emutls_get_address" => call.thread_local(call.word(0)?)?,
             // A static local's guard: its first byte says whether the variable is ready.
             "__cxa_guard_acquire" => {
