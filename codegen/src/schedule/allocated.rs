@@ -24,6 +24,10 @@ pub(crate) fn reorder(code: &[Allocated], model: &Model) -> Vec<usize> {
         (Vec::with_capacity(code.len()), Clock::default(), [0; 64]);
     let regions = code.split_inclusive(|it| it.usage.effect == Effect::Barrier);
     for region in regions.flat_map(|region| region.chunks(REGION)) {
+        if region.len() == 1 {
+            order.push(order.len());
+            continue;
+        }
         let mut graph = Graph::new(region.len(), Counts::default());
         graph.values.extend(ready.map(|cycle| Value::new(0, 0, cycle)));
         region.iter().for_each(|it| graph.push(it.usage, members(it.reads), members(it.writes)));

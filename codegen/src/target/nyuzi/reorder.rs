@@ -10,9 +10,11 @@ fn bit(register: Register) -> u64 {
     1 << (register.number() + 32 * u8::from(register.is_vector()))
 }
 
-fn describe(line: &Line) -> Allocated {
-    let (instruction, opcode) = (line.instruction, line.instruction.opcode);
-    let written = instruction.destination();
+fn describe(instruction: Instruction, effect: Effect) -> Allocated {
+    let opcode = instruction.opcode;
+    // `or s0, s0, 0` is the `nop`, but here the linker is yet to put an address's low bits in it.
+    let written =
+        if instruction == Instruction::NOP { instruction.data } else { instruction.destination() };
     // Under a mask, the destination keeps some of its lanes.
     let skipped =
         usize::from(written.is_some() && instruction.data.is_some() && instruction.mask.is_none());
@@ -22,7 +24,7 @@ fn describe(line: &Line) -> Allocated {
     });
     // Memory below the stack pointer may be overwritten by a trap at any time.
     let is_barrier = opcode.is(Properties::BRANCH) || written == Some(Scalar::SP.into());
-    let effect = if is_barrier { Effect::Barrier } else { line.effect };
+    let effect = if is_barrier { Effect::Barrier } else { effect };
     let slots = if opcode.is(Properties::PER_LANE) { LANES as u32 } else { 1 };
     Allocated {
         usage: Usage { slots, latency: latency(opcode), effect },
@@ -33,7 +35,8 @@ fn describe(line: &Line) -> Allocated {
 
 /// Appends the lines of one block to `out`, in a better order.
 pub(super) fn improve(block: &[Line], out: &mut Vec<Line>) {
-    let described: Vec<_> = block.iter().map(describe).collect();
+    let described: Vec<_> =
+        block.iter().map(|line| describe(line.instruction, line.effect)).collect();
     let mut spacer = Spacer { ready: [0; 64], now: 0, last_store: None, touched: 0 };
     for index in schedule::reorder(&described, &model(None)) {
         spacer.issue(block[index], &described[index], out);
@@ -90,5 +93,23 @@ impl Spacer {
         let instruction = Instruction::unary(Opcode::Move, register, register);
         out.insert(index, store.spacer(instruction));
         Some(STORE_SPACING)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_whole_before_it_is_read_in_any_register() {
+        for register in (0..30).map(Scalar::new) {
+            let code = [
+                Instruction::unary(Opcode::MoveHi, register, 0),
+                Instruction::binary(Opcode::Or, register, register, 0),
+                Instruction::memory(Opcode::Load32, Scalar::RA, register, 0),
+            ];
+            let described = code.map(|it| describe(it, Effect::None));
+            assert_eq!(schedule::reorder(&described, &model(None)), [0, 1, 2], "{register}");
+        }
     }
 }
