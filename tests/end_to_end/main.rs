@@ -16,7 +16,19 @@ mod real_inputs;
 mod support;
 
 fn main() {
-    let suites = [c::trials, command_line::trials, compare::trials, emergency::trials, errors::trials, files::trials, finding_faults::trials, libc::trials, linker::trials, nyuzi_code::trials, real_inputs::trials];
+    let suites = [
+        c::trials,
+        command_line::trials,
+        compare::trials,
+        emergency::trials,
+        errors::trials,
+        files::trials,
+        finding_faults::trials,
+        libc::trials,
+        linker::trials,
+        nyuzi_code::trials,
+        real_inputs::trials,
+    ];
     let trials = suites.iter().flat_map(|suite| suite()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }
