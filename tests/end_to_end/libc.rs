@@ -9,7 +9,7 @@ use crate::support::{Folder, Skipped, Verdict, need_clang, peer, project, trial,
 
 const PROGRAMS: [&str; 7] =
     ["arithmetic.c", "classes.cpp", "formats.c", "jumps.c", "maths.c", "program.c", "strings.c"];
-const INPUT: &str = " 42 rest of line\nlast";
+const INPUT: &str = " 42 rest of line\nsecond line\nlast";
 
 pub fn trials() -> Vec<Trial> {
     let against_host = PROGRAMS

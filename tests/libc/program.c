@@ -26,6 +26,10 @@ int main(int count, char **arguments) {
     char line[8];
     int assigned = scanf("%d", &number);
     printf("%d %d %d\n", assigned, number, ungetc(getchar(), stdin));
+    char *whole = NULL;
+    size_t room = 0;
+    assigned = getline(&whole, &room, stdin);
+    printf("%d %s", assigned, whole);
     while (fgets(line, sizeof line, stdin)) printf("[%s]", line);
     printf(" %d %d\n", feof(stdin) != 0, getchar());
 

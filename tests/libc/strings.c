@@ -48,6 +48,7 @@ int main(void) {
         time_t when = (int64_t)random_integer() >> 30;
         struct tm date = *gmtime(&when);
         strftime(block, sizeof block, "%c|%A %B %C %D %F %I %j %p %u %U %w %W %y %%", &date);
+        fputs(asctime(&date), stdout);
         date.tm_mon -= below(40);
         date.tm_sec += below(1 << 30);
         when = mktime(&date);

@@ -10,6 +10,7 @@
 enum { LOW = -7, HIGH = 200, BLOCKS = 8 };
 
 static int visits[HIGH - LOW], took_part[64];
+static _Atomic long long total_length;
 static _Thread_local int own = -1;
 
 static void count(void *closure, int from, int to) {
@@ -19,6 +20,7 @@ static void count(void *closure, int from, int to) {
 static void churn(void *closure, int from, int to) {
     int thread = get_current_thread_id();
     assert(own == (took_part[thread] ? thread : -1));
+    total_length += (long long)(to - from) << 28;
     errno = own = thread;
     took_part[thread] = 1;
     unsigned char *blocks[BLOCKS] = {0};
@@ -45,6 +47,7 @@ int main(void) {
     for (int threads = 0; threads < 20; threads++) anydsl_parallel_for(threads, LOW, HIGH, visits, count);
     anydsl_parallel_for(0, 5, 5, NULL, count);
     for (int at = 0; at < HIGH - LOW; at++) assert(visits[at] == 21);
+    assert(total_length == (long long)(HIGH - LOW) << 28);
     int busy = 0;
     for (int at = 0; at < 64; at++) busy += took_part[at];
     printf("%d of %d threads\n", busy, get_thread_count());

@@ -1,6 +1,6 @@
 /* The streams are the console's three. There is no file system, so `fopen` fails. */
 #pragma once
-#include <bits/common.h>
+#include <sys/types.h>
 
 #define EOF (-1)
 #define BUFSIZ 512
@@ -50,6 +50,7 @@ int getc(FILE *);
 int fgetc(FILE *);
 int ungetc(int, FILE *);
 char *fgets(char *, int, FILE *);
+ssize_t getline(char **, size_t *, FILE *);
 size_t fread(void *, size_t, size_t, FILE *);
 
 int feof(FILE *);

@@ -27,5 +27,7 @@ time_t mktime(struct tm *);
 struct tm *gmtime(const time_t *);
 struct tm *gmtime_r(const time_t *, struct tm *);
 struct tm *localtime(const time_t *);
+char *asctime(const struct tm *);
+char *ctime(const time_t *);
 size_t strftime(char *, size_t, const char *, const struct tm *);
 __END_DECLS

@@ -16,6 +16,8 @@
     result name(__VA_ARGS__) __asm__(mangled); \
     result name(__VA_ARGS__)
 
+const char nothrow __asm__("_ZSt7nothrow") = 0;
+
 static void *checked(void *block) {
     if (!block) __trilane_fail("operator new: out of memory\n");
     return block;

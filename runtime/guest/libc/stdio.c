@@ -1,6 +1,7 @@
 // The three streams of the console. Nothing is buffered, so nothing is lost when a program faults.
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -70,6 +71,20 @@ char *fgets(char *line, int size, FILE *stream) {
     if (!length && size != 1) return NULL;
     line[length] = 0;
     return line;
+}
+
+ssize_t getline(char **line, size_t *size, FILE *stream) {
+    size_t length = 0, added;
+    do {
+        if (!*line || *size < length + 2) {
+            char *larger = realloc(*line, 2 * length + 64);
+            if (!larger) return EOF;
+            *line = larger, *size = 2 * length + 64;
+        }
+        length += added = read_until(*line + length, *size - length - 1, '\n', stream);
+    } while (added && (*line)[length - 1] != '\n');
+    (*line)[length] = 0;
+    return length ? (ssize_t)length : EOF;
 }
 
 size_t fread(void *items, size_t each, size_t count, FILE *stream) {

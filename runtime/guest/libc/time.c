@@ -1,6 +1,6 @@
 // Clocks and the calendar.
 #include <stdio.h>
-#include <time.h>
+#include <sys/time.h>
 
 #include "internal.h"
 
@@ -19,6 +19,12 @@ int clock_gettime(int which, struct timespec *result) {
     uint64_t now = anydsl_get_micro_time();
     *result = (struct timespec){now / 1000000, now % 1000000 * 1000};
     return (void)which, 0;
+}
+
+int gettimeofday(struct timeval *result, void *zone) {
+    uint64_t now = anydsl_get_micro_time();
+    *result = (struct timeval){now / 1000000, now % 1000000};
+    return (void)zone, 0;
 }
 
 OUT_OF_LINE int64_t floor_quotient(int64_t value, int divisor) { return value / divisor - (value % divisor < 0); }
@@ -121,4 +127,14 @@ size_t strftime(char *text, size_t size, const char *format, const struct tm *da
     if (length >= size) return 0;
     text[length] = 0;
     return length;
+}
+
+char *asctime(const struct tm *date) {
+    static char text[32];
+    return strftime(text, sizeof text, "%c\n", date) ? text : NULL;
+}
+
+char *ctime(const time_t *when) {
+    struct tm date;
+    return gmtime_r(when, &date) ? asctime(&date) : NULL;
 }

@@ -21,5 +21,5 @@ pub(crate) const HEADERS: &[(&str, &str)] = headers! {
     standard: "assert" "ctype" "errno" "inttypes" "locale" "math" "setjmp" "signal" "stdio" "stdlib"
         "string" "time";
     other: "alloca.h" "bits/common.h" "cstdint" "new" "nyuzi.h" "nyuzi/builtins.h"
-        "nyuzi/types.h" "stdint.h" "sys/types.h" "unistd.h"
+        "nyuzi/types.h" "stdint.h" "sys/time.h" "sys/types.h" "unistd.h"
 };
