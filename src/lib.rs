@@ -19,6 +19,7 @@ mod disasm;
 mod emulator;
 mod failure;
 mod fuzz;
+mod launch;
 mod opt;
 mod options;
 mod output;
@@ -38,6 +39,8 @@ pub use trilane_codegen::regalloc::Registry;
 enum Command {
     /// Build a program and run it
     Run(Box<run::Arguments>),
+    /// Run one GPU kernel on numbers and .npy arrays
+    Launch(Box<launch::Arguments>),
     /// Compile a program to assembly, an object, an executable or a hex image
     Compile(compile::Arguments),
     /// Run a program on every target, and tabulate agreement and cost
@@ -72,6 +75,7 @@ fn command_line() -> Vec<OsString> {
 pub fn main(allocators: &Registry) -> ExitCode {
     let result = match Command::parse_from(command_line()) {
         Command::Run(arguments) => run::run(*arguments, allocators),
+        Command::Launch(arguments) => launch::launch(*arguments, allocators),
         Command::Compile(arguments) => compile::compile(arguments, allocators),
         Command::Compare(arguments) => compare::compare(arguments),
         Command::Disasm(arguments) => disasm::disasm(arguments),

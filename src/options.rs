@@ -14,8 +14,8 @@ use crate::output::{self, Destination};
 
 #[derive(clap::Args)]
 pub struct Build {
-    /// LLVM IR (.ll), C (.c, .cpp), assembly (.s, .S), ELF objects and archives to link; or one
-    /// ELF executable or hex image
+    /// LLVM IR (.ll), C (.c, .cpp), GPU source (.cu, .cl), assembly (.s, .S), ELF objects and
+    /// archives to link; or one ELF executable or hex image
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// The machine

@@ -16,6 +16,19 @@ use crate::{Registry, options, output};
 pub struct Arguments {
     #[command(flatten)]
     build: options::Build,
+    #[command(flatten)]
+    engines: Engines,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGUMENT")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    simulation: Simulation,
+}
+
+/// The arguments that `run` and `launch` share.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running")]
+pub struct Engines {
     /// Stop with an error after this many instructions
     #[arg(long, value_name = "N")]
     max_instructions: Option<u64>,
@@ -25,11 +38,12 @@ pub struct Arguments {
     /// The CUDA driver's library [default: libcuda.so.1]
     #[arg(long, value_name = "FILE")]
     cuda_driver: Option<PathBuf>,
-    /// Arguments for the program
-    #[arg(last = true, value_name = "ARGUMENT")]
-    arguments: Vec<String>,
-    #[command(flatten)]
-    simulation: Simulation,
+    /// Let threads race in shared memory, which the SIMT executor otherwise reports as an error
+    #[arg(long)]
+    allow_races: bool,
+    /// Take the kernels from this PTX, which another compiler made of the same source
+    #[arg(long, value_name = "FILE")]
+    device_code: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,12 +53,12 @@ enum EngineName {
     Executor,
 }
 
-impl Arguments {
-    fn options(&self) -> Result<RunOptions, Failure> {
+impl Engines {
+    pub fn options(&self) -> Result<RunOptions, Failure> {
         let mut options = RunOptions::default();
-        options.machine = self.simulation.hardware.description.config()?;
+
         options.max_instructions = self.max_instructions;
-        options.arguments.clone_from(&self.arguments);
+        options.device.allows_races = self.allow_races;
         options.device.engine = match self.engine {
             EngineName::Auto => Engine::Automatic,
             EngineName::Gpu => Engine::Gpu,
@@ -53,13 +67,28 @@ impl Arguments {
         if let Some(driver) = &self.cuda_driver {
             options.device.driver.clone_from(driver);
         }
+        if let Some(path) = &self.device_code {
+            let text = std::fs::read_to_string(path)
+                .map_err(|cause| Failure::File(path.clone(), cause))?;
+            let malformed = |cause| Failure::Usage(format!("{}: {cause}", path.display()));
+            options.device.device_code = Some(trilane_isa::ptx::parse(&text).map_err(malformed)?);
+        }
+        Ok(options)
+    }
+}
+
+impl Arguments {
+    fn options(&self) -> Result<RunOptions, Failure> {
+        let mut options = self.engines.options()?;
+        options.machine = self.simulation.hardware.description.config()?;
+        options.arguments.clone_from(&self.arguments);
         Ok(options)
     }
 
     fn simulate(&self, program: Program, build: &BuildOptions<'_>) -> Result<Outcome, Failure> {
         let executable = program.executable(build)?;
         let argv = [std::slice::from_ref(&executable.name), &self.arguments].concat();
-        let limits = Limits::instructions(self.max_instructions);
+        let limits = Limits::instructions(self.engines.max_instructions);
         let (stop, stats) =
             self.simulation.run(&executable.image, &argv, limits, &self.build.files)?;
         Ok(Outcome::simulated(stop, stats, executable.statistics))
@@ -73,7 +102,10 @@ impl Arguments {
                 target != Target::Nyuzi && self.simulation != Simulation::default(),
                 "the Nyuzi simulator's flags",
             ),
-            (target == Target::X86 && self.max_instructions.is_some(), "--max-instructions"),
+            (
+                target == Target::X86 && self.engines.max_instructions.is_some(),
+                "--max-instructions",
+            ),
         ] {
             if unused {
                 output::note(&format!("warning: {target} ignores {what}"));
@@ -90,11 +122,22 @@ pub fn run(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Fail
         Target::Nyuzi => arguments.simulate(program, &build)?,
         _ => program.run(&build, &options, &mut std::io::stdout())?,
     };
+    if outcome.status.is_ok() {
+        arguments.warn_of_unused();
+    }
+    report(outcome, arguments.build.target, stats)
+}
+
+/// Writes the statistics and the summary of a run, and gives its exit status.
+pub fn report(
+    outcome: Outcome,
+    target: Target,
+    stats: Option<output::Destination>,
+) -> Result<ExitCode, Failure> {
     if let Some(stats) = stats {
-        stats.write_json(&statistics(&outcome, arguments.build.target))?;
+        stats.write_json(&statistics(&outcome, target))?;
     }
     let status = outcome.status?;
-    arguments.warn_of_unused();
     output::note(&summary(&outcome.measures));
     Ok(ExitCode::from(status as u8))
 }
@@ -115,7 +158,14 @@ fn statistics(outcome: &Outcome, target: Target) -> Value {
         Measures::X86(time) => json!({ "seconds": time.as_secs_f64() }),
         Measures::Ptx(run) => {
             let engine = if matches!(run.runner, Runner::Gpu(_)) { "gpu" } else { "executor" };
-            json!({ "instructions": run.instructions, "launches": run.launches, "engine": engine })
+
+            let instructions = run.counts.map(|counts| counts.thread_instructions);
+            json!({
+                "instructions": instructions,
+                "launches": run.launches,
+                "engine": engine,
+                "executor": run.counts,
+            })
         }
         Measures::Interp(instructions) => json!({ "instructions": instructions }),
     };

@@ -42,6 +42,11 @@ impl Abi {
     pub(crate) fn of_link(inputs: &[Input], target: Target) -> Abi {
         let shown = inputs.iter().find_map(|input| match &input.contents {
             Contents::Ir(text) => Abi::of_ir(text, target),
+            Contents::Source(source)
+                if matches!(source.language, Language::Cuda | Language::OpenCl) =>
+            {
+                Some(Abi::Lp64)
+            }
             Contents::Object(object) => Abi::of_object(object),
             Contents::Archive(members) => {
                 members.iter().find_map(|member| Abi::of_object(&member.1))

@@ -22,6 +22,8 @@ pub(crate) enum Contents {
     Source(Source),
     /// The IR that clang made of a source file.
     Translated(String),
+    /// The same for GPU source, which needs more work once it is parsed.
+    Kernels(Box<trilane_ir::Module>),
     Object(Object),
     Archive(Vec<(String, Object)>),
     Image(Image),
@@ -39,6 +41,8 @@ pub(crate) struct Source {
 pub(crate) enum Language {
     C,
     Cpp,
+    Cuda,
+    OpenCl,
     Assembly,
     AssemblyWithMacros,
 }
@@ -136,6 +140,8 @@ pub(crate) fn binary_contents(name: &str, bytes: &[u8]) -> Result<Contents, Erro
 fn text_contents(name: &str, extension: Option<&str>, bytes: Vec<u8>) -> Result<Contents, Error> {
     let language = match extension {
         Some("c") => Language::C,
+        Some("cu") => Language::Cuda,
+        Some("cl") => Language::OpenCl,
         Some("cc" | "cpp" | "cxx" | "c++" | "C") => Language::Cpp,
         Some("s" | "asm") => Language::Assembly,
         Some("S") => Language::AssemblyWithMacros,

@@ -17,6 +17,7 @@ mod error;
 mod guest;
 mod input;
 pub mod interp;
+pub mod launch;
 pub mod native;
 mod program;
 pub mod ptx;

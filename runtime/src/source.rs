@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use trilane_ir::{Module, Place};
 
-use crate::clang::Clang;
+use crate::clang::{Clang, gpu};
 use crate::input::{Contents, Language, assemble, binary_contents, ir_text};
 use crate::{Abi, Error, Input, Target};
 
@@ -40,7 +40,8 @@ pub(crate) fn translate(
     let mut found = None;
     for Input { name, contents } in inputs {
         let Contents::Source(source) = contents else { continue };
-        let is_assembly = !matches!(source.language, Language::C | Language::Cpp);
+        let is_assembly =
+            matches!(source.language, Language::Assembly | Language::AssemblyWithMacros);
         if is_assembly && matches!(target, Target::Ptx | Target::Interp) {
             return Err(Error::input(
                 name,
@@ -55,6 +56,17 @@ pub(crate) fn translate(
             }
         };
         *contents = match target {
+            _ if source.language == Language::Cuda => {
+                let [host, device] = clang.compile_cuda(name, source)?;
+                Contents::Kernels(
+                    gpu::join(parse(name, &host, "")?, parse(name, &device, "")?)?.into(),
+                )
+            }
+            _ if source.language == Language::OpenCl => {
+                let mut module = parse(name, &clang.compile_opencl(name, source)?, "")?;
+                gpu::place_local_arguments(&mut module);
+                Contents::Kernels(module.into())
+            }
             _ if !is_assembly => Contents::Translated(ir_text(clang.compile(name, source)?)),
             Target::X86 => binary_contents(name, &clang.assemble(name, source)?)?,
             _ => Contents::Object(assemble(name, clang.preprocess_assembly(name, source)?)?),

@@ -9,9 +9,13 @@ mod emergency;
 mod errors;
 mod files;
 mod finding_faults;
+mod kernels;
+mod libc;
 mod libc;
 mod linker;
+mod linker;
 mod nyuzi_code;
+mod ptx;
 mod real_inputs;
 mod support;
 
@@ -27,6 +31,8 @@ fn main() {
         libc::trials,
         linker::trials,
         nyuzi_code::trials,
+        kernels::trials,
+        ptx::trials,
         real_inputs::trials,
     ];
     let trials = suites.iter().flat_map(|suite| suite()).collect();

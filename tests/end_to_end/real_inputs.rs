@@ -87,7 +87,7 @@ fn the_blur_keeps_sixteen_threads_busy(folder: &Folder) -> Verdict {
 fn the_climate_kernel_runs(folder: &Folder) -> Verdict {
     need_x86()?;
     let files = fetch(folder, &["inputs/clima.ll", "inputs/clima-main.ll"])?;
-    for target in ["interp", "ptx"] {
+    for target in ["interp", "ptx", "x86", "nyuzi --fast"] {
         folder
             .trilane(&format!("run {files} --verify --target {target}"))
             .prints("checksum 85fa9406\n");

@@ -43,7 +43,7 @@ pub(crate) struct Selector<'a, T: Target> {
     /// The body so far; rules add slots and note what the frame needs.
     pub body: Body,
     pub pool: Pool,
-    ops: Vec<T::Op>,
+    pub ops: Vec<T::Op>,
     facts: &'a Facts<'a>,
     cover: &'a Cover<T>,
     plan: &'a BlockPlan,

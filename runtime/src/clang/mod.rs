@@ -4,6 +4,7 @@
 //! arguments exactly as Nyuzi's own clang does. Only inline assembly needs more than flags.
 
 mod constraints;
+pub(crate) mod gpu;
 mod locate;
 mod short_double;
 
@@ -195,7 +196,7 @@ struct Output {
 
 fn write_headers() -> std::io::Result<TempDir> {
     let folder = tempfile::Builder::new().prefix("trilane-").tempdir()?;
-    for (name, text) in guest::HEADERS {
+    for (name, text) in guest::HEADERS.iter().chain(gpu::HEADERS) {
         let path = folder.path().join("include").join(name);
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         std::fs::write(path, text)?;

@@ -40,6 +40,15 @@ pub struct Outcome {
 /// Runs the constructors of `module` and then its `main`, with `output` as its standard output.
 /// Its standard input and standard error are those of this process.
 pub fn run(module: &Module, settings: &Settings, output: &mut dyn Write) -> Result<Outcome, Fault> {
+    run_and_keep(module, settings, output).map(|(outcome, _)| outcome)
+}
+
+/// The same, for a caller that wants to look at the memory afterwards.
+pub(crate) fn run_and_keep<'m>(
+    module: &'m Module,
+    settings: &Settings,
+    output: &mut dyn Write,
+) -> Result<(Outcome, Interpreter<'m>), Fault> {
     let mut interpreter = Interpreter::new(module, settings.options.clone())?;
     for (name, stream) in stdio::STREAMS {
         interpreter.supply(name, &stream.to_le_bytes());
@@ -57,7 +66,7 @@ pub fn run(module: &Module, settings: &Settings, output: &mut dyn Write) -> Resu
         Stop::Fault(fault) => Err(fault),
         Stop::Exit(status) => {
             flushed.map_err(stdio::output_failed)?;
-            Ok(Outcome { status, instructions: interpreter.instructions() })
+            Ok((Outcome { status, instructions: interpreter.instructions() }, interpreter))
         }
     }
 }

@@ -3,29 +3,36 @@
 use std::io::Write;
 
 use trilane_isa::ptx::Module;
-use trilane_sim::ptx::{Device, Launch, Program};
+use trilane_sim::ptx::{Cause, Device, Launch, LaunchError, Program, Statistics};
 
 use super::{Error, Machine, RunOptions};
 
 pub(super) struct Executor {
     device: Device,
     program: Program,
-    instructions: u64,
+    counts: Statistics,
+    limit: u64,
 }
 
 impl Executor {
     pub fn load(module: &Module, options: &RunOptions, stack_bytes: u64) -> Result<Self, Error> {
         let mut device = Device::default();
         device.instruction_budget = options.max_instructions.unwrap_or(u64::MAX);
-        device.stack_bytes = stack_bytes;
+        (device.stack_bytes, device.checks_races) = (stack_bytes, !options.allows_races);
         let program = device.load(module)?;
-        Ok(Executor { device, program, instructions: 0 })
+        Ok(Executor {
+            limit: device.instruction_budget,
+            device,
+            program,
+            counts: Statistics::default(),
+        })
     }
 }
 
 impl Machine for Executor {
     fn allocate(&mut self, bytes: u64) -> Option<u64> {
-        self.device.memory.allocate(bytes, 64)
+        // Whole words, as an atomic on a byte works on the word around it.
+        self.device.memory.allocate(bytes.checked_next_multiple_of(4)?, 64)
     }
 
     fn release(&mut self, address: u64) -> Result<(), Error> {
@@ -52,11 +59,16 @@ impl Machine for Executor {
         let mut output = std::io::stdout().lock();
         let outcome = self.device.launch(&self.program, kernel, shape, arguments, &mut output);
         let flushed = output.flush();
-        self.instructions += outcome?.thread_instructions;
+        self.counts += outcome.map_err(|error| match error {
+            LaunchError::Fault(fault) if fault.cause == Cause::InstructionLimit => {
+                Error::Limit { limit: self.limit, function: fault.function }
+            }
+            other => other.into(),
+        })?;
         flushed.map_err(Error::Output)
     }
 
-    fn instructions(&self) -> Option<u64> {
-        Some(self.instructions)
+    fn counts(&self) -> Option<Statistics> {
+        Some(self.counts)
     }
 }

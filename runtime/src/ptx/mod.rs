@@ -20,7 +20,7 @@ use trilane_codegen::kernel::Kernels;
 use trilane_codegen::{self as codegen, Architecture, Compiled, Options, Statistics};
 use trilane_ir::{self as ir, Module, Symbol};
 use trilane_isa::ptx::{self, Item, ParseError, symbol_name};
-use trilane_sim::ptx::{Launch, LaunchError, LoadError, Memory};
+use trilane_sim::ptx::{self as executed, Launch, LaunchError, LoadError, Memory};
 
 use crate::native;
 use driver::{Gpu, Limit};
@@ -39,12 +39,20 @@ pub enum Error {
     /// The emitted text does not parse, which is a fault of the compiler.
     #[error("the emitted PTX is malformed at {0}")]
     Syntax(#[from] ParseError),
-    /// The executor cannot load the emitted text.
+    /// The executor cannot load the text.
     #[error("the executor cannot load the PTX at {0}")]
     Load(#[from] LoadError),
     /// A launch was impossible, or a thread faulted in the executor.
     #[error(transparent)]
     Launch(#[from] LaunchError),
+    /// The executor ran as many instructions as it may.
+    #[error("the limit of {limit} instructions was reached in `{function}`")]
+    Limit {
+        /// The bound.
+        limit: u64,
+        /// The function that was running.
+        function: String,
+    },
     /// The CUDA driver's library cannot be loaded.
     #[error("cannot load the CUDA driver: {0}")]
     NoDriver(String),
@@ -104,6 +112,10 @@ pub struct RunOptions {
     pub engine: Engine,
     /// The CUDA driver's library.
     pub driver: PathBuf,
+    /// Whether the executor lets threads race in shared memory.
+    pub allows_races: bool,
+    /// PTX from another compiler, to run in place of what ours makes of the kernels.
+    pub device_code: Option<ptx::Module>,
 }
 
 impl Default for RunOptions {
@@ -113,6 +125,8 @@ impl Default for RunOptions {
             max_instructions: None,
             stack_bytes: None,
             engine: Engine::Automatic,
+            allows_races: false,
+            device_code: None,
             driver: if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }.into(),
         }
     }
@@ -150,8 +164,8 @@ pub struct Outcome {
     pub is_whole: bool,
     /// How many kernels were launched.
     pub launches: u64,
-    /// The instructions of all device threads, if the executor ran them.
-    pub instructions: Option<u64>,
+    /// What the executor counted, if it ran the device code.
+    pub counts: Option<executed::Statistics>,
     /// The compiler's counts for the device code.
     pub statistics: Statistics,
 }
@@ -166,8 +180,17 @@ impl fmt::Display for Outcome {
         match &self.runner {
             Runner::Gpu(name) => write!(f, " on the GPU ({name})"),
             Runner::Executor(reason) => {
-                let count = self.instructions.unwrap_or(0);
-                write!(f, " in the SIMT executor, {count} instructions")?;
+                let counts = self.counts.unwrap_or_default();
+                write!(f, " in the SIMT executor, {} instructions", counts.thread_instructions)?;
+                if let Some(percent) =
+                    (100 * counts.fewest_sectors).checked_div(counts.global_sectors)
+                {
+                    write!(
+                        f,
+                        ", {} divergent branches, {percent}% coalesced",
+                        counts.divergent_branches
+                    )?;
+                }
                 reason.iter().try_for_each(|reason| write!(f, " (no GPU: {reason})"))
             }
         }
@@ -193,7 +216,7 @@ trait Machine: Send {
         None
     }
 
-    fn instructions(&self) -> Option<u64> {
+    fn counts(&self) -> Option<executed::Statistics> {
         None
     }
 }
@@ -215,7 +238,8 @@ pub fn run(mut module: Module, options: &Options<'_>, how: &RunOptions) -> Resul
     let (module, compiled) = compile_device(module, &kernels, options)?;
     library::check_undefined(&module, &compiled)?;
     let host = host.transpose()?;
-    let mut device = ptx::parse(compiled.assembly.as_deref().unwrap_or_default())?;
+    let own = || ptx::parse(compiled.assembly.as_deref().unwrap_or_default());
+    let mut device = how.device_code.clone().map_or_else(own, Ok)?;
     let common: rustc_hash::FxHashSet<_> =
         host.iter().flat_map(|host| &host.common).map(|name| symbol_name(name)).collect();
     for item in &mut device.items {
@@ -224,20 +248,20 @@ pub fn run(mut module: Module, options: &Options<'_>, how: &RunOptions) -> Resul
         }
     }
     let (mut machine, runner) = start(&device, how, is_whole)?;
-    let (status, launches, instructions) = match host {
+    let (status, launches, counts) = match host {
         None => {
             let reads = module
                 .find(whole::READ)
                 .is_some_and(|read| compiled.functions.iter().any(|it| it.symbol == read));
-            (whole::run(&mut *machine, &how.arguments, reads)?, 1, machine.instructions())
+            (whole::run(&mut *machine, &how.arguments, reads)?, 1, machine.counts())
         }
         Some(host) => {
             let (status, session) = host.run(machine, &device, &how.arguments)?;
-            (status, session.launches, session.machine.instructions())
+            (status, session.launches, session.machine.counts())
         }
     };
     let statistics = compiled.statistics();
-    Ok(Outcome { status, runner, is_whole, launches, instructions, statistics })
+    Ok(Outcome { status, runner, is_whole, launches, counts, statistics })
 }
 
 fn main_of(module: &Module) -> Option<Symbol> {

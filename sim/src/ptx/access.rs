@@ -8,12 +8,12 @@ impl Access {
     /// An access through a generic pointer, for the executor's own use.
     pub fn generic(bytes: u8) -> Self {
         let (base, region) = (Slot::ZERO, Region::Generic);
-        Self { base, offset: 0, region, bytes, alignment: 1, polls: false }
+        Self { base, offset: 0, region, bytes, alignment: 1, polls: false, is_first: true }
     }
 
     /// The memory and the address within it.
     #[inline(always)]
-    fn resolve(self, pointer: u64) -> Result<(Region, u64), Cause> {
+    pub fn resolve(self, pointer: u64) -> Result<(Region, u64), Cause> {
         let address = pointer.wrapping_add_signed(self.offset.into());
         let alignment = u64::from(self.alignment);
         if address & (alignment - 1) != 0 {

@@ -5,6 +5,7 @@ use std::io::Write;
 use super::error::LaneFault;
 use super::operation::Operation;
 use super::program::Routine;
+use super::race::Races;
 use super::warp::{State, Strand, Warp, lanes};
 use super::{Cause, Device, Fault, Launch, Program, Statistics, WARP_SIZE};
 
@@ -16,6 +17,9 @@ pub(super) struct Block<'a> {
     pub output: &'a mut dyn Write,
     pub index: [u32; 3],
     pub shared: Vec<u8>,
+    pub races: Races,
+    /// One thread alone can neither race nor coalesce.
+    pub is_watched: bool,
     /// Of the whole launch so far.
     pub statistics: Statistics,
 }
@@ -35,7 +39,10 @@ pub(super) fn run_grid(
         .collect();
     let shared = vec![0; program.shared_bytes as usize + launch.shared_bytes as usize];
     let (index, statistics) = ([0; 3], Statistics::default());
-    let mut block = Block { device, program, launch, output, index, shared, statistics };
+    let (races, is_watched) =
+        (Races::new(if device.checks_races { shared.len() } else { 0 }), threads > 1);
+    let mut block =
+        Block { device, program, launch, output, index, shared, races, is_watched, statistics };
     let [width, height, depth] = launch.grid;
     let outcome = (0..depth)
         .flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
@@ -56,6 +63,7 @@ impl Block<'_> {
         arguments: &[&[u8]],
     ) -> Result<(), Box<Fault>> {
         self.shared.fill(0);
+        self.races.order_block();
         for warp in warps.iter_mut() {
             warp.start(kernel, arguments, self).map_err(|f| self.fault(warp, kernel.start, f))?;
         }
@@ -122,6 +130,7 @@ impl Block<'_> {
 
     fn release_barrier(&mut self, warps: &mut [Warp]) {
         self.statistics.barriers += 1;
+        self.races.order_block();
         let operands = |strand: &Strand| match self.program.operations[strand.next as usize] {
             Operation::Barrier { vote, counts, .. } => (vote, counts),
             _ => unreachable!("all threads are at a barrier"),

@@ -54,7 +54,10 @@ impl Service {
                 // CUDA's printf counts the arguments, not the characters.
                 Ok(count)
             }
-            Self::Allocate => Ok(block.device.memory.allocate(arguments[0], 16).unwrap_or(0)),
+            Self::Allocate => {
+                let bytes = arguments[0].checked_next_multiple_of(4);
+                Ok(bytes.and_then(|bytes| block.device.memory.allocate(bytes, 16)).unwrap_or(0))
+            }
             Self::Free if arguments[0] == 0 => Ok(0),
             Self::Free => block.device.memory.free(arguments[0]).map(|()| 0),
             Self::FailAssertion => {

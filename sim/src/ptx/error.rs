@@ -96,6 +96,8 @@ pub enum Cause {
     Assertion(String),
     #[error("divergent barrier, which thread {other:?} misses because it {whereabouts}")]
     DivergentBarrier { other: [u32; 3], whereabouts: String },
+    #[error("race at shared address {address:#x} with thread {other:?} at {whereabouts}")]
+    Race { address: u64, other: [u32; 3], whereabouts: String },
     #[error("the instruction limit was reached")]
     InstructionLimit,
     #[error("cannot write the output: {0}")]

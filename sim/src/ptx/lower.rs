@@ -144,7 +144,11 @@ impl<'a> Decoder<'a, '_> {
             }
             ("exit", []) => self.emit(Operation::Exit),
             ("trap" | "brkpt", []) => self.emit(Operation::Trap),
-            ("membar" | "fence" | "nanosleep", _) => drop(modifiers.take_all(ORDERINGS)),
+            ("nanosleep", _) => {}
+            ("membar" | "fence", _) => {
+                modifiers.take_all(ORDERINGS);
+                self.emit(Operation::Fence);
+            }
             ("bar", [members]) if modifiers.take("warp") && modifiers.take("sync") => {
                 let members = self.source(members, Type::B32)?;
                 let (to, inputs) = ([Slot::SINK; 2], [Slot::ZERO; 3]);
@@ -238,7 +242,15 @@ impl<'a> Decoder<'a, '_> {
         modifiers.take_all(CACHE_HINTS);
         modifiers.words.retain(|word| !word.starts_with("L1::") && !word.starts_with("L2::"));
         let bytes = modifiers.ty()?.bytes() as u8;
-        Ok(Access { base, offset: offset as i32, region, bytes, alignment: bytes, polls })
+        Ok(Access {
+            base,
+            offset: offset as i32,
+            region,
+            bytes,
+            alignment: bytes,
+            polls,
+            is_first: true,
+        })
     }
 
     fn transfer(
@@ -266,7 +278,7 @@ impl<'a> Decoder<'a, '_> {
             };
             self.emit(operation);
             access.offset += i32::from(access.bytes);
-            access.alignment = access.bytes;
+            (access.alignment, access.is_first) = (access.bytes, false);
         }
         Ok(())
     }

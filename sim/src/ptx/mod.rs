@@ -38,8 +38,10 @@ mod lower_arithmetic;
 mod memory;
 mod operation;
 mod program;
+mod race;
 mod scope;
 mod warp;
+mod watch;
 
 use std::io::Write;
 
@@ -62,11 +64,18 @@ pub struct Device {
     pub stack_bytes: u64,
     /// How many more instructions may run, counted for each thread. Launches use it up.
     pub instruction_budget: u64,
+    /// Whether a race in shared memory is a fault, as it is by default.
+    pub checks_races: bool,
 }
 
 impl Default for Device {
     fn default() -> Self {
-        Self { memory: Memory::default(), stack_bytes: 512 << 10, instruction_budget: u64::MAX }
+        Self {
+            memory: Memory::default(),
+            stack_bytes: 512 << 10,
+            instruction_budget: u64::MAX,
+            checks_races: true,
+        }
     }
 }
 
@@ -117,7 +126,7 @@ impl Launch {
 }
 
 /// What a launch did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Statistics {
     /// Instructions, counted once for each thread that ran them.
@@ -128,6 +137,12 @@ pub struct Statistics {
     pub divergent_branches: u64,
     /// Barriers that a block passed.
     pub barriers: u64,
+    /// Accesses of a warp to global memory. Blocks of one thread are not counted.
+    pub global_requests: u64,
+    /// The 32-byte sectors that those touched.
+    pub global_sectors: u64,
+    /// The sectors that they would have touched if all had coalesced.
+    pub fewest_sectors: u64,
 }
 
 impl std::ops::AddAssign for Statistics {
@@ -136,6 +151,9 @@ impl std::ops::AddAssign for Statistics {
         self.warp_instructions += other.warp_instructions;
         self.divergent_branches += other.divergent_branches;
         self.barriers += other.barriers;
+        self.global_requests += other.global_requests;
+        self.global_sectors += other.global_sectors;
+        self.fewest_sectors += other.fewest_sectors;
     }
 }
 

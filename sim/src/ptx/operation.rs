@@ -54,6 +54,8 @@ pub(super) struct Access {
     pub alignment: u8,
     /// Whether a thread may be waiting here for another's store.
     pub polls: bool,
+    /// Not for the later elements of a vector.
+    pub is_first: bool,
 }
 
 /// A register that the machine supplies. The number is an axis.
@@ -134,6 +136,7 @@ pub(super) enum Operation {
     Call(u32),
     Return,
     Exit,
+    Fence,
     Trap,
     /// Waits for the block, then counts the threads whose `vote` is set and those whose is not.
     /// If `aligned`, every thread must come to this very operation.

@@ -10,6 +10,7 @@
 use super::block::Block;
 use super::error::LaneFault;
 use super::operation::{Operation, Slot, Special};
+use super::race::Use;
 use super::{Cause, WARP_SIZE};
 
 /// Instructions that a warp runs before the next has its turn.
@@ -154,6 +155,7 @@ impl Warp {
             self.run(&mut strand, block, end).map_err(|fault| (strand.next, fault))?;
             if self.strands.iter().any(|strand| strand.state == State::AtCollective) {
                 self.finish_collectives(block.program);
+                block.races.order_warp(self.first_thread);
             }
         }
         Ok(ran)
@@ -212,6 +214,9 @@ impl Warp {
                     }
                 }
                 Operation::Load { to, access, signed } => {
+                    if block.is_watched {
+                        self.watch(access, Use::Read, None, strand, block)?;
+                    }
                     self.polled |= access.polls;
                     let unused = if signed { 64 - 8 * access.bytes } else { 0 };
                     for lane in active() {
@@ -224,6 +229,9 @@ impl Warp {
                     }
                 }
                 Operation::Store { from, access } => {
+                    if block.is_watched {
+                        self.watch(access, Use::Write, Some(from), strand, block)?;
+                    }
                     for lane in active() {
                         let get = |slot| self.registers.get(base, slot, lane);
                         block
@@ -232,6 +240,9 @@ impl Warp {
                     }
                 }
                 Operation::Atomic { function, to, access, inputs: [b, c] } => {
+                    if block.is_watched {
+                        self.watch(access, Use::Atomic, None, strand, block)?;
+                    }
                     self.polled = true;
                     for lane in active() {
                         let get = |slot| self.registers.get(base, slot, lane);
@@ -241,6 +252,7 @@ impl Warp {
                         self.registers.set(base, to, lane, old);
                     }
                 }
+                Operation::Fence => block.races.order_block(),
                 Operation::Special { to, which } => {
                     for lane in active() {
                         let value = self.special(which, strand.mask, lane, block);

@@ -28,6 +28,12 @@ pub(crate) struct Emitted {
 /// A part of a function's body.
 pub(crate) enum Piece {
     Statement(Statement),
+    /// A load or store of this many bytes, which may yet join its neighbours.
+    Access {
+        instruction: Instruction,
+        bytes: u32,
+        align: u32,
+    },
     /// Stands before the statements of a step.
     Mark(Mark),
     /// A call, with the variables that it passes.
@@ -79,7 +85,7 @@ pub(super) fn emit(emission: &Emission<'_, Ptx>) -> Result<Emitted, Refusal> {
     let mut function = Function::new(identifier(emission.module, emission.symbol), signature);
     function.is_kernel = emission.module.globals[emission.symbol].kernel;
     function.body = Some(emitter.declarations());
-    Ok(Emitted { function, pieces: emitter.pieces })
+    Ok(Emitted { function, pieces: super::vectors::join_accesses(emitter.pieces) })
 }
 
 impl Emitter<'_> {
@@ -236,6 +242,12 @@ impl Emitter<'_> {
             Argument::Fixed(ref operand) => operand.clone(),
         };
         let operands = line.arguments.iter().map(operand).collect();
-        self.push(line.guard.map(|when| (next(), when)), &line.mnemonic, operands);
+        match line.transfer {
+            Some((bytes, align)) => {
+                let instruction = Instruction::new(&line.mnemonic, operands);
+                self.pieces.push(Piece::Access { instruction, bytes, align });
+            }
+            None => self.push(line.guard.map(|when| (next(), when)), &line.mnemonic, operands),
+        }
     }
 }

@@ -16,7 +16,7 @@ use crate::select::{
 use crate::target::{Head, Types};
 
 /// LLVM's numbers for NVIDIA's address spaces.
-const GLOBAL: u32 = 1;
+pub(super) const GLOBAL: u32 = 1;
 pub(super) const SHARED: u32 = crate::kernel::SHARED_SPACE;
 const CONSTANT: u32 = 4;
 
@@ -148,7 +148,15 @@ pub(super) fn add_rules(rules: &mut Rules<Ptx>) {
             let (address, space) = s.locate(m, access);
             let constant = access.space == CONSTANT && access.is_plain();
             let cache = if constant && space == Some(Space::Global) { ".nc" } else { "" };
-            s.produce(ty, format!("ld{}{cache}{element}", qualifiers(access, space)), [address])
+            let result = s.produce(
+                ty,
+                format!("ld{}{cache}{element}", qualifiers(access, space)),
+                [address],
+            );
+            if matches!(s.function[m.root()].op, Op::Load(_)) {
+                s.may_join(ty, access);
+            }
+            result
         });
     }
     for head in [Head::Store, Head::StoreNarrow] {
@@ -160,6 +168,9 @@ pub(super) fn add_rules(rules: &mut Rules<Ptx>) {
             };
             let ((address, space), value) = (s.locate(m, access), s.input(m[1]));
             s.line(format!("st{}{element}", qualifiers(access, space)), vec![address, value]);
+            if matches!(s.function[m.root()].op, Op::Store(_)) {
+                s.may_join(s.ty(m[1]), access);
+            }
         });
     }
     rules.add("cvta", 1, node(Head::AddressSpaceCast, Types::I64, [register()]), |s, m| {

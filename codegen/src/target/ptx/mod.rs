@@ -14,7 +14,9 @@ mod memory;
 mod op;
 mod prepare;
 mod registers;
+mod spaces;
 mod unit;
+mod vectors;
 
 use std::sync::LazyLock;
 

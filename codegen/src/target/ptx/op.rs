@@ -3,7 +3,7 @@
 //! Nearly every operand of PTX may be a constant, so one rule serves for both forms: `input` turns
 //! a number into an immediate, and anything else into a register.
 
-use trilane_ir::{Constant, Scalar, Symbol, Type, Value};
+use trilane_ir::{Access, Constant, Scalar, Symbol, Type, Value};
 use trilane_isa::ptx::{self, Signature};
 
 use super::Ptx;
@@ -45,6 +45,8 @@ pub(crate) struct Line {
     pub arguments: Vec<Argument>,
     /// The value of the predicate for which it runs.
     pub guard: Option<bool>,
+    /// For a plain load or store that could be part of a vector access, its bytes and alignment.
+    pub transfer: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Debug)]
@@ -124,7 +126,12 @@ impl Selector<'_, Ptx> {
             }
         }
         operands.extend(guard.map(|(predicate, _)| Operand::read(predicate)));
-        let line = Line { mnemonic: mnemonic.into(), arguments, guard: guard.map(|it| it.1) };
+        let line = Line {
+            mnemonic: mnemonic.into(),
+            arguments,
+            guard: guard.map(|it| it.1),
+            transfer: None,
+        };
         let instruction = self.emit(Op::Line(line), &operands);
         instruction.frame = frame;
         instruction
@@ -132,6 +139,13 @@ impl Selector<'_, Ptx> {
 
     pub(super) fn line(&mut self, mnemonic: impl Into<String>, arguments: Vec<Argument>) {
         self.guarded_line(None, mnemonic, arguments);
+    }
+
+    /// Notes that the last instruction moves a whole `ty`, and nothing more.
+    pub(super) fn may_join(&mut self, ty: Type, access: Access) {
+        if let Some(Op::Line(line)) = self.ops.last_mut().filter(|_| access.is_plain()) {
+            line.transfer = Some((View::Bits.of(ty).bytes(), access.align));
+        }
     }
 
     /// Emits an instruction whose first operand is a new register of type `ty`.

@@ -25,6 +25,7 @@ pub(super) fn prepare(
     }
     let entry = function.entry();
     function.blocks[entry].splice(..0, first);
+    super::spaces::name_spaces(function, kernel);
     Ok(())
 }
 

@@ -132,6 +132,7 @@ fn assemble(
     for piece in pieces {
         match piece {
             Piece::Statement(statement) => body.push(statement),
+            Piece::Access { instruction, .. } => body.push(Statement::Instruction(instruction)),
             Piece::Mark(mark) => {
                 let offset = body.len() as u32;
                 marks.pop_if(|last| last.offset == offset);
@@ -220,10 +221,12 @@ fn variable(
     };
     // Whole pointers are easier to read, and to link, than their bytes.
     let in_words = !pointers.is_empty() && pointers.iter().all(|field| field.offset % 8 == 0);
-    variable.element = if in_words { Type::U64 } else { Type::B8 };
+    // `ptxas` takes the bytes of an address only as `.u8`.
+    variable.element = if in_words { Type::U64 } else { Type::U8 };
     let width = variable.element.bytes();
-    variable.alignment = width.max(*align);
-    variable.extent = Extent::Array(size.div_ceil(width.into()).max(1));
+    // An atomic on a byte works on the whole word around it.
+    variable.alignment = width.max(*align).max(4);
+    variable.extent = Extent::Array(size.max(&1).next_multiple_of(4).div_ceil(width.into()));
     let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
     let values = &mut variable.initializer;
     values.extend(bytes.chunks(width as usize).map(|chunk| Initial::Bits(word(chunk))));

@@ -23,6 +23,9 @@ use self::writer::Writer;
 const X86_64: &str = "target datalayout = \"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-\
                       f80:128-n8:16:32:64-S128\"\ntarget triple = \"x86_64-unknown-linux-gnu\"\n";
 
+/// One program in this many launches a GPU kernel.
+const KERNEL_PERIOD: u64 = 8;
+
 const SUPPORT: &str = include_str!("support.ll");
 
 /// The text of the program with this seed. Half of them have x86-64's data layout, and the others
@@ -32,6 +35,9 @@ pub fn generate(seed: u64) -> String {
     let mut text = format!("; trilane fuzz, seed {seed}\n");
     if random.random() {
         text += X86_64;
+    }
+    if seed % KERNEL_PERIOD == KERNEL_PERIOD - 1 {
+        return text + &super::kernel::generate(random);
     }
     let palette = Palette::new(&mut random);
     let mut writer = Writer::new(random, palette);

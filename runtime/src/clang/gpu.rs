@@ -1,0 +1,197 @@
+//! CUDA and OpenCL C through stock clang, with our headers in place of a toolkit.
+//!
+//! Device code is always compiled for NVPTX, whose intrinsics every target of ours runs. A CUDA file
+//! is compiled twice, and [`join`] makes one module of its two halves.
+
+use std::process::Command;
+
+use trilane_codegen::kernel::SHARED_SPACE;
+use trilane_ir::{
+    self as ir, CastOp, Constant, Definition, Function, Global, Linkage, Module, Node, Op, Scalar,
+    Symbol, Type, Value,
+};
+
+use super::Clang;
+use crate::Error;
+use crate::input::{Source, ir_text};
+
+/// Each header's path and text.
+pub(super) const HEADERS: &[(&str, &str)] = &[
+    ("cuda_runtime.h", include_str!("../../guest/gpu/cuda_runtime.h")),
+    ("cuda_device.h", include_str!("../../guest/gpu/cuda_device.h")),
+    ("cuda_host.h", include_str!("../../guest/gpu/cuda_host.h")),
+    ("cuda.h", "#include <cuda_runtime.h>\n"),
+    ("cuda_runtime_api.h", "#include <cuda_runtime.h>\n"),
+    ("device_launch_parameters.h", "#include <cuda_runtime.h>\n"),
+    ("opencl.h", include_str!("../../guest/gpu/opencl.h")),
+];
+
+const COMMON: &str = "-S -emit-llvm -O2 -gline-tables-only -fdebug-compilation-dir=. \
+    -fno-discard-value-names -ffp-contract=off -fno-math-errno \
+    -fomit-frame-pointer -fno-vectorize -fno-slp-vectorize -nostdlibinc";
+
+/// The SDK version chooses the launch calls that `cuda_host.h` defines.
+const CUDA: &str = "--target=x86_64-none-elf -nocudainc -nocudalib --cuda-path=/nonexistent \
+    --cuda-gpu-arch=sm_70 -Wno-unknown-cuda-version -fno-exceptions -fno-threadsafe-statics \
+    -Xclang -target-sdk-version=9.2 -Xclang -fcuda-allow-variadic-functions -include cuda_runtime.h";
+
+/// Clang would turn `printf` into a call that only the CUDA driver understands.
+const CUDA_DEVICE: &str =
+    "--cuda-device-only -fno-builtin-printf -Xclang -target-feature -Xclang +ptx70";
+
+const OPENCL: &str = "--target=nvptx64-nvidia-nvcl -cl-std=CL1.2 -cl-no-stdinc -include opencl.h \
+    -cl-fp32-correctly-rounded-divide-sqrt";
+
+impl Clang<'_> {
+    fn gpu_command(&self, flags: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.arg("-isystem").arg(self.folder.path().join("include"));
+        command.args([COMMON].iter().chain(flags).flat_map(|it| it.split_whitespace()));
+        command
+    }
+
+    /// The IR of a CUDA file's host code, and of its device code.
+    pub fn compile_cuda(&mut self, name: &str, source: &Source) -> Result<[String; 2], Error> {
+        let path = self.path_of(name, source)?;
+        let device = self.run(&mut self.gpu_command(&[CUDA, CUDA_DEVICE]), "cuda", &path);
+        let (device, said) = (self.finish(name, device)?, self.warnings.clone());
+        // Clang registers kernels only beside a GPU binary, and any file will do for one.
+        let mut command = self.gpu_command(&[
+            CUDA,
+            "--cuda-host-only -fno-stack-protector -Xclang -fcuda-include-gpubinary -Xclang",
+        ]);
+        let host = self.run(command.arg(self.folder.path().join("include/cuda.h")), "cuda", &path);
+        let host = self.finish(name, host)?;
+        // Both halves see all of the source, so the second would repeat the first's warnings.
+        self.warnings = said;
+        Ok([host, device].map(ir_text))
+    }
+
+    /// The IR of an OpenCL C file.
+    pub fn compile_opencl(&mut self, name: &str, source: &Source) -> Result<String, Error> {
+        let path = self.path_of(name, source)?;
+        let outcome = self.run(&mut self.gpu_command(&[OPENCL]), "cl", &path);
+        self.finish(name, outcome).map(ir_text)
+    }
+}
+
+fn symbol_of(function: &Function, value: Value) -> Option<Symbol> {
+    match function.as_constant(value)? {
+        Constant::Address(symbol, 0) => Some(*symbol),
+        _ => None,
+    }
+}
+
+/// A call with which clang tells the CUDA runtime of a kernel or a device variable.
+struct Registration {
+    caller: Symbol,
+    call: Value,
+    /// The kernel's stub or the variable's shadow.
+    on_host: Symbol,
+    on_device: Symbol,
+}
+
+fn registrations(host: &Module, device: &Module) -> Vec<Registration> {
+    let registrars = ["__cudaRegisterFunction", "__cudaRegisterVar"].map(|name| host.find(name));
+    let read = |caller, body: &Function, call: Value| {
+        let (Op::Call(_), &[callee, _, on_host, name, ..]) = (&body[call].op, &body[call].args[..])
+        else {
+            return None;
+        };
+        symbol_of(body, callee).filter(|&it| registrars.contains(&Some(it)))?;
+        let Definition::Variable(Some(text)) = &host.globals[symbol_of(body, name)?].definition
+        else {
+            return None;
+        };
+        let name = std::str::from_utf8(&text.bytes).ok()?.trim_end_matches('\0');
+        Some(Registration {
+            caller,
+            call,
+            on_host: symbol_of(body, on_host)?,
+            on_device: device.find(name)?,
+        })
+    };
+    let bodies = host.globals.iter().filter_map(|(symbol, global)| Some((symbol, global.body()?)));
+    bodies
+        .flat_map(|(symbol, body)| body.instructions().filter_map(move |it| read(symbol, body, it)))
+        .collect()
+}
+
+/// Joins the halves of a CUDA file. Both define the functions that serve both, so the device's become
+/// private. A registered kernel's name gives way to its address, and a shadow to its variable.
+pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::Error> {
+    let registrations = registrations(&host, &device);
+    let linkages: Vec<_> =
+        registrations.iter().map(|it| device.globals[it.on_device].linkage).collect();
+    for global in device.globals.values_mut().filter(|it| it.is_defined() && !it.kernel) {
+        global.linkage = Linkage::Internal;
+    }
+    for &Registration { caller, call, on_host, on_device } in &registrations {
+        let own = &mut device.globals[on_device];
+        own.linkage = Linkage::External;
+        let definition = match &own.definition {
+            Definition::Function(signature, _) => Definition::Function(signature.clone(), None),
+            _ => Definition::Variable(None),
+        };
+        if !own.kernel && host.globals[on_host].name == own.name {
+            (host.globals[on_host].definition, host.globals[on_host].linkage) =
+                (definition, Linkage::External);
+        } else if own.kernel {
+            // Its signature's types belong to the other module, and the definition's will win.
+            let definition = Definition::Function(Default::default(), None);
+            let declaration =
+                Global { name: own.name.clone(), definition, origin: ir::Origin::UNKNOWN, ..*own };
+            let kernel = host.find(&own.name).unwrap_or_else(|| host.add(declaration));
+            if let Definition::Function(_, Some(body)) = &mut host.globals[caller].definition {
+                body[call].args[3] = body.constant(Type::PTR, Constant::Address(kernel, 0));
+            }
+        }
+    }
+    let names: Vec<_> =
+        registrations.iter().map(|it| device.globals[it.on_device].name.clone()).collect();
+    let mut joined = ir::link(vec![host, device])?;
+    for (name, linkage) in names.iter().zip(linkages) {
+        joined.find(name).into_iter().for_each(|symbol| joined.globals[symbol].linkage = linkage);
+    }
+    Ok(joined)
+}
+
+/// A host cannot point into a block's memory, so the argument for a `__local` pointer is an offset
+/// in bytes into the launch's dynamic shared memory.
+pub(crate) fn place_local_arguments(module: &mut Module) {
+    const NAME: &str = "__trilane_local_memory";
+    const LOCAL: Type = Type::Scalar(Scalar::Pointer(SHARED_SPACE));
+    let memory = module.find(NAME).unwrap_or_else(|| {
+        let (linkage, definition, origin) =
+            (Linkage::External, Definition::Variable(None), ir::Origin::UNKNOWN);
+        module.add(Global {
+            name: NAME.to_owned(),
+            linkage,
+            space: SHARED_SPACE,
+            kernel: false,
+            definition,
+            origin,
+        })
+    });
+    for global in module.globals.values_mut().filter(|global| global.kernel) {
+        let Definition::Function(_, Some(body)) = &mut global.definition else { continue };
+        for index in 0..body.params.len() {
+            let pointer = body.params[index];
+            if body[pointer].ty != LOCAL {
+                continue;
+            }
+            body.params[index] = body.add(body[pointer].clone());
+            let offset = body.add(Node::new(
+                Op::Cast(CastOp::PtrToInt),
+                Type::I64,
+                &[body.params[index]],
+                global.origin,
+            ));
+            let start = body.constant(LOCAL, Constant::Address(memory, 0));
+            body[pointer] =
+                Node::new(Op::Offset { stride: 1 }, LOCAL, &[start, offset], global.origin);
+            let entry = body.entry();
+            body.blocks[entry].splice(..0, [offset, pointer]);
+        }
+    }
+}
