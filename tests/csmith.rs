@@ -59,17 +59,14 @@ impl Corpus {
 
     fn generate(&self, seed: u64) -> Option<Vec<u8>> {
         let source = format!("{seed}.c");
-        // Csmith takes the addresses of packed members, through which an access is undefined. The
-        // sanitiser finds those programs, and their seeds get one with no packed struct instead.
-        let mut attempts = ["--packed-struct", "--no-packed-struct"].into_iter().map(|packing| {
-            succeed(self.command("csmith").args([packing, "-s", &seed.to_string(), "-o", &source]));
-            self.run_natively(&source)
-        });
-        let is_misaligned = |output: &Output| output.status.to_string().contains("SIGILL");
-        let native = attempts.find(|it| !is_misaligned(it)).filter(|it| it.status.success())?;
+        succeed(self.command("csmith").args(["-s", &seed.to_string(), "-o", &source]));
+        let native = Some(self.run_natively(&source)).filter(|it| it.status.success())?;
+        // Csmith reaches packed members through plain pointers, which C takes to be aligned.
+        let is_packed = fs::read_to_string(self.0.join(&source)).unwrap().contains("#pragma pack");
         for level in ["-O0", "-O2"] {
             let mut clang = self.command(CLANG);
             clang.args(CLANG_OPTIONS).args([level, "-mavx2", "-S", "-emit-llvm", &source]);
+            clang.args(is_packed.then_some("-fmax-type-align=1"));
             succeed(clang.arg("-o").arg(format!("{seed}{level}.ll")));
         }
         Some(native.stdout)
@@ -80,7 +77,7 @@ impl Corpus {
         let [timer, program] = ["timer.h", "native"].map(|name| folder.path().join(name));
         fs::write(&timer, TIMER).unwrap();
         let mut clang = self.command(CLANG);
-        clang.args(CLANG_OPTIONS).args(["-fsanitize=alignment", "-fsanitize-trap=all", source]);
+        clang.args(CLANG_OPTIONS).arg(source);
         succeed(clang.arg("-include").arg(timer).arg("-o").arg(&program));
         self.command(program).output().unwrap()
     }

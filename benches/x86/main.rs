@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench x86 [-- NAME...]` prints both tables, or the rows with those names.
 //! `BLUR` names a folder with `blur.ll` and `blur-main.ll`, and `LARGE_IR` a large file of IR.
+//! `TRILANE` names another build of the command to measure.
 
 mod compile_time;
 mod process;

@@ -22,7 +22,8 @@ fn on_one_core(program: &str) -> Command {
 }
 
 pub fn trilane(subcommand: &str) -> Command {
-    let mut command = on_one_core(env!("CARGO_BIN_EXE_trilane"));
+    let other = std::env::var("TRILANE");
+    let mut command = on_one_core(other.as_deref().unwrap_or(env!("CARGO_BIN_EXE_trilane")));
     command.args([subcommand, "--target", "x86"]);
     command
 }

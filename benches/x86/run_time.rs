@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::Setting;
 use crate::process::{Usage, best_of, compilers, measure, trilane};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 /// Each program, and the `SCALE` at which it runs for about a fifth of a second.
 const PROGRAMS: [(&str, u32); 11] = [
@@ -52,13 +52,16 @@ pub fn print(setting: &Setting) {
 
 fn race(setting: &Setting, ir: &Path, main: Option<&Path>, cost: fn(&Usage) -> f64) -> [f64; 2] {
     let objects = ["ours.o", "theirs.o"].map(|name| setting.path(name));
-    compilers("-O2", ir, [&objects[0], &objects[1]]).each_mut().map(measure);
+    for mut compiler in compilers("-O2", ir, [&objects[0], &objects[1]]) {
+        measure(&mut compiler);
+    }
     let mut runs = objects.map(|object| {
         let mut run = trilane("run");
         run.arg(object).args(main);
         run
     });
-    let best = best_of(ROUNDS, &mut runs, cost);
+    // The blur repeats itself.
+    let best = best_of(if main.is_some() { 1 } else { ROUNDS }, &mut runs, cost);
     let [ours, theirs] = best.each_ref().map(|usage| {
         usage.output.lines().filter(|line| !line.ends_with(" ms")).collect::<Vec<_>>()
     });

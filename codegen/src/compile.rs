@@ -225,7 +225,7 @@ impl<'a, T: Target> Needed<'a, T> {
             references.extend(module.references(symbol));
         }
         let outcomes = parallel::map(&bodies, |&(symbol, body)| {
-            compile_function::<T>(module, symbol, body.clone(), builtins, options)
+            compile_function::<T>(module, symbol, body.clone_unnamed(), builtins, options)
         });
         for ((symbol, _), outcome) in bodies.into_iter().zip(outcomes) {
             let mut finished = outcome.map_err(|refusal| self.in_function(symbol, refusal))?;

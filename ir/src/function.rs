@@ -79,6 +79,29 @@ impl Function {
         function
     }
 
+    /// A copy without the source's names, which take much of the time of a clone.
+    pub fn clone_unnamed(&self) -> Function {
+        let mut nodes = PrimaryMap::with_capacity(self.nodes.len() * 3 / 2);
+        for node in self.nodes.values() {
+            nodes.push(Node {
+                op: node.op.clone(),
+                args: SmallVec::from_slice(&node.args),
+                ..*node
+            });
+        }
+        Function {
+            signature: self.signature.clone(),
+            params: self.params.clone(),
+            layout: self.layout.clone(),
+            blocks: self.blocks.clone(),
+            value_names: SecondaryMap::new(),
+            block_names: SecondaryMap::new(),
+            nodes,
+            constants: self.constants.clone(),
+            ..*self
+        }
+    }
+
     /// Makes room for this many more nodes.
     pub fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);

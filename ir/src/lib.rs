@@ -34,7 +34,8 @@ pub use module::{
 };
 pub use op::{
     Access, AtomicOp, Axis, BinaryOp, CastOp, Extension, Flags, FloatPredicate, GridQuery,
-    IntPredicate, Op, Ordering, OverflowOp, Parameter, Signature, SwitchCases, UnaryOp, WarpOp,
+    IntPredicate, Op, Ordering, OverflowOp, PackedOp, Parameter, Signature, SwitchCases, UnaryOp,
+    WarpOp,
 };
 pub use parse::{Header, header, parse};
 pub use types::{Aggregate, AggregateLayout, Aggregates, Scalar, Type};

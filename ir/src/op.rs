@@ -154,6 +154,26 @@ pub enum Op {
     VariadicArea,
     /// `[index]`: goes to the block at that index, an `i32` in range.
     JumpTable(Box<[Block]>),
+    /// An operation on vectors of `i32` that are read as lanes of this many bits, 8 or 16.
+    Packed(PackedOp, u8),
+}
+
+/// What an [`Op::Packed`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PackedOp {
+    /// `[left, right]`.
+    Binary(BinaryOp),
+    /// `[left, right]`: all ones in each lane where they are equal, else zeros.
+    Equal,
+    /// `[left, right]`: likewise where `left` is greater, with its sign.
+    Greater,
+    /// `[x]`: makes each lane twice as wide, with zeros.
+    ZeroExtend,
+    /// `[x]`: makes each lane twice as wide, with its sign.
+    SignExtend,
+    /// `[x]`: makes the lanes from ones that are twice as wide.
+    Truncate,
 }
 
 /// Operations on one operand, whose type the result shares.
@@ -605,6 +625,7 @@ impl Op {
             || matches!(self, Select | Freeze | ExtractLane | InsertLane | Shuffle(_) | Permute)
             || matches!(self, Reduce(_) | ExtractMember(_) | InsertMember(_) | Offset { .. })
             || matches!(self, Grid(..) | Splat | MaskToBits | BitsToMask | VariadicArea)
+            || matches!(self, Packed(..))
     }
 
     /// Whether it must stay even if nothing uses its value.

@@ -94,6 +94,7 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
             _ => listed(ty),
         },
         Op::Unary(_) | Op::FusedMultiplyAdd | Op::FunnelLeft | Op::FunnelRight => listed(ty),
+        Op::Packed(..) => listed(ty),
         Op::Overflows(_) => listed(arg(0)),
         Op::IntCompare(_) => is_data(arg(0)),
         Op::FloatCompare(predicate) => !predicate.is_empty() && !predicate.is_all(),

@@ -108,6 +108,7 @@ fn row_of(register: PReg) -> u32 {
 }
 
 fn reservations(body: &Body) -> Table<Reservation> {
+    let last_class = body.vregs.values().map(|info| info.class).max();
     let mut entries = Vec::new();
     let mut reserve = |register: PReg, point, owner| {
         if register.index() < 64 {
@@ -134,7 +135,8 @@ fn reservations(body: &Body) -> Table<Reservation> {
             }
         }
         if let Some(clobbers) = instruction.clobbers {
-            clobbers.iter().for_each(|register| reserve(register, Point::writing(inst), None));
+            let wanted = clobbers.iter().take_while(|it| Some(it.class()) <= last_class);
+            wanted.for_each(|register| reserve(register, Point::writing(inst), None));
         }
     }
     Table::grouped(4 * 64, &entries)

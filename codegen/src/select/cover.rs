@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Function, Module, Op, Value};
 
-use super::pattern::{Folding, Shape};
+use super::pattern::{Folding, Outline, Shape};
 use super::rule::Rule;
 use super::{Base, Match, Pattern};
 use crate::analysis::Loops;
@@ -30,8 +30,23 @@ pub(super) struct Facts<'a> {
 
 /// The rule for each value, and whether anything needs it in a register.
 pub(super) struct Cover<T: Target> {
-    pub choices: SecondaryMap<Value, Option<(&'static Rule<T>, Match)>>,
+    choices: Vec<(&'static Rule<T>, Match)>,
+    /// Each value's index among the choices.
+    chosen: SecondaryMap<Value, Option<u32>>,
     pub needed: SecondaryMap<Value, bool>,
+}
+
+impl<T: Target> Cover<T> {
+    pub(super) fn choice(&self, value: Value) -> Option<&(&'static Rule<T>, Match)> {
+        self.chosen[value].map(|index| &self.choices[index as usize])
+    }
+}
+
+/// A table that already has an entry for every value.
+pub(super) fn per_value<V: Clone + Default>(function: &Function) -> SecondaryMap<Value, V> {
+    let mut table = SecondaryMap::new();
+    table.resize(function.value_count());
+    table
 }
 
 impl<'a> Facts<'a> {
@@ -41,9 +56,7 @@ impl<'a> Facts<'a> {
         loops: &'a Loops,
         sizes: &mut PrimaryMap<Slot, SlotSize>,
     ) -> Self {
-        let count = function.value_count();
-        let (mut uses, mut places) =
-            (SecondaryMap::with_capacity(count), SecondaryMap::with_capacity(count));
+        let (mut uses, mut places) = (per_value::<u32>(function), per_value(function));
         let mut later_results = FxHashMap::<Value, Vec<_>>::default();
         for &block in loops.order() {
             let mut effects = 0;
@@ -66,7 +79,7 @@ impl<'a> Facts<'a> {
                 slots[value] = Some(sizes.push(SlotSize { bytes, align }));
             }
         }
-        let costs = SecondaryMap::with_capacity(count);
+        let costs = per_value(function);
         Facts { module, function, loops, uses, slots, later_results, places, costs }
     }
 
@@ -76,28 +89,31 @@ impl<'a> Facts<'a> {
 
     pub(super) fn cover<T: Target>(&mut self) -> Result<Cover<T>, Refusal> {
         let (function, rules) = (self.function, T::rules());
-        let mut choices = SecondaryMap::with_capacity(function.value_count());
+        let choices = Vec::with_capacity(function.blocks.values().map(Vec::len).sum());
+        let mut cover = Cover { choices, chosen: per_value(function), needed: per_value(function) };
         let mut work = Vec::new();
         for &value in self.loops.order().iter().flat_map(|&block| &function.blocks[block]) {
             let op = &function[value].op;
             if op.has_effect() {
                 work.push(value);
             }
-            if !self.needs_no_rule(value) {
-                choices[value] = self.choose(rules.for_head(Head::of(op)), value);
+            if !self.needs_no_rule(value)
+                && let Some(choice) = self.choose(rules.for_head(Head::of(op)), value)
+            {
+                cover.chosen[value] = Some(cover.choices.len() as u32);
+                cover.choices.push(choice);
             }
         }
         // Some conventions return the address of a struct result.
         let params = function.params.iter().zip(&function.signature.params);
         work.extend(params.filter(|param| param.1.struct_return).map(|param| *param.0));
-        let mut needed = SecondaryMap::with_capacity(function.value_count());
         while let Some(value) = work.pop() {
-            if std::mem::replace(&mut needed[value], true) {
+            if std::mem::replace(&mut cover.needed[value], true) {
                 continue;
             }
             let node = &function[value];
-            match &choices[value] {
-                Some((_, found)) => work.extend(&found.reads),
+            match cover.choice(value) {
+                Some((_, found)) => work.extend_from_slice(&found.reads),
                 None if self.needs_no_rule(value) => work.extend(&node.args),
                 None => {
                     let (head, ty, target) = (Head::of(&node.op), node.ty, T::LEGALITY.name);
@@ -108,7 +124,7 @@ impl<'a> Facts<'a> {
                 }
             }
         }
-        Ok(Cover { choices, needed })
+        Ok(cover)
     }
 
     fn needs_no_rule(&self, value: Value) -> bool {
@@ -125,8 +141,18 @@ impl<'a> Facts<'a> {
         let orders: &[bool] = if self.commutes(root) { &[false, true] } else { &[false] };
         let types = Types::of(self.function[root].ty);
         let (mut best, mut least) = (None, u32::MAX);
+        let args = &self.function[root].args;
+        let outlines =
+            [0, 1].map(|index| args.get(index).map(|&arg| Outline::of(&self.function[arg])));
         for rule in rules.iter().filter(|rule| rule.pattern.types.intersects(types)) {
             for &swapped in orders {
+                let admits = |index: usize| {
+                    outlines[index ^ usize::from(swapped)]
+                        .is_none_or(|it| rule.outlines[index].admits(it))
+                };
+                if !admits(0) || !admits(1) {
+                    continue;
+                }
                 if rule.cost >= least || !self.passes_guards(&rule.pattern, root) {
                     break;
                 }

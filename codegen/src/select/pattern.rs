@@ -3,7 +3,7 @@
 use std::ops::{Index, RangeInclusive};
 
 use smallvec::SmallVec;
-use trilane_ir::{BinaryOp, CastOp, Constant, Function, UnaryOp, Value};
+use trilane_ir::{BinaryOp, CastOp, Constant, Function, Node, UnaryOp, Value};
 
 use super::{Address, AddressMode};
 use crate::target::{Head, Types};
@@ -35,7 +35,36 @@ pub(super) enum Folding {
     Anywhere,
 }
 
+/// The top of a value, or what a pattern asks of it: enough to turn most rules down at a glance.
+#[derive(Clone, Copy)]
+pub(super) struct Outline {
+    head: Option<Head>,
+    types: Types,
+}
+
+impl Outline {
+    pub(super) fn of(node: &Node) -> Outline {
+        Outline { head: Some(Head::of(&node.op)), types: Types::of(node.ty) }
+    }
+
+    pub(super) fn admits(self, value: Outline) -> bool {
+        self.types.intersects(value.types) && (self.head.is_none() || self.head == value.head)
+    }
+}
+
 impl Pattern {
+    /// What it asks of the operand at `index`.
+    pub(super) fn outline(&self, index: usize) -> Outline {
+        let operand =
+            if let Shape::Node(_, operands) = &self.shape { operands.get(index) } else { None };
+        let head = operand.and_then(|operand| match operand.shape {
+            Shape::Register | Shape::Address(_) => None,
+            Shape::Constant => Some(Head::Const),
+            Shape::Node(head, _) | Shape::AnyOperands(head) => Some(head),
+        });
+        Outline { head, types: operand.map_or(Types::all(), |operand| operand.types) }
+    }
+
     fn new(shape: Shape) -> Pattern {
         Pattern { shape, types: Types::all(), guards: Vec::new(), folding: Folding::Alone }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use trilane_ir::Function;
 
-use super::pattern::Shape;
+use super::pattern::{Outline, Shape};
 use super::{Match, Pattern, Selector};
 use crate::machine::VReg;
 use crate::target::{Head, Target};
@@ -15,6 +15,8 @@ pub(crate) struct Rule<T: Target> {
     pub(super) name: &'static str,
     pub(super) cost: u32,
     pub(super) pattern: Pattern,
+    /// What the pattern asks of the first two operands.
+    pub(super) outlines: [Outline; 2],
     pub(super) condition: Option<Condition>,
     pub(super) emit: Emit<T>,
 }
@@ -68,7 +70,8 @@ impl<T: Target> Rules<T> {
         };
         let emit: Emit<T> = Box::new(move |selector, found| emit(selector, found).register());
         let rules = self.0.entry(head).or_default();
-        rules.push_mut(Rule { name, cost, pattern, condition: None, emit })
+        let outlines = [0, 1].map(|index| pattern.outline(index));
+        rules.push_mut(Rule { name, cost, pattern, outlines, condition: None, emit })
     }
 
     pub(super) fn for_head(&self, head: Head) -> &[Rule<T>] {

@@ -8,7 +8,7 @@ use trilane_ir::{
 };
 
 use super::blocks::{BlockPlan, Source};
-use super::cover::{Cover, Facts};
+use super::cover::{Cover, Facts, per_value};
 use crate::analysis::Loops;
 use crate::emit::Pool;
 use crate::machine::{
@@ -51,7 +51,9 @@ pub(crate) struct Selector<'a, T: Target> {
     invariants: FxHashMap<(Label, Invariant), VReg>,
     /// For each phi and predecessor, the operand.
     incoming: FxHashMap<(Value, Block), Value>,
-    emitted: SecondaryMap<Label, Vec<Instruction>>,
+    /// The instructions so far, block after block, and those to add at the ends of earlier blocks.
+    emitted: Vec<Instruction>,
+    added: Vec<(Label, Instruction)>,
     label: Label,
     /// The instruction being selected, its origin and its rule.
     root: Option<Value>,
@@ -81,14 +83,15 @@ pub(crate) fn select<T: Target>(
         function,
         body,
         pool: Pool::default(),
-        ops: Vec::new(),
+        ops: Vec::with_capacity(function.value_count() / 2),
         facts: &facts,
         cover: &cover,
         plan: &plan,
-        registers: SecondaryMap::with_capacity(function.value_count()),
+        registers: per_value(function),
         invariants: FxHashMap::default(),
         incoming: FxHashMap::default(),
-        emitted: SecondaryMap::new(),
+        emitted: Vec::with_capacity(function.value_count() / 2 + plan.sources.len()),
+        added: Vec::new(),
         label: Label::new(0),
         root: None,
         origin: module.globals[symbol].origin,
@@ -108,6 +111,7 @@ pub(crate) fn select<T: Target>(
                 selector.jump(from, to);
             }
         }
+        selector.body.blocks[label].instructions.end = selector.emitted.len() as u32;
     }
     selector.finish()
 }
@@ -179,7 +183,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// Emits an instruction of any kind.
     pub(crate) fn emit_kind(&mut self, kind: Kind, operands: &[Operand]) -> &mut Instruction {
-        self.emitted[self.label].push_mut(Instruction::new(kind, operands, self.origin, self.rule))
+        self.emitted.push_mut(Instruction::new(kind, operands, self.origin, self.rule))
     }
 
     /// Emits `op` with the operands `[result, inputs..]`, and returns the result, of type `ty`.
@@ -265,7 +269,7 @@ impl<T: Target> Selector<'_, T> {
             if let Op::Jump(to) = function[value].op {
                 return self.jump(block, to);
             }
-            if let Some((rule, found)) = &cover.choices[value] {
+            if let Some((rule, found)) = cover.choice(value) {
                 self.rule = rule.name;
                 if let Some(register) = (rule.emit)(self, found) {
                     self.define(value, register);
@@ -309,10 +313,11 @@ impl<T: Target> Selector<'_, T> {
         if let Some(&register) = self.invariants.get(&key) {
             return register;
         }
-        let here = std::mem::replace(&mut self.label, key.0);
-        let terminator = if here == key.0 { None } else { self.emitted[key.0].pop() };
+        let (here, start) = (std::mem::replace(&mut self.label, key.0), self.emitted.len());
         let register = self.make(&key.1);
-        self.emitted[key.0].extend(terminator);
+        if here != key.0 {
+            self.added.extend(self.emitted.drain(start..).map(|instruction| (key.0, instruction)));
+        }
         self.label = here;
         self.invariants.insert(key, register);
         register
@@ -337,12 +342,20 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn finish(mut self) -> Result<Selected<T>, Refusal> {
+        self.added.sort_by_key(|added| added.0);
+        let mut added = self.added.into_iter().peekable();
+        let (mut emitted, mut taken) = (self.emitted.into_iter(), 0);
+        let all = &mut self.body.instructions;
+        all.reserve(emitted.len() + added.len());
         for (label, block) in self.body.blocks.iter_mut() {
-            let start = self.body.instructions.len() as u32;
-            for instruction in self.emitted[label].drain(..) {
-                self.body.instructions.push(instruction);
+            let (start, end) = (all.len() as u32, block.instructions.end);
+            for index in std::mem::replace(&mut taken, end)..end {
+                while let Some((_, early)) = added.next_if(|it| it.0 == label && index + 1 == end) {
+                    all.push(early);
+                }
+                all.push(emitted.next().expect("the blocks share out what was emitted"));
             }
-            block.instructions = start..self.body.instructions.len() as u32;
+            block.instructions = start..all.len() as u32;
         }
         let (ops, pool, dominators) = (self.ops, self.pool, self.plan.dominators.clone());
         self.refusal.map_or(Ok(Selected { body: self.body, ops, pool, dominators }), Err)

@@ -89,7 +89,7 @@ heads! {
     MemoryCopy MemorySet StackSave StackRestore VaStart VaCopy VaArg
     Call Trap Grid Barrier Warp ReadControl WriteControl
     Jump Branch Switch Return Unreachable
-    Splat MaskToBits BitsToMask LoadNarrow StoreNarrow CallResult VariadicArea JumpTable
+    Splat MaskToBits BitsToMask LoadNarrow StoreNarrow CallResult VariadicArea JumpTable Packed
 }
 
 /// The family of calling conventions that signatures are prepared for.

@@ -212,6 +212,7 @@ impl Verifier<'_> {
             (Op::LoadNarrow(..), &[pointer]) => self.is_pointer(pointer) && is_int(ty),
             (Op::StoreNarrow(..), &[pointer, value]) => self.is_pointer(pointer) && is_int(value),
             (Op::CallResult(_), [_]) => ty != Type::Void,
+            (Op::Packed(..), [_] | [_, _]) => args.iter().all(|arg| arg.element() == Type::I32),
             (Op::VariadicArea, []) => self.is_pointer(ty),
             (Op::JumpTable(targets), [Type::I32]) => !targets.is_empty(),
             _ => false,

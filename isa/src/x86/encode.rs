@@ -69,7 +69,7 @@ impl Instruction {
             reference = Some(Reference { offset: code.len(), target, addend: 0 });
             code.extend([0; 4]);
         }
-        code.extend(&fields.immediate.to_le_bytes()[..fields.immediate_bytes as usize]);
+        write_low_bytes(fields.immediate, fields.immediate_bytes as usize, code);
         // The processor measures from the end of the instruction.
         Ok(reference.map(|reference| Reference {
             addend: reference.addend - (code.len() - reference.offset) as i64,
@@ -129,7 +129,8 @@ impl Instruction {
         code.extend((form.prefix != 0).then_some(form.prefix));
         let rex = wide << 3 | high_bits;
         code.extend((rex != 0 || fields.needs_rex).then_some(0x40 | rex));
-        code.extend([&[][..], &[0x0f], &[0x0f, 0x38], &[0x0f, 0x3a]][usize::from(form.map)]);
+        code.extend((form.map != 0).then_some(0x0f));
+        code.extend((form.map > 1).then_some(if form.map == 2 { 0x38 } else { 0x3a }));
     }
 }
 
@@ -144,6 +145,12 @@ impl Fields {
             _ => {}
         }
     }
+}
+
+/// A copy of a fixed size needs no call.
+fn write_low_bytes(value: i64, bytes: usize, code: &mut Vec<u8>) {
+    code.extend(value.to_le_bytes());
+    code.truncate(code.len() - 8 + bytes);
 }
 
 fn index_number(memory: &Memory) -> Option<u8> {
@@ -180,6 +187,6 @@ fn write_address(reg: u8, memory: &Memory, code: &mut Vec<u8>) -> Option<Referen
     } else {
         code.push(mode | reg | base);
     }
-    code.extend(&displacement.to_le_bytes()[..bytes]);
+    write_low_bytes(displacement.into(), bytes, code);
     None
 }

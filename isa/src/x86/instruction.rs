@@ -252,9 +252,14 @@ impl Instruction {
     /// Appends an operand. Panics at the fifth.
     #[must_use]
     pub fn with(mut self, operand: impl Into<Operand>) -> Instruction {
+        self.push(operand);
+        self
+    }
+
+    /// The same, in place.
+    pub fn push(&mut self, operand: impl Into<Operand>) {
         self.operands[usize::from(self.count)] = operand.into();
         self.count += 1;
-        self
     }
 
     /// Adds the `lock` prefix.

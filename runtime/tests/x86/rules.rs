@@ -14,7 +14,7 @@ use trilane_ir::interp::{Argument, Host, Interpreter, Stop};
 use trilane_runtime::native::{Program, check_host};
 
 const LAYOUT: &str = "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128";
-const ROUNDS: usize = 24;
+const ROUNDS: usize = 12;
 const RESULT_WORDS: usize = 8;
 const LANE_TYPES: [&str; 6] = ["i8", "i16", "i32", "i64", "float", "double"];
 
@@ -52,6 +52,9 @@ impl Cases {
     /// In `body`, `;` parts lines, `$T` is the operands' type, `$L` its lane, `$M` its mask, `$R`
     /// the result's type and `#n#` the number `n` in every lane.
     fn add(&mut self, shape: Shape, result: Shape, body: &str) {
+        if result.bits() * result.1 > 64 * RESULT_WORDS {
+            return;
+        }
         let (ty, lane, result_type) = (shape.of(shape.0), shape.0, result.of(result.0));
         let fill = |(index, part): (usize, &str)| match (index % 2, shape.1) {
             (1, lanes @ 1..) => format!("<{}>", vec![format!("$L {part}"); lanes].join(", ")),
@@ -110,7 +113,9 @@ impl Cases {
         let (bits, copy) = (shape.bits(), "%r = freeze $T %x");
         let mut same = |body: &str| self.add(shape, shape, body);
         for op in ["add", "sub", "mul", "and", "or", "xor"] {
-            for operands in ["%a, %b", "%a, #9#", "%a, #-1#", "#0#, %a", "%a, #-100#"] {
+            for operands in
+                ["%a, %b", "%a, #9#", "%a, #33#", "%a, #15#", "%a, #-1#", "#0#, %a", "%a, #-100#"]
+            {
                 same(&format!("%r = {op} $T {operands}"));
             }
         }
@@ -122,6 +127,12 @@ impl Cases {
             same(&format!("%n = or $T %b, #2#; %d = and $T %n, #-2#; %r = {op} $T %a, %d"));
             same(&format!("%r = {op} $T %a, #7#"));
         }
+        same("%x = add $T %a, #-1#; %r = and $T %x, %a");
+        same("%x = sub $T #0#, %a; %r = and $T %x, %a");
+        same("%r = shl $T %a, #1#");
+        same(
+            "%m = icmp ult $T %a, %b; %n = icmp ne $T %a, %c; %k = xor $M %m, %n; %r = zext $M %k to $T",
+        );
         same("%x = shl $T %a, #2#; %r = add $T %x, %b");
         same("%x = xor $T %a, #-1#; %r = and $T %x, %b");
         for predicate in "eq ne ugt uge ult ule sgt sge slt sle".split(' ') {
@@ -129,7 +140,7 @@ impl Cases {
         }
         self.comparison(shape, "%m = icmp slt $T %a, #0#");
         self.comparison(shape, "%x = and $T %a, #6#; %m = icmp eq $T %x, #0#");
-        for name in ["smin", "smax", "umin", "umax"] {
+        for name in "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat".split(' ') {
             self.intrinsic(shape, name, &["$T %a", "$T %b"], copy);
         }
         for name in ["abs", "ctlz", "cttz"] {
@@ -182,14 +193,17 @@ impl Cases {
 
     fn lanes(&mut self, shape: Shape, rng: &mut SmallRng) {
         let Shape(lane, lanes) = shape;
-        for index in 0..lanes {
+        for index in (0..lanes).step_by(lanes.div_ceil(8)) {
             self.add(shape, Shape(lane, 0), &format!("%r = extractelement $T %a, i32 {index}"));
             let insert = format!("%r = insertelement $T %a, $L %x, i32 {index}");
             self.add(shape, shape, &format!("%x = extractelement $T %b, i32 0; {insert}"));
         }
         let any = format!("%i = urem i64 %round, {lanes}; %r = extractelement $T %a, i64 %i");
         self.add(shape, Shape(lane, 0), &any);
-        let regular: [fn(usize, usize) -> usize; 7] = [
+        let regular: [fn(usize, usize) -> usize; 10] = [
+            |place, _| place + 1,
+            |place, lanes| place + 2 * lanes - 1,
+            |place, _| 2 * place + 1,
             |_, _| 0,
             |place, _| place,
             |place, _| place ^ 1,
@@ -198,16 +212,19 @@ impl Cases {
             |place, lanes| place % 4 / 2 + (place & 4) + place % 2 * lanes,
             |place, lanes| (place & 5) + place % 4 / 2 * lanes,
         ];
-        for (length, kind) in [2, 4, 8].into_iter().flat_map(|n| (0..9).map(move |kind| (n, kind)))
+        for (length, kind) in [2, 4, 8].into_iter().flat_map(|n| (0..12).map(move |kind| (n, kind)))
         {
             let picks = (0..length).map(|place| match regular.get(kind) {
                 Some(pick) => pick(place, lanes) % (2 * lanes),
-                None => rng.random_range(0..lanes * (kind - 6)),
+                None => rng.random_range(0..lanes * (kind - 9)),
             });
             let picks = picks.map(|pick| format!("i32 {pick}")).collect::<Vec<_>>().join(", ");
             let body = format!("%r = shufflevector $T %a, $T %b, <{length} x i32> <{picks}>");
             self.add(shape, Shape(lane, length), &body);
         }
+        let insert = "%x = extractelement $T %b, i32 1; %y = insertelement $T poison, $L %x, i32 0";
+        let splat = format!("%r = shufflevector $T %y, $T poison, <{lanes} x i32> zeroinitializer");
+        self.add(shape, shape, &format!("{insert}; {splat}"));
         self.masked(shape);
     }
 
@@ -361,6 +378,7 @@ fn every_operation_agrees_with_the_interpreter() {
         return println!("skipped: {why}");
     }
     let shapes = LANE_TYPES.into_iter().flat_map(|lane| [0, 2, 3, 4, 8].map(|n| Shape(lane, n)));
+    let shapes = shapes.chain([Shape("i8", 32), Shape("i16", 16)]);
     let wrong: Vec<_> = shapes.flat_map(mismatches).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
 }

@@ -7,11 +7,12 @@ use trilane_isa::x86::{
     Base, Condition, Gpr, Index, Instruction, Memory, Mnemonic, Operand, Size, Target, Vector,
 };
 
+use super::flags::Flags;
 use super::op::{Arg, Ending, Line, Op, Place, Start};
 use super::registers::{GENERAL, gpr, operand};
 use super::writer::{POOL, Writer, symbol_id};
 use super::{X86, frame};
-use crate::emit::{Emission, FunctionCode};
+use crate::emit::{Emission, FunctionCode, Tails};
 use crate::machine::{Action, Class, FrameAddress, Inst, Kind, Label, PReg, Timing};
 use crate::refusal::Refusal;
 
@@ -20,17 +21,29 @@ const LOOP_ALIGNMENT: usize = 16;
 pub(super) fn function(emission: &Emission<'_, X86>) -> Result<FunctionCode, Refusal> {
     let uses_wide_vectors = emission.body.vregs.values().any(|info| info.bytes == 32)
         || emission.ops.iter().flat_map(|op| &op.lines).any(|line| line.size == Ymm);
-    let mut emitter = Emitter { emission, out: Writer::new(emission), uses_wide_vectors };
-    let mut depth = 0;
+    let mut emitter = Emitter {
+        emission,
+        out: Writer::new(emission),
+        uses_wide_vectors,
+        flags: Flags::default(),
+        next: None,
+        last: Label::from_u32(0),
+    };
+    let (tails, mut depth) = (Tails::new(emission), 0);
     for &label in emission.layout.blocks() {
         let block = &emission.body.blocks[label];
         if block.loop_depth > std::mem::replace(&mut depth, block.loop_depth) {
             emitter.out.align(LOOP_ALIGNMENT);
         }
         emitter.out.bind(emitter.out.block(label));
-        for step in &emission.code.blocks[label] {
-            emitter.out.mark(step);
-            emitter.action(label, &step.action);
+        emitter.last = label;
+        let mut run = std::iter::once(label).chain(tails.after(label)).peekable();
+        while let Some(label) = run.next() {
+            (emitter.next, emitter.flags) = (run.peek().copied(), Flags::default());
+            for step in &emission.code.blocks[label] {
+                emitter.out.mark(step);
+                emitter.action(label, &step.action);
+            }
         }
     }
     let origin = emission.module.globals[emission.symbol].origin;
@@ -51,6 +64,11 @@ struct Emitter<'a> {
     emission: &'a Emission<'a, X86>,
     out: Writer<'a>,
     uses_wide_vectors: bool,
+    flags: Flags,
+    /// The last block that got its label; the code since may be copies of others.
+    last: Label,
+    /// The block whose copy follows the current one.
+    next: Option<Label>,
 }
 
 /// Where the operands of one machine instruction ended up.
@@ -82,6 +100,13 @@ impl Emitter<'_> {
             }
             Action::Address { to, at } => Lea.of(Qword).with(gpr(to)).with(slot(at)),
         };
+        self.put(instruction);
+    }
+
+    fn put(&mut self, instruction: Instruction) {
+        if self.emission.optimize {
+            self.flags.update(&instruction);
+        }
         self.out.put(instruction);
     }
 
@@ -89,33 +114,42 @@ impl Emitter<'_> {
         let Emission { body, code, ops, .. } = self.emission;
         match body.instructions[inst].kind {
             Kind::Entry => frame::prologue(&mut self.out, &code.frame),
-            Kind::Jump => self.jump(block, body.blocks[block].successors[0]),
+            Kind::Jump => self.jump(body.blocks[block].successors[0]),
             Kind::Return => {
                 self.clear_upper_halves(inst);
                 frame::epilogue(&mut self.out, &code.frame);
                 self.out.put(Ret.of(Qword));
             }
-            Kind::Target(index) => self.operation(block, inst, &ops[index as usize], assignment),
+            Kind::Target(index) => self.operation(inst, &ops[index as usize], assignment),
             kind => unreachable!("frame layout turns {kind:?} into an action of its own"),
         }
     }
 
-    fn operation(&mut self, block: Label, inst: Inst, op: &Op, assignment: Assignment) {
+    fn operation(&mut self, inst: Inst, op: &Op, assignment: Assignment) {
         if let Ending::Repeat(condition) = op.ending {
+            self.flags = Flags::default();
             let again = self.out.here();
             op.lines.iter().for_each(|line| self.out.put(assignment.instruction(line)));
             return self.out.put(J.of(Qword).with(condition).with(again));
         }
         for line in &op.lines {
             let instruction = assignment.instruction(line);
-            // Alone in its operation, an instruction may change the flags.
-            let alone = op.lines.len() == 1;
-            self.out.put(as_addition(&instruction).filter(|_| alone).unwrap_or(instruction));
+            match line.mnemonic {
+                Cmp | Test if self.flags.repeats(&instruction, op.condition()) => {}
+                // Alone in its operation, an instruction may change the flags.
+                Lea if op.lines.len() == 1 => {
+                    self.put(as_addition(&instruction).unwrap_or(instruction))
+                }
+                _ => self.put(instruction),
+            }
+        }
+        if !matches!(op.ending, Ending::Continue) {
+            self.flags = Flags::default();
         }
         let register = |index: usize| gpr(assignment.registers[index]);
         match op.ending {
             Ending::Continue | Ending::Repeat(_) => {}
-            Ending::Branch(condition, targets) => self.branch(block, condition, targets),
+            Ending::Branch(condition, targets) => self.branch(condition, targets),
             Ending::Call(callee) | Ending::TailCall(callee) => {
                 self.clear_upper_halves(inst);
                 let callee: Operand = match callee {
@@ -138,26 +172,26 @@ impl Emitter<'_> {
         }
     }
 
-    fn branch(
-        &mut self,
-        from: Label,
-        mut condition: Condition,
-        [mut taken, mut other]: [Label; 2],
-    ) {
-        let layout = &self.emission.layout;
+    fn branch(&mut self, mut condition: Condition, [mut taken, mut other]: [Label; 2]) {
         // With no fall-through, the way back round a loop should take one branch, not two.
-        let other_loops = layout.destination(other) <= from && !layout.falls_through(from, other);
-        if layout.falls_through(from, taken) || other_loops {
+        let other_loops =
+            self.emission.layout.destination(other) <= self.last && !self.falls_to(other);
+        if self.falls_to(taken) || other_loops {
             (condition, taken, other) = (condition.negated(), other, taken);
         }
         self.out.put(J.of(Qword).with(condition).with(self.out.block(taken)));
-        self.jump(from, other);
+        self.jump(other);
     }
 
-    fn jump(&mut self, from: Label, to: Label) {
-        if !self.emission.layout.falls_through(from, to) {
+    fn jump(&mut self, to: Label) {
+        if !self.falls_to(to) {
             self.out.put(Jmp.of(Qword).with(self.out.block(to)));
         }
+    }
+
+    fn falls_to(&self, to: Label) -> bool {
+        let layout = &self.emission.layout;
+        self.next.map_or(layout.falls_through(self.last, to), |next| next == layout.destination(to))
     }
 
     /// SSE code elsewhere runs slowly while the upper halves of the vector registers are in use.
@@ -200,13 +234,16 @@ impl Assignment<'_> {
     fn instruction(self, line: &Line<u8>) -> Instruction {
         let mut instruction = line.mnemonic.of(line.size);
         instruction.lock = line.lock;
-        line.args.iter().fold(instruction, |instruction, arg| match *arg {
-            Arg::Register(index) => instruction.with(operand(self.register(index))),
-            Arg::StackPointer => instruction.with(Gpr::RSP),
-            Arg::Immediate(value) => instruction.with(value),
-            Arg::Condition(condition) => instruction.with(condition),
-            Arg::Memory(place) => instruction.with(self.memory(place)),
-        })
+        for arg in &line.args {
+            match *arg {
+                Arg::Register(index) => instruction.push(operand(self.register(index))),
+                Arg::StackPointer => instruction.push(Gpr::RSP),
+                Arg::Immediate(value) => instruction.push(value),
+                Arg::Condition(condition) => instruction.push(condition),
+                Arg::Memory(place) => instruction.push(self.memory(place)),
+            }
+        }
+        instruction
     }
 
     fn register(self, index: u8) -> PReg {

@@ -4,21 +4,23 @@
 //! - An `i1` is 0 or 1 in 32 bits. Above an `i32`, a register holds anything.
 //! - A mask has a 32-bit lane of zeros or ones for each element, whatever it selects.
 //! - The flags never live from one machine instruction to the next: a comparison and the branch,
-//!   `cmov` or `set` that reads it are one [`op::Op`].
+//!   `cmov` or `set` that reads it are one [`op::Op`]. The emitter drops those that repeat.
 //!
 //! The code suits a position-independent executable.
 
 mod abi;
 mod emit;
+mod flags;
 mod frame;
 mod op;
+mod packing;
 mod registers;
 mod rules;
 mod writer;
 
 use std::sync::LazyLock;
 
-use trilane_ir::{AtomicOp, BinaryOp, Constant, OverflowOp, Type, UnaryOp};
+use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, OverflowOp, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
 use super::{CallStyle, Head, Legality, Target, Types};
@@ -73,6 +75,7 @@ const OPTIONAL: &[(Head, Types)] = &[
     (Head::Atomic(AtomicOp::Exchange), Types::INT),
     (Head::Atomic(AtomicOp::Binary(BinaryOp::Add)), Types::INT),
     (Head::Atomic(AtomicOp::Binary(BinaryOp::Sub)), Types::INT),
+    (Head::Packed, Types::VI32),
     (Head::JumpTable, Types::VOID),
 ];
 
@@ -114,6 +117,11 @@ impl Target for X86 {
     fn rules() -> &'static Rules<Self> {
         static RULES: LazyLock<Rules<X86>> = LazyLock::new(rules::all);
         &RULES
+    }
+
+    fn prepare(function: &mut Function, _: bool, _: &Module) -> Result<(), Refusal> {
+        packing::pack(function);
+        Ok(())
     }
 
     fn enter(selector: &mut Selector<'_, Self>) {

@@ -20,6 +20,18 @@ pub(crate) struct Op {
     pub(super) ending: Ending,
 }
 
+impl Op {
+    /// The condition that its branch, `cmov` or `set` tests.
+    pub(super) fn condition(&self) -> Option<Condition> {
+        match (self.ending, self.lines.last()?.args.first()) {
+            (Ending::Branch(condition, _), _) | (_, Some(&Arg::Condition(condition))) => {
+                Some(condition)
+            }
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Ending {
     Continue,
@@ -216,7 +228,7 @@ impl Selector<'_, X86> {
     /// Emits `lines` as one machine instruction, which also has the `unnamed` operands, first.
     pub(super) fn sequence(
         &mut self,
-        lines: impl IntoIterator<Item = Line>,
+        lines: impl AsRef<[Line]>,
         unnamed: &[Register],
         ending: Ending,
     ) -> &mut Instruction {
@@ -224,18 +236,26 @@ impl Selector<'_, X86> {
         for &register in unnamed {
             operands.index(register);
         }
-        let lines = lines.into_iter().map(|Line { mnemonic, size, lock, args }| {
-            let args = args.into_iter().map(|arg| operands.number(arg)).collect();
-            Line { mnemonic, size, lock, args }
-        });
-        let op = Op { lines: lines.collect(), ending };
+        let mut op = Op { lines: SmallVec::new(), ending };
+        for &Line { mnemonic, size, lock, ref args } in lines.as_ref() {
+            let mut numbered = [Arg::StackPointer; 4];
+            for (numbered, arg) in numbered.iter_mut().zip(args) {
+                *numbered = operands.number(*arg);
+            }
+            op.lines.push(Line {
+                mnemonic,
+                size,
+                lock,
+                args: SmallVec::from_buf_and_len(numbered, args.len()),
+            });
+        }
         let instruction = self.emit(op, &operands.list);
         instruction.frame = operands.frame;
         instruction
     }
 
     /// The same, for lines that say it all.
-    pub(super) fn lines(&mut self, lines: impl IntoIterator<Item = Line>) -> &mut Instruction {
+    pub(super) fn lines(&mut self, lines: impl AsRef<[Line]>) -> &mut Instruction {
         self.sequence(lines, &[], Ending::Continue)
     }
 

@@ -37,7 +37,10 @@ pub(super) fn add(rules: &mut Rules) {
         let targets = s.successors();
         let table = Place::new(Start::Pool, s.pool.jump_table(&targets) as i32);
         let (table, [index]) = (compute!(s, Type::I64, Lea, table), s.leaves(m));
-        let index = s.sized(Type::I64, Mov, Dword, &[index.into()]);
+        let index = match super::integers::clears_upper_half(s.function, m[0]) {
+            true => index,
+            false => s.sized(Type::I64, Mov, Dword, &[index.into()]),
+        };
         let distance = compute!(s, Type::I64, Movsxd, Place::at(table, 0).indexed(index, 4));
         let target = s.update(Type::I64, Add, distance, &[table.into()]);
         s.lines([asm!(Jmp, Qword, target)]);

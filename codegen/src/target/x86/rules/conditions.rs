@@ -20,6 +20,10 @@ enum Check {
     Bits(Source),
     /// A byte or word in memory, equal or unequal to a small number.
     Narrow,
+    /// Some bits of a byte in memory, compared with zero.
+    NarrowBits,
+    /// The same for a whole integer.
+    MemoryBits,
     Float,
     Overflow(OverflowOp),
 }
@@ -35,11 +39,13 @@ const WITHOUT_MEMORY: [Check; 8] = [
     Check::Overflow(OverflowOp::SMul),
 ];
 
-const WITH_MEMORY: [Check; 4] = [
+const WITH_MEMORY: [Check; 6] = [
     Check::Compare(Source::Register, Source::Memory),
     Check::Compare(Source::Memory, Source::Register),
     Check::Compare(Source::Memory, Source::Immediate),
     Check::Narrow,
+    Check::NarrowBits,
+    Check::MemoryBits,
 ];
 
 pub(super) fn add(rules: &mut Rules) {
@@ -98,6 +104,14 @@ impl Check {
                 let loaded = node(Head::LoadNarrow, Types::I32, [address()]);
                 compare(loaded, integer(0..=127)).when(is_equality)
             }
+            Check::NarrowBits => {
+                let loaded = node(Head::LoadNarrow, Types::I32, [address()]);
+                compare(binary(BinaryOp::And, Types::I32, loaded, integer(0..=255)), is(0))
+                    .when(is_equality)
+            }
+            Check::MemoryBits => {
+                compare(binary(BinaryOp::And, Types::INT, load(Types::INT), immediate()), is(0))
+            }
             Check::Float => node(Head::FloatCompare, Types::I1, [register(), register()]),
             Check::Overflow(op) => node(Head::Overflows(op), Types::I1, [register(), register()]),
         }
@@ -126,6 +140,8 @@ impl Check {
                 asm!(Cmp, size, s.source(left, m, 0), s.source(right, m, 1))
             }
             Check::Bits(source) => asm!(Test, size, s.register(m[0]), s.source(source, m, 1)),
+            Check::NarrowBits => asm!(Test, Byte, s.place(m), s.signed(m[1])),
+            Check::MemoryBits => asm!(Test, size, s.place(m), s.signed(m[1])),
             _ => {
                 let (bits, _) = super::memory::narrowness(s, node.args[0]);
                 asm!(Cmp, Size::holding(bits / 8), s.place(m), s.signed(m[1]))

@@ -64,6 +64,22 @@ fn logic(rules: &mut Rules) {
     rules.add("andn", 1, binary(BinaryOp::And, Types::INT, not(), register()), |s, m| {
         compute!(s, s.root_type(m), Andn, s.register(m[0]), s.register(m[2]))
     });
+    let less_one = binary(BinaryOp::Add, Types::INT, register(), is(-1));
+    let rule = rules.add(
+        "clear lowest bit",
+        1,
+        binary(BinaryOp::And, Types::INT, less_one, register()),
+        |s, m| compute!(s, s.root_type(m), Blsr, s.register(m[0])),
+    );
+    rule.only_if(|_, m| m[0] == m[2]);
+    let negated = binary(BinaryOp::Sub, Types::INT, is(0), register());
+    let rule = rules.add(
+        "keep lowest bit",
+        1,
+        binary(BinaryOp::And, Types::INT, negated, register()),
+        |s, m| compute!(s, s.root_type(m), Blsi, s.register(m[1])),
+    );
+    rule.only_if(|_, m| m[1] == m[2]);
     for (mask, mnemonic) in [(0xff, MovzxByte), (0xffff, MovzxWord), (0xffff_ffff, Mov)] {
         let low_bits = binary(BinaryOp::And, Types::INT, register(), is(mask));
         rules.add("keep low bits", 1, low_bits, move |s, m| {
@@ -108,6 +124,10 @@ fn shifts(rules: &mut Rules) {
             move |s, m| compute!(s, s.root_type(m), mnemonic, s.register(m[0])),
         );
     }
+    rules.add("double", 1, binary(BinaryOp::Shl, Types::INT, register(), is(1)), |s, m| {
+        let [operand] = s.leaves(m);
+        compute!(s, s.root_type(m), Lea, Place::at(operand, 0).indexed(operand, 1))
+    });
     let shifts =
         [(BinaryOp::Shl, Shl, Shlx), (BinaryOp::LShr, Shr, Shrx), (BinaryOp::AShr, Sar, Sarx)];
     for (op, fixed, variable) in shifts {
@@ -141,6 +161,17 @@ fn shifts(rules: &mut Rules) {
                     _ => read_in(s.register(m[2]), Gpr::RCX).into(),
                 };
                 match halves[0] == halves[1] {
+                    // Unlike the others, `rorx` leaves its operand alone.
+                    true if let Arg::Immediate(by) = count => {
+                        let width = 8 * i64::from(lane_bytes(ty));
+                        compute!(
+                            s,
+                            ty,
+                            Rorx,
+                            halves[0],
+                            if rotate == Ror { by } else { (width - by) % width }
+                        )
+                    }
                     true => s.update(ty, rotate, halves[0], &[count]),
                     false => s.update(ty, double, halves[kept], &[halves[1 - kept].into(), count]),
                 }
@@ -158,6 +189,27 @@ fn products(rules: &mut Rules) {
             compute!(s, s.root_type(m), Lea, place)
         });
     }
+    // A shift and a sum take a cycle less than a product.
+    for (mnemonic, excess) in [(Add, 1), (Sub, -1)] {
+        let shift =
+            move |factor: i64| Some(factor - excess).filter(|it| *it > 4 && it.count_ones() == 1);
+        let factor = immediate().when(move |f, value| f.as_signed(value).and_then(shift).is_some());
+        rules.add(
+            "shift and sum",
+            2,
+            binary(BinaryOp::Mul, Types::INT, register(), factor),
+            move |s, m| {
+                let (ty, [operand]) = (s.root_type(m), s.leaves(m));
+                let shifted = s.update(
+                    ty,
+                    Shl,
+                    operand,
+                    &[i64::from((s.signed(m[1]) - excess).ilog2()).into()],
+                );
+                s.update(ty, mnemonic, shifted, &[operand.into()])
+            },
+        );
+    }
     for source in Source::VARIABLE {
         let product = binary(BinaryOp::Mul, Types::INT, source.pattern(), immediate());
         rules.add("imul immediate", 2, product, move |s, m| {
@@ -168,6 +220,26 @@ fn products(rules: &mut Rules) {
             let (left, right) = (s.register(m[0]), s.source(source, m, 1));
             s.update(s.root_type(m), Imul, left, &[right])
         });
+    }
+    // A 64-bit product needs no fixed registers.
+    for op in [BinaryOp::UMulHigh, BinaryOp::SMulHigh] {
+        rules.add(
+            "multiply high by a constant",
+            3,
+            binary(op, Types::I32, register(), immediate()),
+            move |s, m| {
+                let ([operand], factor) = (s.leaves(m), s.signed(m[1]));
+                let (wide, factor) = match op {
+                    BinaryOp::UMulHigh => {
+                        (s.sized(Type::I64, Mov, Dword, &[operand.into()]), factor & 0xffff_ffff)
+                    }
+                    _ => (compute!(s, Type::I64, Movsxd, operand), factor),
+                };
+                let factor = s.filled(Type::I64, factor as u64);
+                let product = s.update(Type::I64, Imul, wide, &[factor.into()]);
+                s.update(Type::I64, Shr, product, &[32.into()])
+            },
+        );
     }
     for (op, mnemonic) in [(BinaryOp::UMulHigh, Mul), (BinaryOp::SMulHigh, ImulWide)] {
         rules.add(
@@ -240,7 +312,7 @@ fn extremes(rules: &mut Rules) {
 }
 
 /// Whether every rule for this `i32` ends in an instruction that clears the register's upper half.
-fn clears_upper_half(function: &Function, value: Value) -> bool {
+pub(super) fn clears_upper_half(function: &Function, value: Value) -> bool {
     use BinaryOp::*;
     matches!(function[value].op, Op::Binary(Add | Sub | Mul | And | Or | Xor | LShr))
         || matches!(function[value].op, Op::Load(_) | Op::LoadNarrow(..))

@@ -152,6 +152,21 @@ fn shuffle(s: &mut Selector, m: &Match) -> VReg {
     if let Some(result) = join(s, ty, [first, second], &words) {
         return result;
     }
+    if let Some(result) = join_twice(s, ty, [first, second], &words) {
+        return result;
+    }
+    // Words that come from different places can be merged first, and then moved together.
+    let [from_first, from_second] = [of_first, of_second]
+        .map(|words| words.iter().flatten().fold(0, |set, word| set | 1 << word));
+    let stays = |words: &Words| follows(words, |place| place);
+    if size_of(ty) == Ymm
+        && from_first & from_second == 0_i64
+        && !stays(&of_first)
+        && !stays(&of_second)
+    {
+        let merged = compute!(s, ty.with_lanes(8 / per_lane), Vpblendd, first, second, from_second);
+        return permute(s, ty, merged, &words.map(|word| word.map(|it| it % 8)));
+    }
     let taken = (0..8).filter(|&place| of_second[place].is_some()).map(|place| 1 << place);
     let (first, second) = (permute(s, ty, first, &of_first), permute(s, ty, second, &of_second));
     compute!(s, ty, Vpblendd, first, second, taken.sum::<i64>())
@@ -175,6 +190,22 @@ fn join(s: &mut Selector, ty: Type, [first, second]: [VReg; 2], words: &Words) -
         0x20 => compute!(s, ty, Vinserti128, first, second, 1),
         immediate => s.sized(ty, Vperm2i128, Ymm, &[first.into(), second.into(), immediate.into()]),
     })
+}
+
+/// The shuffles of two sources that are two instructions: a run of words that starts in one and
+/// ends in the other, and a choice within each half that leaves its pairs out of order.
+fn join_twice(s: &mut Selector, ty: Type, sources: [VReg; 2], words: &Words) -> Option<VReg> {
+    let Some(start) = (1..16).find(|start| follows(words, |place| (start + place) % 16)) else {
+        let crossed: Words = std::array::from_fn(|place| words[[0, 1, 4, 5, 2, 3, 6, 7][place]]);
+        let paired = (size_of(ty) == Ymm)
+            .then(|| join(s, ty.with_lanes(32 / lane_bytes(ty)), sources, &crossed))??;
+        return Some(compute!(s, ty, Vpermq, paired, 0b11_01_10_00));
+    };
+    let [low, high] = if start < 8 { sources } else { [sources[1], sources[0]] };
+    let whole = Type::I32.with_lanes(8);
+    let middle = compute!(s, whole, Vperm2i128, low, high, 0x21);
+    let [low, high] = if start % 8 < 4 { [low, middle] } else { [middle, high] };
+    Some(compute!(s, ty, Vpalignr, high, low, i64::from(start % 4 * 4)))
 }
 
 /// Rearranges the words of one source.

@@ -1,5 +1,7 @@
 //! Arithmetic on vectors of integers.
 
+use trilane_ir::PackedOp;
+
 use super::lanes::{self, high_half};
 use super::prelude::*;
 
@@ -10,6 +12,53 @@ pub(super) fn add(rules: &mut Rules) {
     shifts(rules);
     products(rules);
     quotients(rules);
+    packed(rules);
+}
+
+fn packed(rules: &mut Rules) {
+    for source in Source::VARIABLE {
+        let pattern = node(Head::Packed, Types::VI32, [register(), source.pattern()]);
+        rules.add("packed lanes", 1, pattern, move |s, m| {
+            let mnemonic = packed_mnemonic(&s.function[m.root()].op);
+            compute!(s, s.root_type(m), mnemonic, s.register(m[0]), s.source(source, m, 1))
+        });
+    }
+    rules.add("resize packed lanes", 1, node(Head::Packed, Types::VI32, [register()]), |s, m| {
+        let (ty, [operand]) = (s.root_type(m), s.leaves(m));
+        match packed_mnemonic(&s.function[m.root()].op) {
+            // It saturates, so the high bytes must be clear.
+            Vpackuswb => {
+                let wide = s.ty(m[0]);
+                let clean = compute!(s, wide, Vpand, operand, s.filled(wide, 0x00ff_00ff));
+                compute!(s, ty, Vpackuswb, clean, high_half(s, clean))
+            }
+            mnemonic => compute!(s, ty, mnemonic, operand),
+        }
+    });
+}
+
+fn packed_mnemonic(op: &Op) -> Mnemonic {
+    let &Op::Packed(op, bits) = op else { unreachable!("the pattern is a packed operation") };
+    let mnemonics = match op {
+        PackedOp::Binary(BinaryOp::Add) => [Vpaddb, Vpaddw],
+        PackedOp::Binary(BinaryOp::Sub) => [Vpsubb, Vpsubw],
+        PackedOp::Binary(BinaryOp::Mul) => [Vpmullw; 2],
+        PackedOp::Binary(BinaryOp::UMin) => [Vpminub, Vpminuw],
+        PackedOp::Binary(BinaryOp::UMax) => [Vpmaxub, Vpmaxuw],
+        PackedOp::Binary(BinaryOp::SMin) => [Vpminsb, Vpminsw],
+        PackedOp::Binary(BinaryOp::SMax) => [Vpmaxsb, Vpmaxsw],
+        PackedOp::Binary(BinaryOp::UAddSat) => [Vpaddusb, Vpaddusw],
+        PackedOp::Binary(BinaryOp::SAddSat) => [Vpaddsb, Vpaddsw],
+        PackedOp::Binary(BinaryOp::USubSat) => [Vpsubusb, Vpsubusw],
+        PackedOp::Binary(BinaryOp::SSubSat) => [Vpsubsb, Vpsubsw],
+        PackedOp::Equal => [Vpcmpeqb, Vpcmpeqw],
+        PackedOp::Greater => [Vpcmpgtb, Vpcmpgtw],
+        PackedOp::ZeroExtend => [Vpmovzxbw; 2],
+        PackedOp::SignExtend => [Vpmovsxbw; 2],
+        PackedOp::Truncate => [Vpackuswb; 2],
+        _ => unreachable!("packing makes no {op:?}"),
+    };
+    mnemonics[usize::from(bits == 16)]
 }
 
 fn plain(rules: &mut Rules) {
@@ -50,6 +99,11 @@ fn plain(rules: &mut Rules) {
 }
 
 fn shifts(rules: &mut Rules) {
+    // More ports add than shift.
+    rules.add("vector double", 1, binary(BinaryOp::Shl, Types::VINT, register(), is(1)), |s, m| {
+        let (ty, [operand]) = (s.root_type(m), s.leaves(m));
+        compute!(s, ty, by_lane(ty, [Vpaddd, Vpaddq]), operand, operand)
+    });
     let shifts = [
         (BinaryOp::Shl, Types::VINT, [Vpslld, Vpsllq]),
         (BinaryOp::LShr, Types::VINT, [Vpsrld, Vpsrlq]),
