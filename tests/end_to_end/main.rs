@@ -11,8 +11,6 @@ mod files;
 mod finding_faults;
 mod kernels;
 mod libc;
-mod libc;
-mod linker;
 mod linker;
 mod nyuzi_code;
 mod ptx;
