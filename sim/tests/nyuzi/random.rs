@@ -62,10 +62,12 @@ pub fn random_statement(random: &mut SmallRng) -> String {
 /// Where the threads' data lies, their final registers among it.
 const DATA: (u32, u32) = (64 << 10, 128 << 10);
 
-/// Every thread runs the same random statements three times, on data of its own.
-fn random_program(seed: u64, paged: bool) -> Image {
+/// Every thread runs the same random statements three times, on data of its own. None has any
+/// of the `omitted` words.
+fn random_program(seed: u64, paged: bool, omitted: &[&str]) -> Image {
     let random = &mut SmallRng::seed_from_u64(seed);
-    let body: Vec<_> = (0..300).map(|_| random_statement(random)).collect();
+    let is_wanted = |statement: &String| !omitted.iter().any(|word| statement.contains(word));
+    let body: Vec<_> = (0..300).map(|_| random_statement(random)).filter(is_wanted).collect();
     let lanes: Vec<_> = (0..16).map(|_| random.random::<u32>().to_string()).collect();
     let for_each_register = |text: fn(u32) -> String| (0..8).map(text).collect::<String>();
     let clear = for_each_register(|n| format!("move s{n}, {n}; move v{n}, {n};"));
@@ -98,7 +100,7 @@ fn finish(image: &Image, settings: &str, mode: Mode, observer: &mut impl Observe
 #[test]
 fn the_engines_leave_the_same_state() {
     for seed in seeds(60) {
-        let image = random_program(seed, seed % 2 == 1);
+        let image = random_program(seed, seed % 2 == 1, &[]);
         let settings = ["", "float=rtl", "cores=2 quantum=70 l1d.sets=2 l2.sets=4 dtlb.sets=2"];
         let settings = settings[seed as usize % 3];
         let fast = |jit| finish(&image, &format!("{settings} jit={jit}"), Mode::Fast, &mut ());
@@ -128,8 +130,9 @@ fn the_hardware_does_the_same() {
     };
     let folder = tempfile::tempdir().unwrap();
     for seed in seeds(4) {
-        // When the hardware misses a TLB depends on timing, so the MMU stays off.
-        let image = random_program(seed, false).booting_at(0).unwrap();
+        // When the hardware misses a TLB depends on timing, so the MMU stays off. The testbench
+        // logs no register write, of any thread, in a cycle in which a `store_sync` is under way.
+        let image = random_program(seed, false, &["store_sync"]).booting_at(0).unwrap();
         std::fs::write(folder.path().join("image.hex"), hex::write(&image, 0).unwrap()).unwrap();
         let output = Command::new(&model)
             .args(["+bin=image.hex", "+trace", "+autoflushl2", "+memdumpfile=memory"])

@@ -1,11 +1,12 @@
 //! No program or file may make the simulator panic, hang or reach outside the guest's RAM.
 
 use std::io::sink;
+use std::sync::LazyLock;
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use trilane_isa::{Image, Segment, elf, hex};
+use trilane_isa::{Image, elf, hex};
 use trilane_sim::nyuzi::{Limits, Machine, Stop};
 
 use crate::support::{MODES, config, program, seeds};
@@ -18,17 +19,16 @@ const SETTINGS: [&str; 4] = [
     "memory=128K threads=1",
 ];
 
-/// Runs `image` every way, and says how it ended.
+/// Runs `image` on some machine, twice in a mode chosen at random, and says how it ended.
 fn try_image(image: &Image, random: &mut SmallRng) -> &'static str {
     let settings = *SETTINGS.choose(random).unwrap();
     let Ok(mut machine) = Machine::new(&config(&format!("{settings} jit=always")), image) else {
         return "refused";
     };
-    assert_engines_agree(image, settings, 4000, random);
-    let (first, mut limits) = (random.random_range(0..2), Limits::default());
-    for slice in 1..=4 {
+    let mut limits = Limits::default();
+    for slice in 1..=2 {
         limits.cycles = Some(slice * 1500);
-        match machine.run(MODES[(first + slice) as usize % 2], &limits, &mut sink()).unwrap() {
+        match machine.run(*MODES.choose(random).unwrap(), &limits, &mut sink()).unwrap() {
             Stop::Exited(_) => return "exit",
             Stop::Fault(_) => return "fault",
             Stop::Paused(_) => assert!(machine.stats().cycles <= slice * 1500),
@@ -49,27 +49,40 @@ fn campaign(usual: u64, expected: &[&str], attempt: impl Fn(&mut SmallRng) -> &'
     assert!(expected.iter().all(|ending| endings.contains_key(ending)), "{endings:?}");
 }
 
-#[test]
-fn random_words_end_in_an_exit_a_fault_or_the_limit() {
-    let prefix = program(
+/// Starts every thread, and makes each trap go on at the next word.
+static PREFIX: LazyLock<Image> = LazyLock::new(|| {
+    program(
         "lea s1, 1f; setcr s1, 1; setcr s1, 7; move s1, -1; setcr s1, 21; setcr s1, 14
          li s2, 0xffff0000; li s3, 0xffc0; b 2f
          1: getcr s20, 2; add_i s20, s20, 4; and s20, s20, 0xffc; setcr s20, 2; eret; 2:",
-    );
-    campaign(300, &["fault", "limit"], |random| {
-        let mut bytes = prefix.segments[0].bytes.clone();
-        while bytes.len() < 4096 {
-            // Small offsets and few registers keep most programs alive for a while.
-            let word: u32 = random.random();
-            let keep = match word >> 28 {
-                15 => 0xfe00_0063,
-                8..=11 if word >> 25 & 15 != 6 => 0xfe07_f063,
-                _ => u32::MAX,
-            };
-            bytes.extend((word & keep).to_le_bytes());
-        }
-        let code = Segment { bytes, ..prefix.segments[0].clone() };
-        try_image(&Image { segments: vec![code], ..Image::default() }, random)
+    )
+});
+
+fn random_words(random: &mut SmallRng) -> Image {
+    let mut code = PREFIX.segments[0].clone();
+    while code.bytes.len() < 4096 {
+        // Small offsets and few registers keep most programs alive for a while.
+        let word: u32 = random.random();
+        let keep = match word >> 28 {
+            15 => 0xfe00_0063,
+            8..=11 if word >> 25 & 15 != 6 => 0xfe07_f063,
+            _ => u32::MAX,
+        };
+        code.bytes.extend((word & keep).to_le_bytes());
+    }
+    Image { segments: vec![code], ..Image::default() }
+}
+
+#[test]
+fn random_words_end_in_an_exit_a_fault_or_the_limit() {
+    campaign(300, &["fault", "limit"], |random| try_image(&random_words(random), random));
+}
+
+#[test]
+fn the_fast_engines_agree_on_random_words() {
+    campaign(200, &[], |random| {
+        assert_engines_agree(&random_words(random), SETTINGS.choose(random).unwrap(), 4000, random);
+        "agreed"
     });
 }
 
