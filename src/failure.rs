@@ -8,7 +8,9 @@ use trilane_runtime::Error;
 use trilane_sim::nyuzi::{ConfigError, LoadError};
 
 /// No more undefined symbols than this are listed one by one.
-const LISTED_SYMBOLS: usize = 20;
+const LISTED_SYMBOLS: usize = 8;
+/// A longer stretch would make the whole of a long line show.
+const UNDERLINED_BYTES: usize = 60;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -55,7 +57,7 @@ fn render_ir(error: &trilane_ir::Error) -> String {
     let snippet = error.place().and_then(|place| Some((place, source_line(place)?)));
     let Some((place, line)) = snippet else { return format!("error: {error}") };
     let start = line.floor_char_boundary(place.column as usize - 1);
-    let end = line.floor_char_boundary(start + place.span.len());
+    let end = line.floor_char_boundary(start + place.span.len().min(UNDERLINED_BYTES));
     let snippet = Snippet::source(&line).line_start(place.line as usize);
     let snippet = snippet.annotation(AnnotationKind::Primary.span(start..end));
     Renderer::plain().render(&[Level::ERROR.primary_title(error.to_string()).element(snippet)])

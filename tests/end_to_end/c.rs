@@ -4,7 +4,7 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, Verdict, need_clang, need_x86, targets, trials};
+use crate::support::{Folder, Skipped, Verdict, need_clang, need_x86, targets, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         the_abi_follows_the_option_or_the_other_inputs,
         an_object_remembers_its_abi,
         nyuzi_constraints_and_clobbers_pass_through_clang,
+        masks_work_with_old_and_new_clang,
         assembly_is_preprocessed,
         x86_assembly_is_assembled,
         errors_point_into_the_source,
@@ -125,6 +126,30 @@ fn nyuzi_constraints_and_clobbers_pass_through_clang(folder: &Folder) -> Verdict
     Ok(())
 }
 
+fn masks_work_with_old_and_new_clang(folder: &Folder) -> Verdict {
+    need_clang()?;
+    let program = r#"#include <nyuzi.h>
+        #include <stdio.h>
+        volatile veci16_t given = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        veci16_t stored;
+        int main(void) {
+            veci16_t lanes = given;
+            vmask_t high = __builtin_nyuzi_mask_cmpi_sgt(lanes, (veci16_t)12);
+            __builtin_nyuzi_block_storei_masked(&stored, __builtin_nyuzi_vector_mixi(high, lanes, -lanes), 0x5002);
+            veci16_t found = __builtin_nyuzi_gather_loadi_masked((int)&stored + (15 - lanes) * 4, high | 2);
+            printf("%x %d %d %d %d %d", high, stored[12], stored[13], stored[14], found[1], found[14]);
+        }"#;
+    folder.write("a.c", program);
+    let expected = "e000 -12 0 14 14 -1";
+    folder.trilane("run a.c --fast").prints(expected);
+    Command::new("clang-14")
+        .arg("--version")
+        .output()
+        .map_err(|_| Skipped("there is no clang-14".into()))?;
+    folder.trilane("run a.c --fast --clang clang-14").prints(expected);
+    Ok(())
+}
+
 fn assembly_is_preprocessed(folder: &Folder) -> Verdict {
     need_clang()?;
     folder.write(
@@ -151,6 +176,7 @@ fn errors_point_into_the_source(folder: &Folder) -> Verdict {
     need_clang()?;
     folder.write("syntax.c", "int main(void) {\n  return x;\n}");
     folder.trilane("compile syntax.c -o out").fails(&["syntax.c:2:10", "undeclared"]);
+    folder.trilane("compare syntax.c --target interp,nyuzi").fails(&["syntax.c", "undeclared"]);
     folder.write("link.c", "int absent(void);\nint main(void) {\n  return 1 + absent();\n}");
     for target in targets() {
         folder.trilane(&format!("run link.c --target {target}")).fails(&["link.c:3:14", "absent"]);

@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
         an_unknown_symbol_is_named_at_its_use,
         bad_settings_are_named,
         files_that_do_not_go_together_are_refused,
+        absurd_sizes_are_refused,
         outputs_never_replace_inputs,
         a_failure_keeps_the_old_output,
         a_runaway_program_stops_at_its_limit,
@@ -109,6 +110,24 @@ fn files_that_do_not_go_together_are_refused(folder: &Folder) -> Verdict {
     folder.trilane("run a.elf --target interp").fails(&["a.elf", "nyuzi"]);
     folder.trilane("compile again.ll --target ptx --emit hex").fails(&["--emit asm"]);
     folder.trilane("compile again.ll --emit obj").fails(&["-o"]);
+    Ok(())
+}
+
+fn absurd_sizes_are_refused(folder: &Folder) -> Verdict {
+    let deep = format!("global {}i8{} undef", "[1 x ".repeat(100_000), "]".repeat(100_000));
+    for (variable, cause) in [
+        ("global [4294967295 x i8] zeroinitializer", "at most"),
+        ("constant [2000000000 x i8] zeroinitializer", "at most"),
+        ("global [2000000000 x i8] zeroinitializer", "a hex image holds"),
+        ("global i8388607 0", "4096 bits"),
+        (&deep, "256 deep"),
+    ] {
+        let main = "define i8 @main() {\n %a = load volatile i8, ptr @x\n ret i8 %a\n}";
+        folder.write("a.ll", format!("@x = {variable}\n{main}"));
+        let run = folder.trilane("compile a.ll -o a.hex").fails(&[cause]);
+        assert!(run.stderr.len() < 1000, "a long line is cut short");
+    }
+    assert_eq!(folder.names(), ["a.ll"]);
     Ok(())
 }
 

@@ -57,7 +57,7 @@ pub fn need_x86() -> Verdict {
 pub fn need_clang() -> Verdict {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let names =
-        ["clang".to_owned()].into_iter().chain((15..40).map(|version| format!("clang-{version}")));
+        ["clang".to_owned()].into_iter().chain((14..40).map(|version| format!("clang-{version}")));
     let mut paths = names
         .flat_map(|name| std::env::split_paths(&folders).map(move |folder| folder.join(&name)));
     paths.find(|path| path.is_file()).map(drop).ok_or(Skipped("there is no clang".to_owned()))

@@ -140,7 +140,8 @@ impl<'a> Parser<'a> {
     /// Whether the next token is on the line of the one before it.
     pub(super) fn on_same_line(&self) -> bool {
         let gap = self.token(self.next - 1).end as usize..self.token(self.next).start as usize;
-        self.kind() != Kind::End && !self.source[gap].bytes().any(|byte| byte == b'\n')
+        self.kind() != Kind::End
+            && !self.source[gap].bytes().any(|byte| matches!(byte, b'\r' | b'\n'))
     }
 
     pub(super) fn place(&self, start: u32, end: u32) -> Place {

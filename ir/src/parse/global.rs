@@ -137,6 +137,9 @@ impl Parser<'_> {
             let mut variable =
                 Variable { size: shape.size, align, constant, ..Variable::default() };
             let late_fields = self.late_fields.len();
+            if constant {
+                self.count_as_initialized(&variable).map_err(|e| self.error(at, e))?;
+            }
             self.initialize(symbol, &mut variable, 0, contents).map_err(|e| self.error(at, e))?;
             if self.thread_locals.contains(&symbol) {
                 if self.late_fields.len() > late_fields {

@@ -77,6 +77,15 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// A file holds all of a constant, and all of a variable that is not all zeros.
+    pub(super) fn count_as_initialized(&mut self, variable: &Variable) -> Result<(), String> {
+        self.initialized_bytes += variable.size as usize;
+        if self.initialized_bytes > MAX_INITIALIZED_BYTES {
+            return Err(format!("a file may initialise at most {MAX_INITIALIZED_BYTES} bytes"));
+        }
+        Ok(())
+    }
+
     fn bytes_at<'v>(
         &mut self,
         variable: &'v mut Variable,
@@ -85,9 +94,8 @@ impl Parser<'_> {
     ) -> Result<&'v mut [u8], String> {
         let end = offset as usize + length;
         if end > variable.bytes.len() {
-            self.initialized_bytes += end - variable.bytes.len();
-            if self.initialized_bytes > MAX_INITIALIZED_BYTES {
-                return Err(format!("a file may initialise at most {MAX_INITIALIZED_BYTES} bytes"));
+            if variable.bytes.is_empty() && !variable.constant {
+                self.count_as_initialized(variable)?;
             }
             variable.bytes.resize(end, 0);
         }

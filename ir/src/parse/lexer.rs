@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use logos::Logos;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\x0c\u{feff}]+", skip r";[^\n]*", skip r"/\*([^*]|\*+[^*/])*\*+/")]
+#[logos(skip r"[ \t\r\n\x0c\u{feff}]+", skip r";[^\r\n]*", skip r"/\*([^*]|\*+[^*/])*\*+/")]
 pub(super) enum Kind {
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*")]
     Word,

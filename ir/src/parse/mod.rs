@@ -37,7 +37,7 @@ const MAX_INTEGER_BITS: u16 = 4096;
 const MAX_LANES: u16 = 4096;
 const MAX_VECTOR_BITS: u32 = 1 << 18;
 /// A value is taken apart into its scalars and lanes, so their number bounds the work that it makes.
-const MAX_VALUE_PARTS: u64 = 1 << 16;
+const MAX_VALUE_PARTS: u64 = 1 << 14;
 const MAX_TYPE_BYTES: u64 = 1 << 48;
 const MAX_VARIABLE_BYTES: u64 = 1 << 31;
 const MAX_INITIALIZED_BYTES: usize = 1 << 27;

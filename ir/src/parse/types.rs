@@ -18,7 +18,8 @@ pub(super) struct Shape {
     pub align: u32,
     /// How many aggregates nest in it.
     pub depth: u32,
-    /// How many lanes and words it has; an empty aggregate counts as one.
+    /// How many scalars and lanes it has. An empty aggregate counts as one, and a wide integer as
+    /// the square of its words, which is what multiplying it takes.
     pub parts: u64,
     /// The name of the unsupported float for whose bits `ty` stands. Memory may hold one.
     pub foreign: Option<&'static str>,
@@ -55,7 +56,7 @@ impl Parser<'_> {
             Some(name) => Err(self.unsupported(start, &format!("the type `{name}`"))),
             None if shape.parts > MAX_VALUE_PARTS => Err(self.error(
                 start,
-                format!("a value has at most {MAX_VALUE_PARTS} members, lanes and words"),
+                format!("this is too large for a value, which has at most {MAX_VALUE_PARTS} parts"),
             )),
             None => Ok(shape.ty),
         }
@@ -170,7 +171,7 @@ impl Parser<'_> {
     pub(super) fn simple(&self, ty: Type) -> Shape {
         let align = self.layout.align(ty);
         let size = self.layout.bits(ty).div_ceil(8).next_multiple_of(align).into();
-        let parts = u64::from(ty.lanes() * self.layout.bits(ty.element()).div_ceil(64));
+        let parts = u64::from(ty.lanes() * self.layout.bits(ty.element()).div_ceil(64).pow(2));
         Shape { ty, size, align, depth: 0, parts, foreign: None }
     }
 

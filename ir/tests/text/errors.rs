@@ -74,11 +74,14 @@ fn absurd_sizes_are_refused() {
     assert_error("@x = global [4294967295 x i8] zeroinitializer", "1:13:", "at most");
     let doubling: String =
         (0..40).map(|n| format!("%t{} = type {{ %t{n}, %t{n} }}\n", n + 1)).collect();
-    for ty in ["[100000000 x i8]", "[4294967295 x {}]", "<4096 x i4096>", "%t40"] {
+    for ty in ["[100000000 x i8]", "[4294967295 x {}]", "<4096 x i4096>", "<64 x i4096>", "%t40"] {
         let load = format!("define void @f() {{ load {ty}, ptr null\nret void }}");
         assert_error(&format!("{load}\n%t0 = type {{}}\n{doubling}"), "1:2", "at most");
     }
     let gap = "[2000000000 x i8]";
     let sparse = format!("@x = global {{ {gap}, i8 }} {{ {gap} zeroinitializer, i8 1 }}");
     assert_error(&sparse, "1:13:", "at most");
+    let tail = format!("@x = global {{ i8, {gap} }} {{ i8 1, {gap} zeroinitializer }}");
+    assert_error(&tail, "1:13:", "at most");
+    assert_error(&format!("@x = constant {gap} zeroinitializer"), "1:15:", "at most");
 }

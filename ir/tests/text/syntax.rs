@@ -43,6 +43,7 @@ fn line_ends_and_marks_do_not_matter() {
     let text = include_str!("features.ll");
     let foreign = format!("\u{feff}{}", text.trim_end().replace("  ", "\t").replace('\n', "\r\n"));
     assert_eq!(printed(&foreign), printed(text));
+    assert_eq!(printed(&text.replace('\n', "\r")), printed(text));
 }
 
 #[test]
@@ -113,4 +114,13 @@ fn a_body_need_not_end_where_llvm_would_print_its_end() {
     assert!(
         ["a", "b", "c"].iter().all(|&it| module.globals[module.find(it).unwrap()].is_defined())
     );
+}
+
+#[test]
+fn memory_may_hold_floats_that_no_instruction_takes() {
+    let one = |ty: &str, literal: &str| printed(&format!("@x = global {ty} {literal}, align 16"));
+    let extended = one("x86_fp80", "0xK3FFF8000000000000000");
+    assert_eq!(extended, one("i80", "u0x3FFF8000000000000000"));
+    let quadruple = one("fp128", "0xL00000000000000013FFF000000000000");
+    assert_eq!(quadruple, one("i128", "u0x3FFF0000000000000000000000000001"));
 }

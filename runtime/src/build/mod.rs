@@ -15,6 +15,9 @@ pub use self::executable::Executable;
 use crate::program::NamedObject;
 use crate::{Error, Program, Target};
 
+/// A hex image spells out zeroed memory too.
+const MAX_HEX_BYTES: u64 = 128 << 20;
+
 /// How to compile.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -143,7 +146,14 @@ impl Program {
             }
             (Target::Nyuzi, Emit::Executable | Emit::Hex | Emit::Binary) => {
                 let (image, statistics) = self.link_nyuzi(options)?;
+                let bytes: u64 =
+                    image.segments.iter().map(|it| it.end() - u64::from(it.address)).sum();
                 match emit {
+                    Emit::Hex if bytes > MAX_HEX_BYTES => {
+                        return refuse(&format!(
+                            "the program takes {bytes} bytes, and a hex image holds at most {MAX_HEX_BYTES}"
+                        ));
+                    }
                     Emit::Hex => (hex::write(&image, options.image_base)?.into_bytes(), statistics),
                     Emit::Binary => (image.flatten()?, statistics),
                     _ => (elf::write_executable(&image)?, statistics),

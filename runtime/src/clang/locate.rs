@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::FIRST_WITH_BUILTINS;
+/// Before this release there are no vectors of `bool`, and Nyuzi's masks cost many instructions.
+const FIRST_WITH_MASKS: u32 = 15;
 
 const NOT_FOUND: &str = "this needs clang, and there is none on PATH. Install it \
     (`apt install clang`, `dnf install clang` or `brew install llvm`), or name it with --clang";
 
 /// The program and its major version: the one given, or else `clang`, or else the newest `clang-N`.
-/// A `clang` too old for Nyuzi's builtins gives way to a newer `clang-N`.
+/// A `clang` too old for masks gives way to a newer `clang-N`.
 pub(super) fn locate(given: Option<&Path>) -> Result<(PathBuf, u32), String> {
     if let Some(path) = given {
         return probe(path).map_err(|cause| format!("cannot run {}: {cause}", path.display()));
     }
     match probe(Path::new("clang")).ok() {
-        Some(plain) if plain.1 >= FIRST_WITH_BUILTINS => Ok(plain),
+        Some(plain) if plain.1 >= FIRST_WITH_MASKS => Ok(plain),
         plain => versioned().chain(plain).max_by_key(|found| found.1).ok_or(NOT_FOUND.to_owned()),
     }
 }

@@ -17,8 +17,8 @@ use tempfile::TempDir;
 use crate::input::{Language, Source};
 use crate::{Abi, Error, Target, guest};
 
-/// The first release with vectors of `bool`, which the header of Nyuzi's builtins needs.
-const FIRST_WITH_BUILTINS: u32 = 15;
+/// The first release that can compile the header of Nyuzi's builtins.
+const FIRST_WITH_BUILTINS: u32 = 14;
 
 /// The clang that was found, set up for one link.
 pub(crate) struct Clang<'a> {
@@ -163,9 +163,12 @@ impl<'a> Clang<'a> {
 
     fn finish(&mut self, name: &str, outcome: Result<Output, String>) -> Result<Vec<u8>, Error> {
         let output = outcome.map_err(|messages| {
+            // The first line stands alone in a table or a log, so it repeats the first error.
+            let first = messages.lines().find_map(|line| Some(line.split_once("error: ")?.1));
+            let cause = first.map_or(String::new(), |cause| format!(": {cause}"));
             Error::input(
                 name,
-                format!("{} failed\n{}", self.program.display(), messages.trim_end()),
+                format!("{} failed{cause}\n{}", self.program.display(), messages.trim_end()),
             )
         })?;
         self.warnings.push_str(&output.warnings);

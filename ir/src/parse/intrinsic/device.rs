@@ -87,12 +87,17 @@ impl Parser<'_> {
 
     pub(super) fn nyuzi(&mut self, call: &Call) -> Option<Value> {
         let name = call.name.strip_prefix("__builtin_nyuzi_")?;
+        let mut args = call.args.to_vec();
+        // C for an older clang can pass a mask only as an `i16`.
+        if let Some(mask) = args.last_mut().filter(|_| name.ends_with("_masked")) {
+            *mask = self.body.cast(CastOp::Bitcast, *mask, Type::I1.with_lanes(16));
+        }
         let register = |number| {
             let number = self.body.function.as_bits(number)?;
             (number < CONTROL_REGISTERS).then_some(number as u8)
         };
         let word = Access::aligned(4);
-        let (op, args) = match (name.strip_suffix("_masked").unwrap_or(name), call.args) {
+        let (op, args) = match (name.strip_suffix("_masked").unwrap_or(name), &args[..]) {
             ("read_control_reg", &[number]) => (Op::ReadControl(register(number)?), vec![]),
             ("write_control_reg", &[number, value]) => {
                 (Op::WriteControl(register(number)?), vec![value])

@@ -250,6 +250,7 @@ impl Parser<'_> {
             }
             ("ptrmask", &[pointer, mask]) if !ty.is_vector() => {
                 let bits = body.cast(CastOp::PtrToInt, pointer, address);
+                let mask = body.convert(CastOp::ZExt, mask, address);
                 let kept = body.binary(BinaryOp::And, bits, mask);
                 body.cast(CastOp::IntToPtr, kept, ty)
             }

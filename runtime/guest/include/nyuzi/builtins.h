@@ -6,13 +6,25 @@
 typedef int __veci16 __attribute__((__vector_size__(64)));
 typedef unsigned __vecu16 __attribute__((__vector_size__(64)));
 typedef float __vecf16 __attribute__((__vector_size__(64)));
+
+#if __clang_major__ < 15
+/* There are no vectors of bits yet, so trilane's intrinsics take a mask as a number too. */
+typedef unsigned short __lanes16;
+#define __NYUZI_BITS ((__veci16){1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768})
+#define __NYUZI_LANES(mask) (mask)
+#define __NYUZI_SPREAD(mask) ((__NYUZI_BITS & (int)(mask)) != 0)
+#define __NYUZI_MASK(test) (unsigned short)__builtin_reduce_xor((test) & __NYUZI_BITS)
+#else
 #ifdef __cplusplus
 typedef bool __lanes16 __attribute__((__ext_vector_type__(16)));
 #else
 typedef _Bool __lanes16 __attribute__((__ext_vector_type__(16)));
 #endif
-
 #define __NYUZI_LANES(mask) __builtin_bit_cast(__lanes16, mask)
+#define __NYUZI_SPREAD(mask) (-__builtin_convertvector(__NYUZI_LANES(mask), __veci16))
+#define __NYUZI_MASK(test) __builtin_bit_cast(unsigned short, __builtin_convertvector(test, __lanes16))
+#endif
+
 #define __NYUZI_LLVM(name) __asm__("llvm.nyuzi.__builtin_nyuzi_" #name)
 #define __NYUZI_INLINE static __inline__ __attribute__((__always_inline__, __nodebug__))
 
@@ -40,7 +52,7 @@ void __builtin_nyuzi_write_control_reg(int, int) __NYUZI_LLVM(write_control_reg)
     }                                                                                                     \
     /* Clang's optimiser makes one `select` of this. */                                                   \
     __NYUZI_INLINE vector __builtin_nyuzi_vector_mix##t(unsigned short __mask, vector __set, vector __clear) { \
-        __veci16 __chosen = -__builtin_convertvector(__NYUZI_LANES(__mask), __veci16);                    \
+        __veci16 __chosen = __NYUZI_SPREAD(__mask);                                                       \
         return (vector)(((__veci16)__set & __chosen) | ((__veci16)__clear & ~__chosen));                  \
     }
 
@@ -49,7 +61,7 @@ __NYUZI_LANE_TYPE(f, __vecf16)
 
 #define __NYUZI_COMPARE(name, vector, relation)                                                  \
     __NYUZI_INLINE unsigned short __builtin_nyuzi_mask_cmp##name(vector __left, vector __right) { \
-        return __builtin_bit_cast(unsigned short, __builtin_convertvector(__left relation __right, __lanes16)); \
+        return __NYUZI_MASK(__left relation __right);                                             \
     }
 #define __NYUZI_ORDER(prefix, vector)                                         \
     __NYUZI_COMPARE(prefix##gt, vector, >) __NYUZI_COMPARE(prefix##ge, vector, >=) \
