@@ -87,8 +87,9 @@ fn regroup(
     timings: &mut SecondaryMap<Value, Timing>,
     root: Value,
 ) -> bool {
-    let (mut nodes, mut pending): (SmallVec<[Value; 8]>, SmallVec<[(u32, usize, Value); 8]>) =
-        (smallvec![root], smallvec![]);
+    let mut nodes: SmallVec<[Value; 8]> = smallvec![root];
+    // The operands yet to be combined: when each is ready, its place, and itself.
+    let mut pending = SmallVec::<[(u32, usize, Value); 8]>::new();
     let mut next = 0;
     while let Some(&node) = nodes.get(next) {
         for &arg in &function[node].args {
