@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trilane_runtime::{Abi, SourceOptions};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "C and C++")]
 pub struct COptions {
     /// The sizes of C's types [default: as in the IR files, else ilp32 on nyuzi and lp64 elsewhere]
@@ -20,7 +20,7 @@ pub struct COptions {
     include: Vec<OsString>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    define: Vec<OsString>,
+    pub define: Vec<OsString>,
     /// Pass any flag to clang. Those that start -U, -f, -m, -W or -std=, and -w, need no --cflag
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     cflag: Vec<OsString>,

@@ -14,6 +14,7 @@ mod analyze;
 mod c_options;
 mod compare;
 mod compile;
+mod config;
 mod debug;
 mod disasm;
 mod emulator;
@@ -26,6 +27,7 @@ mod output;
 mod reduce;
 mod run;
 mod simulate;
+mod sweep;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -60,6 +62,12 @@ enum Command {
     Debug(debug::Arguments),
     /// Run a Nyuzi image with the flags and output of upstream's nyuzi_emulator
     Emulator(emulator::Arguments),
+    /// Print every key of the Nyuzi machine, with its value and meaning, as a TOML file
+    Config(simulate::machine::Description),
+    /// Simulate programs on many machines, and write tables and plots
+    Sweep(Box<sweep::Arguments>),
+    #[command(hide = true)]
+    SweepTask(sweep::Task),
 }
 
 /// Under the emulator's name, the command line is that subcommand's.
@@ -83,6 +91,9 @@ pub fn main(allocators: &Registry) -> ExitCode {
         Command::Reduce(arguments) => reduce::reduce(arguments, allocators),
         Command::Debug(arguments) => debug::debug(arguments, allocators),
         Command::Emulator(arguments) => emulator::emulate(arguments),
+        Command::Config(description) => config::config(&description),
+        Command::Sweep(arguments) => sweep::sweep(*arguments, allocators),
+        Command::SweepTask(task) => sweep::task(&task),
         Command::Opt(arguments) => opt::opt(arguments),
         Command::Analyze(analysis) => analyze::analyze(analysis),
     };

@@ -12,7 +12,9 @@ use crate::c_options::COptions;
 use crate::failure::Failure;
 use crate::output::{self, Destination};
 
-#[derive(clap::Args)]
+const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+
+#[derive(Clone, clap::Args)]
 pub struct Build {
     /// LLVM IR (.ll), C (.c, .cpp), GPU source (.cu, .cl), assembly (.s, .S), ELF objects and
     /// archives to link; or one ELF executable or hex image
@@ -25,7 +27,7 @@ pub struct Build {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     /// 0 turns the optimiser off; the other levels differ only for clang
-    #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"], overrides_with = "level")]
+    #[arg(short = 'O', default_value = "2", value_parser = LEVELS, overrides_with = "level")]
     level: String,
     /// Let the allocator choose among only N registers of each class
     #[arg(long, value_name = "N")]
@@ -57,11 +59,11 @@ pub struct Build {
 }
 
 // Ends the last heading, which would take in the subcommand's own options.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = None::<&str>)]
 struct General {}
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Nyuzi linker")]
 struct Linker {
     /// Where the program starts in memory, and the address of a hex image's first word
@@ -136,6 +138,28 @@ impl Build {
             options.remarks = Some(&|remark| crate::output::note(&format!("remark: {remark}")));
         }
         Ok(options)
+    }
+
+    /// Sets an option that a sweep can vary, and says whether `key` names one.
+    pub fn vary(&mut self, key: &str, value: &str) -> Result<bool, Failure> {
+        let refusal = || Failure::Usage(format!("`{key}` cannot be `{value}`"));
+        let number = |range: std::ops::RangeInclusive<u32>| {
+            value.parse().ok().filter(|it| range.contains(it)).ok_or_else(refusal)
+        };
+        match (key, key.strip_prefix("D.")) {
+            ("O", _) if !LEVELS.contains(&value) => return Err(refusal()),
+            ("O", _) => self.level = value.into(),
+            ("regs", _) => self.regs = Some(number(0..=u32::MAX)?),
+            ("allocator", _) => self.allocator = value.into(),
+            ("stack-size", _) => self.stack_size = Some(number(1024..=1 << 30)?),
+            (_, Some(name)) => self.c.define.push(format!("{name}={value}").into()),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub fn macros(&self) -> &[std::ffi::OsString] {
+        &self.c.define
     }
 
     pub fn destination(&self, path: Option<&PathBuf>) -> Result<Option<Destination>, Failure> {

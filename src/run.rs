@@ -90,7 +90,7 @@ impl Arguments {
         let argv = [std::slice::from_ref(&executable.name), &self.arguments].concat();
         let limits = Limits::instructions(self.engines.max_instructions);
         let (stop, stats) =
-            self.simulation.run(&executable.image, &argv, limits, &self.build.files)?;
+            self.simulation.run(&executable, &argv, limits, &self.build.files)?;
         Ok(Outcome::simulated(stop, stats, executable.statistics))
     }
 

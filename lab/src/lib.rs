@@ -3,4 +3,5 @@
 pub mod compare;
 pub mod fuzz;
 pub mod reduce;
+pub mod sweep;
 pub mod trial;

@@ -268,7 +268,7 @@ impl Program {
         match self.target {
             Target::X86 | Target::Ptx => self.run(build, options, console),
             Target::Nyuzi => {
-                let (image, statistics) = self.link_nyuzi(build)?;
+                let (image, compilation) = self.link_nyuzi(build)?;
                 let mut machine = Machine::new(&options.machine, &image)?;
                 let stop = machine.run(
                     options.mode,
@@ -281,7 +281,7 @@ impl Program {
                 Ok(Outcome::simulated(
                     stop.map_err(Error::Output)?,
                     machine.stats(),
-                    Some(statistics),
+                    Some(compilation.statistics),
                 ))
             }
             Target::Interp => {

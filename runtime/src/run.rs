@@ -77,12 +77,12 @@ impl Program {
         let has_ir = self.module.is_some();
         let (status, measures, compilation) = match self.target {
             Target::Nyuzi => {
-                let (image, statistics) = self.link_nyuzi(build)?;
+                let (image, compilation) = self.link_nyuzi(build)?;
                 let mut machine = Machine::new(&options.machine, &image)?;
                 machine.devices_mut().set_arguments(&arguments);
                 let limits = Limits::instructions(options.max_instructions);
                 let stop = machine.run(options.mode, &limits, &mut &mut *console);
-                let statistics = has_ir.then_some(statistics);
+                let statistics = has_ir.then_some(compilation.statistics);
                 return Ok(Outcome::simulated(
                     stop.map_err(Error::Output)?,
                     machine.stats(),

@@ -20,19 +20,18 @@ pub struct Description {
 }
 
 impl Description {
-    /// The keys are each in range, but not yet checked against each other.
-    pub fn partial(&self) -> Result<Config, Failure> {
-        let mut config = Config::default();
+    /// Leaves each key in range, but not yet checked against the others.
+    pub fn apply(&self, config: &mut Config) -> Result<(), Failure> {
         if let Some(path) = &self.config {
             let text = std::fs::read_to_string(path).map_err(Failure::at(path))?;
             config.apply_toml(&path.to_string_lossy(), &text)?;
         }
-        self.set.iter().try_for_each(|setting| config.set(setting))?;
-        Ok(config)
+        Ok(self.set.iter().try_for_each(|setting| config.set(setting))?)
     }
 
     pub fn config(&self) -> Result<Config, Failure> {
-        let config = self.partial()?;
+        let mut config = Config::default();
+        self.apply(&mut config)?;
         config.validate()?;
         Ok(config)
     }

@@ -1,6 +1,7 @@
 //! `trilane run` on Nyuzi: the simulator's own flags.
 
 pub mod capture;
+mod explain;
 pub mod machine;
 mod summary;
 
@@ -11,27 +12,65 @@ use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use trilane_isa::Image;
-use trilane_sim::nyuzi::{
-    Debugger, GdbServer, Limits, Machine, Mode, Stats, Stop, Trace, TraceFormat,
-};
+use trilane_runtime::Executable;
+use trilane_sim::nyuzi::{Debugger, GdbServer, Limits, Machine, Mode, Plan, Regions, Stats, Stop};
 
 use self::capture::{Display, Dump, DumpRequest};
 pub use self::summary::summary;
 use crate::failure::Failure;
 use crate::output::{self, Destination};
 
+/// What is simulated, and how closely.
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Nyuzi simulator")]
-pub struct Simulation {
+pub struct Extent {
     /// Simulate without counting cycles
     #[arg(long)]
     fast: bool,
     /// Stop with an error after this many cycles
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
-    /// Write each instruction and its effects
+    /// Run as with --fast up to a symbol or address, and measure from there
+    #[arg(long, value_name = "SYMBOL")]
+    fast_forward: Option<String>,
+    /// Measure only the regions that the program marks; `warm` keeps the caches running between
+    #[arg(long, value_name = "CACHES", num_args = 0..=1, require_equals = true, default_missing_value = "cold", value_parser = ["cold", "warm"])]
+    region: Option<String>,
+}
+
+impl Extent {
+    pub fn plan(&self, image: &Image, limits: Limits) -> Result<Plan, Failure> {
+        let mut plan = Plan::default();
+        plan.mode = if self.fast { Mode::Fast } else { Mode::Timed };
+        plan.limits = limits;
+        plan.limits.cycles = self.max_cycles;
+        plan.fast_forward =
+            self.fast_forward.as_ref().map(|goal| capture::address(goal, image)).transpose()?;
+        plan.regions = match self.region.as_deref() {
+            None => Regions::Ignored,
+            Some("warm") => Regions::Warm,
+            Some(_) => Regions::Cold,
+        };
+        Ok(plan)
+    }
+
+    fn skips(&self) -> bool {
+        self.fast_forward.is_some() || self.region.is_some()
+    }
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Nyuzi simulator")]
+pub struct Simulation {
+    #[command(flatten)]
+    extent: Extent,
+    /// Save the machine and end, where --fast-forward or --region would start measuring, or at a
+    /// limit or Ctrl-C
     #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
+    checkpoint: Option<PathBuf>,
+    /// Go on from a checkpoint of the same program
+    #[arg(long, value_name = "FILE")]
+    restore: Option<PathBuf>,
     /// Write a range of memory when the run ends; START may be a symbol
     #[arg(long, value_name = "FILE,START,LENGTH")]
     dump: Vec<DumpRequest>,
@@ -45,52 +84,66 @@ pub struct Simulation {
     #[arg(long, value_name = "WxH", default_value = "640x480")]
     display: Display,
     /// Wait for a GDB client on this port of the loopback interface; implies --fast
-    #[arg(long, value_name = "PORT", conflicts_with = "trace")]
+    #[arg(long, value_name = "PORT", conflicts_with_all = ["Explanations", "fast_forward", "region", "checkpoint"])]
     gdb: Option<u16>,
     #[command(flatten)]
     pub hardware: machine::Hardware,
+    #[command(flatten)]
+    explanations: explain::Explanations,
 }
 
 impl Simulation {
-    /// Runs `image`, and writes the files that were asked for however the run ends.
+    /// Runs a program, and writes the files that were asked for however the run ends.
     pub fn run(
         &self,
-        image: &Image,
+        executable: &Executable,
         argv: &[String],
-        mut limits: Limits,
+        limits: Limits,
         inputs: &[PathBuf],
     ) -> Result<(Stop, Stats), Failure> {
-        let mut machine = self.hardware.machine(image, argv)?;
+        let mut plan = self.extent.plan(&executable.image, limits)?;
+        let mut machine = self.hardware.machine(&executable.image, argv)?;
         machine.devices_mut().set_input(io::stdin());
+        if let Some(path) = &self.restore {
+            let restored = machine.restore(&std::fs::read(path).map_err(Failure::at(path))?);
+            restored.map_err(io::Error::other).map_err(Failure::at(path))?;
+        }
         let file = |path: &Option<PathBuf>| {
             path.as_ref().map(|path| Destination::new(path, inputs)).transpose()
         };
-        let (png, trace) = (file(&self.png)?, file(&self.trace)?);
+        let (png, checkpoint) = (file(&self.png)?, file(&self.checkpoint)?);
         let dumps = self.dump.iter().map(|request| Dump::new(request, &machine, inputs));
         let dumps = dumps.collect::<Result<Vec<_>, _>>()?;
         if let Some(folder) = &self.frames {
             self.display.record(&mut machine, folder)?;
         }
-        limits.cycles = self.max_cycles;
-        let mode = if self.fast { Mode::Fast } else { Mode::Timed };
-        let stop = if let Some(port) = self.gdb {
-            serve_gdb(&mut machine, port, &limits)?
-        } else if let Some(file) = trace {
-            limits.cancel = Some(on_interrupt()?);
-            let mut trace = Trace::new(file.open()?, TraceFormat::Instructions);
-            let stop = machine.run_observed(mode, &limits, &mut io::stdout(), &mut trace);
-            file.close(trace.finish())?;
-            stop.map_err(Failure::Simulation)?
-        } else {
-            limits.cancel = Some(on_interrupt()?);
-            machine.run(mode, &limits, &mut io::stdout()).map_err(Failure::Simulation)?
+        plan.limits.cancel = self.gdb.is_none().then(on_interrupt).transpose()?;
+        let stop = match self.gdb {
+            Some(port) => Some(serve_gdb(&mut machine, port, &plan.limits)?),
+            None if checkpoint.is_some() && self.extent.skips() => {
+                plan.prepare(&mut machine, &mut io::stdout()).map_err(Failure::Simulation)?
+            }
+            None => Some(self.explanations.run(&plan, &mut machine, executable, inputs)?),
         };
         dumps.iter().try_for_each(|dump| dump.write(&machine))?;
         let picture = png.map_or(Ok(()), |png| self.display.save(&machine, &png));
-        if let Stop::Exited(_) = stop {
-            picture?;
+        let stats = machine.stats();
+        match (stop, checkpoint) {
+            (Some(Stop::Exited(_)), Some(_)) => Err(Failure::Usage(
+                "there is no checkpoint, since the program ran to its end".into(),
+            )),
+            (Some(Stop::Paused(_)) | None, Some(file)) => {
+                file.write(&machine.checkpoint())?;
+                output::note(&format!(
+                    "saved a checkpoint at cycle {}, with {}",
+                    machine.clock(),
+                    machine.position(0)
+                ));
+                Ok((Stop::Exited(0), stats))
+            }
+            (Some(stop @ (Stop::Fault(_) | Stop::Paused(_))), _) => Ok((stop, stats)),
+            (stop, _) => picture.map(|()| (stop.unwrap_or(Stop::Exited(0)), stats)),
         }
-        Ok((stop, machine.stats()))
     }
 }
 

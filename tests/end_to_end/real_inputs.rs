@@ -77,8 +77,9 @@ fn the_blur_keeps_sixteen_threads_busy(folder: &Folder) -> Verdict {
     let files = fetch(folder, &["inputs/blur-short.ll", "inputs/blur-main.ll"])?;
     let run = folder.trilane(&format!("run {files} --set cores=4 --stats s.json")).succeeds();
     assert!(run.stdout.ends_with(BLUR_CHECKSUM), "{run:?}");
+    let threads = folder.json("s.json")["threads"].take();
     let counts: Vec<u64> =
-        serde_json::from_value(folder.json("s.json")["thread_instructions"].take()).unwrap();
+        threads.as_array().unwrap().iter().filter_map(|it| it["instructions"].as_u64()).collect();
     // Starting and stopping takes an idle thread far less.
     assert_eq!(counts.iter().filter(|&&count| count > 10_000).count(), 16, "{counts:?}");
     Ok(())

@@ -92,6 +92,7 @@ store 00000008 0 00000100 4000000000000000 ff42{}\nswriteback 0000000c 0 1b ffff
     assert_eq!(folder.bytes("dump"), [0, 0x42]);
     for (right, wrong, message) in [
         ("ff42", "ff43", "COSIM MISMATCH, thread 0\nReference: 00000008 memory[100]{4000"),
+        ("swriteback 00000000", "", "Reference: 00000000 s10 <= ffff0000"),
         ("0 1b", "9 1b", "no such thread"),
         ("swriteback 0000000c", "", "Hardware:  HALTED"),
         ("***HALTED***", "", "program did not finish normally"),

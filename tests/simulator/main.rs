@@ -2,5 +2,7 @@
 
 mod debugging;
 mod emulator;
+mod explaining;
 mod flags;
 mod support;
+mod sweep;

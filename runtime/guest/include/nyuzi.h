@@ -19,4 +19,8 @@ static __inline__ void start_all_threads(void) {
     __sync_synchronize();
     __builtin_nyuzi_write_control_reg(21, -1);
 }
+
+/* The bounds of what `trilane run --region` measures. Hardware ignores them. */
+static __inline__ void nyuzi_region_begin(void) { __sync_synchronize(); *(volatile int *)0xffff0320 = 1; }
+static __inline__ void nyuzi_region_end(void) { __sync_synchronize(); *(volatile int *)0xffff0320 = 0; }
 __END_DECLS

@@ -107,6 +107,7 @@ pub struct Artifact {
 pub(crate) struct Compilation {
     pub statistics: Statistics,
     assembly: Option<String>,
+    lines: executable::Lines,
     /// The first use of each name that the IR leaves undefined.
     first_uses: FxHashMap<String, Place>,
 }
@@ -145,7 +146,7 @@ impl Program {
                 return refuse("for x86, use `--emit obj` and link the object with gcc");
             }
             (Target::Nyuzi, Emit::Executable | Emit::Hex | Emit::Binary) => {
-                let (image, statistics) = self.link_nyuzi(options)?;
+                let (image, Compilation { statistics, .. }) = self.link_nyuzi(options)?;
                 let bytes: u64 =
                     image.segments.iter().map(|it| it.end() - u64::from(it.address)).sum();
                 match emit {
@@ -197,6 +198,7 @@ impl Program {
         if let (Target::Nyuzi, Some(object)) = (self.target, &mut compiled.object) {
             self.abi.mark(object, compiled.assembly.as_mut());
         }
+        let lines = executable::lines(&compiled, module);
         let first_uses = compiled.undefined.iter().filter_map(|&(symbol, origin)| {
             Some((module.globals[symbol].name.clone(), module.place(origin)?.clone()))
         });
@@ -205,6 +207,6 @@ impl Program {
         let named =
             |object: Object| NamedObject { name: name.to_owned(), object, on_demand: false };
         self.objects.splice(0..0, compiled.object.map(named));
-        Ok(Compilation { statistics, assembly: compiled.assembly, first_uses })
+        Ok(Compilation { statistics, assembly: compiled.assembly, lines, first_uses })
     }
 }

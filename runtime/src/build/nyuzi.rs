@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use trilane_codegen::Statistics;
 use trilane_isa::link::{self, Undefined};
 use trilane_isa::{Image, nyuzi};
 
-use super::BuildOptions;
+use super::{BuildOptions, Compilation};
 use crate::program::NamedObject;
 use crate::{Error, Program, guest};
 
@@ -14,9 +13,9 @@ impl Program {
     pub(crate) fn link_nyuzi(
         mut self,
         options: &BuildOptions<'_>,
-    ) -> Result<(Image, Statistics), Error> {
+    ) -> Result<(Image, Compilation), Error> {
         if let Some(image) = self.image {
-            return Ok((image, Statistics::default()));
+            return Ok((image, Compilation::default()));
         }
         let mut layout = link::Options::default();
         (layout.image_base, layout.keep_unused) = (options.image_base, options.keep_unused);
@@ -44,7 +43,7 @@ impl Program {
                 };
                 Err(Error::Undefined(missing.iter().map(error).collect()))
             }
-            linked => Ok((linked?, compilation.statistics)),
+            linked => Ok((linked?, compilation)),
         }
     }
 }

@@ -36,7 +36,7 @@ impl Library<'_> {
                 let (start, wanted) = (first?, second? as u8);
                 // The search may stop before the end of a range that overruns its object.
                 for address in start..start.saturating_add(third?) {
-                    if call.machine.memory().load(address, 1)? == wanted.into() {
+                    if call.machine.memory().load(address, 1)? == u64::from(wanted) {
                         return Ok(Some(address));
                     }
                 }

@@ -89,7 +89,7 @@ impl State {
             LANE => record.lane = value as u8 & 15,
             INTERRUPT_ENABLE => {
                 thread.interrupt_enable = value as u16;
-                self.devices.listening |= value & CONSOLE_LINE != 0;
+                self.devices.registers.listening |= value & CONSOLE_LINE != 0;
             }
             INTERRUPT_ACKNOWLEDGE => thread.interrupt_latches &= !value as u16,
             INTERRUPT_TRIGGER => {

@@ -3,6 +3,9 @@
 //! The trace fixes the order of threads: for each line, its thread runs up to its next register
 //! write or store, which must be the same. What depends on timing is taken from the hardware:
 //! interrupts, the outcome of `store_sync`, and reads of devices, the clock and the counters.
+//!
+//! The testbench fails to log a register write in any cycle in which a `store_sync` executes. So a
+//! trace may lack a few writes for each `store_sync` of the program, and no others.
 
 use std::fmt;
 use std::io::{self, BufRead, Read, Write};
@@ -18,6 +21,8 @@ use super::{Effect, Lanes, Machine, Observer, Site, TrapKind};
 
 /// The most instructions that a thread may run between two events.
 const SILENT_STEPS: usize = 1 << 20;
+/// The passes that a `store_sync` may take, each of which can hide a write.
+const LOSSES_PER_SYNC: u64 = 3;
 const LONGEST_LINE: u64 = 1 << 16;
 const KEYWORDS: [&str; 4] = ["swriteback ", "vwriteback ", "store ", "interrupt "];
 const HALTED: &str = "***HALTED***";
@@ -114,6 +119,14 @@ impl fmt::Display for Event {
     }
 }
 
+/// The writes that the trace lacks.
+#[derive(Default)]
+struct Losses {
+    first: Option<CosimulationError>,
+    count: u64,
+    excused: u64,
+}
+
 /// Keeps the last event of one instruction.
 #[derive(Default)]
 struct Recorder {
@@ -152,6 +165,7 @@ pub fn cosimulate(
     observer: &mut impl Observer,
 ) -> Result<u64, CosimulationError> {
     let (state, mut bytes, mut events) = (machine.state_mut(), Vec::new(), 0);
+    let mut losses = Losses::default();
     while (&mut trace).take(LONGEST_LINE).read_until(b'\n', &mut bytes)? > 0 {
         let line = String::from_utf8_lossy(&bytes);
         // The program's own output shares the stream, with no newline before an event.
@@ -161,9 +175,10 @@ pub fn cosimulate(
         });
         if let Some((start, (thread, pc, event))) = parsed {
             echo.write_all(line[..start].as_bytes())?;
-            follow(state, thread, pc, event, observer)?;
+            follow(state, thread, pc, event, &mut losses, observer)?;
             events += 1;
         } else if line.trim_end().ends_with(HALTED) {
+            losses.first.filter(|_| losses.count > losses.excused).map_or(Ok(()), Err)?;
             return finish(state, observer).map(|()| events);
         } else {
             echo.write_all(&bytes)?;
@@ -179,6 +194,7 @@ fn follow(
     id: usize,
     pc: u32,
     expected: Event,
+    losses: &mut Losses,
     observer: &mut impl Observer,
 ) -> Result<(), CosimulationError> {
     let hardware = || format!("{pc:08x} {expected}");
@@ -190,6 +206,7 @@ fn follow(
     if matches!(expected, Event::Store(_, 0, _)) {
         return Ok(());
     }
+    let mut skipped = Vec::new();
     for _ in 0..SILENT_STEPS {
         let (op, here) = (next_instruction(state, id), state.threads[id].pc);
         match expected {
@@ -200,7 +217,7 @@ fn follow(
             }
             // The testbench may log the data of a `store_sync` before it knows the outcome.
             Event::Store(..) if here == pc && op.opcode == Opcode::StoreSync => return Ok(()),
-            Event::Scalar(_, stored) if op.opcode == Opcode::StoreSync => {
+            Event::Scalar(_, stored) if here == pc && op.opcode == Opcode::StoreSync => {
                 let address = state.physical(id, scalar_address(&state.threads[id], &op));
                 let line = address.filter(|_| stored != 0).map_or(u32::MAX, line_of);
                 state.reservations.take(id, line);
@@ -211,16 +228,25 @@ fn follow(
         let Some(event) = event else { continue };
         let unpredictable = op.kind == Kind::Access && !read_ram
             || op.opcode == Opcode::GetCr && depends_on_timing(op.immediate);
-        return match (event, expected) {
-            _ if here == pc && event == expected => Ok(()),
+        losses.excused += LOSSES_PER_SYNC * u64::from(op.opcode == Opcode::StoreSync);
+        let is_other_write = match (event, expected) {
+            _ if here == pc && event == expected => return Ok(()),
             (Event::Scalar(ours, _), Event::Scalar(theirs, value))
                 if unpredictable && (here, ours) == (pc, theirs) =>
             {
                 state.threads[id].scalars[usize::from(ours)] = value;
-                Ok(())
+                return Ok(());
             }
-            _ => Err(mismatch(format!("{here:08x} {event}"))),
+            (Event::Vector(..), _) => here != pc || op.opcode == Opcode::LoadGath,
+            (Event::Scalar(..), _) => here != pc,
+            _ => false,
         };
+        skipped.push(format!("{here:08x} {event}"));
+        if !is_other_write || skipped.len() as u64 > LOSSES_PER_SYNC {
+            return Err(mismatch(skipped.swap_remove(0)));
+        }
+        losses.count += 1;
+        losses.first.get_or_insert_with(|| mismatch(skipped[0].clone()));
     }
     Err(mismatch(format!("no event in {SILENT_STEPS} instructions")))
 }

@@ -3,24 +3,26 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use trilane_isa::{Image, Segment};
 
 use super::exec::{Fast, Op, next_instruction, step_directly};
 use super::mapping::Words;
+use super::report::Totals;
 use super::state::State;
 use super::stop::{Bound, Break};
 use super::timing::Timing;
 use super::{
-    Config, ConfigError, Devices, Events, Fault, L2Events, Limits, Memory, Observer, Pause,
-    PauseReason, Position, Stats, Stop, Thread, Translate, TrapKind,
+    Config, ConfigError, Devices, Fault, Limits, Memory, Observer, Pause, PauseReason, Position,
+    Stats, Stop, Thread, Translate, TrapKind,
 };
 
 /// The ticks between looks at the console and at [`Limits::cancel`].
 const SLICE: u64 = 1 << 17;
 
 /// How closely a run follows the hardware.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// Results only, as quickly as possible.
@@ -61,7 +63,12 @@ pub struct Machine {
     mode: Mode,
     fast: Option<Fast>,
     timing: Option<Timing>,
-    l2: L2Events,
+    /// The counts of the timing models that have been left.
+    earlier: Totals,
+    /// The counts of the parts that were not measured.
+    excluded: Totals,
+    /// While nothing is measured, the totals and the mode at the time when measuring stopped.
+    suspended: Option<(Totals, Mode)>,
     fault: Option<Fault>,
     screen: Option<Screen>,
 }
@@ -115,15 +122,17 @@ impl Machine {
             mode: Mode::default(),
             fast: None,
             timing: None,
-            l2: L2Events::default(),
+            earlier: Totals::new(config),
+            excluded: Totals::new(config),
+            suspended: None,
             fault: None,
             screen: None,
         })
     }
 
     /// Runs until the program ends or a limit is reached, printing to `console`. After
-    /// [`Stop::Paused`] it can be called again, in either mode. Errors come only from `console` and
-    /// from the SD card's storage.
+    /// [`Stop::Paused`] it can be called again, in either mode. Errors come only from the host's
+    /// files and streams.
     pub fn run(
         &mut self,
         mode: Mode,
@@ -147,7 +156,8 @@ impl Machine {
         self.mode = mode;
         self.state.devices.mode = mode;
         loop {
-            let frame_end = self.state.devices.next_frame.filter(|&end| end > self.state.clock);
+            let frame_end =
+                self.state.devices.registers.next_frame.filter(|&end| end > self.state.clock);
             let ends = [limits.cycles, frame_end].into_iter().flatten();
             let bound = Bound {
                 clock: ends.fold(self.state.clock + SLICE, u64::min),
@@ -242,10 +252,8 @@ impl Machine {
             let fast = self.fast.get_or_insert_with(|| Fast::new(&self.config));
             return fast.run(&mut self.state, bound, observer);
         }
-        let timing =
-            self.timing.get_or_insert_with(|| Timing::new(&self.config, &self.state, self.l2));
+        let timing = self.timing.get_or_insert_with(|| Timing::new(&self.config, &self.state));
         let outcome = timing.run(&mut self.state, bound, observer);
-        self.l2 = timing.l2_events();
         if matches!(outcome, Err(Break::Halted | Break::Fault(..))) {
             self.leave_timing_model(observer);
         }
@@ -253,7 +261,9 @@ impl Machine {
     }
 
     fn leave_timing_model(&mut self, observer: &mut impl Observer) {
-        if let Some(timing) = self.timing.take() {
+        if let Some(mut timing) = self.timing.take() {
+            timing.settle(&self.state, observer);
+            self.earlier = timing.totals(&self.config, &self.state).plus(self.earlier.clone());
             timing.drain(&mut self.state, observer);
         }
     }
@@ -274,6 +284,11 @@ impl Machine {
     /// The cycles since reset. Fast mode counts one for each instruction or lane.
     pub fn clock(&self) -> u64 {
         self.state.clock
+    }
+
+    /// The configuration.
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     /// The program as it was loaded.
@@ -301,18 +316,43 @@ impl Machine {
 
     /// The statistics so far.
     pub fn stats(&self) -> Stats {
-        let counters = || self.state.cores.iter().map(|core| &core.counters);
-        Stats {
-            cycles: self.state.clock,
-            instructions: self.state.retired,
-            mode: self.mode,
-            events: Events::of(counters()),
-            l2: self.l2,
-            thread_instructions: self.threads().iter().map(|thread| thread.retired).collect(),
-            core_events: counters().map(|core| Events::of([core])).collect(),
-            buildable_in_rtl: self.config.is_buildable_in_rtl(),
-            config: self.config.clone(),
+        let (totals, mode) = self.suspended.clone().unwrap_or_else(|| (self.totals(), self.mode));
+        totals.minus(self.excluded.clone()).into_stats(mode, &self.config, self.input_hash())
+    }
+
+    /// Sets whether what runs from now on counts in the statistics. At first it does.
+    pub(super) fn set_measuring(&mut self, measuring: bool) {
+        if measuring == self.suspended.is_none() {
+            return;
         }
+        if let Some(timing) = &mut self.timing {
+            timing.settle(&self.state, &mut ());
+        }
+        match self.suspended.take() {
+            Some((before, _)) => {
+                self.excluded = self.totals().minus(before).plus(self.excluded.clone())
+            }
+            None => self.suspended = Some((self.totals(), self.mode)),
+        }
+    }
+
+    fn totals(&self) -> Totals {
+        let current = self.timing.as_ref().map(|timing| timing.totals(&self.config, &self.state));
+        let mut totals = current.into_iter().fold(self.earlier.clone(), Totals::plus);
+        totals.read(&self.state);
+        totals
+    }
+
+    /// The SHA-256, in hexadecimal, of the program's entry point and of the bytes that it loads.
+    pub fn input_hash(&self) -> String {
+        let mut hash = Sha256::new_with_prefix(self.image.entry.to_le_bytes());
+        for segment in &self.image.segments {
+            hash.update(
+                [segment.address, segment.bytes.len() as u32].map(u32::to_le_bytes).concat(),
+            );
+            hash.update(&segment.bytes);
+        }
+        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
     /// How many of the cycles so far were run by translated code; see [`Config::jit`].
@@ -344,7 +384,7 @@ impl Machine {
     /// the program has named a framebuffer that fits in RAM.
     pub fn frame(&self, width: u32, height: u32) -> Option<Vec<u8>> {
         let bytes = width.checked_mul(height)?.checked_mul(4)?;
-        self.state.memory.read(self.state.devices.framebuffer?, bytes)
+        self.state.memory.read(self.state.devices.registers.framebuffer?, bytes)
     }
 
     /// Gives `show` each [`frame`](Self::frame) while the program has the display on: 60 in 50

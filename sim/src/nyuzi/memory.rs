@@ -182,6 +182,10 @@ impl Reservations {
         self.filter |= 1 << (line % 64);
     }
 
+    pub fn line(&self, thread: usize) -> Option<u32> {
+        self.lines[thread]
+    }
+
     pub fn holds(&self, thread: usize, line: u32) -> bool {
         self.lines[thread] == Some(line)
     }

@@ -26,7 +26,7 @@
     allow(dead_code, unused_imports)
 )]
 
-mod calls;
+mod checkpoint;
 mod config;
 mod control;
 mod cosimulation;
@@ -41,25 +41,35 @@ mod jit;
 mod machine;
 mod mapping;
 mod memory;
+mod observe;
 mod observer;
+mod plan;
+mod report;
+mod stalls;
 mod state;
 mod stats;
 mod stop;
 mod thread_set;
 mod timing;
 mod tlb;
-mod trace;
 mod trap;
 
-pub use config::{Config, ConfigError, Float, Geometry, MAX_THREADS, Schedule, Translate};
+pub use checkpoint::CheckpointError;
+pub use config::{
+    Bus, Cache, Config, ConfigError, Float, Geometry, Latencies, MAX_THREADS, Predictor,
+    Prefetcher, Queues, Replacement, Schedule, Sdram, Translate,
+};
 pub use cosimulation::{CosimulationError, cosimulate};
 pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
 pub use devices::{Devices, Storage, scan_codes};
 pub use machine::{LoadError, Machine, Mode};
 pub use memory::{Lanes, Memory};
-pub use observer::{Effect, Observer, Site};
+pub use observe::{PipelineLog, Profile, Timeline, Trace, TraceFormat, instruction_text};
+pub use observer::{Effect, Observer, Site, Stage};
+pub use plan::{Plan, Regions};
+pub use report::{CoreStats, Rates, Stats, ThreadStats};
+pub use stalls::{Cause, Stalls};
 pub use state::Thread;
-pub use stats::{Events, L2Events, Stats};
+pub use stats::{Events, L2Events};
 pub use stop::{Fault, FaultCause, Limits, Pause, PauseReason, Position, Stop};
-pub use trace::{Trace, TraceFormat, instruction_text};
 pub use trap::{Access, Trap, TrapKind};

@@ -6,7 +6,7 @@
 
 use trilane_isa::nyuzi::{Scalar, Vector};
 
-use super::{Lanes, Trap};
+use super::{Cause, Lanes, Trap};
 
 /// The instruction that an event belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +68,31 @@ pub enum Effect<'a> {
     Trap(Trap),
 }
 
+/// A step of an instruction through the timing model. A thread's instructions take each in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// It hit L1I.
+    Fetched {
+        /// Its virtual address.
+        pc: u32,
+        /// Its encoding.
+        word: u32,
+    },
+    /// It took an issue slot.
+    Issued {
+        /// Whether it is a gather or scatter that needs more slots.
+        lanes_remain: bool,
+    },
+    /// It took effect.
+    Executed {
+        /// The cycle in which it leaves the pipeline, unless lanes remain.
+        writeback: Option<u64>,
+    },
+    /// All of the thread's instructions that had not taken effect were dropped.
+    RolledBack,
+}
+
 /// Watches a run: the base of traces, profiles and debuggers.
 pub trait Observer {
     /// `false` promises that the hooks do nothing, so that an engine may skip them.
@@ -80,6 +105,15 @@ pub trait Observer {
     /// The instruction at `site` completed, and its thread goes on at `next_pc`.
     #[inline(always)]
     fn retired(&mut self, _site: Site, _next_pc: u32) {}
+
+    /// Timing model only: the thread spent `cycles` from `site.clock` on `cause`, for the sake of
+    /// the instruction at `site.pc`. `site.word` says nothing here.
+    #[inline(always)]
+    fn spent(&mut self, _site: Site, _cause: Cause, _cycles: u64) {}
+
+    /// Timing model only, and on wrong paths too: an instruction of `thread` reached a stage.
+    #[inline(always)]
+    fn stage(&mut self, _thread: usize, _clock: u64, _stage: Stage) {}
 
     /// Asked after each instruction in fast mode, and after each cycle in the timing model.
     #[inline(always)]
@@ -103,6 +137,14 @@ macro_rules! forward {
 
         fn retired(&mut $this, site: Site, next_pc: u32) {
             $($members.into_iter().for_each(|it| it.retired(site, next_pc));)*
+        }
+
+        fn spent(&mut $this, site: Site, cause: Cause, cycles: u64) {
+            $($members.into_iter().for_each(|it| it.spent(site, cause, cycles));)*
+        }
+
+        fn stage(&mut $this, thread: usize, clock: u64, stage: Stage) {
+            $($members.into_iter().for_each(|it| it.stage(thread, clock, stage));)*
         }
 
         fn wants_pause(&mut $this) -> bool {

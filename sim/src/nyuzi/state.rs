@@ -3,6 +3,7 @@
 //! Between instructions, a thread's `pc` and `lane` name the next thing that it will complete, and
 //! each core's `interrupted` mask is up to date. So any engine can take over from any other.
 
+use serde::{Deserialize, Serialize};
 use trilane_isa::nyuzi::Scalar;
 
 use super::devices::{Devices, STACK_LIMIT};
@@ -17,11 +18,12 @@ use super::{Config, Float};
 pub(super) const NO_STACK_LIMIT: i32 = i32::MIN;
 
 /// The registers of one hardware thread.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(C, align(64))]
 pub struct Thread {
     pub(super) vectors: [Lanes; 32],
     /// The 32 registers, then constants that predecoded instructions name like registers.
+    #[serde(with = "registers_only")]
     pub(super) scalars: [u32; SCALAR_SLOTS],
     pub(super) pc: u32,
     /// The lane at which a gather or scatter goes on.
@@ -36,6 +38,28 @@ pub struct Thread {
     pub(super) retired: u64,
     /// The lowest address of its stack, or [`NO_STACK_LIMIT`].
     pub(super) stack_limit: i32,
+}
+
+/// A checkpoint has no need of the constant slots.
+mod registers_only {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{SCALAR_SLOTS, Thread};
+
+    pub fn serialize<S: Serializer>(slots: &[u32; SCALAR_SLOTS], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(&slots[..32])
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<[u32; SCALAR_SLOTS], D::Error> {
+        let mut slots = Thread::new(0, 0).scalars;
+        slots[..32]
+            .iter_mut()
+            .zip(Vec::<u32>::deserialize(from)?)
+            .for_each(|(slot, value)| *slot = value);
+        Ok(slots)
+    }
 }
 
 impl Thread {
@@ -58,6 +82,12 @@ impl Thread {
             retired: 0,
             stack_limit: NO_STACK_LIMIT,
         }
+    }
+
+    /// Takes all but its core from a checkpoint.
+    pub(super) fn restore(&mut self, saved: Self) {
+        *self = Self { core: self.core, lane: saved.lane % 16, ..saved };
+        self.traps.iter_mut().for_each(|record| record.lane %= 16);
     }
 
     /// The address of the next instruction.
@@ -112,6 +142,7 @@ impl Thread {
 }
 
 /// What the threads of a core share.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Core {
     pub itlb: Tlb,
     pub dtlb: Tlb,
@@ -124,6 +155,14 @@ pub(super) struct Core {
     pub interrupted: u32,
 }
 
+impl Core {
+    /// Takes all but the shape of its TLBs from a checkpoint.
+    pub fn restore(&mut self, saved: &Self) {
+        let (itlb, dtlb) = (self.itlb.refilled(&saved.itlb), self.dtlb.refilled(&saved.dtlb));
+        *self = Self { itlb, dtlb, interrupted: 0, ..saved.clone() };
+    }
+}
+
 pub(super) struct State {
     pub threads: Vec<Thread>,
     pub cores: Vec<Core>,
@@ -133,6 +172,8 @@ pub(super) struct State {
     pub reservations: Reservations,
     pub devices: Devices,
     pub float: Float,
+    /// The physical address of a `break` that stands for the end of a fast-forward.
+    pub goal: Option<u32>,
     /// Cycles in the timing model; one for each instruction or lane in fast mode.
     pub clock: u64,
     /// The sum of the threads' `retired`.
@@ -163,6 +204,7 @@ impl State {
             reservations: Reservations::new(count),
             devices: Devices::new(config),
             float: config.float,
+            goal: None,
             clock: 0,
             retired: 0,
         }

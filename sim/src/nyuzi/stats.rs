@@ -1,8 +1,6 @@
-//! What a run counted. The guest's performance counters read the same totals.
+//! The events that the hardware counts. The guest's performance counters read the same totals.
 
-use serde::Serialize;
-
-use super::{Config, Mode};
+use serde::{Deserialize, Serialize};
 
 macro_rules! events {
     ($($variant:ident, $field:ident, $doc:literal;)*) => {
@@ -16,12 +14,12 @@ macro_rules! events {
         pub struct Events { $(#[doc = $doc] pub $field: u64,)* }
 
         impl Events {
-            pub(super) fn of<'a>(cores: impl IntoIterator<Item = &'a Counters>) -> Self {
-                let mut sum = Self::default();
-                for core in cores {
-                    $(sum.$field += core.totals[Event::$variant as usize];)*
-                }
-                sum
+            pub(super) fn of(core: &Counters) -> Self {
+                Self { $($field: core.totals[Event::$variant as usize],)* }
+            }
+
+            pub(super) fn counts(&mut self) -> impl Iterator<Item = &mut u64> {
+                [$(&mut self.$field),*].into_iter()
             }
         }
     };
@@ -45,7 +43,7 @@ events! {
 }
 
 /// A core's event totals, and its two performance counters as views of them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Counters {
     totals: [u64; 16],
     selected: [usize; 2],
@@ -60,7 +58,7 @@ impl Counters {
     }
 
     pub fn read(&self, counter: usize) -> u64 {
-        self.totals[self.selected[counter]].wrapping_add(self.offsets[counter])
+        self.totals[self.selected[counter] % self.totals.len()].wrapping_add(self.offsets[counter])
     }
 
     pub fn select(&mut self, counter: usize, event: u32) {
@@ -84,38 +82,4 @@ pub struct L2Events {
     pub l2_writebacks: u64,
     /// Cycles in which the memory bus was in use.
     pub bus_busy_cycles: u64,
-}
-
-/// The statistics of a machine since reset.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Stats {
-    /// Clock cycles. In fast mode the clock ticks once for each instruction or lane, which says
-    /// nothing about hardware.
-    pub cycles: u64,
-    /// Instructions completed by all threads; a gather or scatter counts once.
-    pub instructions: u64,
-    /// The mode of the latest run.
-    pub mode: Mode,
-    /// The events of all cores together.
-    #[serde(flatten)]
-    pub events: Events,
-    /// The events of the shared cache.
-    #[serde(flatten)]
-    pub l2: L2Events,
-    /// The instructions completed by each thread.
-    pub thread_instructions: Vec<u64>,
-    /// The events of each core.
-    pub core_events: Vec<Events>,
-    /// See [`Config::is_buildable_in_rtl`].
-    pub buildable_in_rtl: bool,
-    /// The whole configuration, defaults included.
-    pub config: Config,
-}
-
-impl Stats {
-    /// The number of threads that completed an instruction.
-    pub fn busy_threads(&self) -> usize {
-        self.thread_instructions.iter().filter(|&&count| count > 0).count()
-    }
 }

@@ -1,13 +1,11 @@
 //! The enable mask, widened beyond the hardware's 32 threads.
 
-use serde::{Deserialize, Serialize};
-
 use super::MAX_THREADS;
 
 const GROUP: usize = 32;
 
 /// The threads that run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct ThreadSet {
     groups: [u32; MAX_THREADS as usize / GROUP],
     threads: usize,

@@ -1,15 +1,19 @@
 //! Address translation: software-filled TLBs, with the hardware's replacement and its quirks.
 
+use serde::{Deserialize, Serialize};
+
 use super::Geometry;
 use super::trap::{Flags, TrapKind};
 
 pub(super) const PAGE_SHIFT: u32 = 12;
 pub(super) const OFFSET_MASK: u32 = (1 << PAGE_SHIFT) - 1;
 
+/// The low bits of a TLB entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct PageFlags(u8);
+
 bitflags::bitflags! {
-    /// The low bits of a TLB entry.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct PageFlags: u8 {
+    impl PageFlags: u8 {
         const PRESENT = 1;
         const WRITABLE = 2;
         const EXECUTABLE = 4;
@@ -25,7 +29,7 @@ pub(super) struct Mapping {
     pub flags: PageFlags,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Entry {
     page: Option<u32>,
     frame: u32,
@@ -40,6 +44,7 @@ impl Entry {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Tlb {
     entries: Vec<Entry>,
     geometry: Geometry,
@@ -53,6 +58,25 @@ impl Tlb {
     pub fn new(geometry: Geometry) -> Self {
         let entries = vec![Entry::default(); (geometry.sets * geometry.ways) as usize];
         Self { entries, geometry, latest_way: 0, changed: 0 }
+    }
+
+    /// A TLB of this shape with the entries of `saved`, or as many as fit.
+    pub fn refilled(&self, saved: &Self) -> Self {
+        let mut tlb = Self::new(self.geometry);
+        if (saved.geometry, saved.entries.len()) == (self.geometry, self.entries.len()) {
+            tlb.entries.clone_from(&saved.entries);
+            tlb.latest_way = saved.latest_way % self.geometry.ways as usize;
+            return tlb;
+        }
+        for entry in &saved.entries {
+            let set = entry.page.map_or(0..0, |page| tlb.set(page << PAGE_SHIFT));
+            tlb.entries[set]
+                .iter_mut()
+                .filter(|free| free.page.is_none())
+                .take(1)
+                .for_each(|free| *free = *entry);
+        }
+        tlb
     }
 
     fn set(&self, address: u32) -> std::ops::Range<usize> {

@@ -2,10 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
+/// Control register 4.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Flags(u8);
+
 bitflags::bitflags! {
-    /// Control register 4.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Flags: u8 {
+    impl Flags: u8 {
         const INTERRUPTS = 1;
         const MMU = 2;
         const SUPERVISOR = 4;
@@ -76,7 +80,7 @@ impl Trap {
 }
 
 /// The part of a thread's control registers that a trap saves and `eret` restores.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct TrapRecord {
     pub flags: Flags,
     pub scratchpads: [u32; 2],

@@ -18,11 +18,23 @@ fn settings(row: &HashMap<String, String>) -> String {
     settings
 }
 
+/// The distance of `cycles` from a range, in percent.
+fn error(cycles: u64, least: u64, most: u64) -> f64 {
+    100.0 * cycles.abs_diff(cycles.clamp(least, most)) as f64 / least as f64
+}
+
+fn hold(errors: &[f64], worst_allowed: f64) {
+    let mean = errors.iter().sum::<f64>() / errors.len() as f64;
+    let worst = errors.iter().copied().fold(0.0, f64::max);
+    println!("{} runs: mean error {mean:.4}%, worst {worst:.3}%", errors.len());
+    assert!(mean <= 0.2 && worst <= worst_allowed);
+}
+
 /// Rows that the RTL's seed does not move must match in every column. The others must come within
 /// 0.5% of the RTL's range.
 fn check_corpus(folder: &Path) {
     let configs = table(&folder.join("configs.tsv"));
-    let mut failures = Vec::new();
+    let (mut failures, mut errors) = (Vec::new(), Vec::new());
     for row in table(&folder.join("rtl.tsv")) {
         let (program, config) = (&row["program"], &row["config"]);
         let text = fs::read_to_string(folder.join(format!("{program}.hex"))).unwrap();
@@ -49,14 +61,15 @@ fn check_corpus(folder: &Path) {
             ("l2_fills", stats.l2.l2_fills),
             ("l2_writebacks", stats.l2.l2_writebacks),
         ];
-        let near = stats.cycles.abs_diff(stats.cycles.clamp(least, most)) * 200 <= least;
+        errors.push(error(stats.cycles, least, most));
         for (column, ours) in counts {
-            if ours != rtl(column) && (least == most || !near) {
+            if ours != rtl(column) && least == most {
                 failures.push(format!("{program} {config} {column}: {ours}, not {}", rtl(column)));
             }
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    hold(&errors, 0.5);
 }
 
 #[test]
@@ -67,6 +80,7 @@ fn the_timing_programs_match_the_rtl() {
 #[test]
 fn upstream_built_programs_match_the_rtl() {
     let Some(folder) = shared("programs") else { return };
+    let mut errors = Vec::new();
     for row in table(&folder.join("baseline.tsv")) {
         let path = folder.join(&row["program"]);
         let file = elf::read(&fs::read(path.with_extension("elf")).unwrap()).unwrap();
@@ -80,8 +94,9 @@ fn upstream_built_programs_match_the_rtl() {
             if mode == Mode::Timed {
                 let rtl: u64 = row["rtl_cycles"].parse().unwrap();
                 println!("{:20}{:8} against {rtl}", row["program"], stats.cycles);
-                assert!(stats.cycles.abs_diff(rtl) * 100 <= rtl, "{path:?}: {}", stats.cycles);
+                errors.push(error(stats.cycles, rtl, rtl));
             }
         }
     }
+    hold(&errors, 1.0);
 }

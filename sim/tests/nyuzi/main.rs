@@ -1,8 +1,10 @@
 //! The Nyuzi simulator, through its public interface.
 
 mod accuracy;
+mod architecture;
 mod devices;
 mod instructions;
+mod measuring;
 mod random;
 mod robustness;
 mod running;

@@ -120,6 +120,32 @@ fn the_engines_leave_the_same_state() {
     }
 }
 
+#[test]
+fn no_parameter_changes_a_result() {
+    const CHOICES: &str = "cores=3 threads=2 forwarding=true coalesce=true predictor=static predictor=gshare
+        prefetcher=next-line prefetcher=stride prefetch_distance=1 schedule=greedy schedule=oldest schedule=random
+        latency.integer=11 latency.multiply=5 latency.float=60 queue.fetch=5 queue.fetch=24 queue.store=2
+        queue.store=9 queue.l2=5 l1i.latency=7 l1i.sets=1 l1i.replacement=random l1d.latency=9 l1d.sets=1 l1d.ways=1
+        l1d.replacement=lru l1d.replacement=random l2.latency=60 l2.sets=1 l2.ways=2 l2.replacement=fifo bus.width=256
+        sdram.cas=0 sdram.banks=1 sdram.refresh=100 sdram.precharge=100 sdram.refresh_interval=250";
+    for seed in seeds(60) {
+        let (image, mut random) =
+            (random_program(seed, seed % 2 == 1, &[]), SmallRng::seed_from_u64(seed));
+        let settings: Vec<_> =
+            CHOICES.split_whitespace().filter(|_| random.random_bool(0.3)).collect();
+        let settings = settings.join(" ");
+        let [fast, timed] =
+            [Mode::Fast, Mode::Timed].map(|mode| finish(&image, &settings, mode, &mut ()));
+        let [ours, theirs] = [&fast, &timed].map(|it| it.memory().read(0, 256 << 10));
+        assert!(ours == theirs, "seed {seed}: {settings}");
+        let stats = timed.stats();
+        assert!(
+            stats.threads.iter().all(|it| it.stalls.total() == stats.cycles),
+            "seed {seed}: {settings}"
+        );
+    }
+}
+
 /// Checks each register write and store in the RTL's trace, then its memory against the translator.
 #[test]
 fn the_hardware_does_the_same() {

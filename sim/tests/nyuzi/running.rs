@@ -32,6 +32,7 @@ fn atomics_hold_on_every_shape_of_machine() {
         "cores=8",
         "threads=32",
         "cores=11",
+        "cores=2 queue.store=3 predictor=gshare forwarding=true prefetcher=next-line",
         "cores=32 threads=1",
         "cores=3 threads=3 quantum=1",
         "cores=2 schedule=random",
@@ -43,7 +44,7 @@ fn atomics_hold_on_every_shape_of_machine() {
     }
     let stats = run(&program(&counting(ATOMIC)), "cores=4", Mode::Timed).machine.stats();
     assert_eq!(stats.busy_threads(), 16);
-    assert_eq!(stats.thread_instructions.iter().sum::<u64>(), stats.instructions);
+    assert_eq!(stats.threads.iter().map(|it| it.instructions).sum::<u64>(), stats.instructions);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 pub use self::gdb::GdbServer;
-use super::calls::CallStack;
+use super::observe::calls::CallStack;
 use super::{Effect, Limits, Machine, Mode, Observer, PauseReason, Site, Stop};
 
 /// Bytes of memory that stop the program when it touches them.

@@ -7,6 +7,8 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
+use serde::{Deserialize, Serialize};
+
 /// What holds an SD card's contents: a file, for example.
 pub trait Storage: Read + Write + Seek + Send {}
 
@@ -30,32 +32,31 @@ const WRITE: u8 = 24;
 const APPLICATION_INITIALISE: u8 = 41;
 const APPLICATION_PREFIX: u8 = 55;
 
-pub struct Card {
-    storage: Box<dyn Storage>,
+#[derive(Clone, Serialize, Deserialize)]
+struct Card {
     /// The bytes so far of a command, or of a block from its token on.
     received: Vec<u8>,
     replies: VecDeque<u8>,
     /// The byte offset of the block that is being written.
     writing: Option<u64>,
-    block_length: u32,
+    block_length: u16,
     idle: bool,
     after_prefix: bool,
 }
 
 impl Card {
-    pub fn new(storage: Box<dyn Storage>) -> Self {
+    const fn new() -> Self {
         Self {
-            storage,
             received: Vec::new(),
             replies: VecDeque::new(),
             writing: None,
-            block_length: LONGEST_BLOCK,
+            block_length: LONGEST_BLOCK as u16,
             idle: true,
             after_prefix: false,
         }
     }
 
-    pub fn exchange(&mut self, byte: u8) -> io::Result<u8> {
+    fn exchange(&mut self, byte: u8, storage: &mut dyn Storage) -> io::Result<u8> {
         if let Some(reply) = self.replies.pop_front() {
             return Ok(reply);
         }
@@ -68,23 +69,23 @@ impl Card {
             Some(offset) if self.received.len() == 1 + block + CHECKSUM_BYTES => {
                 let data = std::mem::take(&mut self.received);
                 self.writing = None;
-                let room = self.storage.seek(SeekFrom::End(0))?.saturating_sub(offset);
-                self.storage.seek(SeekFrom::Start(offset))?;
-                self.storage.write_all(&data[1..][..room.min(block as u64) as usize])?;
-                self.storage.flush()?;
+                let room = storage.seek(SeekFrom::End(0))?.saturating_sub(offset);
+                storage.seek(SeekFrom::Start(offset))?;
+                storage.write_all(&data[1..][..room.min(block as u64) as usize])?;
+                storage.flush()?;
                 self.replies.push_back(DATA_ACCEPTED);
             }
             None if self.received.len() == COMMAND_BYTES => {
                 let command = std::mem::take(&mut self.received);
                 let argument = [command[1], command[2], command[3], command[4]];
-                self.obey(command[0] & 0x3f, u32::from_be_bytes(argument))?;
+                self.obey(command[0] & 0x3f, u32::from_be_bytes(argument), storage)?;
             }
             _ => {}
         }
         Ok(FILLER)
     }
 
-    fn obey(&mut self, command: u8, argument: u32) -> io::Result<()> {
+    fn obey(&mut self, command: u8, argument: u32, storage: &mut dyn Storage) -> io::Result<()> {
         let after_prefix = std::mem::replace(&mut self.after_prefix, command == APPLICATION_PREFIX);
         let offset = u64::from(argument) * u64::from(self.block_length);
         let (mut errors, mut rest) = (0, Vec::new());
@@ -95,16 +96,16 @@ impl Card {
             INTERFACE_CONDITION => rest.extend((argument & 0xfff).to_be_bytes()),
             APPLICATION_INITIALISE if after_prefix => (self.idle, rest) = (false, vec![0; 4]),
             _ if self.idle => errors = ILLEGAL_COMMAND,
-            BLOCK_LENGTH if (1..=LONGEST_BLOCK).contains(&argument) => self.block_length = argument,
-            BLOCK_LENGTH => errors = PARAMETER_ERROR,
-            READ | WRITE if offset >= self.storage.seek(SeekFrom::End(0))? => {
-                errors = PARAMETER_ERROR
+            BLOCK_LENGTH if (1..=LONGEST_BLOCK).contains(&argument) => {
+                self.block_length = argument as u16
             }
+            BLOCK_LENGTH => errors = PARAMETER_ERROR,
+            READ | WRITE if offset >= storage.seek(SeekFrom::End(0))? => errors = PARAMETER_ERROR,
             READ => {
                 rest.extend([FILLER, DATA_TOKEN]);
                 let end = rest.len() + self.block_length as usize;
-                self.storage.seek(SeekFrom::Start(offset))?;
-                (&mut self.storage).take(self.block_length.into()).read_to_end(&mut rest)?;
+                storage.seek(SeekFrom::Start(offset))?;
+                Read::take(storage, self.block_length.into()).read_to_end(&mut rest)?;
                 rest.resize(end, 0);
                 rest.extend([FILLER; CHECKSUM_BYTES]);
             }
@@ -118,8 +119,9 @@ impl Card {
 }
 
 /// The SPI controller.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Spi {
-    pub card: Option<Card>,
+    card: Card,
     pub selected: bool,
     pub divisor: u8,
     pub received: u8,
@@ -128,7 +130,7 @@ pub struct Spi {
 
 impl Spi {
     pub const fn new() -> Self {
-        Self { card: None, selected: false, divisor: 1, received: FILLER, busy_until: 0 }
+        Self { card: Card::new(), selected: false, divisor: 1, received: FILLER, busy_until: 0 }
     }
 
     /// The cycles that eight bits take.
@@ -136,10 +138,10 @@ impl Spi {
         16 * (u64::from(self.divisor) + 1)
     }
 
-    pub fn send(&mut self, byte: u8) -> io::Result<()> {
+    pub fn send(&mut self, byte: u8, storage: Option<&mut Box<dyn Storage>>) -> io::Result<()> {
         self.received = FILLER;
-        if let Some(card) = self.card.as_mut().filter(|_| self.selected) {
-            self.received = card.exchange(byte)?;
+        if let Some(storage) = storage.filter(|_| self.selected) {
+            self.received = self.card.exchange(byte, storage)?;
         }
         Ok(())
     }

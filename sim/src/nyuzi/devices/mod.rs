@@ -11,8 +11,10 @@ mod uart;
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 
+use serde::{Deserialize, Serialize};
+
+use self::card::Spi;
 pub use self::card::Storage;
-use self::card::{Card, Spi};
 use self::input::Input;
 pub use self::keyboard::scan_codes;
 use self::uart::Loopback;
@@ -75,26 +77,34 @@ pub struct Devices {
     pub(super) output: Vec<(bool, Vec<u8>)>,
     error_stream: Option<Box<dyn Write + Send>>,
     input: Input,
-    /// Whether the program has shown that it wants console input.
-    pub(super) listening: bool,
-    /// Whether the latest access was to the console's status.
-    polled: bool,
     arguments: Vec<u8>,
-    argument_bytes_read: usize,
     host_interrupts: Option<Box<dyn Write + Send>>,
     keyboard: VecDeque<u8>,
-    spi: Spi,
-    loopback: Loopback,
     /// In fast mode a program need not wait for the SD card.
     pub(super) mode: Mode,
     /// A failure of a file or stream of the host's, which ends the run.
     pub(super) host_error: Option<io::Error>,
-    pub(super) framebuffer: Option<u32>,
-    /// The start of the next frame, while the display is on.
-    pub(super) next_frame: Option<u64>,
     exit_status: Option<i32>,
     /// Why the engine must hand back before its next instruction.
     attention: Option<Break>,
+    next_event: u64,
+    pub(super) registers: Registers,
+    card: Option<Box<dyn Storage>>,
+}
+
+/// What a checkpoint holds of the devices: all that does not come from the host.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Registers {
+    /// Whether the program has shown that it wants console input.
+    pub listening: bool,
+    /// Whether the latest access was to the console's status.
+    polled: bool,
+    argument_bytes_read: usize,
+    spi: Spi,
+    loopback: Loopback,
+    pub framebuffer: Option<u32>,
+    /// The start of the next frame, while the display is on.
+    pub next_frame: Option<u64>,
     pulse_interval: u32,
     next_pulse: u64,
     timer_ends: u64,
@@ -104,37 +114,45 @@ pub struct Devices {
     held: u16,
     /// Edges that the threads have not latched yet.
     edges: u16,
-    next_event: u64,
+    in_region: bool,
+    /// Whether the program has asked how many threads there are.
+    pub counted_threads: bool,
 }
 
 impl Devices {
     pub(super) fn new(config: &Config) -> Self {
+        let registers = Registers {
+            listening: false,
+            polled: false,
+            argument_bytes_read: 0,
+            spi: Spi::new(),
+            loopback: Loopback::new(),
+            framebuffer: None,
+            next_frame: None,
+            pulse_interval: 1000,
+            next_pulse: 0,
+            timer_ends: 0,
+            lines: 0,
+            held: 0,
+            edges: 0,
+            in_region: false,
+            counted_threads: false,
+        };
         Self {
             config: config.clone(),
             output: Vec::new(),
             error_stream: None,
             input: Input::default(),
-            listening: false,
-            polled: false,
             arguments: Vec::new(),
-            argument_bytes_read: 0,
             host_interrupts: None,
             keyboard: VecDeque::new(),
-            spi: Spi::new(),
-            loopback: Loopback::new(),
             mode: Mode::default(),
             host_error: None,
-            framebuffer: None,
-            next_frame: None,
             exit_status: None,
             attention: None,
-            held: 0,
-            pulse_interval: 1000,
-            next_pulse: 0,
-            timer_ends: 0,
-            lines: 0,
-            edges: 0,
             next_event: 0,
+            registers,
+            card: None,
         }
     }
 
@@ -173,18 +191,18 @@ impl Devices {
 
     /// Puts an SD card in the slot. The program reads and writes `storage`, but cannot grow it.
     pub fn insert_card(&mut self, storage: impl Storage + 'static) {
-        self.spi.card = Some(Card::new(Box::new(storage)));
+        self.card = Some(Box::new(storage));
     }
 
     /// Gives a rising edge on each interrupt line whose bit is set in `lines`.
     pub fn pulse_interrupts(&mut self, lines: u16) {
-        self.edges |= lines;
+        self.registers.edges |= lines;
         self.next_event = 0;
     }
 
     /// Like [`pulse_interrupts`](Self::pulse_interrupts), but the lines stay high.
     pub fn raise_interrupts(&mut self, lines: u16) {
-        self.held |= lines;
+        self.registers.held |= lines;
         self.pulse_interrupts(lines);
     }
 
@@ -223,7 +241,7 @@ impl Devices {
 
     /// Takes in what the host has for a program that listens to the console.
     pub(super) fn poll_input(&mut self) {
-        if self.listening && self.input.is_starved() {
+        if self.registers.listening && self.input.is_starved() {
             self.host_error = self.input.poll().err().or(self.host_error.take());
             if !self.input.queue.is_empty() {
                 self.next_event = 0;
@@ -231,12 +249,16 @@ impl Devices {
         }
     }
 
+    pub(super) fn in_region(&self) -> bool {
+        self.registers.in_region
+    }
+
     pub(super) fn exit_status(&self) -> Option<i32> {
         self.exit_status
     }
 
     pub(super) fn lines(&self) -> u16 {
-        self.lines
+        self.registers.lines
     }
 
     /// The time at which the lines may next change.
@@ -248,29 +270,32 @@ impl Devices {
     /// Brings the lines up to `now`, and returns those that rose.
     pub(super) fn advance(&mut self, now: u64) -> u16 {
         let line_if = |high: bool, line: u16| if high { line } else { 0 };
-        let pulse = now >= self.next_pulse;
+        let pulse = now >= self.registers.next_pulse;
         if pulse {
-            self.next_pulse = now + u64::from(self.pulse_interval) + 1;
+            self.registers.next_pulse = now + u64::from(self.registers.pulse_interval) + 1;
         }
-        let frame = self.next_frame.is_some_and(|start| now >= start);
+        let frame = self.registers.next_frame.is_some_and(|start| now >= start);
         if frame {
-            self.next_frame = Some(now + FRAME_CYCLES);
+            self.registers.next_frame = Some(now + FRAME_CYCLES);
         }
-        self.loopback.advance(now);
-        let lines = self.held
+        self.registers.loopback.advance(now);
+        let lines = self.registers.held
             | line_if(pulse, PULSE_LINE)
-            | line_if(now >= self.timer_ends, TIMER_LINE)
-            | line_if(!self.input.queue.is_empty() || self.loopback.has_data(), RECEIVE_LINE)
+            | line_if(now >= self.registers.timer_ends, TIMER_LINE)
+            | line_if(
+                !self.input.queue.is_empty() || self.registers.loopback.has_data(),
+                RECEIVE_LINE,
+            )
             | line_if(frame, FRAME_LINE)
             | line_if(!self.keyboard.is_empty(), KEYBOARD_LINE);
-        let rising = lines & !self.lines | std::mem::take(&mut self.edges);
-        self.lines = lines;
+        let rising = lines & !self.registers.lines | std::mem::take(&mut self.registers.edges);
+        self.registers.lines = lines;
         let events = [
             now + u64::from(pulse || frame),
-            self.next_pulse,
-            self.timer_ends,
-            self.next_frame.unwrap_or(u64::MAX),
-            self.loopback.next_event(),
+            self.registers.next_pulse,
+            self.registers.timer_ends,
+            self.registers.next_frame.unwrap_or(u64::MAX),
+            self.registers.loopback.next_event(),
         ];
         self.next_event = events.into_iter().filter(|&time| time > now).min().unwrap_or(u64::MAX);
         rising
@@ -281,9 +306,9 @@ impl Devices {
         self.next_event = now;
         let register = address - DEVICE_BASE;
         // A program reads the status once before it prints, and twice only if it waits for input.
-        let polled = std::mem::replace(&mut self.polled, register == CONSOLE_STATUS);
-        if polled && self.polled || register == CONSOLE_INPUT {
-            self.listening = true;
+        let polled = std::mem::replace(&mut self.registers.polled, register == CONSOLE_STATUS);
+        if polled && self.registers.polled || register == CONSOLE_INPUT {
+            self.registers.listening = true;
             self.poll_input();
         }
         match value {
@@ -302,18 +327,21 @@ impl Devices {
             NEXT_INPUT_BYTE => self.pop_input().unwrap_or(u32::MAX),
             ARGUMENTS_SIZE => self.arguments.len() as u32,
             NEXT_ARGUMENT_BYTE => {
-                let byte = self.arguments.get(self.argument_bytes_read);
-                self.argument_bytes_read += usize::from(byte.is_some());
+                let byte = self.arguments.get(self.registers.argument_bytes_read);
+                self.registers.argument_bytes_read += usize::from(byte.is_some());
                 byte.map_or(u32::MAX, |&byte| byte.into())
             }
             KEYBOARD_STATUS => (!self.keyboard.is_empty()).into(),
             KEYBOARD_DATA => self.pop_scan_code(),
-            SPI_RECEIVED => self.spi.received.into(),
-            SPI_STATUS => (self.mode == Mode::Fast || now > self.spi.busy_until).into(),
-            LOOPBACK_STATUS => self.loopback.status(),
-            LOOPBACK_RECEIVE => self.loopback.read(),
+            SPI_RECEIVED => self.registers.spi.received.into(),
+            SPI_STATUS => (self.mode == Mode::Fast || now > self.registers.spi.busy_until).into(),
+            LOOPBACK_STATUS => self.registers.loopback.status(),
+            LOOPBACK_RECEIVE => self.registers.loopback.read(),
             ERROR_OUTPUT => 0,
-            THREAD_COUNT => self.config.thread_count(),
+            THREAD_COUNT => {
+                self.registers.counted_threads = true;
+                self.config.thread_count()
+            }
             THREADS_PER_CORE => self.config.threads,
             MEMORY_SIZE => self.config.memory,
             _ => u32::MAX,
@@ -322,7 +350,7 @@ impl Devices {
 
     fn write(&mut self, now: u64, register: u32, value: u32) {
         match register {
-            PULSE_INTERVAL => self.pulse_interval = value,
+            PULSE_INTERVAL => self.registers.pulse_interval = value,
             CONSOLE_OUTPUT | ERROR_OUTPUT => match self.output.last_mut() {
                 Some((is_error, bytes)) if *is_error == (register == ERROR_OUTPUT) => {
                     bytes.push(value as u8)
@@ -330,8 +358,8 @@ impl Devices {
                 _ => self.output.push((register == ERROR_OUTPUT, vec![value as u8])),
             },
             SPI_SEND => {
-                self.spi.busy_until = now + self.spi.exchange_cycles();
-                let result = self.spi.send(value as u8);
+                self.registers.spi.busy_until = now + self.registers.spi.exchange_cycles();
+                let result = self.registers.spi.send(value as u8, self.card.as_mut());
                 self.check("SD card", result);
             }
             HOST_INTERRUPT => {
@@ -339,17 +367,20 @@ impl Devices {
                     self.host_interrupts.as_mut().map(|pipe| pipe.write_all(&[value as u8]));
                 self.check("interrupt pipe", result.unwrap_or(Ok(())));
             }
-            SPI_CHIP_SELECT => self.spi.selected = value & 1 == 0,
-            SPI_DIVISOR => self.spi.divisor = value as u8,
-            LOOPBACK_GATE => self.loopback.set_connected(now, value & 1 != 0),
-            LOOPBACK_TRANSMIT => self.loopback.transmit(now, value as u8),
-            LOOPBACK_DIVISOR => self.loopback.divisor = value as u16,
-            DISPLAY_ENABLE if value & 1 == 0 => self.next_frame = None,
-            DISPLAY_ENABLE => _ = self.next_frame.get_or_insert(now + FRAME_CYCLES),
-            FRAMEBUFFER => self.framebuffer = Some(value),
-            TIMER => self.timer_ends = now + 1 + u64::from(value),
+            SPI_CHIP_SELECT => self.registers.spi.selected = value & 1 == 0,
+            SPI_DIVISOR => self.registers.spi.divisor = value as u8,
+            LOOPBACK_GATE => self.registers.loopback.set_connected(now, value & 1 != 0),
+            LOOPBACK_TRANSMIT => self.registers.loopback.transmit(now, value as u8),
+            LOOPBACK_DIVISOR => self.registers.loopback.divisor = value as u16,
+            DISPLAY_ENABLE if value & 1 == 0 => self.registers.next_frame = None,
+            DISPLAY_ENABLE => _ = self.registers.next_frame.get_or_insert(now + FRAME_CYCLES),
+            FRAMEBUFFER => self.registers.framebuffer = Some(value),
+            TIMER => self.registers.timer_ends = now + 1 + u64::from(value),
             EXIT => (self.exit_status, self.attention) = (Some(value as i32), Some(Break::Halted)),
-            REGION => _ = self.attention.get_or_insert(Break::Region(value != 0)),
+            REGION => {
+                self.registers.in_region = value != 0;
+                self.attention.get_or_insert(Break::Region(value != 0));
+            }
             _ => {}
         }
     }
@@ -362,12 +393,12 @@ impl Devices {
 
     /// The host queues its input all at once, so each byte gives its edge when it comes up.
     fn pop_input(&mut self) -> Option<u32> {
-        self.lines &= !RECEIVE_LINE;
+        self.registers.lines &= !RECEIVE_LINE;
         self.input.queue.pop_front().map(u32::from)
     }
 
     fn pop_scan_code(&mut self) -> u32 {
-        self.lines &= !KEYBOARD_LINE;
+        self.registers.lines &= !KEYBOARD_LINE;
         self.keyboard.pop_front().unwrap_or(0).into()
     }
 }

@@ -2,10 +2,13 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 const QUEUE_LENGTH: usize = 7;
 /// A start bit, eight data bits and a stop bit.
 const FRAME_BITS: u64 = 10;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Loopback {
     pub divisor: u16,
     /// While this is clear the wire is held low, which breaks the byte on it.

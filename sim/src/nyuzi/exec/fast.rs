@@ -8,7 +8,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 use super::interpreter::Interpreter;
-use super::{CacheControl, Flow, Op, Port, execute, locate_instruction};
+use super::{CacheControl, Flow, Kind, Op, Port, execute, locate_instruction};
 use crate::nyuzi::jit::Jit;
 use crate::nyuzi::memory::{Lanes, Store};
 use crate::nyuzi::state::State;
@@ -147,6 +147,12 @@ pub fn step_directly(
     op: &Op,
     observer: &mut impl Observer,
 ) -> Result<(), Break> {
+    if state.goal.is_some()
+        && op.kind == Kind::Trap(TrapKind::Breakpoint)
+        && locate_instruction(state, id, state.threads[id].pc).ok() == state.goal
+    {
+        return Err(Break::Observer);
+    }
     let mut port = Direct { id, core: state.threads[id].core };
     match execute(state, id, op, &mut port, observer) {
         Flow::Fault(cause) => return Err(Break::Fault(id, cause)),

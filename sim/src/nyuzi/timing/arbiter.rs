@@ -7,22 +7,13 @@ pub struct Arbiter {
 }
 
 impl Arbiter {
-    /// The winner among `requests`, which must not be 0. The pointer stays.
-    #[inline(always)]
-    pub fn peek(self, requests: impl Into<u64>) -> usize {
-        ((self.pointer + requests.into().rotate_right(self.pointer).trailing_zeros()) % 64) as usize
-    }
-
     /// The winner among `requests`, which must not be 0. The pointer moves past it.
     #[inline(always)]
     pub fn grant(&mut self, requests: impl Into<u64>) -> usize {
-        let winner = self.peek(requests);
+        let winner = ((self.pointer + requests.into().rotate_right(self.pointer).trailing_zeros())
+            % 64) as usize;
         self.pointer = winner as u32 + 1;
         winner
-    }
-
-    pub fn point_at(&mut self, requester: u32) {
-        self.pointer = requester;
     }
 }
 

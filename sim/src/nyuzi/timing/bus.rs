@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use super::l2::{Pass, Request, RequestKind};
 use super::sdram::Sdram;
+use crate::nyuzi::Config;
 
-/// L2 refuses the cores while a queue is this long, to leave room for requests under way.
-const ALMOST_FULL: usize = 4;
+/// L2 refuses the cores while a queue has no more room than this, which is for requests under way.
+const RESERVE: u32 = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Writeback {
@@ -28,17 +29,25 @@ pub struct Bus {
     /// The transaction under way, and its last cycle.
     current: Option<(Transaction, u64)>,
     sdram: Sdram,
+    almost_full: usize,
     pub busy_cycles: u64,
 }
 
 impl Bus {
-    pub fn new(now: u64) -> Self {
+    pub fn new(config: &Config, now: u64) -> Self {
         let (fills, writebacks) = Default::default();
-        Self { fills, writebacks, current: None, sdram: Sdram::new(now), busy_cycles: 0 }
+        Self {
+            fills,
+            writebacks,
+            current: None,
+            sdram: Sdram::new(config, now),
+            almost_full: (config.queue.l2 - RESERVE) as usize,
+            busy_cycles: 0,
+        }
     }
 
     pub fn is_almost_full(&self) -> bool {
-        self.fills.len() >= ALMOST_FULL || self.writebacks.len() >= ALMOST_FULL
+        self.fills.len().max(self.writebacks.len()) >= self.almost_full
     }
 
     /// The next cycle in which [`tick`](Self::tick) has something to do.

@@ -1,10 +1,7 @@
-//! The tags and replacement bits of a cache.
-//!
-//! Replacement is a binary tree for each set, whose bits point away from the way used last. Node 1
-//! is the root, and node n has the children 2n and 2n + 1. The RTL departs from the textbook with 2
-//! and with 8 ways, and so does this. Invalid ways get no preference.
+//! The tags of a cache.
 
-use crate::nyuzi::Geometry;
+use super::policy::replacement::{self, Replace, Trees};
+use crate::nyuzi::Cache;
 
 /// No line has this number.
 pub const NO_LINE: u32 = u32::MAX;
@@ -14,28 +11,21 @@ pub type Slot = usize;
 
 pub struct Tags {
     lines: Vec<u32>,
-    trees: Vec<u32>,
-    /// For each way, the nodes on its path and the values that a touch gives them.
-    paths: [(u32, u32); 32],
+    trees: Trees,
+    /// What takes the place of the trees, if anything.
+    policy: Option<Box<dyn Replace>>,
     set_mask: u32,
     way_bits: u32,
 }
 
 impl Tags {
-    pub fn new(geometry: Geometry) -> Self {
-        let way_bits = geometry.ways.ilog2();
-        let path = |way: usize| {
-            let leaf = geometry.ways + way as u32 % geometry.ways;
-            (0..way_bits).map(|level| leaf >> level).fold((0, 0), |(nodes, values), child| {
-                (nodes | 1 << (child / 2), values | (!child & 1) << (child / 2))
-            })
-        };
+    pub fn new(cache: &Cache, seed: u32) -> Self {
         Self {
-            lines: vec![NO_LINE; (geometry.sets * geometry.ways) as usize],
-            trees: vec![0; geometry.sets as usize],
-            paths: std::array::from_fn(path),
-            set_mask: geometry.sets - 1,
-            way_bits,
+            lines: vec![NO_LINE; (cache.sets * cache.ways) as usize],
+            trees: Trees::new(cache),
+            policy: replacement::build(cache, seed),
+            set_mask: cache.sets - 1,
+            way_bits: cache.ways.ilog2(),
         }
     }
 
@@ -71,29 +61,23 @@ impl Tags {
 
     /// The way that the next fill of the set of `line` takes.
     pub fn victim_way(&self, line: u32) -> usize {
-        let tree = self.trees[(line & self.set_mask) as usize];
-        let leaf = (0..self.way_bits).fold(1, |node, _| 2 * node + (tree >> node & 1));
-        // With two ways the RTL has the bit inverted, and evicts the way used last.
-        (leaf as usize - self.ways()) ^ usize::from(self.way_bits == 1)
+        self.policy.as_deref().unwrap_or(&self.trees).victim((line & self.set_mask) as usize)
     }
 
-    /// Chooses the victim for `line` and touches it. The caller puts the line there.
+    /// Chooses the victim for `line`, which counts as a fill. The caller puts the line there.
     pub fn claim_victim(&mut self, line: u32) -> Slot {
-        let slot = self.slot(line, self.victim_way(line));
-        self.touch(slot);
-        slot
+        let (set, way) = ((line & self.set_mask) as usize, self.victim_way(line));
+        self.policy.as_deref_mut().unwrap_or(&mut self.trees).fill(set, way);
+        self.slot(line, way)
     }
 
     #[inline(always)]
     pub fn touch(&mut self, slot: Slot) {
-        let way = slot & (self.ways() - 1);
-        let tree = &mut self.trees[slot >> self.way_bits];
-        if self.way_bits == 3 && way < 2 {
-            // The RTL copies node 2 over node 5, which keeps way 3 out of use in a stream.
-            *tree = *tree & !(1 << 5) | (*tree >> 2 & 1) << 5;
+        let (set, way) = (slot >> self.way_bits, slot & (self.ways() - 1));
+        match &mut self.policy {
+            None => self.trees.touch(set, way),
+            Some(policy) => policy.touch(set, way),
         }
-        let (nodes, values) = self.paths[way % 32];
-        *tree = *tree & !nodes | values;
     }
 
     pub fn clear_set(&mut self, line: u32) {
@@ -105,19 +89,35 @@ impl Tags {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::nyuzi::Replacement::{self, Fifo, Lru, Plru, Random, Rtl};
+
+    fn one_set(replacement: Replacement, ways: u32) -> Tags {
+        Tags::new(&Cache { sets: 1, ways, latency: 0, replacement }, 1)
+    }
+
+    fn fills(tags: &mut Tags, count: usize) -> Vec<usize> {
+        (0..count).map(|_| tags.claim_victim(0)).collect()
+    }
 
     #[test]
     fn fills_take_ways_in_the_hardwares_order() {
-        let order = |ways, count| {
-            let mut tags = Tags::new(Geometry { sets: 1, ways });
-            (0..count).map(|_| tags.claim_victim(0)).collect::<Vec<_>>()
-        };
-        assert_eq!(order(1, 2), [0, 0]);
-        assert_eq!(order(2, 3), [1, 1, 1]);
-        assert_eq!(order(4, 5), [0, 2, 1, 3, 0]);
-        assert_eq!(order(8, 10), [0, 4, 2, 6, 1, 5, 2, 7, 0, 4]);
-        let mut all = order(32, 32);
-        all.sort();
-        assert_eq!(all, (0..32).collect::<Vec<_>>());
+        assert_eq!(fills(&mut one_set(Rtl, 1), 2), [0, 0]);
+        assert_eq!(fills(&mut one_set(Rtl, 2), 3), [1, 1, 1]);
+        assert_eq!(fills(&mut one_set(Rtl, 4), 5), [0, 2, 1, 3, 0]);
+        assert_eq!(fills(&mut one_set(Rtl, 8), 10), [0, 4, 2, 6, 1, 5, 2, 7, 0, 4]);
+    }
+
+    #[test]
+    fn the_other_policies_use_every_way() {
+        assert_eq!(fills(&mut one_set(Plru, 2), 3), [0, 1, 0]);
+        assert_eq!(fills(&mut one_set(Plru, 8), 9), [0, 4, 2, 6, 1, 5, 3, 7, 0]);
+        let drawn = fills(&mut one_set(Random, 4), 40);
+        assert!((0..4).all(|way| drawn.contains(&way)));
+        for (policy, expected) in [(Lru, [1, 2, 3, 0]), (Fifo, [0, 1, 2, 3])] {
+            let mut tags = one_set(policy, 4);
+            fills(&mut tags, 4);
+            tags.touch(0);
+            assert_eq!(fills(&mut tags, 4), expected);
+        }
     }
 }

@@ -2,25 +2,32 @@
 //!
 //! The L1D is written through and updated by every store's response, so whatever it holds equals
 //! the memory image, and it needs no data of its own. Each thread has one entry in each queue.
+//! A deeper store queue keeps a backlog behind that entry, so stores still reach L2 in order.
 //!
 //! `store_sync` and device accesses take two passes: the first sends the request and is refused,
 //! and the second collects the answer.
 
+use std::collections::VecDeque;
+
 use super::arbiter::Unsent;
 use super::cache::{NO_LINE, Tags};
-use super::l2::{RequestKind, Response};
-use super::queues::MissQueue;
+use super::l2::{Request, RequestKind, Response};
+use super::policy::prefetcher::{self, Prefetch};
+use super::queues::{MissQueue, Prefetches};
 use crate::nyuzi::exec::{CacheControl, Port};
 use crate::nyuzi::memory::Store;
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
-use crate::nyuzi::{Config, Lanes};
+use crate::nyuzi::{Cause, Config, Lanes};
 
 #[derive(Clone, Default)]
 pub struct Entries {
     /// What the store queue's entry holds, if anything.
     queued: Option<RequestKind>,
     pub store: Store,
+    backlog: VecDeque<Store>,
+    pub hits: u64,
+    pub misses: u64,
     /// The device access that waits for the bus: its address, and the value if it writes.
     pub device: (u32, Option<u32>),
     /// The result of a first pass.
@@ -33,6 +40,9 @@ pub struct DataSide {
     pub threads: Vec<Entries>,
     pub tags: Tags,
     pub misses: MissQueue,
+    pub prefetches: Prefetches,
+    prefetcher: Option<Box<dyn Prefetch>>,
+    longest_backlog: usize,
     pub unsent_stores: Unsent,
     pub unsent_device_accesses: Unsent,
     /// The threads that the store queue has blocked.
@@ -50,14 +60,17 @@ impl DataSide {
     pub fn new(config: &Config) -> Self {
         Self {
             threads: vec![Entries::default(); config.threads as usize],
-            tags: Tags::new(config.l1d),
+            tags: Tags::new(&config.l1d, config.seed),
+            prefetches: Prefetches::default(),
+            prefetcher: prefetcher::build(config),
+            longest_backlog: config.queue.store as usize - 1,
             misses: MissQueue::new(config.threads as usize),
             unsent_stores: Unsent::default(),
             unsent_device_accesses: Unsent::default(),
             store_waiters: 0,
             load_sync_pending: 0,
             answer_pending: 0,
-            may_starve: config.may_starve(config.l1d),
+            may_starve: config.may_starve(&config.l1d),
             forwarded: [0; _],
         }
     }
@@ -76,26 +89,36 @@ impl DataSide {
     }
 
     /// Acts on the response to a load, and gives the threads that it wakes.
-    pub fn fill(&mut self, entry: usize, line: u32) -> u32 {
+    pub fn fill(&mut self, Request { kind, line, entry, .. }: Request) -> u32 {
         let victim = self.tags.claim_victim(line);
         if self.tags.find(line).is_none() {
             self.tags.put(victim, line);
         }
-        self.misses.finish(entry)
+        match kind {
+            RequestKind::Prefetch => self.prefetches.finish(entry.into()),
+            _ => self.misses.finish(entry.into()),
+        }
     }
 
     /// Acts on the response to the store queue, and gives the threads that it wakes. A store's line
-    /// goes into `way` if it is absent.
-    pub fn acknowledge(&mut self, response: &Response, way: usize) -> u32 {
+    /// goes into `way` if it is absent, or with none given into the set's victim.
+    pub fn acknowledge(&mut self, response: &Response, way: Option<usize>) -> u32 {
         let (request, index) = (response.request, usize::from(response.request.entry));
         if request.kind.is_store() && self.tags.find(request.line).is_none() {
-            self.tags.put(self.tags.slot(request.line, way), request.line);
+            let slot = way.map(|way| self.tags.slot(request.line, way));
+            let slot = slot.unwrap_or_else(|| self.tags.claim_victim(request.line));
+            self.tags.put(slot, request.line);
         }
         if self.unsent_stores.contains(index) {
             // The entry was taken afresh in this very cycle.
             return 0;
         }
-        self.threads[index].queued = None;
+        let own = &mut self.threads[index];
+        own.queued = None;
+        if let Some(next) = own.backlog.pop_front() {
+            (own.queued, own.store) = (Some(RequestKind::Store), next);
+            self.unsent_stores.add(index);
+        }
         if request.kind == RequestKind::StoreSync {
             self.threads[index].answer = Some(response.succeeded.into());
         }
@@ -113,16 +136,40 @@ impl DataSide {
 
 /// The data side as one instruction sees it, in the cycle in which it executes.
 pub struct TimedPort<'a> {
-    pub data: &'a mut DataSide,
-    pub core: usize,
-    pub index: usize,
+    data: &'a mut DataSide,
+    core: usize,
+    index: usize,
     /// The response that this core acts on at the end of this cycle.
-    pub response: Option<&'a Response>,
+    response: Option<&'a Response>,
     /// Set when a refused thread must also wait to be woken.
     pub blocks: bool,
+    /// What a rollback is charged to.
+    pub refusal: Cause,
 }
 
-impl TimedPort<'_> {
+impl<'a> TimedPort<'a> {
+    #[inline(always)]
+    pub fn new(
+        data: &'a mut DataSide,
+        core: usize,
+        index: usize,
+        response: Option<&'a Response>,
+    ) -> Self {
+        Self { data, core, index, response, blocks: false, refusal: Cause::Branch }
+    }
+
+    #[inline(never)]
+    fn prefetch(&mut self, state: &State, line: u32) {
+        let pc = state.threads[self.core * state.threads_per_core + self.index].pc();
+        let guess = self.data.prefetcher.as_mut().and_then(|it| it.observe(self.index, pc, line));
+        let wanted = |&line: &u32| {
+            (line as usize) < state.memory.lines().len() && self.data.tags.find(line).is_none()
+        };
+        if let Some(line) = guess.filter(wanted) {
+            self.data.prefetches.add(line);
+        }
+    }
+
     fn entries(&mut self) -> &mut Entries {
         &mut self.data.threads[self.index]
     }
@@ -133,12 +180,14 @@ impl TimedPort<'_> {
 
     /// Whether the store queue's entry is free, or its response arrives in this cycle.
     fn entry_is_free(&self) -> bool {
-        use RequestKind::{Fetch, Load, LoadSync};
-        self.data.threads[self.index].queued.is_none()
-            || self.response.is_some_and(|Response { request, .. }| {
-                usize::from(request.entry) == self.index
-                    && !matches!(request.kind, Fetch | Load | LoadSync)
-            })
+        let own = &self.data.threads[self.index];
+        own.queued.is_none()
+            || own.backlog.is_empty()
+                && self.response.is_some_and(|Response { request, .. }| {
+                    usize::from(request.entry) == self.index
+                        && request.kind != RequestKind::Fetch
+                        && !request.kind.is_load()
+                })
     }
 
     fn enqueue(&mut self, kind: RequestKind, store: &Store) {
@@ -150,7 +199,7 @@ impl TimedPort<'_> {
     fn wait_for_store_queue<T>(&mut self, state: &mut State) -> Option<T> {
         self.count(state, Event::StoreRollback);
         self.data.store_waiters |= 1 << self.index;
-        self.blocks = true;
+        (self.blocks, self.refusal) = (true, Cause::StoreQueue);
         None
     }
 }
@@ -168,8 +217,10 @@ impl Port for TimedPort<'_> {
         let first_pass = thread & !self.data.load_sync_pending != 0;
         self.data.load_sync_pending ^= thread;
         let request = self.response.map(|response| response.request);
-        let fill =
-            request.filter(|it| matches!(it.kind, RequestKind::Load | RequestKind::LoadSync));
+        let fill = request.filter(|it| it.kind.is_load());
+        if self.data.prefetcher.is_some() && !sync {
+            self.prefetch(state, line);
+        }
         let awaited = self.data.may_starve && self.entries().awaited_line.take() == Some(line);
         match self.data.tags.find(line) {
             Some(slot) if !first_pass && fill.is_none() => self.data.tags.touch(slot),
@@ -178,7 +229,9 @@ impl Port for TimedPort<'_> {
                 self.count(state, Event::LoadMiss);
                 let installing = fill.or(request.filter(|it| it.kind.is_store()));
                 self.blocks = sync || installing.is_none_or(|it| it.line != line);
-                if self.blocks {
+                self.refusal = if sync { Cause::Sync } else { Cause::LoadMiss };
+                self.entries().misses += 1;
+                if self.blocks && (sync || !self.data.prefetches.join(self.index, line)) {
                     self.data.misses.add(self.index, line, sync);
                 }
                 self.entries().awaited_line = Some(line);
@@ -186,11 +239,14 @@ impl Port for TimedPort<'_> {
             }
         }
         self.count(state, Event::LoadHit);
+        self.entries().hits += 1;
         let (own, contents) =
             (&self.data.threads[self.index], &state.memory.lines()[line as usize]);
-        if own.queued == Some(RequestKind::Store) && own.store.line == line {
+        let queued = (own.queued == Some(RequestKind::Store)).then_some(&own.store);
+        if queued.is_some_and(|store| store.line == line) || !own.backlog.is_empty() {
             self.data.forwarded = *contents;
-            own.store.apply(&mut self.data.forwarded);
+            let stores = queued.into_iter().chain(&own.backlog).filter(|store| store.line == line);
+            stores.for_each(|store| store.apply(&mut self.data.forwarded));
             return Some(&self.data.forwarded);
         }
         Some(contents)
@@ -200,10 +256,13 @@ impl Port for TimedPort<'_> {
     fn store(&mut self, state: &mut State, store: &Store) -> Option<()> {
         let unsent = self.data.unsent_stores.contains(self.index);
         let own = self.entries();
-        if unsent && own.queued == Some(RequestKind::Store) && own.store.line == store.line {
-            own.store.combine(store);
+        let open = (unsent && own.queued == Some(RequestKind::Store)).then_some(&mut own.store);
+        if let Some(last) = own.backlog.back_mut().or(open).filter(|last| last.line == store.line) {
+            last.combine(store);
         } else if self.entry_is_free() {
             self.enqueue(RequestKind::Store, store);
+        } else if self.entries().backlog.len() < self.data.longest_backlog {
+            self.entries().backlog.push_back(*store);
         } else {
             return self.wait_for_store_queue(state);
         }
@@ -216,14 +275,16 @@ impl Port for TimedPort<'_> {
         }
         self.enqueue(RequestKind::StoreSync, store);
         self.data.answer_pending |= 1 << self.index;
-        self.wait_for_store_queue(state)
+        self.wait_for_store_queue::<()>(state);
+        self.refusal = Cause::Sync;
+        None
     }
 
     fn device(&mut self, _: &mut State, address: u32, value: Option<u32>) -> Option<u32> {
         self.entries().device = (address, value);
         self.data.unsent_device_accesses.add(self.index);
         self.data.answer_pending |= 1 << self.index;
-        self.blocks = true;
+        (self.blocks, self.refusal) = (true, Cause::Device);
         None
     }
 

@@ -5,36 +5,57 @@
 
 use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Register};
 
+use super::arbiter::bits;
 use crate::nyuzi::exec::{Kind, Op, Predecoded};
 
 /// A set of registers: bit n for `sn`, and bit 32 + n for `vn`.
-pub type Registers = u64;
+type Registers = u64;
+
+/// The scoreboard's slots: one for each position in [`Registers`], and the two below.
+pub const REGISTER_SLOTS: usize = 128;
+/// Stands for an absent source, and is never written.
+const NO_SOURCE: u8 = 64;
+/// Stands for an absent destination, and is never read.
+const NO_DESTINATION: u8 = 65;
+
+/// What decides an instruction's latency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Integer,
+    Memory,
+    Multiply,
+    Float,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Decoded {
-    /// The registers that must not be pending, the destination included.
-    pub waits_for: Registers,
     pub op: Op,
-    /// The position of the destination in [`Registers`], if there is one.
-    destination: Option<u8>,
-    /// The cycles from issue to writeback, which tell the pipelines apart.
-    pub latency: u8,
+    /// The slots that must be free, the destination's included. No form names more.
+    pub waits_for: [u8; 5],
+    destination: u8,
+    pub unit: Unit,
     pub per_lane: bool,
+    pub is_vector: bool,
+    pub uses_itlb: bool,
 }
-
-pub const INTEGER_LATENCY: u8 = 3;
-pub const MEMORY_LATENCY: u8 = 4;
-pub const LONG_LATENCY: u8 = 7;
 
 impl Decoded {
     /// A `nop`, or something that goes down the integer pipeline only to trap.
     pub const fn inert(op: Op) -> Self {
-        Self { waits_for: 0, op, destination: None, latency: INTEGER_LATENCY, per_lane: false }
+        Self {
+            op,
+            waits_for: [NO_SOURCE; _],
+            destination: NO_DESTINATION,
+            unit: Unit::Integer,
+            per_lane: false,
+            is_vector: false,
+            uses_itlb: false,
+        }
     }
 
     #[inline(always)]
-    pub fn destination(&self) -> Registers {
-        self.destination.map_or(0, |position| 1 << position)
+    pub fn destination(&self) -> usize {
+        usize::from(self.destination) % REGISTER_SLOTS
     }
 }
 
@@ -48,16 +69,29 @@ impl Predecoded for Decoded {
             return Self::inert(op);
         };
         let destination = instruction.destination().map(position);
+        let mut checked =
+            bits(checked_sources(&instruction, word) | destination.map_or(0, |it| 1 << it));
+        let waits_for =
+            std::array::from_fn(|_| checked.next().map_or(NO_SOURCE, |slot| slot as u8));
+        debug_assert_eq!(checked.next(), None);
         Self {
-            waits_for: checked_sources(&instruction, word) | destination.map_or(0, |it| 1 << it),
             op,
-            destination,
-            latency: match op.opcode.pipeline() {
-                Pipeline::Integer => INTEGER_LATENCY,
-                Pipeline::Memory => MEMORY_LATENCY,
-                Pipeline::Long => LONG_LATENCY,
+            waits_for,
+            destination: destination.unwrap_or(NO_DESTINATION),
+            unit: match op.opcode.pipeline() {
+                Pipeline::Integer => Unit::Integer,
+                Pipeline::Memory => Unit::Memory,
+                Pipeline::Long if op.opcode.is(Properties::FLOAT) => Unit::Float,
+                Pipeline::Long => Unit::Multiply,
             },
             per_lane: op.opcode.is(Properties::PER_LANE),
+            is_vector: instruction
+                .operands()
+                .any(|it| matches!(it, Operand::Register(Register::Vector(_)))),
+            uses_itlb: matches!(
+                op.opcode,
+                Opcode::ITlbInsert | Opcode::TlbInval | Opcode::TlbInvalAll
+            ),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The shared cache: a delay line that takes one request a cycle.
 //!
 //! ```text
-//! A  accepted     A+2  looked up     A+4  in the bus unit's queues     A+5  answered
+//! A  accepted     A+2  looked up     A+4  in the bus unit's queues     A+5  answered, by default
 //! ```
 //!
 //! A miss gets no answer on its first pass; the bus unit sends it through again.
@@ -9,17 +9,17 @@
 use super::bus::{Bus, Writeback};
 use super::cache::{NO_LINE, Slot, Tags};
 use crate::nyuzi::memory::{Memory, Reservations};
-use crate::nyuzi::{Geometry, L2Events, Lanes};
+use crate::nyuzi::{Config, L2Events, Lanes};
 
 const LOOKUP: u64 = 2;
 const ENQUEUE: u64 = 4;
-const RESPOND: u64 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RequestKind {
     Fetch,
     Load,
     LoadSync,
+    Prefetch,
     Store,
     /// A store of all 64 bytes, which needs nothing from memory.
     StoreLine,
@@ -30,6 +30,10 @@ pub enum RequestKind {
 }
 
 impl RequestKind {
+    pub fn is_load(self) -> bool {
+        matches!(self, Self::Load | Self::LoadSync | Self::Prefetch)
+    }
+
     pub fn is_store(self) -> bool {
         matches!(self, Self::Store | Self::StoreLine | Self::StoreSync)
     }
@@ -61,6 +65,8 @@ pub struct Response {
     pub request: Request,
     /// Whether a store takes effect; only a `store_sync` can fail.
     pub succeeded: bool,
+    /// Whether it had to wait for the bus unit.
+    pub missed: bool,
     /// The slot that a store made dirty, or the dirty slot that was dropped unwritten.
     pub dirty_change: Option<Slot>,
 }
@@ -81,9 +87,10 @@ pub struct L2 {
     /// What SDRAM holds for each dirty slot, which is what `dinvalidate` goes back to.
     clean_copies: Vec<Lanes>,
     /// By the cycle of acceptance, modulo the length.
-    in_flight: [Option<InFlight>; 8],
+    in_flight: [Option<InFlight>; 64],
     /// Bit n is set if a request was accepted n cycles ago.
-    ages: u32,
+    ages: u64,
+    latency: u64,
     pending_fills: Vec<u32>,
     bus: Bus,
     threads_per_core: usize,
@@ -91,8 +98,8 @@ pub struct L2 {
 }
 
 impl L2 {
-    pub fn new(geometry: Geometry, threads_per_core: usize, now: u64, events: L2Events) -> Self {
-        let tags = Tags::new(geometry);
+    pub fn new(config: &Config, now: u64) -> Self {
+        let tags = Tags::new(&config.l2, config.seed);
         Self {
             dirty: vec![false; tags.slots()],
             clean_copies: vec![[0; _]; tags.slots()],
@@ -100,17 +107,15 @@ impl L2 {
             in_flight: [None; _],
             ages: 0,
             pending_fills: Vec::new(),
-            bus: Bus::new(now),
-            threads_per_core,
-            events,
+            bus: Bus::new(config, now),
+            latency: config.l2.latency.into(),
+            threads_per_core: config.threads as usize,
+            events: L2Events::default(),
         }
     }
 
     pub fn events(&self) -> L2Events {
-        L2Events {
-            bus_busy_cycles: self.events.bus_busy_cycles + self.bus.busy_cycles,
-            ..self.events
-        }
+        L2Events { bus_busy_cycles: self.bus.busy_cycles, ..self.events }
     }
 
     /// The next cycle in which [`tick`](Self::tick) must run, even with no new request.
@@ -120,7 +125,7 @@ impl L2 {
 
     /// One cycle. Gives this cycle's response, and whether the port is open to the cores.
     pub fn tick(&mut self, now: u64, reservations: &mut Reservations) -> (Option<Response>, bool) {
-        self.ages = self.ages << 1 & ((2 << RESPOND) - 1);
+        self.ages = self.ages << 1 & ((2 << self.latency) - 1);
         let (ages, slots) = (self.ages, self.in_flight.len() as u64);
         let aged = |age: u64| (ages >> age & 1 != 0).then(|| ((now - age) % slots) as usize);
         if let Some(index) = aged(LOOKUP)
@@ -133,7 +138,8 @@ impl L2 {
             self.bus.fills.extend(flight.fill.map(|pass| (flight.request, pass)));
             self.bus.writebacks.extend(flight.writeback);
         }
-        let response = aged(RESPOND).and_then(|index| self.in_flight[index].as_ref()?.response);
+        let response =
+            aged(self.latency).and_then(|index| self.in_flight[index].as_ref()?.response);
         let has_room = !self.bus.is_almost_full();
         let replay = self.bus.tick(now);
         if let Some((request, pass)) = replay {
@@ -150,7 +156,12 @@ impl L2 {
 
     fn look_up(&mut self, flight: &mut InFlight, reservations: &mut Reservations) {
         let (request, line) = (flight.request, flight.request.line);
-        let mut response = Response { request, succeeded: true, dirty_change: None };
+        let mut response = Response {
+            request,
+            succeeded: true,
+            missed: flight.pass != Pass::First,
+            dirty_change: None,
+        };
         let hit = self.tags.find(line);
         match request.kind {
             RequestKind::InvalidateCode => {}

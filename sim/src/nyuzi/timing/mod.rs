@@ -1,10 +1,10 @@
 //! The timing model: the RTL's pipelines, caches, bus and SDRAM, cycle by cycle.
 //!
 //! ```text
-//! fetch -> pipeline -> data ---+
-//!   |       (each core)   |    +--> l2 --> bus --> sdram
-//!   +---------------------|----+
-//!                         +-------> I/O bus --> devices
+//! fetch -> issue -> pipeline -> data ---+
+//!   |         (each core)          |    +--> l2 --> bus --> sdram
+//!   +------------------------------|----+
+//!                                  +-------> I/O bus --> devices
 //! ```
 //!
 //! Instructions take effect in modelled time, through the same [`execute`](super::exec::execute) as
@@ -19,8 +19,11 @@ mod cache;
 mod data;
 mod decode;
 mod fetch;
+mod issue;
 mod l2;
+mod ledger;
 mod pipeline;
+mod policy;
 mod queues;
 mod sdram;
 
@@ -34,13 +37,11 @@ use self::l2::{L2, Pass, RequestKind, Response};
 use self::pipeline::{Pipeline, Shared};
 use super::exec::DecodeCache;
 use super::memory::Store;
+use super::report::Totals;
 use super::state::State;
 use super::stop::{Bound, Break};
 use super::thread_set::ThreadSet;
-use super::{Config, L2Events, Observer};
-
-/// The cycles from a device access until its thread is woken.
-const DEVICE_LATENCY: u64 = 2;
+use super::{Config, Observer, ThreadStats};
 
 pub(super) struct Timing {
     cores: Vec<Pipeline>,
@@ -52,6 +53,7 @@ pub(super) struct Timing {
     /// The store that L2 answers in this cycle. Its queue entry may be taken again at once.
     landing: Store,
     io_arbiter: Arbiter,
+    device_latency: u64,
     /// The cycle, core and thread of each wake after a device access.
     io_wakes: VecDeque<(u64, usize, usize)>,
     /// The enable mask that the pipelines have yet to see: they learn of a change a cycle late.
@@ -66,12 +68,13 @@ pub(super) struct Timing {
 
 impl Timing {
     /// Empty pipelines and caches, about to run from `state`.
-    pub fn new(config: &Config, state: &State, events: L2Events) -> Self {
+    pub fn new(config: &Config, state: &State) -> Self {
         let random = SmallRng::seed_from_u64(config.seed.into());
         let mut timing = Self {
             cores: (0..state.cores.len()).map(|core| Pipeline::new(config, state, core)).collect(),
             shared: Shared { decoded: DecodeCache::new(), random, stop: None },
-            l2: L2::new(config.l2, state.threads_per_core, state.clock, events),
+            l2: L2::new(config, state.clock),
+            device_latency: config.latency.device.into(),
             l2_arbiter: Arbiter::default(),
             l2_event: u64::MAX,
             landing: Store::default(),
@@ -84,12 +87,37 @@ impl Timing {
             requesting: 0,
             requesting_io: 0,
         };
-        timing.distribute_enabled(&state.enabled, state.threads_per_core);
+        timing.distribute_enabled(&state.enabled, state, &mut ());
         timing
     }
 
-    pub fn l2_events(&self) -> L2Events {
-        self.l2.events()
+    /// What only this model counts, with every cycle up to the clock charged.
+    pub fn totals(&self, config: &Config, state: &State) -> Totals {
+        let mut totals =
+            Totals { l2: self.l2.events(), threads: Vec::new(), ..Totals::new(config) };
+        for (core, counted) in self.cores.iter().zip(&mut totals.cores) {
+            let ledger = core.settled(u32::MAX, state, &mut ());
+            counted.stalls = ledger.stalls;
+            for ((account, data), (l1i_hits, l1i_misses)) in
+                ledger.threads.iter().zip(&core.data.threads).zip(core.front.counts)
+            {
+                totals.threads.push(ThreadStats {
+                    l1i_hits,
+                    l1i_misses,
+                    l1d_hits: data.hits,
+                    l1d_misses: data.misses,
+                    ..account.stats
+                });
+            }
+        }
+        totals
+    }
+
+    /// Charges every cycle up to the clock for good.
+    pub fn settle(&mut self, state: &State, observer: &mut impl Observer) {
+        self.cores
+            .iter_mut()
+            .for_each(|core| core.ledger = core.settled(u32::MAX, state, observer));
     }
 
     pub fn run(
@@ -107,10 +135,11 @@ impl Timing {
                 return Err(Break::Input);
             }
             state.poll_devices();
-            self.tick(state, observer);
+            let mut next = self.tick(state, observer);
             state.clock += 1;
             if self.next_enabled.is_some() || self.seen_changes != state.enabled.changes() {
-                self.follow_enabled(state);
+                self.follow_enabled(state, observer);
+                next = 0;
             }
             if let Some(stop) = self.shared.stop.take() {
                 return Err(stop);
@@ -118,29 +147,36 @@ impl Timing {
             if observer.wants_pause() {
                 return Err(Break::Observer);
             }
-            if self.awake | self.requesting | self.requesting_io == 0 && self.io_wakes.is_empty() {
-                let next = self.l2_event.min(state.devices.next_event()).min(bound.clock);
-                state.clock = state.clock.max(next);
+            if next > state.clock && self.requesting | self.requesting_io == 0 {
+                let wake = self.io_wakes.front().map_or(u64::MAX, |wake| wake.0);
+                let events = [self.l2_event, state.devices.next_event(), wake, bound.clock];
+                state.clock = state.clock.max(events.into_iter().fold(next, u64::min));
             }
         }
         Ok(())
     }
 
     #[cold]
-    fn follow_enabled(&mut self, state: &State) {
+    fn follow_enabled(&mut self, state: &State, observer: &mut impl Observer) {
         if let Some(enabled) = self.next_enabled.take() {
-            self.distribute_enabled(&enabled, state.threads_per_core);
+            self.distribute_enabled(&enabled, state, observer);
         }
         if std::mem::replace(&mut self.seen_changes, state.enabled.changes()) != self.seen_changes {
             self.next_enabled = Some(state.enabled.clone());
         }
     }
 
-    fn distribute_enabled(&mut self, enabled: &ThreadSet, threads: usize) {
+    fn distribute_enabled(
+        &mut self,
+        enabled: &ThreadSet,
+        state: &State,
+        observer: &mut impl Observer,
+    ) {
+        let threads = state.threads_per_core;
         for (index, core) in self.cores.iter_mut().enumerate() {
             let bit = |thread| u32::from(enabled.contains(index * threads + thread)) << thread;
             let mask = (0..threads).map(bit).sum();
-            self.awake |= u64::from(std::mem::replace(&mut core.enabled, mask) != mask) << index;
+            self.awake |= u64::from(core.enable(mask, state, observer)) << index;
         }
         self.halted = enabled.is_empty();
         if self.halted {
@@ -157,9 +193,10 @@ impl Timing {
         })
     }
 
+    /// One cycle. Gives the next in which a core may have work.
     #[inline(always)]
-    fn tick(&mut self, state: &mut State, observer: &mut impl Observer) {
-        let now = state.clock;
+    fn tick(&mut self, state: &mut State, observer: &mut impl Observer) -> u64 {
+        let (now, mut next) = (state.clock, u64::MAX);
         let l2_has_work = self.requesting != 0 || now >= self.l2_event;
         let response = if l2_has_work { self.tick_l2(state) } else { None };
         if self.requesting_io != 0 {
@@ -169,7 +206,9 @@ impl Timing {
             let core = &mut self.cores[index];
             let own = response.as_ref().filter(|it| usize::from(it.request.core) == index);
             core.tick(state, &mut self.shared, own, observer);
-            self.awake &= !(u64::from(core.is_idle(now)) << index);
+            let event = core.next_event(now);
+            next = next.min(event);
+            self.awake &= !(u64::from(event == u64::MAX) << index);
             self.requesting |= u64::from(core.has_request()) << index;
             self.requesting_io |= u64::from(core.data.unsent_device_accesses.entries != 0) << index;
         }
@@ -177,9 +216,11 @@ impl Timing {
             self.broadcast(state, response);
         }
         if let Some((_, core, thread)) = self.io_wakes.pop_front_if(|wake| wake.0 <= now) {
-            self.cores[core].wake(1 << thread);
+            self.cores[core].wake(1 << thread, now);
             self.awake |= 1 << core;
+            next = 0;
         }
+        next
     }
 
     #[inline(never)]
@@ -220,7 +261,7 @@ impl Timing {
                 data.unsent_device_accesses.remove(thread);
                 self.requesting_io &=
                     !(u64::from(data.unsent_device_accesses.entries == 0) << index);
-                self.io_wakes.push_back((state.clock + DEVICE_LATENCY, index, thread));
+                self.io_wakes.push_back((state.clock + self.device_latency, index, thread));
             }
         }
         self.shared.stop = self.shared.stop.or(state.devices.attend().err());
@@ -248,7 +289,9 @@ impl Timing {
         let clock = state.clock;
         while self.requesting != 0 || self.l2_event != u64::MAX {
             if let Some(response) = self.tick_l2(state) {
-                self.cores[usize::from(response.request.core)].act_on(state, &response, 0);
+                let core = &mut self.cores[usize::from(response.request.core)];
+                core.act_on(state, &response, None);
+                self.requesting |= u64::from(core.has_request()) << response.request.core;
                 self.broadcast(state, &response);
             }
             state.clock += 1;

@@ -1,4 +1,4 @@
-//! One core: issue, the scoreboard, execution and rollback.
+//! One core: its stages in order, execution and rollback.
 //!
 //! Whatever its pipeline, an instruction issued in cycle I takes effect in I+3, so instructions
 //! execute in the order of issue and need no operands kept for them. What differs is when the
@@ -7,45 +7,21 @@
 
 use rand::Rng;
 use rand::rngs::SmallRng;
-use trilane_isa::nyuzi::{LANES, Opcode};
+use trilane_isa::nyuzi::Opcode;
 
-use super::arbiter::Arbiter;
+use super::arbiter::bits;
 use super::data::{DataSide, TimedPort};
-use super::decode::{Decoded, LONG_LATENCY, MEMORY_LATENCY, Registers};
+use super::decode::{Decoded, Unit};
 use super::fetch::FrontEnd;
+use super::issue::{EXECUTE, Issue, Issued};
 use super::l2::{Request, RequestKind, Response};
-use crate::nyuzi::exec::{DecodeCache, Flow, Op, execute, lane_address, scalar_address};
+use super::ledger::Ledger;
+use crate::nyuzi::exec::{DecodeCache, Flow, Kind, Op, execute, lane_address, scalar_address};
 use crate::nyuzi::memory::line_of;
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::stop::Break;
-use crate::nyuzi::{Config, Observer, Schedule};
-
-/// The cycles from issue to execution.
-const EXECUTE: u64 = 3;
-/// The cycles from writeback until an instruction that waits for the register can issue.
-const RELEASE: u64 = 2;
-
-/// An instruction between issue and execution.
-#[derive(Clone, Copy, Default)]
-struct Issued {
-    /// Its thread as a mask, or 0 for a bubble.
-    thread: u32,
-    /// Its place in that thread's ring.
-    place: u8,
-    lane: u8,
-    /// Whether it keeps the front end from the ITLB in the cycle before it executes.
-    uses_itlb: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Scoreboard {
-    pending: Registers,
-    /// The next lane to issue of a gather or scatter.
-    lane: u8,
-    /// The instruction whose second pass is to come.
-    unanswered: Op,
-}
+use crate::nyuzi::{Cause, Config, Observer, Replacement, Site, Stage};
 
 /// What the cores share.
 pub struct Shared {
@@ -58,24 +34,28 @@ pub struct Shared {
 pub struct Pipeline {
     pub front: FrontEnd,
     pub data: DataSide,
-    scoreboards: Vec<Scoreboard>,
+    pub ledger: Ledger,
+    issue: Issue,
+    /// For each thread, the instruction whose second pass is to come.
+    unanswered: Vec<Op>,
     /// Masks of threads.
-    pub enabled: u32,
+    enabled: u32,
     blocked: u32,
     /// The thread that the memory pipeline rolls back in the coming cycle, and the same if that
     /// also blocks it.
     rollback: u32,
     rollback_blocks: u32,
+    /// The place in its ring of the instruction that raises that rollback, unless it completed.
+    refused: Option<u8>,
+    /// The threads that have changed how code is fetched. Programs count on the next taken branch
+    /// to refetch, so it does even if it was predicted.
+    refetching: u32,
     /// By the cycle of issue, modulo the length.
     issued: [Issued; 4],
-    /// The thread and register that become free, by cycle, modulo the length.
-    releases: [(usize, Registers); 16],
-    /// Bit n is set if the writeback port is taken n cycles from now.
-    writebacks: u32,
     /// The cycle by which everything issued has left no trace.
     drained: u64,
-    arbiter: Arbiter,
-    random_schedule: bool,
+    /// Whether a store's line goes into the way that the hardware happens to pick.
+    stray_store_way: bool,
     core: usize,
     first_thread: usize,
 }
@@ -84,39 +64,82 @@ impl Pipeline {
     pub fn new(config: &Config, state: &State, core: usize) -> Self {
         let first_thread = core * state.threads_per_core;
         let threads = &state.threads[first_thread..][..state.threads_per_core];
-        let unanswered = Op::decode(0);
         Self {
             front: FrontEnd::new(config, state, core),
             data: DataSide::new(config),
-            scoreboards: threads
-                .iter()
-                .map(|it| Scoreboard { pending: 0, lane: it.lane, unanswered })
-                .collect(),
+            ledger: Ledger::new(threads.len(), state.clock),
+            issue: Issue::new(config, threads, core),
+            unanswered: vec![Op::decode(0); threads.len()],
             enabled: 0,
             blocked: 0,
             rollback: 0,
             rollback_blocks: 0,
+            refused: None,
+            refetching: 0,
             issued: [Issued::default(); _],
-            releases: [(0, 0); _],
-            writebacks: 0,
             drained: 0,
-            arbiter: Arbiter::default(),
-            random_schedule: config.schedule == Schedule::Random,
+            stray_store_way: config.l1d.replacement == Replacement::Rtl,
             core,
             first_thread,
         }
     }
 
-    /// Whether nothing will happen after cycle `now` until a thread is woken or enabled.
+    /// The next cycle after `now` in which the core may have work, unless it is woken before.
     #[inline(always)]
-    pub fn is_idle(&self, now: u64) -> bool {
-        now >= self.drained
-            && self.front.is_empty()
-            && self.front.requests(self.enabled) | self.issue_candidates() == 0
+    pub fn next_event(&self, now: u64) -> u64 {
+        if (now < self.drained) | (self.front.stages() | self.front.requests(self.enabled) != 0) {
+            return 0;
+        }
+        self.issue.earliest(self.issue_candidates())
     }
 
-    pub fn wake(&mut self, threads: u32) {
+    /// Lets `threads` issue again after cycle `now`.
+    pub fn wake(&mut self, threads: u32, now: u64) {
         self.blocked &= !threads;
+        self.rollback_blocks &= !threads;
+        for index in bits(threads) {
+            let account = &mut self.ledger.threads[index];
+            account.resumes = account.resumes.max(now + 1 + EXECUTE);
+        }
+    }
+
+    /// Takes the threads that run from now on, and says whether they differ.
+    pub fn enable(&mut self, enabled: u32, state: &State, observer: &mut impl Observer) -> bool {
+        let changed = enabled ^ self.enabled;
+        if changed != 0 {
+            self.ledger = self.settled(changed, state, observer);
+            self.enabled = enabled;
+        }
+        for index in bits(changed & enabled & !self.blocked) {
+            let account = &mut self.ledger.threads[index];
+            (account.rollback, account.resumes) = (Cause::Fetch, state.clock + EXECUTE);
+            account.rollback_pc = state.threads[self.first_thread + index].pc;
+        }
+        changed != 0
+    }
+
+    /// The ledger with the open cycles of the core and of `threads` charged to what holds them now.
+    pub fn settled(&self, threads: u32, state: &State, observer: &mut impl Observer) -> Ledger {
+        let cause = |index: usize| match &self.ledger.threads[index] {
+            _ if self.enabled >> index & 1 == 0 => Cause::Suspended,
+            account if self.blocked >> index & 1 != 0 || account.resumes >= state.clock => {
+                account.rollback
+            }
+            _ if self.front.waiting >> index & 1 != 0 => Cause::FetchMiss,
+            _ => Cause::Fetch,
+        };
+        let mut ledger = self.ledger.clone();
+        for index in bits(threads).take_while(|&index| index < state.threads_per_core) {
+            ledger.settle_thread(index, self.site(state, index, 0), cause(index), observer);
+        }
+        ledger.settle_core(state.clock, bits(self.enabled).next().map_or(Cause::Suspended, cause));
+        ledger
+    }
+
+    #[inline(always)]
+    fn site(&self, state: &State, index: usize, word: u32) -> Site {
+        let thread = self.first_thread + index;
+        Site { thread, pc: state.threads[thread].pc, word, clock: state.clock }
     }
 
     #[inline(always)]
@@ -126,26 +149,22 @@ impl Pipeline {
 
     /// One cycle, at the end of which the core acts on `response`.
     #[inline(always)]
-    pub fn tick(
+    pub fn tick<O: Observer>(
         &mut self,
         state: &mut State,
         shared: &mut Shared,
         response: Option<&Response>,
-        observer: &mut impl Observer,
+        observer: &mut O,
     ) {
-        let now = state.clock;
-        let (index, freed) = std::mem::take(&mut self.releases[now as usize % 16]);
-        self.scoreboards[index].pending &= !freed;
-        self.writebacks >>= 1;
-
         // These look at the start of the cycle, before a rollback.
+        let now = state.clock;
         let mut fetch_requests = self.front.requests(self.enabled);
         let due = (now.wrapping_sub(EXECUTE) % 4) as usize;
         let store_way = match response {
-            Some(response) if response.request.kind.is_store() => {
-                self.store_way(state, self.issued[due], &mut shared.random)
+            Some(response) if response.request.kind.is_store() && self.stray_store_way => {
+                Some(self.store_way(state, self.issued[due], &mut shared.random))
             }
-            _ => 0,
+            _ => None,
         };
         let interrupted = state.cores[self.core].interrupted;
         if interrupted != 0 {
@@ -155,60 +174,52 @@ impl Pipeline {
         let mut restarted = std::mem::take(&mut self.rollback);
         if restarted != 0 {
             self.blocked |= self.rollback_blocks;
-            self.restart(state, restarted);
+            if let Some(place) = self.refused {
+                let index = restarted.trailing_zeros() as usize;
+                self.issue.squash(index, &self.front.fifos[index].get(place).decoded);
+            }
+            self.restart(state, restarted, observer);
         }
         let issued = std::mem::take(&mut self.issued[due]);
         if issued.thread != 0 && self.execute(state, shared, issued, response, observer) {
-            restarted = issued.thread;
-            self.restart(state, restarted);
+            // With other latencies than the hardware's, both pipelines can roll back at once.
+            restarted |= issued.thread;
+            self.restart(state, issued.thread, observer);
         }
         if self.issued[(due + 1) % 4].uses_itlb {
             fetch_requests = 0;
         }
-        self.issue(state, &mut shared.random);
+        let candidates = self.issue_candidates();
+        if candidates != 0
+            && let Some(issued) = self.issue.tick(
+                now,
+                candidates,
+                &mut self.front,
+                &state.threads[self.first_thread..],
+            )
+        {
+            self.issued[now as usize % 4] = issued;
+            self.drained = now + EXECUTE + 1;
+            state.cores[self.core].counters.add(Event::Issued, 1);
+            if O::ACTIVE {
+                let index = issued.thread.trailing_zeros() as usize;
+                let lanes_remain = self.front.fifos[index].head() == issued.place;
+                observer.stage(self.first_thread + index, now, Stage::Issued { lanes_remain });
+            }
+        }
 
         let fetched = response.map(|it| it.request).filter(|it| it.kind == RequestKind::Fetch);
         let filling = fetched.map(|request| request.line);
-        self.front.advance(state, &mut shared.decoded, fetch_requests, restarted, filling);
+        self.front.advance(
+            state,
+            &mut shared.decoded,
+            fetch_requests,
+            restarted,
+            filling,
+            observer,
+        );
         if let Some(response) = response {
             self.act_on(state, response, store_way);
-        }
-    }
-
-    #[inline(always)]
-    fn issue(&mut self, state: &mut State, random: &mut SmallRng) {
-        let mut candidates = self.issue_candidates();
-        if self.random_schedule {
-            self.arbiter.point_at(random.random_range(0..self.scoreboards.len() as u32));
-        }
-        while candidates != 0 {
-            let index = self.arbiter.peek(candidates);
-            let (fifo, scoreboard) = (&self.front.fifos[index], &mut self.scoreboards[index]);
-            let (place, lane) = (fifo.head(), scoreboard.lane);
-            let head = fifo.get(place);
-            let waits = head.waits_for & scoreboard.pending != 0 && !(head.per_lane && lane != 0);
-            if waits || self.writebacks >> head.latency & 1 != 0 {
-                candidates &= !(1 << index);
-                continue;
-            }
-            let now = state.clock;
-            self.arbiter.point_at(index as u32 + 1);
-            let uses_itlb = matches!(
-                head.op.opcode,
-                Opcode::ITlbInsert | Opcode::TlbInval | Opcode::TlbInvalAll
-            );
-            self.issued[now as usize % 4] = Issued { thread: 1 << index, place, lane, uses_itlb };
-            self.writebacks |= 1 << head.latency;
-            self.drained = now + u64::from(LONG_LATENCY) + RELEASE;
-            scoreboard.pending |= head.destination();
-            state.cores[self.core].counters.add(Event::Issued, 1);
-            if head.per_lane {
-                scoreboard.lane = (lane + 1) % LANES as u8;
-                if scoreboard.lane != 0 {
-                    return;
-                }
-            }
-            return self.front.pop(index);
         }
     }
 
@@ -223,64 +234,112 @@ impl Pipeline {
         observer: &mut impl Observer,
     ) -> bool {
         let index = issued.thread.trailing_zeros() as usize;
-        let (id, scoreboard) = (self.first_thread + index, &mut self.scoreboards[index]);
-        let decoded = self.front.fifos[index].get(issued.place);
+        let entry = self.front.fifos[index].get(issued.place);
+        let (decoded, site) = (&entry.decoded, self.site(state, index, entry.decoded.op.word));
+        let front =
+            (if entry.missed { Cause::FetchMiss } else { Cause::Fetch }, entry.available + EXECUTE);
+        self.ledger.wait(
+            index,
+            site,
+            front,
+            (entry.operands.cause(), entry.operands.cycle() + EXECUTE),
+            observer,
+        );
+
         // A second pass must complete, even if its page has meanwhile left the ITLB.
         let second_pass = self.data.answer_pending & issued.thread != 0;
-        let op = if second_pass { &scoreboard.unanswered } else { &decoded.op };
-        let mut port =
-            TimedPort { data: &mut self.data, core: self.core, index, response, blocks: false };
+        let (id, op) =
+            (site.thread, if second_pass { &self.unanswered[index] } else { &decoded.op });
+        let mut port = TimedPort::new(&mut self.data, self.core, index, response);
+        let (mask, retired) = (state.threads[id].scalars[usize::from(op.mask)], state.retired);
         // The endless loop that follows a thread's suspending itself is not counted as work.
         let parked = op.opcode == Opcode::B && op.immediate == 0 && !state.enabled.contains(id);
-        let mut flow =
-            if parked { Flow::Replay } else { execute(state, id, op, &mut port, observer) };
-        if second_pass && decoded.op.word != op.word {
-            flow = Flow::Jump;
+        let (mut flow, mut more_lanes) = (Flow::Replay, issued.more_lanes);
+        if !parked {
+            loop {
+                flow = execute(state, id, op, &mut port, observer);
+                if flow != Flow::NextLane || more_lanes == 0 {
+                    break;
+                }
+                more_lanes -= 1;
+            }
         }
-        if flow != Flow::NextLane {
-            let free = state.clock + u64::from(decoded.latency) + RELEASE - EXECUTE;
-            self.releases[free as usize % 16] = (index, decoded.destination());
+        let (cause, blocks, completed) = (port.refusal, port.blocks, state.retired != retired);
+        if completed || flow == Flow::NextLane {
+            self.ledger.complete(index, site, observer);
+            let writeback =
+                site.clock + u64::from(self.issue.cycles_to_writeback(decoded.unit)) - EXECUTE;
+            observer.stage(
+                id,
+                site.clock,
+                Stage::Executed { writeback: completed.then_some(writeback) },
+            );
+        }
+        if decoded.is_vector & completed {
+            let stats = &mut self.ledger.threads[index].stats;
+            stats.vector_instructions += 1;
+            stats.active_lanes += u64::from((mask as u16).count_ones());
+        }
+
+        let mut in_order = matches!(flow, Flow::Next | Flow::NextLane);
+        if let Some(predictor) = &mut self.front.predictor {
+            if matches!(op.opcode, Opcode::Bz | Opcode::Bnz) {
+                predictor.learn(index, entry.note, flow == Flow::Jump);
+            }
+            if entry.predicted {
+                in_order = flow == Flow::Jump && self.refetching & issued.thread == 0;
+            } else if op.kind == Kind::Control && op.opcode != Opcode::GetCr {
+                self.refetching |= issued.thread;
+            }
+        }
+        if in_order && op.word == decoded.op.word {
+            return false;
         }
         match flow {
-            Flow::Next | Flow::NextLane => return false,
-            Flow::Jump => {}
-            Flow::Replay => scoreboard.unanswered = decoded.op,
+            Flow::Replay => self.unanswered[index] = decoded.op,
             // What runs after the last thread has stopped is no part of the program.
-            Flow::Fault(_) if state.enabled.is_empty() => {}
-            Flow::Fault(cause) => _ = shared.stop.get_or_insert(Break::Fault(id, cause)),
+            Flow::Fault(cause) if !state.enabled.is_empty() => {
+                _ = shared.stop.get_or_insert(Break::Fault(id, cause))
+            }
+            _ => {}
         }
-        if decoded.latency == MEMORY_LATENCY {
-            self.rollback = issued.thread;
-            self.rollback_blocks = if port.blocks { issued.thread } else { 0 };
+        let late = decoded.unit == Unit::Memory;
+        if late {
+            (self.rollback, self.refused) = (issued.thread, (!completed).then_some(issued.place));
+            self.rollback_blocks = if blocks { issued.thread } else { 0 };
         }
-        decoded.latency != MEMORY_LATENCY
+        let account = &mut self.ledger.threads[index];
+        (account.rollback, account.rollback_pc) = (cause, site.pc);
+        account.resumes = site.clock + u64::from(late) + 1 + self.front.latency + EXECUTE;
+        !late
     }
 
     /// Squashes whatever `thread` has in the pipelines, and sends it to its architectural pc.
     #[inline(always)]
-    fn restart(&mut self, state: &State, thread: u32) {
+    fn restart(&mut self, state: &State, thread: u32, observer: &mut impl Observer) {
         let index = thread.trailing_zeros() as usize;
-        let (scoreboard, fifo) = (&mut self.scoreboards[index], &self.front.fifos[index]);
         for issued in &mut self.issued {
             if issued.thread == thread {
-                scoreboard.pending &= !fifo.get(issued.place).destination();
+                self.issue.squash(index, &self.front.fifos[index].get(issued.place).decoded);
                 *issued = Issued::default();
             }
         }
         let architectural = &state.threads[self.first_thread + index];
-        scoreboard.lane = architectural.lane;
+        self.issue.restart(index, architectural.lane);
         self.front.restart(index, architectural.pc);
+        self.refetching &= !thread;
+        observer.stage(self.first_thread + index, state.clock, Stage::RolledBack);
     }
 
     /// The L1D way that a store's response takes for an absent line. The hardware does not read the
     /// replacement bits for it, and gets those that the instruction now executing read, or junk.
     fn store_way(&self, state: &State, issued: Issued, random: &mut SmallRng) -> usize {
-        let address = (issued.thread != 0).then_some(()).and_then(|()| {
-            let index = issued.thread.trailing_zeros() as usize;
+        let address = bits(issued.thread).next().and_then(|index| {
             let thread = &state.threads[self.first_thread + index];
-            let Decoded { op, latency, per_lane, .. } = self.front.fifos[index].get(issued.place);
+            let Decoded { op, unit, per_lane, .. } =
+                &self.front.fifos[index].get(issued.place).decoded;
             match op.opcode {
-                _ if *latency != MEMORY_LATENCY => None,
+                _ if *unit != Unit::Memory => None,
                 _ if *per_lane => Some(lane_address(thread, op, issued.lane)),
                 Opcode::Membar | Opcode::TlbInvalAll => None,
                 Opcode::GetCr | Opcode::SetCr => Some(thread.scalars[op.immediate as usize % 32]),
@@ -293,45 +352,56 @@ impl Pipeline {
         }
     }
 
-    pub fn act_on(&mut self, state: &State, response: &Response, store_way: usize) {
+    pub fn act_on(&mut self, state: &State, response: &Response, store_way: Option<usize>) {
         let Request { kind, line, entry, .. } = response.request;
         let woken = match kind {
             RequestKind::Fetch => return self.front.fill(entry.into(), line, &state.memory),
-            RequestKind::Load | RequestKind::LoadSync => self.data.fill(entry.into(), line),
+            _ if kind.is_load() => self.data.fill(response.request),
             _ => self.data.acknowledge(response, store_way),
         };
-        self.wake(woken);
+        if response.missed && matches!(kind, RequestKind::Load | RequestKind::Prefetch) {
+            bits(woken).for_each(|index| self.ledger.threads[index].rollback = Cause::Memory);
+        }
+        self.wake(woken, state.clock);
     }
 
     #[inline(always)]
     pub fn has_request(&self) -> bool {
         let (front, data) = (&self.front, &self.data);
-        data.misses.unsent.entries | front.misses.unsent.entries | data.unsent_stores.entries != 0
+        let queues =
+            data.misses.unsent.entries | front.misses.unsent.entries | data.unsent_stores.entries;
+        queues | data.prefetches.unsent != 0
     }
 
     /// Moves the arbiters of the three queues on, and if L2 `accepts`, hands it one request: a load
-    /// before a fetch, and a fetch before a store.
+    /// before a fetch, a fetch before a store, and a store before a prefetch.
     pub fn offer_request(&mut self, state: &mut State, accepts: bool) -> Option<Request> {
         let (front, data) = (&mut self.front, &mut self.data);
         let offers =
             (data.misses.unsent.offer(), front.misses.unsent.offer(), data.unsent_stores.offer());
-        let (entry, (kind, line)) = match offers {
+        let (entry, kind, line) = match offers {
             _ if !accepts => return None,
             (Some(entry), _, _) => {
                 data.misses.unsent.remove(entry);
                 let miss = data.misses.entries[entry];
                 (
                     entry,
-                    (if miss.sync { RequestKind::LoadSync } else { RequestKind::Load }, miss.line),
+                    if miss.sync { RequestKind::LoadSync } else { RequestKind::Load },
+                    miss.line,
                 )
             }
             (_, Some(entry), _) => {
                 front.misses.unsent.remove(entry);
-                (entry, (RequestKind::Fetch, front.misses.entries[entry].line))
+                (entry, RequestKind::Fetch, front.misses.entries[entry].line)
             }
-            (_, _, entry) => {
-                data.unsent_stores.remove(entry?);
-                (entry?, data.queued_request(entry?)?)
+            (_, _, Some(entry)) => {
+                data.unsent_stores.remove(entry);
+                let (kind, line) = data.queued_request(entry)?;
+                (entry, kind, line)
+            }
+            _ => {
+                let (entry, line) = data.prefetches.send()?;
+                (entry, RequestKind::Prefetch, line)
             }
         };
         let plain_store = matches!(kind, RequestKind::Store | RequestKind::StoreLine);
@@ -341,12 +411,16 @@ impl Pipeline {
 
     /// Completes the instructions that have had their effect and only wait for a second pass.
     pub fn complete_second_passes(&mut self, state: &mut State, observer: &mut impl Observer) {
-        for index in super::arbiter::bits(self.data.answer_pending) {
+        for index in bits(self.data.answer_pending) {
             if self.data.threads[index].answer.is_some() {
-                let (data, core, op) =
-                    (&mut self.data, self.core, &self.scoreboards[index].unanswered);
-                let mut port = TimedPort { data, core, index, response: None, blocks: false };
-                execute(state, self.first_thread + index, op, &mut port, observer);
+                let mut port = TimedPort::new(&mut self.data, self.core, index, None);
+                execute(
+                    state,
+                    self.first_thread + index,
+                    &self.unanswered[index],
+                    &mut port,
+                    observer,
+                );
             }
         }
     }

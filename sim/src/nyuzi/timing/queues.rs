@@ -1,4 +1,4 @@
-//! The queue of an L1 cache's misses.
+//! The queues of an L1 cache's misses and prefetches.
 
 use super::arbiter::Unsent;
 
@@ -35,5 +35,52 @@ impl MissQueue {
     /// Frees `entry`, and gives the threads that it wakes.
     pub fn finish(&mut self, entry: usize) -> u32 {
         std::mem::take(&mut self.entries[entry].waiters)
+    }
+}
+
+/// The lines that a prefetcher has asked for.
+#[derive(Default)]
+pub struct Prefetches {
+    /// Each with the threads whose loads have caught up with it.
+    entries: [Option<(u32, u32)>; 8],
+    /// A mask of entries.
+    pub unsent: u32,
+}
+
+impl Prefetches {
+    fn find(&self, line: u32) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.is_some_and(|(other, _)| other == line))
+    }
+
+    /// Does nothing if the queue is full, or has `line`.
+    pub fn add(&mut self, line: u32) {
+        if let (None, Some(free)) = (self.find(line), self.entries.iter().position(Option::is_none))
+        {
+            self.entries[free] = Some((line, 0));
+            self.unsent |= 1 << free;
+        }
+    }
+
+    /// An entry for L2, and its line.
+    pub fn send(&mut self) -> Option<(usize, u32)> {
+        let entry = self.unsent.trailing_zeros() as usize;
+        self.unsent &= self.unsent.wrapping_sub(1);
+        Some((entry, (*self.entries.get(entry)?)?.0))
+    }
+
+    /// Has thread `index` wait for `line`, if that is on its way. An unsent prefetch is dropped
+    /// instead, since a load has the higher priority.
+    pub fn join(&mut self, index: usize, line: u32) -> bool {
+        let Some(entry) = self.find(line) else { return false };
+        let sent = self.unsent >> entry & 1 == 0;
+        self.entries[entry] =
+            self.entries[entry].filter(|_| sent).map(|(_, waiters)| (line, waiters | 1 << index));
+        self.unsent &= !(1 << entry);
+        sent
+    }
+
+    /// Frees `entry`, and gives the threads that it wakes.
+    pub fn finish(&mut self, entry: usize) -> u32 {
+        self.entries[entry].take().map_or(0, |(_, waiters)| waiters)
     }
 }

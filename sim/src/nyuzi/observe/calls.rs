@@ -5,7 +5,7 @@
 
 use trilane_isa::nyuzi::{Instruction, Opcode};
 
-use super::Site;
+use crate::nyuzi::Site;
 
 /// Calls that never return must not fill the host's memory. Past this, the outer half is forgotten.
 const DEEPEST: usize = 1 << 16;
@@ -15,7 +15,7 @@ const LONGEST_UNWIND: usize = 64;
 const BRANCH_FORMAT: u32 = 0xf;
 
 #[derive(Clone, Copy)]
-pub(super) struct Frame<T> {
+pub struct Frame<T> {
     /// The call, or the instruction that trapped.
     pub from: u32,
     is_trap: bool,
@@ -23,28 +23,29 @@ pub(super) struct Frame<T> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct CallStack<T> {
+pub struct CallStack<T> {
     /// The outermost first.
     pub frames: Vec<Frame<T>>,
 }
 
 impl<T> CallStack<T> {
-    /// Follows an instruction that completed. A new frame keeps `data`.
-    pub fn retire(&mut self, site: Site, next_pc: u32, data: T) {
+    /// Follows an instruction that completed. A new frame keeps `data`. Gives the frames that ended.
+    pub fn retire(&mut self, site: Site, next_pc: u32, data: T) -> Vec<Frame<T>> {
         if site.word >> 28 != BRANCH_FORMAT {
-            return;
+            return Vec::new();
         }
         let mut inner = self.frames.iter().rev().take(LONGEST_UNWIND);
         let left = match Instruction::decode_as_hardware(site.word).map(|it| it.opcode) {
             // A call to the next instruction only reads the pc.
             Some(Opcode::Call | Opcode::CallRegister) if next_pc != site.pc.wrapping_add(4) => {
-                return self.push(Frame { from: site.pc, is_trap: false, data });
+                self.push(Frame { from: site.pc, is_trap: false, data });
+                None
             }
             Some(Opcode::BRegister) => inner.position(|it| it.from.wrapping_add(4) == next_pc),
             Some(Opcode::Eret) => inner.position(|it| it.is_trap),
             _ => None,
         };
-        self.frames.truncate(self.frames.len() - left.map_or(0, |skipped| skipped + 1));
+        self.frames.split_off(self.frames.len() - left.map_or(0, |skipped| skipped + 1))
     }
 
     /// Follows an instruction into a trap handler.

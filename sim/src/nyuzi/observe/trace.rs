@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use trilane_isa::Image;
 use trilane_isa::nyuzi::{Instruction, Opcode, Operand};
 
-use super::{Access, Effect, Lanes, Observer, Site};
+use super::Log;
+use crate::nyuzi::{Access, Effect, Lanes, Observer, Site};
 
 /// The layout of a [`Trace`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,30 +21,21 @@ pub enum TraceFormat {
 
 /// Writes what a run does. A failure to write pauses the run; [`finish`](Self::finish) reports it.
 pub struct Trace<W> {
-    out: W,
+    log: Log<W>,
     format: TraceFormat,
     /// For each thread, the effects so far of its current instruction.
     effects: Vec<String>,
-    result: io::Result<()>,
 }
 
 impl<W: Write> Trace<W> {
     /// A trace that goes to `out`, which should be buffered.
     pub fn new(out: W, format: TraceFormat) -> Self {
-        Self { out, format, effects: Vec::new(), result: Ok(()) }
+        Self { log: Log::new(out), format, effects: Vec::new() }
     }
 
     /// Flushes the trace and gives its writer back.
-    pub fn finish(mut self) -> io::Result<W> {
-        self.result?;
-        self.out.flush()?;
-        Ok(self.out)
-    }
-
-    fn line(&mut self, text: std::fmt::Arguments<'_>) {
-        if self.result.is_ok() {
-            self.result = writeln!(self.out, "{text}");
-        }
+    pub fn finish(self) -> io::Result<W> {
+        self.log.finish()
     }
 
     fn effects_of(&mut self, thread: usize) -> &mut String {
@@ -56,7 +48,7 @@ impl<W: Write> Trace<W> {
         let text = instruction.map_or_else(String::new, |it| it.to_string());
         let effects = std::mem::take(self.effects_of(thread));
         let line = format!("{clock:10} {thread:2} {pc:08x}  {text:32}{effects}");
-        self.line(format_args!("{}", line.trim_end()));
+        self.log.line(format_args!("{}", line.trim_end()));
     }
 }
 
@@ -64,7 +56,7 @@ impl<W: Write> Observer for Trace<W> {
     fn effect(&mut self, site: Site, effect: Effect<'_>) {
         if self.format == TraceFormat::Emulator {
             if let Some(text) = as_emulator(effect) {
-                self.line(format_args!("{:08x} [th {}] {text}", site.pc, site.thread));
+                self.log.line(format_args!("{:08x} [th {}] {text}", site.pc, site.thread));
             }
             return;
         }
@@ -83,7 +75,7 @@ impl<W: Write> Observer for Trace<W> {
     }
 
     fn wants_pause(&mut self) -> bool {
-        self.result.is_err()
+        self.log.has_failed()
     }
 }
 

@@ -1,0 +1,120 @@
+//! Saving all that a program can see, to go on with it later or on another machine.
+//!
+//! Caches, pipelines and what the host supplies (input, the SD card's contents) are no part of it.
+//! A file is [`MAGIC`], the SHA-256 of the rest, and a [`Saved`] in postcard's encoding.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Machine;
+use super::devices::Registers;
+use super::state::{Core, Thread};
+
+/// The number is the version of the format.
+const MAGIC: &[u8] = b"trilane checkpoint 1\n";
+const PAGE_BYTES: u32 = 4096;
+
+/// Why a checkpoint could not be restored.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct CheckpointError(String);
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    program: String,
+    clock: u64,
+    memory: u32,
+    threads_per_core: u32,
+    /// Each with whether it runs, and the line that it has reserved.
+    threads: Vec<(Thread, bool, Option<u32>)>,
+    cores: Vec<Core>,
+    devices: Registers,
+    /// The pages that are not all zeros, by address.
+    pages: Vec<(u32, Vec<u8>)>,
+}
+
+impl Machine {
+    /// The machine's state, after the timing model has finished what it has in flight.
+    pub fn checkpoint(&mut self) -> Vec<u8> {
+        let (program, state) = (self.input_hash(), self.state_mut());
+        let used = state.memory.lines().as_flattened().chunks(PAGE_BYTES as usize / 4).enumerate();
+        let used = used.filter(|(_, words)| words.iter().any(|&word| word != 0));
+        let page = |(index, words): (usize, &[u32])| {
+            (index as u32 * PAGE_BYTES, words.iter().flat_map(|it| it.to_le_bytes()).collect())
+        };
+        let thread = |(id, thread): (usize, &Thread)| {
+            (thread.clone(), state.enabled.contains(id), state.reservations.line(id))
+        };
+        let saved = Saved {
+            program,
+            clock: state.clock,
+            memory: state.memory.size(),
+            threads_per_core: state.threads_per_core as u32,
+            threads: state.threads.iter().enumerate().map(thread).collect(),
+            cores: state.cores.clone(),
+            devices: state.devices.registers.clone(),
+            pages: used.map(page).collect(),
+        };
+        let body = postcard::to_allocvec(&saved).unwrap_or_default();
+        [MAGIC, &Sha256::digest(&body), &body].concat()
+    }
+
+    /// Makes a machine that has not run go on from a [`checkpoint`](Self::checkpoint) of the same
+    /// program. Its configuration may differ, but for less memory, and for the number of threads
+    /// once the program has read it. Statistics count from here.
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<(), CheckpointError> {
+        let saved = decode(bytes)?;
+        let refuse = |cause: String| Err(CheckpointError(cause));
+        let (size, count) = (self.memory().size(), self.threads().len());
+        let unused = |(thread, running, _): &(Thread, bool, _)| !running && thread.retired == 0;
+        if self.clock() != 0 {
+            return refuse("the machine has run already".into());
+        } else if saved.program != self.input_hash() {
+            return refuse("it is of another program, or of this one compiled differently".into());
+        } else if saved.memory > size {
+            return refuse(format!("it needs memory={} or more", saved.memory));
+        } else if saved.threads.len() != count
+            && (saved.devices.counted_threads || !saved.threads.iter().skip(1).all(unused))
+        {
+            let had = saved.threads.len();
+            return refuse(format!(
+                "the program has set itself up for {had} threads in all, and this machine has {count}"
+            ));
+        }
+        self.set_measuring(false);
+        let mut stale: Vec<_> =
+            self.image().segments.iter().map(|it| (it.address, vec![0; it.bytes.len()])).collect();
+        stale.extend(saved.pages);
+        let state = self.state_mut();
+        stale.iter().for_each(|(address, bytes)| _ = state.memory.write(*address, bytes));
+        for (id, (thread, running, reserved)) in saved.threads.into_iter().enumerate().take(count) {
+            state.retired += thread.retired;
+            state.threads[id].restore(thread);
+            state.enabled.set(id, running);
+            reserved.into_iter().for_each(|line| state.reservations.take(id, line));
+        }
+        for (index, core) in state.cores.iter_mut().enumerate() {
+            let first_thread = index * state.threads_per_core;
+            saved
+                .cores
+                .get(first_thread / saved.threads_per_core as usize)
+                .into_iter()
+                .for_each(|old| core.restore(old));
+        }
+        (state.clock, state.devices.registers) = (saved.clock, saved.devices);
+        (0..count).for_each(|id| state.review_interrupts(id));
+        self.set_measuring(true);
+        Ok(())
+    }
+}
+
+fn decode(bytes: &[u8]) -> Result<Saved, CheckpointError> {
+    let foreign =
+        || CheckpointError("this is not a checkpoint, or not of this version of the format".into());
+    let parts = bytes.strip_prefix(MAGIC).ok_or_else(foreign)?.split_first_chunk::<32>();
+    let body =
+        parts.filter(|(hash, body)| Sha256::digest(body)[..] == hash[..]).map(|(_, body)| body);
+    let saved = body.and_then(|body| postcard::from_bytes::<Saved>(body).ok());
+    let plausible = |it: &Saved| it.threads_per_core > 0 && it.clock < 1 << 60;
+    saved.filter(plausible).ok_or_else(|| CheckpointError("the checkpoint is damaged".into()))
+}

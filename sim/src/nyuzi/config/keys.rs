@@ -1,0 +1,218 @@
+//! One row for each key: what it means, what it may be, and what it can be in the RTL.
+
+use std::fmt::Write;
+
+use toml::Value;
+
+use super::{Config, ConfigError, MAX_THREADS};
+
+/// The values that a key may take.
+#[derive(Clone, Copy)]
+enum Range {
+    /// Whatever its type allows.
+    Any,
+    From(u32, u32),
+    PowersOfTwo(u32, u32),
+}
+
+use Range::{Any, From, PowersOfTwo};
+
+pub(super) struct Key {
+    pub name: &'static str,
+    range: Range,
+    /// What the RTL can be built with, if more than the default.
+    rtl: Option<Range>,
+    meaning: &'static str,
+}
+
+macro_rules! keys {
+    ($($name:literal, $range:expr, $rtl:expr, $meaning:literal;)*) => {
+        pub(super) const KEYS: &[Key] = &[$(Key { name: $name, range: $range, rtl: $rtl, meaning: $meaning }),*];
+    };
+}
+
+keys! {
+    "cores",     From(1, 64),         Some(From(1, 16)),       "Cores";
+    "threads",   From(1, 32),         Some(PowersOfTwo(2, 8)), "Hardware threads in each core";
+    "memory",    From(4096, 1 << 31), Some(Any), "Bytes of RAM; a size may end in K, M or G";
+    "float",     Any,                 Some(Any), "Arithmetic: ieee, or rtl for the hardware's own bits";
+    "schedule",  Any,                 None,      "Which thread issues: round-robin, random, greedy or oldest";
+    "quantum",   From(1, 1 << 20),    Some(Any), "Instructions in a thread's turn under --fast";
+    "jit",       Any,                 Some(Any), "Which code --fast translates: hot, always or never";
+    "seed",      Any,                 Some(Any), "Seeds the random policies and the hardware's one random choice";
+    "forwarding", Any,                None,      "Results bypass the register file, 4 cycles sooner";
+    "coalesce",  Any,                 None,      "Neighbouring lanes of a gather or scatter in one line share a slot";
+    "predictor", Any,                 None,      "Branch predictor: none, static, bimodal or gshare";
+    "prefetcher", Any,                None,      "Prefetcher into L1D: none, next-line or stride";
+    "prefetch_distance", From(1, 64), Some(Any), "Lines or strides that the prefetcher looks ahead";
+
+    "latency.integer",  From(5, 60), None, "Cycles from an integer instruction to one that needs its result";
+    "latency.multiply", From(5, 60), None, "The same for multiplication";
+    "latency.float",    From(5, 60), None, "The same for floating point";
+    "latency.device",   From(1, 1 << 16), None, "Cycles from a device access until its thread wakes";
+
+    "queue.fetch", From(5, 24),  None, "Fetched instructions for each thread";
+    "queue.store", From(1, 64),  None, "Lines being stored for each thread";
+    "queue.l2",    From(5, 256), None, "Fills, and writebacks, waiting for the bus";
+
+    "l1i.sets",        PowersOfTwo(1, 1 << 10), Some(From(1, 64)), "Sets of 64-byte lines in each instruction cache";
+    "l1i.ways",        PowersOfTwo(1, 32),      Some(From(1, 8)),  "Lines in a set";
+    "l1i.latency",     From(4, 60),             None,              "Cycles from fetch to issue";
+    "l1i.replacement", Any,                     None,              "rtl, plru, lru, fifo or random";
+    "l1d.sets",        PowersOfTwo(1, 1 << 12), Some(From(1, 64)), "Sets of 64-byte lines in each data cache";
+    "l1d.ways",        PowersOfTwo(1, 32),      Some(From(1, 8)),  "Lines in a set";
+    "l1d.latency",     From(6, 60),             None,              "Cycles from a load that hits to an instruction that needs it";
+    "l1d.replacement", Any,                     None,              "rtl, plru, lru, fifo or random";
+    "l2.sets",         PowersOfTwo(1, 1 << 16), Some(Any),         "Sets of 64-byte lines in the shared cache";
+    "l2.ways",         PowersOfTwo(1, 32),      Some(From(1, 8)),  "Lines in a set";
+    "l2.latency",      From(5, 60),             None,              "Cycles from a request that hits to its response";
+    "l2.replacement",  Any,                     None,              "rtl, plru, lru, fifo or random";
+
+    "itlb.sets", PowersOfTwo(1, 1 << 12), Some(Any),         "Sets in each instruction TLB";
+    "itlb.ways", PowersOfTwo(1, 32),      Some(From(2, 32)), "Entries in a set";
+    "dtlb.sets", PowersOfTwo(1, 1 << 12), Some(Any),         "Sets in each data TLB";
+    "dtlb.ways", PowersOfTwo(1, 32),      Some(From(2, 32)), "Entries in a set";
+
+    "bus.width", PowersOfTwo(8, 256), None, "Bits moved to or from SDRAM in a cycle";
+
+    "sdram.banks",     PowersOfTwo(1, 64),       None, "Banks, each with one open row";
+    "sdram.row",       PowersOfTwo(64, 1 << 16), None, "Bytes in a row";
+    "sdram.cas",       From(0, 1000),            None, "Cycles from a read command to its data";
+    "sdram.precharge", From(0, 100),             None, "Cycles to close a row";
+    "sdram.activate",  From(0, 100),             None, "Cycles to open a row";
+    "sdram.refresh",   From(0, 100),             None, "Cycles that a refresh takes";
+    "sdram.refresh_interval", From(250, u32::MAX), None, "Cycles between refreshes";
+}
+
+impl Range {
+    /// The value that is nearest to `value` and allowed.
+    fn nearest(self, value: u32) -> u32 {
+        match self {
+            Any => value,
+            From(least, most) => value.clamp(least, most),
+            PowersOfTwo(least, most) => value.clamp(least, most).next_power_of_two(),
+        }
+    }
+
+    fn rule(self) -> Option<String> {
+        match self {
+            Any => None,
+            From(least, most) => Some(format!("from {least} to {most}")),
+            PowersOfTwo(least, most) => Some(format!("a power of two from {least} to {most}")),
+        }
+    }
+}
+
+fn impossible(key: &str, value: u32, rule: &str, hint: u32) -> ConfigError {
+    ConfigError(format!("`{key}` cannot be {value}: it must be {rule}; try {key}={hint}"))
+}
+
+fn number(value: &Value) -> u32 {
+    value.as_integer().unwrap_or(0) as u32
+}
+
+impl Config {
+    /// Checks that the machine can be built.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        self.check_each_key()?;
+        let (cores, threads, total) = (self.cores, self.threads, self.thread_count());
+        if total > MAX_THREADS {
+            return Err(ConfigError(format!(
+                "`cores` = {cores} and `threads` = {threads} make {total} threads, and the most is \
+                 {MAX_THREADS}; try threads={}",
+                MAX_THREADS / cores
+            )));
+        }
+        Ok(())
+    }
+
+    /// The settings, as `KEY=VALUE`, that the RTL cannot be built with. Where there are any, the
+    /// timing has no hardware to answer to.
+    pub fn beyond_the_rtl(&self) -> Vec<String> {
+        let clashes = |name: &str| match name {
+            "cores" => self.thread_count() > 32,
+            "l1i.ways" => self.l1i.ways < self.threads,
+            "l1d.ways" => self.l1d.ways < self.threads,
+            "dtlb.ways" => self.dtlb.ways != self.itlb.ways,
+            _ => false,
+        };
+        let beyond = |((key, value), (_, default)): ((&Key, Value), (_, Value))| {
+            let fits = key
+                .rtl
+                .map_or(value == default, |rtl| rtl.nearest(number(&value)) == number(&value));
+            (!fits || clashes(key.name))
+                .then(|| format!("{}={}", key.name, value.to_string().trim_matches('"')))
+        };
+        self.values().zip(Self::default().values()).filter_map(beyond).collect()
+    }
+
+    /// Every key with its value and meaning, as a file for [`apply_toml`](Self::apply_toml).
+    pub fn describe(&self) -> String {
+        let (mut text, mut section) = (String::new(), "");
+        for (key, value) in self.values() {
+            let (table, name) = key.name.split_once('.').unwrap_or(("", key.name));
+            if std::mem::replace(&mut section, table) != table {
+                _ = writeln!(text, "\n[{table}]");
+            }
+            let rule = key.range.rule().map_or_else(String::new, |rule| format!(" ({rule})"));
+            _ = writeln!(text, "{:26} # {}{rule}", format!("{name} = {value}"), key.meaning);
+        }
+        text
+    }
+
+    pub(super) fn check_each_key(&self) -> Result<(), ConfigError> {
+        for (key, value) in self.values() {
+            let (value, nearest) = (number(&value), key.range.nearest(number(&value)));
+            if nearest != value {
+                return Err(impossible(
+                    key.name,
+                    value,
+                    &key.range.rule().unwrap_or_default(),
+                    nearest,
+                ));
+            }
+        }
+        match self.memory.next_multiple_of(4096) {
+            whole if whole == self.memory => Ok(()),
+            whole => Err(impossible("memory", self.memory, "a multiple of 4096", whole)),
+        }
+    }
+
+    fn values(&self) -> impl Iterator<Item = (&'static Key, Value)> + use<> {
+        let root = Value::try_from(self).ok();
+        KEYS.iter().filter_map(move |key| {
+            Some((key, key.name.split('.').try_fold(root.as_ref()?, Value::get)?.clone()))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_description_holds_every_key_and_reads_back() {
+        let mut config = Config::default();
+        assert_eq!(toml::from_str(&config.describe()), Ok(config.clone()));
+        assert_eq!(config.values().count(), KEYS.len());
+        config.set("l2.replacement=lru").unwrap();
+        let mut read = Config::default();
+        read.apply_toml("m.toml", &config.describe()).unwrap();
+        assert_eq!(read, config);
+    }
+
+    #[test]
+    fn settings_beyond_the_rtl_are_named() {
+        let beyond = |settings: &str| {
+            let mut config = Config::default();
+            settings.split(' ').for_each(|setting| config.set(setting).unwrap());
+            config.beyond_the_rtl().join(" ")
+        };
+        assert_eq!(beyond("cores=8 l2.sets=16 seed=9 float=rtl"), "");
+        assert_eq!(beyond("threads=8 l1i.ways=8"), "l1d.ways=4");
+        assert_eq!(
+            beyond("cores=9 predictor=static sdram.cas=3"),
+            "cores=9 predictor=static sdram.cas=3"
+        );
+    }
+}

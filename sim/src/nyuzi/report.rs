@@ -1,0 +1,242 @@
+//! The statistics of a run.
+//!
+//! The engines only ever add to their counts. Leaving a part of a run out is a subtraction of
+//! [`Totals`], and sums and rates are worked out last.
+
+use serde::Serialize;
+
+use super::state::State;
+use super::{Config, Events, L2Events, Mode, Stalls};
+
+/// What one thread did. Only the timing model counts more than its instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ThreadStats {
+    /// Instructions completed; a gather or scatter counts once.
+    pub instructions: u64,
+    /// Those that read or write a vector.
+    pub vector_instructions: u64,
+    /// The lanes that their masks let through.
+    pub active_lanes: u64,
+    /// Fetches that hit L1I.
+    pub l1i_hits: u64,
+    /// Fetches that missed L1I.
+    pub l1i_misses: u64,
+    /// Loads that hit L1D.
+    pub l1d_hits: u64,
+    /// Loads that missed L1D.
+    pub l1d_misses: u64,
+    /// Its cycles, which add up to those of the run.
+    pub stalls: Stalls,
+}
+
+/// What one core did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CoreStats {
+    /// Instructions completed by its threads.
+    pub instructions: u64,
+    /// Those for each cycle.
+    pub ipc: Option<f64>,
+    /// The share of its vector instructions' lanes that were active.
+    pub lane_use: Option<f64>,
+    /// Its events.
+    #[serde(flatten)]
+    pub events: Events,
+    /// Its cycles, which add up to those of the run. One in which nothing completes is charged to
+    /// what held up the next instruction that does.
+    pub stalls: Stalls,
+}
+
+/// Figures of the whole machine that follow from the counts. Each is `None` in fast mode, or with
+/// nothing to divide by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Rates {
+    /// Instructions for each cycle.
+    pub ipc: Option<f64>,
+    /// The share of vector instructions' lanes that were active.
+    pub lane_use: Option<f64>,
+    /// The share of fetches that hit.
+    pub l1i_hit_rate: Option<f64>,
+    /// The share of loads that hit; a load that misses is tried again, and then counts again.
+    pub l1d_hit_rate: Option<f64>,
+    /// The share of L2's requests that hit.
+    pub l2_hit_rate: Option<f64>,
+    /// The share of cycles in which the memory bus was in use.
+    pub bus_use: Option<f64>,
+}
+
+/// The statistics of what was measured: everything since reset, unless a part was left out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Clock cycles. In fast mode the clock ticks once for each instruction or lane, which says
+    /// nothing about hardware.
+    pub cycles: u64,
+    /// Instructions completed by all threads; a gather or scatter counts once.
+    pub instructions: u64,
+    /// The mode of the latest run that was measured.
+    pub mode: Mode,
+    /// What follows from the counts.
+    #[serde(flatten)]
+    pub rates: Rates,
+    /// The events of all cores together.
+    #[serde(flatten)]
+    pub events: Events,
+    /// The events of the shared cache.
+    #[serde(flatten)]
+    pub l2: L2Events,
+    /// The cycles of the average core, rounded so that they add up to the timed cycles.
+    pub stalls: Stalls,
+    /// Each core.
+    pub cores: Vec<CoreStats>,
+    /// Each thread.
+    pub threads: Vec<ThreadStats>,
+    /// See [`Config::beyond_the_rtl`].
+    pub beyond_the_rtl: Vec<String>,
+    /// The whole configuration, defaults included.
+    pub config: Config,
+    /// The simulator's version.
+    pub version: &'static str,
+    /// The SHA-256 of the program as it was loaded.
+    pub input_hash: String,
+}
+
+impl Stats {
+    /// The number of threads that completed an instruction.
+    pub fn busy_threads(&self) -> usize {
+        self.threads.iter().filter(|thread| thread.instructions > 0).count()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Totals {
+    pub cycles: u64,
+    pub l2: L2Events,
+    pub cores: Vec<CoreStats>,
+    pub threads: Vec<ThreadStats>,
+}
+
+impl Totals {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            cycles: 0,
+            l2: L2Events::default(),
+            cores: vec![CoreStats::default(); config.cores as usize],
+            threads: vec![ThreadStats::default(); config.thread_count() as usize],
+        }
+    }
+
+    /// Takes the counts that both modes keep from `state`.
+    pub fn read(&mut self, state: &State) {
+        self.cycles = state.clock;
+        for (totals, core) in self.cores.iter_mut().zip(&state.cores) {
+            totals.events = Events::of(&core.counters);
+        }
+        for (totals, thread) in self.threads.iter_mut().zip(&state.threads) {
+            totals.instructions = thread.retired;
+        }
+    }
+
+    fn counts(&mut self) -> impl Iterator<Item = &mut u64> {
+        let L2Events { l2_hits, l2_misses, l2_fills, l2_writebacks, bus_busy_cycles } =
+            &mut self.l2;
+        let cores =
+            self.cores.iter_mut().flat_map(|core| core.events.counts().chain(&mut core.stalls.0));
+        let threads = self.threads.iter_mut().flat_map(|thread| {
+            let ThreadStats {
+                instructions,
+                vector_instructions,
+                active_lanes,
+                l1i_hits,
+                l1i_misses,
+                l1d_hits,
+                l1d_misses,
+                stalls,
+            } = thread;
+            let counts = [
+                instructions,
+                vector_instructions,
+                active_lanes,
+                l1i_hits,
+                l1i_misses,
+                l1d_hits,
+                l1d_misses,
+            ];
+            counts.into_iter().chain(&mut stalls.0)
+        });
+        let own = [&mut self.cycles, l2_hits, l2_misses, l2_fills, l2_writebacks, bus_busy_cycles];
+        own.into_iter().chain(cores).chain(threads)
+    }
+
+    pub fn plus(mut self, mut other: Self) -> Self {
+        self.counts().zip(other.counts()).for_each(|(count, other)| *count += *other);
+        self
+    }
+
+    pub fn minus(mut self, mut other: Self) -> Self {
+        self.counts()
+            .zip(other.counts())
+            .for_each(|(count, other)| *count = count.saturating_sub(*other));
+        self
+    }
+
+    pub fn into_stats(self, mode: Mode, config: &Config, input_hash: String) -> Stats {
+        let Self { cycles, mut l2, mut cores, threads } = self;
+        // A transaction is counted whole when it starts.
+        l2.bus_busy_cycles = l2.bus_busy_cycles.min(cycles);
+        let ratio = |part: u64, whole: u64| {
+            (mode == Mode::Timed && whole > 0).then(|| part as f64 / whole as f64)
+        };
+        let hit_rate = |hits, misses| ratio(hits, hits + misses);
+        let work = |threads: &[ThreadStats]| {
+            let sum = |count: fn(&ThreadStats) -> u64| threads.iter().map(count).sum::<u64>();
+            let instructions = sum(|it| it.instructions);
+            (
+                instructions,
+                ratio(instructions, cycles),
+                ratio(sum(|it| it.active_lanes), 16 * sum(|it| it.vector_instructions)),
+            )
+        };
+        let (mut events, mut stalls) = (Events::default(), Stalls::default());
+        for (core, threads) in cores.iter_mut().zip(threads.chunks(config.threads as usize)) {
+            (core.instructions, core.ipc, core.lane_use) = work(threads);
+            events.counts().zip(core.events.counts()).for_each(|(sum, count)| *sum += *count);
+            stalls += core.stalls;
+        }
+        let (instructions, ipc, lane_use) = work(&threads);
+        let rates = Rates {
+            ipc,
+            lane_use,
+            l1i_hit_rate: hit_rate(events.l1i_hits, events.l1i_misses),
+            l1d_hit_rate: hit_rate(events.l1d_hits, events.l1d_misses),
+            l2_hit_rate: hit_rate(l2.l2_hits, l2.l2_misses),
+            bus_use: ratio(l2.bus_busy_cycles, cycles),
+        };
+        Stats {
+            cycles,
+            instructions,
+            mode,
+            rates,
+            events,
+            l2,
+            stalls: average(stalls, config.cores.into()),
+            cores,
+            threads,
+            beyond_the_rtl: config.beyond_the_rtl(),
+            config: config.clone(),
+            version: env!("CARGO_PKG_VERSION"),
+            input_hash,
+        }
+    }
+}
+
+/// Each cause hands its remainder on to the next, so that none is lost.
+fn average(mut sum: Stalls, cores: u64) -> Stalls {
+    let mut remainder = 0;
+    for cycles in &mut sum.0 {
+        (*cycles, remainder) = ((*cycles + remainder) / cores, (*cycles + remainder) % cores);
+    }
+    sum
+}

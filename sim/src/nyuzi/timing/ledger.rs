@@ -1,0 +1,107 @@
+//! Charges each cycle of a core, and of each of its threads, to one cause.
+//!
+//! Nothing is counted while a thread waits. When its next instruction executes, the cycles since its
+//! previous one are cut at the moments when each obstacle went away:
+//!
+//! ```text
+//! previous | rollback | front end | operands | conflict | this instruction
+//! ```
+//!
+//! The core's own cycles since its previous instruction are cut at the same moments. All times here
+//! are those of execution, three cycles after issue.
+
+use crate::nyuzi::{Cause, Observer, Site, Stalls, ThreadStats};
+
+#[derive(Clone)]
+pub struct Account {
+    pub stats: ThreadStats,
+    /// The first cycle that is not charged yet.
+    since: u64,
+    /// Why the thread was last rolled back, by which instruction, and when it can be under way again.
+    pub rollback: Cause,
+    pub rollback_pc: u32,
+    pub resumes: u64,
+}
+
+#[derive(Clone)]
+pub struct Ledger {
+    pub threads: Vec<Account>,
+    pub stalls: Stalls,
+    /// The first of the core's cycles that is not charged yet. No thread's is later.
+    since: u64,
+}
+
+impl Ledger {
+    pub fn new(threads: usize, now: u64) -> Self {
+        let account = Account {
+            stats: ThreadStats::default(),
+            since: now,
+            rollback: Cause::Fetch,
+            rollback_pc: 0,
+            resumes: 0,
+        };
+        Self { threads: vec![account; threads], stalls: Stalls::default(), since: now }
+    }
+
+    /// Charges the wait of the instruction that executes at `site`. The front end and its operands
+    /// each held it up for a cause and until a time.
+    #[inline(always)]
+    pub fn wait(
+        &mut self,
+        index: usize,
+        site: Site,
+        front: (Cause, u64),
+        operands: (Cause, u64),
+        observer: &mut impl Observer,
+    ) {
+        let (account, now) = (&mut self.threads[index], site.clock);
+        if account.since == now {
+            return;
+        }
+        let parts = [(account.rollback, account.resumes), front, operands, (Cause::Conflict, now)];
+        for (part, (cause, until)) in parts.into_iter().enumerate() {
+            let end = until.max(account.since).min(now);
+            let cycles = end - account.since;
+            account.stats.stalls[cause] += cycles;
+            if cycles != 0 {
+                let pc = if part == 0 { account.rollback_pc } else { site.pc };
+                observer.spent(Site { pc, clock: account.since, ..site }, cause, cycles);
+            }
+            account.since = end;
+            self.stalls[cause] += end.saturating_sub(self.since);
+            self.since = self.since.max(end);
+        }
+    }
+
+    /// Charges the slot of an instruction or lane that completed. One that did not leaves its slot
+    /// to its rollback.
+    #[inline(always)]
+    pub fn complete(&mut self, index: usize, site: Site, observer: &mut impl Observer) {
+        let account = &mut self.threads[index];
+        account.stats.stalls[Cause::Useful] += 1;
+        self.stalls[Cause::Useful] += 1;
+        (account.since, self.since) = (site.clock + 1, site.clock + 1);
+        observer.spent(site, Cause::Useful, 1);
+    }
+
+    /// Charges all that is open of thread `index` to `cause`.
+    pub fn settle_thread(
+        &mut self,
+        index: usize,
+        site: Site,
+        cause: Cause,
+        observer: &mut impl Observer,
+    ) {
+        let account = &mut self.threads[index];
+        let since = std::mem::replace(&mut account.since, site.clock);
+        account.stats.stalls[cause] += site.clock - since;
+        if since < site.clock {
+            observer.spent(Site { clock: since, ..site }, cause, site.clock - since);
+        }
+    }
+
+    /// The same for the core. It goes with every [`settle_thread`](Self::settle_thread).
+    pub fn settle_core(&mut self, now: u64, cause: Cause) {
+        self.stalls[cause] += now - std::mem::replace(&mut self.since, now);
+    }
+}
