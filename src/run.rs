@@ -89,8 +89,7 @@ impl Arguments {
         let executable = program.executable(build)?;
         let argv = [std::slice::from_ref(&executable.name), &self.arguments].concat();
         let limits = Limits::instructions(self.engines.max_instructions);
-        let (stop, stats) =
-            self.simulation.run(&executable, &argv, limits, &self.build.files)?;
+        let (stop, stats) = self.simulation.run(&executable, &argv, limits, &self.build.files)?;
         Ok(Outcome::simulated(stop, stats, executable.statistics))
     }
 
