@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{BatchSize, Criterion, Throughput};
 use trilane_codegen::{Architecture, Options, compile};
 use trilane_runtime::Target;
 
@@ -62,5 +62,8 @@ fn compile_time(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, compile_time);
-criterion_main!(benches);
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    compile_time(&mut criterion);
+    criterion.final_summary();
+}

@@ -7,6 +7,7 @@ mod operations;
 #[path = "../../codegen/src/legalize/tests/programs.rs"]
 mod programs;
 mod stress;
+mod variadic;
 
 use std::process::Command;
 

@@ -167,8 +167,8 @@ impl Scheduler<'_> {
     /// Whether a value gains by being made before its block: it would not merely wait in another
     /// register for a phi, or outlast a call.
     fn gains_by_moving(&self, vreg: VReg, home: Label) -> bool {
-        !self.body.blocks[home].arguments.contains(&vreg)
-            && !(self.body.makes_calls && self.pressure.outlives(vreg, home))
+        let may_cross_call = self.body.makes_calls && self.pressure.outlives(vreg, home);
+        !may_cross_call && !self.body.blocks[home].arguments.contains(&vreg)
     }
 
     /// Pure instructions that could stand at the end of `host`, each with its block, nearest first.

@@ -206,7 +206,8 @@ impl<'a> Parser<'a> {
                     (in_header, variable) = (false, self.declare(at)?);
                 }
                 (Kind::Local, _) if assigned => {
-                    if self.types.insert(unquote(&text[1..]), (at + 3, None)).is_some() {
+                    let earlier = self.types.insert(unquote(&text[1..]), (at + 3, None));
+                    if earlier.is_some() {
                         return Err(self.error(at, format!("{} is defined twice", self.quote(at))));
                     }
                 }

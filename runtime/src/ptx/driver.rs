@@ -21,12 +21,12 @@ const ERROR_LOG_BUFFER: c_uint = 5;
 const ERROR_LOG_BUFFER_SIZE: c_uint = 6;
 const MAX_DYNAMIC_SHARED_BYTES: c_uint = 8;
 
-/// What `cuCtxSetLimit` can set.
+/// What `cuCtxSetLimit` can set, in bytes.
 #[derive(Clone, Copy)]
 pub(super) enum Limit {
-    StackBytes = 0,
-    OutputBytes = 1,
-    HeapBytes = 2,
+    Stack = 0,
+    Output = 1,
+    Heap = 2,
 }
 
 macro_rules! functions {

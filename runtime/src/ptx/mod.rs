@@ -331,12 +331,12 @@ fn start(
             Ok((mut gpu, name)) => {
                 if let Some(bytes) = how.stack_bytes.or(is_whole.then_some(whole::GPU_STACK_BYTES))
                 {
-                    gpu.set_limit(Limit::StackBytes, bytes)?;
+                    gpu.set_limit(Limit::Stack, bytes)?;
                 }
                 if is_whole {
-                    gpu.set_limit(Limit::HeapBytes, whole::GPU_HEAP_BYTES)?;
+                    gpu.set_limit(Limit::Heap, whole::GPU_HEAP_BYTES)?;
                 }
-                gpu.set_limit(Limit::OutputBytes, GPU_OUTPUT_BYTES)?;
+                gpu.set_limit(Limit::Output, GPU_OUTPUT_BYTES)?;
                 gpu.load(&device.to_string())?;
                 return Ok((Box::new(gpu), Runner::Gpu(name)));
             }

@@ -34,7 +34,7 @@ fn start_file(gpu: Option<u32>) -> Result<ptx::Module, Refusal> {
         let message = format!("unknown GPU sm_{gpu}; the choices are: {}", known.join(", "));
         return Err(Refusal::new(ir::Origin::UNKNOWN, message));
     };
-    Ok(ptx::Module::new(version, &format!("sm_{gpu}")))
+    Ok(ptx::Module::new(version, format!("sm_{gpu}")))
 }
 
 /// The functions that the driver supplies. A program that defines one of these names, as a C
