@@ -25,6 +25,7 @@ mod opt;
 mod options;
 mod output;
 mod reduce;
+mod regalloc;
 mod run;
 mod simulate;
 mod sweep;
@@ -54,6 +55,9 @@ enum Command {
     /// Report on a program without changing it
     #[command(subcommand)]
     Analyze(analyze::Analysis),
+    /// Measure, replay and test register allocators
+    #[command(subcommand)]
+    Regalloc(regalloc::Command),
     /// Compare each target with the interpreter on random programs
     Fuzz(fuzz::Arguments),
     /// Shrink IR that shows a fault
@@ -87,6 +91,7 @@ pub fn main(allocators: &Registry) -> ExitCode {
         Command::Compile(arguments) => compile::compile(arguments, allocators),
         Command::Compare(arguments) => compare::compare(arguments),
         Command::Disasm(arguments) => disasm::disasm(arguments),
+        Command::Regalloc(command) => regalloc::regalloc(command, allocators),
         Command::Fuzz(arguments) => fuzz::fuzz(arguments, allocators),
         Command::Reduce(arguments) => reduce::reduce(arguments, allocators),
         Command::Debug(arguments) => debug::debug(arguments, allocators),

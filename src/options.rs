@@ -1,9 +1,10 @@
 //! The arguments that `run` and `compile` share.
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trilane_codegen::regalloc::Allocator;
+use trilane_codegen::regalloc::{Allocator, Profile};
 use trilane_lab::trial::Runner;
 use trilane_runtime::{BuildOptions, Input, Program, Target};
 
@@ -35,6 +36,11 @@ pub struct Build {
     /// The register allocator
     #[arg(long, value_name = "NAME", default_value = Registry::DEFAULT)]
     allocator: String,
+    #[arg(skip)]
+    chosen: OnceLock<Arc<dyn Allocator>>,
+    /// Weigh spills by a profile from `trilane regalloc report --save-profile`
+    #[arg(long, value_name = "FILE", value_parser = profile)]
+    spill_profile: Option<Profile>,
     /// Check the IR after legalisation, and prove the register allocation right
     #[arg(long)]
     verify: bool,
@@ -94,11 +100,12 @@ pub fn target() -> impl TypedValueParser<Value = Target> {
         .map(|name| Target::ALL.into_iter().find(|it| it.name() == name).unwrap_or_default())
 }
 
-pub fn allocator<'a>(allocators: &'a Registry, name: &str) -> Result<&'a dyn Allocator, Failure> {
-    allocators.get(name).ok_or_else(|| {
-        let known = allocators.names().collect::<Vec<_>>().join(", ");
-        Failure::Usage(format!("unknown allocator `{name}`; the choices are: {known}"))
-    })
+fn profile(path: &str) -> Result<Profile, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(serde_json::from_str(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?)
+}
+
+pub fn allocator(allocators: &Registry, name: &str) -> Result<Arc<dyn Allocator>, Failure> {
+    allocators.select(name).map_err(|cause| Failure::Usage(cause.to_string()))
 }
 
 /// Starts this same command again, with whatever allocators it has.
@@ -115,12 +122,18 @@ impl Build {
         Ok(program)
     }
 
-    pub fn options<'a>(&'a self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {
+    pub fn allocator(&self, allocators: &Registry) -> Result<&dyn Allocator, Failure> {
         let allocator = allocator(allocators, &self.allocator)?;
+        Ok(&**self.chosen.get_or_init(|| allocator))
+    }
+
+    pub fn options<'a>(&'a self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {
+        let allocator = self.allocator(allocators)?;
         let mut options = BuildOptions::default();
         options.optimize = self.level != "0";
         options.registers = self.regs;
         options.allocator = Some(allocator);
+        options.profile = self.spill_profile.as_ref();
         options.verify = self.verify;
         options.stack_bytes = self.stack_size;
         let Linker { image_base, script, keep_unused } = &self.linker;
@@ -150,7 +163,7 @@ impl Build {
             ("O", _) if !LEVELS.contains(&value) => return Err(refusal()),
             ("O", _) => self.level = value.into(),
             ("regs", _) => self.regs = Some(number(0..=u32::MAX)?),
-            ("allocator", _) => self.allocator = value.into(),
+            ("allocator", _) => (self.allocator, self.chosen) = (value.into(), OnceLock::new()),
             ("stack-size", _) => self.stack_size = Some(number(1024..=1 << 30)?),
             (_, Some(name)) => self.c.define.push(format!("{name}={value}").into()),
             _ => return Ok(false),

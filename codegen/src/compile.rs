@@ -6,12 +6,13 @@ use cranelift_entity::SecondaryMap;
 use trilane_ir::{Definition, Error, Linkage, Module, Origin, Symbol};
 use trilane_isa::object::Object;
 
+use crate::case::Case;
 use crate::emit::{Mark, Unit};
 use crate::kernel::{self, Processor, Remark};
 use crate::legalize::Builtins;
 use crate::pipeline::{Finished, compile_function};
 use crate::refusal::Refusal;
-use crate::regalloc::{Allocator, LinearScan};
+use crate::regalloc::{Allocator, LinearScan, Profile};
 use crate::target::{self, Target};
 use crate::{Statistics, parallel};
 
@@ -42,6 +43,10 @@ pub struct Options<'a> {
     pub registers: Option<u32>,
     /// The register allocator; linear scan by default.
     pub allocator: &'a dyn Allocator,
+    /// Measured block frequencies for the allocator.
+    pub profile: Option<&'a Profile>,
+    /// Who is shown each function on its way.
+    pub inspector: Option<&'a dyn Inspector>,
     /// Whether to check the legal IR and the register allocation.
     pub verify: bool,
     /// Whether the threads of GPU kernels share vector lanes on Nyuzi and x86, when optimising.
@@ -68,6 +73,8 @@ impl Options<'_> {
             optimize: true,
             registers: None,
             allocator: &*LINEAR_SCAN,
+            profile: None,
+            inspector: None,
             verify: false,
             vectorize: true,
             launches_kernels: true,
@@ -76,6 +83,15 @@ impl Options<'_> {
             roots: None,
         }
     }
+}
+
+/// Is shown functions as they are compiled, in any order and from any thread.
+pub trait Inspector: Sync {
+    /// A function is about to have its registers allocated.
+    fn allocating(&self, case: Case);
+
+    /// The function of this name is finished.
+    fn compiled(&self, _name: &str, _function: &CompiledFunction) {}
 }
 
 /// A compiled module.
@@ -130,6 +146,9 @@ pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, E
         Architecture::Ptx => compile_for::<target::ptx::Ptx>(module, options),
         Architecture::X86 => compile_for::<target::x86::X86>(module, options),
     };
+    if let (Some(inspector), Ok(Compiled { functions, .. })) = (options.inspector, &outcome) {
+        functions.iter().for_each(|it| inspector.compiled(&module.globals[it.symbol].name, it));
+    }
     let outcome = outcome.map(|compiled| Compiled { remarks, ..compiled });
     outcome.map_err(|refusal| Error::new(refusal.message, module.place(refusal.origin).cloned()))
 }

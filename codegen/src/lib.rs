@@ -2,6 +2,7 @@
 //!
 //! [`compile`] is the way in, and `pipeline.rs` lists the stages.
 
+pub mod case;
 pub mod frame;
 pub mod kernel;
 pub mod machine;
@@ -19,10 +20,11 @@ mod returns_twice;
 mod schedule;
 mod select;
 mod statistics;
+mod stored;
 mod tail_calls;
 mod target;
 
 pub use analysis::activity::Activity;
-pub use compile::{Architecture, Compiled, CompiledFunction, Options, compile};
+pub use compile::{Architecture, Compiled, CompiledFunction, Inspector, Options, compile};
 pub use emit::Mark;
 pub use statistics::Statistics;

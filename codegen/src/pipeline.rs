@@ -6,6 +6,7 @@
 
 use trilane_ir::{Constant, Function, Module, Origin, Symbol};
 
+use crate::case::Case;
 use crate::emit::{Emission, Layout};
 use crate::legalize::{Builtins, legalize};
 use crate::refusal::Refusal;
@@ -54,6 +55,14 @@ pub(crate) fn compile_function<T: Target>(
     selected.body.calls_setjmp = returns_twice;
     if options.optimize {
         T::schedule(&mut selected, module, &function, options.registers);
+    }
+    if let Some(profile) = options.profile {
+        profile.apply(&global.name, &mut selected.body).map_err(|cause| refusal(&cause))?;
+    }
+    if let Some(inspector) = options.inspector {
+        let (file, rules) = (T::registers().clone(), T::frame_rules().clone());
+        let case = Case::new(&global.name, selected.body.clone(), file, rules);
+        inspector.allocating(Case { limit: options.registers, ..case });
     }
     let allocation = frame::Options {
         allocator: options.allocator,

@@ -18,6 +18,8 @@ pub struct Statistics {
     pub rematerializations: u64,
     /// Frame addresses too far for their instruction, each of which took a scavenged register.
     pub far_addresses: u64,
+    /// Registers that the scavenger lent: for those, for move cycles and for moves between slots.
+    pub scavenges: u64,
     /// Emergency spill slots in frames.
     pub emergency_slots: u64,
     /// Stores to emergency spill slots.
@@ -31,6 +33,7 @@ pub struct Statistics {
 impl Statistics {
     pub(crate) fn of(code: &Code) -> Statistics {
         let mut counts = Statistics {
+            scavenges: code.scavenges.into(),
             emergency_slots: code.frame.emergency_slots.into(),
             frame_bytes: (code.frame.save_bytes + code.frame.local_bytes).into(),
             ..Statistics::default()
@@ -58,6 +61,7 @@ impl std::iter::Sum for Statistics {
             moves: sum.moves + part.moves,
             rematerializations: sum.rematerializations + part.rematerializations,
             far_addresses: sum.far_addresses + part.far_addresses,
+            scavenges: sum.scavenges + part.scavenges,
             emergency_slots: sum.emergency_slots + part.emergency_slots,
             emergency_saves: sum.emergency_saves + part.emergency_saves,
             frame_bytes: sum.frame_bytes + part.frame_bytes,

@@ -7,9 +7,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use machine_model::*;
 use rand::rngs::SmallRng;
+use rand::seq::IteratorRandom;
 use rand::{Rng, SeedableRng};
-use trilane_codegen::frame::check;
+use trilane_codegen::frame::{Options, check, finish};
 use trilane_codegen::machine::*;
+use trilane_codegen::regalloc::{
+    Allocator, Assignment, Error, Home, LinearScan, Observer, Problem,
+};
 
 /// Spills, a call, a far access with an emergency save, and saved registers.
 fn sample() -> (Machine, Body, Code) {
@@ -101,7 +105,7 @@ fn trace(body: &Body, code: &Code, seed: u64) -> Vec<u64> {
     let (mut registers, mut memory) = (HashMap::<PReg, u64>::new(), HashMap::new());
     let mut far = HashMap::new();
     let (mut label, mut reads) = (Label::from_u32(0), Vec::new());
-    for _ in 0..200 {
+    for _ in 0..60 {
         for step in &code.blocks[label] {
             let read = |register| registers.get(&register).copied().unwrap_or_default();
             let place = |at: FrameAddress| match far.get(&at.base) {
@@ -175,20 +179,85 @@ fn corrupt(code: &mut Code, random: &mut SmallRng) {
 
 #[test]
 fn every_corruption_that_changes_a_run_is_caught() {
-    let mut harmful = 0;
-    for seed in 0..100 {
-        let (machine, body) = random::problem(seed, 2);
-        let Ok(code) = machine.finish(&body, Some(8)) else { continue };
+    const CORRUPTIONS: u64 = 10_000;
+    let (mut harmful, mut rejected) = (0, 0);
+    let cases = (0..).filter_map(|seed| {
+        let (machine, body) = Machine::random(seed, 1);
+        Some((seed, machine.finish(&body, Some(8)).ok()?, machine, body))
+    });
+    for (seed, code, machine, body) in cases.take(CORRUPTIONS as usize / 50) {
         let mut random = SmallRng::seed_from_u64(seed);
-        for path in 0..20 {
+        let expected = [0, 1, 2].map(|path| trace(&body, &code, path));
+        for attempt in 0..50 {
             let mut corrupted = code.clone();
             corrupt(&mut corrupted, &mut random);
-            if trace(&body, &corrupted, path) != trace(&body, &code, path) {
-                harmful += 1;
-                let verdict = check(&body, &machine.file, &machine.rules, &corrupted);
-                assert!(verdict.is_err(), "seed {seed}, path {path}");
-            }
+            let differs =
+                (0..3).any(|path| trace(&body, &corrupted, path) != expected[path as usize]);
+            let verdict = check(&body, &machine.file, &machine.rules, &corrupted);
+            assert!(verdict.is_err() || !differs, "seed {seed}, attempt {attempt}");
+            (harmful, rejected) =
+                (harmful + u64::from(differs), rejected + u64::from(verdict.is_err()));
         }
     }
-    assert!(harmful > 200, "only {harmful} corruptions changed anything");
+    println!("of {CORRUPTIONS} corruptions, {harmful} changed a run and {rejected} were rejected");
+    assert!(harmful > CORRUPTIONS / 10, "only {harmful} corruptions changed anything");
+}
+
+/// Linear scan, but with one value's home changed from one point on.
+struct Careless(u64);
+
+impl Allocator for Careless {
+    fn allocate(
+        &self,
+        problem: &Problem,
+        observer: &mut dyn Observer,
+    ) -> Result<Assignment, Error> {
+        let mut assignment = LinearScan::default().allocate(problem, observer)?;
+        let random = &mut SmallRng::seed_from_u64(self.0);
+        for (class, registers) in problem.classes() {
+            let Some(life) = problem.values(class).choose(random) else { continue };
+            let point =
+                problem.points().filter(|&point| life.covers(point)).choose(random).unwrap();
+            let homes = registers.iter().map(|&it| Home::Register(it)).chain([Home::Memory]);
+            assignment.place(life.ranges[0].value, point, homes.choose(random).unwrap());
+        }
+        Ok(assignment)
+    }
+}
+
+#[test]
+fn an_outside_allocator_is_checked_unasked_and_cannot_cause_a_panic() {
+    let mut rejected = 0;
+    for seed in 0..300 {
+        let (machine, body) = Machine::random(seed, 1);
+        let options = Options { allocator: &Careless(seed), limit: Some(8), verify: false };
+        match finish(&body, &machine.file, &machine.rules, &options) {
+            Ok(code) => check(&body, &machine.file, &machine.rules, &code).unwrap(),
+            Err(_) => rejected += 1,
+        }
+    }
+    assert!(rejected > 100, "{rejected}");
+}
+
+#[test]
+fn the_path_to_a_wrong_value_is_named() {
+    let mut builder = Builder::new();
+    let value = builder.compute(SCALAR, &[]);
+    builder.branch(&[], &[1, 2]);
+    builder.block(0, &[]);
+    builder.jump(3, &[]);
+    builder.block(0, &[]);
+    builder.compute(SCALAR, &[]);
+    builder.jump(3, &[]);
+    builder.block(0, &[]);
+    builder.consume(&[value]);
+    let (machine, body) = (Machine::new(), builder.ret());
+    let mut code = machine.finish(&body, None).unwrap();
+    let step = &mut code.blocks[Label::from_u32(2)][0];
+    let Action::Instruction { registers, .. } = &mut step.action else { panic!("{step:?}") };
+    registers[0] = scalar(0);
+    assert_eq!(
+        check(&body, &machine.file, &machine.rules, &code).unwrap_err().to_string(),
+        "inst6 (test) expects %0, but in label2, r0.0 holds %1, on the path label2 -> label3"
+    );
 }

@@ -6,11 +6,13 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use machine_model::*;
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use trilane_codegen::case::Case;
 use trilane_codegen::frame::{self, Error, Options};
 use trilane_codegen::machine::*;
-use trilane_codegen::regalloc::{
-    self, Allocator, Assignment, Decision, Home, Need, Observer, Point, Problem, Registry,
-};
+use trilane_codegen::regalloc::{Decision, LinearScan, Observer, Point, Registry};
 
 /// `TRILANE_SEEDS` asks for a longer run.
 fn seeds() -> u64 {
@@ -20,7 +22,7 @@ fn seeds() -> u64 {
 #[test]
 fn scarce_registers_still_give_correct_code() {
     for seed in 0..seeds() {
-        let (machine, body) = random::problem(seed, 1 + seed as u32 % 4);
+        let (machine, body) = Machine::random(seed, 1 + seed as u32 % 4);
         let Err(Error::TooFewRegisters { minimum, .. }) = machine.finish(&body, Some(0)) else {
             panic!("seed {seed}: no registers were enough");
         };
@@ -43,65 +45,97 @@ fn too_few_registers_is_an_error_that_gives_the_minimum() {
     assert_eq!(error.to_string(), "too few vector registers: the limit is 2, and the minimum is 3");
 }
 
-/// Keeps each value in a register only where it must. It uses nothing but the public interface.
-struct SpillAll;
+/// At the least limit that works, a little above it, and with none.
+fn limits(seed: u64, regions: u32) -> impl Iterator<Item = Case> {
+    let mut case = Case::random(seed, regions);
+    case.limit = Some(0);
+    let Err(Error::TooFewRegisters { minimum, .. }) = case.offered() else { panic!("seed {seed}") };
+    [Some(minimum), Some(minimum + 2), None].into_iter().map(move |limit| {
+        case.limit = limit;
+        case.clone()
+    })
+}
 
-impl Allocator for SpillAll {
-    fn allocate(
-        &self,
-        problem: &Problem,
-        _: &mut dyn Observer,
-    ) -> Result<Assignment, regalloc::Error> {
-        let mut assignment = Assignment::default();
-        for (class, registers) in problem.classes() {
-            let mut taken = BTreeSet::new();
-            for &register in registers {
-                taken.extend(problem.reservations(register).iter().map(|it| (register, it.point)));
-            }
-            // Early definitions have the least choice, so they choose first.
-            let mut visits = Vec::new();
-            for life in problem.values(class) {
-                let mut uses = life.uses.iter().filter(|it| it.need.is_register());
-                while let Some(first) = uses.next() {
-                    let is_early = first.need == Need::EarlyRegister;
-                    let last = if is_early { uses.next().unwrap() } else { first };
-                    visits.push((!is_early, [first.point, last.point], life.ranges[0].value));
-                }
-            }
-            visits.sort();
-            visits.dedup();
-            for (_, points, value) in visits {
-                let is_free = |it: &&PReg| points.iter().all(|&at| !taken.contains(&(**it, at)));
-                let register = *registers.iter().find(is_free).unwrap();
-                taken.extend(points.map(|point| (register, point)));
-                assignment.place(value, points[0], Home::Register(register));
-                assignment.place(value, points[1].next(), Home::Memory);
+#[test]
+fn every_allocator_and_option_gives_correct_code() {
+    let registry = Registry::default();
+    let options = ["spill=furthest", "split=conflict", "hints=off:coalesce=off", "remat=off"];
+    let options = options.map(|it| format!("linear-scan:{it}"));
+    for name in registry.names().chain(options.iter().map(String::as_str)) {
+        let allocator = registry.select(name).unwrap();
+        for case in (0..seeds() / 5).flat_map(|seed| limits(seed, 1 + seed as u32 % 3)) {
+            if let Err(error) = case.allocate(&*allocator) {
+                panic!("{name}, {}, limit {:?}: {error}", case.name, case.limit);
             }
         }
-        Ok(assignment)
     }
 }
 
 #[test]
-fn an_outside_allocator_shares_resolution_and_the_checker() {
-    let mut registry = Registry::default();
-    registry.add("spill-all", SpillAll);
-    assert_eq!(registry.names().collect::<Vec<_>>(), ["linear-scan", "spill-all"]);
-    let options =
-        Options { allocator: registry.get("spill-all").unwrap(), limit: Some(12), verify: true };
-    for seed in 0..seeds() / 2 {
-        let (machine, body) = random::problem(seed, 2);
-        if let Err(error) = frame::finish(&body, &machine.file, &machine.rules, &options) {
-            panic!("seed {seed}: {error}");
-        }
+fn each_idea_lowers_the_cost() {
+    let cost = |name: &str| -> f64 {
+        let allocator = Registry::default().select(name).unwrap();
+        let cases = (0..30).filter_map(|seed| limits(seed, 2).nth(1));
+        cases.map(|case| (1.0 + case.solve(&*allocator).unwrap().cost.total()).ln()).sum()
+    };
+    for (better, worse) in [
+        ("classic", "spill-all"),
+        ("coloring", "classic"),
+        ("greedy", "classic"),
+        ("linear-scan", "classic"),
+        ("linear-scan", "linear-scan:hints=off:coalesce=off"),
+        ("linear-scan", "linear-scan:spill=furthest:split=conflict"),
+    ] {
+        assert!(cost(better) < cost(worse), "{better} against {worse}");
     }
+}
+
+#[test]
+fn a_bad_name_or_option_lists_the_good_ones() {
+    for (name, expected) in [
+        ("gredy", "the choices are: classic, coloring, greedy, linear-scan, spill-all, exec:PATH"),
+        ("greedy:fast", "it takes no options"),
+        ("linear-scan:hints", "`hints` is none of spill=weight|furthest, "),
+        ("exec", "name a program"),
+    ] {
+        let message = Registry::default().select(name).err().unwrap().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_case_survives_its_text() {
+    for case in (0..20).flat_map(|seed| limits(seed, 2)) {
+        let copy = Case::from_json(&case.to_json()).unwrap();
+        let [ours, theirs] = [&case, &copy]
+            .map(|it| it.listing(Some(&it.allocate(&LinearScan::default()).unwrap())));
+        assert_eq!((ours, case.to_json()), (theirs, copy.to_json()));
+    }
+}
+
+#[test]
+fn a_damaged_case_is_refused_or_solved() {
+    let (registry, mut solved) = (Registry::default(), 0);
+    let allocators: Vec<_> = registry.names().map(|name| registry.select(name).unwrap()).collect();
+    for seed in 0..seeds() * 2 {
+        let random = &mut SmallRng::seed_from_u64(seed);
+        let mut text = Case::random(seed % 50, 1).to_json();
+        let digits: Vec<_> =
+            text.match_indices(|it: char| it.is_ascii_digit()).map(|it| it.0).collect();
+        let at = *digits.choose(random).unwrap();
+        let numbers = ["0", "1", "2", "5", "64", "999", "2147483647", "4294967295"];
+        text.replace_range(at..=at, numbers.choose(random).unwrap());
+        let Ok(case) = Case::from_json(&text) else { continue };
+        solved += usize::from(case.solve(&**allocators.choose(random).unwrap()).is_ok());
+    }
+    assert!(solved > 50, "{solved}");
 }
 
 #[test]
 fn an_observer_hears_who_displaced_whom() {
     struct Log(Vec<(VReg, Decision)>);
     impl Observer for Log {
-        fn decided(&mut self, value: VReg, _: Point, decision: Decision) {
+        fn decided(&mut self, value: VReg, _: Point, decision: Decision, _: std::fmt::Arguments) {
             self.0.push((value, decision));
         }
     }
@@ -109,7 +143,7 @@ fn an_observer_hears_who_displaced_whom() {
     let [late, soon, last] = [0; 3].map(|_| builder.compute(SCALAR, &[]));
     builder.consume(&[soon, last, late]);
     let (machine, mut log) = (Machine::new(), Log(Vec::new()));
-    let allocator = &regalloc::LinearScan::default();
+    let allocator = &LinearScan::default();
     let options = Options { allocator, limit: Some(2), verify: true };
     frame::finish_observed(&builder.ret(), &machine.file, &machine.rules, &options, &mut log)
         .unwrap();
@@ -257,7 +291,7 @@ fn all_live(count: u32) -> (Machine, Body) {
 #[test]
 fn time_is_about_linear() {
     let shapes: [fn(u32) -> (Machine, Body); 3] =
-        [early_exits, all_live, |size| random::problem(1, size / 40)];
+        [early_exits, all_live, |size| Machine::random(1, size / 40)];
     for (shape, make) in shapes.into_iter().enumerate() {
         let [small, large] = [1_000, 32_000].map(|size| {
             let (machine, body) = make(size);

@@ -85,7 +85,7 @@ fn bad_settings_are_named(folder: &Folder) -> Verdict {
         ("--config m.toml", &["m.toml", "colour"]),
         ("--config absent.toml", &["absent.toml"]),
         ("--target arm", &["arm", "nyuzi"]),
-        ("--allocator greedy", &["`greedy`", "linear"]),
+        ("--allocator gredy", &["`gredy`", "linear"]),
         ("--regs 0", &["regist"]),
         ("--stats nowhere/s.json", &["nowhere/s.json"]),
     ] {

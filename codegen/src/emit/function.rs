@@ -85,6 +85,6 @@ pub(crate) struct FunctionCode {
 impl Mark {
     /// The mark of a step whose code starts at `offset`.
     pub(crate) fn of(step: &Step, offset: u32) -> Mark {
-        Mark { offset, origin: step.origin, role: step.role }
+        Mark { offset, origin: step.origin, role: step.role, inst: step.inst }
     }
 }

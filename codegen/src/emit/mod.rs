@@ -27,6 +27,8 @@ pub struct Mark {
     pub origin: Origin,
     /// Why it is there.
     pub role: Role,
+    /// The machine instruction that it carries out or repeats, if it is not one that was added.
+    pub inst: Option<crate::machine::Inst>,
 }
 
 /// The definitions that go into one output file, in the module's order.

@@ -12,7 +12,7 @@ use super::scavenge::{Demand, Loan, Scavenger};
 use crate::machine::{
     Action, Class, Code, FrameAddress, Inst, Kind, Label, PReg, Reach, Role, Step,
 };
-use crate::regalloc::{Allocation, Item, Location, Move};
+use crate::regalloc::{Allocation, Item, Location, Move, Scavenge};
 
 /// Why lowering gave no code.
 pub(super) enum Stop {
@@ -21,13 +21,19 @@ pub(super) enum Stop {
     NothingToBorrow(Class),
 }
 
-/// The code, which is right only if `layout` has the emergency slots that are demanded with it.
+pub(super) struct Lowered {
+    /// It is right only if the layout has the emergency slots of `demand`.
+    pub code: Code,
+    pub demand: Demand,
+    pub scavenges: Vec<Scavenge>,
+}
+
 pub(super) fn lower(
     plan: &Plan,
     allocation: &Allocation,
     liveness: &Liveness,
     layout: Layout,
-) -> Result<(Code, Demand), Stop> {
+) -> Result<Lowered, Stop> {
     let mut lowering = Lowering {
         plan,
         allocation,
@@ -36,6 +42,7 @@ pub(super) fn lower(
         label: Label::from_u32(0),
         index: 0,
         origin: Origin::UNKNOWN,
+        scavenges: Vec::new(),
         parking: None,
         steps: Vec::new(),
     };
@@ -50,8 +57,10 @@ pub(super) fn lower(
         steps.splice(..0, heads[label].iter().cloned());
         blocks.push(steps);
     }
-    let demand = lowering.scavenger.peak;
-    Ok((Code { blocks, frame: layout.frame }, demand))
+    let (demand, scavenges) = (lowering.scavenger.peak, lowering.scavenges);
+    let loans = scavenges.iter().filter(|it| it.register.is_some()).count() as u32;
+    let code = Code { blocks, frame: layout.frame, scavenges: loans };
+    Ok(Lowered { code, demand, scavenges })
 }
 
 /// One end of a move, with its address worked out.
@@ -80,6 +89,7 @@ struct Lowering<'a> {
     origin: Origin,
     parking: Option<Parking>,
     steps: Vec<Step>,
+    scavenges: Vec<Scavenge>,
 }
 
 impl Lowering<'_> {
@@ -154,16 +164,23 @@ impl Lowering<'_> {
             access(self, at);
             return Ok(());
         }
-        let loan = self.borrow(self.plan.address_class())?;
+        let loan = self.borrow(self.plan.address_class(), "a frame offset is out of reach")?;
         self.push(Action::Address { to: loan.register, at }, Role::FarAddress, None);
         access(self, FrameAddress { base: loan.register, offset: 0 });
         self.repay(loan);
         Ok(())
     }
 
-    fn borrow(&mut self, class: Class) -> Result<Loan, Stop> {
+    fn record(&mut self, register: Option<PReg>, is_emergency: bool, reason: &'static str) {
+        let (Item::Instruction(inst) | Item::Move(_, inst)) =
+            self.allocation.items(self.label)[self.index];
+        self.scavenges.push(Scavenge { inst, register, is_emergency, reason });
+    }
+
+    fn borrow(&mut self, class: Class, reason: &'static str) -> Result<Loan, Stop> {
         let loan = self.scavenger.borrow(class, self.label, self.index);
         let loan = loan.ok_or(Stop::NothingToBorrow(class))?;
+        self.record(Some(loan.register), loan.slot.is_some(), reason);
         if let Some(slot) = loan.slot {
             let (at, bytes) = (self.layout.emergency(class, slot), self.plan.bytes(class));
             self.push(Action::Store { from: loan.register, at, bytes }, Role::EmergencySave, None);
@@ -191,7 +208,8 @@ impl Lowering<'_> {
             (_, End::Register(register)) => self.fetch(register, from, info.bytes)?,
             (End::Register(register), _) => self.store(register, to, info.bytes)?,
             _ => {
-                let loan = self.borrow(info.class)?;
+                let loan =
+                    self.borrow(info.class, "a value goes to memory, and is in no register")?;
                 self.fetch(loan.register, from, info.bytes)?;
                 self.store(loan.register, to, info.bytes)?;
                 self.repay(loan);
@@ -214,7 +232,9 @@ impl Lowering<'_> {
             .iter()
             .all(|item| !matches!(item, Item::Move(it, _) if matches!(it.from, Location::Slot(_))));
         let items = self.index..self.index + length;
-        match is_plain.then(|| self.scavenger.borrow_free(class, self.label, items)).flatten() {
+        let loan = is_plain.then(|| self.scavenger.borrow_free(class, self.label, items)).flatten();
+        self.record(loan.map(|it| it.register), loan.is_none(), "moves form a cycle");
+        match loan {
             Some(loan) => Parking::Register(loan),
             None => Parking::Slot(self.scavenger.take_slot(class)),
         }

@@ -12,11 +12,13 @@ mod lower;
 mod plan;
 mod scavenge;
 
+use std::time::{Duration, Instant};
+
 pub use check::{Violation, check};
 
 use self::layout::Layout;
 use self::liveness::Liveness;
-use self::lower::Stop;
+use self::lower::{Lowered, Stop};
 use self::plan::Plan;
 use crate::machine::{Body, Code, FrameRules, RegisterFile};
 use crate::regalloc::{self, Allocation, Allocator, Observer, Problem};
@@ -76,7 +78,7 @@ pub fn finish(
     finish_observed(body, file, rules, options, &mut ())
 }
 
-/// Does what [`finish`] does, and tells `observer` the allocator's decisions.
+/// Does what [`finish`] does, and tells `observer` each decision.
 pub fn finish_observed(
     body: &Body,
     file: &RegisterFile,
@@ -84,31 +86,60 @@ pub fn finish_observed(
     options: &Options,
     observer: &mut dyn Observer,
 ) -> Result<Code, Error> {
+    finish_timed(body, file, rules, options, observer).map(|(code, _)| code)
+}
+
+/// Also gives the time from the start of the analyses until every move is placed.
+pub(crate) fn finish_timed(
+    body: &Body,
+    file: &RegisterFile,
+    rules: &FrameRules,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<(Code, Duration), Error> {
     let plan = Plan::new(body, file, rules, options.limit)?;
-    let problem = Problem::new(body, &plan.file);
+    let (settings, start) = (options.allocator.settings(), Instant::now());
+    let problem = Problem::with_settings(body, &plan.file, settings);
+    observer.analyzed(&problem);
     let assignment = options.allocator.allocate(&problem, observer)?;
     let pointers = [rules.stack_pointer, rules.frame_pointer, rules.base_pointer];
-    let allocation = regalloc::resolve(&problem, assignment, &pointers)?;
-    let code = fit_frame(&plan, &allocation)?;
-    if options.verify {
+    let allocation = regalloc::resolve(&problem, assignment, &pointers, observer)?;
+    let time = start.elapsed();
+    let code = fit_frame(&plan, &allocation, observer)?;
+    if options.verify || settings.verify {
         check(body, &plan.file, rules, &code)?;
     }
-    Ok(code)
+    Ok((code, time))
+}
+
+/// The part of `file` that an allocator is offered for `body`.
+pub(crate) fn offered(
+    body: &Body,
+    file: &RegisterFile,
+    rules: &FrameRules,
+    limit: Option<u32>,
+) -> Result<RegisterFile, Error> {
+    Plan::new(body, file, rules, limit).map(|plan| plan.file)
 }
 
 /// Lays out the frame and scavenges, until the frame has all that the scavenger asks for.
 ///
 /// Most functions ask for nothing. A new slot or save moves the others, which may call for one
 /// more; but both only grow in number, and the plan has room for the most that there can be.
-fn fit_frame(plan: &Plan, allocation: &Allocation) -> Result<Code, Error> {
+fn fit_frame(
+    plan: &Plan,
+    allocation: &Allocation,
+    observer: &mut dyn Observer,
+) -> Result<Code, Error> {
     let mut written = liveness::written_registers(plan.body, allocation);
     let mut emergency = scavenge::Demand::default();
     loop {
         let liveness = Liveness::new(plan, allocation, &written);
         let layout = Layout::new(plan, allocation, &written, emergency)?;
         match lower::lower(plan, allocation, &liveness, layout) {
-            Ok((code, demand)) => {
+            Ok(Lowered { code, demand, scavenges }) => {
                 if !emergency.grow_to(demand) {
+                    scavenges.into_iter().for_each(|it| observer.scavenged(it));
                     return Ok(code);
                 }
             }

@@ -93,7 +93,10 @@ impl<'a> Plan<'a> {
             return Err(Error::Unallocatable(class));
         }
         // A larger limit only adds registers, so the least that works can be found by bisection.
-        let (mut too_few, mut minimum) = (limit, u32::MAX);
+        let (mut too_few, mut minimum) = (limit, limit.saturating_add(1));
+        while minimum < u32::MAX && short_class(&self.limited(minimum)).is_some() {
+            (too_few, minimum) = (minimum, minimum.saturating_add(minimum - limit));
+        }
         while too_few + 1 < minimum {
             let middle = too_few.midpoint(minimum);
             match short_class(&self.limited(middle)) {

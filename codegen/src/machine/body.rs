@@ -12,18 +12,20 @@
 use std::ops::{Range, RangeInclusive};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use trilane_ir::Origin;
 
 use super::{Class, PReg, RegisterSet};
+use crate::stored::{self, Name};
 
 /// A virtual register.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct VReg(u32);
 entity_impl!(VReg, "%");
 
 /// A machine block. Labels count up in layout order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Label(u32);
 entity_impl!(Label, "label");
 
@@ -33,12 +35,12 @@ pub struct Inst(u32);
 entity_impl!(Inst, "inst");
 
 /// A local variable in the frame.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Slot(u32);
 entity_impl!(Slot, "slot");
 
 /// What a virtual register needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VRegInfo {
     /// Its register class.
     pub class: Class,
@@ -47,7 +49,8 @@ pub struct VRegInfo {
 }
 
 /// When an instruction touches an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Timing {
     /// Read before any `Def` or clobber is written.
     Use,
@@ -59,7 +62,8 @@ pub enum Timing {
 }
 
 /// Where an operand must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Constraint {
     /// In any allocatable register of its class.
     Register,
@@ -70,7 +74,7 @@ pub enum Constraint {
 }
 
 /// A virtual register as one instruction sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operand {
     /// The register.
     pub vreg: VReg,
@@ -108,7 +112,8 @@ impl Operand {
 }
 
 /// A part of the stack frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Area {
     /// A local variable.
     Slot(Slot),
@@ -122,7 +127,7 @@ pub enum Area {
 pub type Reach = RangeInclusive<i32>;
 
 /// An address in the frame, before the frame is laid out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameOperand {
     /// The part of the frame.
     pub area: Area,
@@ -133,7 +138,8 @@ pub struct FrameOperand {
 }
 
 /// What an instruction does, as far as shared code must know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// Defines the parameters that arrive in registers; the prologue stands here.
     Entry,
@@ -152,23 +158,41 @@ pub enum Kind {
 }
 
 /// One machine instruction.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Instruction {
     /// What it does.
     pub kind: Kind,
     /// Its register operands, in an order that the target chooses.
+    #[serde(
+        serialize_with = "stored::slice",
+        deserialize_with = "stored::collect::<Operand, _, _>"
+    )]
     pub operands: SmallVec<[Operand; 3]>,
     /// Registers that it destroys, at the time of its `Def`s.
+    #[serde(
+        default,
+        skip_serializing_if = "stored::is_default",
+        deserialize_with = "stored::clobbers"
+    )]
     pub clobbers: Option<&'static RegisterSet>,
     /// Its address in the frame, if it has one.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
     pub frame: Option<FrameOperand>,
     /// Whether running it again anywhere gives the same value. Its one operand is then a `Def`
     /// in any register, and it has no clobbers.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
     pub rematerializable: bool,
     /// The source instruction behind it.
+    #[serde(skip, default = "unknown_origin")]
     pub origin: Origin,
     /// The name of the rule that selected it.
-    pub rule: &'static str,
+    #[serde(deserialize_with = "stored::name")]
+    pub rule: Name,
+}
+
+fn unknown_origin() -> Origin {
+    Origin::UNKNOWN
 }
 
 impl Instruction {
@@ -186,24 +210,32 @@ impl Instruction {
 }
 
 /// A basic block.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct MachineBlock {
     /// The indices of its instructions; never empty.
     pub instructions: Range<u32>,
     /// Registers defined, all at once, on entry.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
     pub parameters: Vec<VReg>,
     /// What its `Jump` passes to the successor's parameters.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
     pub arguments: Vec<VReg>,
     /// Where it may go, each once.
+    #[serde(serialize_with = "stored::slice", deserialize_with = "stored::collect::<Label, _, _>")]
     pub successors: SmallVec<[Label; 2]>,
     /// Where it may be entered from, each once.
+    #[serde(skip)]
     pub predecessors: SmallVec<[Label; 2]>,
     /// How many natural loops contain it.
     pub loop_depth: u32,
+    /// How often it runs in one call, if that has been measured.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
+    pub frequency: Option<f32>,
 }
 
 /// The extent of a local variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SlotSize {
     /// Its bytes.
     pub bytes: u64,
@@ -212,15 +244,20 @@ pub struct SlotSize {
 }
 
 /// A selected function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Body {
     /// Its blocks, in layout order.
+    #[serde(serialize_with = "stored::table", deserialize_with = "stored::read_table")]
     pub blocks: PrimaryMap<Label, MachineBlock>,
     /// Its instructions, in layout order.
+    #[serde(serialize_with = "stored::table", deserialize_with = "stored::read_table")]
     pub instructions: PrimaryMap<Inst, Instruction>,
     /// Its virtual registers. Some may go unmentioned.
+    #[serde(serialize_with = "stored::table", deserialize_with = "stored::read_table")]
     pub vregs: PrimaryMap<VReg, VRegInfo>,
     /// Its local variables.
+    #[serde(serialize_with = "stored::table", deserialize_with = "stored::read_table")]
     pub slots: PrimaryMap<Slot, SlotSize>,
     /// The most stack that one of its calls needs for arguments.
     pub outgoing_bytes: u32,
@@ -232,4 +269,16 @@ pub struct Body {
     pub moves_stack_pointer: bool,
     /// Whether it must have a frame pointer even if it needs none.
     pub keeps_frame_pointer: bool,
+}
+
+impl Body {
+    /// Works out each block's predecessors from the successors, ignoring any that do not exist.
+    pub fn find_predecessors(&mut self) {
+        self.blocks.values_mut().for_each(|block| block.predecessors.clear());
+        for label in self.blocks.keys() {
+            for next in self.blocks[label].successors.clone() {
+                self.blocks.get_mut(next).into_iter().for_each(|it| it.predecessors.push(label));
+            }
+        }
+    }
 }

@@ -12,13 +12,14 @@
 //! ```
 
 use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use trilane_ir::Origin;
 
 use super::{Inst, Label, PReg, Reach, Slot};
 
 /// What frame layout must know of a target.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FrameRules {
     /// The stack pointer is a multiple of this in a function that calls or has locals.
     pub stack_align: u32,
@@ -164,4 +165,6 @@ pub struct Code {
     pub blocks: PrimaryMap<Label, Vec<Step>>,
     /// The frame.
     pub frame: Frame,
+    /// How many times the scavenger lent a register.
+    pub scavenges: u32,
 }

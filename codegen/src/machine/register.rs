@@ -2,8 +2,13 @@
 
 use std::fmt;
 
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::stored::{self, Name};
+
 /// A set of interchangeable registers: an index into [`RegisterFile::classes`], below 4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Class(pub u8);
 
 /// A physical register.
@@ -33,8 +38,26 @@ impl fmt::Debug for PReg {
     }
 }
 
+impl Serialize for PReg {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{self:?}"))
+    }
+}
+
+impl<'de> Deserialize<'de> for PReg {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<PReg, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let parse = || {
+            let (class, index) = text.strip_prefix('r')?.split_once('.')?;
+            let (class, index) = (class.parse().ok()?, index.parse().ok()?);
+            (class < 4 && index < 1 << 30).then(|| PReg::new(Class(class), index))
+        };
+        parse().ok_or_else(|| D::Error::custom(format!("{text:?} is not a register like \"r0.5\"")))
+    }
+}
+
 /// A set of registers numbered below 64.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RegisterSet([u64; 4]);
 
 impl RegisterSet {
@@ -78,11 +101,28 @@ impl FromIterator<PReg> for RegisterSet {
     }
 }
 
+impl Serialize for RegisterSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for RegisterSet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<RegisterSet, D::Error> {
+        let registers = Vec::<PReg>::deserialize(deserializer)?;
+        match registers.iter().find(|register| register.index() >= 64) {
+            Some(high) => Err(D::Error::custom(format!("{high:?} is not numbered below 64"))),
+            None => Ok(registers.into_iter().collect()),
+        }
+    }
+}
+
 /// The registers of one class.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegisterClass {
     /// What messages call it.
-    pub name: &'static str,
+    #[serde(deserialize_with = "stored::name")]
+    pub name: Name,
     /// Bytes in a whole register; also the alignment that a spill of it likes.
     pub bytes: u32,
     /// What allocator and scavenger may choose, best first. `None` means as many as they like,
@@ -91,7 +131,7 @@ pub struct RegisterClass {
 }
 
 /// A target's registers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegisterFile {
     /// Its classes.
     pub classes: Vec<RegisterClass>,

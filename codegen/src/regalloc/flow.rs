@@ -115,7 +115,8 @@ fn frequencies(body: &Body) -> SecondaryMap<Label, f32> {
     for (label, block) in &body.blocks {
         let share = if block.predecessors.is_empty() { 1.0 } else { shares[label] };
         let share = share.clamp(LEAST_SHARE, 1.0);
-        frequency[label] = share * TRIP_COUNT.powi(block.loop_depth.min(HOTTEST_DEPTH) as i32);
+        let estimate = share * TRIP_COUNT.powi(block.loop_depth.min(HOTTEST_DEPTH) as i32);
+        frequency[label] = block.frequency.unwrap_or(estimate);
         let stays = |next: Label| body.blocks[next].loop_depth >= block.loop_depth;
         let staying = block.successors.iter().filter(|&&next| stays(next)).count();
         for &next in &block.successors {

@@ -4,6 +4,7 @@
 //! such walk a value costs as much as its answer is long, and needs no sets.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use serde::Serialize;
 
 use super::Point;
 use super::flow::Flow;
@@ -23,7 +24,8 @@ pub struct LiveRange {
 }
 
 /// What a point asks of a value's home.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Need {
     /// It must be a register.
     Register,
@@ -43,7 +45,8 @@ impl Need {
 }
 
 /// A home that would save a move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Hint {
     /// This register, which need not be allocatable.
     Register(PReg),
@@ -110,16 +113,17 @@ pub(super) struct Lifetimes {
 }
 
 impl Lifetimes {
-    pub fn new(body: &Body, flow: &Flow) -> Lifetimes {
+    pub fn new(body: &Body, flow: &Flow, rematerialize: bool) -> Lifetimes {
         let count = body.vregs.len();
         let mut mentions = Mentions {
+            rematerialize,
             definitions: SecondaryMap::with_capacity(count),
             uses: Vec::with_capacity(body.instructions.len() * 3),
         };
         for label in body.blocks.keys() {
             mentions.scan_block(body, flow, label);
         }
-        let Mentions { definitions, uses } = mentions;
+        let Mentions { definitions, uses, .. } = mentions;
         let mut mentioned = Table::grouped(count, &uses);
         let mut lifetimes = Lifetimes {
             definitions,
@@ -141,6 +145,7 @@ impl Lifetimes {
 }
 
 struct Mentions {
+    rematerialize: bool,
     definitions: SecondaryMap<VReg, Definition>,
     uses: Vec<(u32, Use)>,
 }
@@ -188,7 +193,7 @@ impl Mentions {
                     let arrival = Point::reading(Inst::from_u32(inst.as_u32() + 1));
                     self.add(value, arrival, Need::Arrival, Some(Hint::Register(register)));
                 }
-                _ if instruction.rematerializable => {
+                _ if instruction.rematerializable && self.rematerialize => {
                     self.definitions[value] = Definition::Rematerializable(inst);
                     self.add(value, writing, Need::Arrival, None);
                 }

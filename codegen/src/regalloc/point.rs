@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::machine::Inst;
 
 /// One of three moments of an instruction. Moves run between the first and the second.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Point(u32);
 
 impl Point {
@@ -42,7 +44,8 @@ impl Point {
         self.0
     }
 
-    pub(super) fn is_writing(self) -> bool {
+    /// Whether it is the third moment of its instruction.
+    pub fn is_writing(self) -> bool {
         self.0 % 3 == 2
     }
 }

@@ -7,8 +7,8 @@ use super::lifetime::{Definition, Lifetimes};
 use super::operands::{Seat, seats, starts_early};
 use super::table::Table;
 use super::webs::Webs;
-use super::{Lifetime, Point};
-use crate::machine::{Body, Class, Constraint, PReg, RegisterFile, Timing, VReg};
+use super::{Lifetime, Point, Settings};
+use crate::machine::{Body, Class, Constraint, Inst, PReg, RegisterFile, Timing, VReg};
 
 /// A point at which a fixed operand or a clobber takes a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,15 +34,40 @@ pub struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// Analyses `body`, which must keep the invariants of the machine IR.
     pub fn new(body: &'a Body, file: &'a RegisterFile) -> Problem<'a> {
+        Problem::with_settings(body, file, Settings::default())
+    }
+
+    pub(crate) fn with_settings(
+        body: &'a Body,
+        file: &'a RegisterFile,
+        settings: Settings,
+    ) -> Self {
         let flow = Flow::new(body);
-        let lifetimes = Lifetimes::new(body, &flow);
-        let webs = Webs::new(body, &flow, &lifetimes);
+        let lifetimes = Lifetimes::new(body, &flow, settings.rematerialize);
+        let webs = Webs::new(body, &flow, &lifetimes, settings.coalesce);
         Problem { body, file, flow, lifetimes, webs, reservations: reservations(body) }
     }
 
     /// The function.
     pub fn body(&self) -> &'a Body {
         self.body
+    }
+
+    /// Every point, in order.
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        let three = |inst: Inst| [Point::before(inst), Point::reading(inst), Point::writing(inst)];
+        self.body.instructions.keys().flat_map(three)
+    }
+
+    /// The most values of `class` that are live at one point.
+    pub fn peak_pressure(&self, class: Class) -> u32 {
+        let mut changes = vec![0_i32; 3 * self.body.instructions.len() + 1];
+        for range in self.values(class).flat_map(|life| life.ranges) {
+            changes[range.start.index() as usize] += 1;
+            changes[range.end.index() as usize] -= 1;
+        }
+        let sum = |(live, peak): (i32, i32), change: &i32| (live + change, peak.max(live + change));
+        changes.iter().fold((0, 0), sum).1 as u32
     }
 
     /// The classes that need allocating, each with its registers, best first.
@@ -87,7 +112,7 @@ impl<'a> Problem<'a> {
         matches!(self.lifetimes.definitions[value], Definition::Rematerializable(_))
     }
 
-    /// An estimate of how often `point` is reached in one call.
+    /// How often `point` is reached in one call, by the profile or else by an estimate.
     pub fn frequency(&self, point: Point) -> f32 {
         self.flow.frequency(point)
     }

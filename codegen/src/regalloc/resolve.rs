@@ -14,7 +14,7 @@ use super::moves::sequence;
 use super::operands::{Seat, seats};
 use super::sharing::Pool;
 use super::table::Table;
-use super::{Assignment, Error, Home, Location, Move, Point, Problem};
+use super::{Assignment, Decision, Error, Home, Location, Move, Observer, Point, Problem};
 use crate::machine::{Inst, Kind, Label, PReg, Timing, VReg};
 
 /// An instruction of the body, or a move that serves one.
@@ -49,10 +49,15 @@ pub(crate) fn resolve(
     problem: &Problem,
     mut assignment: Assignment,
     reserved: &[PReg],
+    observer: &mut dyn Observer,
 ) -> Result<Allocation, Error> {
-    place_unbounded(problem, &mut assignment, reserved);
+    assignment.check_names(problem)?;
+    place_unbounded(problem, &mut assignment, reserved, observer);
     let body = problem.body();
-    let homes = Homes::new(&assignment, body.vregs.len());
+    let homes = Homes::new(assignment, body.vregs.len());
+    if observer.is_listening() {
+        homes.tell(problem, observer);
+    }
     let mut resolver = Resolver { problem, homes, moves: Vec::new(), stores: Vec::new() };
     let registers = resolver.seat_operands()?;
     for value in body.vregs.keys() {
@@ -64,18 +69,22 @@ pub(crate) fn resolve(
     Ok(Allocation { items: resolver.interleave(&registers), registers, slots })
 }
 
-fn place_unbounded(problem: &Problem, assignment: &mut Assignment, reserved: &[PReg]) {
+fn place_unbounded(
+    problem: &Problem,
+    assignment: &mut Assignment,
+    reserved: &[PReg],
+    observer: &mut dyn Observer,
+) {
     for class in problem.unbounded_classes() {
         let mut pool = Pool::default();
         let mut numbers = (0..).filter(|&index| !reserved.contains(&PReg::new(class, index)));
         for web in problem.webs(class) {
             let number = pool.lend(web, || numbers.next().unwrap_or_default());
+            let (register, first) = (PReg::new(class, number), web.ranges[0]);
+            let reason = format_args!("its class has as many registers as are wanted");
+            observer.decided(first.value, first.start, Decision::Assign(register), reason);
             for range in web.ranges {
-                assignment.place(
-                    range.value,
-                    range.start,
-                    Home::Register(PReg::new(class, number)),
-                );
+                assignment.place(range.value, range.start, Home::Register(register));
             }
         }
     }
@@ -147,7 +156,9 @@ impl Resolver<'_> {
                     Seat::Fixed(register) => register,
                     Seat::HomeOf(owner) => match self.homes.at(owner, point) {
                         Home::Register(register) => register,
-                        Home::Memory if instruction.rematerializable => continue,
+                        Home::Memory if !reads && self.problem.is_rematerializable(owner) => {
+                            continue;
+                        }
                         Home::Memory => return Err(Error::NoRegister(owner, point)),
                     },
                 };

@@ -20,14 +20,15 @@ pub(super) struct Webs {
 }
 
 impl Webs {
-    pub fn new(body: &Body, flow: &Flow, lifetimes: &Lifetimes) -> Webs {
+    pub fn new(body: &Body, flow: &Flow, lifetimes: &Lifetimes, coalesce: bool) -> Webs {
         let count = body.vregs.len();
         let mut forest = Forest {
             lifetimes,
             leader: (0..count as u32).collect(),
             merged: vec![BTreeMap::new(); count],
         };
-        for (_, from, to) in moves_by_heat(body, flow, lifetimes) {
+        let moves = if coalesce { moves_by_heat(body, flow, lifetimes) } else { Vec::new() };
+        for (_, from, to) in moves {
             forest.join(from.index(), to.index());
         }
         let mut leaders: Vec<_> = (0..count)

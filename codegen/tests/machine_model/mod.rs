@@ -3,10 +3,9 @@
 // Each test binary uses a part of this.
 #![allow(dead_code)]
 
-pub mod random;
-
 use std::sync::LazyLock;
 
+use trilane_codegen::case::Case;
 use trilane_codegen::frame::{self, Options};
 use trilane_codegen::machine::*;
 use trilane_codegen::regalloc::LinearScan;
@@ -33,26 +32,14 @@ pub struct Machine {
 
 impl Machine {
     pub fn new() -> Machine {
-        let class = |name, class, bytes| {
-            let allocatable = Some((0..12).map(|index| PReg::new(class, index)).collect());
-            RegisterClass { name, bytes, allocatable }
-        };
-        let file = RegisterFile {
-            classes: vec![class("scalar", SCALAR, 4), class("vector", VECTOR, 64)],
-            callee_saved: (8..12).flat_map(|it| [scalar(it), PReg::new(VECTOR, it)]).collect(),
-        };
-        let rules = FrameRules {
-            stack_align: 64,
-            return_address_bytes: 0,
-            link_register: Some(scalar(13)),
-            stack_pointer: scalar(12),
-            frame_pointer: scalar(11),
-            frame_pointer_drop: 0,
-            base_pointer: scalar(10),
-            saves_pointers: true,
-            spill_reach: FIFTEEN_BITS,
-        };
+        let Case { file, rules, .. } = Case::invented(Body::default());
         Machine { file, rules }
+    }
+
+    /// A machine, and a function for it with about `regions` branches and loops.
+    pub fn random(seed: u64, regions: u32) -> (Machine, Body) {
+        let Case { file, rules, body, .. } = Case::random(seed, regions);
+        (Machine { file, rules }, body)
     }
 
     /// Allocates with linear scan, and checks the result.
@@ -140,11 +127,7 @@ impl Builder {
 
     /// The body, with predecessors filled in.
     pub fn build(mut self) -> Body {
-        for label in self.body.blocks.keys() {
-            for next in self.body.blocks[label].successors.clone() {
-                self.body.blocks[next].predecessors.push(label);
-            }
-        }
+        self.body.find_predecessors();
         self.body
     }
 

@@ -5,8 +5,8 @@ mod nyuzi;
 mod x86;
 
 use rustc_hash::FxHashMap;
-use trilane_codegen::regalloc::Allocator;
-use trilane_codegen::{Architecture, Options, Statistics};
+use trilane_codegen::regalloc::{Allocator, Profile};
+use trilane_codegen::{Architecture, Inspector, Options, Statistics};
 use trilane_ir::Place;
 use trilane_isa::object::Object;
 use trilane_isa::{elf, hex};
@@ -28,6 +28,10 @@ pub struct BuildOptions<'a> {
     pub registers: Option<u32>,
     /// The register allocator, if not the default.
     pub allocator: Option<&'a dyn Allocator>,
+    /// Measured block frequencies for the allocator.
+    pub profile: Option<&'a Profile>,
+    /// Who is shown each function of the program's own IR.
+    pub inspector: Option<&'a dyn Inspector>,
     /// Whether to check the legal IR and the register allocation.
     pub verify: bool,
     /// The bytes of each thread's stack, if not the target's default.
@@ -52,6 +56,8 @@ impl Default for BuildOptions<'_> {
             optimize: true,
             registers: None,
             allocator: None,
+            profile: None,
+            inspector: None,
             verify: false,
             stack_bytes: None,
             image_base: 0,
@@ -70,6 +76,7 @@ impl<'a> BuildOptions<'a> {
         options.optimize = self.optimize;
         options.registers = self.registers;
         options.allocator = self.allocator.unwrap_or(options.allocator);
+        (options.profile, options.inspector) = (self.profile, self.inspector);
         options.verify = self.verify;
         (options.vectorize, options.gpu) = (self.vectorize, self.gpu);
         options

@@ -26,7 +26,10 @@ use crate::machine::{Body, Code, FrameRules, Inst, Label, RegisterFile, VReg};
 #[non_exhaustive]
 pub enum Violation {
     /// On some path, an instruction does not read the value that it should.
-    #[error("{inst} ({rule}) expects {expected}, but in {block}, {place} holds {found}")]
+    #[error(
+        "{inst} ({rule}) expects {expected}, but in {block}, {place} holds {found}{}",
+        describe(path)
+    )]
     #[non_exhaustive]
     WrongValue {
         /// The instruction.
@@ -41,6 +44,8 @@ pub enum Violation {
         place: String,
         /// What is there.
         found: String,
+        /// The blocks that lead from there to the instruction, both included.
+        path: Vec<Label>,
     },
     /// A step breaks a constraint, is out of reach or out of order, or writes what it may not.
     #[error("step {step} of {block} {problem}")]
@@ -58,6 +63,15 @@ pub enum Violation {
     BadFrame(&'static str),
 }
 
+fn describe(path: &[Label]) -> String {
+    const SHOWN_AT_EACH_END: usize = 6;
+    let mut names: Vec<_> = path.iter().map(Label::to_string).collect();
+    if path.len() > 2 * SHOWN_AT_EACH_END + 1 {
+        names.splice(SHOWN_AT_EACH_END..path.len() - SHOWN_AT_EACH_END, ["...".to_owned()]);
+    }
+    if path.len() > 1 { format!(", on the path {}", names.join(" -> ")) } else { String::new() }
+}
+
 /// Checks `code` against `body`. Free operands must use the allocatable registers of `file`.
 pub fn check(
     body: &Body,
@@ -69,9 +83,9 @@ pub fn check(
     let mut waiting: BTreeMap<Label, Vec<(Place, Claim)>> = BTreeMap::new();
     waiting.extend(body.blocks.keys().map(|label| (label, Vec::new())));
     let mut visited = SecondaryMap::<Label, bool>::new();
-    let mut taken = FxHashSet::default();
+    let (mut taken, mut trail) = (FxHashSet::default(), Vec::new());
     while let Some((label, inherited)) = waiting.pop_last() {
-        let mut open = Open { body, label, claims: BTreeMap::new() };
+        let mut open = Open { body, label, trail: &mut trail, claims: BTreeMap::new() };
         inherited.into_iter().for_each(|(place, claim)| open.raise(place, claim));
         let is_first_visit = !std::mem::replace(&mut visited[label], true);
         for effect in effects[label].iter().rev() {
@@ -91,7 +105,10 @@ pub fn check(
                 let value = argument.unwrap_or(claim.value);
                 if taken.insert((from, place, value)) {
                     let bytes = claim.bytes.max(body.vregs[value].bytes);
-                    waiting.entry(from).or_default().push((place, Claim { value, bytes, ..claim }));
+                    let onward = Some(open.trail.len() as u32);
+                    open.trail.push((label, claim.onward));
+                    let claim = Claim { value, bytes, onward, ..claim };
+                    waiting.entry(from).or_default().push((place, claim));
                 }
             }
         }
@@ -104,12 +121,16 @@ struct Claim {
     value: VReg,
     bytes: u32,
     reader: Inst,
+    /// The entry of the trail for the block that handed it to this one.
+    onward: Option<u32>,
 }
 
 /// The claims that are open at one point of a block.
 struct Open<'a> {
     body: &'a Body,
     label: Label,
+    /// Each block that has handed on a claim, with that claim's own `onward`.
+    trail: &'a mut Vec<(Label, Option<u32>)>,
     claims: BTreeMap<Place, SmallVec<[Claim; 1]>>,
 }
 
@@ -121,7 +142,10 @@ impl Open<'_> {
     }
 
     fn refute(&self, place: Place, claim: Claim, found: fmt::Arguments) -> Violation {
+        let next = |&(_, onward): &(Label, Option<u32>)| Some(self.trail[onward? as usize]);
+        let path = std::iter::successors(Some((self.label, claim.onward)), next);
         Violation::WrongValue {
+            path: path.map(|(label, _)| label).collect(),
             inst: claim.reader,
             rule: self.body.instructions[claim.reader].rule,
             expected: claim.value,
@@ -134,7 +158,8 @@ impl Open<'_> {
     fn undo(&mut self, effect: &Effect, raises: bool) -> Result<(), Violation> {
         match *effect {
             Effect::Read(register, value, reader) if raises => {
-                let claim = Claim { value, bytes: self.body.vregs[value].bytes, reader };
+                let claim =
+                    Claim { value, bytes: self.body.vregs[value].bytes, reader, onward: None };
                 self.raise(Place::Register(register), claim);
             }
             Effect::Read(..) => {}

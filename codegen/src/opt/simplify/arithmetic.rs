@@ -126,7 +126,7 @@ fn shift(r: &mut Rewriter<'_>, op: BinaryOp, x: Value, amount: u32, width: u32) 
         return Some(x);
     }
     // Up and down again: an extension in place, which may have nothing to change.
-    let (inner, _) = r.with_constant(x, Shl).filter(|shift| shift.1 == amount.into())?;
+    let (inner, _) = r.with_constant(x, Shl).filter(|shift| shift.1 == u64::from(amount))?;
     let extended = match op {
         AShr => r.sign_bits(inner) > amount,
         _ => r.possible_bits(inner) >> (width - amount) == 0,

@@ -1,5 +1,6 @@
 //! What it costs a web to give up its register, and where best to do so.
 
+use super::Options;
 use crate::regalloc::flow::TRIP_COUNT;
 use crate::regalloc::{Lifetime, Need, Point, Problem, Use};
 
@@ -25,6 +26,7 @@ struct NextNeed {
 /// One web, at a point where it is live and its register is wanted.
 #[derive(Clone, Copy)]
 pub(super) struct Loss<'a> {
+    pub options: Options,
     pub problem: &'a Problem<'a>,
     pub life: Lifetime<'a>,
     pub point: Point,
@@ -37,7 +39,8 @@ impl Loss<'_> {
     pub fn weight(self) -> f32 {
         let Some(next) = self.next_need() else { return 0.0 };
         let reloads = next.frequency.min(self.problem.frequency(self.point));
-        self.cost(reloads) / next.distance.max(1.0)
+        let cost = if self.options.weighs_cost { self.cost(reloads) } else { 1.0 };
+        cost / next.distance.max(1.0)
     }
 
     /// Whether memory would cost more than saving and restoring a register once a call.
@@ -92,6 +95,9 @@ impl Loss<'_> {
     /// For a web that has had its register since `since`: the point at which to leave it, and
     /// whether to ask for it back right after this block.
     pub fn departure(self, since: Point) -> (Point, bool) {
+        if !self.options.splits_at_loops {
+            return (self.point, false);
+        }
         let flow = &self.problem.flow;
         let before = self.life.uses_around(self.point).0;
         let last = before.iter().rev().take_while(|it| it.point >= since).find(is_real);
@@ -119,7 +125,7 @@ impl Loss<'_> {
     pub fn comeback(self) -> Option<Point> {
         self.life.uses_around(self.point.next()).1.iter().find_map(|it| {
             let ahead = self.problem.flow.loop_between(it.point, self.point);
-            match ahead.filter(|ahead| self.life.covers(ahead.start)) {
+            match ahead.filter(|it| self.options.splits_at_loops && self.life.covers(it.start)) {
                 Some(ahead) => Some(ahead.start),
                 None => (it.need != Need::Source).then_some(it.point),
             }

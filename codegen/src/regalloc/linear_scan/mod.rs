@@ -13,17 +13,22 @@
 
 mod cost;
 mod occupancy;
+mod options;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::fmt;
+use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use self::cost::Loss;
 use self::occupancy::{Occupancy, Window};
+use self::options::Options;
 use super::{
-    Allocator, Assignment, Decision, Error, Hint, Home, Lifetime, Need, Observer, Point, Problem,
+    Allocator, Assignment, Decision, Error, Hint, Home, Lifetime, LiveRange, Need, Observer, Point,
+    Problem, Settings,
 };
 use crate::machine::{Class, PReg, VReg};
 
@@ -36,8 +41,7 @@ const WRITE_SHADOW: u32 = 3 * 4;
 
 /// The default allocator: linear scan with lifetime holes, splitting and hints.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct LinearScan {}
+pub struct LinearScan(Options);
 
 impl Allocator for LinearScan {
     fn allocate(
@@ -46,7 +50,9 @@ impl Allocator for LinearScan {
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
         let mut scan = Scan {
+            options: self.0,
             problem,
+            is_observed: observer.is_listening(),
             observer,
             webs: vec![Progress::default(); problem.webs.ranges.rows()],
             registers: Vec::new(),
@@ -57,6 +63,15 @@ impl Allocator for LinearScan {
             scan.run(class, registers)?;
         }
         Ok(scan.into_assignment())
+    }
+
+    fn settings(&self) -> Settings {
+        let Options { coalesce, rematerialize, .. } = self.0;
+        Settings { coalesce, rematerialize, ..Settings::TRUSTED }
+    }
+
+    fn with_options(&self, options: &str) -> Result<Arc<dyn Allocator>, String> {
+        Ok(Arc::new(LinearScan(self.0.changed(options)?)))
     }
 }
 
@@ -84,8 +99,10 @@ struct Stake<'a> {
 }
 
 struct Scan<'a> {
+    options: Options,
     problem: &'a Problem<'a>,
     observer: &'a mut dyn Observer,
+    is_observed: bool,
     webs: Vec<Progress>,
     registers: Vec<Occupancy<'a>>,
     queue: BinaryHeap<Reverse<(Point, usize)>>,
@@ -133,23 +150,51 @@ impl<'a> Scan<'a> {
         let ranges = life.ranges_from(start);
         let end = ranges.get(RANGES_AHEAD).map_or(Point::END, |range| range.start);
         let window = Window { ranges, start, end };
+        if self.is_observed {
+            self.tell_sets(ranges[0].value, start);
+        }
         if start.is_writing() && ranges[0].start < start {
-            self.spill(web, start);
-        } else if let Some(register) = self.free_register(web, life, window) {
-            self.assign(web, register, window);
+            self.spill(web, start, format_args!("the instruction overwrites its register"));
+        } else if let Some((register, reason)) = self.free_register(web, life, window) {
+            self.assign(web, register, window, format_args!("{reason}"));
         } else {
             self.contend(web, life, window)?;
         }
         Ok(())
     }
 
+    fn tell_sets(&mut self, value: VReg, point: Point) {
+        let (mut active, mut inactive) = (Vec::new(), Vec::new());
+        let future = LiveRange { start: point, end: Point::END, value };
+        for occupancy in &self.registers {
+            let mut seen = Vec::new();
+            for tenancy in occupancy.during(future) {
+                if !seen.contains(&tenancy.web) {
+                    seen.push(tenancy.web);
+                    let tenant =
+                        self.problem.web(tenancy.web).ranges_from(tenancy.start.max(point))[0]
+                            .value;
+                    let set = if tenancy.start <= point { &mut active } else { &mut inactive };
+                    set.push((tenant, occupancy.register));
+                }
+            }
+        }
+        self.observer.scanned(value, point, &active, &inactive);
+    }
+
     /// The best register that is free throughout `window` and costs no save. If there is none,
     /// `free_until` is filled in.
-    fn free_register(&mut self, web: usize, life: Lifetime, window: Window) -> Option<usize> {
+    fn free_register(
+        &mut self,
+        web: usize,
+        life: Lifetime,
+        window: Window,
+    ) -> Option<(usize, &'static str)> {
+        const FREE: &str = "it is free for the rest of the value's life";
         for hint in self.hints(web, life, window.start) {
             let register = &mut self.registers[hint];
             if !register.costs_a_save && register.free_until(window) == Point::END {
-                return Some(hint);
+                return Some((hint, "it is free, and saves a move"));
             }
         }
         self.free_until.clear();
@@ -160,16 +205,16 @@ impl<'a> Scan<'a> {
             if until == Point::END && !self.registers[index].costs_a_save {
                 let drawback = self.drawback(index, window);
                 if drawback == 0 {
-                    return Some(index);
+                    return Some((index, FREE));
                 }
                 best = Some(best.unwrap_or((drawback, index)).min((drawback, index)));
             }
         }
-        best.map(|(_, index)| index)
+        best.map(|(_, index)| (index, FREE))
     }
 
     fn hints(&self, web: usize, life: Lifetime, start: Point) -> SmallVec<[usize; 8]> {
-        let ahead = life.uses_around(start).1;
+        let ahead = if self.options.hints { life.uses_around(start).1 } else { &[] };
         let (near, far) = ahead.split_at(ahead.len().min(HINTS_AHEAD));
         let wished = near.iter().chain(far.last()).filter_map(|it| match it.hint? {
             Hint::Register(register) => {
@@ -198,7 +243,7 @@ impl<'a> Scan<'a> {
 
     fn loss(&self, web: usize, point: Point) -> Loss<'a> {
         let (problem, spilled) = (self.problem, self.webs[web].spilled);
-        Loss { problem, life: problem.web(web), point, spilled }
+        Loss { options: self.options, problem, life: problem.web(web), point, spilled }
     }
 
     /// Decides for a web that no register takes whole and for nothing.
@@ -231,7 +276,8 @@ impl<'a> Scan<'a> {
             }
         }
         if until == Point::END {
-            self.assign(web, register, window);
+            let reason = format_args!("only a callee-saved register is free for long enough");
+            self.assign(web, register, window, reason);
             return Ok(());
         }
         let own_weight = match need {
@@ -242,15 +288,31 @@ impl<'a> Scan<'a> {
         let wanted = window.until(useful.max(until.next()));
         let stake = Stake { wanted, need, fallback: (until >= useful).then_some(until) };
         match self.cheapest_eviction(stake).filter(|it| it.0 < own_weight) {
-            Some((_, index, victims)) => {
+            Some((weight, index, victims)) => {
+                let reason = match own_weight {
+                    f32::INFINITY => format_args!(
+                        "a register is needed here, and this one's tenants weigh least: {weight:.3}"
+                    ),
+                    _ => format_args!(
+                        "the register's tenants weigh {weight:.3}, against {own_weight:.3}"
+                    ),
+                };
                 for (victim, _) in victims {
-                    self.evict(victim, start, window.ranges[0].value);
+                    self.evict(victim, start, window.ranges[0].value, reason);
                 }
                 let until = self.registers[index].free_until(window);
-                self.assign_until(web, index, window, until);
+                self.assign_until(web, index, window, until, reason);
             }
-            None if until >= useful => self.assign_until(web, register, window, until),
-            None if need.is_none() => self.spill(web, start),
+            None if until >= useful => {
+                let reason = format_args!("it stays free longest, until {until}");
+                self.assign_until(web, register, window, until, reason);
+            }
+            None if need.is_none() => {
+                let reason = format_args!(
+                    "no register is free, and no tenant weighs less than its {own_weight:.3}"
+                );
+                self.spill(web, start, reason);
+            }
             None => return Err(Error::NoRegister(window.ranges[0].value, start)),
         }
         Ok(())
@@ -314,54 +376,73 @@ impl<'a> Scan<'a> {
     }
 
     /// Assigns a register that is taken at `taken`, and leaves it at the best point up to there.
-    fn assign_until(&mut self, web: usize, register: usize, window: Window, taken: Point) {
+    fn assign_until(
+        &mut self,
+        web: usize,
+        register: usize,
+        window: Window,
+        taken: Point,
+        reason: fmt::Arguments,
+    ) {
         if taken == Point::END {
-            return self.assign(web, register, window);
+            return self.assign(web, register, window, reason);
         }
         let life = self.problem.web(web);
         let range = life.ranges_from(taken)[0];
         let reading = Point::reading(taken.inst());
         let entered = self.problem.flow.loop_between(taken, window.start);
-        let end = match entered.filter(|entered| life.covers(entered.start)) {
+        let end = match entered.filter(|it| self.options.splits_at_loops && life.covers(it.start)) {
             Some(entered) => entered.start,
             None if taken.is_writing() && range.start < taken && reading > window.start => reading,
             None => taken,
         };
-        self.assign(web, register, window.until(end));
-        self.observer.decided(range.value, end, Decision::Split);
+        self.assign(web, register, window.until(end), reason);
+        let rival = if self.is_reserved(register, taken) {
+            "a call or a fixed operand"
+        } else {
+            "another value"
+        };
+        let place = if end < reading { ", in a loop that starts here" } else { "" };
+        let reason = format_args!("{rival} takes its register at {taken}{place}");
+        self.observer.decided(range.value, end, Decision::Split, reason);
     }
 
-    fn assign(&mut self, web: usize, index: usize, window: Window) {
+    fn assign(&mut self, web: usize, index: usize, window: Window, reason: fmt::Arguments) {
         self.registers[index].admit(web, window);
         let register = self.registers[index].register;
         let progress = &mut self.webs[web];
         progress.register = Some(index);
         if progress.homes.last().is_none_or(|&(_, home)| home != Home::Register(register)) {
             progress.homes.push((window.start, Home::Register(register)));
-            self.observer.decided(window.ranges[0].value, window.start, Decision::Assign(register));
+            self.observer.decided(
+                window.ranges[0].value,
+                window.start,
+                Decision::Assign(register),
+                reason,
+            );
         }
         if window.end != Point::END {
             self.enqueue(web, Some(window.end));
         }
     }
 
-    fn evict(&mut self, victim: usize, now: Point, rival: VReg) {
+    fn evict(&mut self, victim: usize, now: Point, rival: VReg, reason: fmt::Arguments) {
         let ranges = self.problem.web(victim).ranges_from(now);
         let window =
             Window { ranges, start: now, end: self.webs[victim].due.unwrap_or(Point::END) };
         if let Some(register) = self.webs[victim].register {
             self.registers[register].release(victim, window);
         }
-        self.observer.decided(ranges[0].value, now, Decision::EvictFor(rival));
+        self.observer.decided(ranges[0].value, now, Decision::EvictFor(rival), reason);
         if ranges[0].start > now || self.need_at(victim, now).is_some() {
             self.enqueue(victim, Some(now));
         } else {
-            self.spill(victim, now);
+            self.spill(victim, now, format_args!("it lost its register to {rival}"));
         }
     }
 
     /// Keeps `web` in memory at `point`, where it is live, and until it next wants a register.
-    fn spill(&mut self, web: usize, point: Point) {
+    fn spill(&mut self, web: usize, point: Point, reason: fmt::Arguments) {
         let loss = self.loss(web, point);
         let mut comeback = loss.comeback();
         let progress = &mut self.webs[web];
@@ -385,10 +466,13 @@ impl<'a> Scan<'a> {
             if progress.homes.last().is_none_or(|&(_, home)| home != Home::Memory) {
                 progress.homes.push((departure, Home::Memory));
             }
+            let value = loss.life.ranges_from(point)[0].value;
+            let early = format_args!("{reason} at {point}, and leaving earlier is cheaper");
             self.observer.decided(
-                loss.life.ranges_from(point)[0].value,
+                value,
                 departure,
                 Decision::Spill,
+                if departure < point { early } else { reason },
             );
         }
         self.enqueue(web, comeback);

@@ -34,14 +34,15 @@ pub(super) struct Line {
     /// What keeps it in its place, beyond its registers.
     pub effect: Effect,
     reference: Option<Reference>,
-    /// The number of the step that it is part of, with that step's origin and role.
-    step: (usize, Origin, Role),
+    /// The number of the step that it is part of, with that step's mark.
+    step: (usize, Mark),
 }
 
 impl Line {
     /// A line that only makes this one wait.
     pub(super) fn spacer(self, instruction: Instruction) -> Line {
-        let step = (usize::MAX, self.step.1, Role::Selected("room between stores"));
+        let role = Role::Selected("room between stores");
+        let step = (usize::MAX, Mark { role, inst: None, ..self.step.1 });
         Line { instruction, effect: Effect::None, reference: None, step }
     }
 }
@@ -50,7 +51,7 @@ impl Line {
 pub(super) struct Listing {
     lines: Vec<Line>,
     /// What the lines to come get.
-    step: Option<(usize, Origin, Role)>,
+    step: Option<(usize, Mark)>,
     pub effect: Option<Effect>,
     /// Each label with the index of the line that it precedes, in order.
     labels: Vec<(Label, usize)>,
@@ -70,7 +71,7 @@ impl Listing {
 
     /// Starts on the lines of `step`.
     pub(super) fn begin(&mut self, step: &Step) {
-        (self.step, self.effect) = (Some((self.lines.len(), step.origin, step.role)), None);
+        (self.step, self.effect) = (Some((self.lines.len(), Mark::of(step, 0))), None);
     }
 
     pub(super) fn push(&mut self, instruction: Instruction) {
@@ -172,9 +173,9 @@ impl Listing {
         self.labels.iter().for_each(|&(label, line)| code.labels[label] = 4 * line as u32);
         let mut last_step = None;
         for (line, offset) in self.lines.iter().zip((0u32..).step_by(4)) {
-            let Line { mut instruction, reference, step: (number, origin, role), .. } = *line;
+            let Line { mut instruction, reference, step: (number, mark), .. } = *line;
             if last_step.replace(number) != Some(number) {
-                code.marks.push(Mark { offset, origin, role });
+                code.marks.push(Mark { offset, ..mark });
             }
             match reference {
                 Some(Reference::Label(label)) => {

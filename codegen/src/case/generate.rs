@@ -5,15 +5,65 @@ use std::sync::LazyLock;
 use rand::rngs::SmallRng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
+use trilane_ir::Origin;
 
-use super::*;
+use super::Case;
+use crate::machine::*;
 
+const SCALAR: Class = Class(0);
+const VECTOR: Class = Class(1);
+const TEN_BITS: Reach = -512..=511;
+const FIFTEEN_BITS: Reach = -16384..=16383;
+
+fn scalar(index: u32) -> PReg {
+    PReg::new(SCALAR, index)
+}
+
+fn of_both_classes(indices: std::ops::Range<u32>) -> RegisterSet {
+    indices.flat_map(|index| [scalar(index), PReg::new(VECTOR, index)]).collect()
+}
+
+static CALL_CLOBBERS: LazyLock<RegisterSet> = LazyLock::new(|| of_both_classes(0..8));
 static FEW_CLOBBERS: LazyLock<RegisterSet> = LazyLock::new(|| [scalar(0)].into_iter().collect());
 
-/// A machine, and a function for it with about `regions` branches and loops.
-pub fn problem(seed: u64, regions: u32) -> (Machine, Body) {
-    let mut random = SmallRng::seed_from_u64(seed);
-    let mut machine = Machine::new();
+impl Case {
+    /// A function with about `regions` branches and loops, for an invented machine with twelve
+    /// registers of each of two classes. It is the same for the same arguments.
+    pub fn random(seed: u64, regions: u32) -> Case {
+        let mut case = Case::invented(Body::default());
+        case.name = format!("seed-{seed}");
+        case.body = generate(SmallRng::seed_from_u64(seed), &mut case, regions);
+        case
+    }
+
+    /// `body` on that machine. Registers 0 to 7 of each class are caller-saved, and 8 to 11
+    /// callee-saved; class 0 holds addresses.
+    pub fn invented(body: Body) -> Case {
+        let class = |name, class, bytes| {
+            let allocatable = Some((0..12).map(|index| PReg::new(class, index)).collect());
+            RegisterClass { name, bytes, allocatable }
+        };
+        let file = RegisterFile {
+            classes: vec![class("scalar", SCALAR, 4), class("vector", VECTOR, 64)],
+            callee_saved: of_both_classes(8..12),
+        };
+        let rules = FrameRules {
+            stack_align: 64,
+            return_address_bytes: 0,
+            link_register: Some(scalar(13)),
+            stack_pointer: scalar(12),
+            frame_pointer: scalar(11),
+            frame_pointer_drop: 0,
+            base_pointer: scalar(10),
+            saves_pointers: true,
+            spill_reach: FIFTEEN_BITS,
+        };
+        Case::new("invented", body, file, rules)
+    }
+}
+
+/// Varies `machine`, and makes a function for it.
+fn generate(mut random: SmallRng, machine: &mut Case, regions: u32) -> Body {
     let is_unbounded = random.random_ratio(1, 10);
     if is_unbounded {
         machine.file.classes.iter_mut().for_each(|class| class.allocatable = None);
@@ -27,8 +77,7 @@ pub fn problem(seed: u64, regions: u32) -> (Machine, Body) {
     if random.random() {
         machine.rules.spill_reach = -300..=300;
     }
-    let mut builder = Builder::new();
-    let body = &mut builder.body;
+    let mut body = Body::default();
     for _ in 0..random.random_range(1..4) {
         let bytes = *[0, 4, 100, 40_000].choose(&mut random).unwrap();
         body.slots
@@ -38,18 +87,23 @@ pub fn problem(seed: u64, regions: u32) -> (Machine, Body) {
     body.moves_stack_pointer = random.random_ratio(1, 4);
     body.keeps_frame_pointer = random.random_ratio(1, 4);
     let (window, fixes) = (random.random_range(3..40), !is_unbounded);
-    let mut generator = Generator { random, builder, scope: Vec::new(), window, fixes, depth: 0 };
+    let mut generator = Generator { random, body, scope: Vec::new(), window, fixes, depth: 0 };
+    generator.open(&[], &[]);
+    generator.push(Kind::Entry, &[]);
     for class in [SCALAR, VECTOR] {
-        let value = generator.builder.compute(class, &[]);
+        let value = generator.value(class);
+        generator.push(Kind::Target(0), &[Operand::write(value)]);
         generator.scope.push(value);
     }
     (0..regions).for_each(|_| generator.region(3));
-    (machine, generator.builder.ret())
+    generator.push(Kind::Return, &[]);
+    generator.body.find_predecessors();
+    generator.body
 }
 
 struct Generator {
     random: SmallRng,
-    builder: Builder,
+    body: Body,
     /// The values whose definitions dominate the open block.
     scope: Vec<VReg>,
     /// How far back in scope operands come from, which sets the pressure.
@@ -59,6 +113,25 @@ struct Generator {
 }
 
 impl Generator {
+    fn value(&mut self, class: Class) -> VReg {
+        self.body.vregs.push(VRegInfo { class, bytes: if class == SCALAR { 4 } else { 64 } })
+    }
+
+    fn push(&mut self, kind: Kind, operands: &[Operand]) -> &mut Instruction {
+        let rule = match kind {
+            Kind::Entry => "entry",
+            Kind::FrameAddress | Kind::FrameLoad(_) | Kind::FrameStore(_) => "frame",
+            Kind::Jump => "jump",
+            Kind::Return => "return",
+            Kind::Target(number) => ["compute", "call", "branch"][number as usize],
+        };
+        let label = self.label();
+        self.body.blocks[label].instructions.end += 1;
+        let inst =
+            self.body.instructions.push(Instruction::new(kind, operands, Origin::UNKNOWN, rule));
+        &mut self.body.instructions[inst]
+    }
+
     fn class(&mut self) -> Class {
         if self.random.random_ratio(2, 3) { SCALAR } else { VECTOR }
     }
@@ -66,12 +139,11 @@ impl Generator {
     fn old(&mut self, class: Class) -> VReg {
         let skipped = self.random.random_range(0..self.window.min(self.scope.len()));
         let nearest = self.scope.iter().rev().skip(skipped).chain(&self.scope);
-        nearest.copied().find(|&it| self.builder.body.vregs[it].class == class).unwrap()
+        nearest.copied().find(|&it| self.body.vregs[it].class == class).unwrap()
     }
 
     fn frame_operand(&mut self) -> Option<FrameOperand> {
-        let slot =
-            Slot::from_u32(self.random.random_range(0..self.builder.body.slots.len() as u32));
+        let slot = Slot::from_u32(self.random.random_range(0..self.body.slots.len() as u32));
         let areas = [Area::Slot(slot), Area::Slot(slot), Area::Incoming, Area::Outgoing];
         let area = *areas.choose(&mut self.random).unwrap();
         let offset = *[0, 64, 600, 30_000].choose(&mut self.random).unwrap();
@@ -81,18 +153,19 @@ impl Generator {
 
     fn instruction(&mut self) {
         let class = self.class();
-        let (old, new) = (self.old(class), self.builder.value(class));
+        let (old, new) = (self.old(class), self.value(class));
         let frame = self.frame_operand();
         match self.random.random_range(0..12) {
-            0 => self.builder.push(Kind::Target(0), &[Operand::write(new)]).rematerializable = true,
+            0 => self.push(Kind::Target(0), &[Operand::write(new)]).rematerializable = true,
             1 => {
                 let is_address = class == SCALAR && self.random.random();
                 let kind = if is_address { Kind::FrameAddress } else { Kind::FrameLoad(4) };
-                let instruction = self.builder.push(kind, &[Operand::write(new)]);
-                (instruction.frame, instruction.rematerializable) = (frame, self.random.random());
+                let is_constant = self.random.random();
+                let instruction = self.push(kind, &[Operand::write(new)]);
+                (instruction.frame, instruction.rematerializable) = (frame, is_constant);
             }
             2 => {
-                return self.builder.push(Kind::FrameStore(4), &[Operand::read(old)]).frame = frame;
+                return self.push(Kind::FrameStore(4), &[Operand::read(old)]).frame = frame;
             }
             3 if self.fixes => {
                 let mut operands = vec![Operand::write(new).fixed(PReg::new(class, 0))];
@@ -101,14 +174,16 @@ impl Generator {
                     operands.push(Operand::read(self.old(class)).fixed(PReg::new(class, index)));
                 }
                 operands.extend(self.random.random_ratio(1, 4).then(|| Operand::read(old)));
-                self.builder.call(&operands);
+                self.body.makes_calls = true;
+                self.push(Kind::Target(1), &operands).clobbers = Some(&CALL_CLOBBERS);
             }
             _ => {
                 let operands = self.operands(new, old);
-                let instruction = self.builder.push(Kind::Target(0), &operands);
-                instruction.frame = frame.filter(|_| self.random.random_ratio(1, 6));
+                let frame = frame.filter(|_| self.random.random_ratio(1, 6));
                 let clobbers = self.fixes && self.random.random_ratio(1, 12);
-                instruction.clobbers = clobbers.then_some(&FEW_CLOBBERS);
+                let instruction = self.push(Kind::Target(0), &operands);
+                (instruction.frame, instruction.clobbers) =
+                    (frame, clobbers.then_some(&*FEW_CLOBBERS));
             }
         }
         self.scope.push(new);
@@ -123,13 +198,13 @@ impl Generator {
             operands.push(Operand::read(self.old(class)));
         }
         if self.random.random_ratio(1, 8) {
-            operands.push(Operand::write_early(self.builder.value(SCALAR)));
+            operands.push(Operand::write_early(self.value(SCALAR)));
         }
         let mut numbers = [0, 1, 2, 7, 9];
         numbers.shuffle(&mut self.random);
         for (operand, number) in operands.iter_mut().zip(numbers) {
             if self.fixes && self.random.random_ratio(1, 10) {
-                let class = self.builder.body.vregs[operand.vreg].class;
+                let class = self.body.vregs[operand.vreg].class;
                 *operand = operand.fixed(PReg::new(class, number));
             }
         }
@@ -145,24 +220,29 @@ impl Generator {
 
     fn parameters(&mut self) -> Vec<VReg> {
         let classes: Vec<_> = (0..self.random.random_range(0..7)).map(|_| self.class()).collect();
-        classes.into_iter().map(|class| self.builder.value(class)).collect()
+        classes.into_iter().map(|class| self.value(class)).collect()
     }
 
     /// Opens a block, as a successor of each of `from`.
     fn open(&mut self, from: &[Label], parameters: &[VReg]) -> Label {
-        let label = self.builder.body.blocks.next_key();
-        self.builder.block(self.depth, parameters);
+        let start = self.body.instructions.len() as u32;
+        let label = self.body.blocks.push(MachineBlock {
+            instructions: start..start,
+            parameters: parameters.to_vec(),
+            loop_depth: self.depth,
+            ..MachineBlock::default()
+        });
         self.scope.extend(parameters);
         from.iter().for_each(|&from| self.link(from, label));
         label
     }
 
     fn link(&mut self, from: Label, to: Label) {
-        self.builder.body.blocks[from].successors.push(to);
+        self.body.blocks[from].successors.push(to);
     }
 
     fn label(&self) -> Label {
-        self.builder.body.blocks.keys().next_back().unwrap()
+        self.body.blocks.keys().next_back().unwrap()
     }
 
     /// Ends the block with a jump, not yet linked, to a block with these parameters.
@@ -171,7 +251,7 @@ impl Generator {
         let rotates = parameters.first().is_some_and(|it| self.scope.contains(it));
         let mut arguments = Vec::new();
         for (index, &parameter) in parameters.iter().enumerate() {
-            let vregs = &self.builder.body.vregs;
+            let vregs = &self.body.vregs;
             let class = vregs[parameter].class;
             let mut others = parameters.iter().cycle().skip(index + 1);
             let next = *others.find(|&&it| vregs[it].class == class).unwrap();
@@ -179,18 +259,18 @@ impl Generator {
             arguments.push(if rotates { next } else { self.old(class) });
         }
         let label = self.label();
-        self.builder.push(Kind::Jump, &[]);
-        self.builder.body.blocks[label].arguments = arguments;
+        self.push(Kind::Jump, &[]);
+        self.body.blocks[label].arguments = arguments;
         label
     }
 
     fn fork(&mut self) -> Label {
         let mut operands = vec![Operand::read(self.old(SCALAR))];
         if self.random.random_ratio(1, 6) {
-            operands.push(Operand::write_early(self.builder.value(SCALAR)));
+            operands.push(Operand::write_early(self.value(SCALAR)));
         }
         let frame = self.frame_operand().filter(|_| self.random.random_ratio(1, 6));
-        self.builder.branch(&operands, &[]).frame = frame;
+        self.push(Kind::Target(2), &operands).frame = frame;
         self.label()
     }
 
@@ -213,7 +293,7 @@ impl Generator {
             self.open(&[fork], &[]);
             self.region(nesting);
             if arm > 0 && self.depth == 0 && self.random.random_ratio(1, 5) {
-                self.builder.push(Kind::Return, &[]);
+                self.push(Kind::Return, &[]);
             } else {
                 ends.push(self.leave(&parameters));
             }
