@@ -1,8 +1,8 @@
 //! The control-flow graph of a function, and its dominator tree.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-use smallvec::SmallVec;
+use cranelift_entity::SecondaryMap;
 
+use crate::function::filled;
 use crate::{Block, Function};
 
 /// The blocks that the entry reaches, and the edges between them.
@@ -11,7 +11,9 @@ pub struct ControlFlow {
     order: Vec<Block>,
     /// One more than each block's index in `order`; 0 if it is unreachable.
     position: SecondaryMap<Block, u32>,
-    predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
+    /// Each block's predecessors, as a range of `sources`.
+    predecessors: SecondaryMap<Block, (u32, u32)>,
+    sources: Vec<Block>,
     /// Blocks as the search met them, each with the index here of the block that led to it.
     preorder: Vec<(Block, usize)>,
 }
@@ -19,49 +21,70 @@ pub struct ControlFlow {
 impl ControlFlow {
     /// Walks `function` from its entry.
     pub fn new(function: &Function) -> ControlFlow {
-        let mut seen = vec![false; function.blocks.len()];
-        let (mut order, mut preorder) = (Vec::new(), Vec::new());
-        // Last successor first, so that the reversed order keeps the first successor next.
-        let mut stack = vec![(function.entry(), Some(0))];
+        let count = function.layout.len();
+        let (mut position, mut predecessors) =
+            (function.per_block::<u32>(), function.per_block::<(u32, u32)>());
+        let (mut order, mut preorder) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut stack = Vec::with_capacity(2 * count);
+        stack.push((function.entry(), Some(0)));
         while let Some((block, parent)) = stack.pop() {
             let Some(parent) = parent else {
                 order.push(block);
                 continue;
             };
-            if !std::mem::replace(&mut seen[block.index()], true) {
+            if std::mem::replace(&mut position[block], 1) == 0 {
                 stack.push((block, None));
-                let unseen = function.successors(block).filter(|next| !seen[next.index()]);
-                stack.extend(unseen.map(|next| (next, Some(preorder.len()))));
+                // The last is visited first, so that the reversed order keeps the first one next.
+                function.successors(block).for_each(|next| {
+                    predecessors[next].1 += 1;
+                    if position[next] == 0 {
+                        stack.push((next, Some(preorder.len())));
+                    }
+                });
                 preorder.push((block, parent));
             }
         }
         order.reverse();
-        let mut position = SecondaryMap::new();
-        let mut predecessors = SecondaryMap::<Block, SmallVec<[Block; 4]>>::new();
+        let mut edges = 0;
         for (index, &block) in order.iter().enumerate() {
             position[block] = index as u32 + 1;
-            for next in function.successors(block) {
-                if predecessors[next].last() != Some(&block) {
-                    predecessors[next].push(block);
-                }
-            }
+            edges += std::mem::replace(&mut predecessors[block], (edges, edges)).1;
         }
-        ControlFlow { order, position, predecessors, preorder }
+        let mut sources = vec![function.entry(); edges as usize];
+        for &block in &order {
+            function.successors(block).for_each(|next| {
+                let (start, end) = &mut predecessors[next];
+                if start == end || sources[*end as usize - 1] != block {
+                    sources[*end as usize] = block;
+                    *end += 1;
+                }
+            });
+        }
+        ControlFlow { order, position, predecessors, sources, preorder }
+    }
+
+    /// A side table with an entry for every block.
+    pub fn per_block<V: Clone + Default>(&self) -> SecondaryMap<Block, V> {
+        filled(self.position.values().len())
     }
 
     /// The reachable blocks in reverse postorder: each comes after all that dominate it.
+    #[inline]
     pub fn order(&self) -> &[Block] {
         &self.order
     }
 
     /// The index of `block` in [`order`](Self::order), if it is reachable.
+    #[inline]
     pub fn position(&self, block: Block) -> Option<u32> {
         self.position[block].checked_sub(1)
     }
 
     /// The reachable blocks with an edge to `block`, each once.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
-        &self.predecessors[block]
+        let (start, end) = self.predecessors[block];
+        &self.sources[start as usize..end as usize]
     }
 }
 
@@ -83,7 +106,7 @@ impl Dominators {
         for number in (1..count).rev() {
             size[immediate[number]] += size[number];
         }
-        let mut tree = Dominators { parent: SecondaryMap::new(), subtree: SecondaryMap::new() };
+        let mut tree = Dominators { parent: flow.per_block(), subtree: flow.per_block() };
         tree.subtree[block_at(0)] = (0, size[0]);
         let mut next_free = vec![1; count];
         for number in 1..count {
@@ -97,11 +120,13 @@ impl Dominators {
     }
 
     /// The immediate dominator; `None` for the entry and for unreachable blocks.
+    #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.parent[block]
     }
 
     /// Whether every path to the reachable block `below` passes `above`. A block dominates itself.
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (first, count) = self.subtree[above];
         (first..first + count).contains(&self.subtree[below].0)
@@ -116,7 +141,7 @@ impl Dominators {
 /// Each block's immediate dominator, both as indices into the search's preorder.
 fn immediate_dominators(flow: &ControlFlow) -> Vec<usize> {
     let count = flow.preorder.len();
-    let mut number = SecondaryMap::<Block, usize>::new();
+    let mut number = flow.per_block::<usize>();
     for (index, &(block, _)) in flow.preorder.iter().enumerate() {
         number[block] = index;
     }
@@ -127,18 +152,21 @@ fn immediate_dominators(flow: &ControlFlow) -> Vec<usize> {
         path: Vec::new(),
     };
     let mut immediate = vec![0; count];
-    let mut buckets = vec![SmallVec::<[usize; 2]>::new(); count];
+    // The nodes that wait for each semidominator, as linked lists. The root waits in none.
+    let (mut first, mut next) = (vec![0; count], vec![0; count]);
     for (index, &(block, parent)) in flow.preorder.iter().enumerate().skip(1).rev() {
         for &predecessor in flow.predecessors(block) {
             let lowest = forest.lowest(number[predecessor]);
             forest.semi[index] = forest.semi[index].min(forest.semi[lowest]);
         }
-        buckets[forest.semi[index]].push(index);
+        next[index] = std::mem::replace(&mut first[forest.semi[index]], index);
         forest.ancestor[index] = Some(parent);
-        for waiting in std::mem::take(&mut buckets[parent]) {
+        let mut waiting = std::mem::take(&mut first[parent]);
+        while waiting != 0 {
             let lowest = forest.lowest(waiting);
             let exact = forest.semi[lowest] >= forest.semi[waiting];
             immediate[waiting] = if exact { parent } else { lowest };
+            waiting = next[waiting];
         }
     }
     for index in 1..count {

@@ -6,7 +6,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -23,7 +23,7 @@ pub struct Block(u32);
 entity_impl!(Block, "block");
 
 /// What a [`Value`] is.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Node {
     /// The operation.
     pub op: Op,
@@ -37,8 +37,17 @@ pub struct Node {
     pub origin: Origin,
 }
 
+impl Clone for Node {
+    /// A derived clone would copy the operands one at a time.
+    #[inline]
+    fn clone(&self) -> Node {
+        Node { op: self.op.clone(), args: SmallVec::from_slice(&self.args), ..*self }
+    }
+}
+
 impl Node {
     /// A node with no flags.
+    #[inline]
     pub fn new(op: Op, ty: Type, args: &[Value], origin: Origin) -> Node {
         Node { op, ty, args: SmallVec::from_slice(args), flags: Flags::empty(), origin }
     }
@@ -82,13 +91,7 @@ impl Function {
     /// A copy without the source's names, which take much of the time of a clone.
     pub fn clone_unnamed(&self) -> Function {
         let mut nodes = PrimaryMap::with_capacity(self.nodes.len() * 3 / 2);
-        for node in self.nodes.values() {
-            nodes.push(Node {
-                op: node.op.clone(),
-                args: SmallVec::from_slice(&node.args),
-                ..*node
-            });
-        }
+        self.nodes.values().for_each(|node| _ = nodes.push(node.clone()));
         Function {
             signature: self.signature.clone(),
             params: self.params.clone(),
@@ -105,14 +108,17 @@ impl Function {
     /// Makes room for this many more nodes.
     pub fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);
+        self.constants.reserve(nodes / 8);
     }
 
     /// Adds a node, in no block yet.
+    #[inline]
     pub fn add(&mut self, node: Node) -> Value {
         self.nodes.push(node)
     }
 
     /// Adds an instruction at the end of `block`.
+    #[inline]
     pub fn append(&mut self, block: Block, node: Node) -> Value {
         let value = self.add(node);
         self.blocks[block].push(value);
@@ -134,6 +140,7 @@ impl Function {
     }
 
     /// The constant that `value` is, if it is one.
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<&Constant> {
         match &self[value].op {
             Op::Const(constant) => Some(constant),
@@ -142,6 +149,7 @@ impl Function {
     }
 
     /// The bits of a scalar constant, or of every lane of a vector constant.
+    #[inline]
     pub fn as_bits(&self, value: Value) -> Option<u64> {
         match self[value].op {
             Op::Const(Constant::Bits(bits)) => Some(bits),
@@ -150,6 +158,7 @@ impl Function {
     }
 
     /// The same, sign-extended from the width of an integer type.
+    #[inline]
     pub fn as_signed(&self, value: Value) -> Option<i64> {
         let bits = self.as_bits(value)?;
         match self[value].ty.int_bits()? {
@@ -159,29 +168,44 @@ impl Function {
     }
 
     /// The first block.
+    #[inline]
     pub fn entry(&self) -> Block {
         self.layout[0]
     }
 
     /// The blocks that `block` may go to, once for each edge.
+    #[inline]
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + '_ {
         self.blocks[block].last().into_iter().flat_map(|&last| self[last].op.successors())
     }
 
     /// The phis at the head of `block`.
+    #[inline]
     pub fn phis(&self, block: Block) -> &[Value] {
         let all = &self.blocks[block];
         &all[..all.iter().take_while(|&&value| matches!(self[value].op, Op::Phi(_))).count()]
     }
 
     /// Every instruction, in layout order.
+    #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = Value> + '_ {
         self.layout.iter().flat_map(|&block| self.blocks[block].iter().copied())
     }
 
     /// One more than the largest value index, for sizing side tables.
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// A side table with an entry for every value so far, which is cheaper than letting it grow.
+    pub fn per_value<V: Clone + Default>(&self) -> SecondaryMap<Value, V> {
+        filled(self.nodes.len())
+    }
+
+    /// The same for every block.
+    pub fn per_block<V: Clone + Default>(&self) -> SecondaryMap<Block, V> {
+        filled(self.blocks.len())
     }
 
     /// Lets `change` rewrite the types, symbols and origins of every node, as linking must.
@@ -196,9 +220,16 @@ impl Function {
     }
 }
 
+pub(crate) fn filled<K: EntityRef, V: Clone + Default>(count: usize) -> SecondaryMap<K, V> {
+    let mut table = SecondaryMap::with_capacity(count);
+    table.resize(count);
+    table
+}
+
 impl Index<Value> for Function {
     type Output = Node;
 
+    #[inline]
     fn index(&self, value: Value) -> &Node {
         &self.nodes[value]
     }
@@ -206,6 +237,7 @@ impl Index<Value> for Function {
 
 /// Constants are shared, so theirs must not be changed.
 impl IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Node {
         &mut self.nodes[value]
     }

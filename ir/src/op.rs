@@ -242,6 +242,7 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     /// Whether the operands can change places.
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use BinaryOp::*;
         matches!(self, Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax | FAdd | FMul)
@@ -439,6 +440,7 @@ impl Access {
     }
 
     /// Whether it is neither volatile nor atomic.
+    #[inline]
     pub fn is_plain(self) -> bool {
         !self.volatile && self.ordering == Ordering::NotAtomic
     }
@@ -577,12 +579,14 @@ impl Signature {
 
 impl Op {
     /// Whether it ends a block.
+    #[inline]
     pub fn is_terminator(&self) -> bool {
         use Op::*;
         matches!(self, Jump(_) | Branch(_) | Switch(_) | JumpTable(_) | Return | Unreachable)
     }
 
     /// The blocks that it may go to, once for each edge.
+    #[inline]
     pub fn successors(&self) -> impl Iterator<Item = Block> + '_ {
         let (listed, cases): (&[Block], &[(Constant, Block)]) = match self {
             Op::Jump(target) => (std::slice::from_ref(target), &[]),
@@ -607,6 +611,7 @@ impl Op {
     }
 
     /// The access of an operation that reads memory and does nothing else.
+    #[inline]
     pub fn read_access(&self) -> Option<Access> {
         use Op::*;
         match self {
@@ -618,6 +623,7 @@ impl Op {
     }
 
     /// Whether its value depends on its operands alone. A division may still trap.
+    #[inline]
     pub fn is_pure(&self) -> bool {
         use Op::*;
         matches!(self, Const(_) | Unary(_) | Binary(_) | Overflows(_) | FusedMultiplyAdd)
@@ -629,6 +635,7 @@ impl Op {
     }
 
     /// Whether it must stay even if nothing uses its value.
+    #[inline]
     pub fn has_effect(&self) -> bool {
         match self {
             Op::Param | Op::Phi(_) | Op::Alloca { .. } | Op::StackSave | Op::CallResult(_) => false,

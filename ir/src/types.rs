@@ -36,6 +36,7 @@ pub enum Type {
 
 impl Scalar {
     /// The width in bits, where pointers have `pointer_bits`.
+    #[inline]
     pub fn bits(self, pointer_bits: u32) -> u32 {
         match self {
             Scalar::Int(bits) => u32::from(bits),
@@ -47,6 +48,7 @@ impl Scalar {
     }
 
     /// Whether this is `half`, `float` or `double`.
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Scalar::Half | Scalar::Float | Scalar::Double)
     }
@@ -76,6 +78,7 @@ impl Type {
     }
 
     /// The scalar itself, or a vector's lane.
+    #[inline]
     pub fn lane(self) -> Option<Scalar> {
         match self {
             Type::Scalar(lane) | Type::Vector(lane, _) => Some(lane),
@@ -84,11 +87,13 @@ impl Type {
     }
 
     /// The type of one lane of a vector; any other type unchanged.
+    #[inline]
     pub fn element(self) -> Type {
         self.lane().map_or(self, Type::Scalar)
     }
 
     /// A vector's length; 1 for any other type.
+    #[inline]
     pub fn lanes(self) -> u32 {
         match self {
             Type::Vector(_, lanes) => u32::from(lanes),
@@ -97,16 +102,19 @@ impl Type {
     }
 
     /// Whether this is a vector.
+    #[inline]
     pub fn is_vector(self) -> bool {
         matches!(self, Type::Vector(..))
     }
 
     /// Whether this is a float or a vector of floats.
+    #[inline]
     pub fn is_float(self) -> bool {
         self.lane().is_some_and(Scalar::is_float)
     }
 
     /// The width of an integer, or of the lanes of an integer vector.
+    #[inline]
     pub fn int_bits(self) -> Option<u32> {
         match self.lane() {
             Some(Scalar::Int(bits)) => Some(u32::from(bits)),
@@ -115,6 +123,7 @@ impl Type {
     }
 
     /// A scalar or vector of the same shape whose lanes are `lane`.
+    #[inline]
     pub fn with_lane(self, lane: Scalar) -> Type {
         match self {
             Type::Vector(_, lanes) => Type::Vector(lane, lanes),
@@ -123,6 +132,7 @@ impl Type {
     }
 
     /// A scalar or vector of the same shape whose lanes are integers of this width.
+    #[inline]
     pub fn with_int(self, bits: u32) -> Type {
         self.with_lane(Scalar::Int(bits as u16))
     }

@@ -66,7 +66,7 @@ pub(crate) struct Aliases<'a> {
 impl<'a> Aliases<'a> {
     /// `order` holds the reachable blocks, each after those that dominate it.
     pub(crate) fn new(module: &'a Module, function: &Function, order: &[Block]) -> Self {
-        let objects = SecondaryMap::with_capacity(function.value_count());
+        let objects = function.per_value();
         let mut aliases = Aliases { module, objects, escaped: EntitySet::new() };
         let instructions = || order.iter().flat_map(|&block| &function.blocks[block]).copied();
         let mut has_stack = false;

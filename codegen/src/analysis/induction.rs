@@ -39,7 +39,7 @@ impl Counter {
         else {
             return None;
         };
-        let enters_first = !nest.loops.contains(header, sources[0]);
+        let enters_first = !nest.graph.loops().contains(header, sources[0]);
         let (start, next) = if enters_first { (first, second) } else { (second, first) };
         let (from, step) = shifted(function, next);
         let is_counter = nest.homes[phi].expand() == Some(header)
@@ -89,7 +89,7 @@ impl Test {
         let is_defined =
             [counter.start, bound].map(|it| function.as_constant(it) != Some(&Constant::Undef));
         let is_test =
-            nears_end && !nest.defines(header, bound) && !nest.loops.contains(header, exit);
+            nears_end && !nest.defines(header, bound) && !nest.graph.loops().contains(header, exit);
         (is_test && is_defined == [true; 2]).then_some(Test {
             counter,
             lead,

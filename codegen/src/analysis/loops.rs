@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use trilane_ir::{Block, ControlFlow, Dominators};
 
 /// The loop forest of the reachable blocks.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Loops {
     innermost: SecondaryMap<Block, Option<Block>>,
     parent: SecondaryMap<Block, Option<Block>>,
@@ -17,7 +17,14 @@ pub(crate) struct Loops {
 
 impl Loops {
     pub(crate) fn new(flow: &ControlFlow, dominators: &Dominators) -> Loops {
-        let mut loops = Loops::default();
+        let mut loops = Loops {
+            innermost: flow.per_block(),
+            parent: flow.per_block(),
+            depth: flow.per_block(),
+            order: flow.order().to_vec(),
+            position: flow.per_block(),
+            end: flow.per_block(),
+        };
         loops.find(flow, dominators);
         loops.arrange(flow);
         loops
@@ -60,7 +67,7 @@ impl Loops {
 
     /// Walks back from each latch, inner loops first, stepping over a finished loop at once.
     fn find(&mut self, flow: &ControlFlow, dominators: &Dominators) {
-        let mut merged_into = SecondaryMap::<Block, Option<Block>>::new();
+        let mut merged_into = flow.per_block::<Option<Block>>();
         let mut work = Vec::new();
         for &header in flow.order().iter().rev() {
             let is_latch = |block: &&Block| dominators.dominates(header, **block);
@@ -96,7 +103,6 @@ impl Loops {
                 size[header] += size[block];
             }
         }
-        self.order = flow.order().to_vec();
         let mut next_outside = 0;
         for &block in flow.order() {
             // A header's `end` is the next free position in its loop until that is full.

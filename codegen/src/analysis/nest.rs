@@ -1,18 +1,18 @@
 //! A function's loops, with the views of them that the loop passes share.
 
+use std::rc::Rc;
+
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use trilane_ir::{Block, ControlFlow, Dominators, Function, Value};
+use trilane_ir::{Block, Function, Value};
 
-use super::Loops;
+use super::Graph;
 
 /// A loop with more levels of loops in it is left alone, so no block is seen more often than this.
 const MAX_HEIGHT: u32 = 6;
 
 pub(crate) struct Nest {
-    pub flow: ControlFlow,
-    pub dominators: Dominators,
-    pub loops: Loops,
+    pub graph: Rc<Graph>,
     /// Each instruction's block. A pass that moves or adds one keeps this true.
     pub homes: SecondaryMap<Value, PackedOption<Block>>,
     /// How many operands name each value.
@@ -23,12 +23,9 @@ pub(crate) struct Nest {
 
 impl Nest {
     pub(crate) fn new(function: &Function) -> Nest {
-        let flow = ControlFlow::new(function);
-        let dominators = Dominators::new(&flow);
-        let loops = Loops::new(&flow, &dominators);
-        let count = function.value_count();
-        let (mut homes, mut uses) =
-            (SecondaryMap::with_capacity(count), SecondaryMap::with_capacity(count));
+        let graph = Graph::of(function);
+        let loops = graph.loops();
+        let (mut homes, mut uses) = (function.per_value(), function.per_value());
         let (mut heights, mut headers) = (SecondaryMap::<Block, u32>::new(), Vec::new());
         for &block in loops.order().iter().rev() {
             for &value in &function.blocks[block] {
@@ -43,7 +40,7 @@ impl Nest {
             }
         }
         headers.reverse();
-        Nest { flow, dominators, loops, homes, uses, headers }
+        Nest { graph, homes, uses, headers }
     }
 
     /// The instructions of a loop, each after those that dominate it.
@@ -52,24 +49,28 @@ impl Nest {
         function: &'a Function,
         header: Block,
     ) -> impl Iterator<Item = Value> + 'a {
-        self.loops.blocks(header).iter().flat_map(|&block| function.blocks[block].iter().copied())
+        self.graph
+            .loops()
+            .blocks(header)
+            .iter()
+            .flat_map(|&block| function.blocks[block].iter().copied())
     }
 
     /// Whether `value` is an instruction of the loop.
     pub(crate) fn defines(&self, header: Block, value: Value) -> bool {
-        self.homes[value].expand().is_some_and(|home| self.loops.contains(header, home))
+        self.homes[value].expand().is_some_and(|home| self.graph.loops().contains(header, home))
     }
 
     /// The blocks of the loop that go to its header.
     pub(crate) fn latches(&self, header: Block) -> impl Iterator<Item = Block> + '_ {
-        let sources = self.flow.predecessors(header).iter().copied();
-        sources.filter(move |&source| self.loops.contains(header, source))
+        let sources = self.graph.flow.predecessors(header).iter().copied();
+        sources.filter(move |&source| self.graph.loops().contains(header, source))
     }
 
     /// The one block outside the loop that goes to its header.
     pub(crate) fn entry(&self, header: Block) -> Option<Block> {
-        let sources = self.flow.predecessors(header).iter().copied();
-        only(sources.filter(|&source| !self.loops.contains(header, source)))
+        let sources = self.graph.flow.predecessors(header).iter().copied();
+        only(sources.filter(|&source| !self.graph.loops().contains(header, source)))
     }
 
     /// The last block that every trip round the loop passes.
@@ -79,8 +80,8 @@ impl Nest {
 
     /// The deepest block that dominates both. It climbs from `first`.
     pub(crate) fn common_dominator(&self, mut first: Block, second: Block) -> Block {
-        while !self.dominators.dominates(first, second)
-            && let Some(parent) = self.dominators.parent(first)
+        while !self.graph.dominators().dominates(first, second)
+            && let Some(parent) = self.graph.dominators().parent(first)
         {
             first = parent;
         }
@@ -89,7 +90,7 @@ impl Nest {
 
     /// Takes each moved instruction out of the block that it has left.
     pub(crate) fn sweep(&self, function: &mut Function) {
-        for &block in self.flow.order() {
+        for &block in self.graph.flow.order() {
             function.blocks[block].retain(|&value| self.homes[value].expand() == Some(block));
         }
     }

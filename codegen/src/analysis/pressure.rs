@@ -139,8 +139,9 @@ impl LoopPressure {
         header: Block,
         registers: &Registers,
     ) -> LoopPressure {
-        let blocks = nest.loops.blocks(header);
+        let blocks = nest.graph.loops().blocks(header);
         let (mut lives, mut ends, mut length) = (FxHashMap::default(), Vec::new(), 0);
+        lives.reserve(blocks.iter().map(|&block| function.blocks[block].len()).sum());
         for &block in blocks {
             for &value in &function.blocks[block] {
                 length += 1;
@@ -148,8 +149,8 @@ impl LoopPressure {
             }
             ends.push(length);
         }
-        let first = nest.loops.position(header);
-        let end_of = |block| ends[(nest.loops.position(block) - first) as usize];
+        let first = nest.graph.loops().position(header);
+        let end_of = |block| ends[(nest.graph.loops().position(block) - first) as usize];
         let (mut inputs, mut has_call, mut position) = (FxHashMap::default(), false, 0);
         for &block in blocks {
             for node in function.blocks[block].iter().map(|&value| &function[value]) {
@@ -157,7 +158,9 @@ impl LoopPressure {
                 has_call |= matches!(node.op, Op::Call(_));
                 for (index, &arg) in node.args.iter().enumerate() {
                     let (place, mut end) = match &node.op {
-                        Op::Phi(sources) if !nest.loops.contains(header, sources[index]) => {
+                        Op::Phi(sources)
+                            if !nest.graph.loops().contains(header, sources[index]) =>
+                        {
                             continue;
                         }
                         Op::Phi(sources) => (sources[index], end_of(sources[index])),
@@ -168,10 +171,15 @@ impl LoopPressure {
                         continue;
                     };
                     // What an inner loop uses lives to the end of that loop.
-                    let mut inner = nest.loops.innermost(place);
+                    let mut inner = nest.graph.loops().innermost(place);
                     while let Some(around) = inner.filter(|&around| !nest.defines(around, arg)) {
-                        end = nest.loops.blocks(around).last().map_or(end, |&last| end_of(last));
-                        inner = nest.loops.parent(around);
+                        end = nest
+                            .graph
+                            .loops()
+                            .blocks(around)
+                            .last()
+                            .map_or(end, |&last| end_of(last));
+                        inner = nest.graph.loops().parent(around);
                     }
                     (life.end, life.uses) = (life.end.max(end), life.uses + 1);
                 }

@@ -38,6 +38,7 @@ impl Layout {
         let destination: Vec<Label> = destination.into_iter().flatten().collect();
         let kept: Vec<_> = body.blocks.keys().filter(|&it| destination[it.index()] == it).collect();
         let mut following = SecondaryMap::new();
+        following.resize(body.blocks.len());
         kept.windows(2).for_each(|pair| following[pair[0]] = Some(pair[1]));
         Layout { kept, destination, following }
     }

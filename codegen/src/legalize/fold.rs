@@ -33,8 +33,8 @@ impl Rewriter<'_> {
     }
 
     fn evaluate(&self, node: &Node) -> Option<Constant> {
-        node.args.first()?;
         let function = self.function.borrow();
+        function.as_constant(*node.args.first()?)?;
         let operand = |&arg: &Value| Some((function[arg].ty, function.as_constant(arg)?));
         let operands: SmallVec<[_; 3]> = node.args.iter().map(operand).collect::<Option<_>>()?;
         eval::fold(&node.op, node.ty, &operands, self.module.pointer_bits)

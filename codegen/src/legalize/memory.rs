@@ -62,7 +62,8 @@ impl Rewriter<'_> {
     pub(super) fn lower_offset(&self, node: &Node, stride: u64) -> Value {
         let (ty, base, index) = (node.ty, node.args[0], node.args[1]);
         let moved = |base: Value| {
-            let distance = self.mul(self.sext(index, self.ty(base)), stride);
+            let index = self.sext(index, self.ty(base));
+            let distance = if stride == 1 { index } else { self.mul(index, stride) };
             let near =
                 self.function.borrow().as_signed(distance).filter(|by| by.unsigned_abs() < 1 << 20);
             match (self.as_constant(base), near) {

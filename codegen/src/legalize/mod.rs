@@ -85,7 +85,7 @@ pub(crate) fn legalize(
     builtins: &Builtins,
     legality: &Legality,
 ) -> Result<(), Refusal> {
-    prepare::prepare(function, module, legality)?;
+    prepare::prepare(function, module, legality);
     rewrite::Rewriter::new(function, module, builtins, legality).run(kernel)?;
     debug_assert_eq!(check::first_fault(function, legality), None);
     Ok(())

@@ -1,22 +1,16 @@
 //! What is done in place before rewriting, while each instruction can still see how its operands
-//! were made: pointers become integers, idioms get their own operation, and sizes are checked.
+//! were made: pointers become integers, and idioms get their own operation.
 
 use std::cell::LazyCell;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
-use trilane_ir::{
-    AggregateLayout, CastOp, Constant, Function, Module, Node, Op, Scalar, Type, Value,
-};
+use trilane_ir::{CastOp, Constant, Function, Module, Node, Op, Scalar, Type, Value};
 
 use super::layout::{as_words, lane_bits, size};
-use crate::refusal::Refusal;
 use crate::target::Legality;
 
-/// The greatest weight of a value. An integer, float or lane weighs the square of its 32-bit words,
-/// as the code to multiply it does, and a member of an aggregate at least 1.
-const MOST_WEIGHT: u64 = 1 << 16;
 /// An aggregate of more bytes is cleared or copied as memory.
 const SMALL_AGGREGATE: u64 = 32;
 
@@ -28,11 +22,7 @@ pub(super) fn without_pointers(ty: Type, module: &Module) -> Type {
     }
 }
 
-pub(super) fn prepare(
-    function: &mut Function,
-    module: &Module,
-    legality: &Legality,
-) -> Result<(), Refusal> {
+pub(super) fn prepare(function: &mut Function, module: &Module, legality: &Legality) {
     function.rewrite_nodes(|node| node.ty = without_pointers(node.ty, module));
     hoist_fixed_allocas(function);
     let instructions: Vec<Value> = function.instructions().collect();
@@ -44,37 +34,15 @@ pub(super) fn prepare(
         }
     }
     recognise_copies(function, module, legality);
-    let mut weighed = FxHashSet::default();
-    for value in
-        function.instructions().collect::<Vec<_>>().into_iter().chain(function.params.clone())
-    {
+    for value in instructions {
         if matches!(function[value].op, Op::Gather(..) | Op::Scatter(..)) {
             recognise_indexing(function, value);
         }
-        let node = &function[value];
-        let mut types = node
-            .args
-            .iter()
-            .map(|&arg| function[arg].ty)
-            .chain([node.ty])
-            .chain([function.signature.result()]);
-        if let Some(ty) = types.find(|&ty| {
-            !matches!(ty, Type::Scalar(_) | Type::Void)
-                && weighed.insert(ty)
-                && is_too_large(ty, module)
-        }) {
-            let message = format!(
-                "a value of type `{}` is too large for registers",
-                module.aggregates.describe(ty)
-            );
-            return Err(Refusal::new(node.origin, message));
-        }
     }
-    Ok(())
 }
 
 fn use_counts(function: &Function) -> SecondaryMap<Value, u32> {
-    let mut counts = SecondaryMap::with_capacity(function.value_count());
+    let mut counts = function.per_value();
     for value in function.instructions() {
         function[value].args.iter().for_each(|&arg| counts[arg] += 1);
     }
@@ -201,26 +169,4 @@ fn recognise_indexing(function: &mut Function, access: Value) {
             *scale = stride as u8;
         }
     }
-}
-
-fn is_too_large(ty: Type, module: &Module) -> bool {
-    let (mut pending, mut weight) = (vec![(ty, 1u64)], 0u64);
-    while let Some((ty, count)) = pending.pop() {
-        let words = u64::from(lane_bits(without_pointers(ty, module)).div_ceil(32).max(1));
-        weight = weight.saturating_add(count.saturating_mul(u64::from(ty.lanes()) * words * words));
-        if weight > MOST_WEIGHT {
-            return true;
-        }
-        let Type::Aggregate(aggregate) = ty else { continue };
-        match &module.aggregates[aggregate] {
-            AggregateLayout::Struct { fields, .. } => {
-                pending.extend(fields.iter().map(|field| (field.0, count)))
-            }
-            AggregateLayout::Array { length: 0, .. } => {}
-            AggregateLayout::Array { element, length, .. } => {
-                pending.push((*element, count.saturating_mul(*length)))
-            }
-        }
-    }
-    false
 }

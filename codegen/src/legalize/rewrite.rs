@@ -20,6 +20,7 @@ use super::calls::Interface;
 use super::check::{has_address_lanes, is_legal, lists};
 use super::layout::Layout;
 use super::prepare::chained_insertions;
+use crate::analysis::Graph;
 use crate::refusal::Refusal;
 use crate::target::{Head, Legality};
 
@@ -80,11 +81,12 @@ impl<'a> Rewriter<'a> {
     }
 
     pub(super) fn run(self, kernel: bool) -> Result<(), Refusal> {
-        let flow = ControlFlow::new(&self.function.borrow());
-        let mut replaced = Replacements::new();
+        let flow = &Graph::of(&self.function.borrow()).flow;
+        let mut replaced = self.function.borrow().per_value();
         let mut phis = Vec::new();
         for &block in flow.order() {
             let instructions = std::mem::take(&mut self.function.borrow_mut().blocks[block]);
+            self.function.borrow_mut().blocks[block].reserve(instructions.len() + 2);
             self.block.set(block);
             if block == flow.order()[0] {
                 self.origin.set(self.function.borrow()[instructions[0]].origin);
@@ -99,7 +101,7 @@ impl<'a> Rewriter<'a> {
                 return Err(refusal);
             }
         }
-        self.order_blocks(&flow);
+        self.order_blocks(flow);
         self.close_phis(&phis, &replaced);
         self.build_address_vectors();
         let function = self.function.into_inner();
@@ -158,7 +160,7 @@ impl<'a> Rewriter<'a> {
     fn order_blocks(&self, flow: &ControlFlow) {
         let (mut function, continues) = (self.function.borrow_mut(), self.continues.borrow());
         function.layout.retain(|&block| flow.position(continues[block].unwrap_or(block)).is_some());
-        let mut rank = SecondaryMap::<Block, usize>::new();
+        let mut rank = function.per_block::<usize>();
         for (index, &block) in function.layout.iter().enumerate() {
             rank[block] = continues[block].map_or(index, |original| rank[original]);
         }
@@ -169,8 +171,8 @@ impl<'a> Rewriter<'a> {
         if phis.is_empty() {
             return;
         }
-        let flow = ControlFlow::new(&self.function.borrow());
-        let mut arriving = SecondaryMap::<Block, Option<Value>>::new();
+        let flow = &Graph::of(&self.function.borrow()).flow;
+        let mut arriving = flow.per_block::<Option<Value>>();
         for phi in phis {
             for &(source, value) in &phi.incoming {
                 arriving[source] = Some(replaced[value].unwrap_or(value));

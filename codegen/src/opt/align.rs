@@ -1,11 +1,11 @@
 //! Raises the alignment of accesses to what their addresses are known to have. On Nyuzi that turns
 //! a gather into a block access, and a run of bytes into a word.
 
-use trilane_ir::{ControlFlow, Function, Op, Value};
+use trilane_ir::{Function, Op, Value};
 
 use super::Context;
-use crate::analysis::Aliases;
 use crate::analysis::bits::size_in_bits;
+use crate::analysis::{Aliases, Graph};
 
 /// The largest alignment that any target cares for.
 const MAX_ALIGN: u64 = 64;
@@ -31,7 +31,7 @@ pub(super) fn align(function: &mut Function, context: &mut Context<'_>) {
         function.instructions().filter_map(|it| Some((it, wish(function, it)?))).collect();
     for (value, wish) in wishes {
         let aliases = aliases.get_or_insert_with(|| {
-            Aliases::new(module, function, ControlFlow::new(function).order())
+            Aliases::new(module, function, Graph::of(function).flow.order())
         });
         let known = aliases.alignment(function, function[value].args[0]).min(wish) as u32;
         let node = &mut function[value];

@@ -27,9 +27,9 @@ struct Timing {
 }
 
 pub(super) fn balance(function: &mut Function, context: &mut Context<'_>) {
-    let mut uses = SecondaryMap::<Value, u32>::with_capacity(function.value_count());
+    let mut uses = function.per_value::<u32>();
     function.instructions().flat_map(|value| &function[value].args).for_each(|&arg| uses[arg] += 1);
-    let mut timings = SecondaryMap::<Value, Timing>::with_capacity(function.value_count());
+    let mut timings = function.per_value::<Timing>();
     for block in function.layout.clone() {
         let mut list = std::mem::take(&mut function.blocks[block]);
         for (place, &value) in list.iter().enumerate() {

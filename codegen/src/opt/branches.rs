@@ -1,10 +1,10 @@
 //! Shortens the flow of control: edges skip empty blocks, and chains of blocks become one.
 
-use cranelift_entity::SecondaryMap;
-use trilane_ir::{Block, ControlFlow, Function, Op};
+use trilane_ir::{Block, Function, Op};
 
 use super::dead_code::remove_unreachable_blocks;
 use super::replace::Replacements;
+use crate::analysis::Graph;
 
 pub(super) fn shorten_branches(function: &mut Function) {
     if function.layout.len() > 1 {
@@ -23,8 +23,8 @@ fn jump_target(function: &Function, block: Block) -> Option<Block> {
 
 /// An empty block before phis stays: it is where their moves will go.
 fn skip_empty_blocks(function: &mut Function) {
-    let flow = ControlFlow::new(function);
-    let mut leads_to: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
+    let flow = &Graph::of(function).flow;
+    let mut leads_to = function.per_block::<Option<Block>>();
     for &block in flow.order().iter().rev() {
         leads_to[block] = jump_target(function, block)
             .filter(|&target| function.blocks[block].len() == 1 && function.phis(target).is_empty())
@@ -46,8 +46,8 @@ fn skip_empty_blocks(function: &mut Function) {
 }
 
 fn merge_chains(function: &mut Function) {
-    let flow = ControlFlow::new(function);
-    let mut merged_into: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
+    let flow = &Graph::of(function).flow;
+    let mut merged_into = function.per_block::<Option<Block>>();
     let mut replacements = Replacements::default();
     for &head in flow.order() {
         while let Some(next) = jump_target(function, head)

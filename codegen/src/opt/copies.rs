@@ -27,10 +27,11 @@ pub(super) struct Copies {
 impl Copies {
     /// Gives nothing for a function that should be left alone.
     pub fn new(nest: &Nest) -> Option<Copies> {
-        nest.flow
+        nest.graph
+            .flow
             .order()
             .iter()
-            .all(|&it| nest.loops.depth(it) <= MAX_LOOP_DEPTH)
+            .all(|&it| nest.graph.loops().depth(it) <= MAX_LOOP_DEPTH)
             .then(Copies::default)
     }
 

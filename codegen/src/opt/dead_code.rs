@@ -3,37 +3,44 @@
 //! Everything is dead until an instruction with an effect is found to depend on it, so cycles of
 //! phis that feed only each other go too.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
-use trilane_ir::{Block, ControlFlow, Function, Op, Value};
+use crate::analysis::Graph;
+use cranelift_entity::EntityRef;
+use trilane_ir::{Block, Function, Op, Value};
 
 /// Removes unreachable blocks, phi operands whose edge is gone, and unused instructions.
 pub fn remove_dead_code(function: &mut Function) {
     remove_unreachable_blocks(function);
-    let mut pending: Vec<Value> =
-        function.instructions().filter(|&value| function[value].op.has_effect()).collect();
-    let mut live = EntitySet::with_capacity(function.value_count());
-    live.extend(pending.iter().copied());
-    while let Some(value) = pending.pop() {
-        pending.extend(function[value].args.iter().filter(|&&operand| live.insert(operand)));
+    let (mut live, mut pending) = (vec![false; function.value_count()], Vec::new());
+    for &block in &function.layout {
+        pending.extend(function.blocks[block].iter().filter(|&&it| function[it].op.has_effect()));
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut live[Value::index(value)], true) {
+                pending.extend_from_slice(&function[value].args);
+            }
+        }
     }
     for &block in &function.layout {
-        function.blocks[block].retain(|&value| live.contains(value));
+        function.blocks[block].retain(|&value| live[value.index()]);
     }
 }
 
 /// Removes unreachable blocks, and phi operands whose edge is gone.
 pub(super) fn remove_unreachable_blocks(function: &mut Function) {
-    let flow = ControlFlow::new(function);
+    let flow = &Graph::of(function).flow;
     function.layout.retain(|&block| flow.position(block).is_some());
-    let mut leads_to: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
+    let mut leads_to = function.per_block::<Option<Block>>();
     for &block in flow.order() {
-        for &predecessor in flow.predecessors(block) {
+        let phis = function.phis(block).len();
+        for &predecessor in flow.predecessors(block).iter().filter(|_| phis > 0) {
             leads_to[predecessor] = Some(block);
         }
-        for index in 0..function.phis(block).len() {
+        for index in 0..phis {
             let phi = function.blocks[block][index];
             let node = &mut function[phi];
             let Op::Phi(sources) = &mut node.op else { continue };
+            if sources.iter().all(|&source| leads_to[source] == Some(block)) {
+                continue;
+            }
             let mut kept = sources.iter().map(|&source| leads_to[source] == Some(block));
             node.args.retain(|_| kept.next() == Some(true));
             sources.retain(|&source| leads_to[source] == Some(block));

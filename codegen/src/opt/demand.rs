@@ -36,7 +36,7 @@ pub(super) fn narrow(function: &mut Function, context: &mut Context<'_>) {
 
 /// A value is visited again only when it gains a bit.
 fn demands(function: &Function) -> SecondaryMap<Value, u64> {
-    let mut demands = SecondaryMap::<Value, u64>::with_capacity(function.value_count());
+    let mut demands = function.per_value::<u64>();
     let mut pending: Vec<Value> = function.instructions().collect();
     while let Some(value) = pending.pop() {
         for (index, &arg) in function[value].args.iter().enumerate() {

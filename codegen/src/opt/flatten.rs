@@ -8,6 +8,7 @@ use super::Context;
 use super::cost::{is_harmless, weight};
 use super::dead_code::remove_unreachable_blocks;
 use super::insert::Inserter;
+use crate::analysis::Graph;
 
 /// The most that the two arms may weigh together.
 const MAX_WEIGHT: u32 = 4;
@@ -15,10 +16,10 @@ const MAX_PREDECESSORS: usize = 8;
 
 /// Gives whether it changed anything.
 pub(super) fn flatten(function: &mut Function, context: &mut Context<'_>) -> bool {
-    let flow = ControlFlow::new(function);
+    let flow = &Graph::of(function).flow;
     let mut has_changed = false;
     for &block in flow.order().iter().rev() {
-        has_changed |= convert(function, &flow, block, context).is_some();
+        has_changed |= convert(function, flow, block, context).is_some();
     }
     if has_changed {
         remove_unreachable_blocks(function);

@@ -21,7 +21,7 @@ pub(super) const MAX_WRITES: usize = 64;
 
 pub(super) fn hoist(function: &mut Function, context: &mut Context<'_>) {
     let mut nest = loops_with_preheaders(function);
-    let aliases = Aliases::new(context.module, function, nest.flow.order());
+    let aliases = Aliases::new(context.module, function, nest.graph.flow.order());
     for header in nest.headers.clone().into_iter().rev() {
         let Some(preheader) = nest.entry(header) else { continue };
         let invariants = find_invariants(function, &nest, &aliases, header);
@@ -30,7 +30,7 @@ pub(super) fn hoist(function: &mut Function, context: &mut Context<'_>) {
         }
         let chosen = choose(function, &nest, header, &invariants, context);
         chosen.iter().for_each(|&value| nest.homes[value] = preheader.into());
-        for &block in nest.loops.blocks(header) {
+        for &block in nest.graph.loops().blocks(header) {
             function.blocks[block].retain(|&value| nest.homes[value].expand() == Some(block));
         }
         let end = function.blocks[preheader].len() - 1;
@@ -57,11 +57,13 @@ fn find_invariants(
     aliases: &Aliases<'_>,
     header: Block,
 ) -> Vec<Value> {
-    let (blocks, bottleneck) = (nest.loops.blocks(header), nest.bottleneck(header));
+    let (blocks, bottleneck) = (nest.graph.loops().blocks(header), nest.bottleneck(header));
     let writes = writes(function, nest, aliases, header);
     let (mut found, mut known) = (Vec::new(), FxHashSet::default());
-    for &block in blocks.iter().filter(|&&block| nest.loops.innermost(block) == Some(header)) {
-        if blocks.len() > SMALL_LOOP && !nest.dominators.dominates(block, bottleneck) {
+    for &block in
+        blocks.iter().filter(|&&block| nest.graph.loops().innermost(block) == Some(header))
+    {
+        if blocks.len() > SMALL_LOOP && !nest.graph.dominators().dominates(block, bottleneck) {
             continue;
         }
         // Whether entering the loop is sure to lead here.

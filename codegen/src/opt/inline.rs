@@ -6,15 +6,14 @@
 
 use cranelift_entity::SecondaryMap;
 use trilane_ir::{
-    Access, Block, Constant, ControlFlow, Dominators, Flags, Function, Linkage, Module, Node, Op,
-    Parameter, Type, Value,
+    Access, Block, Constant, Flags, Function, Linkage, Module, Node, Op, Parameter, Type, Value,
 };
 
 use super::Context;
 use super::copies::all_phis;
 use super::cost::weight;
 use super::replace::Replacements;
-use crate::analysis::Loops;
+use crate::analysis::Graph;
 use crate::returns_twice::returns_twice;
 
 /// How deeply calls within inlined code are inlined in turn.
@@ -35,7 +34,7 @@ pub(crate) fn inline(function: &mut Function, context: &mut Context<'_>) {
 }
 
 fn round(function: &mut Function, context: &mut Context<'_>) -> bool {
-    let (module, mut loops) = (context.module, None);
+    let (module, mut graph) = (context.module, None);
     let mut chosen = SecondaryMap::<Value, Option<&Function>>::new();
     for &block in &function.layout {
         for &call in &function.blocks[block] {
@@ -43,13 +42,8 @@ fn round(function: &mut Function, context: &mut Context<'_>) -> bool {
             let Some((size, calls)) = weigh(module, callee, &function[call]) else { continue };
             let growth = size.saturating_sub(weight(function, call));
             let is_free = growth <= CALL_OVERHEAD && !calls;
-            let mut is_in_loop = || {
-                let loops: &Loops = loops.get_or_insert_with(|| {
-                    let flow = ControlFlow::new(function);
-                    Loops::new(&flow, &Dominators::new(&flow))
-                });
-                loops.depth(block) > 0
-            };
+            let mut is_in_loop =
+                || graph.get_or_insert_with(|| Graph::of(function)).loops().depth(block) > 0;
             let fits = growth <= context.allowance && size <= context.tuning.inlined_size;
             if is_free || fits && (growth <= CALL_OVERHEAD || is_in_loop()) {
                 context.allowance -= if is_free { 0 } else { growth };

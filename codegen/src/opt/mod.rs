@@ -32,6 +32,7 @@ mod strength;
 mod thread;
 mod unroll;
 
+use crate::analysis::Graph;
 use branches::shorten_branches;
 pub(crate) use context::Context;
 pub use dead_code::remove_dead_code;
@@ -39,7 +40,7 @@ pub(crate) use inline::inline;
 pub use passes::{PASSES, Pass, Remark, run};
 pub(crate) use promote::promote;
 use rewrite::rewrite;
-use trilane_ir::{ControlFlow, Function, Value};
+use trilane_ir::{Function, Value};
 
 /// Runs the passes of `-O2` that come between inlining and legalisation.
 pub(crate) fn optimize(function: &mut Function, context: &mut Context<'_>) {
@@ -104,7 +105,7 @@ pub(crate) fn tidy(function: &mut Function, context: &mut Context<'_>) {
 }
 
 fn has_cycle(function: &Function) -> bool {
-    let flow = ControlFlow::new(function);
+    let flow = &Graph::of(function).flow;
     let goes_back =
         |&block| function.successors(block).any(|it| flow.position(it) <= flow.position(block));
     flow.order().iter().any(goes_back)

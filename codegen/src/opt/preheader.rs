@@ -9,7 +9,7 @@ use crate::analysis::Nest;
 /// The loops of `function`, each with an [entry](Nest::entry) that goes nowhere else.
 pub(super) fn loops_with_preheaders(function: &mut Function) -> Nest {
     let mut nest = Nest::new(function);
-    if nest.flow.order().len() != function.layout.len() {
+    if nest.graph.flow.order().len() != function.layout.len() {
         remove_unreachable_blocks(function);
         nest = Nest::new(function);
     }
@@ -25,11 +25,11 @@ pub(super) fn loops_with_preheaders(function: &mut Function) -> Nest {
     added.sort_unstable();
     let preheader =
         |block| added.binary_search_by_key(&block, |it| it.0).ok().map(|it| added[it].1);
-    for &block in nest.flow.order() {
+    for &block in nest.graph.flow.order() {
         let Some(&last) = function.blocks[block].last() else { continue };
         for target in function[last].op.successors_mut() {
             if let Some(preheader) =
-                preheader(*target).filter(|_| !nest.loops.contains(*target, block))
+                preheader(*target).filter(|_| !nest.graph.loops().contains(*target, block))
             {
                 *target = preheader;
             }
@@ -49,7 +49,7 @@ fn add_preheader(function: &mut Function, nest: &Nest, header: Block) -> Block {
             continue;
         };
         let (mut inside, outside): (Vec<_>, Vec<_>) =
-            sources.into_iter().zip(args).partition(|it| nest.loops.contains(header, it.0));
+            sources.into_iter().zip(args).partition(|it| nest.graph.loops().contains(header, it.0));
         let (sources, args): (Vec<Block>, SmallVec<[Value; 4]>) = outside.into_iter().unzip();
         let first = match args.iter().all(|&arg| arg == args[0]) {
             true => args[0],

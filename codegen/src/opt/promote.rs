@@ -1,7 +1,7 @@
 //! Turns the slots of private allocas into SSA values.
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Block, ControlFlow, Function, Node, Op, Origin, Type, Value};
+use trilane_ir::{Block, Function, Node, Op, Origin, Type, Value};
 
 use super::Context;
 use super::dead_code::{remove_dead_code, remove_unreachable_blocks};
@@ -10,6 +10,7 @@ use super::replace::Replacements;
 use super::slots::{overlapping_runs, private_uses, reinterpretation, slot_type};
 use super::split::split_copies;
 use super::ssa::{Variable, Variables};
+use crate::analysis::Graph;
 
 /// Promotes every slot, and gives whether there were any.
 pub(crate) fn promote(function: &mut Function, context: &mut Context<'_>) -> bool {
@@ -18,8 +19,8 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context<'_>) -> boo
     }
     let pointer_bits = context.module.pointer_bits;
     remove_unreachable_blocks(function);
-    let flow = ControlFlow::new(function);
-    split_copies(function, &flow, pointer_bits);
+    let flow = &Graph::of(function).flow;
+    split_copies(function, flow, pointer_bits);
     let mut variables = Variables::default();
     // The variable of each load and store that is to go.
     let mut slots: SecondaryMap<Value, Option<Variable>> = SecondaryMap::new();
@@ -47,7 +48,7 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context<'_>) -> boo
         }
     }
     let mut replacements = Replacements::default();
-    variables.rename(function, &flow, |variables, function, block| {
+    variables.rename(function, flow, |variables, function, block| {
         for value in std::mem::take(&mut function.blocks[block]) {
             let Some(variable) = slots[value] else {
                 function.blocks[block].push(value);

@@ -34,7 +34,8 @@ impl Replacements {
         if !self.any {
             return false;
         }
-        for block in function.layout.clone() {
+        for index in 0..function.layout.len() {
+            let block = function.layout[index];
             let mut instructions = std::mem::take(&mut function.blocks[block]);
             instructions.retain(|&value| self.next[value].is_none());
             for &value in &instructions {

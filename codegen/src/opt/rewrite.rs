@@ -5,19 +5,21 @@
 //! except round a loop. What a rule builds goes through the rules too, and has the origin of the
 //! instruction that it replaces. Rules leave their unused operands for dead-code removal.
 
+use std::collections::hash_map::Entry;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use trilane_ir::{
-    Access, BinaryOp, Block, CastOp, Constant, ControlFlow, Dominators, Function, IntPredicate,
-    Module, Node, Op, Origin, Type, Value,
+    Access, BinaryOp, Block, CastOp, Constant, Dominators, Function, IntPredicate, Module, Node,
+    Op, Origin, Type, Value,
 };
 
 use super::Context;
 use super::dead_code::remove_unreachable_blocks;
 use super::replace::Replacements;
 use super::ssa::dominator_order;
-use crate::analysis::bits;
+use crate::analysis::{Graph, bits};
 
 /// How deeply rules may build on the results of rules, which bounds the work for one instruction.
 const MAX_DEPTH: u32 = 8;
@@ -33,7 +35,7 @@ pub(super) struct Rewriter<'a> {
     pub module: &'a Module,
     pub pointer_bits: u32,
     rule: Rule,
-    dominators: Dominators,
+    dominators: &'a Dominators,
     /// The latest value with each key. One that has stopped dominating never dominates again.
     known: FxHashMap<Key, (Value, Block)>,
     /// The block of each instruction that has been visited and kept.
@@ -59,16 +61,18 @@ enum Progress {
 
 /// Offers every instruction to `rule`.
 pub(super) fn rewrite(function: &mut Function, context: &Context<'_>, rule: Rule) {
-    let flow = ControlFlow::new(function);
+    let graph = Graph::of(function);
+    let (flow, dominators) = (&graph.flow, graph.dominators());
+    let mut progress = function.per_block();
     let mut rewriter = Rewriter {
         block: function.entry(),
-        known: FxHashMap::default(),
-        homes: SecondaryMap::with_capacity(function.value_count()),
+        known: FxHashMap::with_capacity_and_hasher(function.value_count() / 2, Default::default()),
+        homes: function.per_value(),
         function,
         module: context.module,
         pointer_bits: context.module.pointer_bits,
         rule,
-        dominators: Dominators::new(&flow),
+        dominators,
         replacements: Replacements::default(),
         instructions: Vec::new(),
         origin: Origin::UNKNOWN,
@@ -76,9 +80,8 @@ pub(super) fn rewrite(function: &mut Function, context: &Context<'_>, rule: Rule
         memory: 0,
         memory_states: 0,
     };
-    let mut progress = SecondaryMap::new();
     let mut edges_cut = flow.order().len() != rewriter.function.layout.len();
-    for block in dominator_order(&flow, &rewriter.dominators) {
+    for block in dominator_order(flow, dominators) {
         let edges = rewriter.function.successors(block).count();
         progress[block] = rewriter.visit_block(block, flow.predecessors(block), &progress);
         edges_cut |= rewriter.function.successors(block).count() != edges;
@@ -169,8 +172,9 @@ impl Rewriter<'_> {
                 return better;
             }
         }
-        let key = self.key(&node);
-        if let Some(&(earlier, home)) = key.as_ref().and_then(|key| self.known.get(key))
+        let entry = self.key(&node).map(|key| self.known.entry(key));
+        if let Some(Entry::Occupied(known)) = &entry
+            && let (earlier, home) = *known.get()
             && self.dominators.dominates(home, self.block)
         {
             if node.op.is_pure() {
@@ -185,8 +189,8 @@ impl Rewriter<'_> {
             }
             None => self.function.add(node),
         };
-        if let Some(key) = key {
-            self.known.insert(key, (value, self.block));
+        if let Some(entry) = entry {
+            entry.insert_entry((value, self.block));
         }
         self.keep(value)
     }
@@ -207,17 +211,17 @@ impl Rewriter<'_> {
     }
 
     fn key(&self, node: &Node) -> Option<Key> {
-        let mut args = node.args.clone();
-        match node.op {
-            Op::Load(access) if access.is_plain() => {
-                return Some(self.load_key(access, node.ty, args[0]));
-            }
-            Op::Binary(op) if op.is_commutative() => args.sort_unstable(),
-            _ => {}
-        }
         let reads = node.op.read_access().is_some_and(Access::is_plain);
+        let args = match (&node.op, &node.args[..]) {
+            _ if !reads && !node.op.is_pure() => return None,
+            (&Op::Load(access), &[address]) => {
+                return Some(self.load_key(access, node.ty, address));
+            }
+            (Op::Binary(op), &[a, b]) if op.is_commutative() => &[a.min(b), a.max(b)],
+            (_, args) => args,
+        };
         let memory = if reads { self.memory } else { 0 };
-        (reads || node.op.is_pure()).then(|| (node.op.clone(), node.ty, args, memory))
+        Some((node.op.clone(), node.ty, SmallVec::from_slice(args), memory))
     }
 
     fn load_key(&self, access: Access, ty: Type, address: Value) -> Key {

@@ -28,7 +28,7 @@ type Point = (Block, usize);
 
 pub(super) fn sink(function: &mut Function, context: &mut Context<'_>, policy: Policy) {
     let mut nest = Nest::new(function);
-    if nest.flow.order().len() != function.layout.len() {
+    if nest.graph.flow.order().len() != function.layout.len() {
         remove_unreachable_blocks(function);
         nest = Nest::new(function);
     }
@@ -42,7 +42,7 @@ pub(super) fn sink(function: &mut Function, context: &mut Context<'_>, policy: P
             continue;
         }
         let aliases = aliases
-            .get_or_insert_with(|| Aliases::new(context.module, function, nest.flow.order()));
+            .get_or_insert_with(|| Aliases::new(context.module, function, nest.graph.flow.order()));
         let mut candidates = Candidates::new(function, &nest, aliases, header);
         let moves = match policy {
             Policy::Always => candidates.take_all(),
@@ -120,11 +120,12 @@ impl<'a> Candidates<'a> {
                 this.safe_loads.insert(value);
             }
         }
-        for &block in nest.loops.blocks(header) {
+        for &block in nest.graph.loops().blocks(header) {
             for (index, &value) in function.blocks[block].iter().enumerate() {
                 for (operand, &arg) in function[value].args.iter().enumerate() {
                     match &function[value].op {
-                        Op::Phi(sources) if !nest.loops.contains(header, sources[operand]) => {}
+                        Op::Phi(sources)
+                            if !nest.graph.loops().contains(header, sources[operand]) => {}
                         Op::Phi(sources) => this.need(arg, this.end_of(sources[operand])),
                         _ => this.need(arg, (block, index)),
                     }
@@ -140,8 +141,10 @@ impl<'a> Candidates<'a> {
 
     /// The point before an inner loop, if this one is in any.
     fn outside_inner_loops(&self, mut point: Point) -> Point {
-        while let Some(inner) = self.nest.loops.innermost(point.0).filter(|&it| it != self.header) {
-            point = self.end_of(self.nest.dominators.parent(inner).unwrap_or(self.header));
+        while let Some(inner) =
+            self.nest.graph.loops().innermost(point.0).filter(|&it| it != self.header)
+        {
+            point = self.end_of(self.nest.graph.dominators().parent(inner).unwrap_or(self.header));
         }
         point
     }

@@ -35,16 +35,17 @@ pub(super) struct Variables {
 
 /// The reachable blocks in a preorder of the dominator tree in which only loop edges go backwards.
 pub(super) fn dominator_order(flow: &ControlFlow, dominators: &Dominators) -> Vec<Block> {
-    let mut children: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+    // Children as linked lists, the last in the flow's order first.
+    let (mut last_child, mut previous) = (flow.per_block(), flow.per_block());
     for &block in flow.order() {
         if let Some(parent) = dominators.parent(block) {
-            children[parent].push(block);
+            previous[block] = Option::replace(&mut last_child[parent], block);
         }
     }
     let (mut order, mut pending) = (Vec::with_capacity(flow.order().len()), vec![flow.order()[0]]);
     while let Some(block) = pending.pop() {
         order.push(block);
-        pending.extend(children[block].iter().rev());
+        pending.extend(std::iter::successors(last_child[block], |&child| previous[child]));
     }
     order
 }

@@ -158,14 +158,15 @@ fn step_pointers(
     header: Block,
     context: &mut Context<'_>,
 ) -> bool {
-    let (&[_, _], Some(preheader)) = (nest.flow.predecessors(header), nest.entry(header)) else {
+    let (&[_, _], Some(preheader)) = (nest.graph.flow.predecessors(header), nest.entry(header))
+    else {
         return false;
     };
-    let (blocks, latch) = (nest.loops.blocks(header), nest.bottleneck(header));
+    let (blocks, latch) = (nest.graph.loops().blocks(header), nest.bottleneck(header));
     let pointer_bits = context.module.pointer_bits;
     let is_usual = |block: Block| {
-        nest.loops.innermost(block) == Some(header)
-            && (blocks.len() <= SMALL_LOOP || nest.dominators.dominates(block, latch))
+        nest.graph.loops().innermost(block) == Some(header)
+            && (blocks.len() <= SMALL_LOOP || nest.graph.dominators().dominates(block, latch))
     };
     let mut groups = BTreeMap::<(Value, Terms, i64), Vec<(Value, i64)>>::new();
     for access in nest.instructions(function, header).map(|value| &function[value]) {
@@ -304,9 +305,10 @@ fn fits_word(function: &Function, nest: &Nest, header: Block, test: &Test) -> bo
         Op::Store(access) | Op::MaskedStore(access) => access.is_plain(),
         ref op if op.is_terminator() => {
             nest.homes[value].expand() == Some(test.latch)
-                || op
-                    .successors()
-                    .all(|it| nest.flow.position(it).is_some() && nest.loops.contains(header, it))
+                || op.successors().all(|it| {
+                    nest.graph.flow.position(it).is_some()
+                        && nest.graph.loops().contains(header, it)
+                })
         }
         ref op => !op.has_effect(),
     };

@@ -20,8 +20,9 @@ const MAX_PREDECESSORS: usize = 8;
 pub(super) fn thread(function: &mut Function, context: &mut Context<'_>) -> bool {
     let nest = Nest::new(function);
     let Some(mut copies) = Copies::new(&nest) else { return false };
-    for &block in nest.flow.order() {
-        let (sources, Some(&last)) = (nest.flow.predecessors(block), function.blocks[block].last())
+    for &block in nest.graph.flow.order() {
+        let (sources, Some(&last)) =
+            (nest.graph.flow.predecessors(block), function.blocks[block].last())
         else {
             continue;
         };
@@ -31,7 +32,7 @@ pub(super) fn thread(function: &mut Function, context: &mut Context<'_>) -> bool
             continue;
         }
         let (chosen, limit, message): (SmallVec<[Block; 4]>, _, _) =
-            match nest.loops.innermost(block) {
+            match nest.graph.loops().innermost(block) {
                 Some(header) if header == block => {
                     let entry =
                         nest.entry(header).filter(|_| tests_at_top(function, &nest, header));
@@ -64,7 +65,8 @@ pub(super) fn thread(function: &mut Function, context: &mut Context<'_>) -> bool
 fn tests_at_top(function: &Function, nest: &Nest, header: Block) -> bool {
     // Blocks that have been copied in are not in the nest, and count as part of the loop.
     let leaves = |block| {
-        let is_outside = |it| nest.flow.position(it).is_some() && !nest.loops.contains(header, it);
+        let is_outside =
+            |it| nest.graph.flow.position(it).is_some() && !nest.graph.loops().contains(header, it);
         function.successors(block).any(is_outside)
     };
     leaves(header) && !nest.latches(header).any(leaves)

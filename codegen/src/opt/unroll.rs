@@ -38,15 +38,16 @@ pub(super) fn unroll(function: &mut Function, context: &mut Context<'_>, extent:
     let nest = loops_with_preheaders(function);
     let Some(mut copies) = Copies::new(&nest) else { return false };
     let candidate = |&header: &Block| {
-        let blocks = nest.loops.blocks(header);
+        let blocks = nest.graph.loops().blocks(header);
         let test = Test::of(function, &nest, header)?;
-        let is_innermost = blocks.iter().all(|&it| nest.loops.innermost(it) == Some(header));
+        let is_innermost =
+            blocks.iter().all(|&it| nest.graph.loops().innermost(it) == Some(header));
         let size = copy_weight(function, blocks).filter(|_| is_innermost)?.max(1);
         Some((header, nest.entry(header)?, size, test.trips(function, pointer_bits), test))
     };
     let mut candidates: Vec<_> = nest.headers.iter().filter_map(candidate).collect();
     // Growth goes first to the loops that probably run most, and of those to the smallest.
-    candidates.sort_by_key(|it| (Reverse(nest.loops.depth(it.0)), it.2));
+    candidates.sort_by_key(|it| (Reverse(nest.graph.loops().depth(it.0)), it.2));
     for (header, preheader, size, trips, test) in candidates {
         let affordable = context.allowance / size;
         let most = u64::from((limit / size).min(affordable + 1));
@@ -88,7 +89,7 @@ struct Unroller<'a> {
 impl Unroller<'_> {
     /// Copies the loop, and gives the copy's header and latch. That still goes to the old header.
     fn copy(&mut self) -> [Block; 2] {
-        let (loops, function) = (&self.nest.loops, &mut *self.code.function);
+        let (loops, function) = (&self.nest.graph.loops(), &mut *self.code.function);
         let blocks = loops.blocks(self.header);
         let copies: Vec<Block> =
             blocks.iter().map(|&it| self.copies.copy(function, it, self.test.latch)).collect();

@@ -36,14 +36,17 @@ impl BlockPlan {
             !last.is_some_and(|&last| matches!(function[last].op, Op::Jump(_)))
                 && (flow.predecessors(to).len() > 1 || !function.phis(to).is_empty())
         };
-        let mut plan = BlockPlan::default();
+        let mut plan = BlockPlan { labels: function.per_block(), ..BlockPlan::default() };
+        let (blocks, mut sources) = (loops.order().len(), Vec::new());
+        plan.dominators.resize(2 * blocks);
+        plan.edges.reserve(blocks);
         for &block in loops.order() {
             let is_earlier = |other: Block| loops.position(other) < loops.position(block);
             // The nearest source comes first, so that it can fall through.
-            let mut sources = flow.predecessors(block).to_vec();
+            sources.extend_from_slice(flow.predecessors(block));
             sources.retain(|&from| is_earlier(from) && is_split(from, block));
             sources.sort_unstable_by_key(|&from| std::cmp::Reverse(loops.position(from)));
-            sources.into_iter().for_each(|from| plan.add_edge(from, block));
+            sources.drain(..).for_each(|from| plan.add_edge(from, block));
 
             let label = plan.sources.push(Source::Block(block));
             plan.labels[block] = Some(label);

@@ -42,13 +42,6 @@ impl<T: Target> Cover<T> {
     }
 }
 
-/// A table that already has an entry for every value.
-pub(super) fn per_value<V: Clone + Default>(function: &Function) -> SecondaryMap<Value, V> {
-    let mut table = SecondaryMap::new();
-    table.resize(function.value_count());
-    table
-}
-
 impl<'a> Facts<'a> {
     pub(super) fn new(
         module: &'a Module,
@@ -56,7 +49,7 @@ impl<'a> Facts<'a> {
         loops: &'a Loops,
         sizes: &mut PrimaryMap<Slot, SlotSize>,
     ) -> Self {
-        let (mut uses, mut places) = (per_value::<u32>(function), per_value(function));
+        let (mut uses, mut places) = (function.per_value::<u32>(), function.per_value());
         let mut later_results = FxHashMap::<Value, Vec<_>>::default();
         for &block in loops.order() {
             let mut effects = 0;
@@ -79,7 +72,7 @@ impl<'a> Facts<'a> {
                 slots[value] = Some(sizes.push(SlotSize { bytes, align }));
             }
         }
-        let costs = per_value(function);
+        let costs = function.per_value();
         Facts { module, function, loops, uses, slots, later_results, places, costs }
     }
 
@@ -90,7 +83,8 @@ impl<'a> Facts<'a> {
     pub(super) fn cover<T: Target>(&mut self) -> Result<Cover<T>, Refusal> {
         let (function, rules) = (self.function, T::rules());
         let choices = Vec::with_capacity(function.blocks.values().map(Vec::len).sum());
-        let mut cover = Cover { choices, chosen: per_value(function), needed: per_value(function) };
+        let mut cover =
+            Cover { choices, chosen: function.per_value(), needed: function.per_value() };
         let mut work = Vec::new();
         for &value in self.loops.order().iter().flat_map(|&block| &function.blocks[block]) {
             let op = &function[value].op;

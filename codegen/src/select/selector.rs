@@ -3,13 +3,11 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use trilane_ir::{
-    Block, Constant, ControlFlow, Dominators, Function, Module, Op, Origin, Symbol, Type, Value,
-};
+use trilane_ir::{Block, Constant, Function, Module, Op, Origin, Symbol, Type, Value};
 
 use super::blocks::{BlockPlan, Source};
-use super::cover::{Cover, Facts, per_value};
-use crate::analysis::Loops;
+use super::cover::{Cover, Facts};
+use crate::analysis::{Graph, Loops};
 use crate::emit::Pool;
 use crate::machine::{
     Area, Body, FrameOperand, Instruction, Kind, Label, MachineBlock, Operand, Slot, VReg,
@@ -70,12 +68,11 @@ pub(crate) fn select<T: Target>(
     symbol: Symbol,
     function: &Function,
 ) -> Result<Selected<T>, Refusal> {
-    let flow = ControlFlow::new(function);
-    let dominators = Dominators::new(&flow);
-    let loops = Loops::new(&flow, &dominators);
-    let plan = BlockPlan::new(function, &flow, &dominators, &loops);
+    let graph = Graph::of(function);
+    let loops = graph.loops();
+    let plan = BlockPlan::new(function, &graph.flow, graph.dominators(), loops);
     let mut body = Body { keeps_frame_pointer: function.keeps_frame_pointer, ..Body::default() };
-    let mut facts = Facts::new(module, function, &loops, &mut body.slots);
+    let mut facts = Facts::new(module, function, loops, &mut body.slots);
     let cover = facts.cover::<T>()?;
     let mut selector = Selector {
         module,
@@ -87,7 +84,7 @@ pub(crate) fn select<T: Target>(
         facts: &facts,
         cover: &cover,
         plan: &plan,
-        registers: per_value(function),
+        registers: function.per_value(),
         invariants: FxHashMap::default(),
         incoming: FxHashMap::default(),
         emitted: Vec::with_capacity(function.value_count() / 2 + plan.sources.len()),
@@ -99,7 +96,9 @@ pub(crate) fn select<T: Target>(
         refusal: None,
         has_left: false,
     };
-    selector.declare_blocks(&loops);
+    selector.body.vregs.reserve(function.value_count() / 2);
+    selector.body.blocks.reserve(plan.sources.len());
+    selector.declare_blocks(loops);
     T::enter(&mut selector);
     for (label, &source) in plan.sources.iter() {
         selector.label = label;

@@ -12,6 +12,8 @@ use crate::{Block, ControlFlow, Flags, Function, Node, Op, Symbol, Type, Value};
 
 /// About how many tokens clang writes for each node that we make.
 const TOKENS_A_VALUE: usize = 10;
+/// Most blocks have no more.
+const INSTRUCTIONS_A_BLOCK: usize = 8;
 
 /// A definition whose header has been read.
 pub(super) struct PendingBody {
@@ -42,6 +44,7 @@ impl<'a> Parser<'a> {
         let (values, blocks) = (Names::new(tokens), Names::new(tokens));
         self.scope = Scope { values, blocks, unnamed: 0, function: self.text_at(pending.name) };
         self.body.function.reserve(tokens / TOKENS_A_VALUE);
+        self.body.function.value_names.resize(tokens / TOKENS_A_VALUE);
         for (index, name) in pending.params.into_iter().enumerate() {
             let param = self.body.function.params[index];
             let text = self.defined_name(name.map(|token| &self.text_at(token)[1..]));
@@ -94,6 +97,7 @@ impl<'a> Parser<'a> {
         function.layout.push(block);
         function.block_names[block] = Some(name.as_ref().into());
         *entry = Some((block, None));
+        function.blocks[block].reserve(INSTRUCTIONS_A_BLOCK);
         self.body.block = block;
         while !self.statement()? {}
         Ok(())

@@ -70,8 +70,8 @@ pub(crate) fn check(
         flow,
         dialect,
         dominators: Dominators::new(flow),
-        positions: SecondaryMap::with_capacity(function.value_count()),
-        listed_by: SecondaryMap::new(),
+        positions: function.per_value(),
+        listed_by: function.per_block(),
     };
     function.layout.iter().try_for_each(|&block| verifier.check_shape(block))?;
     for &block in &function.layout {

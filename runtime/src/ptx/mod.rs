@@ -225,7 +225,7 @@ trait Machine: Send {
 /// or with no `main` either, its functions. What they use of the C library is included.
 pub fn compile(mut module: Module, options: &Options<'_>) -> Result<Build, Error> {
     let kernels = kernels::mark(&mut module);
-    let (_, compiled) = compile_device(module, &kernels, options)?;
+    let (_, compiled) = compile_device(module, &kernels, &[], options)?;
     Ok(Build { statistics: compiled.statistics(), text: compiled.assembly.unwrap_or_default() })
 }
 
@@ -235,13 +235,13 @@ pub fn run(mut module: Module, options: &Options<'_>, how: &RunOptions) -> Resul
     let kernels = kernels::mark(&mut module);
     let is_whole = kernels.all().is_empty();
     let host = (!is_whole).then(|| compile_host(&mut module, &kernels, main, options));
-    let (module, compiled) = compile_device(module, &kernels, options)?;
+    let common = host.iter().flatten().flat_map(|host| &host.common).cloned().collect::<Vec<_>>();
+    let (module, compiled) = compile_device(module, &kernels, &common, options)?;
     library::check_undefined(&module, &compiled)?;
     let host = host.transpose()?;
     let own = || ptx::parse(compiled.assembly.as_deref().unwrap_or_default());
     let mut device = how.device_code.clone().map_or_else(own, Ok)?;
-    let common: rustc_hash::FxHashSet<_> =
-        host.iter().flat_map(|host| &host.common).map(|name| symbol_name(name)).collect();
+    let common: rustc_hash::FxHashSet<_> = common.iter().map(|name| symbol_name(name)).collect();
     for item in &mut device.items {
         if let Item::Variable(variable) = item {
             variable.managed = common.contains(&variable.name);
@@ -268,9 +268,11 @@ fn main_of(module: &Module) -> Option<Symbol> {
     module.find("main").filter(|&main| module.globals[main].body().is_some())
 }
 
+/// The variables in `common` are kept for the host even if optimised kernels never use them.
 fn compile_device(
     mut module: Module,
     kernels: &Kernels,
+    common: &[String],
     options: &Options<'_>,
 ) -> Result<(Module, Compiled), ir::Error> {
     let mut options = options.clone();
@@ -295,7 +297,7 @@ fn compile_device(
         ),
     };
     module.constructors.clear();
-    options.roots = Some(roots.iter().filter_map(|name| module.find(name)).collect());
+    options.roots = Some(roots.iter().chain(common).filter_map(|name| module.find(name)).collect());
     let compiled = codegen::compile(&mut module, &options)?;
     Ok((module, compiled))
 }

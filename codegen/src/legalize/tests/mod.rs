@@ -128,8 +128,6 @@ fn what_a_target_cannot_do_is_refused_by_name() {
         refusal("call void @llvm.nvvm.barrier0()").unwrap(),
         "a GPU barrier is not available on x86"
     );
-    let large = refusal("%all = load volatile <16 x i4096>, ptr %p");
-    assert_eq!(large.unwrap(), "a value of type `<16 x i4096>` is too large for registers");
 }
 
 #[test]

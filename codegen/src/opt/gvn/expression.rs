@@ -31,7 +31,6 @@ pub(super) enum Simpler {
     Constant(Constant),
 }
 
-#[derive(Default)]
 pub(super) struct Table {
     /// For the number of a constant or a parameter, that value.
     pub everywhere: PrimaryMap<Number, Option<Value>>,
@@ -39,6 +38,11 @@ pub(super) struct Table {
 }
 
 impl Table {
+    pub fn new(values: usize) -> Table {
+        let known = FxHashMap::with_capacity_and_hasher(values / 2, Default::default());
+        Table { everywhere: PrimaryMap::with_capacity(values), known }
+    }
+
     pub fn intern(&mut self, mut expression: Expression) -> Number {
         if let Expression::Operation(op, _, operands) = &mut expression
             && matches!(operands[..], [left, right] if left > right)
@@ -75,6 +79,7 @@ impl Table {
             .zip(operands)
             .map(|(&arg, &number)| Some((function[arg].ty, self.constant(function, number)?)));
         if !matches!(node.op, Op::Cast(CastOp::AddressSpace { .. }) | Op::Grid(..))
+            && operands.iter().all(|&number| self.everywhere[number].is_some())
             && let Some(constants) = constants.collect::<Option<SmallVec<[_; 3]>>>()
             && let Some(constant) = eval::fold(&node.op, node.ty, &constants, pointer_bits)
         {

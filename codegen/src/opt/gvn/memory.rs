@@ -39,7 +39,7 @@ pub(super) fn sources(
 ) -> SecondaryMap<Value, Option<Source>> {
     let aliases = Aliases::new(module, function, flow.order());
     let mut writes: Vec<(Value, Write)> = Vec::new();
-    let mut ranges = SecondaryMap::<Block, Range<u32>>::new();
+    let mut ranges = function.per_block::<Range<u32>>();
     for &block in flow.order() {
         let start = writes.len() as u32;
         let instructions = function.blocks[block].iter();
@@ -47,7 +47,7 @@ pub(super) fn sources(
         ranges[block] = start..writes.len() as u32;
     }
     let mut states = vec![State { parent: 0, writes: None, store: None }];
-    let (mut last_states, mut sources) = (SecondaryMap::<Block, u32>::new(), SecondaryMap::new());
+    let (mut last_states, mut sources) = (function.per_block::<u32>(), function.per_value());
     for &block in flow.order() {
         let mut current = 0;
         if let Some(above) = dominators.parent(block) {

@@ -9,7 +9,7 @@ mod memory;
 mod numbering;
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Block, ControlFlow, Dominators, Flags, Function, Op, Value};
+use trilane_ir::{Block, Flags, Function, Op, Value};
 
 use self::expression::Number;
 use self::numbering::Numbering;
@@ -17,13 +17,13 @@ use super::Context;
 use super::dead_code::remove_unreachable_blocks;
 use super::replace::Replacements;
 use super::ssa::dominator_order;
+use crate::analysis::Graph;
 
 pub(super) fn number_values(function: &mut Function, context: &mut Context<'_>) {
-    let mut flow = ControlFlow::new(function);
-    let mut dominators = Dominators::new(&flow);
-    let numbering = Numbering::new(context.module, function, &flow, &dominators);
-    let mut is_cut = flow.order().len() != function.layout.len();
-    for &block in flow.order() {
+    let mut graph = Graph::of(function);
+    let numbering = Numbering::new(context.module, function, &graph);
+    let mut is_cut = graph.flow.order().len() != function.layout.len();
+    for &block in graph.flow.order() {
         let Some(&last) = function.blocks[block].last() else { continue };
         if let Some(target) = numbering.only_target(function, last) {
             context.remark(function[last].origin, || "this branch always goes one way".into());
@@ -33,13 +33,14 @@ pub(super) fn number_values(function: &mut Function, context: &mut Context<'_>) 
     }
     if is_cut {
         remove_unreachable_blocks(function);
-        flow = ControlFlow::new(function);
-        dominators = Dominators::new(&flow);
+        graph = Graph::of(function);
     }
     share_promises(function, &numbering);
+    let dominators = graph.dominators();
     let mut leaders = SecondaryMap::<Number, Option<(Value, Block)>>::new();
+    leaders.resize(numbering.count());
     let mut replacements = Replacements::default();
-    for block in dominator_order(&flow, &dominators) {
+    for block in dominator_order(&graph.flow, dominators) {
         for &value in &function.blocks[block] {
             let Some(number) = numbering.of(value) else { continue };
             let earlier = leaders[number].filter(|leader| dominators.dominates(leader.1, block));
@@ -65,6 +66,7 @@ pub(super) fn number_values(function: &mut Function, context: &mut Context<'_>) 
 /// dominates the other. So each keeps only the flags that all of them have.
 fn share_promises(function: &mut Function, numbering: &Numbering) {
     let mut shared = SecondaryMap::<Number, Flags>::with_default(Flags::all());
+    shared.resize(numbering.count());
     let numbered: Vec<(Value, Number)> =
         function.instructions().filter_map(|value| Some((value, numbering.of(value)?))).collect();
     for &(value, number) in numbered.iter().filter(|entry| !numbering.is_copy(entry.0)) {

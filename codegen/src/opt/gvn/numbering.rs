@@ -18,13 +18,12 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use trilane_ir::{Block, Constant, ControlFlow, Dominators, Function, Module, Op, Type, Value};
+use trilane_ir::{Block, Constant, ControlFlow, Function, Module, Op, Type, Value};
 
 use super::expression::{Arrivals, Expression, Number, Simpler, Table};
 use super::memory::{self, Source};
-use crate::analysis::Loops;
+use crate::analysis::{Graph, Loops};
 
-#[derive(Default)]
 pub(super) struct Numbering {
     table: Table,
     numbers: SecondaryMap<Value, Option<Number>>,
@@ -55,7 +54,7 @@ struct Use {
 struct Search<'a> {
     function: &'a mut Function,
     pointer_bits: u32,
-    loops: Loops,
+    loops: &'a Loops,
     sources: SecondaryMap<Value, Option<Source>>,
     result: Numbering,
     steps: Vec<Step>,
@@ -78,17 +77,18 @@ struct Search<'a> {
 }
 
 impl Numbering {
-    pub fn new(
-        module: &Module,
-        function: &mut Function,
-        flow: &ControlFlow,
-        dominators: &Dominators,
-    ) -> Numbering {
-        let (result, steps, starts, uses, first_uses, again, queued) = Default::default();
-        let (live_blocks, live_edges, suspects, is_suspect, varying, classes) = Default::default();
+    pub fn new(module: &Module, function: &mut Function, graph: &Graph) -> Numbering {
+        let (flow, values) = (&graph.flow, function.value_count());
+        let (again, queued, copies, live_blocks) = Default::default();
+        let (suspects, is_suspect, varying, classes) = Default::default();
+        let result = Numbering { table: Table::new(values), numbers: function.per_value(), copies };
+        let (steps, uses) = (Vec::with_capacity(values), Vec::with_capacity(2 * values));
+        let (starts, first_uses) = (function.per_block(), function.per_value());
+        let mut live_edges = FxHashSet::default();
+        live_edges.reserve(2 * flow.order().len());
         let mut search = Search {
-            sources: memory::sources(module, function, flow, dominators),
-            loops: Loops::new(flow, dominators),
+            sources: memory::sources(module, function, flow, graph.dominators()),
+            loops: graph.loops(),
             pointer_bits: module.pointer_bits,
             frontier: 0,
             function,
@@ -109,6 +109,11 @@ impl Numbering {
         search.plan(flow);
         search.run();
         search.result
+    }
+
+    /// How many numbers there are.
+    pub fn count(&self) -> usize {
+        self.table.everywhere.len()
     }
 
     /// The number of an instruction that can run and has a value.
@@ -263,8 +268,10 @@ impl Search<'_> {
 
     /// The number that a pure instruction simplifies to, or else its expression.
     fn operation(&mut self, value: Value, ty: Type) -> Result<Number, Expression> {
-        let args = self.function[value].args.clone();
-        let operands: SmallVec<[Number; 4]> = args.iter().map(|&arg| self.number(arg)).collect();
+        let mut operands = SmallVec::<[Number; 4]>::new();
+        for index in 0..self.function[value].args.len() {
+            operands.push(self.number(self.function[value].args[index]));
+        }
         match self.result.table.simplify(self.function, value, &operands, self.pointer_bits) {
             Some(Simpler::Operand(number)) => Ok(number),
             Some(Simpler::Constant(constant)) => {
