@@ -40,7 +40,7 @@ enum Place {
 }
 
 impl<P: Port, O: Observer> Step<'_, P, O> {
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn access(&mut self) -> Result<Flow, Abort> {
         let address = scalar_address(self.thread(), self.op);
         if let Some(answer) = self.port.answer() {
@@ -91,6 +91,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     }
 
     /// Completes a `store_sync` or a device access.
+    #[inline(always)]
     fn take_answer(&mut self, address: u32, answer: u32) {
         let (opcode, value) = (self.op.opcode, self.scalar(self.op.data));
         if opcode == Opcode::StoreSync && answer != 0 {
@@ -101,6 +102,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         }
     }
 
+    #[inline(always)]
     fn scalar_store(&mut self, address: u32) -> Result<(), Abort> {
         let (size, value) = (scalar_size(self.op.opcode), self.scalar(self.op.data));
         match self.locate(address, size, Access::Store)? {
@@ -117,6 +119,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     }
 
     /// One lane of a gather or scatter. A lane that is masked off is not even translated.
+    #[inline(always)]
     fn lane_access(&mut self) -> Result<Flow, Abort> {
         let lane = self.thread().lane;
         let address = lane_address(self.thread(), self.op, lane);

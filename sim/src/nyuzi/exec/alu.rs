@@ -1,7 +1,6 @@
 //! Arithmetic. [`lane`] defines each operation once; the vector forms are copies of it, one for
 //! each opcode, which the compiler can vectorise.
 
-use std::array;
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use trilane_isa::nyuzi::{LANES, Opcode, Properties};
@@ -124,13 +123,13 @@ pub fn vector(thread: &Thread, op: &Op, float: Float) -> Value {
         ([$($arithmetic:ident)*] [$($shift:ident)*] [$($compare:ident)*]) => {
             match op.opcode {
                 $(Opcode::$shift if op.kind == Kind::VectorScalar => {
-                    Value::Vector(array::from_fn(|i| lane(Opcode::$shift, a[i], b[0], Float::Ieee)))
+                    Value::Vector(lanes(|i| lane(Opcode::$shift, a[i], b[0], Float::Ieee)))
                 })*
                 $(Opcode::$arithmetic => {
-                    Value::Vector(array::from_fn(|i| lane(Opcode::$arithmetic, a[i], b[i], Float::Ieee)))
+                    Value::Vector(lanes(|i| lane(Opcode::$arithmetic, a[i], b[i], Float::Ieee)))
                 })*
                 $(Opcode::$compare => Value::Scalar(mask(|i| lane(Opcode::$compare, a[i], b[i], Float::Ieee))),)*
-                Opcode::Shuffle => Value::Vector(b.map(|index| a[index as usize % LANES])),
+                Opcode::Shuffle => Value::Vector(lanes(|i| a[b[i] as usize % LANES])),
                 Opcode::GetLane => Value::Scalar(a[b[LANES - 1] as usize % LANES]),
                 _ => any_vector(op.opcode, a, b, float),
             }
@@ -148,6 +147,16 @@ pub fn vector(thread: &Thread, op: &Op, float: Float) -> Value {
     )
 }
 
+/// Unlike `array::from_fn`, this is always inlined.
+#[inline(always)]
+fn lanes(value: impl Fn(usize) -> u32) -> Lanes {
+    let mut lanes = [0; LANES];
+    for (index, lane) in lanes.iter_mut().enumerate() {
+        *lane = value(index);
+    }
+    lanes
+}
+
 #[inline(always)]
 fn mask(truth: impl Fn(usize) -> u32) -> u32 {
     (0..LANES).fold(0, |mask, lane| mask | truth(lane) & 1 << lane)
@@ -156,10 +165,10 @@ fn mask(truth: impl Fn(usize) -> u32) -> u32 {
 /// The general case, for operations that gain nothing from a copy of their own.
 #[inline(never)]
 fn any_vector(opcode: Opcode, a: &Lanes, b: &Lanes, float: Float) -> Value {
-    let lanes: Lanes = array::from_fn(|i| lane(opcode, a[i], b[i], float));
+    let results = lanes(|i| lane(opcode, a[i], b[i], float));
     if opcode.is(Properties::COMPARE) {
-        Value::Scalar(mask(|i| lanes[i]))
+        Value::Scalar(mask(|i| results[i]))
     } else {
-        Value::Vector(lanes)
+        Value::Vector(results)
     }
 }

@@ -116,6 +116,45 @@ pub(super) fn execute<P: Port, O: Observer>(
     flow
 }
 
+/// What [`execute`] does, unobserved, with an instruction that [is plain](Op::is_plain). Says
+/// whether it jumps.
+#[inline(always)]
+pub(super) fn execute_plain(state: &mut State, id: usize, op: &Op) -> bool {
+    let thread = &mut state.threads[id];
+    let (counters, next) = (&mut state.cores[thread.core].counters, thread.pc.wrapping_add(4));
+    counters.add(Event::Retired, 1);
+    thread.retired += 1;
+    state.retired += 1;
+    if op.kind == Kind::Scalar {
+        thread.scalars[usize::from(op.data)] = alu::scalar(thread, op, state.float);
+    } else if op.kind == Kind::Branch {
+        let (event, target) = branch_target(thread, op);
+        counters.add(event, 1);
+        if matches!(op.opcode, Opcode::Call | Opcode::CallRegister) {
+            thread.scalars[usize::from(Scalar::RA.number())] = next;
+        }
+        thread.pc = target.unwrap_or(next);
+        return target.is_some();
+    } else {
+        arithmetic(thread, op, state.float);
+    }
+    thread.pc = next;
+    false
+}
+
+/// What a branch counts as, and where it goes if it is taken.
+#[inline(always)]
+fn branch_target(thread: &Thread, op: &Op) -> (Event, Option<u32>) {
+    let (register, relative) =
+        (thread.scalars[usize::from(op.first)], thread.pc.wrapping_add(op.immediate));
+    match (op.opcode, register == 0) {
+        (Opcode::Bz, true) | (Opcode::Bnz, false) => (Event::BranchTaken, Some(relative)),
+        (Opcode::Bz | Opcode::Bnz, _) => (Event::BranchNotTaken, None),
+        (Opcode::B | Opcode::Call, _) => (Event::Jump, Some(relative)),
+        _ => (Event::Jump, Some(register)),
+    }
+}
+
 /// The physical address of thread `id`'s instruction at `pc`, or what runs in its place.
 #[inline(always)]
 pub(super) fn locate_instruction(state: &mut State, id: usize, pc: u32) -> Result<u32, Op> {
@@ -156,11 +195,11 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
                 }
                 self.write_scalar(op.data, value);
             }
-            Kind::VectorScalar | Kind::VectorVector => self.vector_arithmetic(),
+            Kind::VectorScalar | Kind::VectorVector => self.reborrow().vector_arithmetic(),
             Kind::Nop => {}
             Kind::Branch => return Ok(self.branch()),
             Kind::Access => return self.access(),
-            Kind::Control => return self.control(),
+            Kind::Control => return self.reborrow().control(),
             Kind::Trap(kind) => {
                 let trap = Trap::new(kind, Access::Fetch, self.site.pc);
                 return Err(Abort::Trap(Trap { syscall: op.immediate as u16 & 0x7fff, ..trap }));
@@ -170,6 +209,18 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
             }
         }
         Ok(Flow::Next)
+    }
+
+    /// A copy for a function that is not inlined, so that the original can stay in registers.
+    #[inline(always)]
+    fn reborrow(&mut self) -> Step<'_, P, O> {
+        Step {
+            state: self.state,
+            op: self.op,
+            site: self.site,
+            port: self.port,
+            observer: self.observer,
+        }
     }
 
     #[inline(always)]
@@ -196,14 +247,19 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     #[inline(always)]
     fn write_scalar(&mut self, number: u8, value: u32) {
         self.thread_mut().scalars[usize::from(number)] = value;
-        self.observer.effect(self.site, Effect::Scalar(Scalar::new(number % 32), value));
+        if O::ACTIVE {
+            self.observer.effect(self.site, Effect::Scalar(Scalar::new(number % 32), value));
+        }
     }
 
     #[inline(always)]
     fn write_vector(&mut self, mask: u32, values: &Lanes) {
         let number = self.op.data % 32;
         blend(&mut self.thread_mut().vectors[usize::from(number)], values, mask);
-        self.observer.effect(self.site, Effect::Vector(Vector::new(number), mask as u16, values));
+        if O::ACTIVE {
+            self.observer
+                .effect(self.site, Effect::Vector(Vector::new(number), mask as u16, values));
+        }
     }
 
     #[inline(never)]
@@ -216,21 +272,12 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
 
     #[inline(always)]
     fn branch(&mut self) -> Flow {
-        let (pc, register) = (self.site.pc, self.scalar(self.op.first));
-        let relative = pc.wrapping_add(self.op.immediate);
-        let (event, target) = match (self.op.opcode, register == 0) {
-            (Opcode::Bz, true) | (Opcode::Bnz, false) => (Event::BranchTaken, relative),
-            (Opcode::Bz | Opcode::Bnz, _) => {
-                self.count(Event::BranchNotTaken);
-                return Flow::Next;
-            }
-            (Opcode::B | Opcode::Call, _) => (Event::Jump, relative),
-            _ => (Event::Jump, register),
-        };
-        if matches!(self.op.opcode, Opcode::Call | Opcode::CallRegister) {
-            self.write_scalar(Scalar::RA.number(), pc.wrapping_add(4));
-        }
+        let (event, target) = branch_target(self.thread(), self.op);
         self.count(event);
+        let Some(target) = target else { return Flow::Next };
+        if matches!(self.op.opcode, Opcode::Call | Opcode::CallRegister) {
+            self.write_scalar(Scalar::RA.number(), self.site.pc.wrapping_add(4));
+        }
         self.thread_mut().pc = target;
         Flow::Jump
     }

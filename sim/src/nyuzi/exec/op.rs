@@ -3,7 +3,7 @@
 //! An [`Op`] has no optional parts. An absent register names a constant slot after the real ones,
 //! so a second operand is always `scalars[second] + immediate` and a mask always `scalars[mask]`.
 
-use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Register};
+use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Register, Scalar};
 
 use crate::nyuzi::trap::TrapKind;
 
@@ -57,6 +57,21 @@ impl Op {
 
     pub const fn trap(kind: TrapKind) -> Self {
         Self::failed(Kind::Trap(kind), 0)
+    }
+
+    /// Whether it is arithmetic or a branch, and needs no check: for the stack's limit, or for the
+    /// loop in which a suspended thread parks.
+    pub fn is_plain(&self) -> bool {
+        match self.kind {
+            Kind::Scalar => self.data != Scalar::SP.number(),
+            Kind::Branch => !self.is_endless(),
+            kind => matches!(kind, Kind::VectorScalar | Kind::VectorVector),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_endless(&self) -> bool {
+        self.opcode == Opcode::B && self.immediate == 0
     }
 
     pub fn decode(word: u32) -> Self {

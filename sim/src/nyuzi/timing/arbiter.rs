@@ -7,12 +7,22 @@ pub struct Arbiter {
 }
 
 impl Arbiter {
-    /// The winner among `requests`, which must not be 0. The pointer moves past it.
+    /// The winner among `requests`, which must not be 0.
+    #[inline(always)]
+    pub fn winner(self, requests: impl Into<u64>) -> usize {
+        ((self.pointer + requests.into().rotate_right(self.pointer).trailing_zeros()) % 64) as usize
+    }
+
+    #[inline(always)]
+    pub fn move_past(&mut self, winner: usize) {
+        self.pointer = winner as u32 + 1;
+    }
+
+    /// Gives the winner, and moves past it.
     #[inline(always)]
     pub fn grant(&mut self, requests: impl Into<u64>) -> usize {
-        let winner = ((self.pointer + requests.into().rotate_right(self.pointer).trailing_zeros())
-            % 64) as usize;
-        self.pointer = winner as u32 + 1;
+        let winner = self.winner(requests);
+        self.move_past(winner);
         winner
     }
 }

@@ -46,11 +46,13 @@ impl Bus {
         }
     }
 
+    #[inline(always)]
     pub fn is_almost_full(&self) -> bool {
         self.fills.len().max(self.writebacks.len()) >= self.almost_full
     }
 
     /// The next cycle in which [`tick`](Self::tick) has something to do.
+    #[inline(always)]
     pub fn next_event(&self) -> u64 {
         match self.current {
             Some((_, end)) => end,

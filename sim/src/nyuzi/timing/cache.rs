@@ -11,6 +11,8 @@ pub type Slot = usize;
 
 pub struct Tags {
     lines: Vec<u32>,
+    /// For each set, a line that another hit would not move in the order of replacement, and its slot.
+    settled: Vec<(u32, u32)>,
     trees: Trees,
     /// What takes the place of the trees, if anything.
     policy: Option<Box<dyn Replace>>,
@@ -22,6 +24,7 @@ impl Tags {
     pub fn new(cache: &Cache, seed: u32) -> Self {
         Self {
             lines: vec![NO_LINE; (cache.sets * cache.ways) as usize],
+            settled: vec![(NO_LINE, 0); cache.sets as usize],
             trees: Trees::new(cache),
             policy: replacement::build(cache, seed),
             set_mask: cache.sets - 1,
@@ -50,6 +53,36 @@ impl Tags {
         Some(first + way)
     }
 
+    /// Finds `line`, and tells the replacement policy if that `counts` as a use.
+    #[inline(always)]
+    pub fn look_up(&mut self, line: u32, counts: bool) -> Option<Slot> {
+        match self.settled[self.set(line)] {
+            (settled, slot) if settled == line => Some(slot as Slot),
+            _ if counts => self.find_and_touch(line),
+            _ => self.find(line),
+        }
+    }
+
+    #[inline(never)]
+    fn find_and_touch(&mut self, line: u32) -> Option<Slot> {
+        let slot = self.find(line)?;
+        let (set, way) = (self.set(line), slot & (self.ways() - 1));
+        match &mut self.policy {
+            None => {
+                self.trees.touch(set, way);
+                let is_settled = self.trees.is_settled(set, way);
+                self.settled[set] = (if is_settled { line } else { NO_LINE }, slot as u32);
+            }
+            Some(policy) => policy.touch(set, way),
+        }
+        Some(slot)
+    }
+
+    #[inline(always)]
+    fn set(&self, line: u32) -> usize {
+        (line & self.set_mask) as usize
+    }
+
     #[inline(always)]
     pub fn line_in(&self, slot: Slot) -> u32 {
         self.lines[slot]
@@ -57,32 +90,24 @@ impl Tags {
 
     pub fn put(&mut self, slot: Slot, line: u32) {
         self.lines[slot] = line;
+        self.settled[slot >> self.way_bits].0 = NO_LINE;
     }
 
     /// The way that the next fill of the set of `line` takes.
     pub fn victim_way(&self, line: u32) -> usize {
-        self.policy.as_deref().unwrap_or(&self.trees).victim((line & self.set_mask) as usize)
+        self.policy.as_deref().unwrap_or(&self.trees).victim(self.set(line))
     }
 
     /// Chooses the victim for `line`, which counts as a fill. The caller puts the line there.
     pub fn claim_victim(&mut self, line: u32) -> Slot {
-        let (set, way) = ((line & self.set_mask) as usize, self.victim_way(line));
+        let (set, way) = (self.set(line), self.victim_way(line));
+        self.settled[set].0 = NO_LINE;
         self.policy.as_deref_mut().unwrap_or(&mut self.trees).fill(set, way);
         self.slot(line, way)
     }
 
-    #[inline(always)]
-    pub fn touch(&mut self, slot: Slot) {
-        let (set, way) = (slot >> self.way_bits, slot & (self.ways() - 1));
-        match &mut self.policy {
-            None => self.trees.touch(set, way),
-            Some(policy) => policy.touch(set, way),
-        }
-    }
-
     pub fn clear_set(&mut self, line: u32) {
-        let (first, ways) = (self.slot(line, 0), self.ways());
-        self.lines[first..first + ways].fill(NO_LINE);
+        (0..self.ways()).for_each(|way| self.put(self.slot(line, way), NO_LINE));
     }
 }
 
@@ -116,7 +141,8 @@ mod tests {
         for (policy, expected) in [(Lru, [1, 2, 3, 0]), (Fifo, [0, 1, 2, 3])] {
             let mut tags = one_set(policy, 4);
             fills(&mut tags, 4);
-            tags.touch(0);
+            tags.put(0, 7);
+            assert_eq!(tags.look_up(7, true), Some(0));
             assert_eq!(fills(&mut tags, 4), expected);
         }
     }

@@ -51,6 +51,8 @@ pub struct DataSide {
     load_sync_pending: u32,
     /// The threads between the passes of a `store_sync` or device access.
     pub answer_pending: u32,
+    /// Its request whose response the core acts on at the end of this cycle.
+    pub arriving: Option<Request>,
     may_starve: bool,
     /// A line with a thread's own queued bytes in it.
     forwarded: Lanes,
@@ -70,6 +72,7 @@ impl DataSide {
             store_waiters: 0,
             load_sync_pending: 0,
             answer_pending: 0,
+            arriving: None,
             may_starve: config.may_starve(&config.l1d),
             forwarded: [0; _],
         }
@@ -79,6 +82,18 @@ impl DataSide {
     #[inline(always)]
     pub fn uninterruptible(&self) -> u32 {
         self.load_sync_pending | self.answer_pending
+    }
+
+    /// The entries that wait for L2, of all queues together.
+    #[inline(always)]
+    pub fn unsent_to_l2(&self) -> u32 {
+        self.misses.unsent.entries | self.unsent_stores.entries | self.prefetches.unsent
+    }
+
+    /// Whether anything waits for L2 or for the I/O bus.
+    #[inline(always)]
+    pub fn has_request(&self) -> bool {
+        self.unsent_to_l2() | self.unsent_device_accesses.entries != 0
     }
 
     /// The request in the store queue's `entry`.
@@ -139,8 +154,6 @@ pub struct TimedPort<'a> {
     data: &'a mut DataSide,
     core: usize,
     index: usize,
-    /// The response that this core acts on at the end of this cycle.
-    response: Option<&'a Response>,
     /// Set when a refused thread must also wait to be woken.
     pub blocks: bool,
     /// What a rollback is charged to.
@@ -149,13 +162,8 @@ pub struct TimedPort<'a> {
 
 impl<'a> TimedPort<'a> {
     #[inline(always)]
-    pub fn new(
-        data: &'a mut DataSide,
-        core: usize,
-        index: usize,
-        response: Option<&'a Response>,
-    ) -> Self {
-        Self { data, core, index, response, blocks: false, refusal: Cause::Branch }
+    pub fn new(data: &'a mut DataSide, core: usize, index: usize) -> Self {
+        Self { data, core, index, blocks: false, refusal: Cause::Branch }
     }
 
     #[inline(never)]
@@ -183,10 +191,8 @@ impl<'a> TimedPort<'a> {
         let own = &self.data.threads[self.index];
         own.queued.is_none()
             || own.backlog.is_empty()
-                && self.response.is_some_and(|Response { request, .. }| {
-                    usize::from(request.entry) == self.index
-                        && request.kind != RequestKind::Fetch
-                        && !request.kind.is_load()
+                && self.data.arriving.is_some_and(|request| {
+                    usize::from(request.entry) == self.index && !request.kind.is_load()
                 })
     }
 
@@ -205,7 +211,11 @@ impl<'a> TimedPort<'a> {
 }
 
 impl Port for TimedPort<'_> {
+    #[inline(always)]
     fn answer(&mut self) -> Option<u32> {
+        if self.data.answer_pending >> self.index & 1 == 0 {
+            return None;
+        }
         let answer = self.entries().answer.take()?;
         self.data.answer_pending &= !(1 << self.index);
         Some(answer)
@@ -216,27 +226,23 @@ impl Port for TimedPort<'_> {
         let thread = u32::from(sync) << self.index;
         let first_pass = thread & !self.data.load_sync_pending != 0;
         self.data.load_sync_pending ^= thread;
-        let request = self.response.map(|response| response.request);
-        let fill = request.filter(|it| it.kind.is_load());
+        let is_filling = matches!(&self.data.arriving, Some(it) if it.kind.is_load());
         if self.data.prefetcher.is_some() && !sync {
             self.prefetch(state, line);
         }
         let awaited = self.data.may_starve && self.entries().awaited_line.take() == Some(line);
-        match self.data.tags.find(line) {
-            Some(slot) if !first_pass && fill.is_none() => self.data.tags.touch(slot),
-            hit if !first_pass && (hit.is_some() || awaited) => {}
-            _ => {
-                self.count(state, Event::LoadMiss);
-                let installing = fill.or(request.filter(|it| it.kind.is_store()));
-                self.blocks = sync || installing.is_none_or(|it| it.line != line);
-                self.refusal = if sync { Cause::Sync } else { Cause::LoadMiss };
-                self.entries().misses += 1;
-                if self.blocks && (sync || !self.data.prefetches.join(self.index, line)) {
-                    self.data.misses.add(self.index, line, sync);
-                }
-                self.entries().awaited_line = Some(line);
-                return None;
+        // A fill has the replacement bits to itself.
+        if first_pass || self.data.tags.look_up(line, !is_filling).is_none() && !awaited {
+            self.count(state, Event::LoadMiss);
+            let installing = self.data.arriving.filter(|it| is_filling || it.kind.is_store());
+            self.blocks = sync || installing.is_none_or(|it| it.line != line);
+            self.refusal = if sync { Cause::Sync } else { Cause::LoadMiss };
+            self.entries().misses += 1;
+            if self.blocks && (sync || !self.data.prefetches.join(self.index, line)) {
+                self.data.misses.add(self.index, line, sync);
             }
+            self.entries().awaited_line = Some(line);
+            return None;
         }
         self.count(state, Event::LoadHit);
         self.entries().hits += 1;

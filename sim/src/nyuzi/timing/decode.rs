@@ -11,8 +11,9 @@ use crate::nyuzi::exec::{Kind, Op, Predecoded};
 /// A set of registers: bit n for `sn`, and bit 32 + n for `vn`.
 type Registers = u64;
 
-/// The scoreboard's slots: one for each position in [`Registers`], and the two below.
-pub const REGISTER_SLOTS: usize = 128;
+/// The scoreboard's slots: one for each position in [`Registers`], the two below, and enough more
+/// that a `u8` needs no check.
+pub const REGISTER_SLOTS: usize = 256;
 /// Stands for an absent source, and is never written.
 const NO_SOURCE: u8 = 64;
 /// Stands for an absent destination, and is never read.
@@ -28,6 +29,7 @@ pub enum Unit {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub struct Decoded {
     pub op: Op,
     /// The slots that must be free, the destination's included. No form names more.
@@ -37,6 +39,8 @@ pub struct Decoded {
     pub per_lane: bool,
     pub is_vector: bool,
     pub uses_itlb: bool,
+    /// See [`Op::is_plain`].
+    pub is_plain: bool,
 }
 
 impl Decoded {
@@ -50,12 +54,13 @@ impl Decoded {
             per_lane: false,
             is_vector: false,
             uses_itlb: false,
+            is_plain: false,
         }
     }
 
     #[inline(always)]
     pub fn destination(&self) -> usize {
-        usize::from(self.destination) % REGISTER_SLOTS
+        self.destination.into()
     }
 }
 
@@ -88,6 +93,7 @@ impl Predecoded for Decoded {
             is_vector: instruction
                 .operands()
                 .any(|it| matches!(it, Operand::Register(Register::Vector(_)))),
+            is_plain: op.is_plain(),
             uses_itlb: matches!(
                 op.opcode,
                 Opcode::ITlbInsert | Opcode::TlbInval | Opcode::TlbInvalAll

@@ -4,91 +4,108 @@
 //! F  thread chosen     F+1  hit or miss     F+2  decode     F+3  enters     F+4  can issue
 //! ```
 //!
-//! An instruction is put in its thread's ring as soon as it hits, and stays there until it has
-//! executed. The stages after that only decide when it starts to count as part of the FIFO.
+//! A word is put in its thread's FIFO as soon as it hits, with the cycle from which it can issue.
+//! The stages after that only decide when it starts to take up room.
 
 use trilane_isa::nyuzi::Opcode;
 
-use super::arbiter::{Arbiter, bits};
-use super::cache::{NO_LINE, Slot, Tags};
+use super::arbiter::Arbiter;
+use super::cache::{NO_LINE, Tags};
 use super::decode::Decoded;
-use super::issue::Readiness;
 use super::policy::predictor::{self, Predict};
 use super::queues::MissQueue;
-use crate::nyuzi::exec::{DecodeCache, Op, locate_instruction};
+use crate::nyuzi::exec::{DecodeCache, Kind, Op, locate_instruction};
 use crate::nyuzi::memory::{Memory, line_of, word_in_line};
-use crate::nyuzi::state::State;
+use crate::nyuzi::state::{State, Thread};
 use crate::nyuzi::stats::Event;
+use crate::nyuzi::trap::Flags;
 use crate::nyuzi::{Config, Lanes, Observer, Stage, TrapKind};
 
 /// The cycles from a fetch to its issue, at the least. A thread stops fetching while its FIFO has
 /// less room than this, since the instructions on their way are not counted.
 const STAGES: u32 = 4;
-/// Room for the deepest FIFO, and for the instructions between issue and execution.
+/// Room for the deepest FIFO.
 const RING: usize = 32;
+/// The most threads in a core.
+const THREADS: usize = u32::BITS as usize;
+/// Stands for the address of a fetch that failed. Its line is in no cache.
+const NOWHERE: u32 = u32::MAX;
 
-/// An instruction from its fetch to its execution.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub decoded: Decoded,
-    /// The first cycle in which the front end lets it issue.
-    pub available: u64,
-    /// The first in which its registers do; known once it is the head.
-    pub operands: Readiness,
+/// What the front end says of an instruction, besides its word.
+#[derive(Clone, Copy, Default)]
+#[repr(align(8))]
+pub struct Remarks {
+    /// What runs in its place, with the word as its immediate.
+    failure: Option<Kind>,
     /// Whether its thread has just waited for L1I.
     pub missed: bool,
     /// Whether fetching went on at its target.
     pub predicted: bool,
     /// What the predictor wants back when it executes.
     pub note: u32,
+    /// With no padding, this is cleared and copied as one host word.
+    _filler: u8,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Fetched {
+    word: u32,
+    address: u32,
+    /// The first cycle in which the front end lets it issue.
+    pub available: u64,
+    pub remarks: Remarks,
+}
+
+impl Fetched {
+    #[inline(always)]
+    pub fn decode_into(&self, decoded: &mut Decoded, cache: &mut DecodeCache<Decoded>) {
+        match self.remarks.failure {
+            None => *decoded = *cache.get(self.address, self.word),
+            Some(kind) => fail(decoded, kind, self.word),
+        }
+    }
+}
+
+#[cold]
+fn fail(decoded: &mut Decoded, kind: Kind, immediate: u32) {
+    *decoded = Decoded::inert(Op::failed(kind, immediate));
+}
+
+#[derive(Clone)]
 pub struct Fifo {
-    ring: [Entry; RING],
-    /// The next to issue, the first that has not entered, and the first free place. They wrap.
-    head: u8,
-    entered: u8,
-    tail: u8,
-    pc: u32,
-    /// The slot of the latest hit, where the next is likely to be.
-    recent: Slot,
+    ring: [Fetched; RING],
+    /// The next to issue, and the first free place. They wrap.
+    head: u32,
+    tail: u32,
+    /// For the next instruction that hits.
+    remarks: Remarks,
+    pub hits: u64,
+    pub misses: u64,
     /// See [`Config::may_starve`].
     awaited_line: u32,
-    missed: bool,
-}
-
-impl Fifo {
-    #[inline(always)]
-    pub fn head(&self) -> u8 {
-        self.head
-    }
-
-    #[inline(always)]
-    pub fn get(&self, place: u8) -> &Entry {
-        &self.ring[usize::from(place) % RING]
-    }
-
-    #[inline(always)]
-    pub fn head_mut(&mut self) -> &mut Entry {
-        &mut self.ring[usize::from(self.head) % RING]
-    }
 }
 
 pub struct FrontEnd {
     pub fifos: Vec<Fifo>,
     pub misses: MissQueue,
-    /// Each thread's hits and misses.
-    pub counts: [(u64, u64); 32],
+    /// The line that is installed at the end of this cycle, or [`NO_LINE`].
+    pub filling: u32,
+    /// For each thread, where it fetches next, and how many more may enter before it stops.
+    pcs: [u32; THREADS],
+    room: [i8; THREADS],
+    empty_room: i8,
     /// Masks of threads.
-    pub nonempty: u32,
     full: u32,
     pub waiting: u32,
+    /// The threads whose pc may not be the physical address of a word.
+    translating: u32,
     /// The thread in each of the stages F+1, F+2 and F+3, as a mask.
     looking_up: u32,
     decoding: u32,
     entering: u32,
-    /// The physical address of the fetch at F+1.
-    address: Result<u32, Op>,
+    /// The physical address of the fetch at F+1, or [`NOWHERE`] and what runs in its place.
+    address: u32,
+    failure: Option<Op>,
     arbiter: Arbiter,
     tags: Tags,
     /// The cache has its own copy of the code, since stores do not update it.
@@ -97,54 +114,54 @@ pub struct FrontEnd {
     pub predictor: Option<Box<dyn Predict>>,
     /// The cycles from a fetch to its issue.
     pub latency: u64,
-    /// A thread fetches while its FIFO holds no more than this.
-    threshold: u8,
     core: usize,
     first_thread: usize,
 }
 
+/// The thread in a mask of one.
+#[inline(always)]
+pub fn index_of(thread: u32) -> usize {
+    thread.trailing_zeros() as usize % THREADS
+}
+
 impl FrontEnd {
-    pub fn new(config: &Config, state: &State, core: usize) -> Self {
-        let (tags, threads) = (Tags::new(&config.l1i, config.seed), state.threads_per_core);
-        let nothing = Entry {
-            decoded: Decoded::inert(Op::decode(0)),
-            available: 0,
-            operands: Readiness::default(),
-            missed: false,
-            predicted: false,
-            note: 0,
-        };
-        let fifo = |index: usize| Fifo {
-            ring: [nothing; RING],
-            missed: false,
+    pub fn new(config: &Config, threads: &[Thread], core: usize) -> Self {
+        let tags = Tags::new(&config.l1i, config.seed);
+        let fifo = Fifo {
+            ring: [Fetched::default(); _],
             head: 0,
-            entered: 0,
             tail: 0,
-            pc: state.threads[core * threads + index].pc(),
-            recent: 0,
+            remarks: Remarks::default(),
+            hits: 0,
+            misses: 0,
             awaited_line: NO_LINE,
         };
-        Self {
-            fifos: (0..threads).map(fifo).collect(),
-            misses: MissQueue::new(threads),
-            counts: [(0, 0); _],
-            nonempty: 0,
+        let mut front = Self {
+            fifos: vec![fifo; threads.len()],
+            misses: MissQueue::new(threads.len()),
+            filling: NO_LINE,
+            pcs: [0; _],
+            room: [0; _],
+            empty_room: (config.queue.fetch - STAGES) as i8,
             full: 0,
             waiting: 0,
+            translating: 0,
             looking_up: 0,
             decoding: 0,
             entering: 0,
-            address: Ok(0),
+            address: 0,
+            failure: None,
             arbiter: Arbiter::default(),
             lines: vec![[0; _]; tags.slots()],
             tags,
             may_starve: config.may_starve(&config.l1i),
             predictor: predictor::build(config),
             latency: config.l1i.latency.into(),
-            threshold: (config.queue.fetch - STAGES) as u8,
             core,
-            first_thread: core * threads,
-        }
+            first_thread: core * threads.len(),
+        };
+        threads.iter().enumerate().for_each(|(index, thread)| front.restart(index, thread));
+        front
     }
 
     /// The threads among `enabled` that ask to fetch.
@@ -159,142 +176,166 @@ impl FrontEnd {
         self.looking_up | self.decoding | self.entering
     }
 
-    /// Empties the FIFO and the stages of thread `index`, which then fetches from `pc`.
+    /// Empties the FIFO and the stages of thread `index`, which then fetches from its pc.
     #[inline(always)]
-    pub fn restart(&mut self, index: usize, pc: u32) {
+    pub fn restart(&mut self, index: usize, thread: &Thread) {
         let fifo = &mut self.fifos[index];
-        (fifo.entered, fifo.tail, fifo.pc) = (fifo.head, fifo.head, pc);
-        for mask in [&mut self.nonempty, &mut self.full, &mut self.decoding, &mut self.entering] {
+        fifo.tail = fifo.head;
+        (self.pcs[index % THREADS], self.room[index % THREADS]) = (thread.pc, self.empty_room);
+        for mask in [&mut self.full, &mut self.decoding, &mut self.entering, &mut self.translating]
+        {
             *mask &= !(1 << index);
         }
-    }
-
-    /// Takes the head off the FIFO of thread `index`.
-    #[inline(always)]
-    pub fn pop(&mut self, index: usize) {
-        let fifo = &mut self.fifos[index];
-        fifo.head = fifo.head.wrapping_add(1);
-        let length = fifo.entered.wrapping_sub(fifo.head);
-        self.nonempty &= !(u32::from(length == 0) << index);
-        self.full &= !(u32::from(length <= self.threshold) << index);
-    }
-
-    /// Makes the instruction at F+2 raise an interrupt, if its thread is among `threads`.
-    #[inline(always)]
-    pub fn interrupt(&mut self, threads: u32) {
-        for index in bits(self.decoding & threads) {
-            let fifo = &mut self.fifos[index];
-            let entry = &mut fifo.ring[usize::from(fifo.tail.wrapping_sub(1)) % RING];
-            (entry.decoded, entry.predicted) =
-                (Decoded::inert(Op::trap(TrapKind::Interrupt)), false);
+        if thread.flags().contains(Flags::MMU) || !thread.pc.is_multiple_of(4) {
+            self.translate_from_now(index);
         }
+    }
+
+    /// Must be called when thread `index` may have turned its MMU on.
+    pub fn translate_from_now(&mut self, index: usize) {
+        self.translating |= 1 << index;
+    }
+
+    /// Takes the head off the FIFO of thread `index`, and gives the next.
+    #[inline(always)]
+    pub fn pop(&mut self, index: usize) -> Option<&Fetched> {
+        let (fifo, room) = (&mut self.fifos[index], &mut self.room[index % THREADS]);
+        *room += 1;
+        self.full &= !(u32::from(*room >= 0) << index);
+        fifo.head = fifo.head.wrapping_add(1);
+        (fifo.head != fifo.tail).then(|| &fifo.ring[fifo.head as usize % RING])
+    }
+
+    /// Makes the instruction at F+2 raise an interrupt, if its thread is among `threads`. Gives
+    /// thread and instruction if that is a head.
+    pub fn interrupt(&mut self, threads: u32) -> Option<(usize, &Fetched)> {
+        let index = (self.decoding & threads != 0).then(|| index_of(self.decoding))?;
+        let fifo = &mut self.fifos[index];
+        let place = fifo.tail.wrapping_sub(1);
+        let fetched = &mut fifo.ring[place as usize % RING];
+        fetched.remarks.failure = Some(Kind::Trap(TrapKind::Interrupt));
+        (fetched.word, fetched.remarks.predicted) = (0, false);
+        (place == fifo.head).then_some((index, fetched))
     }
 
     /// Moves every stage on, and starts a fetch for one of `requests`. The threads in `restarted` are
-    /// being rolled back, and the line `filling` is being installed.
+    /// being rolled back. An instruction that finds its FIFO empty is shown to `new_head`.
     #[inline(always)]
     pub fn advance(
         &mut self,
         state: &mut State,
-        decoded: &mut DecodeCache<Decoded>,
+        cache: &mut DecodeCache<Decoded>,
         requests: u32,
         restarted: u32,
-        filling: Option<u32>,
         observer: &mut impl Observer,
+        new_head: impl FnOnce(usize, &Fetched, &mut DecodeCache<Decoded>),
     ) {
         if self.entering != 0 {
-            let fifo = &mut self.fifos[self.entering.trailing_zeros() as usize];
-            fifo.entered = fifo.entered.wrapping_add(1);
-            self.nonempty |= self.entering;
-            self.full |=
-                self.entering * u32::from(fifo.entered.wrapping_sub(fifo.head) > self.threshold);
+            let room = &mut self.room[index_of(self.entering)];
+            *room -= 1;
+            self.full |= self.entering * u32::from(*room < 0);
         }
-        self.entering = std::mem::take(&mut self.decoding);
-        let mut wasted = restarted;
-        if self.looking_up != 0 {
-            let thread = std::mem::take(&mut self.looking_up);
-            if self.look_up(state, decoded, thread, thread & restarted != 0, filling) {
-                self.decoding = thread;
-                wasted |= self.pass_on(thread, state.clock, observer);
-            } else {
-                wasted |= thread;
+        let (thread, mut wasted) = (self.looking_up, restarted);
+        (self.entering, self.decoding) = (self.decoding, 0);
+        if thread != 0 {
+            let (index, squashed) = (index_of(thread), thread & restarted != 0);
+            match self.look_up(state, index, squashed) {
+                Some(word) if !squashed => {
+                    self.decoding = thread;
+                    // A predicted target comes too late for a fetch in this cycle.
+                    if self.keep(index, word, state.clock, cache, observer, new_head) {
+                        wasted |= thread;
+                    }
+                }
+                _ => wasted |= thread,
             }
         }
+        self.looking_up = 0;
         if requests != 0 {
-            let index = self.arbiter.grant(requests);
-            self.looking_up = 1 << index & !wasted;
-            if self.looking_up != 0 {
-                let pc = self.fifos[index].pc;
-                self.address = locate_instruction(state, self.first_thread + index, pc);
+            let index = self.arbiter.grant(requests) % THREADS;
+            (self.looking_up, self.address) = (1 << index & !wasted, self.pcs[index]);
+            if self.looking_up & self.translating != 0 {
+                self.translate(state, index);
             }
         }
     }
 
-    /// Stage F+1. Says whether an instruction goes on to be decoded.
+    #[cold]
+    fn translate(&mut self, state: &mut State, index: usize) {
+        match locate_instruction(state, self.first_thread + index, self.address) {
+            Ok(address) => self.address = address,
+            Err(failure) => (self.address, self.failure) = (NOWHERE, Some(failure)),
+        }
+    }
+
+    /// Stage F+1. Gives the word that goes on to be decoded.
     #[inline(always)]
-    fn look_up(
+    fn look_up(&mut self, state: &mut State, index: usize, squashed: bool) -> Option<u32> {
+        let line = line_of(self.address);
+        // A fill has the replacement bits to itself.
+        let hit = self.tags.look_up(line, self.filling == NO_LINE);
+        let Some(slot) = hit else { return self.miss(state, index, squashed) };
+        self.fifos[index].hits += 1;
+        Some(self.lines[slot][word_in_line(self.address)])
+    }
+
+    /// Has thread `index` wait for its line, unless its fetch has failed or has lost that line before.
+    #[cold]
+    fn miss(&mut self, state: &mut State, index: usize, squashed: bool) -> Option<u32> {
+        let (fifo, line) = (&mut self.fifos[index], line_of(self.address));
+        let is_outside = self.address >= state.memory.size();
+        let outside = is_outside.then_some(Op::failed(Kind::Unfetchable, self.address));
+        let failure = self.failure.take().or(outside);
+        if squashed {
+            return None;
+        }
+        if let Some(failure) = failure {
+            fifo.remarks.failure = Some(failure.kind);
+            return Some(failure.immediate);
+        }
+        if self.may_starve && fifo.awaited_line == line {
+            fifo.hits += 1;
+            return state.memory.word(self.address);
+        }
+        state.cores[self.core].counters.add(Event::FetchMiss, 1);
+        if self.filling != line {
+            self.misses.add(index, line, false);
+            self.waiting |= 1 << index;
+        }
+        (fifo.awaited_line, fifo.remarks.missed) = (line, true);
+        fifo.misses += 1;
+        None
+    }
+
+    /// Keeps the word that has just hit, and chooses the next address. Says whether that is a
+    /// predicted target.
+    #[inline(always)]
+    fn keep<O: Observer>(
         &mut self,
-        state: &mut State,
-        decoded: &mut DecodeCache<Decoded>,
-        thread: u32,
-        squashed: bool,
-        filling: Option<u32>,
+        index: usize,
+        word: u32,
+        now: u64,
+        cache: &mut DecodeCache<Decoded>,
+        observer: &mut O,
+        new_head: impl FnOnce(usize, &Fetched, &mut DecodeCache<Decoded>),
     ) -> bool {
-        let index = thread.trailing_zeros() as usize;
-        let (fifo, counters) = (&mut self.fifos[index], &mut state.cores[self.core].counters);
-        let place = &mut fifo.ring[usize::from(fifo.tail) % RING].decoded;
-        match self.address {
-            Err(failed) => *place = Decoded::inert(failed),
-            Ok(address) => {
-                let line = line_of(address);
-                let recent = Some(fifo.recent).filter(|&slot| self.tags.line_in(slot) == line);
-                let word = if let Some(slot) = recent.or_else(|| self.tags.find(line)) {
-                    if filling.is_none() {
-                        self.tags.touch(slot);
-                    }
-                    fifo.recent = slot;
-                    self.lines[slot][word_in_line(address)]
-                } else if squashed {
-                    return false;
-                } else if self.may_starve && fifo.awaited_line == line {
-                    state.memory.word(address).unwrap_or_default()
-                } else {
-                    counters.add(Event::FetchMiss, 1);
-                    if filling != Some(line) {
-                        self.misses.add(index, line, false);
-                        self.waiting |= thread;
-                    }
-                    (fifo.awaited_line, fifo.missed) = (line, true);
-                    self.counts[index].1 += 1;
-                    return false;
-                };
-                counters.add(Event::FetchHit, 1);
-                self.counts[index].0 += 1;
-                *place = *decoded.get(address, word);
-            }
+        let (fifo, next_pc) = (&mut self.fifos[index], &mut self.pcs[index]);
+        let (place, pc) = (fifo.tail, *next_pc);
+        (fifo.tail, *next_pc) = (place.wrapping_add(1), pc.wrapping_add(4));
+        let (available, remarks) = (now - 1 + self.latency, std::mem::take(&mut fifo.remarks));
+        let fetched = &mut fifo.ring[place as usize % RING];
+        *fetched = Fetched { word, address: self.address, available, remarks };
+        if O::ACTIVE {
+            let word = if remarks.failure.is_none() { word } else { 0 };
+            observer.stage(self.first_thread + index, now, Stage::Fetched { pc, word });
         }
-        !squashed
-    }
-
-    /// Keeps the instruction that has just hit, and chooses the next address. Gives `thread` back if
-    /// that is a predicted target, which comes too late for a fetch in this cycle.
-    #[inline(always)]
-    fn pass_on(&mut self, thread: u32, now: u64, observer: &mut impl Observer) -> u32 {
-        let index = thread.trailing_zeros() as usize;
-        let fifo = &mut self.fifos[index];
-        let (entry, pc) = (&mut fifo.ring[usize::from(fifo.tail) % RING], fifo.pc);
-        let (op, target) = (&entry.decoded.op, pc.wrapping_add(entry.decoded.op.immediate));
-        observer.stage(self.first_thread + index, now, Stage::Fetched { pc, word: op.word });
-        (entry.predicted, entry.note) =
-            self.predictor.as_ref().map_or((false, 0), |predictor| match op.opcode {
-                Opcode::Bz | Opcode::Bnz => predictor.predict(index, pc, target),
-                opcode => (matches!(opcode, Opcode::B | Opcode::Call), 0),
-            });
-        (entry.available, entry.missed) =
-            (now - 1 + self.latency, std::mem::take(&mut fifo.missed));
-        fifo.tail = fifo.tail.wrapping_add(1);
-        fifo.pc = if entry.predicted { target } else { pc.wrapping_add(4) };
-        thread * u32::from(entry.predicted)
+        let predicted = self.predictor.as_deref().is_some_and(|predictor| {
+            predict(predictor, index, pc, fetched, cache).map(|target| *next_pc = target).is_some()
+        });
+        if place == fifo.head {
+            new_head(index, fetched, cache);
+        }
+        predicted
     }
 
     /// Installs the line that miss `entry` asked for, and wakes the threads that wait for it.
@@ -308,4 +349,23 @@ impl FrontEnd {
     pub fn invalidate_set(&mut self, line: u32) {
         self.tags.clear_set(line);
     }
+}
+
+/// The target of `fetched`, if it is a branch that is guessed to be taken.
+#[inline(never)]
+fn predict(
+    predictor: &dyn Predict,
+    index: usize,
+    pc: u32,
+    fetched: &mut Fetched,
+    cache: &mut DecodeCache<Decoded>,
+) -> Option<u32> {
+    let remarks = &mut fetched.remarks;
+    let op = remarks.failure.is_none().then(|| cache.get(fetched.address, fetched.word).op)?;
+    let target = pc.wrapping_add(op.immediate);
+    (remarks.predicted, remarks.note) = match op.opcode {
+        Opcode::Bz | Opcode::Bnz => predictor.predict(index, pc, target),
+        opcode => (matches!(opcode, Opcode::B | Opcode::Call), 0),
+    };
+    remarks.predicted.then_some(target)
 }

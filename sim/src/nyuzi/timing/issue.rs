@@ -1,15 +1,16 @@
 //! The issue stage: the scoreboard, the writeback port, and the choice of thread.
 //!
 //! The scoreboard holds the cycle from which each register may be used. So the cycle from which an
-//! instruction can issue is worked out once, when it reaches the head of its FIFO.
+//! instruction can issue is worked out once, when it reaches the head of its FIFO, and its
+//! thread is noted in a calendar for that cycle.
 
 use trilane_isa::nyuzi::LANES;
 
 use super::arbiter::{Arbiter, bits};
 use super::decode::{Decoded, REGISTER_SLOTS, Unit};
-use super::fetch::FrontEnd;
+use super::fetch::{Fetched, FrontEnd, Remarks};
 use super::policy::scheduler::{self, Choose};
-use crate::nyuzi::exec::lane_address;
+use crate::nyuzi::exec::{DecodeCache, Op, lane_address};
 use crate::nyuzi::memory::line_of;
 use crate::nyuzi::{Cause, Config, Thread};
 
@@ -19,9 +20,11 @@ pub const EXECUTE: u64 = 3;
 const RELEASE: u32 = 2;
 /// What forwarding saves: that, and the two stages before execution.
 const BYPASS: u32 = RELEASE + 2;
+/// More cycles than any latency.
+const CALENDAR: usize = 64;
 
 /// A cycle, with the unit that is waited for until then in its low bits.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default)]
 pub struct Readiness(u64);
 
 impl Readiness {
@@ -36,34 +39,51 @@ impl Readiness {
     }
 }
 
-/// An instruction between issue and execution.
-#[derive(Clone, Copy, Default)]
-pub struct Issued {
-    /// Its thread as a mask, or 0 for a bubble.
-    pub thread: u32,
-    /// Its place in that thread's ring.
-    pub place: u8,
+/// An instruction from the head of its FIFO to its execution.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub decoded: Decoded,
+    /// The first cycle in which the front end lets it issue, and the first in which its registers do.
+    pub available: u64,
+    pub operands: Readiness,
+    pub remarks: Remarks,
     /// The first lane of a gather or scatter in this slot, and how many more share it.
     pub lane: u8,
     pub more_lanes: u8,
-    /// Whether it keeps the front end from the ITLB in the cycle before it executes.
-    pub uses_itlb: bool,
+}
+
+impl Default for Entry {
+    fn default() -> Self {
+        let (available, operands, remarks, lane, more_lanes) = Default::default();
+        Self {
+            decoded: Decoded::inert(Op::decode(0)),
+            available,
+            operands,
+            remarks,
+            lane,
+            more_lanes,
+        }
+    }
 }
 
 struct Scoreboard {
-    /// When the head of the FIFO can issue, and the writeback cycle that it needs then, as a mask.
+    head: Entry,
+    /// When the head can issue, and the writeback cycle that it needs then, as a mask.
     ready: u64,
     writeback: u64,
-    /// The next lane to issue of a gather or scatter.
-    lane: u8,
     registers: [Readiness; REGISTER_SLOTS],
 }
 
 pub struct Issue {
     scoreboards: Vec<Scoreboard>,
-    /// The threads whose FIFO has a new head.
-    stale: u32,
-    /// Bit n is set if the writeback port is taken n cycles after the latest issue.
+    /// The slots used.
+    pub count: u64,
+    /// The threads whose head has its operands.
+    ready: u32,
+    /// Those that join them in each cycle, modulo the length, and the last such cycle.
+    calendar: [u32; CALENDAR],
+    last_appointment: u64,
+    /// Bit n is set if the writeback port is taken n cycles after `latest`.
     writebacks: u64,
     latest: u64,
     /// By unit: the cycles from issue to writeback, and to the issue of a dependent instruction.
@@ -88,12 +108,15 @@ impl Issue {
         let scoreboard = |thread: &Thread| Scoreboard {
             ready: 0,
             writeback: 0,
-            lane: thread.lane,
+            head: Entry { lane: thread.lane, ..Entry::default() },
             registers: [Readiness(0); _],
         };
         Self {
             scoreboards: threads.iter().map(scoreboard).collect(),
-            stale: u32::MAX,
+            count: 0,
+            ready: 0,
+            calendar: [0; _],
+            last_appointment: 0,
             writebacks: 0,
             latest: 0,
             to_writeback: latencies.map(|latency| latency - RELEASE),
@@ -109,77 +132,109 @@ impl Issue {
         self.to_writeback[unit as usize]
     }
 
-    /// Issues from one of the `candidates`, if any can. `threads` are the core's.
+    /// The one of the `running` threads that issues in this cycle, if any can.
     #[inline(always)]
-    pub fn tick(
-        &mut self,
-        now: u64,
-        candidates: u32,
-        front: &mut FrontEnd,
-        threads: &[Thread],
-    ) -> Option<Issued> {
-        for index in bits(candidates & self.stale) {
-            self.examine_head(index, front);
-        }
-        self.stale &= !candidates;
-        let taken = self.writebacks >> (now - self.latest).min(63);
-        let ready = bits(candidates).fold(0, |ready, index| {
-            let scoreboard = &self.scoreboards[index];
-            ready
-                | u32::from((scoreboard.ready <= now) & (scoreboard.writeback & taken == 0))
-                    << index
-        });
-        if ready == 0 {
+    pub fn select(&mut self, now: u64, running: u32) -> Option<usize> {
+        self.ready |= std::mem::take(&mut self.calendar[now as usize % CALENDAR]);
+        if self.ready & running == 0 {
             return None;
         }
-        let index = match &mut self.scheduler {
-            None => self.arbiter.grant(ready),
-            Some(scheduler) => scheduler.choose(ready),
-        };
-        let (fifo, scoreboard) = (&front.fifos[index], &mut self.scoreboards[index]);
-        let (place, lane) = (fifo.head(), scoreboard.lane);
-        let head = &fifo.get(place).decoded;
-        let mut issued =
-            Issued { thread: 1 << index, place, lane, more_lanes: 0, uses_itlb: head.uses_itlb };
-        (self.writebacks, self.latest) = (taken | scoreboard.writeback, now);
-        let free = now + u64::from(self.to_dependent[head.unit as usize]);
-        scoreboard.registers[head.destination()] = Readiness(free << 2 | head.unit as u64);
-        if head.per_lane {
-            if self.coalesce {
-                issued.more_lanes = lanes_sharing_a_line(&threads[index], head, lane) - 1;
-            }
-            scoreboard.lane = (lane + 1 + issued.more_lanes) % LANES as u8;
-            if scoreboard.lane != 0 {
-                return Some(issued);
-            }
-        }
-        front.pop(index);
-        self.stale |= issued.thread;
-        Some(issued)
+        self.writebacks >>= (now - std::mem::replace(&mut self.latest, now)).min(63);
+        self.choose(self.ready & running, self.writebacks)
     }
 
+    /// Issues the head of thread `index` into `slot`. Says whether lanes of it remain.
     #[inline(always)]
-    fn examine_head(&mut self, index: usize, front: &mut FrontEnd) {
-        let (head, scoreboard) = (front.fifos[index].head_mut(), &mut self.scoreboards[index]);
-        let register = |slot: u8| scoreboard.registers[usize::from(slot) % REGISTER_SLOTS];
-        head.operands =
-            head.decoded.waits_for.into_iter().map(register).fold(Readiness(0), Ord::max);
+    pub fn issue<'a>(
+        &mut self,
+        index: usize,
+        slot: &mut Entry,
+        front: &mut FrontEnd,
+        cache: &mut DecodeCache<Decoded>,
+        thread: impl FnOnce() -> &'a Thread,
+    ) -> bool {
+        let (now, Scoreboard { head, writeback, registers, .. }) =
+            (self.latest, &mut self.scoreboards[index]);
+        let unit = head.decoded.unit;
+        let free = now + u64::from(self.to_dependent[unit as usize]);
+        registers[head.decoded.destination()] = Readiness(free << 2 | unit as u64);
+        self.writebacks |= *writeback;
+        self.count += 1;
+        *slot = *head;
+        if head.decoded.per_lane {
+            if self.coalesce {
+                slot.more_lanes = lanes_sharing_a_line(thread(), &head.decoded, head.lane) - 1;
+            }
+            head.lane = (head.lane + 1 + slot.more_lanes) % LANES as u8;
+            if head.lane != 0 {
+                return true;
+            }
+        }
+        self.ready &= !(1 << index);
+        if let Some(next) = front.pop(index) {
+            self.take_head(now, index, next, cache);
+        }
+        false
+    }
+
+    /// One of the `ready` threads whose writeback cycle is not `taken`.
+    #[inline(always)]
+    fn choose(&mut self, mut ready: u32, taken: u64) -> Option<usize> {
+        let clashes = |index: usize| self.scoreboards[index].writeback & taken != 0;
+        if let Some(scheduler) = &mut self.scheduler {
+            std::hint::cold_path();
+            let free = bits(ready).filter(|&it| !clashes(it)).fold(0, |free, it| free | 1 << it);
+            return (free != 0).then(|| scheduler.choose(free));
+        }
+        while ready != 0 {
+            let index = self.arbiter.winner(ready);
+            if !clashes(index) {
+                self.arbiter.move_past(index);
+                return Some(index);
+            }
+            ready &= !(1 << index);
+        }
+        None
+    }
+
+    /// Decodes the new head of thread `index`, and works out when after `now` it can issue.
+    #[inline(always)]
+    pub fn take_head(
+        &mut self,
+        now: u64,
+        index: usize,
+        fetched: &Fetched,
+        cache: &mut DecodeCache<Decoded>,
+    ) {
+        let scoreboard = &mut self.scoreboards[index];
+        let head = &mut scoreboard.head;
+        fetched.decode_into(&mut head.decoded, cache);
+        (head.available, head.remarks) = (fetched.available, fetched.remarks);
+        let register = |&slot: &u8| scoreboard.registers[usize::from(slot)].0;
+        let mut operands = head.decoded.waits_for.iter().map(register).fold(0, u64::max);
         if head.decoded.per_lane {
             // Only lane 0 looks at the scoreboard.
-            head.operands.0 =
-                if scoreboard.lane == 0 { head.operands.0 + (self.address_delay << 2) } else { 0 };
+            operands = if head.lane == 0 { operands + (self.address_delay << 2) } else { 0 };
         }
-        scoreboard.ready = head.available.max(head.operands.cycle());
+        head.operands = Readiness(operands);
+        let ready = head.available.max(head.operands.cycle()).max(now + 1);
+        scoreboard.ready = ready;
         scoreboard.writeback = 1 << self.to_writeback[head.decoded.unit as usize];
+        self.calendar[ready as usize % CALENDAR] |= 1 << index;
+        self.last_appointment = self.last_appointment.max(ready);
     }
 
-    /// The first cycle in which one of `candidates` may issue, as far as is known.
+    /// Forgets the head of thread `index`.
     #[inline(always)]
-    pub fn earliest(&self, candidates: u32) -> u64 {
-        if candidates & self.stale != 0 {
-            return 0;
-        }
-        bits(candidates).map(|index| self.scoreboards[index].ready).fold(u64::MAX, u64::min)
+    pub fn withdraw(&mut self, index: usize) {
+        self.calendar[self.scoreboards[index].ready as usize % CALENDAR] &= !(1 << index);
+        self.ready &= !(1 << index);
+    }
+
+    /// Whether the stage needs no tick after `now` while only these threads are `running`.
+    #[inline(always)]
+    pub fn is_idle(&self, now: u64, running: u32) -> bool {
+        now >= self.last_appointment && self.ready & running == 0
     }
 
     /// Frees the destination of an instruction that will not complete.
@@ -190,8 +245,8 @@ impl Issue {
 
     #[inline(always)]
     pub fn restart(&mut self, index: usize, lane: u8) {
-        self.scoreboards[index].lane = lane;
-        self.stale |= 1 << index;
+        self.scoreboards[index].head.lane = lane;
+        self.withdraw(index);
     }
 }
 

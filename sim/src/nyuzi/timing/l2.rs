@@ -13,6 +13,8 @@ use crate::nyuzi::{Config, L2Events, Lanes};
 
 const LOOKUP: u64 = 2;
 const ENQUEUE: u64 = 4;
+/// More cycles than any latency.
+const IN_FLIGHT: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RequestKind {
@@ -78,7 +80,14 @@ struct InFlight {
     pass: Pass,
     fill: Option<Pass>,
     writeback: Option<Writeback>,
-    response: Option<Response>,
+    succeeded: bool,
+    dirty_change: Option<Slot>,
+}
+
+impl InFlight {
+    fn new(request: Request, pass: Pass) -> Self {
+        Self { request, pass, fill: None, writeback: None, succeeded: true, dirty_change: None }
+    }
 }
 
 pub struct L2 {
@@ -87,9 +96,12 @@ pub struct L2 {
     /// What SDRAM holds for each dirty slot, which is what `dinvalidate` goes back to.
     clean_copies: Vec<Lanes>,
     /// By the cycle of acceptance, modulo the length.
-    in_flight: [Option<InFlight>; 64],
-    /// Bit n is set if a request was accepted n cycles ago.
-    ages: u64,
+    in_flight: [InFlight; IN_FLIGHT],
+    /// Bit n is set if a request comes to that stage, and has work there, n cycles after `latest`.
+    lookups: u64,
+    enqueues: u64,
+    responses: u64,
+    latest: u64,
     latency: u64,
     pending_fills: Vec<u32>,
     bus: Bus,
@@ -100,12 +112,16 @@ pub struct L2 {
 impl L2 {
     pub fn new(config: &Config, now: u64) -> Self {
         let tags = Tags::new(&config.l2, config.seed);
+        let nothing = Request { kind: RequestKind::Load, line: NO_LINE, core: 0, entry: 0 };
         Self {
             dirty: vec![false; tags.slots()],
             clean_copies: vec![[0; _]; tags.slots()],
             tags,
-            in_flight: [None; _],
-            ages: 0,
+            in_flight: [InFlight::new(nothing, Pass::First); _],
+            lookups: 0,
+            enqueues: 0,
+            responses: 0,
+            latest: now,
             pending_fills: Vec::new(),
             bus: Bus::new(config, now),
             latency: config.l2.latency.into(),
@@ -119,90 +135,99 @@ impl L2 {
     }
 
     /// The next cycle in which [`tick`](Self::tick) must run, even with no new request.
+    #[inline(always)]
     pub fn next_event(&self) -> u64 {
-        if self.ages != 0 { 0 } else { self.bus.next_event() }
+        match (self.lookups | self.enqueues | self.responses) & !1 {
+            0 => self.bus.next_event(),
+            due => self.bus.next_event().min(self.latest + u64::from(due.trailing_zeros())),
+        }
     }
 
     /// One cycle. Gives this cycle's response, and whether the port is open to the cores.
+    #[inline(always)]
     pub fn tick(&mut self, now: u64, reservations: &mut Reservations) -> (Option<Response>, bool) {
-        self.ages = self.ages << 1 & ((2 << self.latency) - 1);
-        let (ages, slots) = (self.ages, self.in_flight.len() as u64);
-        let aged = |age: u64| (ages >> age & 1 != 0).then(|| ((now - age) % slots) as usize);
-        if let Some(index) = aged(LOOKUP)
-            && let Some(mut flight) = self.in_flight[index]
-        {
-            self.look_up(&mut flight, reservations);
-            self.in_flight[index] = Some(flight);
+        let passed = (now - std::mem::replace(&mut self.latest, now)).min(63);
+        for due in [&mut self.lookups, &mut self.enqueues, &mut self.responses] {
+            *due = (*due & !1) >> passed;
         }
-        if let Some(flight) = aged(ENQUEUE).and_then(|index| self.in_flight[index].as_ref()) {
+        let aged = |age: u64| now.wrapping_sub(age) as usize % IN_FLIGHT;
+        if self.lookups & 1 != 0 {
+            let mut flight = self.in_flight[aged(LOOKUP)];
+            let is_answered = self.look_up(&mut flight, reservations);
+            self.responses |= u64::from(is_answered) << (self.latency - LOOKUP);
+            let needs_bus = flight.fill.is_some() || flight.writeback.is_some();
+            self.enqueues |= u64::from(needs_bus) << (ENQUEUE - LOOKUP);
+            self.in_flight[aged(LOOKUP)] = flight;
+        }
+        if self.enqueues & 1 != 0 {
+            let flight = &self.in_flight[aged(ENQUEUE)];
             self.bus.fills.extend(flight.fill.map(|pass| (flight.request, pass)));
             self.bus.writebacks.extend(flight.writeback);
         }
-        let response =
-            aged(self.latency).and_then(|index| self.in_flight[index].as_ref()?.response);
+        let response = (self.responses & 1 != 0).then(|| {
+            let InFlight { request, pass, succeeded, dirty_change, .. } =
+                self.in_flight[aged(self.latency)];
+            Response { request, succeeded, missed: pass != Pass::First, dirty_change }
+        });
         let has_room = !self.bus.is_almost_full();
-        let replay = self.bus.tick(now);
+        let replay = if now >= self.bus.next_event() { self.bus.tick(now) } else { None };
         if let Some((request, pass)) = replay {
-            self.accept(now, request, pass);
+            self.accept(request, pass);
         }
         (response, has_room && replay.is_none())
     }
 
-    pub fn accept(&mut self, now: u64, request: Request, pass: Pass) {
-        let flight = InFlight { request, pass, fill: None, writeback: None, response: None };
-        self.in_flight[now as usize % self.in_flight.len()] = Some(flight);
-        self.ages |= 1;
+    /// Takes a request in the cycle of the latest tick.
+    #[inline(always)]
+    pub fn accept(&mut self, request: Request, pass: Pass) {
+        self.in_flight[self.latest as usize % IN_FLIGHT] = InFlight::new(request, pass);
+        self.lookups |= 1 << LOOKUP;
     }
 
-    fn look_up(&mut self, flight: &mut InFlight, reservations: &mut Reservations) {
+    /// Says whether this pass gets a response.
+    #[inline(always)]
+    fn look_up(&mut self, flight: &mut InFlight, reservations: &mut Reservations) -> bool {
         let (request, line) = (flight.request, flight.request.line);
-        let mut response = Response {
-            request,
-            succeeded: true,
-            missed: flight.pass != Pass::First,
-            dirty_change: None,
-        };
-        let hit = self.tags.find(line);
         match request.kind {
             RequestKind::InvalidateCode => {}
             RequestKind::InvalidateData => {
-                if let Some(slot) = hit {
+                if let Some(slot) = self.tags.find(line) {
                     self.tags.put(slot, NO_LINE);
-                    response.dirty_change = std::mem::take(&mut self.dirty[slot]).then_some(slot);
+                    flight.dirty_change = std::mem::take(&mut self.dirty[slot]).then_some(slot);
                 }
             }
             RequestKind::Flush => {
-                if flight.pass == Pass::First
-                    && hit.is_some_and(|slot| std::mem::take(&mut self.dirty[slot]))
-                {
+                let hit = self.tags.find(line).filter(|_| flight.pass == Pass::First);
+                if hit.is_some_and(|slot| std::mem::take(&mut self.dirty[slot])) {
                     self.events.l2_writebacks += 1;
                     flight.writeback = Some(Writeback { line, flush: Some(request) });
-                    return;
+                    return false;
                 }
             }
             kind => {
-                let Some(slot) = self.find_or_fill(flight, hit) else { return };
+                let Some(slot) = self.find_or_fill(flight) else { return false };
                 let thread =
                     usize::from(request.core) * self.threads_per_core + usize::from(request.entry);
                 if kind == RequestKind::LoadSync {
                     reservations.take(thread, line);
                 }
                 if kind.is_store() {
-                    response.succeeded =
+                    flight.succeeded =
                         kind != RequestKind::StoreSync || reservations.holds(thread, line);
-                    if response.succeeded {
+                    if flight.succeeded {
                         reservations.cancel(line);
                     }
                     let was_dirty = std::mem::replace(&mut self.dirty[slot], true);
-                    response.dirty_change = (!was_dirty).then_some(slot);
+                    flight.dirty_change = (!was_dirty).then_some(slot);
                 }
             }
         }
-        flight.response = Some(response);
+        true
     }
 
     /// The slot of a load's or store's line, or `None` if it must wait for the bus unit.
-    fn find_or_fill(&mut self, flight: &mut InFlight, hit: Option<Slot>) -> Option<Slot> {
+    #[inline(always)]
+    fn find_or_fill(&mut self, flight: &mut InFlight) -> Option<Slot> {
         let line = flight.request.line;
         if flight.pass == Pass::Fill {
             self.pending_fills.retain(|&pending| pending != line);
@@ -215,11 +240,12 @@ impl L2 {
             self.events.l2_fills += 1;
             return Some(slot);
         }
+        let hit = self.tags.look_up(line, true);
         let total =
             if hit.is_some() { &mut self.events.l2_hits } else { &mut self.events.l2_misses };
         *total += u64::from(flight.pass == Pass::First);
         match hit {
-            Some(slot) => self.tags.touch(slot),
+            Some(_) => {}
             None if self.pending_fills.contains(&line) => flight.fill = Some(Pass::Duplicate),
             None => {
                 self.pending_fills.push(line);

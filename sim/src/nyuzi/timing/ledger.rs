@@ -23,6 +23,18 @@ pub struct Account {
     pub resumes: u64,
 }
 
+impl Account {
+    /// Counts a vector instruction that completed under `mask`.
+    #[inline(always)]
+    pub fn count_lanes(&mut self, mask: u32) {
+        self.stats.vector_instructions += 1;
+        self.stats.active_lanes += match mask as u16 {
+            u16::MAX => 16,
+            some => some.count_ones().into(),
+        };
+    }
+}
+
 #[derive(Clone)]
 pub struct Ledger {
     pub threads: Vec<Account>,
@@ -55,22 +67,24 @@ impl Ledger {
         observer: &mut impl Observer,
     ) {
         let (account, now) = (&mut self.threads[index], site.clock);
-        if account.since == now {
-            return;
-        }
-        let parts = [(account.rollback, account.resumes), front, operands, (Cause::Conflict, now)];
-        for (part, (cause, until)) in parts.into_iter().enumerate() {
-            let end = until.max(account.since).min(now);
-            let cycles = end - account.since;
-            account.stats.stalls[cause] += cycles;
-            if cycles != 0 {
-                let pc = if part == 0 { account.rollback_pc } else { site.pc };
-                observer.spent(Site { pc, clock: account.since, ..site }, cause, cycles);
+        let (mut own, mut core) = (account.since, self.since);
+        let mut charge = |own: &mut u64, cause, end: u64, pc| {
+            account.stats.stalls[cause] += end - *own;
+            if end != *own {
+                observer.spent(Site { pc, clock: *own, ..site }, cause, end - *own);
             }
-            account.since = end;
-            self.stalls[cause] += end.saturating_sub(self.since);
-            self.since = self.since.max(end);
+            self.stalls[cause] += end.max(core) - core;
+            (*own, core) = (end, end.max(core));
+        };
+        if account.resumes.max(front.1) > own {
+            let resumes = account.resumes.clamp(own, now);
+            charge(&mut own, account.rollback, resumes, account.rollback_pc);
+            charge(&mut own, front.0, front.1.max(resumes), site.pc);
         }
+        let ready = operands.1.max(own);
+        charge(&mut own, operands.0, ready, site.pc);
+        charge(&mut own, Cause::Conflict, now, site.pc);
+        (account.since, self.since) = (now, now);
     }
 
     /// Charges the slot of an instruction or lane that completed. One that did not leaves its slot

@@ -11,7 +11,8 @@
 //! in fast mode. Every decision in a cycle sees the state at the start of that cycle. So the shared
 //! parts go first and choose among requests from earlier cycles, and what L2 answers changes tags
 //! and memory only after the cores have had their turn. A core with nothing to do is not visited,
-//! and cycles in which nothing has anything to do are skipped.
+//! one that is alone runs on until a shared part has work, and cycles in which nothing has anything
+//! to do are skipped.
 
 mod arbiter;
 mod bus;
@@ -34,7 +35,7 @@ use rand::rngs::SmallRng;
 
 use self::arbiter::{Arbiter, bits};
 use self::l2::{L2, Pass, RequestKind, Response};
-use self::pipeline::{Pipeline, Shared};
+use self::pipeline::{Pipeline, Shared, Standing};
 use super::exec::DecodeCache;
 use super::memory::Store;
 use super::report::Totals;
@@ -98,12 +99,12 @@ impl Timing {
         for (core, counted) in self.cores.iter().zip(&mut totals.cores) {
             let ledger = core.settled(u32::MAX, state, &mut ());
             counted.stalls = ledger.stalls;
-            for ((account, data), (l1i_hits, l1i_misses)) in
-                ledger.threads.iter().zip(&core.data.threads).zip(core.front.counts)
+            for ((account, data), fifo) in
+                ledger.threads.iter().zip(&core.data.threads).zip(&core.front.fifos)
             {
                 totals.threads.push(ThreadStats {
-                    l1i_hits,
-                    l1i_misses,
+                    l1i_hits: fifo.hits,
+                    l1i_misses: fifo.misses,
                     l1d_hits: data.hits,
                     l1d_misses: data.misses,
                     ..account.stats
@@ -126,20 +127,46 @@ impl Timing {
         bound: Bound,
         observer: &mut impl Observer,
     ) -> Result<(), Break> {
+        let outcome = self.run_cycles(state, bound, observer);
+        self.cores.iter_mut().for_each(|core| core.publish(state));
+        outcome
+    }
+
+    fn run_cycles<O: Observer>(
+        &mut self,
+        state: &mut State,
+        bound: Bound,
+        observer: &mut O,
+    ) -> Result<(), Break> {
         state.devices.attend()?;
         if self.halted {
             return Err(Break::Halted);
         }
         while state.clock < bound.clock && state.retired < bound.retired {
+            let (now, mut response) = (state.clock, None);
             if self.requesting_io != 0 && self.waits_for_input(state) {
                 return Err(Break::Input);
             }
             state.poll_devices();
-            let mut next = self.tick(state, observer);
+            if self.requesting != 0 || now >= self.l2_event {
+                response = self.tick_l2(state);
+            }
+            if self.requesting_io != 0 {
+                self.tick_io(state);
+            }
+            match response {
+                Some(response) => self.tick_with(state, &response, observer),
+                None if O::ACTIVE && self.awake != 0 => self.run_cores(state, now + 1, observer),
+                None => self.run_cores(state, self.quiet_until(state, bound), observer),
+            }
+            let now = state.clock;
+            if let Some((_, core, thread)) = self.io_wakes.pop_front_if(|wake| wake.0 <= now) {
+                self.cores[core].wake(1 << thread, now);
+                self.awake |= 1 << core;
+            }
             state.clock += 1;
             if self.next_enabled.is_some() || self.seen_changes != state.enabled.changes() {
                 self.follow_enabled(state, observer);
-                next = 0;
             }
             if let Some(stop) = self.shared.stop.take() {
                 return Err(stop);
@@ -147,13 +174,61 @@ impl Timing {
             if observer.wants_pause() {
                 return Err(Break::Observer);
             }
-            if next > state.clock && self.requesting | self.requesting_io == 0 {
-                let wake = self.io_wakes.front().map_or(u64::MAX, |wake| wake.0);
-                let events = [self.l2_event, state.devices.next_event(), wake, bound.clock];
-                state.clock = state.clock.max(events.into_iter().fold(next, u64::min));
-            }
         }
         Ok(())
+    }
+
+    /// The next cycle in which the cores, unless they reach out, are not all that has work.
+    #[inline(always)]
+    fn quiet_until(&self, state: &State, bound: Bound) -> u64 {
+        if self.requesting | self.requesting_io != 0
+            || self.next_enabled.is_some()
+            || self.shared.stop.is_some()
+            || self.seen_changes != state.enabled.changes()
+        {
+            return state.clock + 1;
+        }
+        let wake = self.io_wakes.front().map_or(u64::MAX, |wake| wake.0 + 1);
+        // No core retires more than one instruction in a cycle, and there are 64 at most.
+        let retiring = state.clock + ((bound.retired - state.retired) >> 6);
+        let events = [self.l2_event, state.devices.next_event(), wake, retiring];
+        events.into_iter().fold(bound.clock, u64::min).max(state.clock + 1)
+    }
+
+    /// Runs the cores up to `end`, or until one reaches out. Leaves the clock at the last cycle.
+    #[inline(always)]
+    fn run_cores(&mut self, state: &mut State, mut end: u64, observer: &mut impl Observer) {
+        while self.awake != 0 {
+            // Several cores go in step.
+            let own_end = if self.awake & (self.awake - 1) == 0 { end } else { 0 };
+            for index in bits(self.awake) {
+                let core = &mut self.cores[index];
+                match core.run(state, &mut self.shared, own_end, observer) {
+                    Standing::Busy => {}
+                    Standing::Asleep => self.awake &= !(1 << index),
+                    Standing::Outgoing => {
+                        self.requesting |= u64::from(core.has_request()) << index;
+                        let wants_device = core.data.unsent_device_accesses.entries != 0;
+                        self.requesting_io |= u64::from(wants_device) << index;
+                        end = 0;
+                    }
+                }
+            }
+            if state.clock + 1 >= end {
+                return;
+            }
+            state.clock += 1;
+        }
+        state.clock = end.max(state.clock + 1) - 1;
+    }
+
+    /// A cycle of the cores in which L2 gives `response`.
+    fn tick_with(&mut self, state: &mut State, response: &Response, observer: &mut impl Observer) {
+        let index = usize::from(response.request.core);
+        let store_way = self.cores[index].expect(state, response, &mut self.shared.random);
+        self.run_cores(state, 0, observer);
+        self.deliver(state, response, store_way);
+        self.awake |= 1 << index;
     }
 
     #[cold]
@@ -193,37 +268,7 @@ impl Timing {
         })
     }
 
-    /// One cycle. Gives the next in which a core may have work.
     #[inline(always)]
-    fn tick(&mut self, state: &mut State, observer: &mut impl Observer) -> u64 {
-        let (now, mut next) = (state.clock, u64::MAX);
-        let l2_has_work = self.requesting != 0 || now >= self.l2_event;
-        let response = if l2_has_work { self.tick_l2(state) } else { None };
-        if self.requesting_io != 0 {
-            self.tick_io(state);
-        }
-        for index in bits(self.awake) {
-            let core = &mut self.cores[index];
-            let own = response.as_ref().filter(|it| usize::from(it.request.core) == index);
-            core.tick(state, &mut self.shared, own, observer);
-            let event = core.next_event(now);
-            next = next.min(event);
-            self.awake &= !(u64::from(event == u64::MAX) << index);
-            self.requesting |= u64::from(core.has_request()) << index;
-            self.requesting_io |= u64::from(core.data.unsent_device_accesses.entries != 0) << index;
-        }
-        if let Some(response) = &response {
-            self.broadcast(state, response);
-        }
-        if let Some((_, core, thread)) = self.io_wakes.pop_front_if(|wake| wake.0 <= now) {
-            self.cores[core].wake(1 << thread, now);
-            self.awake |= 1 << core;
-            next = 0;
-        }
-        next
-    }
-
-    #[inline(never)]
     fn tick_l2(&mut self, state: &mut State) -> Option<Response> {
         let now = state.clock;
         let (response, open) = self.l2.tick(now, &mut state.reservations);
@@ -231,13 +276,12 @@ impl Timing {
         for index in bits(self.requesting) {
             let core = &mut self.cores[index];
             if let Some(request) = core.offer_request(state, winner == Some(index)) {
-                self.l2.accept(now, request, Pass::First);
+                self.l2.accept(request, Pass::First);
                 self.requesting &= !(u64::from(!core.has_request()) << index);
             }
         }
         self.l2_event = self.l2.next_event();
         let request = response?.request;
-        self.awake |= 1 << request.core;
         if request.kind.is_store() {
             self.landing = self.cores[usize::from(request.core)].data.threads
                 [usize::from(request.entry)]
@@ -267,8 +311,11 @@ impl Timing {
         self.shared.stop = self.shared.stop.or(state.devices.attend().err());
     }
 
-    /// What a response does to memory and to every core.
-    fn broadcast(&mut self, state: &mut State, response: &Response) {
+    /// What a response does to its own core, to memory and to every core.
+    fn deliver(&mut self, state: &mut State, response: &Response, store_way: Option<usize>) {
+        let core = &mut self.cores[usize::from(response.request.core)];
+        core.act_on(state, response, store_way);
+        self.requesting |= u64::from(core.has_request()) << response.request.core;
         self.l2.track_clean_copy(response, &mut state.memory);
         let line = response.request.line;
         match response.request.kind {
@@ -289,10 +336,7 @@ impl Timing {
         let clock = state.clock;
         while self.requesting != 0 || self.l2_event != u64::MAX {
             if let Some(response) = self.tick_l2(state) {
-                let core = &mut self.cores[usize::from(response.request.core)];
-                core.act_on(state, &response, None);
-                self.requesting |= u64::from(core.has_request()) << response.request.core;
-                self.broadcast(state, &response);
+                self.deliver(state, &response, None);
             }
             state.clock += 1;
         }

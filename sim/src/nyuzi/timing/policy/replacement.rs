@@ -62,6 +62,21 @@ impl Trees {
             miswired_ways: if rtl && ways == 8 { 2 } else { 0 },
         }
     }
+
+    /// Whether touching `way` would change nothing.
+    #[inline(always)]
+    pub fn is_settled(&self, set: usize, way: usize) -> bool {
+        self.touched(self.trees[set], way) == self.trees[set]
+    }
+
+    #[inline(always)]
+    fn touched(&self, mut tree: u32, way: usize) -> u32 {
+        if way < self.miswired_ways {
+            tree = tree & !(1 << 5) | (tree >> 2 & 1) << 5;
+        }
+        let (nodes, values) = self.paths[way % 32];
+        tree & !nodes | values
+    }
 }
 
 impl Replace for Trees {
@@ -73,12 +88,7 @@ impl Replace for Trees {
 
     #[inline(always)]
     fn touch(&mut self, set: usize, way: usize) {
-        let tree = &mut self.trees[set];
-        if way < self.miswired_ways {
-            *tree = *tree & !(1 << 5) | (*tree >> 2 & 1) << 5;
-        }
-        let (nodes, values) = self.paths[way % 32];
-        *tree = *tree & !nodes | values;
+        self.trees[set] = self.touched(self.trees[set], way);
     }
 }
 
