@@ -126,16 +126,16 @@ impl Arguments {
 
     fn run(&self, machine: &mut Machine, interrupts: Option<Receiver<u8>>) -> io::Result<Stop> {
         machine.devices_mut().set_input(io::stdin());
-        let (mut trace, mut thread) = (Trace::new(io::stdout(), TraceFormat::Emulator), 0);
+        let (mut trace, mut thread) = (Trace::new(output::Stdout, TraceFormat::Emulator), 0);
         loop {
             let mut limits = Limits::default();
             limits.cycles = Some(machine.clock() + SLICE);
             let stop = match (self.verbose, self.random) {
-                (false, _) => Some(machine.run(Mode::Fast, &limits, &mut io::stdout())?),
+                (false, _) => Some(machine.run(Mode::Fast, &limits, &mut output::Stdout)?),
                 (true, true) => Some(machine.run_observed(
                     Mode::Fast,
                     &limits,
-                    &mut io::stdout(),
+                    &mut output::Stdout,
                     &mut trace,
                 )?),
                 // Upstream's order: one instruction or lane each, from the highest thread down.
@@ -143,7 +143,7 @@ impl Arguments {
                     let mut order =
                         (0..thread).rev().chain((thread..machine.threads().len()).rev());
                     thread = order.find(|&id| machine.is_running(id)).unwrap_or(0);
-                    machine.step(thread, &mut io::stdout(), &mut trace)?
+                    machine.step(thread, &mut output::Stdout, &mut trace)?
                 }
             };
             trace = Trace::new(trace.finish()?, TraceFormat::Emulator);
@@ -194,8 +194,8 @@ pub fn emulate(arguments: Arguments) -> Result<ExitCode, Failure> {
 }
 
 fn check_trace(machine: &mut Machine, verbose: bool) -> Result<(), CosimulationError> {
-    let mut trace = verbose.then(|| Trace::new(io::stdout(), TraceFormat::Emulator));
-    cosimulate(machine, io::stdin().lock(), io::stdout(), &mut trace).map(drop)
+    let mut trace = verbose.then(|| Trace::new(output::Stdout, TraceFormat::Emulator));
+    cosimulate(machine, io::stdin().lock(), output::Stdout, &mut trace).map(drop)
 }
 
 /// Opens both ends, so that neither opening nor the other side's leaving blocks.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use trilane_ir::Place;
-use trilane_runtime::Error;
+use trilane_runtime::{Error, ptx};
 use trilane_sim::nyuzi::{ConfigError, LoadError};
 
 /// No more undefined symbols than this are listed one by one.
@@ -35,6 +35,13 @@ impl Failure {
     /// Turns a failure to read or write `path` into one that names it.
     pub fn at(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Failure {
         |cause| Failure::File(path.into(), cause)
+    }
+
+    /// Whether the program was stopped because nothing reads its output any more.
+    pub fn is_closed_pipe(&self) -> bool {
+        crate::output::Stdout::is_closed()
+            || matches!(self, Failure::Program(Error::Ptx(ptx::Error::Output(cause)))
+                if cause.kind() == std::io::ErrorKind::BrokenPipe)
     }
 
     /// One or more messages that start with `error:`, each with the line at fault if it is IR or C.

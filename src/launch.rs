@@ -155,8 +155,12 @@ pub fn launch(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, F
     let (values, savings): (Vec<_>, Vec<_>) = parsed.collect::<Result<_, _>>()?;
     let mut launch = Launch::new(arguments.grid, arguments.block, values);
     (launch.kernel, launch.shared_bytes) = (arguments.kernel, arguments.shared);
-    let outcome =
-        arguments.build.program()?.launch(&mut launch, &build, &options, &mut std::io::stdout())?;
+    let outcome = arguments.build.program()?.launch(
+        &mut launch,
+        &build,
+        &options,
+        &mut crate::output::Stdout,
+    )?;
     for (value, saving) in launch.arguments.iter().zip(savings) {
         if let (Ok(0), Argument::Array(elements), Some((header, destination))) =
             (&outcome.status, value, saving)

@@ -14,10 +14,12 @@ mod analyze;
 mod c_options;
 mod compare;
 mod compile;
+mod completions;
 mod config;
 mod debug;
 mod disasm;
 mod emulator;
+mod examples;
 mod failure;
 mod fuzz;
 mod launch;
@@ -34,23 +36,32 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 pub use trilane_codegen::regalloc::Registry;
 
+/// What a shell reports for a process that SIGPIPE ended, as it does a native program.
+const CLOSED_PIPE: u8 = 141;
+
 #[derive(Parser)]
-#[command(name = "trilane", version, about)]
+#[command(name = "trilane", version, about, after_help = examples::ALL)]
 enum Command {
     /// Build a program and run it
+    #[command(after_help = examples::RUN)]
     Run(Box<run::Arguments>),
     /// Run one GPU kernel on numbers and .npy arrays
+    #[command(after_help = examples::LAUNCH)]
     Launch(Box<launch::Arguments>),
     /// Compile a program to assembly, an object, an executable or a hex image
+    #[command(after_help = examples::COMPILE)]
     Compile(compile::Arguments),
     /// Run a program on every target, and tabulate agreement and cost
+    #[command(after_help = examples::COMPARE)]
     Compare(compare::Arguments),
     /// List the Nyuzi code of an ELF file or a hex image
+    #[command(after_help = examples::DISASM)]
     Disasm(disasm::Arguments),
     /// Run passes of the optimiser, and print the IR
+    #[command(after_help = examples::OPT)]
     Opt(opt::Arguments),
     /// Report on a program without changing it
     #[command(subcommand)]
@@ -59,17 +70,26 @@ enum Command {
     #[command(subcommand)]
     Regalloc(regalloc::Command),
     /// Compare each target with the interpreter on random programs
+    #[command(after_help = examples::FUZZ)]
     Fuzz(fuzz::Arguments),
     /// Shrink IR that shows a fault
+    #[command(after_help = examples::REDUCE)]
     Reduce(reduce::Arguments),
     /// Run a Nyuzi program under a terminal debugger
+    #[command(after_help = examples::DEBUG)]
     Debug(debug::Arguments),
     /// Run a Nyuzi image with the flags and output of upstream's nyuzi_emulator
+    #[command(after_help = examples::EMULATOR)]
     Emulator(emulator::Arguments),
     /// Print every key of the Nyuzi machine, with its value and meaning, as a TOML file
+    #[command(after_help = examples::CONFIG)]
     Config(simulate::machine::Description),
     /// Simulate programs on many machines, and write tables and plots
+    #[command(after_help = examples::SWEEP)]
     Sweep(Box<sweep::Arguments>),
+    /// Print a script that completes trilane's commands in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Arguments),
     #[command(hide = true)]
     SweepTask(sweep::Task),
 }
@@ -99,11 +119,33 @@ pub fn main(allocators: &Registry) -> ExitCode {
         Command::Config(description) => config::config(&description),
         Command::Sweep(arguments) => sweep::sweep(*arguments, allocators),
         Command::SweepTask(task) => sweep::task(&task),
+        Command::Completions(arguments) => completions::completions(arguments, Command::command()),
         Command::Opt(arguments) => opt::opt(arguments),
         Command::Analyze(analysis) => analyze::analyze(analysis),
     };
     result.unwrap_or_else(|failure| {
+        if failure.is_closed_pipe() {
+            return ExitCode::from(CLOSED_PIPE);
+        }
         output::note(&failure.render());
         ExitCode::FAILURE
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_examples_in_the_help_are_valid() {
+        let command = Command::command();
+        let texts =
+            command.get_subcommands().chain([&command]).filter_map(|it| it.get_after_help());
+        for text in texts.map(ToString::to_string) {
+            for line in text.lines().skip(1) {
+                let outcome = Command::try_parse_from(line.split_whitespace());
+                assert_eq!(outcome.err().map(|error| error.to_string()), None, "{line}");
+            }
+        }
+    }
 }

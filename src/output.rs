@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tempfile::{NamedTempFile, TempPath};
 
@@ -92,6 +93,31 @@ impl Destination {
     fn temporary(&self) -> io::Result<NamedTempFile> {
         let folder = self.path.parent().unwrap_or(&self.path);
         tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
+    }
+}
+
+/// Standard output, for a running program. It remembers if its reader has gone.
+pub struct Stdout;
+
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+impl Stdout {
+    pub fn is_closed() -> bool {
+        IS_CLOSED.load(Ordering::Relaxed)
+    }
+
+    fn notice(error: &io::Error) {
+        IS_CLOSED.fetch_or(error.kind() == io::ErrorKind::BrokenPipe, Ordering::Relaxed);
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        io::stdout().write(bytes).inspect_err(Stdout::notice)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush().inspect_err(Stdout::notice)
     }
 }
 

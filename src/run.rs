@@ -119,7 +119,7 @@ pub fn run(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Fail
     let program = arguments.build.program()?;
     let outcome = match program.target() {
         Target::Nyuzi => arguments.simulate(program, &build)?,
-        _ => program.run(&build, &options, &mut std::io::stdout())?,
+        _ => program.run(&build, &options, &mut output::Stdout)?,
     };
     if outcome.status.is_ok() {
         arguments.warn_of_unused();

@@ -1,6 +1,18 @@
 //! The optimiser, instruction selector and register allocator of trilane.
 //!
 //! [`compile`] is the way in, and `pipeline.rs` lists the stages.
+//!
+//! ```
+//! use trilane_codegen::{Architecture, Options, compile};
+//!
+//! let text = "define i32 @times8(i32 %x) {\n %y = mul i32 %x, 8\n ret i32 %y\n}";
+//! let mut module = trilane_ir::parse("times8.ll", text, "e-p:32:32")?;
+//! let mut options = Options::new(Architecture::Nyuzi);
+//! options.assembly = true;
+//! let compiled = compile(&mut module, &options)?;
+//! assert!(compiled.assembly.unwrap().contains("shl s0, s0, 3"));
+//! # Ok::<(), trilane_ir::Error>(())
+//! ```
 
 pub mod case;
 pub mod frame;

@@ -2,6 +2,16 @@
 //!
 //! The IR is LLVM's with the data layout resolved: addresses are byte arithmetic, aggregates know
 //! their offsets, initialisers are bytes, and intrinsics are ordinary [`Op`]s.
+//!
+//! ```
+//! let text = "define ptr @third(ptr %p) {\n %q = getelementptr i32, ptr %p, i32 2\n ret ptr %q\n}";
+//! let module = trilane_ir::parse("third.ll", text, "e-p:32:32")?;
+//! let function = module.globals[module.find("third").unwrap()].body().unwrap();
+//! let address = &function[function.instructions().next().unwrap()];
+//! assert_eq!(address.op, trilane_ir::Op::Offset { stride: 1 });
+//! assert_eq!(function.as_bits(address.args[1]), Some(8));
+//! # Ok::<(), trilane_ir::Error>(())
+//! ```
 
 mod assembly;
 mod cfg;

@@ -1,4 +1,13 @@
 //! Instruction sets, object files and the linker of trilane.
+//!
+//! ```
+//! use trilane_isa::nyuzi;
+//!
+//! let object = nyuzi::assemble("twice.s", "twice: add_i s0, s0, s0\n ret\n")?;
+//! assert!(nyuzi::disassemble_object(&object).contains("add_i s0, s0, s0"));
+//! assert!(trilane_isa::elf::write_object(&object)?.starts_with(b"\x7fELF"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod elf;
 pub mod hex;

@@ -1,4 +1,13 @@
-//! What users do with trilane's compiler and simulators: compare, fuzz and reduce.
+//! What users do with trilane's compiler and simulators: compare, sweep, explain, study register
+//! allocators, fuzz and reduce.
+//!
+//! ```
+//! // Shrink a program for as long as it still divides.
+//! let text = "define i8 @f(i8 %x) {\n  %a = add i8 %x, 1\n  %b = udiv i8 7, %a\n  ret i8 %b\n}\n";
+//! let small = trilane_lab::reduce::reduce(text, "e", |text| Ok(text.contains("udiv")))?;
+//! assert!(small.contains("udiv") && !small.contains("add"));
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 pub mod allocation;
 pub mod compare;

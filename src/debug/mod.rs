@@ -112,7 +112,7 @@ pub fn debug(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Fa
     if let Some(path) = &arguments.input {
         machine.devices_mut().set_input(std::fs::File::open(path).map_err(Failure::at(path))?);
     }
-    let (mut console, interactive, mut failed) = (io::stdout(), io::stdin().is_terminal(), false);
+    let (mut console, interactive, mut failed) = (output::Stdout, io::stdin().is_terminal(), false);
     let mut session = Session::new(Debugger::new(&mut machine, &mut console), on_interrupt()?);
     let prompt = || output::print(if interactive { b"(trilane) " } else { b"" });
     output::print(session.location().as_bytes())?;

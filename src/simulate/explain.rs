@@ -1,6 +1,5 @@
 //! The flags that watch a run: the trace, the profile and the logs for viewers.
 
-use std::io;
 use std::path::PathBuf;
 
 use trilane_runtime::Executable;
@@ -40,7 +39,7 @@ impl Explanations {
         executable: &Executable,
         inputs: &[PathBuf],
     ) -> Result<Stop, Failure> {
-        let (image, console) = (&executable.image, &mut io::stdout());
+        let (image, console) = (&executable.image, &mut output::Stdout);
         if *self == Self::default() {
             return plan.run(machine, console).map_err(Failure::Simulation);
         }

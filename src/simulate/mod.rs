@@ -121,7 +121,7 @@ impl Simulation {
         let stop = match self.gdb {
             Some(port) => Some(serve_gdb(&mut machine, port, &plan.limits)?),
             None if checkpoint.is_some() && self.extent.skips() => {
-                plan.prepare(&mut machine, &mut io::stdout()).map_err(Failure::Simulation)?
+                plan.prepare(&mut machine, &mut output::Stdout).map_err(Failure::Simulation)?
             }
             None => Some(self.explanations.run(&plan, &mut machine, executable, inputs)?),
         };
@@ -165,5 +165,5 @@ pub fn serve_gdb(machine: &mut Machine, port: u16, limits: &Limits) -> Result<St
         "waiting for a GDB client on 127.0.0.1:{}",
         server.port().map_err(refused)?
     ));
-    server.serve(Debugger::new(machine, &mut io::stdout()), limits).map_err(Failure::Simulation)
+    server.serve(Debugger::new(machine, &mut output::Stdout), limits).map_err(Failure::Simulation)
 }

@@ -1,6 +1,6 @@
 //! Each kind of input and output, and the options.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use libtest_mimic::Trial;
 
@@ -18,6 +18,8 @@ pub fn trials() -> Vec<Trial> {
         the_emergency_slot_is_counted,
         settings_override_the_configuration_file,
         text_from_windows_is_read,
+        a_closed_pipe_ends_quietly,
+        shells_get_completions,
     ]
 }
 
@@ -157,5 +159,42 @@ fn text_from_windows_is_read(folder: &Folder) -> Verdict {
         folder.write(&name, format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")));
         folder.trilane(&format!("run {name} --fast")).prints(&expected);
     }
+    Ok(())
+}
+
+fn a_closed_pipe_ends_quietly(folder: &Folder) -> Verdict {
+    example(folder);
+    folder.trilane("compile mandelbrot.ll -o m.elf").succeeds();
+    let runs = targets().iter().map(|target| format!("run mandelbrot.ll --target {target}"));
+    let others = [
+        "compile mandelbrot.ll",
+        "disasm m.elf",
+        "opt mandelbrot.ll --passes gvn",
+        "compare mandelbrot.ll --target interp",
+        "analyze activity mandelbrot.ll --function main",
+        "fuzz --print",
+        "config",
+        "completions bash",
+        "--help",
+    ];
+    for line in runs.chain(others.map(String::from)) {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_trilane"));
+        command.args(line.split(' ')).current_dir(folder.path(""));
+        let ending = command.stdin(Stdio::null()).stdout(writer).output().unwrap();
+        let errors = String::from_utf8_lossy(&ending.stderr);
+        let is_loud = ["error", "panicked", "\x1b"].iter().any(|it| errors.contains(it));
+        assert!(!is_loud, "{line}: {errors}");
+    }
+    Ok(())
+}
+
+fn shells_get_completions(folder: &Folder) -> Verdict {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = folder.trilane(&format!("completions {shell}")).succeeds().stdout;
+        assert!(script.contains("sweep") && script.contains("allocator"), "{shell}");
+    }
+    folder.trilane("--version").prints(&format!("trilane {}\n", env!("CARGO_PKG_VERSION")));
     Ok(())
 }

@@ -30,13 +30,6 @@ pub enum Error {
 
 /// The shortest text found that passes `shows_fault`, as `text` must.
 /// `layout` is the data layout to assume if it has none.
-///
-/// ```
-/// let text = "define i8 @f(i8 %x) {\n  %a = add i8 %x, 1\n  %b = udiv i8 7, %a\n  ret i8 %b\n}\n";
-/// let small = trilane_lab::reduce::reduce(text, "e", |text| Ok(text.contains("udiv")))?;
-/// assert!(small.contains("udiv") && !small.contains("add"));
-/// # Ok::<(), std::io::Error>(())
-/// ```
 pub fn reduce(
     text: &str,
     layout: &str,

@@ -7,10 +7,19 @@
 //! A program is trusted as a shared library is. It is never unloaded, since the C library may keep
 //! pointers into it. If it faults, the process reports where and ends with 128 plus the signal.
 
-#![cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "native", target_arch = "x86_64", target_os = "linux")),
+    allow(dead_code)
+)]
 
-#[cfg_attr(all(target_arch = "x86_64", target_os = "linux"), path = "host/mod.rs")]
-#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "no_host.rs")]
+#[cfg_attr(
+    all(feature = "native", target_arch = "x86_64", target_os = "linux"),
+    path = "host/mod.rs"
+)]
+#[cfg_attr(
+    not(all(feature = "native", target_arch = "x86_64", target_os = "linux")),
+    path = "no_host.rs"
+)]
 mod host;
 mod link;
 mod pool;
@@ -24,8 +33,8 @@ use trilane_isa::object::{Object, RelocationError};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The host is not x86-64 Linux.
-    #[error("running x86 code needs an x86-64 Linux host")]
+    /// The host is not x86-64 Linux, or the `native` feature is off.
+    #[error("running x86 code needs an x86-64 Linux host, and a build with the `native` feature")]
     UnsupportedHost,
     /// The processor lacks these extensions.
     #[error("running x86 code needs a processor with {}", .0.join(", "))]

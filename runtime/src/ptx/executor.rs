@@ -63,6 +63,9 @@ impl Machine for Executor {
             LaunchError::Fault(fault) if fault.cause == Cause::InstructionLimit => {
                 Error::Limit { limit: self.limit, function: fault.function }
             }
+            LaunchError::Fault(fault) if let Cause::Output(kind) = fault.cause => {
+                Error::Output(kind.into())
+            }
             other => other.into(),
         })?;
         flushed.map_err(Error::Output)

@@ -45,6 +45,24 @@ pub fn find(name: &str) -> Option<*const ()> {
     })
 }
 
+/// While this lives, writing to a closed pipe ends the process, as C programs expect. Rust ignores
+/// the signal, and a program that never checks `printf` would print for ever.
+struct FatalPipes(libc::sighandler_t);
+
+impl FatalPipes {
+    fn start() -> FatalPipes {
+        // SAFETY: the default action runs no code of ours.
+        FatalPipes(unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) })
+    }
+}
+
+impl Drop for FatalPipes {
+    fn drop(&mut self) {
+        // SAFETY: this was the process's own action.
+        unsafe { libc::signal(libc::SIGPIPE, self.0) };
+    }
+}
+
 pub fn run(
     program: Arc<Linked>,
     main: usize,
@@ -57,6 +75,7 @@ pub fn run(
     *lock(&STATUS) = Some(sender);
     // What Rust has buffered belongs before the program's output. A closed stream is its affair.
     let _ = std::io::stdout().flush();
+    let _pipes = FatalPipes::start();
     let builder = thread::Builder::new().name("main".to_owned());
     builder.stack_size(stack_bytes.max(SMALLEST_STACK_BYTES)).spawn(move || {
         let count = arguments.len() as c_int;
