@@ -147,6 +147,7 @@ fn summary(measures: &Measures) -> String {
         Measures::X86(time) => format!("x86: {time:.3?}"),
         Measures::Ptx(outcome) => outcome.to_string(),
         Measures::Interp(instructions) => format!("interp: {instructions} instructions"),
+        _ => String::new(),
     }
 }
 
@@ -167,6 +168,7 @@ fn statistics(outcome: &Outcome, target: Target) -> Value {
             })
         }
         Measures::Interp(instructions) => json!({ "instructions": instructions }),
+        _ => json!({}),
     };
     let status = outcome.status.as_ref().ok();
     let common =

@@ -17,6 +17,7 @@ mod assembly;
 mod cfg;
 mod constant;
 mod error;
+#[doc(hidden)]
 pub mod eval;
 mod float;
 mod function;

@@ -49,6 +49,7 @@ impl std::fmt::Display for Place {
 
 /// A place in the front end's own source.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct DebugLocation {
     /// The file's name.
     pub file: Arc<str>,
@@ -60,6 +61,7 @@ pub struct DebugLocation {
 
 /// Who else may see or define a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Linkage {
     /// Only this module sees it.
     Internal,

@@ -11,6 +11,7 @@ use crate::{Block, Constant, Type};
 
 /// What a node computes or does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Op {
     /// A constant. It stands in no block.
     Const(Constant),
@@ -179,6 +180,7 @@ pub enum PackedOp {
 /// Operations on one operand, whose type the result shares.
 #[allow(missing_docs, reason = "each is the LLVM instruction or intrinsic of that name")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum UnaryOp {
     Abs,
     /// Gives the width for zero.
@@ -202,6 +204,7 @@ pub enum UnaryOp {
 /// Operations on two operands of the result's type.
 #[allow(missing_docs, reason = "each is the LLVM instruction or intrinsic of that name")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -392,6 +395,7 @@ bitflags! {
 
 /// The update that an [`Op::Atomic`] makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum AtomicOp {
     /// Stores the operand.
     Exchange,

@@ -15,6 +15,7 @@ pub mod link;
 pub mod nyuzi;
 pub mod object;
 pub mod ptx;
+#[doc(hidden)]
 pub mod x86;
 
 mod image;

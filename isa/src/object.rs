@@ -8,6 +8,7 @@ use crate::nyuzi::ImmediateField;
 
 /// The instruction set that an object holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Machine {
     /// Nyuzi, with 32-bit addresses.
     Nyuzi,
@@ -120,6 +121,7 @@ pub enum Binding {
 
 /// What a symbol names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SymbolKind {
     /// A function.
     Function,
@@ -197,6 +199,7 @@ pub struct Relocation {
 
 /// How a field is computed from the symbol's address S, the addend A and its own address P.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum RelocationKind {
     /// S + A in 32 bits, on both machines.
     Absolute32,

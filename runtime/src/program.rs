@@ -152,6 +152,7 @@ impl Program {
         let own = match machine {
             Machine::Nyuzi => Target::Nyuzi,
             Machine::X86_64 => Target::X86,
+            _ => return Err(Error::input(name, "this is code for none of trilane's targets")),
         };
         if own == self.target {
             return Ok(());

@@ -49,6 +49,7 @@ impl Outcome {
 
 /// What a target tells of a run.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Measures {
     /// The simulator's statistics.
     Nyuzi(Box<Stats>),

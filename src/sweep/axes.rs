@@ -42,6 +42,8 @@ pub fn combinations(axes: &[Axis]) -> Vec<Vec<String>> {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
+    /// The version of this layout; 1 if none is given.
+    format: Option<u32>,
     pub files: Vec<PathBuf>,
     set: Table,
     vary: Table,
@@ -53,6 +55,12 @@ impl File {
         let parsed = toml::from_str::<Self>(text.trim_start_matches('\u{feff}'));
         let mut file =
             parsed.map_err(|error| Failure::Usage(format!("{}: {error}", path.display())))?;
+        if let Some(format) = file.format.filter(|&format| format != 1) {
+            let path = path.display();
+            return Err(Failure::Usage(format!(
+                "{path}: this trilane reads format 1, not {format}"
+            )));
+        }
         file.files.iter_mut().for_each(|file| *file = path.with_file_name(&*file));
         Ok(file)
     }

@@ -53,7 +53,7 @@ pub(super) fn binding(linkage: Linkage) -> Binding {
     match linkage {
         Linkage::Internal => Binding::Local,
         Linkage::External => Binding::Global,
-        Linkage::Weak | Linkage::Discardable => Binding::Weak,
+        _ => Binding::Weak,
     }
 }
 

@@ -63,6 +63,8 @@ macro_rules! heads {
             Atomic(AtomicOp),
             /// An `FDiv` whose flags allow a refined estimate of the reciprocal.
             QuickDivide,
+            /// An operation that is missing from the list below. No rule takes it.
+            Unknown,
             $($plain,)*
         }
 
@@ -76,6 +78,7 @@ macro_rules! heads {
                     Op::Cast(op) => Head::Cast(op),
                     Op::Atomic(op, _) => Head::Atomic(op),
                     $(Op::$plain { .. } => Head::$plain,)*
+                    _ => Head::Unknown,
                 }
             }
         }

@@ -24,6 +24,7 @@ const SLICE: u64 = 1 << 17;
 /// How closely a run follows the hardware.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Mode {
     /// Results only, as quickly as possible.
     Fast,

@@ -57,8 +57,8 @@ fn linkage(global: &Global) -> Option<Linkage> {
         ir::Linkage::External => Some(Linkage::Visible),
         // A launch finds its kernel by name.
         _ if global.kernel => Some(Linkage::Visible),
-        ir::Linkage::Weak | ir::Linkage::Discardable => Some(Linkage::Weak),
         ir::Linkage::Internal => None,
+        _ => Some(Linkage::Weak),
     }
 }
 

@@ -148,7 +148,8 @@ impl Config {
 
     /// Every key with its value and meaning, as a file for [`apply_toml`](Self::apply_toml).
     pub fn describe(&self) -> String {
-        let (mut text, mut section) = (String::new(), "");
+        let format = format!("format = {}", super::settings::FORMAT);
+        let (mut text, mut section) = (format!("{format:26} # The version of this file\n"), "");
         for (key, value) in self.values() {
             let (table, name) = key.name.split_once('.').unwrap_or(("", key.name));
             if std::mem::replace(&mut section, table) != table {

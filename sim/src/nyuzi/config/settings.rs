@@ -7,6 +7,9 @@ use toml::de::{DeTable, DeValue};
 use super::keys::KEYS;
 use super::{Config, ConfigError};
 
+/// The version of the keys and their meanings. A file that names none has the first.
+pub(super) const FORMAT: u32 = 1;
+
 impl Config {
     /// Applies a setting such as `l2.sets=128`. A size may end in `K`, `M` or `G`.
     pub fn set(&mut self, setting: &str) -> Result<(), ConfigError> {
@@ -43,6 +46,10 @@ impl Config {
     }
 
     fn assign(&mut self, key: &str, text: &str) -> Result<(), ConfigError> {
+        if key == "format" {
+            let unknown = || ConfigError(format!("this trilane reads format {FORMAT}, not {text}"));
+            return if text.parse() == Ok(FORMAT) { Ok(()) } else { Err(unknown()) };
+        }
         let mut root = Value::try_from(&*self).map_err(|error| ConfigError(error.to_string()))?;
         let place = key.split('.').try_fold(&mut root, |table, name| table.get_mut(name));
         let place = place.filter(|it| !it.is_table()).ok_or_else(|| unknown_key(key))?;
@@ -126,6 +133,7 @@ mod tests {
         let error = |text| Config::default().apply_toml("m.toml", text).unwrap_err().to_string();
         assert!(error("[l2]\n  wayz = 2").starts_with("m.toml:2:3: unknown machine key `l2.wayz`"));
         assert!(error("cores = 1\ncores 2").starts_with("m.toml:2:"));
+        assert_eq!(error("format = 2"), "m.toml:1:1: this trilane reads format 1, not 2");
     }
 
     #[test]
