@@ -20,6 +20,7 @@ mod debug;
 mod disasm;
 mod emulator;
 mod examples;
+mod explain;
 mod failure;
 mod fuzz;
 mod launch;
@@ -57,6 +58,8 @@ enum Command {
     /// Run a program on every target, and tabulate agreement and cost
     #[command(after_help = examples::COMPARE)]
     Compare(compare::Arguments),
+    /// Show every stage of a compilation, and the cycles of a run, on one page or as text
+    Explain(Box<explain::Arguments>),
     /// List the Nyuzi code of an ELF file or a hex image
     #[command(after_help = examples::DISASM)]
     Disasm(disasm::Arguments),
@@ -110,6 +113,7 @@ pub fn main(allocators: &Registry) -> ExitCode {
         Command::Launch(arguments) => launch::launch(*arguments, allocators),
         Command::Compile(arguments) => compile::compile(arguments, allocators),
         Command::Compare(arguments) => compare::compare(arguments),
+        Command::Explain(arguments) => explain::explain(*arguments, allocators),
         Command::Disasm(arguments) => disasm::disasm(arguments),
         Command::Regalloc(command) => regalloc::regalloc(command, allocators),
         Command::Fuzz(arguments) => fuzz::fuzz(arguments, allocators),

@@ -115,9 +115,24 @@ pub fn runner() -> Result<Runner, Failure> {
 }
 
 impl Build {
+    pub fn inputs(&self) -> Result<Vec<Input>, Failure> {
+        Ok(self.files.iter().map(Input::read).collect::<Result<_, _>>()?)
+    }
+
+    pub fn program_of(&self, inputs: Vec<Input>) -> Result<Program, Failure> {
+        Ok(Program::with_options(inputs, self.target, &self.c.options(&self.level))?)
+    }
+
+    /// The options that shape the code and are not at their defaults, as they are typed.
+    pub fn choices(&self) -> impl Iterator<Item = String> {
+        let level = (self.level != "2").then(|| format!("-O{}", self.level));
+        let allocator = Some(&self.allocator).filter(|name| *name != Registry::DEFAULT);
+        let regs = self.regs.map(|count| format!("--regs {count}"));
+        [level, regs, allocator.map(|name| format!("--allocator {name}"))].into_iter().flatten()
+    }
+
     pub fn program(&self) -> Result<Program, Failure> {
-        let inputs = self.files.iter().map(Input::read).collect::<Result<_, _>>()?;
-        let program = Program::with_options(inputs, self.target, &self.c.options(&self.level))?;
+        let program = self.program_of(self.inputs()?)?;
         program.warnings().lines().for_each(output::note);
         Ok(program)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Definition, Error, Linkage, Module, Origin, Symbol};
+use trilane_ir::{Definition, Error, Global, Linkage, Module, Origin, Symbol};
 use trilane_isa::object::Object;
 
 use crate::case::Case;
@@ -11,6 +11,7 @@ use crate::emit::{Mark, Unit};
 use crate::kernel::{self, Processor, Remark};
 use crate::legalize::Builtins;
 use crate::pipeline::{Finished, compile_function};
+use crate::record::Record;
 use crate::refusal::Refusal;
 use crate::regalloc::{Allocator, LinearScan, Profile};
 use crate::target::{self, Target};
@@ -87,8 +88,16 @@ impl Options<'_> {
 
 /// Is shown functions as they are compiled, in any order and from any thread.
 pub trait Inspector: Sync {
+    /// Whether to record every stage of this function, which takes several times as long.
+    fn wants_record(&self, _module: &Module, _function: &Global) -> bool {
+        false
+    }
+
     /// A function is about to have its registers allocated.
-    fn allocating(&self, case: Case);
+    fn allocating(&self, _case: Case) {}
+
+    /// A record that was asked for is complete. These come in the module's order.
+    fn recorded(&self, _record: Record) {}
 
     /// The function of this name is finished.
     fn compiled(&self, _name: &str, _function: &CompiledFunction) {}
@@ -244,7 +253,7 @@ impl<'a, T: Target> Needed<'a, T> {
             references.extend(module.references(symbol));
         }
         let outcomes = parallel::map(&bodies, |&(symbol, body)| {
-            compile_function::<T>(module, symbol, body.clone_unnamed(), builtins, options)
+            compile_function::<T>(module, symbol, body, builtins, options)
         });
         for ((symbol, _), outcome) in bodies.into_iter().zip(outcomes) {
             let mut finished = outcome.map_err(|refusal| self.in_function(symbol, refusal))?;
@@ -277,6 +286,7 @@ impl<'a, T: Target> Needed<'a, T> {
         self.variables.sort_unstable();
         let counts: Vec<_> =
             self.functions.iter().map(|(&symbol, it)| (symbol, it.statistics)).collect();
+        let recorders: Vec<_> = self.functions.values_mut().map(|it| it.recorder.take()).collect();
         let output = T::finish(Unit {
             module: self.module,
             functions: self
@@ -303,10 +313,18 @@ impl<'a, T: Target> Needed<'a, T> {
             statistics: Statistics { text_bytes, ..counts },
             marks,
         };
+        let functions: Vec<_> = counts.into_iter().zip(output.functions).map(describe).collect();
+        for ((recorder, function), listing) in
+            recorders.into_iter().zip(&functions).zip(output.listings)
+        {
+            if let (Some(recorder), Some(inspector)) = (recorder, options.inspector) {
+                inspector.recorded(recorder.finish(self.module, function, listing));
+            }
+        }
         Ok(Compiled {
             object: output.object,
             assembly: output.assembly,
-            functions: counts.into_iter().zip(output.functions).map(describe).collect(),
+            functions,
             undefined: self.undefined.into_iter().collect(),
             remarks: Vec::new(),
         })

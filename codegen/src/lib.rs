@@ -19,6 +19,7 @@ pub mod frame;
 pub mod kernel;
 pub mod machine;
 pub mod opt;
+pub mod record;
 pub mod regalloc;
 
 mod analysis;

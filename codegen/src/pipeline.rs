@@ -9,7 +9,9 @@ use trilane_ir::{Constant, Function, Module, Origin, Symbol};
 use crate::case::Case;
 use crate::emit::{Emission, Layout};
 use crate::legalize::{Builtins, legalize};
+use crate::record::{Diary, Recorder};
 use crate::refusal::Refusal;
+use crate::regalloc::Observer;
 use crate::select::select;
 use crate::target::Target;
 use crate::{Options, Statistics, frame, opt};
@@ -20,41 +22,50 @@ pub(crate) struct Finished<T: Target> {
     pub statistics: Statistics,
     /// The symbols that its code names, builtins included.
     pub references: Vec<(Symbol, Origin)>,
+    pub recorder: Option<Box<Recorder>>,
 }
 
 pub(crate) fn compile_function<T: Target>(
     module: &Module,
     symbol: Symbol,
-    mut function: Function,
+    input: &Function,
     builtins: &Builtins,
     options: &Options<'_>,
 ) -> Result<Finished<T>, Refusal> {
     let global = &module.globals[symbol];
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
-
+    let is_recorded = options.inspector.is_some_and(|it| it.wants_record(module, global));
+    let mut function = if is_recorded { input.clone() } else { input.clone_unnamed() };
     let mut context = opt::Context::new::<T>(module, options.registers);
+    context.record_with(is_recorded.then(|| Box::new(Recorder::new(module, symbol))));
+
+    context.passed("input", &function);
     if options.optimize {
         context.allow_growth(&function);
-        opt::inline(&mut function, &mut context);
+        context.run("inline", &mut function, opt::inline);
     }
-    T::prepare(&mut function, global.kernel, module)?;
+    context.run("prepare", &mut function, |it, _| T::prepare(it, global.kernel, module))?;
     if options.optimize {
         opt::optimize(&mut function, &mut context);
     }
     let returns_twice = crate::returns_twice::protect(&mut function, module);
     crate::tail_calls::confirm(&mut function);
     legalize(&mut function, global.kernel, module, builtins, T::LEGALITY)?;
+    context.passed("legalize", &function);
     match options.optimize {
         true => opt::tidy(&mut function, &mut context),
-        false => opt::remove_dead_code(&mut function),
+        false => opt::sweep(&mut function, &mut context),
     }
     if options.verify {
         trilane_ir::verify_function(module, &function).map_err(|error| refusal(&error))?;
     }
+    let mut recorder = context.into_recorder();
     let mut selected = select::<T>(module, symbol, &function)?;
     selected.body.calls_setjmp = returns_twice;
+    recorder.iter_mut().for_each(|it| it.selected("select", module, &function, &selected));
     if options.optimize {
         T::schedule(&mut selected, module, &function, options.registers);
+        recorder.iter_mut().for_each(|it| it.selected("schedule", module, &function, &selected));
     }
     if let Some(profile) = options.profile {
         profile.apply(&global.name, &mut selected.body).map_err(|cause| refusal(&cause))?;
@@ -69,8 +80,14 @@ pub(crate) fn compile_function<T: Target>(
         limit: options.registers,
         verify: options.verify,
     };
-    let code = frame::finish(&selected.body, T::registers(), T::frame_rules(), &allocation)
+    let mut diary = Diary::default();
+    let observer: &mut dyn Observer = if is_recorded { &mut diary } else { &mut () };
+    let (file, rules) = (T::registers(), T::frame_rules());
+    let code = frame::finish_observed(&selected.body, file, rules, &allocation, observer)
         .map_err(|error| refusal(&error))?;
+    if let Some(recorder) = &mut recorder {
+        recorder.allocated(module, &function, (&selected, &code), diary);
+    }
     let emitted = T::emit(&Emission {
         module,
         symbol,
@@ -81,9 +98,15 @@ pub(crate) fn compile_function<T: Target>(
         code: &code,
         layout: Layout::new(&selected.body, &code),
         wants_assembly: options.assembly,
+        wants_listing: is_recorded,
         optimize: options.optimize,
     })?;
-    Ok(Finished { emitted, statistics: Statistics::of(&code), references: references(&function) })
+    Ok(Finished {
+        emitted,
+        statistics: Statistics::of(&code),
+        references: references(&function),
+        recorder,
+    })
 }
 
 /// In legal IR, only a scalar constant can be an address.

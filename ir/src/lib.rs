@@ -49,5 +49,6 @@ pub use op::{
     WarpOp,
 };
 pub use parse::{Header, header, parse};
+pub use print::Dump;
 pub use types::{Aggregate, AggregateLayout, Aggregates, Scalar, Type};
 pub use verify::{verify, verify_function};

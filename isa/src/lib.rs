@@ -18,8 +18,10 @@ pub mod ptx;
 #[doc(hidden)]
 pub mod x86;
 
+mod field;
 mod image;
 mod text;
 
+pub use field::Field;
 pub use image::{BootError, Image, ImageSymbol, Segment};
 pub use text::TextError;

@@ -11,6 +11,7 @@
 
 pub mod allocation;
 pub mod compare;
+pub mod explain;
 pub mod fuzz;
 pub mod reduce;
 pub mod sweep;

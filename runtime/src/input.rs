@@ -77,6 +77,15 @@ impl Input {
         }
     }
 
+    /// Its text, if it is IR or source that has not been translated yet.
+    pub fn text(&self) -> Option<std::borrow::Cow<'_, str>> {
+        match &self.contents {
+            Contents::Ir(text) => Some(text.into()),
+            Contents::Source(source) => Some(String::from_utf8_lossy(&source.bytes)),
+            _ => None,
+        }
+    }
+
     /// The machine code of a Nyuzi input, as assembly that reassembles.
     pub fn disassemble(&self) -> Result<String, Error> {
         let listing = |object: &Object| match object.machine {

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use trilane_ir::{Function, Module, Origin, Symbol};
 use trilane_isa::object::RelocationKind;
 
-use super::{Layout, Mark, Pool, assembly};
+use super::{Layout, Listed, Mark, Pool, assembly};
 use crate::machine::{Body, Code, Label, Step};
 use crate::target::Target;
 
@@ -24,6 +24,8 @@ pub(crate) struct Emission<'a, T: Target> {
     pub layout: Layout,
     /// Whether to fill in [`FunctionCode::assembly`].
     pub wants_assembly: bool,
+    /// Whether to fill in [`FunctionCode::listing`].
+    pub wants_listing: bool,
     pub optimize: bool,
 }
 
@@ -77,9 +79,24 @@ pub(crate) struct FunctionCode {
     pub marks: Vec<Mark>,
     /// Its instructions and block labels as lines of GNU assembly, without its own name.
     pub assembly: String,
+    pub listing: Vec<Listed>,
     pub pool: Pool,
     /// Its inline assembly, for which `text` only keeps room.
     pub pasted: Vec<(Origin, String)>,
+}
+
+impl FunctionCode {
+    /// Says in the listing that the fields with these names get their bits from a fixup, if any.
+    pub(crate) fn list_fixups(&mut self, names: [&str; 2]) {
+        let mut fixups: Vec<_> = self.fixups.iter().map(|fixup| fixup.offset).collect();
+        fixups.sort_unstable();
+        for line in self.listing.iter_mut().rev() {
+            if fixups.pop_if(|at| line.offset.is_some_and(|start| start <= *at)).is_some() {
+                let fields = line.fields.iter_mut().filter(|field| names.contains(&field.name));
+                fields.for_each(|field| field.meaning = "set by the linker".to_owned());
+            }
+        }
+    }
 }
 
 impl Mark {

@@ -31,6 +31,15 @@ pub struct Mark {
     pub inst: Option<crate::machine::Inst>,
 }
 
+/// A line of a function's final assembly, for its record.
+#[derive(Debug)]
+pub(crate) struct Listed {
+    pub text: String,
+    /// Like a mark's; `None` for a label.
+    pub offset: Option<u32>,
+    pub fields: Vec<trilane_isa::Field>,
+}
+
 /// The definitions that go into one output file, in the module's order.
 pub(crate) struct Unit<'a, Emitted> {
     pub module: &'a Module,
@@ -52,6 +61,8 @@ pub(crate) struct Output {
     pub assembly: Option<String>,
     /// For each function of the unit, its size in bytes and its marks.
     pub functions: Vec<(u64, Vec<Mark>)>,
+    /// For each likewise, its listing if that was wanted.
+    pub listings: Vec<Vec<Listed>>,
 }
 
 /// How the object files and the assembly of two machines differ.
@@ -73,7 +84,10 @@ impl Unit<'_, FunctionCode> {
     pub(crate) fn finish(self, dialect: &Dialect) -> Output {
         let assembly = self.wants_assembly.then(|| assembly::write(&self, dialect));
         let object = Some(object::build(&self, dialect));
-        let summary = |(_, code): (Symbol, FunctionCode)| (code.text.len() as u64, code.marks);
-        Output { object, assembly, functions: self.functions.into_iter().map(summary).collect() }
+        let summary = |(_, code): (Symbol, FunctionCode)| {
+            ((code.text.len() as u64, code.marks), code.listing)
+        };
+        let (functions, listings) = self.functions.into_iter().map(summary).unzip();
+        Output { object, assembly, functions, listings }
     }
 }

@@ -112,7 +112,7 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, action: Action, role: Role, inst: Option<Inst>) {
-        self.steps.push(Step { action, role, origin: self.origin, inst });
+        self.steps.push(Step { action, role, origin: self.origin, inst, value: None });
     }
 
     fn instruction(&mut self, inst: Inst, registers: &[PReg], role: Role) -> Result<(), Stop> {
@@ -204,6 +204,7 @@ impl Lowering<'_> {
         }
         let from = self.end(it.from, info.class, Role::Reload, Role::EmergencyRestore);
         let to = self.end(it.to, info.class, Role::Spill, Role::EmergencySave);
+        let first = self.steps.len();
         match (from, to) {
             (_, End::Register(register)) => self.fetch(register, from, info.bytes)?,
             (End::Register(register), _) => self.store(register, to, info.bytes)?,
@@ -215,6 +216,12 @@ impl Lowering<'_> {
                 self.repay(loan);
             }
         }
+        let own = |step: &&mut Step| match step.role {
+            Role::EmergencySave => it.to == Location::Parked,
+            Role::EmergencyRestore => it.from == Location::Parked,
+            role => role != Role::FarAddress,
+        };
+        self.steps[first..].iter_mut().filter(own).for_each(|step| step.value = Some(it.value));
         match self.parking.take_if(|_| it.from == Location::Parked) {
             Some(Parking::Register(loan)) => self.scavenger.repay(loan),
             Some(Parking::Slot(_)) => self.scavenger.return_slot(info.class),

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use trilane_ir::Origin;
 
-use super::{Inst, Label, PReg, Reach, Slot};
+use super::{Inst, Label, PReg, Reach, Slot, VReg};
 
 /// What frame layout must know of a target.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -156,6 +156,8 @@ pub struct Step {
     pub origin: Origin,
     /// The instruction of the body that it carries out, or repeats.
     pub inst: Option<Inst>,
+    /// The value that it copies, stores or loads, if allocation added it for that.
+    pub value: Option<VReg>,
 }
 
 /// A function's final steps.

@@ -4,6 +4,7 @@ use trilane_ir::{Function, Module, Origin};
 
 use super::cost::weight;
 use crate::analysis::Registers;
+use crate::record::Recorder;
 use crate::target::{Target, Tuning};
 
 pub(crate) struct Context<'a> {
@@ -16,6 +17,7 @@ pub(crate) struct Context<'a> {
     pub(super) allowance: u32,
     /// What passes have said, if anyone is listening.
     pub(super) remarks: Option<Vec<(Origin, String)>>,
+    recorder: Option<Box<Recorder>>,
 }
 
 impl<'a> Context<'a> {
@@ -28,6 +30,7 @@ impl<'a> Context<'a> {
             word_bits: T::LEGALITY.address_type().int_bits().unwrap_or(32),
             allowance: 0,
             remarks: None,
+            recorder: None,
         }
     }
 
@@ -40,6 +43,33 @@ impl<'a> Context<'a> {
     /// For passes that ask nothing of the target. Registers are unbounded, as they are on PTX.
     pub(crate) fn portable(module: &'a Module) -> Self {
         Context::new::<crate::target::ptx::Ptx>(module, None)
+    }
+
+    pub(crate) fn record_with(&mut self, recorder: Option<Box<Recorder>>) {
+        (self.remarks, self.recorder) = (recorder.is_some().then(Vec::new), recorder);
+    }
+
+    pub(crate) fn into_recorder(self) -> Option<Box<Recorder>> {
+        self.recorder
+    }
+
+    /// Runs a pass, under the name that a record gives it.
+    pub(crate) fn run<R>(
+        &mut self,
+        name: &'static str,
+        function: &mut Function,
+        pass: impl FnOnce(&mut Function, &mut Self) -> R,
+    ) -> R {
+        let outcome = pass(function, self);
+        self.passed(name, function);
+        outcome
+    }
+
+    /// Shows the recorder, if there is one, what a pass has left.
+    pub(crate) fn passed(&mut self, pass: &'static str, function: &Function) {
+        if let (Some(recorder), Some(remarks)) = (&mut self.recorder, &mut self.remarks) {
+            recorder.ir(pass, self.module, function, std::mem::take(remarks));
+        }
     }
 
     pub(super) fn remark(&mut self, origin: Origin, message: impl FnOnce() -> String) {

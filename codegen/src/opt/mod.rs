@@ -44,64 +44,67 @@ use trilane_ir::{Function, Value};
 
 /// Runs the passes of `-O2` that come between inlining and legalisation.
 pub(crate) fn optimize(function: &mut Function, context: &mut Context<'_>) {
+    let unroll = |extent| move |f: &mut Function, c: &mut Context<'_>| unroll::unroll(f, c, extent);
     reduce(function, context);
     if function.layout.len() > 1
-        && flatten::flatten(function, context) | thread::thread(function, context)
+        && context.run("flatten", function, flatten::flatten)
+            | context.run("thread", function, thread::thread)
     {
         settle(function, context);
     }
     let has_loops = has_cycle(function);
-    if has_loops && unroll::unroll(function, context, unroll::Extent::Whole) {
+    if has_loops && context.run("unroll", function, unroll(unroll::Extent::Whole)) {
         // An array that a counter indexed may now be a few variables.
         reduce(function, context);
     }
-    align::align(function, context);
+    context.run("align", function, align::align);
     if has_loops {
-        hoist::hoist(function, context);
-        if strength::reduce_strength(function, context) {
+        context.run("hoist", function, hoist::hoist);
+        if context.run("strength", function, strength::reduce_strength) {
             settle(function, context);
         }
-        if unroll::unroll(function, context, unroll::Extent::Any) {
+        if context.run("unroll", function, unroll(unroll::Extent::Any)) {
             settle(function, context);
         }
-        sink::sink(function, context, sink::Policy::WhenItHelps);
+        context.run("sink", function, |f, c| sink::sink(f, c, sink::Policy::WhenItHelps));
     }
     if context.tuning.in_order {
-        balance::balance(function, context);
+        context.run("balance", function, balance::balance);
     }
 }
 
 /// Folds what another pass has built or copied.
 fn settle(function: &mut Function, context: &mut Context<'_>) {
-    rewrite(function, context, simplify::combine);
-    remove_dead_code(function);
-    shorten_branches(function);
+    context.run("simplify", function, |f, c| rewrite(f, c, simplify::combine));
+    sweep(function, context);
+    context.run("branches", function, |f, _| shorten_branches(f));
 }
 
 /// Those of them that only take work away, whatever the machine.
 pub(crate) fn reduce(function: &mut Function, context: &mut Context<'_>) {
-    if promote(function, context) {
+    if context.run("promote", function, promote) {
         // An address that was kept in a variable, or had a variable index, may be private now.
-        rewrite(function, context, simplify::combine);
-        remove_dead_code(function);
-        promote(function, context);
+        context.run("simplify", function, |f, c| rewrite(f, c, simplify::combine));
+        sweep(function, context);
+        context.run("promote", function, promote);
     }
-    gvn::number_values(function, context);
-    rewrite(function, context, division::divide);
-    remove_dead_code(function);
-    shorten_branches(function);
+    context.run("gvn", function, gvn::number_values);
+    context.run("divide", function, |f, c| rewrite(f, c, division::divide));
+    sweep(function, context);
+    context.run("branches", function, |f, _| shorten_branches(f));
 }
 
 /// Cleans up legal IR. It only folds, shares and removes, so the IR stays legal.
 pub(crate) fn tidy(function: &mut Function, context: &mut Context<'_>) {
-    rewrite(
-        function,
-        context,
-        if context.tuning.masked { simplify::fold_masked } else { simplify::fold },
-    );
-    remove_dead_code(function);
-    demand::narrow(function, context);
-    shorten_branches(function);
+    let fold = if context.tuning.masked { simplify::fold_masked } else { simplify::fold };
+    context.run("fold", function, |f, c| rewrite(f, c, fold));
+    sweep(function, context);
+    context.run("narrow", function, demand::narrow);
+    context.run("branches", function, |f, _| shorten_branches(f));
+}
+
+pub(crate) fn sweep(function: &mut Function, context: &mut Context<'_>) {
+    context.run("dce", function, |f, _| remove_dead_code(f));
 }
 
 fn has_cycle(function: &Function) -> bool {

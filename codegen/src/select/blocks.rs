@@ -9,7 +9,7 @@ use crate::machine::Label;
 
 /// What a machine block stands for.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Block(Block),
     Edge(Block, Block),
 }

@@ -22,6 +22,7 @@ mod rule;
 mod selector;
 
 pub(crate) use address::{Address, AddressMode, Base};
+pub(crate) use blocks::Source;
 pub(crate) use call::{Convention, Location};
 pub(crate) use pattern::{
     Match, Pattern, address, any_operands, binary, cast, constant, integer, node, register, unary,

@@ -1,6 +1,6 @@
 //! Runs the chosen rules in program order, and gives their closures what they need to emit code.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use trilane_ir::{Block, Constant, Function, Module, Op, Origin, Symbol, Type, Value};
@@ -23,6 +23,15 @@ pub(crate) struct Selected<T: Target> {
     pub pool: Pool,
     /// The immediate dominator, not counting edges, of each block that is no edge.
     pub dominators: SecondaryMap<Label, Option<Label>>,
+    pub ties: Ties,
+}
+
+/// What a selected function's blocks, registers and slots stand for in the IR.
+#[derive(Default)]
+pub(crate) struct Ties {
+    pub blocks: PrimaryMap<Label, Source>,
+    pub registers: SecondaryMap<Value, Option<VReg>>,
+    pub slots: SecondaryMap<Value, Option<Slot>>,
 }
 
 /// A value that needs no operands, and so can be made wherever it is wanted.
@@ -112,7 +121,9 @@ pub(crate) fn select<T: Target>(
         }
         selector.body.blocks[label].instructions.end = selector.emitted.len() as u32;
     }
-    selector.finish()
+    let mut selected = selector.finish()?;
+    (selected.ties.blocks, selected.ties.slots) = (plan.sources, facts.slots);
+    Ok(selected)
 }
 
 /// What rules call.
@@ -357,6 +368,7 @@ impl<T: Target> Selector<'_, T> {
             block.instructions = start..all.len() as u32;
         }
         let (ops, pool, dominators) = (self.ops, self.pool, self.plan.dominators.clone());
-        self.refusal.map_or(Ok(Selected { body: self.body, ops, pool, dominators }), Err)
+        let ties = Ties { registers: self.registers, ..Ties::default() };
+        self.refusal.map_or(Ok(Selected { body: self.body, ops, pool, dominators, ties }), Err)
     }
 }

@@ -13,7 +13,8 @@ pub(crate) use legality::{CallStyle, Head, Legality, Types};
 pub(crate) use tuning::Tuning;
 
 use crate::emit::{Emission, Output, Unit};
-use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
+use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selected, Selector};
 
@@ -60,6 +61,12 @@ pub(crate) trait Target: Sized + 'static {
         _registers: Option<u32>,
     ) {
     }
+
+    /// What people call a register.
+    fn register_name(register: PReg) -> String;
+
+    /// An operation as text, before it is emitted.
+    fn spell(op: &Self::Op, names: &Spelling<'_>) -> String;
 
     /// Turns one allocated function into bytes or text.
     fn emit(emission: &Emission<'_, Self>) -> Result<Self::Emitted, Refusal>;

@@ -1,5 +1,7 @@
 //! Prints a function's header and blocks, and names its values.
 
+use std::fmt::Display;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,6 +14,8 @@ pub(super) enum Naming {
     Source,
     /// `%v3` and `%block1`, as in the verifier's messages.
     Indices,
+    /// The source's names, numbers included, and indices for what has none.
+    Lasting,
 }
 
 pub(super) struct FunctionPrinter<'p, 'a> {
@@ -19,8 +23,9 @@ pub(super) struct FunctionPrinter<'p, 'a> {
     pub function: &'p Function,
     /// LLVM's phis list a predecessor once for each edge.
     pub edges: FxHashMap<(Block, Block), usize>,
+    pub naming: Naming,
     text: String,
-    values: SecondaryMap<Value, Option<String>>,
+    pub values: SecondaryMap<Value, Option<String>>,
     blocks: SecondaryMap<Block, Option<String>>,
     taken: FxHashSet<&'p str>,
     unnamed: usize,
@@ -34,6 +39,7 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
             printer,
             function,
             edges,
+            naming,
             text,
             values,
             blocks,
@@ -46,22 +52,36 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
                 *this.edges.entry((block, successor)).or_default() += 1;
             }
         }
-        if naming == Naming::Source {
-            this.assign_names();
+        match naming {
+            Naming::Source => this.assign_names(|this, name, _| this.choose(name)),
+            Naming::Lasting => this.assign_names(Self::choose_lasting),
+            Naming::Indices => {}
         }
         this
     }
 
-    fn assign_names(&mut self) {
+    fn assign_names(
+        &mut self,
+        choose: fn(&mut Self, &'p Option<Box<str>>, &dyn Display) -> String,
+    ) {
         let function = self.function;
         for &param in &function.params {
-            self.values[param] = Some(self.choose(&function.value_names[param]));
+            self.values[param] = Some(choose(self, &function.value_names[param], &param));
         }
         for &block in &function.layout {
-            self.blocks[block] = Some(self.choose(&function.block_names[block]));
+            self.blocks[block] = Some(choose(self, &function.block_names[block], &block));
             for &value in function.blocks[block].iter().filter(|&&x| function[x].ty != Type::Void) {
-                self.values[value] = Some(self.choose(&function.value_names[value]));
+                self.values[value] = Some(choose(self, &function.value_names[value], &value));
             }
+        }
+    }
+
+    fn choose_lasting(&mut self, name: &'p Option<Box<str>>, index: &dyn Display) -> String {
+        match name.as_deref().filter(|name| self.taken.insert(name)) {
+            Some(name) if name.bytes().all(|b| b.is_ascii_digit()) => name.to_owned(),
+            Some(name) => identifier(name),
+            // Front ends start no name like this, so it is not taken.
+            None => format!("${index}"),
         }
     }
 
@@ -78,6 +98,19 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
     }
 
     pub fn definition(mut self, prefix: &str, name: &str) -> String {
+        let function = self.function;
+        self.text = self.header(prefix, name) + "\n";
+        for &block in &function.layout {
+            self.text += &format!("{}:\n", &self.block(block)[1..]);
+            for &value in &function.blocks[block] {
+                let line = self.line(block, value);
+                self.text += &format!("  {line}\n");
+            }
+        }
+        self.text + "}"
+    }
+
+    pub fn header(&mut self, prefix: &str, name: &str) -> String {
         let (function, signature) = (self.function, &self.function.signature);
         let params = signature.params.iter().zip(&function.params).map(|(param, &value)| {
             format!("{} {}", self.printer.parameter(param), self.operand(value))
@@ -86,23 +119,23 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
         let (results, name) = (self.printer.results(signature), identifier(name));
         let no_inline = if function.no_inline { " noinline" } else { "" };
         let frame = if function.keeps_frame_pointer { r#" "frame-pointer"="all""# } else { "" };
-        self.text = format!("define{prefix}{results} @{name}({params}){no_inline}{frame} {{\n");
-        for &block in &function.layout {
-            self.text += &format!("{}:\n", &self.block(block)[1..]);
-            for &value in &function.blocks[block] {
-                let text = self.instruction(block, value).unwrap_or_else(|| self.generic(value));
-                let line = match function[value].ty {
-                    Type::Void => format!("  {text}\n"),
-                    _ => format!("  {} = {text}\n", self.operand(value)),
-                };
-                self.text += &line;
-            }
-        }
-        self.text + "}"
+        format!("define{prefix}{results} @{name}({params}){no_inline}{frame} {{")
     }
 
-    /// Prints a step that LLVM needs before the instruction, and gives its name.
+    pub fn line(&mut self, block: Block, value: Value) -> String {
+        let text = self.instruction(block, value).unwrap_or_else(|| self.generic(value));
+        match self.function[value].ty {
+            Type::Void => text,
+            _ => format!("{} = {text}", self.operand(value)),
+        }
+    }
+
+    /// Prints a step that LLVM needs before the instruction, and gives its name. A dump has one
+    /// line for each instruction, so there the step stands in place of its name.
     pub fn temporary(&mut self, instruction: String) -> String {
+        if self.naming == Naming::Lasting {
+            return format!("({instruction})");
+        }
         loop {
             self.temporaries += 1;
             let name = format!("step.{}", self.temporaries);

@@ -1,6 +1,6 @@
 //! Each operation as an LLVM instruction or a call of an intrinsic.
 
-use super::function::FunctionPrinter;
+use super::function::{FunctionPrinter, Naming};
 use super::{address_space, join};
 use crate::spelling::*;
 use crate::{
@@ -241,6 +241,9 @@ impl FunctionPrinter<'_, '_> {
     fn expansion(&mut self, node: &Node) -> Option<String> {
         let ty = node.ty;
         match (&node.op, &node.args[..]) {
+            (Op::Splat, &[scalar]) if self.naming == Naming::Lasting => {
+                Some(format!("splat {} to {ty}", self.typed(scalar)))
+            }
             (Op::Splat, &[scalar]) => {
                 let scalar = self.typed(scalar);
                 let first = self.temporary(format!("insertelement {ty} poison, {scalar}, i32 0"));

@@ -3,6 +3,7 @@
 //! What parsing resolved stays resolved: variables are bytes and addresses are byte arithmetic.
 //! Operations that only the code generator makes have no LLVM spelling, and print by their own names.
 
+mod dump;
 mod function;
 mod instruction;
 
@@ -12,6 +13,7 @@ use std::fmt::{self, Write};
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
+pub use self::dump::Dump;
 use self::function::{FunctionPrinter, Naming};
 pub(crate) use self::instruction::mnemonic;
 use crate::{

@@ -13,8 +13,8 @@ pub(super) const SECOND_SHIFT: u32 = 15;
 /// A constant's place in an instruction word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImmediateField {
-    shift: u32,
-    width: u32,
+    pub(super) shift: u32,
+    pub(super) width: u32,
     signed: bool,
     /// The field counts units of this many bytes.
     unit: i32,

@@ -16,6 +16,7 @@ mod assembler;
 mod decode;
 mod disassembler;
 mod encode;
+mod fields;
 mod form;
 mod instruction;
 mod register;

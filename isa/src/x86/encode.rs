@@ -28,12 +28,12 @@ pub(super) struct Reference {
 
 /// An instruction's operands, sorted into the fields of its encoding.
 #[derive(Default)]
-struct Fields {
+pub(super) struct Fields {
     opcode: u8,
     reg: u8,
     vvvv: u8,
-    rm: Option<u8>,
-    memory: Option<Memory>,
+    pub rm: Option<u8>,
+    pub memory: Option<Memory>,
     /// The register numbers whose top bits are `X` and `B`.
     index: u8,
     base: u8,
@@ -41,7 +41,7 @@ struct Fields {
     needs_rex: bool,
     immediate: i64,
     immediate_bytes: u32,
-    branch: Option<Target>,
+    pub branch: Option<Target>,
 }
 
 impl Instruction {
@@ -58,7 +58,7 @@ impl Instruction {
     /// Appends its bytes to `code`; branches take their near form.
     pub(super) fn encode(&self, code: &mut Vec<u8>) -> Result<Option<Reference>, EncodeError> {
         let form = self.form()?;
-        let fields = self.fields(form);
+        let fields = self.place_operands(form);
         self.write_prefixes(form, &fields, code);
         code.push(fields.opcode);
         code.extend(form.suffix);
@@ -77,7 +77,7 @@ impl Instruction {
         }))
     }
 
-    fn fields(&self, form: &Form) -> Fields {
+    pub(super) fn place_operands(&self, form: &Form) -> Fields {
         let opcode = form.opcode_for(self.size);
         let mut fields = Fields { opcode, reg: form.digit, ..Fields::default() };
         for (slot, operand) in form.slots().iter().zip(self.operands()) {

@@ -19,6 +19,7 @@
 
 mod assembler;
 mod encode;
+mod fields;
 mod form;
 mod instruction;
 mod print;

@@ -3,7 +3,9 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::form::{Place, Slot};
-use super::{Base, EncodeError, Gpr, Index, Instruction, Memory, Operand, Size, Target, Vector};
+use super::{
+    Base, Condition, EncodeError, Gpr, Index, Instruction, Memory, Operand, Size, Target, Vector,
+};
 
 const CONDITIONS: [&str; 16] =
     ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
@@ -54,7 +56,7 @@ impl<Name: Display, Names: Fn(Target) -> Name> Display for Text<'_, Names> {
                 f.write_str(std::mem::replace(&mut separator, ", "))?;
             }
             match *operand {
-                Operand::Condition(condition) => f.write_str(CONDITIONS[condition as usize]),
+                Operand::Condition(condition) => condition.fmt(f),
                 Operand::Gpr(register) => write_gpr(f, register, slot.register_bytes(size)),
                 Operand::Vector(register) => write_vector(f, register, slot.width.bytes(size)),
                 Operand::Memory(memory) => self.write_memory(f, &memory, slot),
@@ -109,6 +111,20 @@ impl<Name: Display, Names: Fn(Target) -> Name> Text<'_, Names> {
             write!(f, "{:+}", memory.displacement)?;
         }
         f.write_char(']')
+    }
+}
+
+/// The name of the whole register.
+impl Display for Gpr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_gpr(f, *self, 8)
+    }
+}
+
+/// The suffix that it gives a mnemonic.
+impl Display for Condition {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(CONDITIONS[*self as usize])
     }
 }
 

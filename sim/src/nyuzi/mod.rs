@@ -47,7 +47,10 @@ pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
 pub use devices::{Devices, Storage, scan_codes};
 pub use machine::{LoadError, Machine, Mode};
 pub use memory::{Lanes, Memory};
-pub use observe::{PipelineLog, Profile, Timeline, Trace, TraceFormat, instruction_text};
+pub use observe::{
+    Passage, PipelineDiagram, PipelineLog, Profile, Spell, Timeline, Trace, TraceFormat,
+    instruction_text,
+};
 pub use observer::{Effect, Observer, Site, Stage};
 pub use plan::{Plan, Regions};
 pub use report::{CoreStats, Rates, Stats, ThreadStats};

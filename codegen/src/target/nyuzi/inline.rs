@@ -329,12 +329,17 @@ pub(super) fn finish(mut unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal
         return Ok(unit.finish(&DIALECT));
     }
     let wants_assembly = std::mem::replace(&mut unit.wants_assembly, true);
-    let Output { assembly, functions, .. } = unit.finish(&DIALECT);
+    let Output { assembly, functions, listings, .. } = unit.finish(&DIALECT);
     let object = assemble("", assembly.as_deref().unwrap_or_default()).map_err(|failure| {
         let cause = failure.error.message;
         let has_fault = |text: &str| assemble("", text).is_err_and(|it| it.error.message == cause);
         let culprit = pasted.iter().find(|statement| has_fault(&statement.1));
         Refusal::new(culprit.map_or(Origin::UNKNOWN, |it| it.0), format!("assembly in IR: {cause}"))
     })?;
-    Ok(Output { object: Some(object), assembly: assembly.filter(|_| wants_assembly), functions })
+    Ok(Output {
+        object: Some(object),
+        assembly: assembly.filter(|_| wants_assembly),
+        functions,
+        listings,
+    })
 }

@@ -1,6 +1,6 @@
 //! A function's instructions while they still name labels and symbols, and their encoding.
 
-use std::fmt::Write;
+use std::fmt::{Arguments, Write};
 
 use trilane_ir::Origin;
 use trilane_isa::nyuzi::{
@@ -10,7 +10,7 @@ use trilane_isa::object::RelocationKind;
 
 use super::Nyuzi;
 use super::registers::VECTOR_BYTES;
-use crate::emit::{Emission, Fixup, FunctionCode, Mark, Referent};
+use crate::emit::{Emission, Fixup, FunctionCode, Listed, Mark, Referent};
 use crate::machine::{Label, Role, Step};
 use crate::schedule::{Effect, Extent};
 
@@ -192,33 +192,54 @@ impl Listing {
         }
         code.pasted.clone_from(&self.pasted);
         if emission.wants_assembly {
-            self.print(emission, &mut code.assembly).expect("a string takes any text");
+            self.print(emission, &mut |index, text| {
+                _ = writeln!(code.assembly, "{}{text}", if index.is_some() { "\t" } else { "" });
+            });
+        }
+        if emission.wants_listing {
+            self.list(emission, code);
         }
     }
 
-    fn print(&self, emission: &Emission<'_, Nyuzi>, out: &mut String) -> std::fmt::Result {
+    fn list(&self, emission: &Emission<'_, Nyuzi>, code: &mut FunctionCode) {
+        let words = code.text.as_chunks().0;
+        self.print(emission, &mut |index, text| {
+            let own =
+                index.filter(|&it| !matches!(self.lines[it].reference, Some(Reference::Pasted(_))));
+            let instruction = own.and_then(|it| Instruction::decode(u32::from_le_bytes(words[it])));
+            code.listing.extend(text.to_string().lines().map(|line| Listed {
+                text: line.trim().to_owned(),
+                offset: index.map(|index| 4 * index as u32),
+                fields: instruction.map(|it| it.fields()).unwrap_or_default(),
+            }));
+        });
+        code.list_fixups(["immediate", "offset"]);
+    }
+
+    /// Gives `put` the text of each label, and that of each line with its index.
+    fn print(&self, emission: &Emission<'_, Nyuzi>, put: &mut dyn FnMut(Option<usize>, Arguments)) {
         // Nothing branches to the entry.
         let mut labels = self.labels.iter().skip(1).peekable();
         for (index, &Line { instruction, reference, .. }) in self.lines.iter().enumerate() {
             while let Some(&(label, _)) = labels.next_if(|label| label.1 == index) {
-                writeln!(out, "{}:", emission.label_name(label))?;
+                put(None, format_args!("{}:", emission.label_name(label)));
             }
             let Some(reference) = reference else {
-                writeln!(out, "\t{instruction}")?;
+                put(Some(index), format_args!("{instruction}"));
                 continue;
             };
             let text = match reference {
                 Reference::Pasted(statement) => {
                     statement
                         .iter()
-                        .try_for_each(|&it| writeln!(out, "\t{}", self.pasted[it].1))?;
+                        .for_each(|&it| put(Some(index), format_args!("{}", self.pasted[it].1)));
                     continue;
                 }
                 Reference::Label(label) => emission.label_name(label).to_string(),
                 Reference::Relocated(kind, referent, addend) => {
                     let mut place = emission.name(referent);
                     if addend != 0 {
-                        write!(place, "{addend:+}")?;
+                        place += &format!("{addend:+}");
                     }
                     match kind {
                         RelocationKind::NyuziHigh19 => format!("hi({place})"),
@@ -227,8 +248,7 @@ impl Listing {
                     }
                 }
             };
-            writeln!(out, "\t{}", instruction.display_with(text))?;
+            put(Some(index), format_args!("{}", instruction.display_with(text)));
         }
-        Ok(())
     }
 }

@@ -12,6 +12,7 @@ mod op;
 mod registers;
 mod reorder;
 mod rules;
+mod spell;
 mod timing;
 
 use std::sync::LazyLock;
@@ -21,7 +22,8 @@ use trilane_isa::object::{Machine, RelocationKind};
 
 use super::{CallStyle, Head, Legality, Target, Tuning, Types};
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit};
-use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
+use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selected, Selector};
 
@@ -116,6 +118,14 @@ impl Target for Nyuzi {
         registers: Option<u32>,
     ) {
         timing::reorder(selected, module, function, registers);
+    }
+
+    fn register_name(register: PReg) -> String {
+        registers::as_register(register).to_string()
+    }
+
+    fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
+        spell::spell(*op, names)
     }
 
     fn emit(emission: &Emission<'_, Self>) -> Result<FunctionCode, Refusal> {

@@ -23,6 +23,7 @@ pub(crate) struct Emitted {
     /// With only the declarations in its body.
     pub function: Function,
     pub pieces: Vec<Piece>,
+    pub wants_listing: bool,
 }
 
 /// A part of a function's body.
@@ -85,7 +86,11 @@ pub(super) fn emit(emission: &Emission<'_, Ptx>) -> Result<Emitted, Refusal> {
     let mut function = Function::new(identifier(emission.module, emission.symbol), signature);
     function.is_kernel = emission.module.globals[emission.symbol].kernel;
     function.body = Some(emitter.declarations());
-    Ok(Emitted { function, pieces: super::vectors::join_accesses(emitter.pieces) })
+    Ok(Emitted {
+        function,
+        pieces: super::vectors::join_accesses(emitter.pieces),
+        wants_listing: emission.wants_listing,
+    })
 }
 
 impl Emitter<'_> {

@@ -15,6 +15,7 @@ mod op;
 mod prepare;
 mod registers;
 mod spaces;
+mod spell;
 mod unit;
 mod vectors;
 
@@ -24,7 +25,8 @@ use trilane_ir::{AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Scalar,
 
 use super::{CallStyle, Head, Legality, Target, Types};
 use crate::emit::{Emission, Output, Unit};
-use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
+use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selector};
 
@@ -136,6 +138,14 @@ impl Target for Ptx {
 
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
         selector.load_constant(ty, constant)
+    }
+
+    fn register_name(register: PReg) -> String {
+        spell::register_name(register)
+    }
+
+    fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
+        spell::spell(op, names)
     }
 
     fn emit(emission: &Emission<'_, Self>) -> Result<Self::Emitted, Refusal> {

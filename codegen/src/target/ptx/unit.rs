@@ -12,7 +12,7 @@ use trilane_isa::ptx::{
 use super::abi::INSTRUCTION_CALLS;
 use super::emit::{Callee, Emitted, Piece};
 use super::memory::{home, is_null};
-use crate::emit::{Mark, Output, Unit};
+use crate::emit::{Listed, Mark, Output, Unit};
 use crate::refusal::Refusal;
 
 /// Each GPU, by its `sm_` number, with the first version of PTX that knows it. None is below 7.3,
@@ -78,8 +78,9 @@ pub(super) fn finish(unit: Unit<'_, Emitted>) -> Result<Output, Refusal> {
     let mut file = start_file(unit.gpu)?;
     file.items.extend(headings.iter().cloned().map(Item::Function));
     file.items.extend(variables(&unit)?.into_iter().map(Item::Variable));
-    let (mut text, mut functions) = (file.to_string(), Vec::new());
+    let (mut text, mut functions, mut listings) = (file.to_string(), Vec::new(), Vec::new());
     for (symbol, emitted) in unit.functions {
+        let wants_listing = emitted.wants_listing;
         let (mut function, mut marks) = assemble(emitted, module, &signatures);
         function.linkage = linkage(&module.globals[symbol]);
         let printed = format!("{function}\n");
@@ -88,15 +89,24 @@ pub(super) fn finish(unit: Unit<'_, Emitted>) -> Result<Output, Refusal> {
         let heading = printed.trim_start().lines().count() - statements - 1;
         marks.iter_mut().for_each(|mark| mark.offset += heading as u32);
         functions.push((printed.len() as u64, marks));
+        listings.push(if wants_listing { listing(&printed) } else { Vec::new() });
         text += &printed;
     }
-    Ok(Output { object: None, assembly: Some(text), functions })
+    Ok(Output { object: None, assembly: Some(text), functions, listings })
+}
+
+fn listing(printed: &str) -> Vec<Listed> {
+    let line = |(offset, line): (u32, &str)| {
+        let offset = Some(offset).filter(|_| line.ends_with(';'));
+        Listed { text: line.trim().to_owned(), offset, fields: Vec::new() }
+    };
+    (0..).zip(printed.trim().lines()).map(line).collect()
 }
 
 /// A declaration of every function. An undefined one takes the signature of its first call.
 fn headings(unit: &Unit<'_, Emitted>) -> Vec<Function> {
     let (mut headings, mut called) = (Vec::new(), FxHashMap::default());
-    for (symbol, Emitted { function, pieces }) in &unit.functions {
+    for (symbol, Emitted { function, pieces, .. }) in &unit.functions {
         let mut heading = Function::new(&function.name, function.signature.clone());
         heading.is_kernel = function.is_kernel;
         heading.linkage = linkage(&unit.module.globals[*symbol]);
@@ -124,7 +134,7 @@ fn headings(unit: &Unit<'_, Emitted>) -> Vec<Function> {
 
 /// Completes a body. A mark's offset is the number of statements before it.
 fn assemble(
-    Emitted { mut function, pieces }: Emitted,
+    Emitted { mut function, pieces, .. }: Emitted,
     module: &Module,
     signatures: &FxHashMap<&str, &Signature>,
 ) -> (Function, Vec<Mark>) {

@@ -16,6 +16,7 @@ mod op;
 mod packing;
 mod registers;
 mod rules;
+mod spell;
 mod writer;
 
 use std::sync::LazyLock;
@@ -25,7 +26,8 @@ use trilane_isa::object::{Machine, RelocationKind};
 
 use super::{CallStyle, Head, Legality, Target, Types};
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit};
-use crate::machine::{FrameRules, RegisterFile, VReg, VRegInfo};
+use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selector};
 
@@ -130,6 +132,14 @@ impl Target for X86 {
 
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
         rules::constant(selector, ty, constant)
+    }
+
+    fn register_name(register: PReg) -> String {
+        spell::register_name(register)
+    }
+
+    fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
+        spell::spell(op, names)
     }
 
     fn emit(emission: &Emission<'_, Self>) -> Result<FunctionCode, Refusal> {

@@ -8,7 +8,7 @@ use trilane_isa::object::SymbolId;
 use trilane_isa::x86::{self, Assembler, EncodeError, Instruction, Target, is_reserved_word};
 
 use super::X86;
-use crate::emit::{Emission, Fixup, FunctionCode, Mark, Referent};
+use crate::emit::{Emission, Fixup, FunctionCode, Listed, Mark, Referent};
 use crate::machine::{Label, Step};
 
 /// Stands for the function's pool where the assembler wants a symbol.
@@ -22,6 +22,9 @@ fn referent(id: SymbolId) -> Referent {
     if id == POOL { Referent::Pool } else { Referent::Symbol(Symbol::new(id.0)) }
 }
 
+/// An instruction, with labels at its start and end.
+type Bounded = (Instruction, [x86::Label; 2]);
+
 pub(super) struct Writer<'a> {
     emission: &'a Emission<'a, X86>,
     /// Its first labels are those of the blocks, with the same numbers.
@@ -30,6 +33,8 @@ pub(super) struct Writer<'a> {
     /// The symbols that the text names by an alias.
     aliased: Vec<Symbol>,
     marks: Vec<(x86::Label, Mark)>,
+    /// If a listing is wanted, each line's text and instruction.
+    listing: Vec<(String, Option<Bounded>)>,
     error: Option<EncodeError>,
 }
 
@@ -39,8 +44,9 @@ impl<'a> Writer<'a> {
         for _ in emission.body.blocks.keys() {
             assembler.new_label();
         }
-        let text = emission.wants_assembly.then(String::new);
-        Writer { emission, assembler, text, aliased: Vec::new(), marks: Vec::new(), error: None }
+        let text = (emission.wants_assembly || emission.wants_listing).then(String::new);
+        let (aliased, marks, listing) = Default::default();
+        Writer { emission, assembler, text, aliased, marks, listing, error: None }
     }
 
     /// Where a branch to this block goes.
@@ -69,13 +75,19 @@ impl<'a> Writer<'a> {
     pub fn mark(&mut self, step: &Step) {
         let mark = Mark::of(step, 0);
         if self.marks.last().is_none_or(|(_, last)| *last != mark) {
-            let label = self.assembler.new_label();
-            self.assembler.bind(label);
+            let label = self.unnamed_label();
             self.marks.push((label, mark));
         }
     }
 
+    fn unnamed_label(&mut self) -> x86::Label {
+        let label = self.assembler.new_label();
+        self.assembler.bind(label);
+        label
+    }
+
     pub fn put(&mut self, instruction: Instruction) {
+        let start = self.emission.wants_listing.then(|| self.unnamed_label());
         if let Err(error) = self.assembler.emit(&instruction) {
             self.error.get_or_insert(error);
         }
@@ -88,6 +100,10 @@ impl<'a> Writer<'a> {
             Ok(text) => format!("\t{text}"),
             Err(_) => String::new(),
         });
+        if let Some(start) = start {
+            let bounded = Some((instruction, [start, self.unnamed_label()]));
+            self.listing.last_mut().into_iter().for_each(|line| line.1 = bounded);
+        }
     }
 
     pub fn finish(mut self) -> Result<FunctionCode, EncodeError> {
@@ -119,13 +135,27 @@ impl<'a> Writer<'a> {
             referent: referent(relocation.symbol),
             addend: relocation.addend,
         }));
+        for (text, bounded) in self.listing {
+            let fields = bounded.map(|(instruction, ends)| {
+                let [start, end] = ends.map(|label| offset(label) as usize);
+                instruction.fields(&assembled.bytes[start..end])
+            });
+            let offset = bounded.map(|(_, [start, _])| offset(start));
+            code.listing.push(Listed { text, offset, fields: fields.unwrap_or_default() });
+        }
+        if self.emission.wants_listing {
+            code.list_fixups(["displacement", "distance"]);
+        }
         code.text = assembled.bytes;
         Ok(code)
     }
 
     fn print(&mut self, line: impl FnOnce(&Self) -> String) {
         if let Some(mut text) = self.text.take() {
-            writeln!(text, "{}", line(self)).expect("a string takes any text");
+            let line = line(self);
+            writeln!(text, "{line}").expect("a string takes any text");
+            self.listing
+                .extend(self.emission.wants_listing.then(|| (line.trim().to_owned(), None)));
             self.text = Some(text);
         }
     }

@@ -34,7 +34,7 @@ macro_rules! instructions {
 
 impl Mnemonic {
     /// Its name, with a capital first letter.
-    pub(super) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         let variant = ROWS[self as usize].0;
         variant[1..].find(char::is_uppercase).map_or(variant, |second| &variant[..=second])
     }

@@ -1,10 +1,11 @@
 //! A log of every instruction's way through the pipeline, in the Kanata format that Konata shows.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use trilane_isa::Image;
 
+use super::in_flight::InFlight;
 use super::{Log, instruction_text};
 use crate::nyuzi::{Observer, Stage};
 
@@ -13,19 +14,12 @@ use crate::nyuzi::{Observer, Stage};
 pub struct PipelineLog<'a, W> {
     log: Log<W>,
     image: &'a Image,
-    threads: Vec<InFlight>,
+    threads: Vec<InFlight<u64>>,
     /// Lines that belong to cycles to come, since the format cannot go back in time.
     later: BTreeMap<u64, Vec<Later>>,
     clock: Option<u64>,
     fetched: u64,
     retired: u64,
-}
-
-#[derive(Clone, Default)]
-struct InFlight {
-    /// The numbers of a thread's instructions that have not completed, oldest first.
-    numbers: VecDeque<u64>,
-    issued: usize,
 }
 
 enum Later {
@@ -87,26 +81,23 @@ impl<'a, W: Write> PipelineLog<'a, W> {
 impl<W: Write> Observer for PipelineLog<'_, W> {
     fn stage(&mut self, thread: usize, clock: u64, stage: Stage) {
         self.catch_up(clock);
-        self.threads.resize(self.threads.len().max(thread + 1), InFlight::default());
-        let InFlight { numbers, issued } = &mut self.threads[thread];
+        let in_flight = InFlight::of(&mut self.threads, thread);
         match stage {
             Stage::Fetched { pc, word } => {
                 let (number, text) = (self.fetched, instruction_text(word, pc, self.image));
                 let text = text.replace(char::is_control, "_");
                 self.log.line(format_args!("I\t{number}\t{number}\t{thread}\nL\t{number}\t0\t{pc:08x}: {text}\nS\t{number}\t0\tF"));
-                numbers.push_back(number);
+                in_flight.fetch(number);
                 self.fetched += 1;
             }
             Stage::Issued { lanes_remain } => {
-                if let Some(number) = numbers.get(*issued) {
+                if let Some(number) = in_flight.issue(lanes_remain) {
                     self.log.line(format_args!("S\t{number}\t0\tIs"));
-                    *issued += usize::from(!lanes_remain);
                 }
             }
             Stage::Executed { writeback: None } => {}
             Stage::Executed { writeback: Some(cycle) } => {
-                let Some(number) = numbers.pop_front() else { return };
-                *issued = issued.saturating_sub(1);
+                let Some(number) = in_flight.complete() else { return };
                 if cycle > clock {
                     self.log.line(format_args!("S\t{number}\t0\tX"));
                 }
@@ -114,9 +105,8 @@ impl<W: Write> Observer for PipelineLog<'_, W> {
                 self.later.entry(cycle + 1).or_default().push(Later::Retire(number));
             }
             Stage::RolledBack => {
-                *issued = 0;
-                numbers
-                    .drain(..)
+                in_flight
+                    .roll_back()
                     .for_each(|number| self.log.line(format_args!("R\t{number}\t0\t1")));
             }
         }

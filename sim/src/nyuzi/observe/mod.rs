@@ -1,6 +1,8 @@
 //! Observers that explain a run.
 
 pub(super) mod calls;
+mod diagram;
+mod in_flight;
 mod konata;
 mod profile;
 mod timeline;
@@ -9,6 +11,7 @@ mod trace;
 use std::fmt;
 use std::io::{self, Write};
 
+pub use diagram::{Passage, PipelineDiagram, Spell};
 pub use konata::PipelineLog;
 pub use profile::Profile;
 pub use timeline::Timeline;

@@ -98,6 +98,11 @@ impl<'a> Profile<'a> {
         }
     }
 
+    /// Each address that has been charged, with how often its instruction completed, and its cycles.
+    pub fn instructions(&self) -> impl Iterator<Item = (u32, u64, Stalls)> {
+        self.costs.iter().map(|(&address, (_, cost))| (address, cost.instructions, cost.stalls))
+    }
+
     /// The costliest functions, source lines and instructions. `source` names an address's line.
     pub fn tables(&self, source: &dyn Fn(u32) -> Option<String>) -> String {
         let instruction = |address| {

@@ -1,0 +1,219 @@
+//! Listens to the allocator and the scavenger, and puts what they say in the page's words.
+
+use std::fmt;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use trilane_ir::Origin;
+
+use super::machine::Printer;
+use super::model::{self, Allocation, Life, PlaceId, Scan, Step, Verb};
+use crate::machine::{Class, PReg, VReg};
+use crate::regalloc::{Decision, Home, LiveRange, Observer, Point, Problem, Scavenge};
+use crate::target::Target;
+
+type Tenants = Vec<(VReg, PReg)>;
+
+/// What was said while one function was allocated.
+#[derive(Default)]
+pub(crate) struct Diary {
+    offered: Vec<(Class, Vec<PReg>)>,
+    values: SecondaryMap<VReg, Facts>,
+    scan: Option<(Point, Tenants, Tenants)>,
+    decisions: Vec<Entry>,
+    scavenges: Vec<Scavenge>,
+}
+
+#[derive(Clone, Default)]
+struct Facts {
+    web: usize,
+    recomputed: bool,
+    uses: Vec<(u32, bool)>,
+    homes: Vec<(LiveRange, Home)>,
+}
+
+struct Entry {
+    value: VReg,
+    point: Point,
+    decision: Decision,
+    reason: String,
+    scan: Option<(Point, Tenants, Tenants)>,
+}
+
+impl Observer for Diary {
+    fn analyzed(&mut self, problem: &Problem) {
+        self.offered = problem.classes().map(|(class, all)| (class, all.to_vec())).collect();
+        for (web, life) in (0..4).flat_map(|class| problem.webs(Class(class))).enumerate() {
+            life.ranges.iter().for_each(|range| self.values[range.value].web = web);
+        }
+        for value in problem.body().vregs.keys() {
+            let (facts, uses) = (&mut self.values[value], problem.lifetime(value).uses.iter());
+            facts.uses = uses.map(|it| (it.point.index(), it.need.is_register())).collect();
+            facts.recomputed = problem.is_rematerializable(value);
+        }
+    }
+
+    fn scanned(
+        &mut self,
+        _: VReg,
+        point: Point,
+        active: &[(VReg, PReg)],
+        inactive: &[(VReg, PReg)],
+    ) {
+        self.scan = Some((point, active.to_vec(), inactive.to_vec()));
+    }
+
+    fn decided(&mut self, value: VReg, point: Point, decision: Decision, reason: fmt::Arguments) {
+        let (reason, scan) = (reason.to_string(), self.scan.clone());
+        self.decisions.push(Entry { value, point, decision, reason, scan });
+    }
+
+    fn settled(&mut self, range: LiveRange, home: Home) {
+        self.values[range.value].homes.push((range, home));
+    }
+
+    fn scavenged(&mut self, scavenge: Scavenge) {
+        self.scavenges.push(scavenge);
+    }
+}
+
+/// Gives values and registers their indices and names.
+struct Writer<'a, T: Target> {
+    printer: &'a Printer<'a, T>,
+    allocation: Allocation,
+    values: FxHashMap<VReg, usize>,
+    registers: FxHashMap<PReg, usize>,
+}
+
+impl Diary {
+    pub(super) fn finish<T: Target>(
+        mut self,
+        printer: &Printer<'_, T>,
+        mut place: impl FnMut(Origin) -> Option<PlaceId>,
+    ) -> Allocation {
+        let (body, (allocation, values, registers)) = (&printer.selected.body, Default::default());
+        let mut writer = Writer { printer, allocation, values, registers };
+        for (class, description) in (0..).map(Class).zip(&T::registers().classes) {
+            let offered = self.offered.iter().find(|it| it.0 == class);
+            let registers = offered.map(|it| it.1.iter().map(|&it| writer.register(it)).collect());
+            let (name, pressure) = (description.name, self.pressure(printer, class));
+            writer.allocation.classes.push(model::Class { name, registers, pressure });
+        }
+        for (value, facts) in self.values.iter_mut().filter(|(_, facts)| !facts.homes.is_empty()) {
+            facts.homes.sort_by_key(|(range, _)| range.start);
+            let home = |&(range, home): &(LiveRange, Home)| {
+                let register = if let Home::Register(it) = home { Some(it) } else { None };
+                (range.start.index(), range.end.index(), register.map(|it| writer.register(it)))
+            };
+            let life = Life {
+                name: printer.names.values[value].clone(),
+                class: body.vregs[value].class.0,
+                web: facts.web,
+                place: printer.names.origins[value].and_then(&mut place),
+                recomputed: facts.recomputed,
+                uses: std::mem::take(&mut facts.uses),
+                homes: facts.homes.iter().map(home).collect(),
+            };
+            writer.values.insert(value, writer.allocation.values.len());
+            writer.allocation.values.push(life);
+        }
+        self.decisions.into_iter().for_each(|entry| writer.decision(entry));
+        self.scavenges.into_iter().for_each(|scavenge| writer.scavenge(scavenge));
+        writer.allocation
+    }
+
+    fn pressure<T: Target>(&self, printer: &Printer<'_, T>, class: Class) -> Vec<u32> {
+        let body = &printer.selected.body;
+        let mut changes = vec![0_i32; 3 * body.instructions.len() + 1];
+        let values = body.vregs.iter().filter(|(_, info)| info.class == class);
+        for (range, _) in values.flat_map(|(value, _)| &self.values[value].homes) {
+            changes[range.start.index() as usize] += 1;
+            changes[range.end.index() as usize] -= 1;
+        }
+        let mut live = 0;
+        let mut count = |change: &i32| {
+            live += change;
+            live as u32
+        };
+        changes
+            .chunks_exact(3)
+            .map(|three| three.iter().map(&mut count).fold(0, u32::max))
+            .collect()
+    }
+}
+
+impl<T: Target> Writer<'_, T> {
+    fn register(&mut self, register: PReg) -> usize {
+        *self.registers.entry(register).or_insert_with(|| {
+            self.allocation.registers.push(T::register_name(register));
+            self.allocation.registers.len() - 1
+        })
+    }
+
+    fn tenants(&mut self, tenants: Tenants) -> Vec<(usize, usize)> {
+        let index = |(value, register)| Some((*self.values.get(&value)?, self.register(register)));
+        tenants.into_iter().filter_map(index).collect()
+    }
+
+    fn decision(&mut self, Entry { value, point, decision, reason, scan }: Entry) {
+        let Some(&index) = self.values.get(&value) else { return };
+        let (verb, deed) = match decision {
+            Decision::Assign(register) => (Verb::Assign, format!("takes {register:?}")),
+            Decision::EvictFor(rival) => (Verb::Evict, format!("gives its register to {rival}")),
+            Decision::Split => (Verb::Split, "is split".to_owned()),
+            Decision::Spill if self.allocation.values[index].recomputed => {
+                (Verb::Spill, "is dropped, to be computed again,".to_owned())
+            }
+            Decision::Spill => (Verb::Spill, "is spilled".to_owned()),
+        };
+        let register =
+            if let Decision::Assign(it) = decision { Some(self.register(it)) } else { None };
+        let scan = scan.map(|(point, active, inactive)| Scan {
+            point: point.index(),
+            active: self.tenants(active),
+            inactive: self.tenants(inactive),
+        });
+        let sentence = self.in_words(&format!("{value} {deed} at {point}: {reason}."));
+        let (value, point) = (Some(index), point.index());
+        self.allocation.steps.push(Step { verb, value, point, register, sentence, scan });
+    }
+
+    fn scavenge(&mut self, Scavenge { inst, register, is_emergency, reason, .. }: Scavenge) {
+        let deed = match (register.map(T::register_name), is_emergency) {
+            (Some(name), false) => format!("borrows {name}, which is free there"),
+            (Some(name), true) => format!(
+                "needs a register. None is free, so it borrows {name}, whose value waits in an emergency slot"
+            ),
+            (None, _) => "parks one value in an emergency slot".to_owned(),
+        };
+        let sentence =
+            format!("At instruction {}, {reason}, so the scavenger {deed}.", inst.as_u32());
+        let (point, register) =
+            (Point::reading(inst).index(), register.map(|it| self.register(it)));
+        let (verb, value, scan) = (Verb::Scavenge, None, None);
+        self.allocation.steps.push(Step { verb, value, point, register, sentence, scan });
+    }
+
+    /// An allocator knows values, points and registers only by number: `%7`, `inst3.read`, `r0.8`.
+    fn in_words(&self, sentence: &str) -> String {
+        let translate = |word: &str| {
+            if let Some(number) = word.strip_prefix('%') {
+                let number = number.parse().ok().filter(|&it| it < u32::MAX)?;
+                return self.printer.names.values.get(VReg::from_u32(number)).cloned();
+            }
+            if let Some(point) = word.strip_prefix("inst") {
+                let number: u32 = point.split('.').next()?.parse().ok()?;
+                return Some(format!("instruction {number}"));
+            }
+            let (class, index) = word.strip_prefix('r')?.split_once('.')?;
+            let class = class.parse().ok().filter(|&class| class < 4)?;
+            let register = PReg::new(Class(class), index.parse().ok()?);
+            self.registers.get(&register).map(|&it| self.allocation.registers[it].clone())
+        };
+        let words = sentence.split(' ').map(|word| {
+            let core = word.trim_end_matches(['.', ',', ':', ';']);
+            translate(core).map_or(word.to_owned(), |name| name + &word[core.len()..])
+        });
+        words.collect::<Vec<_>>().join(" ")
+    }
+}

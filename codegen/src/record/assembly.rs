@@ -1,0 +1,37 @@
+//! Records the final assembly, and completes the record.
+
+use trilane_ir::Module;
+
+use super::model::{Line, Phase};
+use super::text::described;
+use super::{Record, Recorder};
+use crate::CompiledFunction;
+use crate::emit::Listed;
+
+impl Recorder {
+    pub(crate) fn finish(
+        mut self,
+        module: &Module,
+        compiled: &CompiledFunction,
+        listing: Vec<Listed>,
+    ) -> Record {
+        let marks = &compiled.marks;
+        let line = |Listed { text, offset, fields }| {
+            let mark =
+                offset.and_then(|at| marks[..marks.partition_point(|it| it.offset <= at)].last());
+            let Some(mark) = mark else { return Line { text, heading: true, ..Line::default() } };
+            let fields: Vec<_> =
+                fields.into_iter().map(|it| (it.name, it.bits, it.meaning)).collect();
+            let offset = offset.filter(|_| !fields.is_empty());
+            Line {
+                text,
+                offset,
+                fields,
+                ..self.line_for(module, mark.origin, mark.role, mark.inst)
+            }
+        };
+        let lines = listing.into_iter().map(line).collect();
+        self.add_stage(described("emit"), Phase::Assembly, lines, Vec::new());
+        Record { statistics: compiled.statistics, ..self.record }
+    }
+}

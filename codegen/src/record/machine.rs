@@ -1,0 +1,314 @@
+//! Records machine instructions, before and after their registers are chosen.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+use trilane_ir::{Function, Module, Op, Origin, Symbol, Type};
+
+use super::Recorder;
+use super::allocation::Diary;
+use super::frame::FrameMap;
+use super::model::{Line, Phase, PlaceId};
+use super::text::described;
+use crate::machine::{
+    Action, Area, Code, Constraint, FrameAddress, Inst, Kind, Label, PReg, Role, Slot, Step,
+    Timing, VReg,
+};
+use crate::select::{Selected, Source};
+use crate::target::Target;
+
+/// The text of one instruction's operands, from which its target spells it.
+pub(crate) struct Spelling<'a> {
+    module: &'a Module,
+    labels: &'a PrimaryMap<Label, String>,
+    pub operands: Vec<String>,
+    timings: Vec<Timing>,
+    /// The base and offset of its frame operand.
+    pub frame: Option<(String, i32)>,
+}
+
+impl Spelling<'_> {
+    pub(crate) fn symbol(&self, symbol: Symbol) -> String {
+        format!("@{}", self.module.globals[symbol].name.escape_debug())
+    }
+
+    pub(crate) fn label(&self, label: Label) -> &str {
+        &self.labels[label]
+    }
+
+    /// `operation` with all the operands: what it reads in brackets, then what it writes.
+    pub(crate) fn plain(&self, operation: &str) -> String {
+        let list = |reads: bool| {
+            let all = self.operands.iter().zip(&self.timings);
+            let chosen = all.filter(|(_, timing)| (**timing == Timing::Use) == reads);
+            chosen.map(|(text, _)| text.as_str()).collect::<Vec<_>>().join(", ")
+        };
+        let around = |before, text: String, after| match text.is_empty() {
+            true => text,
+            false => format!("{before}{text}{after}"),
+        };
+        format!("{operation}{}{}", around("(", list(true), ")"), around(" -> ", list(false), ""))
+    }
+}
+
+/// What the parts of a selected function are called: as in the IR, if they stand for something there.
+pub(super) struct Names {
+    pub values: PrimaryMap<VReg, String>,
+    pub origins: SecondaryMap<VReg, Option<Origin>>,
+    pub slots: PrimaryMap<Slot, String>,
+    labels: PrimaryMap<Label, String>,
+}
+
+/// A selected function, with all that it takes to print it.
+pub(super) struct Printer<'a, T: Target> {
+    module: &'a Module,
+    pub selected: &'a Selected<T>,
+    pub names: Names,
+}
+
+impl Recorder {
+    /// Records the instructions as `pass` has left them. `function` is the latest IR.
+    pub(crate) fn selected<T: Target>(
+        &mut self,
+        pass: &'static str,
+        module: &Module,
+        function: &Function,
+        selected: &Selected<T>,
+    ) {
+        let (printer, body) = (self.printer(module, function, selected), &selected.body);
+        let (folded, mut lines) = (folded(function, selected), Vec::new());
+        for (label, block) in &body.blocks {
+            lines.push(self.heading(&printer, label));
+            for inst in block.instructions.clone().map(Inst::from_u32) {
+                let instruction = &body.instructions[inst];
+                let origins = match instruction.kind {
+                    Kind::Entry => printer.origins(instruction.operands.iter().map(|it| it.vreg)),
+                    _ => folded.get(&instruction.origin).cloned().unwrap_or_default(),
+                };
+                let places = self.places(module, [instruction.origin].into_iter().chain(origins));
+                self.served[inst].clone_from(&places);
+                let (text, rule) = (printer.instruction(label, inst, None, None), instruction.rule);
+                lines.push(Line { text, places, rule: Some(rule), ..Line::default() });
+            }
+        }
+        self.add_stage(described(pass), Phase::Selected, lines, Vec::new());
+    }
+
+    /// Records the allocator's decisions, the frame, and the code that they led to.
+    pub(crate) fn allocated<T: Target>(
+        &mut self,
+        module: &Module,
+        function: &Function,
+        (selected, code): (&Selected<T>, &Code),
+        diary: Diary,
+    ) {
+        let printer = self.printer(module, function, selected);
+        let mut frame = FrameMap::new(&printer, code);
+        let mut lines = Vec::new();
+        for (label, steps) in &code.blocks {
+            lines.push(self.heading(&printer, label));
+            for step in steps {
+                let mut line = self.line_for(module, step.origin, step.role, step.inst);
+                let moved = step.value.and_then(|value| printer.names.origins[value]);
+                line.places.splice(..0, moved.and_then(|origin| self.place(module, origin)));
+                (line.text, line.region) = (printer.step(label, step), frame.region(step));
+                lines.push(line);
+            }
+        }
+        self.record.frame = frame.regions;
+        self.record.allocation = diary.finish(&printer, |origin| self.place(module, origin));
+        self.add_stage(described("allocate"), Phase::Allocated, lines, Vec::new());
+    }
+
+    /// A line without text, for code that has this origin and role.
+    pub(super) fn line_for(
+        &mut self,
+        module: &Module,
+        origin: Origin,
+        role: Role,
+        inst: Option<Inst>,
+    ) -> Line {
+        let places = match inst {
+            Some(inst) => self.served[inst].clone(),
+            None => self.places(module, [origin]),
+        };
+        let role = match role {
+            Role::Selected(rule) => return Line { places, rule: Some(rule), ..Line::default() },
+            Role::Spill => "spill",
+            Role::Reload => "reload",
+            Role::Move => "move",
+            Role::Rematerialize => "recompute",
+            Role::FarAddress => "far address",
+            Role::EmergencySave => "emergency save",
+            Role::EmergencyRestore => "emergency restore",
+        };
+        Line { places, role: Some(role), ..Line::default() }
+    }
+
+    fn places(&mut self, module: &Module, all: impl IntoIterator<Item = Origin>) -> Vec<PlaceId> {
+        all.into_iter().filter_map(|origin| self.place(module, origin)).collect()
+    }
+
+    fn heading<T: Target>(&mut self, printer: &Printer<'_, T>, label: Label) -> Line {
+        let parameters = &printer.selected.body.blocks[label].parameters;
+        let text = format!("{}{}:", printer.names.labels[label], printer.passed(parameters));
+        let places = self.places(printer.module, printer.origins(parameters.iter().copied()));
+        Line { text, heading: true, places, ..Line::default() }
+    }
+
+    fn printer<'a, T: Target>(
+        &self,
+        module: &'a Module,
+        function: &Function,
+        selected: &'a Selected<T>,
+    ) -> Printer<'a, T> {
+        let (naming, body, ties) = (&self.naming, &selected.body, &selected.ties);
+        let temporary = |vreg: VReg| format!("%{}", naming.fresh(format!("t{}", vreg.as_u32())));
+        let label = |source: &Source| match *source {
+            Source::Block(block) => naming.blocks[block].clone(),
+            Source::Edge(from, to) => format!("{}>{}", naming.blocks[from], naming.blocks[to]),
+        };
+        let mut names = Names {
+            values: body.vregs.keys().map(temporary).collect(),
+            origins: SecondaryMap::new(),
+            slots: body.slots.keys().map(|slot| slot.to_string()).collect(),
+            labels: ties.blocks.values().map(label).collect(),
+        };
+        for value in function.params.iter().copied().chain(function.instructions()) {
+            let Some(name) = naming.values[value].as_ref().map(|it| format!("%{it}")) else {
+                continue;
+            };
+            match (ties.slots[value], ties.registers[value]) {
+                (Some(slot), _) => names.slots[slot] = name,
+                (_, Some(vreg)) if names.origins[vreg].is_none() => {
+                    (names.values[vreg], names.origins[vreg]) =
+                        (name, Some(function[value].origin));
+                }
+                _ => {}
+            }
+        }
+        for instruction in body.instructions.values() {
+            for operand in instruction.operands.iter().filter(|it| it.timing != Timing::Use) {
+                names.origins[operand.vreg].get_or_insert(instruction.origin);
+            }
+        }
+        Printer { module, selected, names }
+    }
+}
+
+/// For each origin, those of the operands that have no register, since its rule took them in.
+fn folded<T: Target>(
+    function: &Function,
+    selected: &Selected<T>,
+) -> FxHashMap<Origin, Vec<Origin>> {
+    /// No pattern is deeper.
+    const DEPTH: usize = 6;
+    let ties = &selected.ties;
+    let is_folded = |&value: &trilane_ir::Value| {
+        let node = &function[value];
+        ties.registers[value].is_none()
+            && node.ty != Type::Void
+            && !matches!(node.op, Op::Const(_) | Op::Param | Op::Phi(_) | Op::Call(_))
+    };
+    let mut found = FxHashMap::<Origin, Vec<Origin>>::default();
+    for root in function.instructions().filter(|value| !is_folded(value)) {
+        let (own, mut level) = (function[root].origin, vec![root]);
+        for _ in 0..DEPTH {
+            level =
+                level.iter().flat_map(|&it| function[it].args.clone()).filter(is_folded).collect();
+            for origin in level.iter().map(|&it| function[it].origin).filter(|&it| it != own) {
+                let origins = found.entry(own).or_default();
+                origins.extend((!origins.contains(&origin)).then_some(origin));
+            }
+        }
+    }
+    found
+}
+
+impl<T: Target> Printer<'_, T> {
+    fn origins(&self, values: impl Iterator<Item = VReg>) -> Vec<Origin> {
+        values.filter_map(|value| self.names.origins[value]).collect()
+    }
+
+    fn passed(&self, values: &[VReg]) -> String {
+        let names: Vec<_> = values.iter().map(|&it| self.names.values[it].as_str()).collect();
+        if names.is_empty() { String::new() } else { format!("({})", names.join(", ")) }
+    }
+
+    fn instruction(
+        &self,
+        label: Label,
+        inst: Inst,
+        registers: Option<&[PReg]>,
+        address: Option<FrameAddress>,
+    ) -> String {
+        let (Selected { body, ops, .. }, names) = (self.selected, &self.names);
+        let instruction = &body.instructions[inst];
+        let operand = |(index, operand): (usize, &crate::machine::Operand)| {
+            let name = &names.values[operand.vreg];
+            match (registers.and_then(|all| all.get(index).copied()), operand.constraint) {
+                (Some(register), _) | (_, Constraint::Fixed(register)) => {
+                    format!("{name}:{}", T::register_name(register))
+                }
+                (_, Constraint::Tied(old)) => {
+                    format!("{name}={}", names.values[instruction.operands[usize::from(old)].vreg])
+                }
+                (_, Constraint::Register) => name.clone(),
+            }
+        };
+        let area = instruction.frame.as_ref().map(|frame| match frame.area {
+            Area::Slot(slot) => (names.slots[slot].clone(), frame.offset),
+            Area::Incoming => ("incoming".to_owned(), frame.offset),
+            Area::Outgoing => ("outgoing".to_owned(), frame.offset),
+        });
+        let spelling = Spelling {
+            module: self.module,
+            labels: &names.labels,
+            operands: instruction.operands.iter().enumerate().map(operand).collect(),
+            timings: instruction.operands.iter().map(|it| it.timing).collect(),
+            frame: address.map(|at| (T::register_name(at.base), at.offset)).or(area),
+        };
+        let at = spelling.frame.as_ref().map(|(base, offset)| format!("[{base}{offset:+}]"));
+        let (at, block) = (at.unwrap_or_default(), &body.blocks[label]);
+        match instruction.kind {
+            Kind::Entry => spelling.plain("enter"),
+            Kind::Return => spelling.plain("return"),
+            Kind::Jump => {
+                format!(
+                    "jump {}{}",
+                    names.labels[block.successors[0]],
+                    self.passed(&block.arguments)
+                )
+            }
+            Kind::FrameAddress => format!("address {}, {at}", spelling.operands[0]),
+            Kind::FrameLoad(_) => format!("load {}, {at}", spelling.operands[0]),
+            Kind::FrameStore(_) => format!("store {}, {at}", spelling.operands[0]),
+            Kind::Target(op) => T::spell(&ops[op as usize], &spelling),
+        }
+    }
+
+    fn step(&self, label: Label, step: &Step) -> String {
+        let (verb, register, at) = match step.action {
+            Action::Instruction { inst, ref registers, address } => {
+                return self.instruction(label, inst, Some(registers), address);
+            }
+            Action::Copy { to, from, .. } => {
+                return format!("copy {}, {}", self.moved(step, to), T::register_name(from));
+            }
+            Action::Load { to, at, .. } => ("load", to, at),
+            Action::Store { from, at, .. } => ("store", from, at),
+            Action::Address { to, at } => ("address", to, at),
+        };
+        match step.inst {
+            Some(inst) => self.instruction(label, inst, Some(&[register]), Some(at)),
+            None => {
+                let (data, base) = (self.moved(step, register), T::register_name(at.base));
+                format!("{verb} {data}, [{base}{:+}]", at.offset)
+            }
+        }
+    }
+
+    fn moved(&self, step: &Step, register: PReg) -> String {
+        let register = T::register_name(register);
+        step.value.map_or(register.clone(), |it| format!("{}:{register}", self.names.values[it]))
+    }
+}

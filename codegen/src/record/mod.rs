@@ -1,0 +1,55 @@
+//! Everything that happened to one function on its way through the compiler, for people to read.
+//!
+//! An [`Inspector`](crate::Inspector) that asks for a function gets its [`Record`]. For any other
+//! function the pipeline has no recorder, and does none of this work.
+//!
+//! Two things tie the stages together. Each line has the *places* in the source that it serves, and
+//! each value keeps one name from the input to its register.
+
+mod allocation;
+mod assembly;
+mod frame;
+mod graphviz;
+mod ir;
+mod machine;
+mod model;
+mod recorder;
+mod text;
+
+use serde::Serialize;
+
+pub(crate) use self::allocation::Diary;
+pub use self::graphviz::Graph;
+pub(crate) use self::machine::Spelling;
+use self::model::{Allocation, Line, Position, Region, Stage};
+pub(crate) use self::recorder::Recorder;
+pub use self::text::Moment;
+use crate::Statistics;
+
+/// The stages of one function. Its serialised form is the explain page's, and changes with it.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Record {
+    name: String,
+    files: Vec<String>,
+    /// The first is the function's own.
+    places: Vec<Position>,
+    /// Each distinct line of any stage.
+    lines: Vec<Line>,
+    stages: Vec<Stage>,
+    allocation: Allocation,
+    /// From the highest address down.
+    frame: Vec<Region>,
+    statistics: Statistics,
+}
+
+impl Record {
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The source files that its places are in.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str)
+    }
+}

@@ -1,0 +1,111 @@
+//! Compiles a program for one target, and keeps the records of its own functions.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashSet;
+use trilane_codegen::Inspector;
+use trilane_codegen::record::Record;
+use trilane_ir::{Global, Module};
+use trilane_runtime::{BuildOptions, Emit, Error, Executable, Program, Target};
+
+/// The most IR instructions that are recorded at once.
+const MAX_INSTRUCTIONS: usize = 50_000;
+/// How many functions an error names.
+const LISTED_FUNCTIONS: usize = 12;
+
+/// The records of a program's functions, on one target.
+#[derive(Debug)]
+pub struct Compilation {
+    pub(super) records: Vec<Record>,
+    executable: Result<Executable, String>,
+}
+
+/// Asks for the functions that come from the program's own files, and so not for the library's.
+struct Collector<'a> {
+    files: FxHashSet<Arc<str>>,
+    functions: &'a [String],
+    records: Mutex<Vec<Record>>,
+}
+
+impl Inspector for Collector<'_> {
+    fn wants_record(&self, module: &Module, function: &Global) -> bool {
+        let place = module.place(function.origin);
+        place.is_some_and(|it| self.files.contains(&it.file)) && is_among(self.functions, function)
+    }
+
+    fn recorded(&self, record: Record) {
+        self.records.lock().unwrap_or_else(PoisonError::into_inner).push(record);
+    }
+}
+
+/// What is made of a kernel has the kernel's name and a suffix.
+fn is_among(functions: &[String], function: &Global) -> bool {
+    let rest = |name: &String| function.name.strip_prefix(name.as_str());
+    functions.is_empty()
+        || functions.iter().filter_map(rest).any(|it| it.is_empty() || it.starts_with('.'))
+}
+
+impl Compilation {
+    /// Compiles `program`, and records the `functions` with these names, or else all of its own.
+    pub fn new(
+        program: Program,
+        options: &BuildOptions<'_>,
+        functions: &[String],
+    ) -> Result<Compilation, Error> {
+        let refusal = "only IR and C can be explained; `trilane disasm` lists machine code";
+        let module = program.module().ok_or_else(|| Error::Request(refusal.to_owned()))?;
+        check_choice(module, functions).map_err(Error::Request)?;
+        let files = module.places.values().map(|place| place.file.clone()).collect();
+        let collector = Collector { files, functions, records: Mutex::default() };
+        let mut options = *options;
+        options.inspector = Some(&collector);
+        let built = match program.target() {
+            Target::Nyuzi if program.has_entry() => program.executable(&options).map(Ok),
+            target => program.compile(Emit::Assembly, &options).map(|_| match target {
+                Target::Nyuzi => Err("it has no `main`".to_owned()),
+                _ => Err("only Nyuzi counts cycles".to_owned()),
+            }),
+        };
+        let records = collector.records.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // A program that compiles and does not link still has its stages to show.
+        let executable = match built {
+            Err(error) if records.is_empty() => return Err(error),
+            built => built.unwrap_or_else(|error| Err(error.to_string())),
+        };
+        Ok(Compilation { records, executable })
+    }
+
+    /// The functions that were recorded, in the program's order.
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// The linked program, or why the simulator cannot run it.
+    pub fn executable(&self) -> Result<&Executable, &str> {
+        self.executable.as_ref().map_err(String::as_str)
+    }
+}
+
+fn check_choice(module: &Module, functions: &[String]) -> Result<(), String> {
+    let defined = || module.globals.values().filter(|global| global.body().is_some());
+    let known = || {
+        let names = defined().map(|it| it.name.escape_debug().to_string());
+        let more = if defined().count() > LISTED_FUNCTIONS { ", and more" } else { "" };
+        names.take(LISTED_FUNCTIONS).collect::<Vec<_>>().join(", ") + more
+    };
+    if defined().next().is_none() {
+        return Err("the input defines no function".to_owned());
+    }
+    if let Some(name) = functions.iter().find(|&name| defined().all(|it| it.name != *name)) {
+        return Err(format!("the input defines no function `{name}`; it has {}", known()));
+    }
+    let chosen = defined().filter(|it| is_among(functions, it)).filter_map(Global::body);
+    match chosen.map(|body| body.instructions().count()).sum() {
+        ..=MAX_INSTRUCTIONS => Ok(()),
+        count => Err(format!(
+            "there are {count} instructions to explain, and the limit is {MAX_INSTRUCTIONS}; \
+             choose with --function among {}",
+            known()
+        )),
+    }
+}

@@ -1,0 +1,103 @@
+// The pieces of a row of code.
+
+/** @import { Field, FunctionRecord } from "#data" */
+/** @import { Child } from "#dom" */
+import { figure, html, hue, span, sum } from "#dom";
+import { definitions, page, remembered } from "#program";
+import { state } from "#state";
+
+/** A longer line is cut short in its row. */
+export const LONGEST_LINE = 400;
+
+const registerIndices = remembered(
+  (/** @type {FunctionRecord} */ record) => new Map(record.allocation.registers.map((name, index) => [name, index])),
+);
+
+/**
+ * A register's name, in its colour.
+ * @param {FunctionRecord} record
+ * @param {string} name
+ */
+export function register(record, name) {
+  const index = registerIndices(record).get(name);
+  return html(
+    "span",
+    index === undefined ? { class: "register fixed" } : { class: "register", style: hue(index) },
+    name,
+  );
+}
+
+/**
+ * Text in which the record's values can be chosen, and the registers after them have their colours.
+ * @param {FunctionRecord} record
+ * @param {string} text
+ * @returns {Child[]}
+ */
+export function tokens(record, text) {
+  const short = text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text;
+  return short.split(/((?:%"[^"]*"|%[-\w$.]+)(?::[a-z]+\d*)?)/).flatMap((piece, index) => {
+    const [, name, home] = (index % 2 === 1 && /^(%"[^"]*"|[^:]*):?(.*)$/.exec(piece)) || [];
+    if (!name || !definitions(record).has(name)) return [piece];
+    const value = span(name === state.choice?.value ? "value chosen" : "value", name);
+    return /** @type {Child[]} */ ([value, home && ":", home && register(record, home)]);
+  });
+}
+
+/**
+ * The colour of a kind of field.
+ * @param {string} name
+ */
+export function fieldStyle(name) {
+  const kinds = [
+    /opcode|escape/,
+    /^(destination|data|reg)$/,
+    /immediate|offset|dis/,
+    /source|pointer|r\/m|base|vvvv|condition|target/,
+    /mask|index|scale/,
+  ];
+  const kind = kinds.findIndex((pattern) => pattern.test(name));
+  return kind < 0 ? "--chroma:0" : hue(kind);
+}
+
+/** @param {Field[]} fields */
+export function bits(fields) {
+  const part = (/** @type {Field} */ [name, bits, meaning]) =>
+    html("span", { class: "field", style: fieldStyle(name), title: `${name} ${meaning}` }, bits);
+  return span("bits", fields.map(part));
+}
+
+/**
+ * The class that gives a cause of stalls its colour.
+ * @param {number} cause
+ */
+export function causeClass(cause) {
+  return `cause ${page.run?.causes[cause][0]}`;
+}
+
+/**
+ * Cycles by cause, as one bar that `scale` cycles would fill.
+ * @param {number[]} cycles
+ * @param {number} scale
+ */
+export function costBar(cycles, scale = sum(cycles)) {
+  const part = (/** @type {number} */ count, /** @type {number} */ cause) => {
+    const title = `${figure(count)} ${page.run?.causes[cause][1]}`;
+    return count > 0 && html("span", { class: causeClass(cause), style: `width:${(100 * count) / scale}%`, title });
+  };
+  return span("bar", cycles.map(part));
+}
+
+/**
+ * The causes that took any cycles, costliest first.
+ * @param {number[]} cycles
+ */
+export function legend(cycles) {
+  const causes = [...cycles.keys()].filter((cause) => cycles[cause] > 0);
+  return causes
+    .sort((a, b) => cycles[b] - cycles[a])
+    .map((cause) => {
+      const [name, meaning] = page.run?.causes[cause] ?? [];
+      const attributes = { class: "key", title: meaning };
+      return html("span", attributes, span(`swatch ${causeClass(cause)}`), `${name} ${figure(cycles[cause])}`);
+    });
+}

@@ -1,0 +1,97 @@
+// Says what is chosen: where it came from, how it is encoded, and what it cost.
+
+/** @import { Field, FunctionRecord } from "#data" */
+/** @import { Choice } from "#state" */
+import { costBar, fieldStyle, legend, register } from "#code";
+import { button, counted, div, html, notice, span } from "#dom";
+import { addressOf, costOf, hasRun, linesOf, page } from "#program";
+import { isMarked, set, state } from "#state";
+
+/** @type {Record<string, string | undefined>} */
+const ROLES = {
+  spill: "It stores a value that is about to lose its register.",
+  reload: "It fetches a spilled value into a register.",
+  move: "It takes a value to the register that is wanted next.",
+  recompute: "It makes the value again, which is cheaper than a store and a load.",
+  "far address": "The offset does not fit in the instruction, so the address is made in a register.",
+  "emergency save": "No register is free, so the scavenger empties one into an emergency slot.",
+  "emergency restore": "The scavenger gives back the register that it borrowed.",
+};
+const SHOWN_HOMES = 8;
+
+/** @param {Field[]} fields */
+function encoding(fields) {
+  const part = (/** @type {Field} */ [name, bits, meaning]) =>
+    html(
+      "div",
+      { class: "field", style: fieldStyle(name) },
+      div("summary", name),
+      html("code", {}, bits),
+      div("", meaning || " "),
+    );
+  return html("div", { class: "encoding", role: "group", "aria-label": "Encoding" }, fields.map(part));
+}
+
+/**
+ * @param {FunctionRecord} record
+ * @param {string} name
+ */
+function homes(record, name) {
+  const { values, registers } = record.allocation;
+  const life = values.find((value) => value.name === name);
+  if (!life) return ["It has no register of its own: a pass removed or replaced it, or a rule took it in."];
+  const stretches = life.homes
+    .slice(0, SHOWN_HOMES)
+    .flatMap(([start, end, held], index) => [
+      index > 0 ? ", " : "Over the selected instructions: ",
+      held === null ? (life.recomputed ? "recomputed" : "memory") : register(record, registers[held]),
+      ` ${Math.floor(start / 3)}–${Math.floor((end - 1) / 3)}`,
+    ]);
+  return [...stretches, life.homes.length > SHOWN_HOMES ? ", and more." : "."];
+}
+
+/**
+ * @param {Choice} choice
+ * @param {number} count How many lines of assembly are marked.
+ */
+function description({ record, places, line, source, value, title }, count) {
+  if (title) return [div("", title)];
+  if (value) return [html("code", {}, value), div("", homes(record, value))];
+  const [file, number] = source?.split(":").map(Number) ?? [];
+  const place = record.places[places[0]];
+  const where = place?.line > 0 ? `From ${record.files[place.file]}:${place.line}. ` : "";
+  const fate = count > 0 ? `It became ${counted(count, "instruction")}.` : "No instruction comes from it.";
+  const why = line?.role ? ROLES[line.role] : line?.rule ? `The rule “${line.rule}” chose it.` : fate;
+  const folded = line?.rule && places.length > 1 ? ` It stands for ${places.length} places in the IR.` : "";
+  return [
+    html("code", {}, line?.text ?? page.sources[file]?.lines[number - 1].trim()),
+    div("", source ? "" : where, why, folded),
+  ];
+}
+
+/** The contents of the bar at the foot of the page. */
+export function details() {
+  const choice = state.choice;
+  if (!choice)
+    return [
+      notice(
+        "Choose a line or a value, with a click or the arrow keys, to mark it in every stage. Press ? for the keys.",
+      ),
+    ];
+  const { record } = choice;
+  const marked = linesOf(record, "assembly").filter((line) => !line.heading && isMarked(record, line));
+  const lines = choice.line?.fields ? [choice.line] : marked;
+  const cost = costOf(lines.map((line) => addressOf(record, line)));
+  const spent =
+    cost.total > 0 ? `${counted(cost.total, "cycle")} for ${counted(cost.count, "instruction")} run` : "It never ran.";
+  const follow =
+    cost.total > 0 && state.view !== "cycles" && button("Show in the pipeline", () => set({ view: "cycles" }));
+  const fields = lines.length === 1 && lines[0].fields;
+  return [
+    div("description", description(choice, marked.length)),
+    fields && encoding(fields),
+    hasRun(record) &&
+      lines.length > 0 &&
+      div("cost", div("", span("", spent), follow), costBar(cost.cycles), div("", legend(cost.cycles))),
+  ];
+}

@@ -1,0 +1,74 @@
+// The stack frame, beside the code that addresses it.
+
+/** @import { FunctionRecord, Region } from "#data" */
+/** @import { View } from "#state" */
+import { button, counted, div, figure, notice, span } from "#dom";
+import { codePane, pane } from "#panes";
+import { linesOf } from "#program";
+import { choose, isMarked, state } from "#state";
+
+/** @type {Record<Region["tenant"], string>} */
+const PURPOSES = {
+  arguments: "These are the arguments that do not fit in registers.",
+  saved: "It is put here on the way in, and taken back on the way out.",
+  local: "It has an address, so it lives in memory.",
+  spill: "Values wait here while they have no register.",
+  emergency: "When the scavenger finds no free register, it empties one into this slot, which is always in reach.",
+};
+
+/**
+ * @param {number} offset
+ * @param {number | null} bytes
+ * @param {string} name
+ */
+function cells(offset, bytes, name) {
+  return [
+    span("offset", `sp + ${figure(offset)}`),
+    span("name", name),
+    span("summary", bytes !== null && counted(bytes, "byte")),
+  ];
+}
+
+/**
+ * @param {FunctionRecord} record
+ * @returns {View}
+ */
+export function frameView(record) {
+  const { frame, statistics } = record;
+  const code = codePane(record, "allocated");
+  const lines = linesOf(record, "allocated").filter((line) => line.region !== undefined);
+  const buttons = frame.map(({ tenant, name, offset, bytes, values }, region) => {
+    const press = () => {
+      const uses = counted(lines.filter((line) => line.region === region).length, "instruction");
+      const title = `${name}: ${PURPOSES[tenant]}${tenant === "saved" ? "" : ` It is addressed by ${uses}.`}`;
+      choose({ record, places: [], region, title });
+    };
+    const style = `min-height:${Math.max(24, 6 * Math.log2(bytes ?? 1))}px`;
+    const content = cells(offset, bytes, [name, ...values].join(" "));
+    return button(content, press, { class: `region ${tenant}`, style });
+  });
+  /** @type {(from: number, to: number) => HTMLElement | false} */
+  const padding = (from, to) => to > from && div("region padding", cells(from, to - from, "padding"));
+  const rows = frame.flatMap(({ offset, bytes }, index) => [
+    padding(offset + (bytes ?? 0), frame[index - 1]?.offset ?? statistics.frame_bytes),
+    buttons[index],
+  ]);
+  const picture = div(
+    "frame",
+    div("summary", "↑ the caller's frame"),
+    rows,
+    padding(0, frame.at(-1)?.offset ?? 0),
+    div("summary", "↓ the stack pointer"),
+  );
+  const summary = `${counted(statistics.frame_bytes, "byte")}, ${counted(statistics.emergency_slots, "emergency slot")}`;
+  const content =
+    frame.length > 0 ? picture : notice("This function needs no frame: all that it has stays in registers.");
+  const update = () => {
+    const marked = new Set(lines.filter((line) => isMarked(record, line)).map((line) => line.region));
+    if (state.choice?.record === record) marked.add(state.choice.region);
+    for (const [region, it] of buttons.entries()) it.setAttribute("aria-pressed", String(marked.has(region)));
+    picture.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
+    code.update();
+  };
+  return { element: div("view beside even", pane("Frame", [span("summary", summary)], content), code.element), update };
+}

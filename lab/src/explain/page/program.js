@@ -1,0 +1,145 @@
+// The page's data, and the questions that several views ask of it.
+
+/** @import { FunctionRecord, Line, Listing, Page, Phase, Place } from "#data" */
+import { sum } from "#dom";
+
+/** @type {Page} */
+export const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+/** The target whose code ran. */
+export const timed = page.targets.find((target) => target.name === "nyuzi");
+
+const sourceOf = new Map(page.files);
+const costs = new Map(page.run?.costs.map(([pc, count, cycles]) => [pc, { count, cycles }]));
+const addresses = new Map(page.run?.functions.map(([name, address]) => [name, address]));
+
+/**
+ * @template {object} Key
+ * @template Value
+ * @param {(key: Key) => Value} compute
+ * @returns {(key: Key) => Value}
+ */
+export function remembered(compute) {
+  /** @type {WeakMap<Key, Value>} */
+  const known = new WeakMap();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
+}
+
+/**
+ * @template Key, Value
+ * @param {Map<Key, Value[]>} groups
+ * @param {Key} key
+ * @param {Value} value
+ */
+export function addTo(groups, key, value) {
+  const group = groups.get(key);
+  if (group) group.push(value);
+  else groups.set(key, [value]);
+}
+
+/**
+ * The listing that holds after the stage with this index.
+ * @param {FunctionRecord} record
+ * @param {number} stage
+ * @returns {Listing}
+ */
+export function listingAt(record, stage) {
+  const found = record.stages.findLast((it, index) => index <= stage && it.listing);
+  return found?.listing ?? { lines: [], hunks: null, blocks: [] };
+}
+
+/**
+ * @param {FunctionRecord} record
+ * @param {number} stage
+ */
+export function linesAt(record, stage) {
+  return listingAt(record, stage).lines.map((id) => record.lines[id]);
+}
+
+/**
+ * The lines at the end of a phase.
+ * @param {FunctionRecord} record
+ * @param {Phase} phase
+ */
+export function linesOf(record, phase) {
+  return linesAt(
+    record,
+    record.stages.findLastIndex((stage) => stage.phase === phase),
+  );
+}
+
+/**
+ * Names a line of one of the page's sources.
+ * @param {number | undefined} source
+ * @param {number} line
+ */
+export function lineKey(source, line) {
+  return `${source}:${line}`;
+}
+
+/**
+ * The lines of the page's sources that a place is on: in the input, and behind it.
+ * @param {FunctionRecord} record
+ * @param {Place} place
+ */
+export function keysOf(record, { file, line, debug }) {
+  const both = debug ? [[file, line], debug] : [[file, line]];
+  return [...new Set(both.map(([file, line]) => lineKey(sourceOf.get(record.files[file]), line)))];
+}
+
+/** A function's places, by the source line that they are on. */
+export const placesByLine = remembered((/** @type {FunctionRecord} */ record) => {
+  /** @type {Map<string, number[]>} */
+  const groups = new Map();
+  for (const [id, place] of record.places.entries()) {
+    for (const key of keysOf(record, place)) addTo(groups, key, id);
+  }
+  return groups;
+});
+
+/** The place that defines each of a function's values. */
+export const definitions = remembered((/** @type {FunctionRecord} */ record) => {
+  /** @type {Map<string, number | null | undefined>} */
+  const places = new Map(record.allocation.values.map((value) => [value.name, value.place]));
+  for (const line of record.lines) {
+    const name = /^(%"[^"]*"|%\S+) = /.exec(line.text)?.[1];
+    if (name && !places.has(name)) places.set(name, line.places?.[0]);
+  }
+  return places;
+});
+
+/**
+ * Where a line of assembly was in memory, if its function ran.
+ * @param {FunctionRecord} record
+ * @param {Line} line
+ */
+export function addressOf(record, line) {
+  const start = hasRun(record) ? addresses.get(record.name) : undefined;
+  return start === undefined || line.offset === undefined ? undefined : start + line.offset;
+}
+
+export const hasRun = remembered(
+  (/** @type {FunctionRecord} */ record) => addresses.has(record.name) && !!timed?.records.includes(record),
+);
+
+/**
+ * How often some instructions ran, and their cycles by cause.
+ * @param {(number | undefined)[]} pcs
+ */
+export function costOf(pcs) {
+  const all = pcs.flatMap((pc) => (pc === undefined ? [] : (costs.get(pc) ?? [])));
+  const cycles = (page.run?.causes ?? []).map((_, cause) => sum(all.map((it) => it.cycles[cause])));
+  return { count: sum(all.map((it) => it.count)), cycles, total: sum(cycles) };
+}
+
+/** The cycles of each function that ran, the library's too, costliest first. */
+export const functionCosts = (page.run?.functions ?? [])
+  .map(([name, address, size]) => {
+    const pcs = Array.from({ length: size / 4 }, (_, word) => address + 4 * word);
+    return { name, address, size, ...costOf(pcs) };
+  })
+  .sort((a, b) => b.total - a.total);

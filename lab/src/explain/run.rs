@@ -1,0 +1,231 @@
+//! Runs a program twice: once for its profile, and once more for the pipeline in chosen windows.
+//!
+//! A long run has too many cycles for a page. So that any costly instruction can still be followed
+//! to a stalled cycle, each gets a window around one of its first executions, costliest first.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use trilane_runtime::{Error, Executable};
+use trilane_sim::nyuzi::{
+    Cause, Config, Limits, Machine, Mode, Observer, PauseReason, PipelineDiagram, Profile, Site,
+    Stop, instruction_text,
+};
+
+/// The most cycles, over all cores, whose pipeline is kept.
+const KEPT_CYCLES: u64 = 8_000;
+/// The cycles that a window has before and after the instruction that it is for.
+const MARGINS: (u64, u64) = (40, 120);
+/// By this execution of an instruction, caches are warm and a loop has found its rhythm.
+const TYPICAL_EXECUTION: u32 = 6;
+/// Long enough for whatever is in the pipeline at the end of a window to leave it.
+const DRAIN_CYCLES: u64 = 2_000;
+const KEPT_OUTPUT_BYTES: usize = 4096;
+
+/// How to run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The machine.
+    pub machine: Config,
+    /// The program's arguments, after its name.
+    pub arguments: Vec<String>,
+    /// The run is cut short here.
+    pub max_cycles: u64,
+    /// The cycles of the pipeline diagram, if not windows around the costliest instructions.
+    pub window: Option<Range<u64>>,
+}
+
+impl RunOptions {
+    /// The default of [`max_cycles`](Self::max_cycles).
+    pub const MAX_CYCLES: u64 = 10_000_000;
+    /// The most cycles that a [`window`](Self::window) may have, over all cores.
+    pub const MAX_WINDOW: u64 = 100_000;
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        let (machine, arguments, window) = Default::default();
+        RunOptions { machine, arguments, max_cycles: Self::MAX_CYCLES, window }
+    }
+}
+
+/// What a run on Nyuzi cost, instruction by instruction.
+#[derive(Debug, Serialize)]
+pub struct Run {
+    cycles: u64,
+    instructions: u64,
+    ending: String,
+    output: String,
+    /// The name and meaning of each cause; the first is useful work.
+    causes: Vec<(&'static str, &'static str)>,
+    /// The name, address and size of each function.
+    functions: Vec<(String, u32, u32)>,
+    /// Each address, how often it ran, and its cycles by cause.
+    costs: Vec<(u32, u64, Vec<u64>)>,
+    /// The instruction at each address in the diagram.
+    texts: BTreeMap<u32, String>,
+    windows: Vec<(u64, u64)>,
+    /// Thread, address, fetch, issues, departure, and whether it was dropped.
+    passages: Vec<(usize, u32, u64, Vec<u64>, u64, bool)>,
+    /// Thread, address, cause, start and end.
+    spells: Vec<(usize, u32, usize, u64, u64)>,
+}
+
+/// When each instruction ran for the typical time, or for the last if that never came.
+#[derive(Default)]
+struct Visits(FxHashMap<u32, (u32, u64)>);
+
+impl Observer for Visits {
+    fn retired(&mut self, site: Site, _: u32) {
+        let (count, clock) = self.0.entry(site.pc).or_default();
+        if *count < TYPICAL_EXECUTION {
+            (*count, *clock) = (*count + 1, site.clock);
+        }
+    }
+}
+
+impl Run {
+    /// Runs `executable`. The `functions` with these names get their windows before others.
+    pub fn new(
+        executable: &Executable,
+        functions: &[&str],
+        options: &RunOptions,
+    ) -> Result<Run, Error> {
+        let image = &executable.image;
+        let start = || {
+            let mut machine = Machine::new(&options.machine, image)?;
+            let name = std::slice::from_ref(&executable.name);
+            machine.devices_mut().set_arguments(&[name, &options.arguments].concat());
+            Ok::<_, Error>(machine)
+        };
+        let until = |cycles: u64| {
+            let mut limits = Limits::default();
+            limits.cycles = Some(cycles.min(options.max_cycles));
+            limits
+        };
+        let (mut machine, mut output) = (start()?, Vec::new());
+        let mut observers = (Profile::new(image, Mode::Timed), Visits::default());
+        let stop = machine.run_observed(Mode::Timed, &until(u64::MAX), &mut output, &mut observers);
+        let (stop, stats, (profile, visits)) =
+            (stop.map_err(Error::Output)?, machine.stats(), observers);
+        let (cycles, cores) = (machine.clock(), options.machine.cores as u64);
+        let mut costs: Vec<_> = profile.instructions().collect();
+        let is_own = |pc| image.symbol_at(pc).is_some_and(|it| functions.contains(&&*it.name));
+        costs.sort_by_cached_key(|&(pc, _, stalls)| (!is_own(pc), u64::MAX - stalls.total(), pc));
+        let windows = match options.window.clone() {
+            Some(window) => vec![checked(window, cycles, cores)?],
+            None => {
+                let moments = costs.iter().filter_map(|cost| Some(visits.0.get(&cost.0)?.1));
+                windows_around(moments, cycles, KEPT_CYCLES / cores)
+            }
+        };
+        let mut diagram = PipelineDiagram::new(windows.clone());
+        let limits = until(windows.last().map_or(0, |last| last.end) + DRAIN_CYCLES);
+        start()?
+            .run_observed(Mode::Timed, &limits, &mut io::sink(), &mut diagram)
+            .map_err(Error::Output)?;
+        let (passages, spells) = diagram.finish();
+
+        let words: BTreeMap<_, _> = passages.iter().map(|it| (it.pc, it.word)).collect();
+        let symbols = costs.iter().filter_map(|cost| image.symbol_at(cost.0));
+        let symbols: BTreeMap<_, _> = symbols.map(|symbol| (symbol.address, symbol)).collect();
+        output.truncate(KEPT_OUTPUT_BYTES);
+        Ok(Run {
+            cycles,
+            instructions: stats.instructions,
+            ending: ending(stop),
+            output: String::from_utf8_lossy(&output).into_owned(),
+            causes: Cause::ALL.iter().map(|cause| (cause.name(), cause.meaning())).collect(),
+            functions: symbols.values().map(|it| (it.name.clone(), it.address, it.size)).collect(),
+            costs: costs
+                .into_iter()
+                .map(|(pc, count, stalls)| (pc, count, stalls.iter().map(|it| it.1).collect()))
+                .collect(),
+            texts: words
+                .into_iter()
+                .map(|(pc, word)| (pc, instruction_text(word, pc, image)))
+                .collect(),
+            windows: windows.into_iter().map(|window| (window.start, window.end)).collect(),
+            passages: passages
+                .into_iter()
+                .map(|it| (it.thread, it.pc, it.fetched, it.issued, it.left, it.dropped))
+                .collect(),
+            spells: spells
+                .into_iter()
+                .map(|it| (it.thread, it.pc, it.cause as usize, it.cycles.start, it.cycles.end))
+                .collect(),
+        })
+    }
+
+    /// How it ended, to follow "The program".
+    pub fn ending(&self) -> &str {
+        &self.ending
+    }
+}
+
+fn ending(stop: Stop) -> String {
+    match stop {
+        Stop::Exited(status) => format!("exited with status {status}"),
+        Stop::Fault(fault) => format!("stopped at a fault: {fault}"),
+        Stop::Paused(pause) => match pause.reason {
+            PauseReason::CycleLimit(cycles) => format!("was cut short at {cycles} cycles"),
+            _ => format!("stopped: {pause}"),
+        },
+    }
+}
+
+fn checked(window: Range<u64>, cycles: u64, cores: u64) -> Result<Range<u64>, Error> {
+    let (start, end, most) = (window.start, window.end.min(cycles), RunOptions::MAX_WINDOW / cores);
+    Err(Error::Request(match end.saturating_sub(start) {
+        0 => format!("the window starts at cycle {start}, and the run ends at {cycles}"),
+        length if length > most => {
+            format!("the window has {length} cycles, and the limit is {most}")
+        }
+        _ => return Ok(start..end),
+    }))
+}
+
+/// Disjoint windows, in order, that cover as many of the first `moments` as `budget` allows.
+fn windows_around(moments: impl Iterator<Item = u64>, cycles: u64, budget: u64) -> Vec<Range<u64>> {
+    let (before, after) = MARGINS;
+    let mut windows = Vec::from_iter((cycles <= budget).then_some(0..cycles));
+    for moment in moments {
+        let is_shown = |it: &Range<u64>| {
+            it.contains(&moment.saturating_sub(before / 2)) && it.contains(&moment)
+        };
+        if windows.len() as u64 * (before + after) < budget && !windows.iter().any(is_shown) {
+            windows.push(moment.saturating_sub(before)..cycles.min(moment + after));
+        }
+    }
+    windows.sort_by_key(|window| window.start);
+    windows.dedup_by(|later, earlier| {
+        let overlaps = later.start <= earlier.end;
+        earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+        overlaps
+    });
+    windows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::windows_around;
+
+    #[test]
+    fn windows_merge_and_keep_to_the_budget() {
+        let moments = [5000, 5010, 100, 5130, 9000, 7000];
+        assert_eq!(
+            windows_around(moments.into_iter(), 9050, 640),
+            [60..220, 4960..5250, 8960..9050]
+        );
+    }
+
+    #[test]
+    fn a_short_run_is_kept_whole() {
+        let windows = windows_around([3, 200].into_iter(), 300, 640);
+        assert_eq!((windows.len(), windows[0].clone()), (1, 0..300));
+    }
+}

@@ -1,0 +1,194 @@
+//! `trilane explain`.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use trilane_codegen::record::{Graph, Moment, Record};
+use trilane_lab::explain::{Compilation, Page, Run, RunOptions};
+use trilane_runtime::{Input, Target};
+
+use crate::failure::Failure;
+use crate::simulate::machine::Description;
+use crate::{Registry, options, output};
+
+const EXAMPLES: &str = "\
+Examples:
+  trilane explain sum.c -o sum.html
+  trilane explain sum.c --regs 4 --function sum -o sum.html
+  trilane explain sum.c --print-after gvn,select --diff
+  trilane explain sum.c --function sum --dot cfg | dot -Tsvg > sum.svg";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The page to write; with --print-after or --dot, a file in place of standard output
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["print_after", "dot"])]
+    output: Option<PathBuf>,
+    /// Explain only this function; may be repeated
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+    /// Print each function after these passes or stages, in place of a page
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = moment())]
+    print_after: Vec<Moment>,
+    /// Mark the lines that each printed pass removed and added
+    #[arg(long, requires = "print_after", conflicts_with = "dot")]
+    diff: bool,
+    /// Print a graph for Graphviz, of the input or of the IR that --print-after names
+    #[arg(long, value_name = "GRAPH")]
+    dot: Option<GraphName>,
+    /// Also show this file: a header, or the source that the IR's debug information names
+    #[arg(long, value_name = "FILE")]
+    source: Vec<PathBuf>,
+    /// Leave the other two targets out of the page
+    #[arg(long)]
+    one_target: bool,
+    /// Do not run the program
+    #[arg(long, conflicts_with_all = ["window", "max_cycles"])]
+    no_run: bool,
+    /// The cycles of the pipeline diagram [default: windows around the costliest instructions]
+    #[arg(long, value_name = "FROM..TO", value_parser = window)]
+    window: Option<Range<u64>>,
+    /// Cut the run short here [default: 10000000, or the end of a later window]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_cycles: Option<u64>,
+    #[command(flatten)]
+    build: options::Build,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGUMENT")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    machine: Description,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum GraphName {
+    /// Blocks, branches and loops
+    Cfg,
+    /// The dominator tree
+    Dominators,
+}
+
+fn moment() -> impl TypedValueParser<Value = Moment> {
+    let names = Moment::all().map(|(name, summary)| PossibleValue::new(name).help(summary));
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+fn window(text: &str) -> Result<Range<u64>, &'static str> {
+    let ends =
+        text.split_once("..").and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
+    ends.filter(|window| !window.is_empty()).ok_or("expected two rising cycles, like 1000..1200")
+}
+
+pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+    let build = &arguments.build;
+    let read: Vec<_> = build.files.iter().chain(&arguments.source).cloned().collect();
+    let destination = arguments.output.as_ref().map(|it| output::Destination::new(it, &read));
+    let (destination, stats) = (destination.transpose()?, build.stats()?);
+    if stats.is_some() {
+        return Err(Failure::Usage("--stats is for `compile` and `run`".to_owned()));
+    }
+    let inputs = build.inputs()?;
+    let compile = |target| {
+        let mut build = build.clone();
+        build.target = target;
+        let (program, options) = (build.program_of(inputs.clone())?, build.options(allocators)?);
+        if target == arguments.build.target {
+            program.warnings().lines().for_each(output::note);
+        }
+        Ok(Compilation::new(program, &options, &arguments.function)?)
+    };
+    let compilation = compile(build.target)?;
+    if compilation.records().is_empty() {
+        let target = build.target;
+        return Err(Failure::Usage(format!(
+            "nothing to explain: no such function is compiled for {target}"
+        )));
+    }
+    let text = match arguments.dot.is_some() || !arguments.print_after.is_empty() {
+        true => arguments.text(compilation.records())?,
+        false => arguments.page(&inputs, compilation, &compile)?.to_html(),
+    };
+    destination.map_or_else(|| output::print(text.as_bytes()), |it| it.write(text.as_bytes()))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Arguments {
+    fn text(&self, records: &[Record]) -> Result<String, Failure> {
+        let moments = match &self.print_after[..] {
+            [] => vec!["input".parse().map_err(Failure::Usage)?],
+            given => given.to_vec(),
+        };
+        let graph = self.dot.map(|name| match name {
+            GraphName::Cfg => Graph::ControlFlow,
+            GraphName::Dominators => Graph::Dominators,
+        });
+        let print = |record: &Record| match graph {
+            Some(graph) => moments.iter().filter_map(|&it| record.graphviz(graph, it)).collect(),
+            None => record.print_after(&moments, self.diff),
+        };
+        let text: String = records.iter().map(print).collect();
+        if text.is_empty() {
+            let names = moments.iter().map(Moment::to_string).collect::<Vec<_>>().join(" or ");
+            return Err(Failure::Usage(format!(
+                "no pass called {names} ran; `--print-after all` shows those that did"
+            )));
+        }
+        Ok(text)
+    }
+
+    fn page(
+        &self,
+        inputs: &[Input],
+        first: Compilation,
+        compile: &dyn Fn(Target) -> Result<Compilation, Failure>,
+    ) -> Result<Page, Failure> {
+        let names: Vec<_> = self.build.files.iter().map(|it| it.display().to_string()).collect();
+        let mut page =
+            Page::new(&Vec::from_iter(names.iter().cloned().chain(self.build.choices())).join(" "));
+        for (name, input) in names.iter().zip(inputs) {
+            input.text().iter().for_each(|text| page.add_source(name, text));
+        }
+        for path in &self.source {
+            let bytes = std::fs::read(path).map_err(Failure::at(path))?;
+            page.add_source(&path.display().to_string(), &String::from_utf8_lossy(&bytes));
+        }
+        let others = [Target::Nyuzi, Target::X86, Target::Ptx].into_iter();
+        let others = others.filter(|&target| target != self.build.target && !self.one_target);
+        let others = others.map(|target| (target, compile(target).map_err(|it| it.to_string())));
+        page.set_run(Err("only Nyuzi counts cycles, and the page has no code for it".to_owned()));
+        for (target, compilation) in [(self.build.target, Ok(first))].into_iter().chain(others) {
+            match &compilation {
+                Ok(compilation) if target == Target::Nyuzi => page.set_run(self.run(compilation)?),
+                Ok(_) => {}
+                Err(cause) => {
+                    output::note(&format!("note: the page has no code for {target}: {cause}"))
+                }
+            }
+            page.add_target(target, compilation);
+        }
+        Ok(page)
+    }
+
+    /// The run, or why there is none.
+    fn run(&self, compilation: &Compilation) -> Result<Result<Run, String>, Failure> {
+        let mut options = RunOptions::default();
+        options.machine = self.machine.config()?;
+        let window_end = self.window.as_ref().map_or(0, |window| window.end);
+        options.max_cycles = self.max_cycles.unwrap_or(options.max_cycles.max(window_end));
+        (options.window, options.arguments) = (self.window.clone(), self.arguments.clone());
+        let executable = match compilation.executable() {
+            _ if self.no_run => return Ok(Err("the page was made with --no-run".to_owned())),
+            Ok(executable) => executable,
+            Err(reason) => {
+                output::note(&format!("note: the page has no cycles: {reason}"));
+                return Ok(Err(reason.to_owned()));
+            }
+        };
+        let names: Vec<_> = compilation.records().iter().map(Record::name).collect();
+        let run = Run::new(executable, &names, &options)?;
+        output::note(&format!("the program {}", run.ending()));
+        Ok(Ok(run))
+    }
+}
