@@ -24,6 +24,11 @@ examples! {
         "compile f.ll --target x86 -o f.o"
         "compile start.S main.c -o image.hex";
     COMPARE: "compare hello.c --target nyuzi,x86";
+    EXPLAIN:
+        "explain sum.c -o sum.html"
+        "explain sum.c --function sum --regs 4 -o sum.html"
+        "explain sum.c --print-after gvn,select --diff"
+        "explain sum.c --function sum --dot cfg -o sum.dot";
     DISASM: "disasm program.elf";
     OPT: "opt f.ll --passes gvn,dce --remarks";
     FUZZ: "fuzz --count 1000 --target nyuzi";

@@ -13,15 +13,7 @@ use crate::failure::Failure;
 use crate::simulate::machine::Description;
 use crate::{Registry, options, output};
 
-const EXAMPLES: &str = "\
-Examples:
-  trilane explain sum.c -o sum.html
-  trilane explain sum.c --regs 4 --function sum -o sum.html
-  trilane explain sum.c --print-after gvn,select --diff
-  trilane explain sum.c --function sum --dot cfg | dot -Tsvg > sum.svg";
-
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The page to write; with --print-after or --dot, a file in place of standard output
     #[arg(short, long, value_name = "FILE", required_unless_present_any = ["print_after", "dot"])]

@@ -59,6 +59,7 @@ enum Command {
     #[command(after_help = examples::COMPARE)]
     Compare(compare::Arguments),
     /// Show every stage of a compilation, and the cycles of a run, on one page or as text
+    #[command(after_help = examples::EXPLAIN)]
     Explain(Box<explain::Arguments>),
     /// List the Nyuzi code of an ELF file or a hex image
     #[command(after_help = examples::DISASM)]

@@ -39,7 +39,7 @@ pub(crate) fn compile_function<T: Target>(
     let mut context = opt::Context::new::<T>(module, options.registers);
     context.record_with(is_recorded.then(|| Box::new(Recorder::new(module, symbol))));
 
-    context.passed("input", &function);
+    context.passed("input", &mut function);
     if options.optimize {
         context.allow_growth(&function);
         context.run("inline", &mut function, opt::inline);
@@ -51,7 +51,7 @@ pub(crate) fn compile_function<T: Target>(
     let returns_twice = crate::returns_twice::protect(&mut function, module);
     crate::tail_calls::confirm(&mut function);
     legalize(&mut function, global.kernel, module, builtins, T::LEGALITY)?;
-    context.passed("legalize", &function);
+    context.passed("legalize", &mut function);
     match options.optimize {
         true => opt::tidy(&mut function, &mut context),
         false => opt::sweep(&mut function, &mut context),

@@ -7,6 +7,7 @@ mod command_line;
 mod compare;
 mod emergency;
 mod errors;
+mod explain;
 mod files;
 mod finding_faults;
 mod kernels;
@@ -24,6 +25,7 @@ fn main() {
         compare::trials,
         emergency::trials,
         errors::trials,
+        explain::trials,
         files::trials,
         finding_faults::trials,
         libc::trials,

@@ -9,7 +9,7 @@ use super::object::{binding, constructor_section, home, section_name};
 use super::{Dialect, FunctionCode, Unit};
 use crate::machine::Label;
 
-pub(super) fn label_name(function: Symbol, label: Label) -> impl Display {
+pub(crate) fn label_name(function: Symbol, label: Label) -> impl Display {
     fmt::from_fn(move |out| write!(out, ".Lblock{}_{}", function.as_u32(), label.as_u32()))
 }
 

@@ -10,6 +10,7 @@ mod tails;
 use trilane_ir::{Module, Origin, Symbol};
 use trilane_isa::object::{Machine, Object, RelocationKind};
 
+pub(crate) use assembly::label_name;
 pub(crate) use function::{Emission, Fixup, FunctionCode, Referent};
 pub(crate) use layout::Layout;
 pub(crate) use pool::Pool;

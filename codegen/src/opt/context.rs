@@ -66,7 +66,7 @@ impl<'a> Context<'a> {
     }
 
     /// Shows the recorder, if there is one, what a pass has left.
-    pub(crate) fn passed(&mut self, pass: &'static str, function: &Function) {
+    pub(crate) fn passed(&mut self, pass: &'static str, function: &mut Function) {
         if let (Some(recorder), Some(remarks)) = (&mut self.recorder, &mut self.remarks) {
             recorder.ir(pass, self.module, function, std::mem::take(remarks));
         }

@@ -19,7 +19,11 @@ impl Recorder {
         let line = |Listed { text, offset, fields }| {
             let mark =
                 offset.and_then(|at| marks[..marks.partition_point(|it| it.offset <= at)].last());
-            let Some(mark) = mark else { return Line { text, heading: true, ..Line::default() } };
+            let Some(mark) = mark else {
+                let block =
+                    text.strip_suffix(':').and_then(|label| self.labels.get(label)).cloned();
+                return Line { text, heading: true, block, ..Line::default() };
+            };
             let fields: Vec<_> =
                 fields.into_iter().map(|it| (it.name, it.bits, it.meaning)).collect();
             let offset = offset.filter(|_| !fields.is_empty());

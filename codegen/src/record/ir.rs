@@ -40,19 +40,19 @@ impl Naming {
         name
     }
 
-    fn complete(&self, function: &Function) -> Function {
-        let mut named = function.clone();
-        for value in function.params.iter().copied().chain(function.instructions()) {
-            named.value_names[value].get_or_insert_with(|| {
-                let stem = self.stems.get(&function[value].origin);
+    /// The names stay in the function, where the legaliser hands them on.
+    fn complete(&self, function: &mut Function) {
+        for value in Vec::from_iter(function.params.iter().copied().chain(function.instructions()))
+        {
+            let stem = self.stems.get(&function[value].origin);
+            function.value_names[value].get_or_insert_with(|| {
                 let name = stem.map_or(value.to_string(), |it| format!("{it}.{}", value.as_u32()));
                 self.fresh(name).into()
             });
         }
         for &block in &function.layout {
-            named.block_names[block].get_or_insert_with(|| self.fresh(block.to_string()).into());
+            function.block_names[block].get_or_insert_with(|| self.fresh(block.to_string()).into());
         }
-        named
     }
 }
 
@@ -62,7 +62,7 @@ impl Recorder {
         &mut self,
         pass: &'static str,
         module: &Module,
-        function: &Function,
+        function: &mut Function,
         remarks: Vec<(Origin, String)>,
     ) {
         let phase = match self.record.stages.last() {
@@ -73,10 +73,16 @@ impl Recorder {
                 Phase::Ir
             }
         };
-        let mut dump = module.dump_function(&self.record.name, &self.naming.complete(function));
-        let params = function.params.iter().map(|&param| function[param].origin);
-        let mut places = Vec::from_iter(self.record.places.first().map(|_| 0));
-        places.extend(params.filter_map(|origin| self.place(module, origin)));
+        self.naming.complete(function);
+        let mut dump = module.dump_function(&self.record.name, function);
+        let places = match self.record.lines.first() {
+            Some(first_header) => first_header.places.clone(),
+            None => {
+                let own = self.record.places.first().map(|_| 0);
+                let params = function.params.iter().map(|&param| function[param].origin);
+                own.into_iter().chain(params.filter_map(|it| self.place(module, it))).collect()
+            }
+        };
         let mut lines = vec![Line { text: dump.header, heading: true, places, ..Line::default() }];
         let mut ranges = SecondaryMap::new();
         for &block in &function.layout {
@@ -88,6 +94,7 @@ impl Recorder {
                 Line { text: std::mem::take(&mut dump.lines[value]), places, ..Line::default() }
             }));
         }
+        lines.push(Line { text: "}".to_owned(), heading: true, ..Line::default() });
         (self.naming.values, self.naming.blocks) = (dump.names, dump.labels);
         let blocks = graph(function, &self.naming, &ranges);
         let remarks =

@@ -106,6 +106,8 @@ impl Recorder {
         let mut lines = Vec::new();
         for (label, steps) in &code.blocks {
             lines.push(self.heading(&printer, label));
+            self.labels
+                .insert(T::label_name(self.symbol, label), printer.names.labels[label].clone());
             for step in steps {
                 let mut line = self.line_for(module, step.origin, step.role, step.inst);
                 let moved = step.value.and_then(|value| printer.names.origins[value]);

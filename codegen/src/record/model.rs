@@ -32,6 +32,9 @@ pub(super) struct Line {
     /// What it is, if allocation added it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<&'static str>,
+    /// The block that it opens, if it calls it something else.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<String>,
     /// The region of the frame that it addresses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub region: Option<usize>,

@@ -15,6 +15,9 @@ pub(crate) struct Recorder {
     pub(super) naming: Naming,
     /// The places of each instruction of the last selected listing.
     pub(super) served: SecondaryMap<Inst, Vec<PlaceId>>,
+    /// The name of the block behind each label of the assembly.
+    pub(super) labels: FxHashMap<String, String>,
+    pub(super) symbol: Symbol,
     lines: FxHashMap<Line, LineId>,
     places: FxHashMap<Origin, PlaceId>,
 }
@@ -23,8 +26,8 @@ impl Recorder {
     pub(crate) fn new(module: &Module, symbol: Symbol) -> Recorder {
         let global = &module.globals[symbol];
         let record = Record { name: global.name.clone(), ..Record::default() };
-        let (naming, served, lines, places) = Default::default();
-        let mut recorder = Recorder { record, naming, served, lines, places };
+        let (naming, served, labels, lines, places) = Default::default();
+        let mut recorder = Recorder { record, naming, served, labels, symbol, lines, places };
         recorder.place(module, global.origin);
         recorder
     }

@@ -173,7 +173,10 @@ impl Record {
 impl Line {
     fn printed(&self) -> String {
         if self.heading {
-            return self.text.clone();
+            return self
+                .block
+                .as_ref()
+                .map_or(self.text.clone(), |it| format!("{:46} ; {it}", self.text));
         }
         let Some(note) = self.role.or(self.rule) else { return format!("  {}", self.text) };
         let fields = self.fields.iter().map(|(name, bits, _)| format!("  {name}={bits}"));

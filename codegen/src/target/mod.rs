@@ -7,13 +7,13 @@ pub(crate) mod ptx;
 mod tuning;
 pub(crate) mod x86;
 
-use trilane_ir::{Constant, Function, Module, Type};
+use trilane_ir::{Constant, Function, Module, Symbol, Type};
 
 pub(crate) use legality::{CallStyle, Head, Legality, Types};
 pub(crate) use tuning::Tuning;
 
 use crate::emit::{Emission, Output, Unit};
-use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use crate::machine::{FrameRules, Label, PReg, RegisterFile, VReg, VRegInfo};
 use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selected, Selector};
@@ -64,6 +64,11 @@ pub(crate) trait Target: Sized + 'static {
 
     /// What people call a register.
     fn register_name(register: PReg) -> String;
+
+    /// What assembly calls a block of `function`.
+    fn label_name(function: Symbol, label: Label) -> String {
+        crate::emit::label_name(function, label).to_string()
+    }
 
     /// An operation as text, before it is emitted.
     fn spell(op: &Self::Op, names: &Spelling<'_>) -> String;

@@ -1,7 +1,7 @@
 //! Runs a program twice: once for its profile, and once more for the pipeline in chosen windows.
 //!
 //! A long run has too many cycles for a page. So that any costly instruction can still be followed
-//! to a stalled cycle, each gets a window around one of its first executions, costliest first.
+//! to a stalled cycle, each gets a window around one of its first waits, costliest first.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -12,13 +12,15 @@ use serde::Serialize;
 use trilane_runtime::{Error, Executable};
 use trilane_sim::nyuzi::{
     Cause, Config, Limits, Machine, Mode, Observer, PauseReason, PipelineDiagram, Profile, Site,
-    Stop, instruction_text,
+    Stalls, Stop, instruction_text,
 };
 
 /// The most cycles, over all cores, whose pipeline is kept.
-const KEPT_CYCLES: u64 = 8_000;
+const KEPT_CYCLES: u64 = 20_000;
+/// The same for a window that the user chooses.
+const MAX_WINDOW: u64 = 100_000;
 /// The cycles that a window has before and after the instruction that it is for.
-const MARGINS: (u64, u64) = (40, 120);
+const MARGINS: (u64, u64) = (80, 120);
 /// By this execution of an instruction, caches are warm and a loop has found its rhythm.
 const TYPICAL_EXECUTION: u32 = 6;
 /// Long enough for whatever is in the pipeline at the end of a window to leave it.
@@ -33,23 +35,16 @@ pub struct RunOptions {
     pub machine: Config,
     /// The program's arguments, after its name.
     pub arguments: Vec<String>,
-    /// The run is cut short here.
+    /// The run is cut short here; by default at ten million.
     pub max_cycles: u64,
     /// The cycles of the pipeline diagram, if not windows around the costliest instructions.
     pub window: Option<Range<u64>>,
 }
 
-impl RunOptions {
-    /// The default of [`max_cycles`](Self::max_cycles).
-    pub const MAX_CYCLES: u64 = 10_000_000;
-    /// The most cycles that a [`window`](Self::window) may have, over all cores.
-    pub const MAX_WINDOW: u64 = 100_000;
-}
-
 impl Default for RunOptions {
     fn default() -> Self {
         let (machine, arguments, window) = Default::default();
-        RunOptions { machine, arguments, max_cycles: Self::MAX_CYCLES, window }
+        RunOptions { machine, arguments, max_cycles: 10_000_000, window }
     }
 }
 
@@ -75,16 +70,25 @@ pub struct Run {
     spells: Vec<(usize, u32, usize, u64, u64)>,
 }
 
-/// When each instruction ran for the typical time, or for the last if that never came.
+/// When each instruction spent cycles on each cause for the typical time, or else for the last.
 #[derive(Default)]
-struct Visits(FxHashMap<u32, (u32, u64)>);
+struct Visits(FxHashMap<(u32, usize), (u32, u64)>);
 
 impl Observer for Visits {
-    fn retired(&mut self, site: Site, _: u32) {
-        let (count, clock) = self.0.entry(site.pc).or_default();
+    fn spent(&mut self, site: Site, cause: Cause, cycles: u64) {
+        let (count, clock) = self.0.entry((site.pc, cause as usize)).or_default();
         if *count < TYPICAL_EXECUTION {
-            (*count, *clock) = (*count + 1, site.clock);
+            (*count, *clock) = (*count + 1, site.clock + cycles);
         }
+    }
+}
+
+impl Visits {
+    /// A cycle in which the instruction has just waited for what it waits for most.
+    fn moment(&self, pc: u32, stalls: Stalls) -> Option<u64> {
+        let weight =
+            |&(cause, cycles): &(Cause, u64)| (cycles > 0 && cause != Cause::Useful, cycles);
+        Some(self.0.get(&(pc, stalls.iter().max_by_key(weight)?.0 as usize))?.1)
     }
 }
 
@@ -119,7 +123,7 @@ impl Run {
         let windows = match options.window.clone() {
             Some(window) => vec![checked(window, cycles, cores)?],
             None => {
-                let moments = costs.iter().filter_map(|cost| Some(visits.0.get(&cost.0)?.1));
+                let moments = costs.iter().filter_map(|cost| visits.moment(cost.0, cost.2));
                 windows_around(moments, cycles, KEPT_CYCLES / cores)
             }
         };
@@ -179,7 +183,7 @@ fn ending(stop: Stop) -> String {
 }
 
 fn checked(window: Range<u64>, cycles: u64, cores: u64) -> Result<Range<u64>, Error> {
-    let (start, end, most) = (window.start, window.end.min(cycles), RunOptions::MAX_WINDOW / cores);
+    let (start, end, most) = (window.start, window.end.min(cycles), MAX_WINDOW / cores);
     Err(Error::Request(match end.saturating_sub(start) {
         0 => format!("the window starts at cycle {start}, and the run ends at {cycles}"),
         length if length > most => {
@@ -218,8 +222,8 @@ mod tests {
     fn windows_merge_and_keep_to_the_budget() {
         let moments = [5000, 5010, 100, 5130, 9000, 7000];
         assert_eq!(
-            windows_around(moments.into_iter(), 9050, 640),
-            [60..220, 4960..5250, 8960..9050]
+            windows_around(moments.into_iter(), 9050, 800),
+            [20..220, 4920..5250, 8920..9050]
         );
     }
 

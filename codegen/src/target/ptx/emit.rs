@@ -56,7 +56,7 @@ struct Emitter<'a> {
     open_call: Signature,
 }
 
-fn label_name(label: Label) -> String {
+pub(super) fn label_name(label: Label) -> String {
     generated_name("block", label.index())
 }
 

@@ -21,11 +21,13 @@ mod vectors;
 
 use std::sync::LazyLock;
 
-use trilane_ir::{AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Scalar, Type, UnaryOp};
+use trilane_ir::{
+    AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Scalar, Symbol, Type, UnaryOp,
+};
 
 use super::{CallStyle, Head, Legality, Target, Types};
 use crate::emit::{Emission, Output, Unit};
-use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use crate::machine::{FrameRules, Label, PReg, RegisterFile, VReg, VRegInfo};
 use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selector};
@@ -142,6 +144,10 @@ impl Target for Ptx {
 
     fn register_name(register: PReg) -> String {
         spell::register_name(register)
+    }
+
+    fn label_name(_: Symbol, label: Label) -> String {
+        emit::label_name(label)
     }
 
     fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {

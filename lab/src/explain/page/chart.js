@@ -114,9 +114,9 @@ export class Chart {
    */
   laneLabel(values, lane) {
     const chosen = values.find((value) => this.isChosen(value));
-    const text = (chosen ? [chosen] : values).map((value) => value.name).join(" ");
+    const text = (chosen ?? values[0])?.name ?? "";
     const transform = `translate(${this.laneX(lane) + BAR / 2} ${HEADER - 4}) rotate(-42)`;
-    const short = text.length > 15 ? `${text.slice(0, 14)}…` : text;
+    const short = text.length > 13 ? `${text.slice(0, 6)}…${text.slice(-6)}` : text;
     return svg("text", { class: chosen ? "name chosen" : "name", transform }, svg("title", {}, text), short);
   }
 

@@ -39,6 +39,7 @@ export interface Line {
   places?: number[];
   rule?: string;
   role?: string;
+  block?: string;
   region?: number;
   offset?: number;
   fields?: Field[];

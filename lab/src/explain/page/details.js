@@ -83,7 +83,7 @@ export function details() {
   const lines = choice.line?.fields ? [choice.line] : marked;
   const cost = costOf(lines.map((line) => addressOf(record, line)));
   const spent =
-    cost.total > 0 ? `${counted(cost.total, "cycle")} for ${counted(cost.count, "instruction")} run` : "It never ran.";
+    cost.total > 0 ? `${counted(cost.total, "cycle")}, ${counted(cost.count, "execution")}` : "It never ran.";
   const follow =
     cost.total > 0 && state.view !== "cycles" && button("Show in the pipeline", () => set({ view: "cycles" }));
   const fields = lines.length === 1 && lines[0].fields;

@@ -76,7 +76,14 @@ function drawGraph(blocks, texts, pick) {
   ]);
   const arrow = { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" };
   const marker = svg("marker", arrow, svg("path", { d: "M0 0L8 4L0 8z" }));
-  const attributes = { width: whole.width + 64, height: whole.height, role: "img", "aria-label": "Control-flow graph" };
+  const [width, height] = [whole.width + 64, whole.height];
+  const attributes = {
+    width,
+    height,
+    viewBox: `0 0 ${width} ${height}`,
+    role: "img",
+    "aria-label": "Control-flow graph",
+  };
   return { element: svg("svg", attributes, marker, parts, bows), nodes };
 }
 
@@ -132,8 +139,12 @@ export function graphView(record) {
     const { name, header } = blocks[block];
     const chain = above(block).map((it) => blocks[it].name);
     const loop =
-      header === null ? "" : header === block ? " It heads a loop." : ` It is in the loop of ${blocks[header].name}.`;
-    const title = `Block ${name} ${chain.length > 0 ? `is dominated by ${chain.join(", ")}` : "is the entry"}.${loop}`;
+      header === null
+        ? ""
+        : header === block
+          ? " It heads a loop."
+          : ` It is in the loop that ${blocks[header].name} heads.`;
+    const title = `Block ${name} ${chain.length > 0 ? `is dominated by ${chain.join(", ")} (outlined)` : "is the entry"}.${loop}`;
     picked = block;
     choose({ record, places: contents[block].flatMap((line) => line.places ?? []), title, by: list });
   };
@@ -181,11 +192,12 @@ export function graphView(record) {
     stage = next;
     reload();
   });
-  let stage = passes.last;
+  let stage = passes.initial;
   const code = checkbox("code", listingAt(record, stage).blocks.length <= FEW_BLOCKS, reload);
   const arrows = checkbox("immediate dominators", false, () => canvas.classList.toggle("with-dominators"));
+  const fit = checkbox("fit", false, () => canvas.classList.toggle("fitted"));
   canvas.tabIndex = 0;
   load();
-  const graph = pane("Control flow", [...passes.elements, code.element, arrows.element, summary], canvas);
+  const graph = pane("Control flow", [...passes.elements, code.element, arrows.element, fit.element, summary], canvas);
   return { element: div("view beside", graph, pane("Dominator tree", [], list.element)), update, step: passes.step };
 }

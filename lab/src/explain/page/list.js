@@ -100,15 +100,24 @@ export class List {
   }
 
   /**
-   * Shows new marks. If they were chosen elsewhere and none is in sight, it goes to the first.
+   * Shows new marks. If they were chosen elsewhere, it goes to where the most are in sight.
    * @param {object | undefined} by
    */
   update(by) {
     if (by === this) return this.draw();
     const { first, end } = this.sight();
     const marked = [...Array(this.count).keys()].filter((index) => this.rows.isMarked(index));
-    this.cursor = marked.find((index) => first <= index && index < end) ?? marked[0] ?? -1;
-    this.reveal(this.cursor);
+    let best = marked.filter((index) => first <= index && index < end);
+    const inSight = best.length;
+    for (const [at, top] of marked.entries()) {
+      while (marked[at + best.length] < top + end - first) best = marked.slice(at, at + best.length + 1);
+    }
+    if (best.length > inSight) {
+      const spare = end - first - (best[best.length - 1] + 1 - best[0]);
+      this.scrollTo(best[0] - Math.floor(spare / 3));
+    }
+    this.cursor = best[0] ?? -1;
+    this.draw();
   }
 
   /**

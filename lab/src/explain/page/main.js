@@ -72,7 +72,7 @@ function render() {
   const view = currentView();
   if (main.firstChild !== view.element) {
     const lists = () => [...main.querySelectorAll("[role=listbox]")];
-    const focused = lists().findIndex((list) => list === document.activeElement);
+    const focused = lists().indexOf(document.activeElement ?? main);
     const hadFocus = main.contains(document.activeElement);
     main.replaceChildren(view.element);
     const heir = lists()[focused] ?? lists()[0];

@@ -99,7 +99,9 @@ export function sourcePane(record, options = {}) {
   const costs = options.costs ? lineCosts(record) : undefined;
   const scale = most([...(costs?.values() ?? [])].map((cost) => cost.total));
   // With debug information, the source behind the IR comes first.
-  const starts = record.places.flatMap((place) => keysOf(record, place).reverse());
+  const starts = linesAt(record, 0).flatMap(({ places }) =>
+    places ? keysOf(record, record.places[places[0]]).reverse() : [],
+  );
   const shown = starts.map((key) => key.split(":").map(Number)).filter(([it, line]) => it >= 0 && line > 0);
   let source = shown[0]?.[0] ?? 0;
   let isNew = true;
@@ -129,7 +131,7 @@ export function sourcePane(record, options = {}) {
   };
   const update = () => {
     const start = shown.find(([it]) => it === source)?.[1] ?? 1;
-    if (isNew) list.scrollTo(start - 2);
+    if (isNew) list.scrollTo(start - 4);
     isNew = false;
     list.update(state.choice?.by);
   };
@@ -176,8 +178,9 @@ export function passControls(record, phases, show) {
     const { name, listing } = record.stages[index];
     return `${index + 1}. ${name}${listing ? "" : " (no change)"}`;
   });
-  const last = changed[changed.length - 1];
-  const passes = menu("Pass", names, all.indexOf(last), (index) => show(all[index]));
+  // The optimiser is best read from its start, and the others at their end.
+  const initial = phases.at(-1) === "ir" ? all[0] : changed[changed.length - 1];
+  const passes = menu("Pass", names, all.indexOf(initial), (index) => show(all[index]));
   const step = (/** @type {number} */ by) => {
     const at = all[passes.selectedIndex];
     const next = by > 0 ? changed.find((it) => it > at) : changed.findLast((it) => it < at);
@@ -190,7 +193,7 @@ export function passControls(record, phases, show) {
     passes,
     button("›", () => step(1), { "aria-label": "Next pass" }),
   ];
-  return { elements: all.length > 1 ? elements : [], last, step };
+  return { elements: all.length > 1 ? elements : [], initial, step };
 }
 
 /**
@@ -220,7 +223,7 @@ export function codePane(record, phase, options = {}) {
         costs && costColumns(lineCost(line), scale),
         html("span", { class: "text", style: `min-width:${column}ch` }, text),
         encodings.input.checked && line.fields && bits(line.fields),
-        line.role ? span("role", line.role) : line.rule && span("rule", line.rule),
+        line.role ? span("role", line.role) : span("rule", line.rule ?? line.block),
       ];
       return { classes: `${sign} ${line.heading ? "heading" : "indented"}`, content };
     },
@@ -251,7 +254,7 @@ export function codePane(record, phase, options = {}) {
     diff.input.checked ||= !isDiffChosen;
     reload();
   });
-  let [stage, isDiffChosen] = [passes.last, false];
+  let [stage, isDiffChosen] = [passes.initial, false];
   const diff = checkbox("difference", false, () => {
     isDiffChosen = true;
     reload();

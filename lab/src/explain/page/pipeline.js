@@ -3,7 +3,7 @@
 /** @import { FunctionRecord, Passage, Run, Spell } from "#data" */
 /** @import { View } from "#state" */
 import { causeClass } from "#code";
-import { checkbox, div, figure, html, menu, refill, span } from "#dom";
+import { checkbox, div, figure, html, menu, most, refill, span } from "#dom";
 import { List } from "#list";
 import { chooseLine, pane } from "#panes";
 import { addressOf, addTo, costOf, functionCosts, linesOf, timed } from "#program";
@@ -19,28 +19,26 @@ const KEY = "F fetch, D decode, · queued, I issue, O operands, X execute, W wri
  * @param {Run} run
  */
 function waitsOf({ passages, spells }) {
-  /** @type {Map<string, Passage[]>} */
-  const completed = new Map();
-  for (const it of passages) if (!it[5]) addTo(completed, `${it[0]}:${it[1]}`, it);
+  const issues = new Map(passages.flatMap((it) => it[3].map((cycle) => [`${it[0]}:${cycle}`, it])));
+  /** @type {Map<number, { previous?: Passage, since: Spell[] }>} */
+  const threads = new Map();
   /** @type {Map<Passage, Spell[]>} */
   const waits = new Map();
-  for (const spell of spells.filter(([, , cause]) => cause > 0)) {
-    const [thread, pc, , start, end] = spell;
-    const candidates = completed.get(`${thread}:${pc}`) ?? [];
-    const next = candidates.findIndex(([, , , issued]) => (issued.at(-1) ?? 0) >= end);
-    const previous = candidates.at(next < 0 ? -1 : next - 1);
-    const owner = previous?.[3].at(-1) === start - 1 && !isOwnWait(candidates[next], end) ? previous : candidates[next];
-    if (owner) addTo(waits, owner, spell);
+  for (const spell of spells) {
+    const [thread, , cause, start] = spell;
+    const { previous, since } = threads.get(thread) ?? { since: [] };
+    if (cause > 0) {
+      threads.set(thread, { previous, since: [...since, spell] });
+      continue;
+    }
+    const next = issues.get(`${thread}:${start}`);
+    for (const wait of since) {
+      const owner = [next, previous].find((it) => it?.[1] === wait[1]);
+      if (owner) addTo(waits, owner, wait);
+    }
+    threads.set(thread, { previous: next, since: [] });
   }
   return waits;
-}
-
-/**
- * @param {Passage | undefined} passage
- * @param {number} end
- */
-function isOwnWait(passage, end) {
-  return !!passage?.[3].includes(end);
 }
 
 /**
@@ -202,8 +200,12 @@ export function pipelinePane(run, record) {
       run.passages.filter((it) => it[1] === pc && !it[5] && shownThreads().includes(it[0]));
     const worst = pcs.sort((a, b) => costOf([b]).total - costOf([a]).total).find((pc) => visitsOf(pc).length > 0);
     const visits = visitsOf(worst);
+    const { cycles } = costOf([worst]);
+    const stall = cycles.indexOf(most(cycles.slice(1)), 1);
+    const stalled = visits.filter((visit) => waits.get(visit)?.some(([, , cause]) => cause === stall));
     // The first visits pay for cold caches.
-    if (visits.length > 0) show(visits[Math.floor(visits.length / 2)]);
+    const typical = (stalled.length > 0 ? stalled : visits).find((_, index, all) => index === all.length >> 1);
+    if (typical) show(typical);
     refill(
       note,
       pcs.length > 0 && visits.length === 0 ? "What you chose ran outside these windows; --window picks another." : KEY,
