@@ -33,7 +33,8 @@ pub struct Build {
     /// Let the allocator choose among only N registers of each class
     #[arg(long, value_name = "N")]
     regs: Option<u32>,
-    /// The register allocator
+    /// The register allocator: linear-scan[:KEY=VALUE...], classic, coloring, greedy, spill-all or
+    /// exec:PATH
     #[arg(long, value_name = "NAME", default_value = Registry::DEFAULT)]
     allocator: String,
     #[arg(skip)]

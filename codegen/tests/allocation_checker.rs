@@ -190,7 +190,9 @@ fn every_corruption_that_changes_a_run_is_caught() {
         let expected = [0, 1, 2].map(|path| trace(&body, &code, path));
         for attempt in 0..50 {
             let mut corrupted = code.clone();
-            corrupt(&mut corrupted, &mut random);
+            while corrupted.blocks == code.blocks {
+                corrupt(&mut corrupted, &mut random);
+            }
             let differs =
                 (0..3).any(|path| trace(&body, &corrupted, path) != expected[path as usize]);
             let verdict = check(&body, &machine.file, &machine.rules, &corrupted);

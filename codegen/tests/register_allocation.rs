@@ -12,7 +12,9 @@ use rand::seq::IndexedRandom;
 use trilane_codegen::case::Case;
 use trilane_codegen::frame::{self, Error, Options};
 use trilane_codegen::machine::*;
-use trilane_codegen::regalloc::{Decision, LinearScan, Observer, Point, Registry};
+use trilane_codegen::regalloc::{
+    Decision, Home, LinearScan, LiveRange, Observer, Point, Problem, Registry, Scavenge,
+};
 
 /// `TRILANE_SEEDS` asks for a longer run.
 fn seeds() -> u64 {
@@ -67,6 +69,45 @@ fn every_allocator_and_option_gives_correct_code() {
             if let Err(error) = case.allocate(&*allocator) {
                 panic!("{name}, {}, limit {:?}: {error}", case.name, case.limit);
             }
+        }
+    }
+}
+
+/// The values that are live on entry to each block, parameters aside, by the textbook's iteration.
+fn live_on_entry(body: &Body) -> Vec<BTreeSet<VReg>> {
+    let mut sets = vec![BTreeSet::new(); body.blocks.len()];
+    loop {
+        let before = sets.clone();
+        for (label, block) in body.blocks.iter().rev() {
+            let onward = block.successors.iter().flat_map(|next| &sets[next.as_u32() as usize]);
+            let mut live: BTreeSet<_> = onward.chain(&block.arguments).copied().collect();
+            for inst in block.instructions.clone().rev().map(Inst::from_u32) {
+                for operand in &body.instructions[inst].operands {
+                    match operand.timing {
+                        Timing::Use => live.insert(operand.vreg),
+                        _ => live.remove(&operand.vreg),
+                    };
+                }
+            }
+            live.retain(|value| !block.parameters.contains(value));
+            sets[label.as_u32() as usize] = live;
+        }
+        if sets == before {
+            return sets;
+        }
+    }
+}
+
+#[test]
+fn values_are_live_exactly_where_iteration_says() {
+    for Case { name, body, file, .. } in (0..100).map(|seed| Case::random(seed, 6)) {
+        let problem = Problem::new(&body, &file);
+        for (block, expected) in body.blocks.values().zip(live_on_entry(&body)) {
+            let entry = Point::before(Inst::from_u32(block.instructions.start));
+            let values = body.vregs.keys().filter(|value| !block.parameters.contains(value));
+            let found =
+                BTreeSet::from_iter(values.filter(|&it| problem.lifetime(it).covers(entry)));
+            assert_eq!(found, expected, "{name} at {entry}");
         }
     }
 }
@@ -148,6 +189,65 @@ fn an_observer_hears_who_displaced_whom() {
     frame::finish_observed(&builder.ret(), &machine.file, &machine.rules, &options, &mut log)
         .unwrap();
     assert_eq!(log.0[2..4], [(late, Decision::EvictFor(last)), (late, Decision::Spill)]);
+}
+
+#[derive(Default)]
+struct Diary {
+    assigned: BTreeSet<PReg>,
+    spills: usize,
+    scans: usize,
+    loans: u32,
+    homes: Vec<(LiveRange, Home)>,
+    live_points: u32,
+}
+
+impl Observer for Diary {
+    fn analyzed(&mut self, problem: &Problem) {
+        let ranges = problem.body().vregs.keys().flat_map(|it| problem.lifetime(it).ranges);
+        self.live_points = ranges.map(|it| it.end.index() - it.start.index()).sum();
+    }
+
+    fn scanned(&mut self, _: VReg, _: Point, active: &[(VReg, PReg)], _: &[(VReg, PReg)]) {
+        assert_eq!(BTreeSet::from_iter(active.iter().map(|it| it.1)).len(), active.len());
+        self.scans += usize::from(!active.is_empty());
+    }
+
+    fn decided(&mut self, _: VReg, _: Point, decision: Decision, reason: std::fmt::Arguments) {
+        assert!(reason.to_string().contains(' '));
+        match decision {
+            Decision::Assign(register) => _ = self.assigned.insert(register),
+            other => self.spills += usize::from(other == Decision::Spill),
+        }
+    }
+
+    fn settled(&mut self, range: LiveRange, home: Home) {
+        self.homes.push((range, home));
+    }
+
+    fn scavenged(&mut self, scavenge: Scavenge) {
+        self.loans += u32::from(scavenge.register.is_some());
+    }
+}
+
+#[test]
+fn every_allocator_accounts_for_what_it_does() {
+    let registry = Registry::default();
+    for name in registry.names() {
+        let (allocator, mut scans) = (registry.select(name).unwrap(), 0);
+        for case in (0..10).flat_map(|seed| limits(seed, 1)) {
+            let mut diary = Diary::default();
+            let code = case.allocate_observed(&*allocator, &mut diary).unwrap();
+            assert_eq!(code.blocks, case.allocate(&*allocator).unwrap().blocks);
+            let told = diary.homes.iter().map(|(it, _)| it.end.index() - it.start.index());
+            assert_eq!((told.sum(), diary.loans), (diary.live_points, code.scavenges), "{name}");
+            let is_told =
+                |home| !matches!(home, Home::Register(it) if !diary.assigned.contains(&it));
+            assert!(diary.homes.iter().all(|it| is_told(it.1)), "{name}");
+            assert!(diary.spills > 0 || count(&code, Role::Reload) == 0, "{name}");
+            scans += diary.scans;
+        }
+        assert_eq!(scans > 0, matches!(name, "linear-scan" | "classic"), "{name}");
+    }
 }
 
 /// The roles of the steps that allocation added to a block.
@@ -288,16 +388,34 @@ fn all_live(count: u32) -> (Machine, Body) {
     (Machine::new(), builder.ret())
 }
 
+/// A chain of loops, each of which defines a value that lives to the end.
+fn all_live_across_loops(count: u32) -> (Machine, Body) {
+    let (mut builder, mut values) = (Builder::new(), Vec::new());
+    for header in (0..count / 4).map(|index| 3 * index + 1) {
+        builder.jump(header, &[]);
+        builder.block(1, &[]);
+        values.push(builder.compute(SCALAR, &[]));
+        builder.branch(&[], &[header + 1, header + 2]);
+        builder.block(1, &[]);
+        builder.jump(header, &[]);
+        builder.block(0, &[]);
+    }
+    builder.consume(&values);
+    (Machine::new(), builder.ret())
+}
+
 #[test]
 fn time_is_about_linear() {
-    let shapes: [fn(u32) -> (Machine, Body); 3] =
-        [early_exits, all_live, |size| Machine::random(1, size / 40)];
+    let shapes: [fn(u32) -> (Machine, Body); 4] =
+        [early_exits, all_live, all_live_across_loops, |size| Machine::random(1, size / 40)];
     for (shape, make) in shapes.into_iter().enumerate() {
         let [small, large] = [1_000, 32_000].map(|size| {
             let (machine, body) = make(size);
+            let options =
+                Options { allocator: &LinearScan::default(), limit: None, verify: shape != 2 };
             let run = |_| {
                 let start = Instant::now();
-                machine.finish(&body, None).unwrap();
+                frame::finish(&body, &machine.file, &machine.rules, &options).unwrap();
                 start.elapsed().as_secs_f64() / body.instructions.len() as f64
             };
             (0..3).map(run).fold(f64::INFINITY, f64::min)

@@ -2,11 +2,12 @@
 //!
 //! ```sh
 //! trilane regalloc dump PROGRAM.ll --target x86 -o cases
-//! cargo bench -p trilane-lab --bench regalloc2 -- "$PWD"/cases/*.json
+//! cargo bench -p trilane-lab --features regalloc2 --bench regalloc2 -- "$PWD"/cases/*.json
 //! ```
 //!
 //! Each time is the least of several runs, from the function to the list of moves.
 
+use std::collections::HashSet;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ use trilane_codegen::case::{Case, Cost};
 use trilane_codegen::machine::{self as ours, Constraint, Kind, Timing};
 use trilane_codegen::regalloc::{Point, Problem, Registry};
 
-const RUNS: usize = 5;
+const RUNS: usize = 11;
 /// regalloc2 cannot rematerialise, so the second is the like-for-like one.
 const OURS: [&str; 2] = ["linear-scan", "linear-scan:remat=off"];
 const CLASSES: [theirs::RegClass; 3] =
@@ -117,8 +118,14 @@ impl theirs::Function for Function {
     fn spillslot_size(&self, _: theirs::RegClass) -> usize { 1 }
 }
 
-/// regalloc2's time and cost, unless it refuses the case.
-fn run_theirs(case: &Case, context: &mut theirs::Ctx) -> Option<(Duration, f64)> {
+struct Score {
+    time: Duration,
+    /// Of spills, reloads and moves; and of those with the saving of callee-saved registers.
+    costs: [f64; 2],
+}
+
+/// regalloc2's score, unless it refuses the case.
+fn run_theirs(case: &Case, context: &mut theirs::Ctx) -> Option<Score> {
     let file = case.offered().ok()?;
     let mut machine = theirs::MachineEnv {
         preferred_regs_by_class: Default::default(),
@@ -148,13 +155,21 @@ fn run_theirs(case: &Case, context: &mut theirs::Ctx) -> Option<(Duration, f64)>
             problem.frequency(Point::before(ours::Inst::from_u32(point.inst().raw_u32())));
         f64::from(frequency) * if from.is_reg() && to.is_reg() { Cost::REGISTER_STEP } else { 1.0 }
     };
-    Some((time, context.output.edits.iter().map(cost).sum()))
+    let (output, is_saved) = (&context.output, |it: &ours::PReg| file.callee_saved.contains(*it));
+    let targets = output.edits.iter().map(|(_, theirs::Edit::Move { to, .. })| to);
+    let used: HashSet<_> =
+        output.allocs.iter().chain(targets).filter_map(|it| it.as_reg()).collect();
+    let offered = file.classes.iter().flat_map(|class| class.allocatable.iter().flatten().copied());
+    let saves = offered.filter(is_saved).filter(|&it| used.contains(&register(it))).count();
+    let cost: f64 = output.edits.iter().map(cost).sum();
+    Some(Score { time, costs: [cost, cost + 2.0 * saves as f64] })
 }
 
-fn run_ours(case: &Case, name: &str) -> (Duration, f64) {
+fn run_ours(case: &Case, name: &str) -> Score {
     let allocator = Registry::default().select(name).unwrap();
     let solutions: Vec<_> = (0..RUNS).map(|_| case.solve(&*allocator).unwrap()).collect();
-    (solutions.iter().map(|it| it.time).min().unwrap(), solutions[0].cost.total())
+    let (time, cost) = (solutions.iter().map(|it| it.time).min().unwrap(), solutions[0].cost);
+    Score { time, costs: [cost.total() - cost.saves, cost.total()] }
 }
 
 fn compare(title: &str, cases: &[Case]) {
@@ -167,28 +182,24 @@ fn compare(title: &str, cases: &[Case]) {
             None
         })
     };
-    let both: Vec<_> = cases.iter().filter_map(|case| Some((case, attempt(case)?))).collect();
-    let instructions: usize = both.iter().map(|(case, _)| case.body.instructions.len()).sum();
-    let their_time: Duration = both.iter().map(|(_, (time, _))| *time).sum();
-    let their_cost: f64 = both.iter().map(|(_, (_, cost))| cost).sum();
+    // Taking turns on each function, both meet the same load on the machine.
+    let scores = |case| Some((case, attempt(case)?, OURS.map(|name| run_ours(case, name))));
+    let all: Vec<_> = cases.iter().filter_map(scores).collect();
+    let instructions: usize = all.iter().map(|it| it.0.body.instructions.len()).sum();
+    let their_time: Duration = all.iter().map(|it| it.1.time).sum();
     let each = |time: Duration| time.as_nanos() / instructions.max(1) as u128;
-    println!("{title}: {} of {} functions, {instructions} instructions", both.len(), cases.len());
-    println!("  {:22} {:5} ns an instruction", "regalloc2", each(their_time));
-    for name in OURS {
-        let results: Vec<_> = both.iter().map(|(case, _)| run_ours(case, name)).collect();
-        let time: Duration = results.iter().map(|it| it.0).sum();
-        let cost: f64 = results.iter().map(|it| it.1).sum();
-        let ratios = results
-            .iter()
-            .zip(&both)
-            .map(|(ours, (_, theirs))| ((1.0 + ours.1) / (1.0 + theirs.1)).ln());
-        println!(
-            "  {name:22} {:5} ns, {:.2}x as fast; cost {:.2}x in sum, {:.2}x in geometric mean",
-            each(time),
-            their_time.div_duration_f64(time),
-            cost / their_cost,
-            (ratios.sum::<f64>() / both.len() as f64).exp(),
-        );
+    println!("{title}: {} of {} functions, {instructions} instructions", all.len(), cases.len());
+    println!("  regalloc2: {} ns an instruction", each(their_time));
+    for (index, name) in OURS.into_iter().enumerate() {
+        let time: Duration = all.iter().map(|it| it.2[index].time).sum();
+        println!("  {name}: {} ns, {:.2}x as fast", each(time), their_time.div_duration_f64(time));
+        for (kind, what) in ["spills and moves", "with saves"].into_iter().enumerate() {
+            let pairs = || all.iter().map(|it| (it.2[index].costs[kind], it.1.costs[kind]));
+            let sum = pairs().map(|it| it.0).sum::<f64>() / pairs().map(|it| it.1).sum::<f64>();
+            let logarithms: f64 = pairs().map(|it| ((1.0 + it.0) / (1.0 + it.1)).ln()).sum();
+            let mean = (logarithms / all.len() as f64).exp();
+            println!("    {what}: cost {sum:.2}x in sum, {mean:.2}x in geometric mean");
+        }
     }
 }
 
@@ -214,9 +225,9 @@ fn main() {
     }
     compare("generated", &Vec::from_iter((0..200).map(|seed| generated(seed, 4))));
     println!("growth of linear scan:");
-    for regions in [20, 200, 2000] {
+    for regions in [26, 260, 2700] {
         let case = generated(1, regions);
-        let (time, instructions) = (run_ours(&case, OURS[0]).0, case.body.instructions.len());
+        let (time, instructions) = (run_ours(&case, OURS[0]).time, case.body.instructions.len());
         println!(
             "  {instructions:7} instructions: {} ns each",
             time.as_nanos() / instructions as u128

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use trilane_lab::allocation::{CodeMap, Collector};
 use trilane_lab::sweep::{Check, Engine, Expectation, Slurm, Sweep, Workload, run_slurm_task};
 use trilane_runtime::Target;
 use trilane_sim::nyuzi::{Config, Limits};
@@ -29,7 +30,7 @@ pub struct Arguments {
     /// An axis: a machine key, or O, regs, allocator, stack-size or D.MACRO
     #[arg(long, value_name = "KEY=VALUE,...")]
     vary: Vec<Axis>,
-    /// Where results.csv, results.json and report.html go
+    /// Where results.csv, results.json, report.html and the plots go
     #[arg(short, long, value_name = "FOLDER", default_value = "sweep")]
     output: PathBuf,
     /// Where results are kept between sweeps [default: cache, in the output folder]
@@ -98,7 +99,7 @@ pub fn sweep(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode
     }
     let folder = &arguments.output;
     std::fs::create_dir_all(folder).map_err(Failure::at(folder))?;
-    let file = |name| Destination::new(&folder.join(name), &arguments.build.files);
+    let file = |name: &str| Destination::new(&folder.join(name), &arguments.build.files);
     let (csv, json, html, stats) = (
         file("results.csv")?,
         file("results.json")?,
@@ -134,7 +135,11 @@ pub fn sweep(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode
     });
     csv.write(&report.csv().map_err(Failure::Simulation)?)?;
     [json].iter().chain(&stats).try_for_each(|file| file.write_json(&report.json()))?;
-    html.write(report.html().as_bytes())?;
+    let plots = report.plots().map_err(Failure::Simulation)?;
+    for plot in &plots {
+        file(&format!("{}.svg", plot.name))?.write(plot.svg.as_bytes())?;
+    }
+    html.write(report.html(&plots).as_bytes())?;
     output::print(report.text().as_bytes())?;
     output::note(&format!(
         "sweep: wrote results.csv, results.json and report.html in {}",
@@ -250,7 +255,14 @@ impl Arguments {
         expected: Option<Vec<u8>>,
         allocators: &Registry,
     ) -> Result<Workload, Failure> {
-        let executable = build.program()?.executable(&build.options(allocators)?)?;
+        let (collector, mut options) = (Collector::default(), build.options(allocators)?);
+        // Counting slows the simulator, so only a study of allocation pays for it.
+        let counts = self.vary.iter().any(|axis| matches!(&*axis.key, "regs" | "allocator"));
+        if counts {
+            options.inspector = Some(&collector);
+        }
+        let executable = build.program()?.executable(&options)?;
+        let map = counts.then(|| CodeMap::of_all(&executable.image, &collector.take()));
         let plan =
             self.extent.plan(&executable.image, Limits::instructions(self.max_instructions))?;
         // Macros and arguments may change what a program prints.
@@ -262,7 +274,7 @@ impl Arguments {
             None => Expectation::SameAs(format!("{:?}", (&executable.name, build.macros()))),
         };
         let argv = [std::slice::from_ref(&executable.name), &self.arguments].concat();
-        Ok(Workload::new(&executable.image, &argv, &plan, expectation))
+        Ok(Workload::new(&executable.image, &argv, &plan, map, expectation))
     }
 
     fn engine(&self) -> Result<Engine, Failure> {

@@ -1,5 +1,6 @@
 //! The simulator's flags and subcommands, as a user meets them.
 
+mod allocation;
 mod debugging;
 mod emulator;
 mod explaining;

@@ -49,6 +49,8 @@ pub struct Cost {
     pub moves: f64,
     /// Values computed again.
     pub rematerializations: f64,
+    /// Stores and loads of callee-saved registers, in the prologue and the epilogue.
+    pub saves: f64,
 }
 
 impl Cost {
@@ -57,7 +59,7 @@ impl Cost {
 
     /// All in one number.
     pub fn total(&self) -> f64 {
-        self.memory + Cost::REGISTER_STEP * (self.moves + self.rematerializations)
+        self.memory + self.saves + Cost::REGISTER_STEP * (self.moves + self.rematerializations)
     }
 }
 
@@ -153,6 +155,8 @@ impl Case {
                 }
             }
         }
+        let saved = code.frame.saves.iter().filter(|it| self.file.callee_saved.contains(it.0));
+        cost.saves = 2.0 * saved.count() as f64;
         let classes = (0..self.file.classes.len() as u8).map(Class);
         let pressure = classes.map(|class| problem.peak_pressure(class)).collect();
         Ok(Solution { statistics: Statistics::of(&code), code, cost, pressure, time })

@@ -85,6 +85,12 @@ impl Case {
         let pointers = [rules.stack_pointer, rules.frame_pointer, rules.base_pointer];
         let mut named = file.callee_saved.iter().chain(pointers).chain(rules.link_register);
         require(named.all(|register| self.exists(register)), "names a class that it lacks")?;
+        let is_address = |it: &PReg| it.class() == rules.stack_pointer.class();
+        require(
+            pointers.iter().all(is_address)
+                && is_distinct(pointers.into_iter().chain(rules.link_register)),
+            "must have different registers of one class for its pointers",
+        )?;
         require(
             is_size(rules.stack_align)
                 && rules.return_address_bytes.max(rules.frame_pointer_drop) <= MOST_BYTES
@@ -111,8 +117,42 @@ impl Case {
             };
             require(is_possible, "has an impossible constraint")?;
         }
+        // A result is in a fixed register if it, or the operand that it is tied to, says so.
+        let seat = |it: &Operand| match it.constraint {
+            Constraint::Tied(source)
+                if operands[usize::from(source)].constraint == Constraint::Register =>
+            {
+                it.constraint
+            }
+            Constraint::Tied(source) => operands[usize::from(source)].constraint,
+            other => other,
+        };
+        for (index, left) in
+            operands.iter().enumerate().filter(|it| seat(it.1) != Constraint::Register)
+        {
+            let collides = |(other, right): (usize, &Operand)| match (left.timing, right.timing) {
+                _ if other == index || seat(left) != seat(right) => false,
+                (Timing::Use, Timing::Use) => left.vreg != right.vreg,
+                (Timing::EarlyDef, Timing::Use) => left.constraint != Constraint::Tied(other as u8),
+                (Timing::Use, _) | (Timing::Def, Timing::Use) => false,
+                _ => true,
+            };
+            require(
+                !operands.iter().enumerate().any(collides),
+                "wants two values in one register",
+            )?;
+        }
         let clobbers = instruction.clobbers.copied().unwrap_or_default();
         require(clobbers.iter().all(|it| self.can_be_named(it)), "clobbers an unknown register")?;
+        let pointer = self.rules.stack_pointer;
+        let moves_pointer = clobbers.contains(pointer)
+            || operands
+                .iter()
+                .any(|it| it.timing != Timing::Use && seat(it) == Constraint::Fixed(pointer));
+        require(
+            !moves_pointer || body.moves_stack_pointer || is_entry,
+            "overwrites the stack pointer",
+        )?;
         if let Some(frame) = &instruction.frame {
             let is_known = !matches!(frame.area, Area::Slot(slot) if !body.slots.is_valid(slot));
             require(is_known && frame.reach.contains(&0), "has an impossible frame operand")?;

@@ -9,29 +9,33 @@ use cranelift_entity::SecondaryMap;
 
 use super::plan::Plan;
 use super::scavenge::MOST_SLOTS_A_CLASS;
-use crate::machine::{Body, Class, Label, PReg, Timing};
-use crate::regalloc::{Allocation, Item, Location};
+use crate::machine::{Body, Class, Label, PReg, RegisterSet, Timing};
+use crate::regalloc::{Allocation, Item, Location, Move};
 
 /// A set of candidates: bit `32 * class + n` is candidate `n` of that class.
 pub(super) type Candidates = u128;
 
 /// Every register that the function writes, or that its calls do.
 pub(super) fn written_registers(body: &Body, allocation: &Allocation) -> BTreeSet<PReg> {
-    let (mut low, mut written) = ([0_u64; 4], BTreeSet::new());
-    let mut note = |register: PReg| {
-        let (seen, bit) = (&mut low[usize::from(register.class().0)], register.index());
-        if bit >= 64 || std::mem::replace(seen, *seen | 1 << bit) >> bit & 1 == 0 {
-            written.insert(register);
-        }
+    let (mut low, mut high) = (RegisterSet::default(), Vec::new());
+    let mut note = |register: PReg| match register.index() {
+        ..64 => low.insert(register),
+        _ => high.push(register),
     };
+    let mut clobbered = RegisterSet::default();
     for &item in body.blocks.keys().flat_map(|label| allocation.items(label)) {
-        touch(body, allocation, item, |register, timing| {
-            if timing != Timing::Use {
-                note(register);
+        match item {
+            Item::Instruction(inst) => {
+                let instruction = &body.instructions[inst];
+                let operands = instruction.operands.iter().zip(allocation.registers(inst));
+                operands.filter(|it| it.0.timing != Timing::Use).for_each(|it| note(*it.1));
+                clobbered = instruction.clobbers.map_or(clobbered, |set| clobbered.union(set));
             }
-        });
+            Item::Move(Move { to: Location::Register(register), .. }, _) => note(register),
+            Item::Move(..) => {}
+        }
     }
-    written
+    low.union(&clobbered).iter().chain(high).collect()
 }
 
 fn touch(body: &Body, allocation: &Allocation, item: Item, mut visit: impl FnMut(PReg, Timing)) {

@@ -76,6 +76,10 @@ impl RegisterSet {
         self.0[usize::from(class.0)]
     }
 
+    pub(crate) fn union(self, other: &RegisterSet) -> RegisterSet {
+        RegisterSet(std::array::from_fn(|class| self.0[class] | other.0[class]))
+    }
+
     /// Whether it has no register.
     pub fn is_empty(&self) -> bool {
         self.0 == [0; 4]

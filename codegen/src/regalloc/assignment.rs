@@ -1,5 +1,7 @@
 //! What an allocator answers.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 
 use super::table::Table;
@@ -29,6 +31,10 @@ pub struct Assignment {
 }
 
 impl Assignment {
+    pub(super) fn with_capacity(places: usize) -> Assignment {
+        Assignment { placed: Vec::with_capacity(places), ends: Vec::new() }
+    }
+
     /// Keeps `value` in `home` from `point` until the next point given for it. Before the first it
     /// is in memory. Calls may come in any order; of two for one point, the later counts.
     pub fn place(&mut self, value: VReg, point: Point, home: Home) {
@@ -63,7 +69,11 @@ impl Homes {
     pub fn new(Assignment { mut placed, ends }: Assignment, values: usize) -> Homes {
         placed.splice(..0, ends);
         let mut table = Table::grouped(values, &placed);
-        (0..values).for_each(|value| table.row_mut(value).sort_by_key(|&(point, _)| point));
+        for value in 0..values {
+            if table.row(value).len() > 1 {
+                table.row_mut(value).sort_by_key(|&(point, _)| point);
+            }
+        }
         Homes(table)
     }
 
@@ -90,9 +100,22 @@ impl Homes {
         }
     }
 
-    pub fn at(&self, value: VReg, point: Point) -> Home {
+    /// The home of `value` at `point`, and points around it at which that stays the same.
+    pub fn around(&self, value: VReg, point: Point) -> (Home, Range<Point>) {
         let changes = self.changes(value);
-        let past = &changes[..changes.partition_point(|&(start, _)| start <= point)];
-        past.last().map_or(Home::Memory, |&(_, home)| home)
+        let (past, ahead) = changes.split_at(changes.partition_point(|it| it.0 <= point));
+        let (start, home) = past.last().copied().unwrap_or((Point::FIRST, Home::Memory));
+        (home, start..ahead.first().map_or(Point::END, |it| it.0))
+    }
+
+    #[inline]
+    pub fn at(&self, value: VReg, point: Point) -> Home {
+        match self.changes(value) {
+            &[.., (start, home)] if start <= point => home,
+            changes => {
+                let past = &changes[..changes.partition_point(|&(start, _)| start <= point)];
+                past.last().map_or(Home::Memory, |&(_, home)| home)
+            }
+        }
     }
 }

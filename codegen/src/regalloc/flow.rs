@@ -1,8 +1,10 @@
 //! Blocks and loops as stretches of points, and a guess at how often each block runs.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::EntityRef;
 
 use super::Point;
+use super::regions::Regions;
+use super::table::Table;
 use crate::machine::{Body, Inst, Label};
 
 /// How many times a loop is taken to repeat.
@@ -26,30 +28,44 @@ impl Loop {
     }
 }
 
-pub(super) struct Flow<'a> {
-    body: &'a Body,
+pub(super) struct Flow {
     block_of: Vec<Label>,
-    frequency: SecondaryMap<Label, f32>,
-    innermost: SecondaryMap<Label, Option<u32>>,
+    /// Of each block, and then of what would follow the last.
+    starts: Vec<Point>,
+    predecessors: Table<Label>,
+    frequency: Vec<f32>,
+    innermost: Vec<Option<u32>>,
     loops: Vec<Loop>,
+    pub regions: Regions,
 }
 
-impl<'a> Flow<'a> {
-    pub fn new(body: &'a Body) -> Flow<'a> {
-        let mut block_of = Vec::with_capacity(body.instructions.len());
+impl Flow {
+    pub fn new(body: &Body) -> Flow {
+        let blocks = body.blocks.len();
+        let mut flow = Flow {
+            block_of: Vec::with_capacity(body.instructions.len()),
+            starts: Vec::with_capacity(blocks + 1),
+            predecessors: Table::with_capacity(blocks, 2 * blocks),
+            frequency: frequencies(body),
+            innermost: Vec::with_capacity(blocks),
+            loops: Vec::new(),
+            regions: Regions::new(body),
+        };
+        flow.starts.push(Point::before(Inst::new(0)));
         for (label, block) in &body.blocks {
-            block_of.resize(block.instructions.end as usize, label);
+            flow.block_of.resize(block.instructions.end as usize, label);
+            flow.starts.push(Point::before(Inst::from_u32(block.instructions.end)));
+            block.predecessors.iter().for_each(|&from| flow.predecessors.push(from));
+            flow.predecessors.close_row();
         }
-        let (frequency, innermost) = (frequencies(body), SecondaryMap::new());
-        let mut flow = Flow { body, block_of, frequency, innermost, loops: Vec::new() };
-        flow.find_loops();
+        flow.find_loops(body);
         flow
     }
 
-    fn find_loops(&mut self) {
+    fn find_loops(&mut self, body: &Body) {
         // The loops around the current block, each with its last latch.
         let mut open: Vec<(u32, Label)> = Vec::new();
-        for (label, block) in &self.body.blocks {
+        for (label, block) in &body.blocks {
             let latch = block.predecessors.iter().copied().filter(|&from| from >= label).max();
             let depth = block.loop_depth as usize;
             let follows_sibling = latch.is_some()
@@ -64,7 +80,7 @@ impl<'a> Flow<'a> {
                 let end = Point::before(Inst::from_u32(self.block_of.len() as u32));
                 self.loops.push(Loop { start, end, parent });
             }
-            self.innermost[label] = open.last().map(|&(index, _)| index);
+            self.innermost.push(open.last().map(|&(index, _)| index));
         }
     }
 
@@ -73,15 +89,19 @@ impl<'a> Flow<'a> {
     }
 
     pub fn start(&self, label: Label) -> Point {
-        Point::before(Inst::from_u32(self.body.blocks[label].instructions.start))
+        self.starts[label.index()]
     }
 
     pub fn terminator(&self, label: Label) -> Inst {
-        Inst::from_u32(self.body.blocks[label].instructions.end - 1)
+        Inst::from_u32(self.end(label).inst().as_u32() - 1)
     }
 
     pub fn end(&self, label: Label) -> Point {
-        Point::writing(self.terminator(label)).next()
+        self.starts[label.index() + 1]
+    }
+
+    pub fn predecessors(&self, label: Label) -> &[Label] {
+        self.predecessors.row(label.index())
     }
 
     pub fn starts_block(&self, point: Point) -> bool {
@@ -90,16 +110,15 @@ impl<'a> Flow<'a> {
 
     /// How often `point` is reached in one call.
     pub fn frequency(&self, point: Point) -> f32 {
-        self.frequency[self.block(point)]
+        self.frequency[self.block(point).index()]
     }
 
     /// The loops around `point`, from the inside out.
     pub fn loops_around(&self, point: Point) -> impl Iterator<Item = Loop> {
         let get = |index: Option<u32>| index.map(|index| self.loops[index as usize]);
-        std::iter::successors(
-            get(self.innermost[self.block(point)]),
-            move |inner| get(inner.parent),
-        )
+        std::iter::successors(get(self.innermost[self.block(point).index()]), move |inner| {
+            get(inner.parent)
+        })
     }
 
     /// The largest loop that holds `inside` but not `outside`.
@@ -109,18 +128,18 @@ impl<'a> Flow<'a> {
 }
 
 /// Branches divide a block's share evenly, except that leaving a loop takes nothing from staying.
-fn frequencies(body: &Body) -> SecondaryMap<Label, f32> {
-    let mut shares = SecondaryMap::<Label, f32>::new();
-    let mut frequency = SecondaryMap::new();
+fn frequencies(body: &Body) -> Vec<f32> {
+    let mut shares = vec![0.0_f32; body.blocks.len()];
+    let mut frequency = Vec::with_capacity(body.blocks.len());
     for (label, block) in &body.blocks {
-        let share = if block.predecessors.is_empty() { 1.0 } else { shares[label] };
+        let share = if block.predecessors.is_empty() { 1.0 } else { shares[label.index()] };
         let share = share.clamp(LEAST_SHARE, 1.0);
         let estimate = share * TRIP_COUNT.powi(block.loop_depth.min(HOTTEST_DEPTH) as i32);
-        frequency[label] = block.frequency.unwrap_or(estimate);
+        frequency.push(block.frequency.unwrap_or(estimate));
         let stays = |next: Label| body.blocks[next].loop_depth >= block.loop_depth;
         let staying = block.successors.iter().filter(|&&next| stays(next)).count();
         for &next in &block.successors {
-            shares[next] += if stays(next) { share / staying as f32 } else { share };
+            shares[next.index()] += if stays(next) { share / staying as f32 } else { share };
         }
     }
     frequency

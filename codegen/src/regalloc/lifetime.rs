@@ -1,9 +1,9 @@
 //! When each value is live, and what it needs when.
 //!
 //! In SSA a value is live wherever a walk back from a use goes before it meets the definition. One
-//! such walk a value costs as much as its answer is long, and needs no sets.
+//! such walk a value needs no sets, and costs about as much as its answer is long.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use serde::Serialize;
 
 use super::Point;
@@ -96,9 +96,8 @@ impl<'a> Lifetime<'a> {
 }
 
 /// Where a value comes from.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) enum Definition {
-    #[default]
     Unused,
     Parameter(Label),
     Result(Inst),
@@ -107,58 +106,79 @@ pub(super) enum Definition {
 }
 
 pub(super) struct Lifetimes {
-    pub definitions: SecondaryMap<VReg, Definition>,
+    pub definitions: Vec<Definition>,
+    /// A row for each value, and then one for each web of several.
     pub ranges: Table<LiveRange>,
     pub uses: Table<Use>,
+    /// Each copy of one value into another's home: its source, when, and that other.
+    pub moves: Vec<(VReg, Point, VReg)>,
 }
 
 impl Lifetimes {
     pub fn new(body: &Body, flow: &Flow, rematerialize: bool) -> Lifetimes {
         let count = body.vregs.len();
+        let filler = Use { point: Point::END, need: Need::Arrival, hint: None };
         let mut mentions = Mentions {
             rematerialize,
-            definitions: SecondaryMap::with_capacity(count),
-            uses: Vec::with_capacity(body.instructions.len() * 3),
+            definitions: vec![Definition::Unused; count],
+            uses: Table::with_room(most_uses(body).into_iter(), filler),
+            moves: Vec::new(),
         };
         for label in body.blocks.keys() {
             mentions.scan_block(body, flow, label);
         }
-        let Mentions { definitions, uses, .. } = mentions;
-        let mut mentioned = Table::grouped(count, &uses);
-        let mut lifetimes = Lifetimes {
-            definitions,
-            ranges: Table::with_capacity(count, count * 2),
-            uses: Table::with_capacity(count, uses.len()),
-        };
-        let (live_out, ranges, work) = (vec![None; body.blocks.len()], Vec::new(), Vec::new());
-        let mut walk = Walk { body, flow, live_out, ranges, work };
-        for value in body.vregs.keys() {
-            let uses = mentioned.row_mut(value.index());
-            uses.sort_by_key(|it| it.point);
-            let definition = lifetimes.definitions[value];
-            let uses = walk.run(value, definition, uses);
-            lifetimes.uses.push_row(uses);
-            lifetimes.ranges.push_row(&walk.ranges);
+        let Mentions { definitions, mut uses, moves, .. } = mentions;
+        let (live_out, pieces, work) = (vec![None; body.blocks.len()], Vec::new(), Vec::new());
+        let ranges = Table::with_capacity(count + count / 4, count * 2);
+        let mut walk = Walk { flow, live_out, pieces, work, ranges };
+        for (value, &definition) in body.vregs.keys().zip(&definitions) {
+            let row = uses.row_mut(value.index());
+            if !row.is_sorted_by_key(|it| it.point) {
+                row.sort_by_key(|it| it.point);
+            }
+            let live = walk.run(value, definition, row).len();
+            uses.keep_last(value.index(), live);
+            walk.ranges.close_row();
         }
-        lifetimes
+        Lifetimes { definitions, ranges: walk.ranges, uses, moves }
     }
+}
+
+fn most_uses(body: &Body) -> Vec<u32> {
+    let mut counts = vec![0; body.vregs.len()];
+    for instruction in body.instructions.values() {
+        for operand in &instruction.operands {
+            let is_early = starts_early(operand.timing, operand.constraint);
+            counts[operand.vreg.index()] += 1 + u32::from(is_early);
+        }
+    }
+    for block in body.blocks.values() {
+        block.parameters.iter().chain(&block.arguments).for_each(|it| counts[it.index()] += 1);
+    }
+    counts
 }
 
 struct Mentions {
     rematerialize: bool,
-    definitions: SecondaryMap<VReg, Definition>,
-    uses: Vec<(u32, Use)>,
+    definitions: Vec<Definition>,
+    uses: Table<Use>,
+    moves: Vec<(VReg, Point, VReg)>,
 }
 
 impl Mentions {
     fn add(&mut self, value: VReg, point: Point, need: Need, hint: Option<Hint>) {
-        self.uses.push((value.as_u32(), Use { point, need, hint }));
+        self.uses.add(value.index(), Use { point, need, hint });
+    }
+
+    fn add_move(&mut self, value: VReg, point: Point, to: VReg) {
+        self.add(value, point, Need::Source, Some(Hint::Value(to)));
+        self.moves.push((value, point, to));
     }
 
     fn scan_block(&mut self, body: &Body, flow: &Flow, label: Label) {
         let block = &body.blocks[label];
         for (index, &parameter) in block.parameters.iter().enumerate() {
-            self.definitions[parameter] = Definition::Parameter(label);
+            self.definitions[parameter.index()] = Definition::Parameter(label);
             let first = block.predecessors.iter().min();
             let hint = first.map(|&from| Hint::Value(body.blocks[from].arguments[index]));
             self.add(parameter, flow.start(label), Need::Arrival, hint);
@@ -167,21 +187,21 @@ impl Mentions {
             self.scan_instruction(inst, &body.instructions[inst]);
         }
         for (index, &argument) in block.arguments.iter().enumerate() {
-            let hint = Hint::Value(body.blocks[block.successors[0]].parameters[index]);
-            self.add(argument, Point::writing(flow.terminator(label)), Need::Source, Some(hint));
+            let parameter = body.blocks[block.successors[0]].parameters[index];
+            self.add_move(argument, Point::writing(flow.terminator(label)), parameter);
         }
     }
 
     fn scan_instruction(&mut self, inst: Inst, instruction: &Instruction) {
         let (reading, writing) = (Point::reading(inst), Point::writing(inst));
-        for (operand, seat) in instruction.operands.iter().zip(seats(instruction)) {
+        for (operand, seat) in seats(instruction) {
             let value = operand.vreg;
             match (operand.timing, seat) {
                 (Timing::Use, Seat::HomeOf(owner)) if owner == value => {
                     self.add(value, reading, Need::Register, None);
                 }
                 (Timing::Use, Seat::HomeOf(owner)) => {
-                    self.add(value, Point::before(inst), Need::Source, Some(Hint::Value(owner)));
+                    self.add_move(value, Point::before(inst), owner);
                 }
                 (Timing::Use, Seat::Fixed(register)) => {
                     let hint = Some(Hint::Register(register));
@@ -189,16 +209,16 @@ impl Mentions {
                 }
                 (_, Seat::Fixed(register)) => {
                     // It stays in that register until the next moves, and only then needs a home.
-                    self.definitions[value] = Definition::FixedResult(inst, register);
+                    self.definitions[value.index()] = Definition::FixedResult(inst, register);
                     let arrival = Point::reading(Inst::from_u32(inst.as_u32() + 1));
                     self.add(value, arrival, Need::Arrival, Some(Hint::Register(register)));
                 }
                 _ if instruction.rematerializable && self.rematerialize => {
-                    self.definitions[value] = Definition::Rematerializable(inst);
+                    self.definitions[value.index()] = Definition::Rematerializable(inst);
                     self.add(value, writing, Need::Arrival, None);
                 }
                 _ => {
-                    self.definitions[value] = Definition::Result(inst);
+                    self.definitions[value.index()] = Definition::Result(inst);
                     if starts_early(operand.timing, operand.constraint) {
                         let hint = match operand.constraint {
                             Constraint::Tied(source) => {
@@ -216,18 +236,17 @@ impl Mentions {
 }
 
 struct Walk<'a> {
-    body: &'a Body,
-    flow: &'a Flow<'a>,
+    flow: &'a Flow,
     /// The last value found to be live at the end of each block.
     live_out: Vec<Option<VReg>>,
-    ranges: Vec<LiveRange>,
+    pieces: Vec<LiveRange>,
     work: Vec<(Label, Point)>,
+    ranges: Table<LiveRange>,
 }
 
 impl Walk<'_> {
-    /// Finds the ranges of `value`, and returns those of its uses that lie in them.
+    /// Writes the ranges of `value`, and returns those of its uses that lie in them.
     fn run<'u>(&mut self, value: VReg, definition: Definition, uses: &'u [Use]) -> &'u [Use] {
-        self.ranges.clear();
         let uses = match definition {
             Definition::FixedResult(..) => {
                 &uses[uses.iter().take_while(|it| it.need != Need::Arrival).count()..]
@@ -244,33 +263,40 @@ impl Walk<'_> {
             self.ranges.push(LiveRange { start, end: end.next(), value });
             return uses;
         }
+        self.pieces.clear();
         for it in uses {
             let block = self.flow.block(it.point);
-            if self.work.last().is_some_and(|&(last, _)| last == block) {
-                self.work.pop();
-            }
+            self.work.pop_if(|&mut (last, _)| last == block);
             self.work.push((block, it.point.next()));
         }
         while let Some((block, end)) = self.work.pop() {
+            let first = self.flow.regions.start(block, defining_block.index() + 1);
+            let start = if block == defining_block { start } else { self.flow.start(first) };
+            // The walk mostly goes to the block just before, which leaves little to sort.
+            match self.pieces.last_mut() {
+                Some(last) if start <= last.end && last.start <= end => {
+                    (last.start, last.end) = (last.start.min(start), last.end.max(end));
+                }
+                _ => self.pieces.push(LiveRange { start, end, value }),
+            }
             if block == defining_block {
-                self.ranges.push(LiveRange { start, end, value });
                 continue;
             }
-            self.ranges.push(LiveRange { start: self.flow.start(block), end, value });
-            for &from in &self.body.blocks[block].predecessors {
+            for &from in self.flow.predecessors(first) {
                 if self.live_out[from.index()].replace(value) != Some(value) {
                     self.work.push((from, self.flow.end(from)));
                 }
             }
         }
-        self.ranges.sort_unstable_by_key(|range| range.start);
-        self.ranges.dedup_by(|next, kept| {
+        self.pieces.sort_unstable_by_key(|range| range.start);
+        self.pieces.dedup_by(|next, kept| {
             let touches = next.start <= kept.end;
             if touches {
                 kept.end = kept.end.max(next.end);
             }
             touches
         });
+        self.pieces.iter().for_each(|&range| self.ranges.push(range));
         uses
     }
 }

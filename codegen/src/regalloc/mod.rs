@@ -21,6 +21,7 @@ mod operands;
 mod point;
 mod problem;
 mod profile;
+mod regions;
 mod registry;
 mod resolve;
 mod sharing;

@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use crate::machine::{
-    Body, Class, Constraint, Instruction, Kind, PReg, RegisterFile, Timing, VReg,
+    Body, Class, Constraint, Instruction, Kind, Operand, PReg, RegisterFile, Timing, VReg,
 };
 
 /// Where an instruction finds an operand.
@@ -17,34 +17,40 @@ pub(super) enum Seat {
     HomeOf(VReg),
 }
 
-/// The seat of each operand.
-pub(super) fn seats(instruction: &Instruction) -> SmallVec<[Seat; 6]> {
+/// Each operand with its seat.
+pub(super) fn seats(instruction: &Instruction) -> impl Iterator<Item = (&Operand, Seat)> + Clone {
     let operands = &instruction.operands[..];
-    let mut seats = SmallVec::new();
-    for operand in operands {
-        seats.push(match operand.constraint {
+    let has_ties = operands.iter().any(|it| matches!(it.constraint, Constraint::Tied(_)));
+    operands.iter().enumerate().map(move |(index, operand)| {
+        let seat = match operand.constraint {
             Constraint::Fixed(register) => Seat::Fixed(register),
+            _ if has_ties => seat_among_ties(operands, index),
             _ => Seat::HomeOf(operand.vreg),
-        });
-    }
-    for (index, definition) in operands.iter().enumerate() {
+        };
+        (operand, seat)
+    })
+}
+
+/// The seat of an operand that is not fixed itself.
+fn seat_among_ties(operands: &[Operand], index: usize) -> Seat {
+    let mut owner = operands[index].vreg;
+    for (at, definition) in operands.iter().enumerate().rev() {
         let Constraint::Tied(source) = definition.constraint else { continue };
         let source = usize::from(source);
-        if let Constraint::Fixed(register) = operands[source].constraint {
-            seats[index] = Seat::Fixed(register);
-            continue;
-        }
-        seats[source] = seats[index];
-        if definition.timing == Timing::Def {
+        match operands[source].constraint {
+            Constraint::Fixed(register) if at == index => return Seat::Fixed(register),
+            Constraint::Fixed(_) => {}
+            _ if source == index => return Seat::HomeOf(definition.vreg),
             // Other reads of the same value can share the copy.
-            for other in 0..operands.len() {
-                if seats[other] == Seat::HomeOf(operands[source].vreg) {
-                    seats[other] = seats[index];
-                }
+            _ if definition.timing == Timing::Def
+                && operands[source].vreg == operands[index].vreg =>
+            {
+                owner = definition.vreg;
             }
+            _ => {}
         }
     }
-    seats
+    Seat::HomeOf(owner)
 }
 
 /// Whether a definition holds its register while the instruction still reads.
@@ -56,37 +62,54 @@ pub(super) fn starts_early(timing: Timing, constraint: Constraint) -> bool {
 pub(crate) fn shortage(body: &Body, file: &RegisterFile, address_class: Class) -> Option<Class> {
     (0..).map(Class).zip(&file.classes).find_map(|(class, description)| {
         let registers = description.allocatable.as_deref()?;
+        let offer = Offer {
+            count: registers.len(),
+            low: registers.iter().fold(0, |set, &it| set | bit(it)),
+        };
         // A move between two far spill slots takes one register for the value, one for the address.
         let floor = if class == address_class { 2 } else { 0 };
         let fits = |instruction: &Instruction| {
+            let clobbered = instruction.clobbers.map_or(0, |set| set.of_class(class) & offer.low);
             let is_roomy =
-                instruction.clobbers.is_none() && instruction.operands.len() < registers.len();
-            is_roomy || has_room(body, instruction, class, registers, class == address_class)
+                instruction.operands.len() + (clobbered.count_ones() as usize) < offer.count;
+            is_roomy || has_room(body, instruction, class, offer, class == address_class)
         };
         (registers.len() < floor || !body.instructions.values().all(fits)).then_some(class)
     })
+}
+
+/// The registers of one class.
+#[derive(Clone, Copy)]
+struct Offer {
+    count: usize,
+    /// Those that an instruction can name.
+    low: u64,
+}
+
+pub(super) fn bit(register: PReg) -> u64 {
+    1_u64.unbounded_shl(register.index())
 }
 
 fn has_room(
     body: &Body,
     instruction: &Instruction,
     class: Class,
-    registers: &[PReg],
+    registers: Offer,
     holds_addresses: bool,
 ) -> bool {
     let mut read = SmallVec::<[VReg; 6]>::new();
     let (mut early, mut late) = (0, 0);
-    let (mut fixed_read, mut fixed_written) = (SmallVec::<[PReg; 16]>::new(), Vec::new());
-    for (operand, seat) in instruction.operands.iter().zip(seats(instruction)) {
+    let (mut fixed_read, mut fixed_written) = (0, 0);
+    for (operand, seat) in seats(instruction) {
         if body.vregs[operand.vreg].class != class {
             continue;
         }
         let is_early = starts_early(operand.timing, operand.constraint);
         match (seat, operand.timing) {
-            (Seat::Fixed(register), Timing::Use) => fixed_read.push(register),
+            (Seat::Fixed(register), Timing::Use) => fixed_read |= bit(register),
             (Seat::Fixed(register), _) => {
-                fixed_written.push(register);
-                fixed_read.extend(is_early.then_some(register));
+                fixed_written |= bit(register);
+                fixed_read |= if is_early { bit(register) } else { 0 };
             }
             (Seat::HomeOf(owner), Timing::Use) if owner == operand.vreg => read.push(owner),
             (_, Timing::Use) => {}
@@ -98,13 +121,11 @@ fn has_room(
     read.dedup();
     let base = holds_addresses && instruction.frame.is_some();
     let base = usize::from(base && instruction.kind != Kind::FrameAddress);
+    let clobbered = instruction.clobbers.copied().unwrap_or_default();
     let free = |reading: bool, writing: bool| {
-        let is_taken = |register: &PReg| {
-            let clobbered = instruction.clobbers.is_some_and(|set| set.contains(*register));
-            reading && fixed_read.contains(register)
-                || writing && (clobbered || fixed_written.contains(register))
-        };
-        registers.iter().filter(|register| !is_taken(register)).count()
+        let taken = (if reading { fixed_read } else { 0 })
+            | (if writing { fixed_written | clobbered.of_class(class) } else { 0 });
+        registers.count - (registers.low & taken).count_ones() as usize
     };
     early <= free(true, true)
         && early + read.len() + base <= free(true, false)

@@ -11,6 +11,7 @@ use crate::machine::Inst;
 pub struct Point(u32);
 
 impl Point {
+    pub(super) const FIRST: Point = Point(0);
     /// Later than every instruction.
     pub const END: Point = Point(u32::MAX);
 
@@ -37,6 +38,10 @@ impl Point {
     /// The moment after it.
     pub fn next(self) -> Point {
         Point(self.0.saturating_add(1))
+    }
+
+    pub(super) fn previous(self) -> Point {
+        Point(self.0 - 1)
     }
 
     /// How many moments come before it.

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::flow::Flow;
 use super::lifetime::{Definition, Lifetimes};
-use super::operands::{Seat, seats, starts_early};
+use super::operands::{Seat, bit, seats, starts_early};
 use super::table::Table;
 use super::webs::Webs;
 use super::{Lifetime, Point, Settings};
@@ -24,7 +24,7 @@ pub struct Reservation {
 pub struct Problem<'a> {
     body: &'a Body,
     file: &'a RegisterFile,
-    pub(super) flow: Flow<'a>,
+    pub(super) flow: Flow,
     pub(super) lifetimes: Lifetimes,
     pub(super) webs: Webs,
     /// A row for each register that can be named in a `RegisterSet`.
@@ -43,9 +43,9 @@ impl<'a> Problem<'a> {
         settings: Settings,
     ) -> Self {
         let flow = Flow::new(body);
-        let lifetimes = Lifetimes::new(body, &flow, settings.rematerialize);
-        let webs = Webs::new(body, &flow, &lifetimes, settings.coalesce);
-        Problem { body, file, flow, lifetimes, webs, reservations: reservations(body) }
+        let mut lifetimes = Lifetimes::new(body, &flow, settings.rematerialize);
+        let webs = Webs::new(&flow, &mut lifetimes, settings.coalesce);
+        Problem { body, file, flow, lifetimes, webs, reservations: reservations(body, file) }
     }
 
     /// The function.
@@ -89,7 +89,7 @@ impl<'a> Problem<'a> {
 
     /// The same values, joined where sharing a home is possible and saves a move; earliest first.
     pub fn webs(&self, class: Class) -> impl Iterator<Item = Lifetime<'_>> {
-        let all = (0..self.webs.ranges.rows()).map(|web| self.web(web));
+        let all = (0..self.webs.rows.len()).map(|web| self.web(web));
         all.filter(move |life| life.class == class)
     }
 
@@ -102,14 +102,15 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// When `register` is taken, in order.
+    /// When `register`, which is one of those on offer, is taken; in order.
     pub fn reservations(&self, register: PReg) -> &[Reservation] {
-        if register.index() < 64 { self.reservations.row(row_of(register) as usize) } else { &[] }
+        let is_named = register.index() < 64 && row_of(register) < self.reservations.rows();
+        if is_named { self.reservations.row(row_of(register)) } else { &[] }
     }
 
     /// Whether `value` is computed again when it has no register, in place of a store and a load.
     pub fn is_rematerializable(&self, value: VReg) -> bool {
-        matches!(self.lifetimes.definitions[value], Definition::Rematerializable(_))
+        matches!(self.lifetimes.definitions[value.index()], Definition::Rematerializable(_))
     }
 
     /// How often `point` is reached in one call, by the profile or else by an estimate.
@@ -118,7 +119,8 @@ impl<'a> Problem<'a> {
     }
 
     pub(super) fn web(&self, web: usize) -> Lifetime<'_> {
-        let (ranges, uses) = (self.webs.ranges.row(web), self.webs.uses.row(web));
+        let row = self.webs.rows[web] as usize;
+        let (ranges, uses) = (self.lifetimes.ranges.row(row), self.lifetimes.uses.row(row));
         Lifetime { class: self.body.vregs[ranges[0].value].class, ranges, uses }
     }
 
@@ -128,41 +130,60 @@ impl<'a> Problem<'a> {
     }
 }
 
-fn row_of(register: PReg) -> u32 {
-    u32::from(register.class().0) * 64 + register.index()
+fn row_of(register: PReg) -> usize {
+    usize::from(register.class().0) * 64 + register.index() as usize
 }
 
-fn reservations(body: &Body) -> Table<Reservation> {
-    let last_class = body.vregs.values().map(|info| info.class).max();
-    let mut entries = Vec::new();
-    let mut reserve = |register: PReg, point, owner| {
-        if register.index() < 64 {
-            entries.push((row_of(register), Reservation { point, owner }));
+fn reservations(body: &Body, file: &RegisterFile) -> Table<Reservation> {
+    let used = body.vregs.values().map(|info| usize::from(info.class.0) + 1).max().unwrap_or(0);
+    let mut offered = [0; 4];
+    for (set, class) in offered.iter_mut().zip(&file.classes).take(used) {
+        *set = class.allocatable.iter().flatten().fold(0, |set, &it| set | bit(it));
+    }
+    let mut sets = Vec::new();
+    let mut reserve = |class: Class, registers: u64, point, owner| {
+        let registers = registers & offered[usize::from(class.0)];
+        if registers != 0 {
+            sets.push((usize::from(class.0) * 64, registers, Reservation { point, owner }));
         }
     };
     for (inst, instruction) in &body.instructions {
-        let operands = &instruction.operands;
-        if operands.iter().any(|operand| matches!(operand.constraint, Constraint::Fixed(_))) {
-            let seats = seats(instruction);
-            let fixed = operands.iter().zip(&seats).filter_map(|(operand, seat)| match *seat {
-                Seat::Fixed(register) => Some((operand, register)),
-                Seat::HomeOf(_) => None,
-            });
-            for (operand, register) in fixed.clone() {
+        let (reading, writing) = (Point::reading(inst), Point::writing(inst));
+        let mut written = instruction.clobbers.copied();
+        if instruction.operands.iter().any(|it| matches!(it.constraint, Constraint::Fixed(_))) {
+            for (operand, seat) in seats(instruction) {
+                let Seat::Fixed(register) = seat else { continue };
                 if operand.timing == Timing::Use {
-                    reserve(register, Point::reading(inst), Some(operand.vreg));
-                } else if starts_early(operand.timing, operand.constraint) {
-                    reserve(register, Point::reading(inst), None);
+                    reserve(register.class(), bit(register), reading, Some(operand.vreg));
+                } else if register.index() < 64 {
+                    written.get_or_insert_default().insert(register);
+                    if starts_early(operand.timing, operand.constraint) {
+                        reserve(register.class(), bit(register), reading, None);
+                    }
                 }
             }
-            for (_, register) in fixed.filter(|(operand, _)| operand.timing != Timing::Use) {
-                reserve(register, Point::writing(inst), None);
-            }
         }
-        if let Some(clobbers) = instruction.clobbers {
-            let wanted = clobbers.iter().take_while(|it| Some(it.class()) <= last_class);
-            wanted.for_each(|register| reserve(register, Point::writing(inst), None));
+        if let Some(written) = written {
+            (0..used as u8)
+                .map(Class)
+                .for_each(|it| reserve(it, written.of_class(it), writing, None));
         }
     }
-    Table::grouped(4 * 64, &entries)
+    let mut lengths = vec![0; used * 64];
+    for &(first, registers, _) in &sets {
+        each_bit(registers, |index| lengths[first + index] += 1);
+    }
+    let mut table =
+        Table::with_room(lengths.into_iter(), Reservation { point: Point::END, owner: None });
+    for (first, registers, reservation) in sets {
+        each_bit(registers, |index| table.add(first + index, reservation));
+    }
+    table
+}
+
+fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
 }

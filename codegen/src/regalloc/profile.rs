@@ -10,8 +10,8 @@ use crate::stored::Version;
 /// A block that never ran counts as this share of a call, so that its spills still cost something.
 const LEAST_FREQUENCY: f32 = 1.0 / 256.0;
 
-/// How often each machine block of each function ran. It fits any build of the same program for
-/// the same target and optimisation level, whatever the allocator and the register limit.
+/// How often each machine block of each function ran. It fits a build that differs from the
+/// measured one only in its allocator.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {

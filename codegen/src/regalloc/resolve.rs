@@ -105,7 +105,7 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn definition(&self, value: VReg) -> Definition {
-        self.problem.lifetimes.definitions[value]
+        self.problem.lifetimes.definitions[value.index()]
     }
 
     fn slot(&self, value: VReg) -> Location {
@@ -146,10 +146,8 @@ impl Resolver<'_> {
     fn seat_operands(&mut self) -> Result<Table<PReg>, Error> {
         let instructions = &self.problem.body().instructions;
         let mut table = Table::with_capacity(instructions.len(), instructions.len() * 3);
-        let mut row = Vec::new();
         for (inst, instruction) in instructions {
-            row.clear();
-            for (operand, seat) in instruction.operands.iter().zip(seats(instruction)) {
+            for (operand, seat) in seats(instruction) {
                 let reads = operand.timing == Timing::Use;
                 let point = if reads { Point::reading(inst) } else { Point::writing(inst) };
                 let register = match seat {
@@ -166,17 +164,21 @@ impl Resolver<'_> {
                     let from = self.source(operand.vreg, inst);
                     self.add(point, operand.vreg, from, Location::Register(register));
                 }
-                row.push(register);
+                table.push(register);
             }
-            table.push_row(&row);
+            table.close_row();
         }
         Ok(table)
     }
 
     /// Adds the moves that take `value` from each of its homes to the next.
     fn connect_homes(&mut self, value: VReg) {
+        let is_fixed = matches!(self.definition(value), Definition::FixedResult(..));
         let life = self.problem.lifetime(value);
         let Some(birth) = life.ranges.first().map(|range| range.start) else { return };
+        if !is_fixed && self.homes.changes(value).last().is_none_or(|it| it.0 <= birth) {
+            return;
+        }
         let mut settled = match self.definition(value) {
             Definition::FixedResult(..) => {
                 self.follow(value, birth.inst());
@@ -216,19 +218,30 @@ impl Resolver<'_> {
 
     fn mend_edges(&mut self, value: VReg, birth: Point) {
         let (body, flow) = (self.problem.body(), &self.problem.flow);
+        let (mut home, mut steady) = self.homes.around(value, birth);
         for range in self.problem.lifetime(value).ranges {
-            let labels = (flow.block(range.start).index()..body.blocks.len()).map(Label::new);
-            for label in labels.take_while(|&label| flow.start(label) < range.end) {
-                if flow.start(label) <= birth {
+            let mut label = flow.block(range.end.previous());
+            while flow.start(label) >= range.start.max(birth.next()) {
+                let entry = flow.start(label);
+                if !steady.contains(&entry) {
+                    (home, steady) = self.homes.around(value, entry);
+                }
+                // No edge inside a region needs mending if the home stays the same across it.
+                let first =
+                    flow.regions.start(label, flow.block(steady.start.max(range.start)).index());
+                if first < label {
+                    label = first;
                     continue;
                 }
-                let to = self.location(value, flow.start(label));
-                for &predecessor in &body.blocks[label].predecessors {
-                    let exit = Point::writing(flow.terminator(predecessor));
-                    let jumps = body.instructions[exit.inst()].kind == Kind::Jump;
-                    let site = if jumps { exit } else { flow.start(label) };
-                    self.add(site, value, self.location(value, exit), to);
+                for &predecessor in flow.predecessors(label) {
+                    let exit = flow.end(predecessor).previous();
+                    if !steady.contains(&exit) && self.homes.at(value, exit) != home {
+                        let jumps = body.instructions[exit.inst()].kind == Kind::Jump;
+                        let (from, to) = (self.location(value, exit), self.location(value, entry));
+                        self.add(if jumps { exit } else { entry }, value, from, to);
+                    }
                 }
+                label = Label::new(label.index() - 1);
             }
         }
     }
@@ -281,17 +294,18 @@ impl Resolver<'_> {
 
     /// Gives each spilled web a slot, and returns the slots' sizes.
     fn share_slots(&mut self) -> Vec<u32> {
-        let mut number = vec![None; self.problem.webs.ranges.rows()];
+        let mut number = vec![None; self.problem.webs.rows.len()];
         for location in self.moves.iter().flat_map(|(_, it)| [it.from, it.to]) {
             if let Location::Slot(web) = location {
                 number[web as usize] = Some(0);
             }
         }
-        let (mut sizes, mut pools) = (Vec::new(), <[Pool; 32]>::default());
+        let (mut sizes, mut pools) = (Vec::new(), Vec::<Pool>::new());
         for (web, number) in number.iter_mut().enumerate().filter(|(_, it)| it.is_some()) {
             let life = self.problem.web(web);
             let bytes = life.ranges.iter().map(|it| self.problem.body().vregs[it.value].bytes);
             let bytes = bytes.fold(1, u32::max);
+            pools.resize_with(pools.len().max(bytes.ilog2() as usize + 1), Pool::default);
             if self.problem.body().calls_setjmp {
                 pools[bytes.ilog2() as usize] = Pool::default();
             }
@@ -314,20 +328,25 @@ impl Resolver<'_> {
         let mut sites = self.moves.chunk_by(|left, right| left.0 == right.0).peekable();
         let total = body.instructions.len() + self.moves.len();
         let mut table = Table::with_capacity(body.blocks.len(), total);
-        let (mut row, mut parallel) = (Vec::new(), Vec::new());
+        let mut parallel = Vec::new();
         for block in body.blocks.values() {
-            row.clear();
             for inst in block.instructions.clone().map(Inst::from_u32) {
                 while let Some(site) = sites.next_if(|site| site[0].0.inst() == inst) {
+                    if let [(_, only)] = *site
+                        && only.from != only.to
+                    {
+                        table.push(Item::Move(only, inst));
+                        continue;
+                    }
                     parallel.clear();
                     parallel.extend(site.iter().map(|&(_, it)| it));
-                    sequence(&mut parallel, |it| row.push(Item::Move(it, inst)));
+                    sequence(&mut parallel, |it| table.push(Item::Move(it, inst)));
                 }
                 if registers.row(inst.index()).len() == body.instructions[inst].operands.len() {
-                    row.push(Item::Instruction(inst));
+                    table.push(Item::Instruction(inst));
                 }
             }
-            table.push_row(&row);
+            table.close_row();
         }
         table
     }

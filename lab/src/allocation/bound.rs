@@ -18,7 +18,7 @@ use trilane_codegen::regalloc::{Lifetime, Need, Point, Problem};
 
 /// A function is small if its instructions, times the most values of a class live at once, are no
 /// more than this.
-const LARGEST: usize = 20_000;
+const LARGEST: usize = 100_000;
 
 /// Why there is no bound.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -12,6 +12,7 @@ use trilane_isa::{Image, ImageSymbol, Segment};
 use trilane_sim::nyuzi::{Config, Machine, Mode, PauseReason, Plan, Regions, Stop};
 
 use super::Check;
+use crate::allocation::{CodeMap, Counter};
 
 fn hexadecimal(hash: Sha256) -> String {
     hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
@@ -39,10 +40,11 @@ pub struct Program {
     fast_forward: Option<u32>,
     max_instructions: Option<u64>,
     max_cycles: Option<u64>,
+    map: Option<CodeMap>,
 }
 
 impl Program {
-    pub fn new(image: &Image, argv: &[String], plan: &Plan) -> Self {
+    pub fn new(image: &Image, argv: &[String], plan: &Plan, map: Option<CodeMap>) -> Self {
         Self {
             entry: image.entry,
             segments: image
@@ -61,6 +63,7 @@ impl Program {
             fast_forward: plan.fast_forward,
             max_instructions: plan.limits.instructions,
             max_cycles: plan.limits.cycles,
+            map,
         }
     }
 
@@ -117,7 +120,14 @@ impl Job {
         };
         machine.devices_mut().set_arguments(&program.argv);
         machine.devices_mut().set_error_stream(io::sink());
-        let error = match plan.run(&mut machine, &mut console) {
+        let mut counter = Counter::default();
+        let stop = match program.map {
+            None => plan.run(&mut machine, &mut console),
+            Some(_) => plan.prepare(&mut machine, &mut console).and_then(|early| {
+                early.map_or_else(|| plan.measure(&mut machine, &mut console, &mut counter), Ok)
+            }),
+        };
+        let error = match stop {
             Ok(Stop::Exited(0)) => None,
             Ok(Stop::Exited(status)) => Some(format!("the program ended with status {status}")),
             Ok(Stop::Fault(fault)) => Some(fault.to_string()),
@@ -125,7 +135,11 @@ impl Job {
             Ok(Stop::Paused(pause)) => pause.to_string().lines().next().map(String::from),
             Err(error) => Some(error.to_string()),
         };
-        Some(Record { error, output: console.finish(), stats: json!(machine.stats()) })
+        let mut stats = json!(machine.stats());
+        if let Some(map) = &program.map {
+            stats["executed"] = json!(counter.usage(map));
+        }
+        Some(Record { error, output: console.finish(), stats })
     }
 }
 

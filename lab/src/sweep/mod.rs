@@ -8,6 +8,7 @@
 mod cache;
 mod html;
 mod job;
+mod plot;
 mod report;
 mod slurm;
 
@@ -23,9 +24,11 @@ use trilane_sim::nyuzi::{Config, Plan};
 
 use self::cache::Cache;
 use self::job::{Job, Output, Program};
+pub use self::plot::Plot;
 pub use self::report::Report;
 use self::report::Row;
 pub use self::slurm::{Slurm, run_slurm_task};
+use crate::allocation::CodeMap;
 
 /// How much of a program's output must be as expected.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,9 +61,16 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// `image`, to be run with `argv` by `plan`.
-    pub fn new(image: &Image, argv: &[String], plan: &Plan, expectation: Expectation) -> Self {
-        let program = Program::new(image, argv, plan);
+    /// `image`, to be run with `argv` by `plan`. With a `map`, the run also counts the instructions
+    /// that register allocation added.
+    pub fn new(
+        image: &Image,
+        argv: &[String],
+        plan: &Plan,
+        map: Option<CodeMap>,
+        expectation: Expectation,
+    ) -> Self {
+        let program = Program::new(image, argv, plan, map);
         Self { hash: job::hash(&program), program: Arc::new(program), expectation }
     }
 }

@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use trilane_sim::nyuzi::Cause;
 
+use crate::allocation::Purpose;
+
 /// The keys of the statistics that get a column.
 const MEASURES: [&str; 8] = [
     "cycles",
@@ -31,6 +33,10 @@ pub(super) struct Row {
 impl Row {
     pub fn stall(&self, cause: Cause) -> u64 {
         self.stats["stalls"][cause.name()].as_u64().unwrap_or(0)
+    }
+
+    pub fn executed(&self, purpose: Purpose) -> &Value {
+        &self.stats["executed"][purpose.name()]
     }
 
     fn beyond_the_rtl(&self) -> String {
@@ -76,8 +82,14 @@ impl Report {
         self.rows.iter().filter(|row| row.error.is_some()).count()
     }
 
+    /// Those of `purposes` whose instructions were counted: all or none.
+    fn counted<'a>(&self, purposes: &'a [Purpose]) -> &'a [Purpose] {
+        if self.rows.iter().any(|row| row.stats["executed"].is_object()) { purposes } else { &[] }
+    }
+
     /// The header, then each point's main figures.
     pub(super) fn brief(&self) -> Vec<Vec<String>> {
+        let counted = self.counted(&[Purpose::Spill, Purpose::Reload]);
         let row = |row: &Row| {
             let stalls =
                 Cause::ALL.iter().filter(|&&cause| cause != Cause::Useful && row.stall(cause) > 0);
@@ -103,10 +115,12 @@ impl Report {
                 worst.unwrap_or_default(),
                 remark,
             ];
-            [std::slice::from_ref(&row.program), &row.values, &figures].concat()
+            let counts: Vec<_> =
+                counted.iter().map(|&it| cell(&row.executed(it)["instructions"])).collect();
+            [std::slice::from_ref(&row.program), &row.values, &counts, &figures].concat()
         };
-        let header =
-            self.header(["cycles", "speedup", "ipc", "bus", "main stall", ""].map(String::from));
+        let figures = ["cycles", "speedup", "ipc", "bus", "main stall", ""].map(String::from);
+        let header = self.header(counted.iter().map(|it| format!("{}s", it.name())).chain(figures));
         [header].into_iter().chain(self.rows.iter().map(row)).collect()
     }
 
@@ -133,6 +147,12 @@ impl Report {
         let mut writer = csv::Writer::from_writer(Vec::new());
         let stalls = Cause::ALL.iter().map(|cause| format!("stalls.{}", cause.name()));
         let measures = MEASURES.into_iter().chain(["speedup"]).map(String::from).chain(stalls);
+        let counted = self
+            .counted(Purpose::ADDED)
+            .iter()
+            .flat_map(|&it| [(it, "instructions"), (it, "cycles")]);
+        let measures = measures
+            .chain(counted.clone().map(|(it, key)| format!("executed.{}.{key}", it.name())));
         writer.write_record(
             self.header(measures.chain(["beyond_the_rtl", "error"].map(String::from))),
         )?;
@@ -142,7 +162,9 @@ impl Report {
                 MEASURES.iter().map(|key| cell(&row.stats[key])).chain([cell(&json!(row.speedup))]);
             let stalls = Cause::ALL.iter().map(|cause| cell(&row.stats["stalls"][cause.name()]));
             let remarks = [row.beyond_the_rtl(), inert(row.error.as_deref().unwrap_or_default())];
-            writer.write_record(labels.chain(measures).chain(stalls).chain(remarks))?;
+            let counts = counted.clone().map(|(it, key)| cell(&row.executed(it)[key]));
+            writer
+                .write_record(labels.chain(measures).chain(stalls).chain(counts).chain(remarks))?;
         }
         writer.into_inner().map_err(csv::IntoInnerError::into_error)
     }

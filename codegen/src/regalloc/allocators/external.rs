@@ -1,6 +1,6 @@
 //! An allocator in any language: a process that reads a problem as JSON and prints an assignment.
 
-use std::io::Write;
+use std::io::{BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -47,17 +47,24 @@ impl External {
     fn ask(&self, question: &Value) -> Result<Answer, Box<dyn std::error::Error>> {
         let mut child =
             Command::new(&self.0).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let mut input = child.stdin.take().ok_or("it has no standard input")?;
-        let output = std::thread::scope(|scope| {
+        let (mut input, output) =
+            child.stdin.take().zip(child.stdout.take()).ok_or("it has no pipes")?;
+        let answer = std::thread::scope(|scope| {
             // A program that stops reading is judged by its status and its answer.
             scope.spawn(move || _ = input.write_all(format!("{question}\n").as_bytes()));
-            child.wait_with_output()
-        })?;
-        if !output.status.success() {
-            return Err(output.status.to_string().into());
+            let answer = serde_json::from_reader::<_, Answer>(BufReader::new(output));
+            if answer.as_ref().is_err_and(|cause| !cause.is_eof()) {
+                _ = child.kill();
+            }
+            answer
+        });
+        match (child.wait()?, answer) {
+            (status, Err(cause)) if status.success() || !cause.is_eof() => {
+                Err(format!("its answer is not an assignment: {cause}").into())
+            }
+            (status, Ok(answer)) if status.success() => Ok(answer),
+            (status, _) => Err(status.to_string().into()),
         }
-        serde_json::from_slice(&output.stdout)
-            .map_err(|cause| format!("its answer is not an assignment: {cause}").into())
     }
 }
 

@@ -49,15 +49,18 @@ impl Allocator for LinearScan {
         problem: &Problem,
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
+        let webs = problem.webs.rows.len();
         let mut scan = Scan {
             options: self.0,
             problem,
             is_observed: observer.is_listening(),
             observer,
-            webs: vec![Progress::default(); problem.webs.ranges.rows()],
+            lives: (0..webs).map(|web| problem.web(web)).collect(),
+            webs: (0..webs).map(|_| Progress::default()).collect(),
             registers: Vec::new(),
             queue: BinaryHeap::new(),
             free_until: Vec::new(),
+            hints: Vec::new(),
         };
         for (class, registers) in problem.classes() {
             scan.run(class, registers)?;
@@ -103,21 +106,27 @@ struct Scan<'a> {
     problem: &'a Problem<'a>,
     observer: &'a mut dyn Observer,
     is_observed: bool,
+    lives: Vec<Lifetime<'a>>,
     webs: Vec<Progress>,
     registers: Vec<Occupancy<'a>>,
     queue: BinaryHeap<Reverse<(Point, usize)>>,
     /// For each register, how long it is free for the current web.
     free_until: Vec<Point>,
+    /// The registers that would save the current web a move.
+    hints: Vec<usize>,
 }
 
 impl<'a> Scan<'a> {
     fn run(&mut self, class: Class, registers: &[PReg]) -> Result<(), Error> {
         let problem = self.problem;
+        if self.lives.iter().all(|life| life.class != class) {
+            return Ok(());
+        }
         let occupancy =
             |&it: &PReg| Occupancy::new(it, problem.is_callee_saved(it), problem.reservations(it));
         self.registers = registers.iter().map(occupancy).collect();
         for web in 0..self.webs.len() {
-            let life = problem.web(web);
+            let life = self.lives[web];
             if life.class == class {
                 self.serve_queue(life.ranges[0].start)?;
                 self.place(web, life.ranges[0].start)?;
@@ -138,7 +147,7 @@ impl<'a> Scan<'a> {
 
     /// Queues `web` for the first point from `point` on at which it is live.
     fn enqueue(&mut self, web: usize, point: Option<Point>) {
-        let life = self.problem.web(web);
+        let life = self.lives[web];
         let due = point.and_then(|point| Some(life.ranges_from(point).first()?.start.max(point)));
         self.webs[web].due = due;
         self.queue.extend(due.map(|due| Reverse((due, web))));
@@ -146,10 +155,10 @@ impl<'a> Scan<'a> {
 
     /// Finds `web` a home from `start`, where it is live.
     fn place(&mut self, web: usize, start: Point) -> Result<(), Error> {
-        let life = self.problem.web(web);
+        let life = self.lives[web];
         let ranges = life.ranges_from(start);
         let end = ranges.get(RANGES_AHEAD).map_or(Point::END, |range| range.start);
-        let window = Window { ranges, start, end };
+        let window = Window::new(ranges, start, end);
         if self.is_observed {
             self.tell_sets(ranges[0].value, start);
         }
@@ -172,8 +181,7 @@ impl<'a> Scan<'a> {
                 if !seen.contains(&tenancy.web) {
                     seen.push(tenancy.web);
                     let tenant =
-                        self.problem.web(tenancy.web).ranges_from(tenancy.start.max(point))[0]
-                            .value;
+                        self.lives[tenancy.web].ranges_from(tenancy.start.max(point))[0].value;
                     let set = if tenancy.start <= point { &mut active } else { &mut inactive };
                     set.push((tenant, occupancy.register));
                 }
@@ -191,7 +199,8 @@ impl<'a> Scan<'a> {
         window: Window,
     ) -> Option<(usize, &'static str)> {
         const FREE: &str = "it is free for the rest of the value's life";
-        for hint in self.hints(web, life, window.start) {
+        self.find_hints(web, life, window.start);
+        for &hint in &self.hints {
             let register = &mut self.registers[hint];
             if !register.costs_a_save && register.free_until(window) == Point::END {
                 return Some((hint, "it is free, and saves a move"));
@@ -213,16 +222,19 @@ impl<'a> Scan<'a> {
         best.map(|(_, index)| (index, FREE))
     }
 
-    fn hints(&self, web: usize, life: Lifetime, start: Point) -> SmallVec<[usize; 8]> {
+    fn find_hints(&mut self, web: usize, life: Lifetime, start: Point) {
+        self.hints.clear();
+        self.hints.extend(self.webs[web].register);
         let ahead = if self.options.hints { life.uses_around(start).1 } else { &[] };
         let (near, far) = ahead.split_at(ahead.len().min(HINTS_AHEAD));
-        let wished = near.iter().chain(far.last()).filter_map(|it| match it.hint? {
-            Hint::Register(register) => {
-                self.registers.iter().position(|it| it.register == register)
-            }
-            Hint::Value(value) => self.webs[self.web_of(value)?].register,
-        });
-        self.webs[web].register.into_iter().chain(wished).collect()
+        for hint in near.iter().chain(far.last()).filter_map(|it| it.hint) {
+            self.hints.extend(match hint {
+                Hint::Register(register) => {
+                    self.registers.iter().position(|it| it.register == register)
+                }
+                Hint::Value(value) => self.web_of(value).and_then(|web| self.webs[web].register),
+            });
+        }
     }
 
     fn web_of(&self, value: VReg) -> Option<usize> {
@@ -234,7 +246,7 @@ impl<'a> Scan<'a> {
         let register = &self.registers[index];
         let owner = register.reservations.first().and_then(|it| self.web_of(it.owner?));
         let is_wished = owner.is_some_and(|owner| {
-            (window.start..window.ranges[0].end).contains(&self.problem.web(owner).ranges[0].start)
+            (window.start..window.ranges[0].end).contains(&self.lives[owner].ranges[0].start)
         });
         let is_fresh =
             register.last_taken.is_some_and(|at| window.start.index() - at.index() < WRITE_SHADOW);
@@ -243,7 +255,7 @@ impl<'a> Scan<'a> {
 
     fn loss(&self, web: usize, point: Point) -> Loss<'a> {
         let (problem, spilled) = (self.problem, self.webs[web].spilled);
-        Loss { options: self.options, problem, life: problem.web(web), point, spilled }
+        Loss { options: self.options, problem, life: self.lives[web], point, spilled }
     }
 
     /// Decides for a web that no register takes whole and for nothing.
@@ -257,17 +269,18 @@ impl<'a> Scan<'a> {
             (_, Some(next)) => next.point.next(),
             (_, None) => Point::END,
         };
-        let longest = |costs_a_save: bool| {
-            let candidates =
-                self.hints(web, life, start).into_iter().chain(0..self.registers.len());
-            candidates
-                .filter(|&index| self.registers[index].costs_a_save == costs_a_save)
-                .map(|index| (index, self.free_until[index]))
-                .min_by_key(|&(_, until)| Reverse(until))
-                .unwrap_or((0, start))
+        // Among the registers that cost no save, and among those that do.
+        let mut longest = [None::<(usize, Point)>; 2];
+        let mut consider = |index: usize| {
+            let best = &mut longest[usize::from(self.registers[index].costs_a_save)];
+            if best.is_none_or(|(_, until)| until < self.free_until[index]) {
+                *best = Some((index, self.free_until[index]));
+            }
         };
-        let (mut register, mut until) = longest(false);
-        let (saved, saved_until) = longest(true);
+        self.hints.iter().for_each(|&index| consider(index));
+        (0..self.registers.len()).for_each(consider);
+        let [(mut register, mut until), (saved, saved_until)] =
+            longest.map(|it| it.unwrap_or((0, start)));
         if saved_until > until && saved_until >= useful {
             let is_call = until > start && self.is_reserved(register, until);
             if !is_call || until < useful && need.is_some() || self.loss(web, until).repays_a_save()
@@ -324,7 +337,7 @@ impl<'a> Scan<'a> {
 
     /// The kind of register that `web` must have at `point`, if any.
     fn need_at(&self, web: usize, point: Point) -> Option<Need> {
-        let here = self.problem.web(web).uses_around(point).1.iter();
+        let here = self.lives[web].uses_around(point).1.iter();
         here.take_while(|it| it.point == point).map(|it| it.need).find(|need| need.is_register())
     }
 
@@ -362,7 +375,7 @@ impl<'a> Scan<'a> {
     fn victim_weight(&self, victim: usize, point: Point, stake: Stake) -> f32 {
         if let Some(until) = stake.fallback {
             // The contest can wait until then, so it is worth no extra reload now.
-            let life = self.problem.web(victim);
+            let life = self.lives[victim];
             let is_busy = life.uses_around(point).1.first().is_some_and(|it| it.point < until);
             let point = if life.covers(until) { until } else { point };
             return if is_busy { f32::INFINITY } else { self.loss(victim, point).weight() };
@@ -387,7 +400,7 @@ impl<'a> Scan<'a> {
         if taken == Point::END {
             return self.assign(web, register, window, reason);
         }
-        let life = self.problem.web(web);
+        let life = self.lives[web];
         let range = life.ranges_from(taken)[0];
         let reading = Point::reading(taken.inst());
         let entered = self.problem.flow.loop_between(taken, window.start);
@@ -427,9 +440,8 @@ impl<'a> Scan<'a> {
     }
 
     fn evict(&mut self, victim: usize, now: Point, rival: VReg, reason: fmt::Arguments) {
-        let ranges = self.problem.web(victim).ranges_from(now);
-        let window =
-            Window { ranges, start: now, end: self.webs[victim].due.unwrap_or(Point::END) };
+        let ranges = self.lives[victim].ranges_from(now);
+        let window = Window::new(ranges, now, self.webs[victim].due.unwrap_or(Point::END));
         if let Some(register) = self.webs[victim].register {
             self.registers[register].release(victim, window);
         }
@@ -479,13 +491,16 @@ impl<'a> Scan<'a> {
     }
 
     fn into_assignment(self) -> Assignment {
-        let mut assignment = Assignment::default();
-        for (web, progress) in self.webs.iter().enumerate() {
-            let life = self.problem.web(web);
+        let values = self.problem.body().vregs.len();
+        let (mut assignment, mut latest) =
+            (Assignment::with_capacity(2 * values), vec![None; values]);
+        for (life, progress) in self.lives.iter().zip(&self.webs) {
             for (index, &(start, home)) in progress.homes.iter().enumerate() {
                 let end = progress.homes.get(index + 1).map_or(Point::END, |next| next.0);
-                for range in (Window { ranges: life.ranges_from(start), start, end }).iter() {
-                    assignment.place(range.value, range.start, home);
+                for range in Window::new(life.ranges_from(start), start, end).iter() {
+                    if latest[range.value.index()].replace(home) != Some(home) {
+                        assignment.place(range.value, range.start, home);
+                    }
                 }
             }
         }

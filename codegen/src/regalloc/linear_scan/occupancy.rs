@@ -1,5 +1,7 @@
 //! What one register holds from the scan's position on.
 
+use smallvec::SmallVec;
+
 use crate::machine::PReg;
 use crate::regalloc::{LiveRange, Point, Reservation};
 
@@ -18,9 +20,15 @@ pub(super) struct Window<'a> {
     pub ranges: &'a [LiveRange],
     pub start: Point,
     pub end: Point,
+    /// Its last range ends here.
+    horizon: Point,
 }
 
-impl Window<'_> {
+impl<'a> Window<'a> {
+    pub fn new(ranges: &'a [LiveRange], start: Point, end: Point) -> Self {
+        Window { ranges, start, end, horizon: ranges.last().map_or(start, |it| it.end) }
+    }
+
     pub fn iter(self) -> impl Iterator<Item = LiveRange> {
         self.ranges.iter().take_while(move |range| range.start < self.end).map(move |range| {
             LiveRange { start: range.start.max(self.start), end: range.end.min(self.end), ..*range }
@@ -40,30 +48,74 @@ pub(super) struct Occupancy<'a> {
     pub last_taken: Option<Point>,
     pub reservations: &'a [Reservation],
     /// Latest first, so that the past drops off the end.
-    tenancies: Vec<Tenancy>,
+    tenancies: SmallVec<[Tenancy; 4]>,
+    /// Two quick answers: it has a tenant until the first, and nothing takes it before the second.
+    held_until: Point,
+    clear_until: Point,
 }
 
 impl<'a> Occupancy<'a> {
     pub fn new(register: PReg, costs_a_save: bool, reservations: &'a [Reservation]) -> Self {
-        Occupancy { register, costs_a_save, last_taken: None, reservations, tenancies: Vec::new() }
+        let (tenancies, held_until, clear_until) = (SmallVec::new(), Point::FIRST, Point::FIRST);
+        Occupancy {
+            register,
+            costs_a_save,
+            last_taken: None,
+            reservations,
+            tenancies,
+            held_until,
+            clear_until,
+        }
     }
 
     /// The first point of `window` at which the register is taken. Windows must not go backwards.
+    #[inline]
     pub fn free_until(&mut self, window: Window) -> Point {
-        while self.tenancies.pop_if(|it| it.end <= window.start).is_some() {}
-        if self.tenancies.last().is_some_and(|it| it.start <= window.start) {
+        if window.start < self.held_until {
+            window.start
+        } else if window.horizon <= self.clear_until {
+            Point::END
+        } else {
+            self.search(&window)
+        }
+    }
+
+    fn search(&mut self, window: &Window) -> Point {
+        self.forget_tenancies(window.start);
+        if let Some(current) = self.tenancies.last().filter(|it| it.start <= window.start) {
+            self.held_until = current.end;
             return window.start;
         }
+        self.forget_reservations(window.start);
+        let tenancy = self.tenancies.last().map_or(Point::END, |it| it.start);
+        let reservation = self.reservations.first().map_or(Point::END, |it| it.point);
+        self.clear_until = tenancy.min(reservation);
+        if window.horizon <= self.clear_until {
+            return Point::END;
+        }
+        let reserved = self.unreserved_until(*window);
+        if reserved <= tenancy {
+            return reserved;
+        }
         let clash = |range: LiveRange| Some(self.during(range).next()?.start.max(range.start));
-        let taken = window.iter().find_map(clash).unwrap_or(Point::END);
-        taken.min(self.unreserved_until(window.until(taken)))
+        window.until(reserved).iter().find_map(clash).unwrap_or(reserved)
+    }
+
+    fn forget_tenancies(&mut self, before: Point) {
+        while self.tenancies.last().is_some_and(|it| it.end <= before) {
+            self.tenancies.pop();
+        }
+    }
+
+    fn forget_reservations(&mut self, before: Point) {
+        while self.reservations.first().is_some_and(|it| it.point < before) {
+            self.reservations = &self.reservations[1..];
+        }
     }
 
     /// The first point of `window` at which it is reserved for something else.
     pub fn unreserved_until(&mut self, window: Window) -> Point {
-        while self.reservations.first().is_some_and(|it| it.point < window.start) {
-            self.reservations = &self.reservations[1..];
-        }
+        self.forget_reservations(window.start);
         let mut ahead = self.reservations;
         for range in window.iter() {
             if ahead.first().is_some_and(|it| it.point < range.start) {
@@ -84,15 +136,18 @@ impl<'a> Occupancy<'a> {
     }
 
     pub fn admit(&mut self, web: usize, window: Window) {
+        self.forget_tenancies(window.start);
         for LiveRange { start, end, .. } in window.iter() {
             let index = self.tenancies.partition_point(|it| it.start > start);
             self.tenancies.insert(index, Tenancy { start, end, web });
         }
+        (self.held_until, self.clear_until) = (window.ranges[0].end.min(window.end), Point::FIRST);
         self.costs_a_save = false;
         self.last_taken = Some(window.start);
     }
 
     pub fn release(&mut self, web: usize, window: Window) {
+        self.held_until = Point::FIRST;
         for range in window.iter() {
             let index = self.tenancies.partition_point(|it| it.start > range.start);
             if self.tenancies.get(index).is_some_and(|it| it.web == web) {
