@@ -18,4 +18,6 @@
 //! ```
 
 pub mod nyuzi;
+#[doc(hidden)]
+pub mod printf;
 pub mod ptx;

@@ -172,6 +172,9 @@ impl<'a> Parser<'a> {
 
     fn read_module(&mut self) -> Result<()> {
         self.index()?;
+        // Nearly every line is an instruction or a global, unless it is metadata.
+        let lines = self.line_starts.len().saturating_sub(self.metadata.len());
+        self.module.places.reserve(lines.min(self.source.len() / 32));
         let bodies = self.top_level()?;
         self.mark_annotated_kernels()?;
         for pending in bodies {

@@ -205,7 +205,10 @@ impl Program {
         if let (Target::Nyuzi, Some(object)) = (self.target, &mut compiled.object) {
             self.abi.mark(object, compiled.assembly.as_mut());
         }
-        let lines = executable::lines(&compiled, module);
+        let lines = match self.target {
+            Target::Nyuzi => executable::lines(&compiled, module),
+            _ => executable::Lines::default(),
+        };
         let first_uses = compiled.undefined.iter().filter_map(|&(symbol, origin)| {
             Some((module.globals[symbol].name.clone(), module.place(origin)?.clone()))
         });

@@ -3,7 +3,6 @@
 //! It has the core of the library, and shares no code with the one that is linked into compiled
 //! programs, so each checks the other. Runs are deterministic: parallel loops run in order, and time counts instructions.
 
-mod format;
 mod math;
 mod parallel;
 mod stdio;

@@ -1,8 +1,8 @@
 //! The AnyDSL runtime and kernel launches.
 
 use trilane_ir::interp::Fault;
+use trilane_sim::printf::general;
 
-use super::format::general;
 use super::math::float;
 use super::stdio::STDOUT;
 use super::{Call, Library, Reply};

@@ -1,8 +1,8 @@
 //! `<stdio.h>`, for the three standard streams.
 
-use trilane_ir::interp::Fault;
+use trilane_ir::interp::{Argument, Fault};
+use trilane_sim::printf;
 
-use super::format::Source;
 use super::{Call, Library, Reply};
 
 const STDIN: u64 = 1;
@@ -89,5 +89,54 @@ fn formatted(call: &mut Call<'_, '_>, index: usize) -> Result<Vec<u8>, Fault> {
         false => Source::Direct(index + 1),
     };
     let format = call.string(index)?;
-    super::format::format(call, &format, source)
+    printf::format(&format, &mut Variadic { call, source })
+}
+
+/// Where the next argument comes from.
+enum Source {
+    /// The call's own argument at this index.
+    Direct(usize),
+    /// A `va_list`.
+    List(u64),
+}
+
+struct Variadic<'c, 'a, 'm> {
+    call: &'c mut Call<'a, 'm>,
+    source: Source,
+}
+
+impl Variadic<'_, '_, '_> {
+    fn next(&mut self, width: u32) -> Result<Argument, Fault> {
+        match &mut self.source {
+            Source::Direct(index) => {
+                *index += 1;
+                self.call.argument(*index - 1)
+            }
+            Source::List(list) => self.call.machine.variadic_argument(list, width),
+        }
+    }
+}
+
+impl printf::Arguments for Variadic<'_, '_, '_> {
+    type Error = Fault;
+
+    fn pointer_bits(&self) -> u32 {
+        self.call.pointer_bits()
+    }
+
+    fn integer(&mut self, bits: u32) -> Result<u64, Fault> {
+        Ok(self.next(bits)?.bits)
+    }
+
+    fn float(&mut self) -> Result<f64, Fault> {
+        self.next(self.call.double_bits()).map(super::math::float)
+    }
+
+    fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Fault> {
+        self.call.machine.memory().string(address, limit as u64).map(<[u8]>::to_vec)
+    }
+
+    fn refuse(&self, cause: String) -> Fault {
+        Fault::new(format!("@{} cannot go on: {cause}", self.call.name))
+    }
 }

@@ -9,7 +9,8 @@ use super::error::LaneFault;
 use super::operation::{Access, CODE_WINDOW, Slot};
 use super::program::{CallSite, Field, Routine};
 use super::warp::{State, Strand, Warp, lanes};
-use super::{Cause, Program, format};
+use super::{Cause, Program};
+use crate::printf;
 
 /// Local memory below this address is not used, so that no variable is at address 0.
 const STACK_START: u64 = 16;
@@ -48,7 +49,7 @@ impl Service {
             Self::Print => {
                 let template = block.string(local, arguments[0], usize::MAX)?;
                 let mut values = PackedValues { block, local, next: arguments[1], count: 0 };
-                let text = format::format(&template, &mut values)?;
+                let text = printf::format(&template, &mut values)?;
                 let count = values.count;
                 block.output.write_all(&text).map_err(|error| Cause::Output(error.kind()))?;
                 // CUDA's printf counts the arguments, not the characters.
@@ -80,15 +81,30 @@ struct PackedValues<'a, 'b> {
     count: u64,
 }
 
-impl format::Values for PackedValues<'_, '_> {
-    fn next(&mut self, bytes: u8) -> Result<u64, Cause> {
+impl printf::Arguments for PackedValues<'_, '_> {
+    type Error = Cause;
+
+    fn pointer_bits(&self) -> u32 {
+        64
+    }
+
+    fn integer(&mut self, bits: u32) -> Result<u64, Cause> {
+        let bytes = (bits / 8) as u8;
         let address = self.next.checked_next_multiple_of(bytes.into()).unwrap_or(self.next);
         (self.next, self.count) = (address.wrapping_add(bytes.into()), self.count + 1);
         self.block.load(self.local, Access::generic(bytes), address)
     }
 
+    fn float(&mut self) -> Result<f64, Cause> {
+        self.integer(64).map(f64::from_bits)
+    }
+
     fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Cause> {
         self.block.string(self.local, address, limit)
+    }
+
+    fn refuse(&self, cause: String) -> Cause {
+        Cause::Format(cause)
     }
 }
 

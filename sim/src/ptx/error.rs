@@ -92,6 +92,8 @@ pub enum Cause {
     StackOverflow,
     #[error("trap")]
     Trap,
+    #[error("printf cannot go on: {0}")]
+    Format(String),
     #[error("assertion failed: {0}")]
     Assertion(String),
     #[error("divergent barrier, which thread {other:?} misses because it {whereabouts}")]

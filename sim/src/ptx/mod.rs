@@ -32,7 +32,6 @@ mod collective;
 mod convert;
 mod decode;
 mod error;
-mod format;
 mod lower;
 mod lower_arithmetic;
 mod memory;

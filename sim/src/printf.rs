@@ -1,34 +1,27 @@
-//! The conversions of `printf`, with glibc's choices where C leaves one.
-
-use trilane_ir::eval::{low_bits, sign_extend};
-use trilane_ir::interp::{Argument, Fault};
-
-use super::Call;
-use super::math::float;
+//! The conversions of `printf`, with glibc's choices where C leaves one. The PTX executor and the
+//! IR interpreter both print with them.
 
 /// The largest width or precision.
 const MAX_FIELD: usize = 1 << 24;
 /// No `double` has a digit other than zero this far from the point.
 const EXACT_DIGITS: usize = 1100;
+const FRACTION: u64 = (1 << 52) - 1;
 
-/// Where the next argument comes from.
-pub(super) enum Source {
-    /// The call's own argument at this index.
-    Direct(usize),
-    /// A `va_list`.
-    List(u64),
-}
+/// Where the arguments come from.
+pub trait Arguments {
+    /// Why one cannot be had.
+    type Error;
 
-impl Source {
-    fn next(&mut self, call: &mut Call<'_, '_>, width: u32) -> Result<Argument, Fault> {
-        match self {
-            Source::Direct(index) => {
-                *index += 1;
-                call.argument(*index - 1)
-            }
-            Source::List(list) => call.machine.variadic_argument(list, width),
-        }
-    }
+    /// The width of a pointer, and of a `long`.
+    fn pointer_bits(&self) -> u32;
+    /// The next one, which is an integer of 32 or 64 bits.
+    fn integer(&mut self, bits: u32) -> Result<u64, Self::Error>;
+    /// The next one, which is a `double`.
+    fn float(&mut self) -> Result<f64, Self::Error>;
+    /// At most `limit` bytes of the string at an address.
+    fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Self::Error>;
+    /// The error for a bad format.
+    fn refuse(&self, cause: String) -> Self::Error;
 }
 
 /// What stands between a `%` and its conversion letter.
@@ -45,47 +38,45 @@ struct Field {
     bits: u32,
 }
 
-pub(super) fn format(
-    call: &mut Call<'_, '_>,
-    mut rest: &[u8],
-    mut source: Source,
-) -> Result<Vec<u8>, Fault> {
+/// What `printf` prints for a format.
+pub fn format<A: Arguments>(mut rest: &[u8], source: &mut A) -> Result<Vec<u8>, A::Error> {
     let mut out = Vec::new();
     while let Some(&byte) = rest.split_off_first() {
         if byte != b'%' {
             out.push(byte);
             continue;
         }
-        let mut field = Field::parse(call, &mut rest, &mut source)?;
+        let mut field = Field::parse(&mut rest, source)?;
         let letter = rest.split_off_first().copied();
-        let letter = letter.ok_or_else(|| Fault::new("the format ends inside a conversion"))?;
-        let (pointer_bits, double_bits) = (call.pointer_bits(), call.double_bits());
+        let letter =
+            letter.ok_or_else(|| source.refuse("the format ends inside a conversion".into()))?;
+        let pointer_bits = source.pointer_bits();
         match letter {
             b'%' => out.push(b'%'),
-            b'c' => field.text(&[source.next(call, 32)?.bits as u8], &mut out),
+            b'c' => field.text(&[source.integer(32)? as u8], &mut out),
             b's' => {
-                let limit = field.precision.map_or(u64::MAX, |limit| limit as u64);
-                match source.next(call, pointer_bits)?.bits {
+                let limit = field.precision.unwrap_or(usize::MAX);
+                match source.integer(pointer_bits)? {
                     0 => field.text(if limit < 6 { b"" } else { b"(null)" }, &mut out),
-                    address => field.text(call.machine.memory().string(address, limit)?, &mut out),
+                    address => field.text(&source.string(address, limit)?, &mut out),
                 }
             }
             b'p' => {
                 (field.alternate, field.bits) = (true, pointer_bits);
-                match source.next(call, pointer_bits)?.bits {
+                match source.integer(pointer_bits)? {
                     0 => field.text(b"(nil)", &mut out),
                     address => field.integer(b'x', address, &mut out),
                 }
             }
             b'd' | b'i' | b'u' | b'o' | b'x' | b'X' | b'b' => {
-                field.integer(letter, source.next(call, field.bits.max(32))?.bits, &mut out);
+                field.integer(letter, source.integer(field.bits.max(32))?, &mut out);
             }
             b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A' => {
-                field.float(letter, float(source.next(call, double_bits)?), &mut out);
+                field.float(letter, source.float()?, &mut out);
             }
             _ => {
                 let letter = letter.escape_ascii();
-                return Err(Fault::new(format!("@{} has no conversion `%{letter}`", call.name)));
+                return Err(source.refuse(format!("there is no conversion `%{letter}`")));
             }
         }
     }
@@ -93,18 +84,14 @@ pub(super) fn format(
 }
 
 /// `value` as `%g` prints it.
-pub(super) fn general(value: f64) -> Vec<u8> {
+pub fn general(value: f64) -> Vec<u8> {
     let mut out = Vec::new();
     Field::default().float(b'g', value, &mut out);
     out
 }
 
 impl Field {
-    fn parse(
-        call: &mut Call<'_, '_>,
-        rest: &mut &[u8],
-        source: &mut Source,
-    ) -> Result<Field, Fault> {
+    fn parse<A: Arguments>(rest: &mut &[u8], source: &mut A) -> Result<Field, A::Error> {
         let mut field = Field::default();
         loop {
             match rest.first() {
@@ -120,7 +107,7 @@ impl Field {
         }
         let mut number = |rest: &mut &[u8]| {
             if skip(rest, "*") {
-                return source.next(call, 32).map(|argument| sign_extend(argument.bits, 32));
+                return source.integer(32).map(|bits| i64::from(bits as i32));
             }
             let mut value = 0i64;
             while let Some((digit @ b'0'..=b'9', after)) = rest.split_first() {
@@ -135,9 +122,9 @@ impl Field {
             field.precision = number(rest)?.try_into().ok();
         }
         if field.width.max(field.precision.unwrap_or(0)) > MAX_FIELD {
-            return Err(Fault::new(format!("a width or precision is over {MAX_FIELD}")));
+            return Err(source.refuse(format!("a width or precision is over {MAX_FIELD}")));
         }
-        let long = call.pointer_bits();
+        let long = source.pointer_bits();
         let lengths =
             [("hh", 8), ("h", 16), ("ll", 64), ("j", 64), ("l", long), ("z", long), ("t", long)];
         field.bits =
@@ -164,7 +151,8 @@ impl Field {
     }
 
     fn integer(&self, letter: u8, word: u64, out: &mut Vec<u8>) {
-        let (value, signed) = (word & low_bits(self.bits), sign_extend(word, self.bits));
+        let unused = 64 - self.bits;
+        let (value, signed) = (word << unused >> unused, (word << unused) as i64 >> unused);
         let marked = |prefix| if self.alternate && value != 0 { prefix } else { "" };
         let (prefix, digits) = match letter {
             b'u' => ("", value.to_string()),
@@ -241,14 +229,14 @@ fn with_exponent((digits, power): (String, i64)) -> (String, String) {
 
 fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, String) {
     let biased = (magnitude.to_bits() >> 52) as i64;
-    let mut significand = magnitude.to_bits() & low_bits(52) | u64::from(biased != 0) << 52;
+    let mut significand = magnitude.to_bits() & FRACTION | u64::from(biased != 0) << 52;
     let needed = 13 - (significand.trailing_zeros() as usize / 4).min(13);
     let places = precision.unwrap_or(needed);
     if places < 13 {
         let dropped = 52 - 4 * places;
         significand += (1 << (dropped - 1)) - 1 + (significand >> dropped & 1);
     }
-    let fraction = format!("{:013x}", significand & low_bits(52));
+    let fraction = format!("{:013x}", significand & FRACTION);
     let fraction: String = fraction.chars().chain(std::iter::repeat('0')).take(places).collect();
     let point = if places == 0 { "" } else { "." };
     let power = if magnitude == 0.0 { 0 } else { biased.max(1) - 1023 };
