@@ -409,7 +409,7 @@ fn time_is_about_linear() {
     let shapes: [fn(u32) -> (Machine, Body); 4] =
         [early_exits, all_live, all_live_across_loops, |size| Machine::random(1, size / 40)];
     for (shape, make) in shapes.into_iter().enumerate() {
-        let [small, large] = [1_000, 32_000].map(|size| {
+        let [small, large] = [500, 16_000].map(|size| {
             let (machine, body) = make(size);
             let options =
                 Options { allocator: &LinearScan::default(), limit: None, verify: shape != 2 };

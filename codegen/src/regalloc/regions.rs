@@ -12,7 +12,7 @@ const MOST_PARTS: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Link {
-    /// Where the smallest region that ends here starts; the block itself if there is none.
+    /// Where a small region that ends here starts; the block itself if there is none.
     near: u32,
     /// A start further down the chain, at a skew-binary distance.
     far: u32,
@@ -52,6 +52,7 @@ impl Regions {
             let inner = self.0.get(block as usize).map_or(block, |link| link.near);
             if inner < block {
                 (start, block) = (start.min(inner), inner);
+                is_sure |= self.0[block as usize].leads_to == (end, true);
             } else {
                 for from in
                     body.blocks[Label::from_u32(block)].predecessors.iter().map(|it| it.as_u32())
@@ -69,7 +70,16 @@ impl Regions {
                     start = start.min(Some(header.as_u32()).filter(|&it| it < block)?);
                 }
             }
-            if block == start {
+            // No region ends at a loop's header, so the chain would break there.
+            let predecessors = &body.blocks[Label::from_u32(block)].predecessors;
+            let closes_loop = || {
+                predecessors
+                    .iter()
+                    .map(|it| it.as_u32())
+                    .max()
+                    .is_some_and(|it| (block..end).contains(&it))
+            };
+            if block == start && !closes_loop() {
                 return Some(start);
             }
         }
