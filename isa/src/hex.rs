@@ -64,7 +64,7 @@ pub fn read(text: &str) -> Result<Image, TextError> {
             }),
         }
     }
-    Ok(Image { entry: 0, segments, symbols: Vec::new() })
+    Ok(Image { segments, ..Image::default() })
 }
 
 /// The hex text of `image` for a memory whose first word has the address `base`.

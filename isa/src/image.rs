@@ -1,5 +1,9 @@
 //! A linked Nyuzi program, ready to load.
 
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
 use crate::nyuzi::{Instruction, Opcode};
 use crate::object::SymbolKind;
 
@@ -12,6 +16,26 @@ pub struct Image {
     pub segments: Vec<Segment>,
     /// The named addresses, in rising order of address.
     pub symbols: Vec<ImageSymbol>,
+    /// Where its code came from, as far as is known.
+    pub lines: SourceLines,
+}
+
+/// The line, if any, of the code from each of these addresses up to the next.
+pub type SourceLines = BTreeMap<u32, Option<SourceLine>>;
+
+/// A line of a source file. It prints as `file:line`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    /// The file's name.
+    pub file: Arc<str>,
+    /// The line's number, from 1.
+    pub line: u32,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)
+    }
 }
 
 /// A stretch of initialised memory.
@@ -113,6 +137,11 @@ impl Image {
         Ok(bytes)
     }
 
+    /// The source line of the code at `address`.
+    pub fn line_at(&self, address: u32) -> Option<&SourceLine> {
+        self.lines.range(..=address).next_back()?.1.as_ref()
+    }
+
     /// The first symbol called `name`.
     pub fn symbol(&self, name: &str) -> Option<&ImageSymbol> {
         self.symbols.iter().find(|symbol| symbol.name == name)
@@ -152,6 +181,7 @@ mod tests {
                 writable: false,
             }],
             symbols: vec![symbol("function", 8, 16), symbol("inner", 12, 0), symbol("tail", 32, 0)],
+            lines: SourceLines::new(),
         };
         let name_at = |address| image.symbol_at(address).map(|symbol| symbol.name.as_str());
         assert_eq!(name_at(4), None);

@@ -23,5 +23,5 @@ mod image;
 mod text;
 
 pub use field::Field;
-pub use image::{BootError, Image, ImageSymbol, Segment};
+pub use image::{BootError, Image, ImageSymbol, Segment, SourceLine, SourceLines};
 pub use text::TextError;

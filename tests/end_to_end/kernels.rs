@@ -16,6 +16,8 @@ pub fn trials() -> Vec<Trial> {
         a_lone_kernel_runs_on_npy_arrays,
         a_wrong_launch_is_named,
         remarks_say_why_a_kernel_stays_scalar,
+        a_threads_own_vectors_are_taken_apart,
+        warps_meet_in_the_scalar_form,
         lowered_kernels_do_what_the_originals_do,
     ]
 }
@@ -44,25 +46,10 @@ pub fn llvm_ptx(folder: &Folder, name: &str) -> Verdict {
             .output()
             .map_err(|_| Skipped(format!("there is no {tool}")))?;
     }
-    let flags = "--cuda-device-only --cuda-gpu-arch=sm_70 --cuda-feature=+ptx70 -nocudainc -nocudalib \
-        -nostdlibinc -Xclang -fcuda-allow-variadic-functions -include cuda_runtime.h -O2 \
-        -Xclang -target-sdk-version=9.2 -ffp-contract=off -S -emit-llvm -o llvm.ll";
-    let mut clang = Command::new("clang-19");
-    for headers in ["runtime/guest/gpu", "runtime/guest/include"] {
-        clang.arg("-isystem").arg(project(headers));
-    }
-    folder.run(clang.args(flags.split_whitespace()).arg(name), "").succeeds();
-    let flags = [
-        "-O2",
-        "-fp-contract=off",
-        "-nvptx-fma-level=0",
-        "llvm.ll",
-        "-mcpu=sm_70",
-        "-mattr=+ptx70",
-        "-o",
-        "llvm.ptx",
-    ];
-    folder.run(Command::new("llc-19").args(flags), "").succeeds();
+    let mut script = Command::new("bash");
+    folder
+        .run(script.arg(project("benches/kernels/llvm-ptx")).args([name, "llvm.ptx"]), "")
+        .succeeds();
     Ok(())
 }
 
@@ -145,13 +132,89 @@ fn a_wrong_launch_is_named(folder: &Folder) -> Verdict {
 
 fn remarks_say_why_a_kernel_stays_scalar(folder: &Folder) -> Verdict {
     need_clang()?;
-    folder.write("a.cl", OPENCL);
+    let locking =
+        "__kernel void lock(__global int *taken) { while (atomic_xchg(taken, 1)) {} *taken = 0; }";
+    folder.write("a.cl", format!("{OPENCL}\n{locking}"));
     let remarks = folder.trilane("compile a.cl --remarks").succeeds().stderr;
-    for part in
-        ["@count is vectorised, 16 threads wide", "a.cl:8:", "@mirror stays scalar: a vector"]
-    {
+    for part in [
+        "@mirror is vectorised, 16 threads wide",
+        "a.cl:8:",
+        "@lock stays scalar: threads may wait",
+    ] {
         assert!(remarks.contains(part), "{remarks}");
     }
+    Ok(())
+}
+
+const VECTORS: &str = "
+__kernel void mix(__global uint4 *out) {
+    uint own = get_global_id(0);
+    uint4 sum = (uint4)(own, 1, own * own, 7);
+    float3 real = (float3)(own, 0.5f, -2);
+    for (uint i = 0; i < own % 5; i++) {
+        sum = sum.wzyx * 3 + (sum > 9 ? sum >> 1 : (uint4)i);
+        sum[(own + i) % 4] ^= sum[own % 3];
+        real = real.yzx * real + 1;
+    }
+    uchar4 bytes = as_uchar4(sum.x * 2654435761u);
+    out[own] = sum + (uint4)(as_uint(bytes.wxyz + (uchar)9), as_uint3(real)) + as_uint4(as_ulong2(sum) << 7);
+}";
+
+fn a_threads_own_vectors_are_taken_apart(folder: &Folder) -> Verdict {
+    need_clang()?;
+    need_x86()?;
+    folder.write("a.cl", VECTORS);
+    for target in ["interp", "nyuzi", "x86"] {
+        let launch =
+            format!("launch a.cl --target {target} --verify --remarks --grid 2 --block 19");
+        let remarks =
+            folder.trilane(&format!("{launch} -- uint32[38,4]:{target}.npy")).succeeds().stderr;
+        assert_eq!(remarks.contains("is vectorised"), target != "interp", "{remarks}");
+        assert_eq!(folder.read(&format!("{target}.npy")), folder.read("interp.npy"), "{target}");
+    }
+    Ok(())
+}
+
+/// Warps shuffle different numbers of times between barriers, halves of a warp meet apart, the last
+/// warp is not full, and some threads end early. The loop has two entries.
+const WARPS: &str = r#"
+__global__ void mix(unsigned *out, int skip) {
+    __shared__ unsigned sums[3];
+    unsigned own = threadIdx.x + 10 * threadIdx.y, lane = own % 32, value = own * own + blockIdx.x;
+    if (own >= 75) return;
+    unsigned i = 0;
+    if (own % 2 == skip) goto inside;
+    for (; i < own % 3; i++) { value *= 3; inside: value += out[i % 2]; }
+    if (own < 64)
+        for (i = 0; i <= own / 32; i++) value += __shfl_xor_sync(~0u, value, 1 << i);
+    if (lane < 8) value += __shfl_down_sync(0xff, value, 2, 8) ^ __ballot_sync(0xff, value & 4);
+    value += __ballot_sync(STUCK ? ~0u >> lane % 2 : ~0u, value & 1);
+    if (lane == 3) sums[own / 32] = value;
+    __syncthreads();
+    out[2 + 80 * blockIdx.x + own] = value + sums[(own / 32 + 1) % 3] + __activemask();
+}
+
+int main() {
+    unsigned *out, sum = 0;
+    cudaMallocManaged(&out, 4 * 162);
+    cudaMemset(out, 1, 4 * 162);
+    mix<<<2, dim3(10, 8)>>>(out, 1);
+    for (int i = 0; i < 162; i++) sum = sum * 31 + out[i];
+    printf("%08x\n", sum);
+}"#;
+
+fn warps_meet_in_the_scalar_form(folder: &Folder) -> Verdict {
+    need_clang()?;
+    need_x86()?;
+    folder.write("a.cu", WARPS);
+    let expected = folder.trilane("run a.cu -DSTUCK=0 --target interp").succeeds().stdout;
+    for flags in ["--fast", "--target x86", "--target x86 -O0"] {
+        let run = folder.trilane(&format!("run a.cu -DSTUCK=0 --verify --remarks {flags}"));
+        let remarks = run.prints(&expected).stderr;
+        assert!(remarks.contains("stays scalar"), "{remarks}");
+    }
+    let stuck = folder.trilane("run a.cu -DSTUCK=1 --target x86").exits(1).stderr;
+    assert!(stuck.contains("wait for each other"), "{stuck}");
     Ok(())
 }
 
@@ -169,7 +232,7 @@ fn lowered_kernels_do_what_the_originals_do(_: &Folder) -> Verdict {
             if module.pointer_bits == 64 { Architecture::X86 } else { Architecture::Nyuzi };
         let (expected, mut processor) =
             (output(&module).unwrap(), Processor::of(architecture).unwrap());
-        if seed % 10 == 0 {
+        if seed % 7 == 0 {
             processor.lanes = 1;
         }
         let remarks = lower(&mut module, processor).unwrap();

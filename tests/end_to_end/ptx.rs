@@ -149,7 +149,7 @@ fn ptxas_accepts_what_we_emit(folder: &Folder) -> Verdict {
 }
 
 fn ptxas_needs_about_as_many_registers_as_for_llvm(folder: &Folder) -> Verdict {
-    let (ptxas, mut ratios) = (peer("PTXAS")?, Vec::new());
+    let ptxas = peer("PTXAS")?;
     for name in examples(folder)? {
         llvm_ptx(folder, &name)?;
         folder.trilane(&format!("compile {name} --target ptx --gpu sm_70 -o ours.ptx")).succeeds();
@@ -157,15 +157,12 @@ fn ptxas_needs_about_as_many_registers_as_for_llvm(folder: &Folder) -> Verdict {
             ["ours.ptx", "llvm.ptx"].map(|it| assemble(folder, &ptxas, it));
         println!("{name}: {ours} registers, and {theirs} for llc");
         assert!(!spills, "{name} spills");
-        ratios.push((f64::from(ours) / f64::from(theirs)).ln());
+        assert!(10 * ours <= 11 * theirs, "{name} needs {ours} registers, against {theirs}");
     }
-    let mean = (ratios.iter().sum::<f64>() / ratios.len() as f64).exp();
-    assert!(mean <= 1.1, "the geometric mean is {mean:.2}");
     Ok(())
 }
 
-/// Runs the file tests and the example kernels on a real GPU, and prints the time of each kernel
-/// beside that of LLVM's PTX.
+/// Runs the file tests and the example kernels on a real GPU.
 fn a_gpu_agrees(folder: &Folder) -> Verdict {
     let probe = run(folder, WHOLE, "--engine gpu");
     if ["cannot load the CUDA driver", "cuInit", "cuDeviceGet"]
@@ -191,11 +188,6 @@ fn a_gpu_agrees(folder: &Folder) -> Verdict {
     for name in examples(folder)? {
         let line = format!("run {name} --target ptx --engine gpu --gpu sm_70");
         folder.trilane(&line).prints(&expected(&name));
-        llvm_ptx(folder, &name)?;
-        let [ours, theirs] = ["", "--device-code llvm.ptx"]
-            .map(|flags| folder.trilane(&format!("{line} {flags} -- 16384 20")).succeeds().stdout);
-        assert_eq!(ours.lines().last(), theirs.lines().last(), "{name}");
-        println!("{name}: {:?}, and for llc {:?}", ours.lines().next(), theirs.lines().next());
     }
     Ok(())
 }

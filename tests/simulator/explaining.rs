@@ -56,6 +56,16 @@ fn a_profile_names_static_functions_and_their_lines() {
     assert!(
         folder.json("t.json").as_array().unwrap().iter().any(|event| event["name"] == "square")
     );
+    folder.run("compile p.ll -o p.elf");
+    folder.run("run p.elf --annotate from_elf");
+    let places = |name| -> Vec<_> {
+        folder
+            .text(name)
+            .lines()
+            .filter_map(|line| Some(line.split_once("  # ")?.1.to_owned()))
+            .collect()
+    };
+    assert_eq!(places("from_elf"), places("a"));
     folder.refuse("run p.ll --fast --konata k", "cannot be used with");
 }
 

@@ -27,8 +27,10 @@ pub(super) const SHARED: usize = 12;
 pub(super) const STATE: usize = 13;
 /// The thread's number within its group.
 pub(super) const LANE: usize = 14;
+/// The distance from the memory of one group to that of the next.
+pub(super) const STATE_BYTES: usize = 15;
 /// How many parameters come before the function's own.
-pub(super) const CONTEXT: usize = 15;
+pub(super) const CONTEXT: usize = 16;
 
 /// Dynamic shared memory starts at a multiple of this.
 const DYNAMIC_ALIGNMENT: u32 = 128;

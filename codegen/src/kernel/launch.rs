@@ -21,7 +21,9 @@ pub(super) fn is_wanted(module: &Module) -> bool {
 }
 
 pub(super) fn define(module: &mut Module, entries: &[Entry]) -> Result<(), Error> {
-    let launcher = trilane_ir::parse("launch.ll", include_str!("launch.ll"), &module.data_layout)?;
+    let turns = if super::turns::is_wanted(module) { include_str!("turns.ll") } else { "" };
+    let text = [include_str!("launch.ll"), turns].concat();
+    let launcher = trilane_ir::parse("launch.ll", &text, &module.data_layout)?;
     let program = std::mem::replace(module, Module::new(String::new(), 0));
     // The program comes first, so its symbols keep their numbers.
     *module = trilane_ir::link(vec![program, launcher])?;

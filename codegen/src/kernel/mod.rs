@@ -7,15 +7,18 @@
 //! kernel
 //!   bind       thread indices and shared memory are parameters, in callees too
 //!   inline     one function, with every barrier in it
-//!   canonical  two-way branches, and loops with one way in and one way round   \
+//!   elements   a thread's own vectors are scalars                              \
+//!   canonical  two-way branches, and loops with one way in and one way round    |
 //!   shape      which values differ between lanes, and so which branches         | vector form only
 //!   widen      one call is a group of threads, a lane each                     /
+//!   turns      shuffles and votes go through memory                              scalar form only
 //!   schedule   a loop over the groups of a block, which take turns at barriers
 //! ```
 
 mod bind;
 mod builder;
 mod canonical;
+mod elements;
 mod find;
 mod inline;
 mod launch;
@@ -23,6 +26,7 @@ mod plan;
 mod private;
 mod schedule;
 mod shape;
+mod turns;
 mod widen;
 
 use trilane_ir::{Error, Function, Module, Op, Origin, Symbol};
@@ -126,8 +130,9 @@ fn lower_kernel(
     opt::reduce(&mut thread, &mut opt::Context::portable(module));
     private::mark_shared_atomics(&mut thread);
     let has = |wanted: fn(&Op) -> bool| thread.instructions().any(|it| wanted(&thread[it].op));
-    let (uses_warps, waits) = (has(|op| matches!(op, Op::Warp(_))), has(|op| *op == Op::Barrier));
-    if uses_warps {
+    let (uses_warps, mut waits) =
+        (has(|op| matches!(op, Op::Warp(_))), has(|op| *op == Op::Barrier));
+    if uses_warps && processor.lanes > 1 {
         // Shuffles and votes are vector operations when a group is exactly a warp.
         processor.lanes = WARP_SIZE;
     }
@@ -136,10 +141,13 @@ fn lower_kernel(
     let ragged = if uses_warps { Walk::Flat } else { Walk::Rows };
     let vectorized = match processor.lanes {
         1 => Err(Refusal::new(origin, "the vectoriser is off")),
-        _ => [Walk::WholeRows, ragged]
-            .into_iter()
-            .map(|walk| vectorize(module, thread.clone(), walk, processor, &mut notes))
-            .collect::<Result<Vec<_>, _>>(),
+        _ => {
+            let thread = elements::split_vectors(module, thread.clone());
+            [Walk::WholeRows, ragged]
+                .into_iter()
+                .map(|walk| vectorize(module, thread.clone(), walk, processor, &mut notes))
+                .collect::<Result<Vec<_>, _>>()
+        }
     };
     let (groups, lanes) = match vectorized {
         Ok(groups) => {
@@ -151,13 +159,12 @@ fn lower_kernel(
             remarks.extend(notes);
             (groups, lanes)
         }
-        Err(Refusal { origin, message }) if uses_warps => {
-            let message = format!("shuffles and votes need the vector form, but {message}");
-            return Err(Refusal::new(origin, message));
-        }
         Err(Refusal { origin, message }) => {
             remarks.push(Remark::new(origin, format!("@{name} stays scalar: {message}")));
-            let (function, state) = private::place(module, thread, 1)?;
+            let (mut function, mut state) = private::place(module, thread, 1)?;
+            if uses_warps {
+                (function, waits) = (turns::take_turns(module, function, &mut state)?, true);
+            }
             (vec![Group { function, state, walk: Walk::WholeRows }], 1)
         }
     };

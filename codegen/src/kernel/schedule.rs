@@ -11,7 +11,7 @@ use trilane_ir::{
     GridQuery, IntPredicate, Module, Node, Op, Signature, SwitchCases, Type, Value,
 };
 
-use super::bind::{CONTEXT, LANE, SHARED, STATE, grid_parameter};
+use super::bind::{CONTEXT, LANE, SHARED, STATE, STATE_BYTES, grid_parameter};
 use super::builder::{Builder, Variable, extent};
 use super::private::Area;
 use super::{Group, SHARED_SPACE};
@@ -31,11 +31,11 @@ pub(super) enum Walk {
     Flat,
 }
 
-fn grid(function: &Function, query: GridQuery) -> [Value; 3] {
+pub(super) fn grid(function: &Function, query: GridQuery) -> [Value; 3] {
     AXES.map(|axis| function.params[grid_parameter(query, axis)])
 }
 
-fn product(builder: &mut Builder<'_>, [x, y, z]: [Value; 3]) -> Value {
+pub(super) fn product(builder: &mut Builder<'_>, [x, y, z]: [Value; 3]) -> Value {
     let area = builder.binary(BinaryOp::Mul, x, y);
     builder.binary(BinaryOp::Mul, area, z)
 }
@@ -105,7 +105,8 @@ pub(super) fn schedule(
     let waits = !resumptions.is_empty();
     let place = area.place(if waits { 4 } else { 0 }, 4, builder.origin)?;
     let old = builder.function.params.clone();
-    let state = old[STATE];
+    let (state, state_bytes) = (old[STATE], builder.int(Type::I32, area.stride().into()));
+    builder.replace(old[STATE_BYTES], state_bytes);
     let ([turn, next], waiting) = (builder.new_blocks(), builder.variable(Type::I32));
     let suspend = |builder: &mut Builder<'_>, number: usize| {
         if waits {

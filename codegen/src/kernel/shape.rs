@@ -271,8 +271,6 @@ impl<'a> Shapes<'a> {
             self.function.blocks[self.order.blocks[block]].iter().map(|&it| &self.function[it])
         };
         let count = self.order.blocks.len();
-        // The scalar form cannot exchange values, so it is no way out for such a kernel.
-        let exchanges = (0..count).flat_map(nodes).any(|node| matches!(node.op, Op::Warp(_)));
         let mut leads_to_barrier: Vec<_> =
             (0..count).map(|it| nodes(it).any(|node| node.op == Op::Barrier)).collect();
         let mut changed = true;
@@ -303,7 +301,6 @@ impl<'a> Shapes<'a> {
                 _ if varies(value) || varies_later() => {
                     "a vector or aggregate differs between threads"
                 }
-                _ if exchanges => continue,
                 Op::Barrier if self.plan.waiting[block].iter().any(|&it| leads_to_barrier[it]) => {
                     "threads may come to this barrier by different ways"
                 }

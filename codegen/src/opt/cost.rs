@@ -36,15 +36,17 @@ pub(super) fn is_harmless(function: &Function, value: Value) -> bool {
 }
 
 /// The weight of some blocks, if they are few enough to be worth copying and may be copied.
-pub(super) fn copy_weight(function: &Function, blocks: &[Block]) -> Option<u32> {
+/// `in_step` says that all threads of a GPU will go through the copies in the same order.
+pub(super) fn copy_weight(function: &Function, blocks: &[Block], in_step: bool) -> Option<u32> {
     const MAX_INSTRUCTIONS: usize = 256;
     let instructions = blocks.iter().flat_map(|&block| &function.blocks[block]);
     instructions.enumerate().try_fold(0, |sum, (index, &value)| {
         // Threads must meet at the same barrier, and inline assembly may define labels.
-        let is_unique = matches!(
-            function[value].op,
-            Op::Call(_) | Op::Alloca { .. } | Op::Barrier | Op::Warp(_)
-        );
+        let is_unique = match function[value].op {
+            Op::Call(_) | Op::Alloca { .. } => true,
+            Op::Barrier | Op::Warp(_) => !in_step,
+            _ => false,
+        };
         (index < MAX_INSTRUCTIONS && !is_unique).then(|| sum + weight(function, value))
     })
 }

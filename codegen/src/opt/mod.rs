@@ -53,8 +53,15 @@ pub(crate) fn optimize(function: &mut Function, context: &mut Context<'_>) {
         settle(function, context);
     }
     let has_loops = has_cycle(function);
-    if has_loops && context.run("unroll", function, unroll(unroll::Extent::Whole)) {
-        // An array that a counter indexed may now be a few variables.
+    // Each round takes the innermost loops, so three take the nests over a small cube.
+    let rounds = if context.tuning.dissolved_size == 0 { 1 } else { 3 };
+    context.allowance += context.tuning.dissolved_size;
+    for _ in 0..rounds {
+        if !(has_loops && context.run("unroll", function, unroll(unroll::Extent::Whole))) {
+            break;
+        }
+        // Once its indices are folded, an array that a counter indexed may be a few variables.
+        settle(function, context);
         reduce(function, context);
     }
     context.run("align", function, align::align);

@@ -49,7 +49,8 @@ pub(super) fn thread(function: &mut Function, context: &mut Context<'_>) -> bool
                     )
                 }
             };
-        if chosen.is_empty() || copy_weight(function, &[block]).is_none_or(|weight| weight > limit)
+        if chosen.is_empty()
+            || copy_weight(function, &[block], false).is_none_or(|weight| weight > limit)
         {
             continue;
         }

@@ -31,7 +31,8 @@ pub(super) enum Extent {
 
 /// Gives whether it changed anything. The copies are left for `simplify` to fold.
 pub(super) fn unroll(function: &mut Function, context: &mut Context<'_>, extent: Extent) -> bool {
-    let (limit, pointer_bits) = (context.tuning.unrolled_size, context.module.pointer_bits);
+    let more = if extent == Extent::Whole { context.tuning.dissolved_size } else { 0 };
+    let (limit, pointer_bits) = (context.tuning.unrolled_size + more, context.module.pointer_bits);
     if limit == 0 {
         return false;
     }
@@ -42,7 +43,8 @@ pub(super) fn unroll(function: &mut Function, context: &mut Context<'_>, extent:
         let test = Test::of(function, &nest, header)?;
         let is_innermost =
             blocks.iter().all(|&it| nest.graph.loops().innermost(it) == Some(header));
-        let size = copy_weight(function, blocks).filter(|_| is_innermost)?.max(1);
+        let size =
+            copy_weight(function, blocks, extent == Extent::Whole).filter(|_| is_innermost)?.max(1);
         Some((header, nest.entry(header)?, size, test.trips(function, pointer_bits), test))
     };
     let mut candidates: Vec<_> = nest.headers.iter().filter_map(candidate).collect();

@@ -12,6 +12,8 @@ pub(crate) struct Tuning {
     pub inlined_size: u32,
     /// The largest body that unrolling may make.
     pub unrolled_size: u32,
+    /// How much more a function may grow so that nests of short loops disappear.
+    pub dissolved_size: u32,
     /// How many scalar selects are cheaper than a branch.
     pub selects: usize,
 }
@@ -24,6 +26,7 @@ impl Tuning {
         in_order: false,
         inlined_size: 48,
         unrolled_size: 0,
+        dissolved_size: 0,
         selects: 2,
     };
 }

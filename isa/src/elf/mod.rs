@@ -1,7 +1,7 @@
 //! ELF files and `ar` archives: the way [`Object`]s and [`Image`]s are stored.
 //!
-//! Reading keeps only what a program needs to run: sections that take no memory, such as debug
-//! information, are skipped. No file, however damaged, makes a reader panic.
+//! Reading keeps only what a program needs to run, and an executable's source lines: other sections
+//! that take no memory are skipped. No file, however damaged, makes a reader panic.
 //!
 //! ```
 //! use trilane_isa::elf::{self, File};
@@ -13,6 +13,7 @@
 //! # Ok::<(), elf::Error>(())
 //! ```
 
+mod lines;
 mod read;
 mod write;
 

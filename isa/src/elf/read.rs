@@ -121,7 +121,12 @@ fn read_executable(elf: &Elf, bytes: &[u8]) -> Result<Image, Error> {
     };
     let mut symbols: Vec<_> = elf.syms.iter().filter(is_address).filter_map(named).collect();
     symbols.sort_by_key(|symbol| symbol.address);
-    Ok(Image { entry: elf.entry as u32, segments, symbols })
+    let lines = super::lines::read(|name| {
+        let is_it = |it: &&SectionHeader| elf.shdr_strtab.get_at(it.sh_name) == Some(name);
+        let header = elf.section_headers.iter().find(is_it)?;
+        slice(bytes, header.sh_offset, header.sh_size, name).ok()
+    });
+    Ok(Image { entry: elf.entry as u32, segments, symbols, lines })
 }
 
 fn read_object(elf: &Elf, bytes: &[u8], machine: Machine) -> Result<Object, Error> {

@@ -49,6 +49,7 @@ pub fn write_object(object: &Object) -> Result<Vec<u8>, Error> {
 
 /// The bytes of a Nyuzi ELF executable.
 pub fn write_executable(image: &Image) -> Result<Vec<u8>, Error> {
+    let debugging = super::lines::write(&image.lines)?;
     let mut contents = Contents::new(Machine::Nyuzi, Some(image.entry));
     for segment in &image.segments {
         let (name, kind) = match (segment.executable, segment.writable) {
@@ -78,6 +79,9 @@ pub fn write_executable(image: &Image) -> Result<Vec<u8>, Error> {
             value,
             size: symbol.size.into(),
         });
+    }
+    for (name, bytes) in &debugging {
+        contents.parts.push(Part { flags: 0, ..Part::new(name, SectionKind::ReadOnly, 1, bytes) });
     }
     contents.write()
 }

@@ -47,7 +47,7 @@ pub(super) fn image(program: &Program, layout: &Layout) -> Result<Image, Error> 
     if segments.is_empty() {
         return Err(Error::Layout("it is empty".into()));
     }
-    Ok(Image { entry, segments, symbols: symbols(program, layout) })
+    Ok(Image { entry, segments, symbols: symbols(program, layout), ..Image::default() })
 }
 
 impl Segment {

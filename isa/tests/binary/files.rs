@@ -34,9 +34,15 @@ fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
     bytes
 }
 
+fn with_lines(image: Image) -> Image {
+    let line = |file: &str, line| Some(trilane_isa::SourceLine { file: file.into(), line });
+    let lines = [line("a.c", 7), None, line("/usr/b é.h", 90_000), line("a.c", 3), None];
+    Image { lines: (image.entry.max(4)..).step_by(4).zip(lines).collect(), ..image }
+}
+
 #[test]
 fn objects_and_executables_read_back() {
-    let image = linked(object(SAMPLE));
+    let image = with_lines(linked(object(SAMPLE)));
     assert_eq!(linked(stored(&object(SAMPLE))).segments, image.segments);
     assert_eq!(elf::read(&elf::write_executable(&image).unwrap()), Ok(File::Executable(image)));
 }
@@ -67,7 +73,7 @@ fn an_archive_keeps_members_of_one_name() {
 #[test]
 fn damaged_files_never_panic() {
     let relocatable = elf::write_object(&object(SAMPLE)).unwrap();
-    let executable = elf::write_executable(&linked(object(SAMPLE))).unwrap();
+    let executable = elf::write_executable(&with_lines(linked(object(SAMPLE)))).unwrap();
     let mut random = SmallRng::seed_from_u64(1);
     for original in
         [archive(&[("//", b"a long name.o/\n"), ("/0", &relocatable)]), relocatable, executable]
@@ -110,7 +116,7 @@ fn listings_reassemble() {
     }
     let bytes = SmallRng::seed_from_u64(1).random_iter().take(40_003).collect();
     let noise = Segment { address: 64, bytes, zeroed_size: 9, executable: true, writable: true };
-    assert_reassembles(&Image { entry: 64, segments: vec![noise], symbols: Vec::new() });
+    assert_reassembles(&Image { entry: 64, segments: vec![noise], ..Image::default() });
 }
 
 #[test]

@@ -81,6 +81,7 @@ impl Program {
             entry: self.entry,
             segments: self.segments.iter().cloned().map(segment).collect(),
             symbols: self.symbols.iter().cloned().map(symbol).collect(),
+            ..Image::default()
         }
     }
 }

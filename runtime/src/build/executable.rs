@@ -1,11 +1,8 @@
 //! A Nyuzi program for those who drive the simulator themselves.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use trilane_codegen::{Compiled, Mark, Statistics};
 use trilane_ir::Module;
-use trilane_isa::Image;
+use trilane_isa::{Image, SourceLine};
 
 use super::BuildOptions;
 use crate::{Error, Program, Target};
@@ -20,23 +17,18 @@ pub struct Executable {
     pub image: Image,
     /// The counts from compiling its own IR, if it had any.
     pub statistics: Option<Statistics>,
-    /// The line from each of these addresses up to the next.
-    lines: BTreeMap<u32, Option<Line>>,
 }
 
-/// A file and a line in it.
-type Line = (Arc<str>, u32);
-
 /// For each function, by name, the line from each of some offsets on.
-pub(super) type Lines = Vec<(String, Vec<(u32, Option<Line>)>)>;
+pub(super) type Lines = Vec<(String, Vec<(u32, Option<SourceLine>)>)>;
 
 pub(super) fn lines(compiled: &Compiled, module: &Module) -> Lines {
     let line = |mark: &Mark| {
         let line = module.place(mark.origin).map(|place| match &place.debug {
-            Some(source) => (source.file.clone(), source.line),
-            None => (place.file.clone(), place.line),
+            Some(source) => SourceLine { file: source.file.clone(), line: source.line },
+            None => SourceLine { file: place.file.clone(), line: place.line },
         });
-        (mark.offset, line)
+        (mark.offset, line.filter(|it| it.line != 0))
     };
     compiled
         .functions
@@ -45,12 +37,25 @@ pub(super) fn lines(compiled: &Compiled, module: &Module) -> Lines {
         .collect()
 }
 
+/// Gives `image` the `lines` of those functions that the linker has kept.
+pub(super) fn add_lines(image: &mut Image, lines: &Lines) {
+    let symbols: rustc_hash::FxHashMap<_, _> =
+        image.symbols.iter().rev().map(|it| (&it.name, it)).collect();
+    for (name, marks) in lines {
+        let Some(symbol) = symbols.get(name) else { continue };
+        let mut marks = marks.clone();
+        marks.dedup_by(|later, earlier| later.1 == earlier.1);
+        image.lines.extend(marks.into_iter().map(|(offset, line)| (symbol.address + offset, line)));
+        image.lines.entry(symbol.address + symbol.size).or_insert(None);
+    }
+}
+
 impl Executable {
     /// The `file:line` that the code at `address` was compiled from: the front end's, if the IR has
-    /// debug locations, and else the IR's own. The library and machine-code inputs have none.
+    /// debug locations, and else the IR's own. An ELF executable has those of its DWARF table, and the
+    /// library and objects have none.
     pub fn source_line(&self, address: u32) -> Option<String> {
-        let (file, line) = self.lines.range(..=address).next_back()?.1.as_ref()?;
-        Some(format!("{file}:{line}"))
+        self.image.line_at(address).map(SourceLine::to_string)
     }
 }
 
@@ -65,17 +70,6 @@ impl Program {
         }
         let (name, has_ir) = (self.name.clone(), self.module.is_some());
         let (image, compilation) = self.link_nyuzi(options)?;
-        let symbols: rustc_hash::FxHashMap<_, _> =
-            image.symbols.iter().rev().map(|it| (&it.name, it)).collect();
-        let mut lines = BTreeMap::new();
-        for (name, marks) in compilation.lines {
-            if let Some(symbol) = symbols.get(&name) {
-                lines.extend(
-                    marks.into_iter().map(|(offset, line)| (symbol.address + offset, line)),
-                );
-                lines.entry(symbol.address + symbol.size).or_insert(None);
-            }
-        }
-        Ok(Executable { name, image, statistics: has_ir.then_some(compilation.statistics), lines })
+        Ok(Executable { name, image, statistics: has_ir.then_some(compilation.statistics) })
     }
 }

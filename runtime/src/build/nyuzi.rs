@@ -43,7 +43,11 @@ impl Program {
                 };
                 Err(Error::Undefined(missing.iter().map(error).collect()))
             }
-            linked => Ok((linked?, compilation)),
+            linked => {
+                let mut image = linked?;
+                super::executable::add_lines(&mut image, &compilation.lines);
+                Ok((image, compilation))
+            }
         }
     }
 }

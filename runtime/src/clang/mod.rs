@@ -151,6 +151,8 @@ impl<'a> Clang<'a> {
     }
 
     fn run(&self, command: &mut Command, language: &str, path: &Path) -> Result<Output, String> {
+        // The temporary folder's name must not reach an executable's line table.
+        command.arg(format!("-fdebug-prefix-map={}/=", self.folder.path().display()));
         command.args(self.flags).args(["-o", "-", "-x", language]).arg(path).stdin(Stdio::null());
         let output = command.output().map_err(|cause| cause.to_string())?;
         let messages = String::from_utf8_lossy(&output.stderr).into_owned();

@@ -223,7 +223,9 @@ impl State {
 
     /// Thread `id` writes `value` to the device register at `address`, or reads it.
     pub fn access_device(&mut self, id: usize, address: u32, value: Option<u32>) -> u32 {
-        if let (STACK_LIMIT, Some(limit)) = (address, value) {
+        if let (STACK_LIMIT, Some(limit)) = (address, value)
+            && self.devices.has(address)
+        {
             self.threads[id].stack_limit = if limit == 0 { NO_STACK_LIMIT } else { limit as i32 };
         }
         self.devices.access(self.clock, address, value)

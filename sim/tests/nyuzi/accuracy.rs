@@ -31,11 +31,11 @@ fn hold(errors: &[f64], worst_allowed: f64) {
 }
 
 /// Rows that the RTL's seed does not move must match in every column. The others must come within
-/// 0.5% of the RTL's range.
-fn check_corpus(folder: &Path) {
+/// 0.5% of the RTL's range. A dash is a count that was not measured.
+fn check_corpus(folder: &Path, rows: &str) {
     let configs = table(&folder.join("configs.tsv"));
     let (mut failures, mut errors) = (Vec::new(), Vec::new());
-    for row in table(&folder.join("rtl.tsv")) {
+    for row in table(&folder.join(rows)) {
         let (program, config) = (&row["program"], &row["config"]);
         let text = fs::read_to_string(folder.join(format!("{program}.hex"))).unwrap();
         let settings = settings(configs.iter().find(|it| it["config"] == *config).unwrap());
@@ -63,7 +63,7 @@ fn check_corpus(folder: &Path) {
         ];
         errors.push(error(stats.cycles, least, most));
         for (column, ours) in counts {
-            if ours != rtl(column) && least == most {
+            if row[column] != "-" && ours != rtl(column) && least == most {
                 failures.push(format!("{program} {config} {column}: {ours}, not {}", rtl(column)));
             }
         }
@@ -74,7 +74,13 @@ fn check_corpus(folder: &Path) {
 
 #[test]
 fn the_timing_programs_match_the_rtl() {
-    check_corpus(&shared("nyuzi/timing").unwrap_or_else(|| local("timing")));
+    check_corpus(&shared("nyuzi/timing").unwrap_or_else(|| local("timing")), "rtl.tsv");
+}
+
+/// Interrupts, devices, cache control, and caches of other shapes.
+#[test]
+fn rarer_programs_and_machines_match_the_rtl() {
+    check_corpus(&local("timing"), "rare.tsv");
 }
 
 #[test]

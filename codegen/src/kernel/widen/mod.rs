@@ -8,6 +8,8 @@ mod compute;
 mod memory;
 mod warp;
 
+pub(super) use warp::shuffle_sources;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_ir::{BinaryOp, Block, CastOp, Function, IntPredicate, Module, Op, Type, Value};

@@ -2,6 +2,7 @@
 
 use trilane_ir::{BinaryOp, IntPredicate, Op, Type, Value, WarpOp};
 
+use super::super::builder::Builder;
 use super::{Shape, Widener};
 
 impl Widener<'_> {
@@ -24,33 +25,38 @@ impl Widener<'_> {
             _ if is_uniform => self.scalar(args[1]),
             _ => {
                 let [offered, operand, bounds] = [1, 2, 3].map(|index| self.vector(args[index]));
-                let sources = self.shuffle_sources(op, operand, bounds);
+                let lanes = self.builder.ramp(self.wide(Type::I32), 1);
+                let sources = shuffle_sources(&mut self.builder, op, lanes, operand, bounds);
                 self.builder.emit(Op::Permute, self.wide(Type::I32), &[offered, sources])
             }
         })
     }
+}
 
-    /// The lane that each lane reads, as [`WarpOp::source_lane`] defines it.
-    fn shuffle_sources(&mut self, op: WarpOp, operand: Value, bounds: Value) -> Value {
-        use BinaryOp::*;
-        let lane = self.builder.ramp(self.wide(Type::I32), 1);
-        let builder = &mut self.builder;
-        let operand = builder.binary_with(And, operand, 31);
-        let segment = builder.binary_with(LShr, bounds, 8);
-        let segment = builder.binary_with(And, segment, 31);
-        let (within, start) =
-            (builder.binary_with(Xor, segment, 31), builder.binary(And, lane, segment));
-        let [limit, indexed] = [bounds, operand].map(|it| {
-            let place = builder.binary(And, it, within);
-            builder.binary(Or, start, place)
-        });
-        let (source, relation) = match op {
-            WarpOp::ShuffleUp => (builder.binary(Sub, lane, operand), IntPredicate::Sge),
-            WarpOp::ShuffleDown => (builder.binary(Add, lane, operand), IntPredicate::Sle),
-            WarpOp::ShuffleButterfly => (builder.binary(Xor, lane, operand), IntPredicate::Sle),
-            _ => (indexed, IntPredicate::Sle),
-        };
-        let is_within = builder.compare(relation, source, limit);
-        builder.select(is_within, source, lane)
-    }
+/// The lane that `lane` reads, as [`WarpOp::source_lane`] defines it; for scalars and vectors.
+pub(in crate::kernel) fn shuffle_sources(
+    builder: &mut Builder<'_>,
+    op: WarpOp,
+    lane: Value,
+    operand: Value,
+    bounds: Value,
+) -> Value {
+    use BinaryOp::*;
+    let operand = builder.binary_with(And, operand, 31);
+    let segment = builder.binary_with(LShr, bounds, 8);
+    let segment = builder.binary_with(And, segment, 31);
+    let (within, start) =
+        (builder.binary_with(Xor, segment, 31), builder.binary(And, lane, segment));
+    let [limit, indexed] = [bounds, operand].map(|it| {
+        let place = builder.binary(And, it, within);
+        builder.binary(Or, start, place)
+    });
+    let (source, relation) = match op {
+        WarpOp::ShuffleUp => (builder.binary(Sub, lane, operand), IntPredicate::Sge),
+        WarpOp::ShuffleDown => (builder.binary(Add, lane, operand), IntPredicate::Sle),
+        WarpOp::ShuffleButterfly => (builder.binary(Xor, lane, operand), IntPredicate::Sle),
+        _ => (indexed, IntPredicate::Sle),
+    };
+    let is_within = builder.compare(relation, source, limit);
+    builder.select(is_within, source, lane)
 }

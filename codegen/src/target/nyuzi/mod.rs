@@ -83,6 +83,7 @@ impl Target for Nyuzi {
         in_order: true,
         inlined_size: 64,
         unrolled_size: 96,
+        dissolved_size: 0,
         selects: 1,
     };
 

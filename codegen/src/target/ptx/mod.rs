@@ -25,7 +25,7 @@ use trilane_ir::{
     AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Scalar, Symbol, Type, UnaryOp,
 };
 
-use super::{CallStyle, Head, Legality, Target, Types};
+use super::{CallStyle, Head, Legality, Target, Tuning, Types};
 use crate::emit::{Emission, Output, Unit};
 use crate::machine::{FrameRules, Label, PReg, RegisterFile, VReg, VRegInfo};
 use crate::record::Spelling;
@@ -101,6 +101,9 @@ impl Target for Ptx {
         calls: CallStyle::Buffered,
         optional: OPTIONAL,
     };
+
+    /// Without its loop, a thread's array is registers, and `ptxas` needs no pointers to step.
+    const TUNING: Tuning = Tuning { dissolved_size: 1500, ..Tuning::DEFAULT };
 
     fn registers() -> &'static RegisterFile {
         &registers::FILE

@@ -40,6 +40,7 @@ keys! {
     "quantum",   From(1, 1 << 20),    Some(Any), "Instructions in a thread's turn under --fast";
     "jit",       Any,                 Some(Any), "Which code --fast translates: hot, always or never";
     "seed",      Any,                 Some(Any), "Seeds the random policies and the hardware's one random choice";
+    "extensions", Any,                Some(Any), "The simulator's own devices; without them a program takes the hardware's path";
     "forwarding", Any,                None,      "Results bypass the register file, 4 cycles sooner";
     "coalesce",  Any,                 None,      "Neighbouring lanes of a gather or scatter in one line share a slot";
     "predictor", Any,                 None,      "Branch predictor: none, static, bimodal or gshare";

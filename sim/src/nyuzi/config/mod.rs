@@ -55,6 +55,9 @@ tables! {
         forwarding: bool,
         /// Whether neighbouring lanes of a gather or scatter share a slot if they share a line.
         coalesce: bool,
+        /// Whether the device registers that the hardware lacks exist: exit status, thread count,
+        /// arguments and so on. Without them our start-up code does just what it does on the RTL.
+        extensions: bool,
         /// How the front end guesses branches.
         predictor: Predictor,
         /// How L1D guesses loads.
@@ -237,6 +240,7 @@ impl Default for Config {
             seed: 1,
             forwarding: false,
             coalesce: false,
+            extensions: true,
             predictor: Predictor::None,
             prefetcher: Prefetcher::None,
             prefetch_distance: 2,
@@ -267,12 +271,13 @@ impl Config {
         self.cores.saturating_mul(self.threads)
     }
 
-    /// Whether threads could evict each other's lines from `cache` for ever, each before it is used.
-    /// The RTL rules such caches out; here a thread may use the line it waited for even so.
-    pub(super) fn may_starve(&self, cache: &Cache) -> bool {
-        cache.ways < self.threads
-            || cache.ways <= 2
+    /// How often in a row a thread may miss one line of `cache`. After that it gets its word anyway,
+    /// since threads could evict each other's lines for ever, each before it is used.
+    pub(super) fn patience(&self, cache: &Cache) -> u32 {
+        // The RTL rules such caches out. With its own it mostly gets the line in the end.
+        let is_likely = cache.ways < self.threads
             || cache.replacement != Replacement::Rtl
-            || self.prefetcher != Prefetcher::None
+            || self.prefetcher != Prefetcher::None;
+        if is_likely { 1 } else { 64 }
     }
 }

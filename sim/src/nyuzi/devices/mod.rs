@@ -231,7 +231,14 @@ impl Devices {
 
     /// Whether this access cannot be answered until [`wait_for_input`](Self::wait_for_input).
     pub(super) fn must_wait(&self, address: u32, value: Option<u32>) -> bool {
-        (address, value) == (DEVICE_BASE + NEXT_INPUT_BYTE, None) && self.input.is_starved()
+        (address, value) == (DEVICE_BASE + NEXT_INPUT_BYTE, None)
+            && self.has(address)
+            && self.input.is_starved()
+    }
+
+    /// Whether a register may be at `address`.
+    pub(super) fn has(&self, address: u32) -> bool {
+        self.config.extensions || address < DEVICE_BASE + EXIT
     }
 
     pub(super) fn wait_for_input(&mut self) -> io::Result<()> {
@@ -312,6 +319,7 @@ impl Devices {
             self.poll_input();
         }
         match value {
+            _ if !self.has(address) => value.unwrap_or(u32::MAX),
             Some(value) => {
                 self.write(now, register, value);
                 value
@@ -375,7 +383,11 @@ impl Devices {
             DISPLAY_ENABLE if value & 1 == 0 => self.registers.next_frame = None,
             DISPLAY_ENABLE => _ = self.registers.next_frame.get_or_insert(now + FRAME_CYCLES),
             FRAMEBUFFER => self.registers.framebuffer = Some(value),
-            TIMER => self.registers.timer_ends = now + 1 + u64::from(value),
+            TIMER => {
+                // In hardware the line has a register of its own, and so has each thread's latch.
+                let delay = if self.mode == Mode::Timed { 3 } else { 1 };
+                self.registers.timer_ends = now + delay + u64::from(value);
+            }
             EXIT => (self.exit_status, self.attention) = (Some(value as i32), Some(Break::Halted)),
             REGION => {
                 self.registers.in_region = value != 0;

@@ -13,7 +13,7 @@ use super::arbiter::Unsent;
 use super::cache::{NO_LINE, Tags};
 use super::l2::{Request, RequestKind, Response};
 use super::policy::prefetcher::{self, Prefetch};
-use super::queues::{MissQueue, Prefetches};
+use super::queues::{MissQueue, Prefetches, Streak};
 use crate::nyuzi::exec::{CacheControl, Port};
 use crate::nyuzi::memory::Store;
 use crate::nyuzi::state::State;
@@ -32,8 +32,7 @@ pub struct Entries {
     pub device: (u32, Option<u32>),
     /// The result of a first pass.
     pub answer: Option<u32>,
-    /// See [`Config::may_starve`].
-    awaited_line: Option<u32>,
+    streak: Streak,
 }
 
 pub struct DataSide {
@@ -53,7 +52,7 @@ pub struct DataSide {
     pub answer_pending: u32,
     /// Its request whose response the core acts on at the end of this cycle.
     pub arriving: Option<Request>,
-    may_starve: bool,
+    patience: u32,
     /// A line with a thread's own queued bytes in it.
     forwarded: Lanes,
 }
@@ -73,7 +72,7 @@ impl DataSide {
             load_sync_pending: 0,
             answer_pending: 0,
             arriving: None,
-            may_starve: config.may_starve(&config.l1d),
+            patience: config.patience(&config.l1d),
             forwarded: [0; _],
         }
     }
@@ -230,9 +229,11 @@ impl Port for TimedPort<'_> {
         if self.data.prefetcher.is_some() && !sync {
             self.prefetch(state, line);
         }
-        let awaited = self.data.may_starve && self.entries().awaited_line.take() == Some(line);
         // A fill has the replacement bits to itself.
-        if first_pass || self.data.tags.look_up(line, !is_filling).is_none() && !awaited {
+        if first_pass
+            || self.data.tags.look_up(line, !is_filling).is_none()
+                && self.entries().streak.of(line) < self.data.patience
+        {
             self.count(state, Event::LoadMiss);
             let installing = self.data.arriving.filter(|it| is_filling || it.kind.is_store());
             self.blocks = sync || installing.is_none_or(|it| it.line != line);
@@ -241,11 +242,12 @@ impl Port for TimedPort<'_> {
             if self.blocks && (sync || !self.data.prefetches.join(self.index, line)) {
                 self.data.misses.add(self.index, line, sync);
             }
-            self.entries().awaited_line = Some(line);
+            self.entries().streak.add(line);
             return None;
         }
         self.count(state, Event::LoadHit);
         self.entries().hits += 1;
+        self.entries().streak = Streak::default();
         let (own, contents) =
             (&self.data.threads[self.index], &state.memory.lines()[line as usize]);
         let queued = (own.queued == Some(RequestKind::Store)).then_some(&own.store);

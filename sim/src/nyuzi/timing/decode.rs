@@ -34,7 +34,7 @@ pub struct Decoded {
     pub op: Op,
     /// The slots that must be free, the destination's included. No form names more.
     pub waits_for: [u8; 5],
-    destination: u8,
+    pub destination: u8,
     pub unit: Unit,
     pub per_lane: bool,
     pub is_vector: bool,

@@ -13,8 +13,8 @@ use super::arbiter::Arbiter;
 use super::cache::{NO_LINE, Tags};
 use super::decode::Decoded;
 use super::policy::predictor::{self, Predict};
-use super::queues::MissQueue;
-use crate::nyuzi::exec::{DecodeCache, Kind, Op, locate_instruction};
+use super::queues::{MissQueue, Streak};
+use crate::nyuzi::exec::{DecodeCache, Kind, Op, Predecoded, locate_instruction};
 use crate::nyuzi::memory::{Memory, line_of, word_in_line};
 use crate::nyuzi::state::{State, Thread};
 use crate::nyuzi::stats::Event;
@@ -35,7 +35,7 @@ const NOWHERE: u32 = u32::MAX;
 #[derive(Clone, Copy, Default)]
 #[repr(align(8))]
 pub struct Remarks {
-    /// What runs in its place, with the word as its immediate.
+    /// What runs in its place. If the fetch itself failed, the word is the immediate of that.
     failure: Option<Kind>,
     /// Whether its thread has just waited for L1I.
     pub missed: bool,
@@ -67,8 +67,15 @@ impl Fetched {
 }
 
 #[cold]
-fn fail(decoded: &mut Decoded, kind: Kind, immediate: u32) {
-    *decoded = Decoded::inert(Op::failed(kind, immediate));
+fn fail(decoded: &mut Decoded, kind: Kind, word: u32) {
+    *decoded = match kind {
+        // A gather or scatter keeps issuing lanes until its interrupt is taken.
+        Kind::Trap(TrapKind::Interrupt) => Decoded {
+            per_lane: Decoded::from_word(word).per_lane,
+            ..Decoded::inert(Op::failed(kind, 0))
+        },
+        _ => Decoded::inert(Op::failed(kind, word)),
+    };
 }
 
 #[derive(Clone)]
@@ -81,8 +88,8 @@ pub struct Fifo {
     remarks: Remarks,
     pub hits: u64,
     pub misses: u64,
-    /// See [`Config::may_starve`].
-    awaited_line: u32,
+    /// It counts only while the remarks say that the thread has missed.
+    streak: Streak,
 }
 
 pub struct FrontEnd {
@@ -110,7 +117,7 @@ pub struct FrontEnd {
     tags: Tags,
     /// The cache has its own copy of the code, since stores do not update it.
     lines: Vec<Lanes>,
-    may_starve: bool,
+    patience: u32,
     pub predictor: Option<Box<dyn Predict>>,
     /// The cycles from a fetch to its issue.
     pub latency: u64,
@@ -134,7 +141,7 @@ impl FrontEnd {
             remarks: Remarks::default(),
             hits: 0,
             misses: 0,
-            awaited_line: NO_LINE,
+            streak: Streak::default(),
         };
         let mut front = Self {
             fifos: vec![fifo; threads.len()],
@@ -154,7 +161,7 @@ impl FrontEnd {
             arbiter: Arbiter::default(),
             lines: vec![[0; _]; tags.slots()],
             tags,
-            may_starve: config.may_starve(&config.l1i),
+            patience: config.patience(&config.l1i),
             predictor: predictor::build(config),
             latency: config.l1i.latency.into(),
             core,
@@ -214,7 +221,7 @@ impl FrontEnd {
         let place = fifo.tail.wrapping_sub(1);
         let fetched = &mut fifo.ring[place as usize % RING];
         fetched.remarks.failure = Some(Kind::Trap(TrapKind::Interrupt));
-        (fetched.word, fetched.remarks.predicted) = (0, false);
+        fetched.remarks.predicted = false;
         (place == fifo.head).then_some((index, fetched))
     }
 
@@ -279,7 +286,7 @@ impl FrontEnd {
         Some(self.lines[slot][word_in_line(self.address)])
     }
 
-    /// Has thread `index` wait for its line, unless its fetch has failed or has lost that line before.
+    /// Has thread `index` wait for its line, unless its fetch has failed or its patience is at an end.
     #[cold]
     fn miss(&mut self, state: &mut State, index: usize, squashed: bool) -> Option<u32> {
         let (fifo, line) = (&mut self.fifos[index], line_of(self.address));
@@ -293,7 +300,10 @@ impl FrontEnd {
             fifo.remarks.failure = Some(failure.kind);
             return Some(failure.immediate);
         }
-        if self.may_starve && fifo.awaited_line == line {
+        if !std::mem::replace(&mut fifo.remarks.missed, true) {
+            fifo.streak = Streak::default();
+        }
+        if fifo.streak.of(line) >= self.patience {
             fifo.hits += 1;
             return state.memory.word(self.address);
         }
@@ -302,7 +312,7 @@ impl FrontEnd {
             self.misses.add(index, line, false);
             self.waiting |= 1 << index;
         }
-        (fifo.awaited_line, fifo.remarks.missed) = (line, true);
+        fifo.streak.add(line);
         fifo.misses += 1;
         None
     }

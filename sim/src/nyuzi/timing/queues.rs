@@ -10,6 +10,26 @@ pub struct Miss {
     waiters: u32,
 }
 
+/// The line that a thread has missed last, and how often in a row; see [`Config::patience`].
+///
+/// [`Config::patience`]: crate::nyuzi::Config::patience
+#[derive(Clone, Copy, Default)]
+pub struct Streak {
+    line: u32,
+    misses: u32,
+}
+
+impl Streak {
+    /// The misses of `line` so far.
+    pub fn of(self, line: u32) -> u32 {
+        if self.line == line { self.misses } else { 0 }
+    }
+
+    pub fn add(&mut self, line: u32) {
+        *self = Self { line, misses: self.of(line).saturating_add(1) };
+    }
+}
+
 /// One entry for each thread.
 pub struct MissQueue {
     pub entries: Vec<Miss>,
