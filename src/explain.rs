@@ -10,6 +10,7 @@ use trilane_lab::explain::{Compilation, Page, Run, RunOptions};
 use trilane_runtime::{Input, Target};
 
 use crate::failure::Failure;
+use crate::simulate::capture;
 use crate::simulate::machine::Description;
 use crate::{Registry, options, output};
 
@@ -37,12 +38,15 @@ pub struct Arguments {
     #[arg(long)]
     one_target: bool,
     /// Do not run the program
-    #[arg(long, conflicts_with_all = ["window", "max_cycles"])]
+    #[arg(long, conflicts_with_all = ["window", "max_cycles", "fast_forward"])]
     no_run: bool,
     /// The cycles of the pipeline diagram [default: windows around the costliest instructions]
     #[arg(long, value_name = "FROM..TO", value_parser = window)]
     window: Option<Range<u64>>,
-    /// Cut the run short here [default: 10000000, or the end of a later window]
+    /// Run without counting cycles up to a symbol or address
+    #[arg(long, value_name = "SYMBOL")]
+    fast_forward: Option<String>,
+    /// Cut the run short after this many [default: 10000000, or the end of a later window]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_cycles: Option<u64>,
     #[command(flatten)]
@@ -136,11 +140,11 @@ impl Arguments {
         first: Compilation,
         compile: &dyn Fn(Target) -> Result<Compilation, Failure>,
     ) -> Result<Page, Failure> {
-        let names: Vec<_> = self.build.files.iter().map(|it| it.display().to_string()).collect();
-        let mut page =
-            Page::new(&Vec::from_iter(names.iter().cloned().chain(self.build.choices())).join(" "));
-        for (name, input) in names.iter().zip(inputs) {
-            input.text().iter().for_each(|text| page.add_source(name, text));
+        let short = self.build.files.iter().map(|it| it.file_name().unwrap_or_default().display());
+        let title: Vec<_> = short.map(|it| it.to_string()).chain(self.build.choices()).collect();
+        let mut page = Page::new(&title.join(" "));
+        for (path, input) in self.build.files.iter().zip(inputs) {
+            input.text().iter().for_each(|text| page.add_source(&path.display().to_string(), text));
         }
         for path in &self.source {
             let bytes = std::fs::read(path).map_err(Failure::at(path))?;
@@ -178,9 +182,11 @@ impl Arguments {
                 return Ok(Err(reason.to_owned()));
             }
         };
+        let address = |goal: &str| capture::address(goal, &executable.image);
+        options.fast_forward = self.fast_forward.as_deref().map(address).transpose()?;
         let names: Vec<_> = compilation.records().iter().map(Record::name).collect();
         let run = Run::new(executable, &names, &options)?;
-        output::note(&format!("the program {}", run.ending()));
+        output::note(&format!("nyuzi: {run}"));
         Ok(Ok(run))
     }
 }

@@ -12,7 +12,8 @@ loop:
   br i1 %below, label %negative, label %positive
 
 negative:
-  %less = sub i32 %sum, %x
+  %flipped = sub i32 0, %x
+  %less = add i32 %sum, %flipped
   br label %join
 
 positive:

@@ -6,7 +6,6 @@ float left[LENGTH], right[LENGTH];
 
 __attribute__((noinline)) float one_sum(const float *a, const float *b, int count) {
     float sum = 0;
-#pragma nounroll
     for (int i = 0; i < count; i++)
         sum += a[i] * b[i];
     return sum;
@@ -14,7 +13,6 @@ __attribute__((noinline)) float one_sum(const float *a, const float *b, int coun
 
 __attribute__((noinline)) float four_sums(const float *a, const float *b, int count) {
     float s0 = 0, s1 = 0, s2 = 0, s3 = 0;
-#pragma nounroll
     for (int i = 0; i < count; i += 4) {
         s0 += a[i] * b[i];
         s1 += a[i + 1] * b[i + 1];

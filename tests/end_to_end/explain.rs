@@ -84,6 +84,11 @@ fn the_page_has_the_cycles_that_run_counts(folder: &Folder) -> Verdict {
     assert_eq!((&run["cycles"], &run["output"]), (&stats["cycles"], &output.into()));
     assert_eq!(counts.sum::<u64>(), stats["instructions"]);
 
+    let skipping = format!("{options} --fast-forward printf");
+    folder.trilane(&format!("run {skipping} --stats rest.json")).succeeds();
+    let rest = self::page(folder, &format!("{skipping} --one-target"));
+    assert_eq!(rest["run"]["cycles"], folder.json("rest.json")["cycles"]);
+
     // A thread's spells leave no gap, and each useful one is the issue of a completed instruction.
     let spells: Vec<_> = items(&run["spells"]).iter().filter(|spell| spell[0] == 0).collect();
     assert!(spells.len() > 50 && spells.windows(2).all(|pair| pair[0][4] == pair[1][3]));
@@ -180,7 +185,8 @@ fn what_cannot_be_explained_is_refused(folder: &Folder) -> Verdict {
         ("data.ll", &["no function"]),
         ("a.ll --function f", &["`f`", "main"]),
         ("a.ll --target interp", &["interpreter"]),
-        ("a.ll --window 900000..900001", &["900000", "the run ends at"]),
+        ("a.ll --window 900000..900001", &["900000", "outside the run"]),
+        ("a.ll --fast-forward absent", &["`absent`"]),
         ("a.ll --set cores=0 --no-run", &["cores"]),
         ("a.ll --source absent.c", &["absent.c"]),
     ] {

@@ -117,6 +117,8 @@ impl Rewriter<'_> {
             parameter.by_value = parameter.by_value.filter(|_| owns_copies);
             let pieces: Values =
                 self.split_parameter(parameter).map(|it| self.add_parameter(it)).collect();
+            let origin = self.function.borrow()[old].origin;
+            pieces.iter().for_each(|&piece| self.function.borrow_mut()[piece].origin = origin);
             if parameter.struct_return
                 && results.is_empty()
                 && self.legality.calls == CallStyle::Nyuzi

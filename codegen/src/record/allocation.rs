@@ -20,6 +20,7 @@ pub(crate) struct Diary {
     offered: Vec<(Class, Vec<PReg>)>,
     values: SecondaryMap<VReg, Facts>,
     scan: Option<(Point, Tenants, Tenants)>,
+    considered: Vec<LiveRange>,
     decisions: Vec<Entry>,
     scavenges: Vec<Scavenge>,
 }
@@ -37,6 +38,7 @@ struct Entry {
     point: Point,
     decision: Decision,
     reason: String,
+    ranges: Vec<LiveRange>,
     scan: Option<(Point, Tenants, Tenants)>,
 }
 
@@ -63,9 +65,18 @@ impl Observer for Diary {
         self.scan = Some((point, active.to_vec(), inactive.to_vec()));
     }
 
+    fn considered(&mut self, ranges: &[LiveRange]) {
+        self.considered = ranges.to_vec();
+    }
+
     fn decided(&mut self, value: VReg, point: Point, decision: Decision, reason: fmt::Arguments) {
+        // A scan assigns where it stands, so any other assignment comes after it has ended.
+        self.scan.take_if(|scan| matches!(decision, Decision::Assign(_)) && scan.0 != point);
+        let now = self.scan.as_ref().filter(|_| matches!(decision, Decision::EvictFor(_)));
+        let point = now.map_or(point, |scan| scan.0);
         let (reason, scan) = (reason.to_string(), self.scan.clone());
-        self.decisions.push(Entry { value, point, decision, reason, scan });
+        let ranges = std::mem::take(&mut self.considered);
+        self.decisions.push(Entry { value, point, decision, reason, ranges, scan });
     }
 
     fn settled(&mut self, range: LiveRange, home: Home) {
@@ -82,6 +93,7 @@ struct Writer<'a, T: Target> {
     printer: &'a Printer<'a, T>,
     allocation: Allocation,
     values: FxHashMap<VReg, usize>,
+    webs: FxHashMap<usize, Vec<usize>>,
     registers: FxHashMap<PReg, usize>,
 }
 
@@ -91,8 +103,9 @@ impl Diary {
         printer: &Printer<'_, T>,
         mut place: impl FnMut(Origin) -> Option<PlaceId>,
     ) -> Allocation {
-        let (body, (allocation, values, registers)) = (&printer.selected.body, Default::default());
-        let mut writer = Writer { printer, allocation, values, registers };
+        let (body, (allocation, values, webs, registers)) =
+            (&printer.selected.body, Default::default());
+        let mut writer = Writer { printer, allocation, values, webs, registers };
         for (class, description) in (0..).map(Class).zip(&T::registers().classes) {
             let offered = self.offered.iter().find(|it| it.0 == class);
             let registers = offered.map(|it| it.1.iter().map(|&it| writer.register(it)).collect());
@@ -114,6 +127,7 @@ impl Diary {
                 uses: std::mem::take(&mut facts.uses),
                 homes: facts.homes.iter().map(home).collect(),
             };
+            writer.webs.entry(life.web).or_default().push(writer.allocation.values.len());
             writer.values.insert(value, writer.allocation.values.len());
             writer.allocation.values.push(life);
         }
@@ -155,7 +169,7 @@ impl<T: Target> Writer<'_, T> {
         tenants.into_iter().filter_map(index).collect()
     }
 
-    fn decision(&mut self, Entry { value, point, decision, reason, scan }: Entry) {
+    fn decision(&mut self, Entry { value, point, decision, reason, ranges, scan }: Entry) {
         let Some(&index) = self.values.get(&value) else { return };
         let (verb, deed) = match decision {
             Decision::Assign(register) => (Verb::Assign, format!("takes {register:?}")),
@@ -173,9 +187,41 @@ impl<T: Target> Writer<'_, T> {
             active: self.tenants(active),
             inactive: self.tenants(inactive),
         });
-        let sentence = self.in_words(&format!("{value} {deed} at {point}: {reason}."));
+        let range =
+            |it: LiveRange| Some((*self.values.get(&it.value)?, it.start.index(), it.end.index()));
+        let ranges: Vec<_> = ranges.into_iter().filter_map(range).collect();
+        let mut sentence = self.in_words(&format!("{value} {deed} at {point}: {reason}."));
         let (value, point) = (Some(index), point.index());
-        self.allocation.steps.push(Step { verb, value, point, register, sentence, scan });
+        if verb == Verb::Assign {
+            sentence += &self.sharers(index, point, &ranges);
+        }
+        self.allocation.steps.push(Step { verb, value, point, register, sentence, ranges, scan });
+    }
+
+    /// Names the other values that a decision holds for.
+    fn sharers(&self, own: usize, point: u32, ranges: &[(usize, u32, u32)]) -> String {
+        const NAMED: usize = 3;
+        let values = &self.allocation.values;
+        let lives_on = |&it: &usize| values[it].homes.last().is_some_and(|home| home.1 > point);
+        let mut others: Vec<_> = match ranges {
+            [] => self.webs[&values[own].web]
+                .iter()
+                .copied()
+                .filter(lives_on)
+                .take(NAMED + 2)
+                .collect(),
+            _ => ranges.iter().map(|range| range.0).collect(),
+        };
+        others.sort_unstable();
+        others.dedup();
+        others.retain(|&it| it != own);
+        let names: Vec<_> = others.iter().take(NAMED).map(|&it| values[it].name.as_str()).collect();
+        let more = if others.len() > NAMED { " and more" } else { "" };
+        if names.is_empty() {
+            String::new()
+        } else {
+            format!(" Its web goes with it: {}{more}.", names.join(", "))
+        }
     }
 
     fn scavenge(&mut self, Scavenge { inst, register, is_emergency, reason, .. }: Scavenge) {
@@ -190,8 +236,8 @@ impl<T: Target> Writer<'_, T> {
             format!("At instruction {}, {reason}, so the scavenger {deed}.", inst.as_u32());
         let (point, register) =
             (Point::reading(inst).index(), register.map(|it| self.register(it)));
-        let (verb, value, scan) = (Verb::Scavenge, None, None);
-        self.allocation.steps.push(Step { verb, value, point, register, sentence, scan });
+        let (verb, value, ranges, scan) = (Verb::Scavenge, None, Vec::new(), None);
+        self.allocation.steps.push(Step { verb, value, point, register, sentence, ranges, scan });
     }
 
     /// An allocator knows values, points and registers only by number: `%7`, `inst3.read`, `r0.8`.

@@ -7,6 +7,7 @@ use super::text::described;
 use super::{Record, Recorder};
 use crate::CompiledFunction;
 use crate::emit::Listed;
+use crate::machine::Role;
 
 impl Recorder {
     pub(crate) fn finish(
@@ -27,12 +28,10 @@ impl Recorder {
             let fields: Vec<_> =
                 fields.into_iter().map(|it| (it.name, it.bits, it.meaning)).collect();
             let offset = offset.filter(|_| !fields.is_empty());
-            Line {
-                text,
-                offset,
-                fields,
-                ..self.line_for(module, mark.origin, mark.role, mark.inst)
-            }
+            // The first instruction only names the parameters; its code is the prologue.
+            let is_entry = mark.inst.is_some_and(|inst| inst.as_u32() == 0);
+            let role = if is_entry { Role::Selected("prologue") } else { mark.role };
+            Line { text, offset, fields, ..self.line_for(module, mark.origin, role, mark.inst) }
         };
         let lines = listing.into_iter().map(line).collect();
         self.add_stage(described("emit"), Phase::Assembly, lines, Vec::new());

@@ -1,6 +1,6 @@
 //! Maps a finished frame, from its layout and from the code that addresses it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::machine::Printer;
 use super::model::{Region, Tenant};
@@ -42,7 +42,7 @@ impl<'a> FrameMap<'a> {
             add(Tenant::Local, &name, offset.into(), Some(body.slots[slot].bytes));
         }
         add(Tenant::Arguments, "outgoing arguments", 0, Some(frame.outgoing_bytes.into()));
-        let mut slots = BTreeMap::new();
+        let (mut slots, mut listed) = (BTreeMap::new(), BTreeSet::new());
         for step in code.blocks.values().flatten() {
             let (Some(offset), Action::Load { bytes, .. } | Action::Store { bytes, .. }) =
                 (map.offset(step), &step.action)
@@ -60,8 +60,8 @@ impl<'a> FrameMap<'a> {
             let slot =
                 slots.entry(offset).or_insert(Region { tenant, name, offset, bytes: None, values });
             slot.bytes = slot.bytes.max(Some((*bytes).into()));
-            let value = step.value.map(|value| printer.names.values[value].clone());
-            slot.values.extend(value.filter(|value| !slot.values.contains(value)));
+            let value = step.value.filter(|&value| listed.insert((offset, value)));
+            slot.values.extend(value.map(|value| printer.names.values[value].clone()));
         }
         map.regions.extend(slots.into_values());
         map.regions.sort_by_key(|region| std::cmp::Reverse(region.offset));

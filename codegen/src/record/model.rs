@@ -142,6 +142,8 @@ pub(super) struct Step {
     pub point: u32,
     pub register: Option<usize>,
     pub sentence: String,
+    /// The value, start and end of each range that it is about; if none, the web from `point` on.
+    pub ranges: Vec<(usize, u32, u32)>,
     /// Where the scan stood, if the allocator is one.
     pub scan: Option<Scan>,
 }

@@ -54,6 +54,9 @@ pub trait Observer {
     ) {
     }
 
+    /// The next decision is about just these ranges, and not the rest of a web.
+    fn considered(&mut self, _ranges: &[LiveRange]) {}
+
     /// The allocator decided this for `value`, and for the rest of its web, from `point` on.
     fn decided(&mut self, value: VReg, point: Point, decision: Decision, reason: fmt::Arguments);
 

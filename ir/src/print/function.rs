@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Printer, identifier, join};
-use crate::{Block, Function, Type, Value};
+use crate::{Block, Constant, Function, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Naming {
@@ -152,6 +152,9 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
 
     pub fn operand(&mut self, value: Value) -> String {
         match (self.function.as_constant(value), &self.values[value]) {
+            (Some(&Constant::Address(symbol, 0)), _) if self.naming == Naming::Lasting => {
+                self.printer.address(symbol, 0).1
+            }
             (Some(constant), _) => self.printer.constant(self.function[value].ty, constant),
             (None, Some(name)) => format!("%{name}"),
             (None, None) => format!("%{value}"),

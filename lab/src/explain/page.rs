@@ -20,7 +20,7 @@ macro_rules! modules {
 
 /// The script's modules. They import each other as `#name`, which the page maps to their text.
 const MODULES: &[(&str, &str)] = modules! {
-    "allocation" "chart" "code" "cycles" "decisions" "details" "dom" "frame" "graph" "layout" "list"
+    "allocation" "chart" "code" "cycles" "decisions" "details" "diagram" "dom" "frame" "graph" "layout" "list"
     "main" "panes" "pipeline" "program" "state" "stages"
 };
 

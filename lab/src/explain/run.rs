@@ -4,15 +4,15 @@
 //! to a stalled cycle, each gets a window around one of its first waits, costliest first.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::ops::Range;
+use std::{fmt, io};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use trilane_runtime::{Error, Executable};
 use trilane_sim::nyuzi::{
-    Cause, Config, Limits, Machine, Mode, Observer, PauseReason, PipelineDiagram, Profile, Site,
-    Stalls, Stop, instruction_text,
+    Cause, Config, Machine, Mode, Observer, PipelineDiagram, Plan, Profile, Site, Stalls, Stop,
+    instruction_text,
 };
 
 /// The most cycles, over all cores, whose pipeline is kept.
@@ -35,7 +35,9 @@ pub struct RunOptions {
     pub machine: Config,
     /// The program's arguments, after its name.
     pub arguments: Vec<String>,
-    /// The run is cut short here; by default at ten million.
+    /// Runs without counting up to the instruction at this address.
+    pub fast_forward: Option<u32>,
+    /// The run is cut short after counting this many; by default ten million.
     pub max_cycles: u64,
     /// The cycles of the pipeline diagram, if not windows around the costliest instructions.
     pub window: Option<Range<u64>>,
@@ -43,8 +45,8 @@ pub struct RunOptions {
 
 impl Default for RunOptions {
     fn default() -> Self {
-        let (machine, arguments, window) = Default::default();
-        RunOptions { machine, arguments, max_cycles: 10_000_000, window }
+        let (machine, arguments, fast_forward, window) = Default::default();
+        RunOptions { machine, arguments, fast_forward, max_cycles: 10_000_000, window }
     }
 }
 
@@ -53,6 +55,7 @@ impl Default for RunOptions {
 pub struct Run {
     cycles: u64,
     instructions: u64,
+    is_cut: bool,
     ending: String,
     output: String,
     /// The name and meaning of each cause; the first is useful work.
@@ -100,38 +103,33 @@ impl Run {
         options: &RunOptions,
     ) -> Result<Run, Error> {
         let image = &executable.image;
-        let start = || {
-            let mut machine = Machine::new(&options.machine, image)?;
-            let name = std::slice::from_ref(&executable.name);
-            machine.devices_mut().set_arguments(&[name, &options.arguments].concat());
-            Ok::<_, Error>(machine)
+        let mut output = Vec::new();
+        let mut machine = start(executable, options, &mut output)?;
+        let first = machine.clock();
+        let until = |cycle: u64| {
+            let mut plan = Plan::default();
+            plan.limits.cycles = Some(cycle.min(first.saturating_add(options.max_cycles)));
+            plan
         };
-        let until = |cycles: u64| {
-            let mut limits = Limits::default();
-            limits.cycles = Some(cycles.min(options.max_cycles));
-            limits
-        };
-        let (mut machine, mut output) = (start()?, Vec::new());
         let mut observers = (Profile::new(image, Mode::Timed), Visits::default());
-        let stop = machine.run_observed(Mode::Timed, &until(u64::MAX), &mut output, &mut observers);
+        let stop = until(u64::MAX).measure(&mut machine, &mut output, &mut observers);
         let (stop, stats, (profile, visits)) =
             (stop.map_err(Error::Output)?, machine.stats(), observers);
-        let (cycles, cores) = (machine.clock(), options.machine.cores as u64);
+        let (cycles, cores) = (first..machine.clock(), options.machine.cores as u64);
         let mut costs: Vec<_> = profile.instructions().collect();
         let is_own = |pc| image.symbol_at(pc).is_some_and(|it| functions.contains(&&*it.name));
         costs.sort_by_cached_key(|&(pc, _, stalls)| (!is_own(pc), u64::MAX - stalls.total(), pc));
         let windows = match options.window.clone() {
-            Some(window) => vec![checked(window, cycles, cores)?],
+            Some(window) => vec![checked(window, &cycles, cores)?],
             None => {
                 let moments = costs.iter().filter_map(|cost| visits.moment(cost.0, cost.2));
-                windows_around(moments, cycles, KEPT_CYCLES / cores)
+                windows_around(moments, &cycles, KEPT_CYCLES / cores)
             }
         };
         let mut diagram = PipelineDiagram::new(windows.clone());
-        let limits = until(windows.last().map_or(0, |last| last.end) + DRAIN_CYCLES);
-        start()?
-            .run_observed(Mode::Timed, &limits, &mut io::sink(), &mut diagram)
-            .map_err(Error::Output)?;
+        let plan = until(windows.last().map_or(0, |last| last.end) + DRAIN_CYCLES);
+        let mut machine = start(executable, options, &mut io::sink())?;
+        plan.measure(&mut machine, &mut io::sink(), &mut diagram).map_err(Error::Output)?;
         let (passages, spells) = diagram.finish();
 
         let words: BTreeMap<_, _> = passages.iter().map(|it| (it.pc, it.word)).collect();
@@ -139,8 +137,9 @@ impl Run {
         let symbols: BTreeMap<_, _> = symbols.map(|symbol| (symbol.address, symbol)).collect();
         output.truncate(KEPT_OUTPUT_BYTES);
         Ok(Run {
-            cycles,
+            cycles: cycles.end - cycles.start,
             instructions: stats.instructions,
+            is_cut: matches!(stop, Stop::Paused(_)),
             ending: ending(stop),
             output: String::from_utf8_lossy(&output).into_owned(),
             causes: Cause::ALL.iter().map(|cause| (cause.name(), cause.meaning())).collect(),
@@ -164,45 +163,65 @@ impl Run {
                 .collect(),
         })
     }
+}
 
-    /// How it ended, to follow "The program".
-    pub fn ending(&self) -> &str {
-        &self.ending
+/// How it ended.
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let advice = if self.is_cut { "; see --max-cycles and --fast-forward" } else { "" };
+        write!(f, "after {} cycles the program {}{advice}", self.cycles, self.ending)
     }
+}
+
+/// A machine that is about to run the first instruction that counts.
+fn start(
+    executable: &Executable,
+    options: &RunOptions,
+    console: &mut dyn io::Write,
+) -> Result<Machine, Error> {
+    let mut machine = Machine::new(&options.machine, &executable.image)?;
+    let name = std::slice::from_ref(&executable.name);
+    machine.devices_mut().set_arguments(&[name, &options.arguments].concat());
+    let mut plan = Plan::default();
+    plan.fast_forward = options.fast_forward;
+    let early =
+        plan.prepare(&mut machine, console).map_err(|cause| Error::Request(cause.to_string()))?;
+    early.map_or(Ok(machine), |stop| Err(Error::Request(format!("the program {}", ending(stop)))))
 }
 
 fn ending(stop: Stop) -> String {
     match stop {
         Stop::Exited(status) => format!("exited with status {status}"),
         Stop::Fault(fault) => format!("stopped at a fault: {fault}"),
-        Stop::Paused(pause) => match pause.reason {
-            PauseReason::CycleLimit(cycles) => format!("was cut short at {cycles} cycles"),
-            _ => format!("stopped: {pause}"),
-        },
+        Stop::Paused(_) => "was cut short".to_owned(),
     }
 }
 
-fn checked(window: Range<u64>, cycles: u64, cores: u64) -> Result<Range<u64>, Error> {
-    let (start, end, most) = (window.start, window.end.min(cycles), MAX_WINDOW / cores);
-    Err(Error::Request(match end.saturating_sub(start) {
-        0 => format!("the window starts at cycle {start}, and the run ends at {cycles}"),
+fn checked(window: Range<u64>, run: &Range<u64>, cores: u64) -> Result<Range<u64>, Error> {
+    let (shared, most) = (window.start.max(run.start)..window.end.min(run.end), MAX_WINDOW / cores);
+    Err(Error::Request(match shared.end.saturating_sub(shared.start) {
+        0 => format!("the window {window:?} is outside the run, which has the cycles {run:?}"),
         length if length > most => {
             format!("the window has {length} cycles, and the limit is {most}")
         }
-        _ => return Ok(start..end),
+        _ => return Ok(shared),
     }))
 }
 
 /// Disjoint windows, in order, that cover as many of the first `moments` as `budget` allows.
-fn windows_around(moments: impl Iterator<Item = u64>, cycles: u64, budget: u64) -> Vec<Range<u64>> {
+fn windows_around(
+    moments: impl Iterator<Item = u64>,
+    run: &Range<u64>,
+    budget: u64,
+) -> Vec<Range<u64>> {
     let (before, after) = MARGINS;
-    let mut windows = Vec::from_iter((cycles <= budget).then_some(0..cycles));
+    let mut windows = Vec::from_iter((run.end - run.start <= budget).then(|| run.clone()));
     for moment in moments {
         let is_shown = |it: &Range<u64>| {
-            it.contains(&moment.saturating_sub(before / 2)) && it.contains(&moment)
+            it.contains(&moment.saturating_sub(before / 2).max(run.start)) && it.contains(&moment)
         };
         if windows.len() as u64 * (before + after) < budget && !windows.iter().any(is_shown) {
-            windows.push(moment.saturating_sub(before)..cycles.min(moment + after));
+            windows.push(moment.saturating_sub(before).max(run.start)..run.end.min(moment + after));
         }
     }
     windows.sort_by_key(|window| window.start);
@@ -222,14 +241,14 @@ mod tests {
     fn windows_merge_and_keep_to_the_budget() {
         let moments = [5000, 5010, 100, 5130, 9000, 7000];
         assert_eq!(
-            windows_around(moments.into_iter(), 9050, 800),
+            windows_around(moments.into_iter(), &(0..9050), 800),
             [20..220, 4920..5250, 8920..9050]
         );
     }
 
     #[test]
     fn a_short_run_is_kept_whole() {
-        let windows = windows_around([3, 200].into_iter(), 300, 640);
+        let windows = windows_around([3, 200].into_iter(), &(0..300), 640);
         assert_eq!((windows.len(), windows[0].clone()), (1, 0..300));
     }
 }

@@ -180,6 +180,7 @@ impl Board<'_> {
             self.latest.insert(range.value, register);
         }
         let decision = Decision::Assign(self.registers[register]);
+        self.observer.considered(ranges);
         self.observer.decided(ranges[0].value, ranges[0].start, decision, format_args!("{reason}"));
     }
 
@@ -218,6 +219,7 @@ impl Board<'_> {
             let Piece { ranges, register: own, .. } = &mut self.pieces[rival];
             *own = None;
             ranges.iter().for_each(|range| _ = self.taken[register].remove(&range.start));
+            self.observer.considered(ranges);
             self.observer.decided(
                 ranges[0].value,
                 ranges[0].start,
@@ -232,6 +234,7 @@ impl Board<'_> {
     /// Leaves `piece` in memory, but for its visits.
     pub fn spill(&mut self, piece: usize, reason: &str) {
         let ranges = &self.pieces[piece].ranges;
+        self.observer.considered(ranges);
         self.observer.decided(
             ranges[0].value,
             ranges[0].start,

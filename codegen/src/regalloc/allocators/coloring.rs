@@ -60,6 +60,7 @@ fn colour_class(board: &mut Board, class: Class) -> Result<(), Error> {
                 nodes.push(node);
                 continue;
             }
+            board.observer.considered(&node.ranges);
             board.observer.decided(
                 node.ranges[0].value,
                 node.ranges[0].start,

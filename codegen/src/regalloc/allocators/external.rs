@@ -84,8 +84,9 @@ impl Allocator for External {
             assignment.keep(LiveRange { start, end, value }, register);
         }
         assignment.check_names(problem)?;
-        for Kept { value, start, register, .. } in answer.ranges {
+        for Kept { value, start, end, register } in answer.ranges {
             let reason = format_args!("the outside allocator chose it");
+            observer.considered(&[LiveRange { start, end, value }]);
             observer.decided(value, start, Decision::Assign(register), reason);
         }
         Ok(assignment)

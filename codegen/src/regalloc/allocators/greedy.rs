@@ -101,6 +101,7 @@ impl Queue {
         if spans.is_empty() {
             board.spill(piece, "it can evict nothing, and cutting it further gains nothing");
         } else {
+            board.observer.considered(&ranges);
             board.observer.decided(
                 ranges[0].value,
                 spans[0].start,

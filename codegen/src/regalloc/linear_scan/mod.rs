@@ -427,13 +427,9 @@ impl<'a> Scan<'a> {
         progress.register = Some(index);
         if progress.homes.last().is_none_or(|&(_, home)| home != Home::Register(register)) {
             progress.homes.push((window.start, Home::Register(register)));
-            self.observer.decided(
-                window.ranges[0].value,
-                window.start,
-                Decision::Assign(register),
-                reason,
-            );
         }
+        let decision = Decision::Assign(register);
+        self.observer.decided(window.ranges[0].value, window.start, decision, reason);
         if window.end != Point::END {
             self.enqueue(web, Some(window.end));
         }
@@ -484,7 +480,7 @@ impl<'a> Scan<'a> {
                 value,
                 departure,
                 Decision::Spill,
-                if departure < point { early } else { reason },
+                if departure.inst() < point.inst() { early } else { reason },
             );
         }
         self.enqueue(web, comeback);

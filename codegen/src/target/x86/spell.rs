@@ -32,7 +32,7 @@ pub(super) fn spell(op: &Op, names: &Spelling<'_>) -> String {
     op.lines.iter().map(|it| line(it, names)).chain(ending).collect::<Vec<_>>().join("; ")
 }
 
-/// A value's name does not tell its width as a register's does, so the mnemonic has the bits.
+/// A value's name does not tell its width as a register's does, so the mnemonic has any unusual one.
 fn line(line: &Line<u8>, names: &Spelling<'_>) -> String {
     let mut mnemonic = line.mnemonic.name().to_ascii_lowercase();
     let mut arguments = Vec::new();
@@ -45,10 +45,9 @@ fn line(line: &Line<u8>, names: &Spelling<'_>) -> String {
             Arg::Memory(place) => arguments.push(memory(place, names)),
         }
     }
-    let width = if line.size == Size::Qword {
-        String::new()
-    } else {
-        format!(".{}", 8 * line.size.bytes())
+    let width = match line.size {
+        Size::Qword | Size::Xmm => String::new(),
+        size => format!(".{}", 8 * size.bytes()),
     };
     format!("{}{mnemonic}{width} {}", if line.lock { "lock " } else { "" }, arguments.join(", "))
 }

@@ -55,7 +55,9 @@ function sets(record, index) {
     html("dd", { "aria-label": name }, content.length > 0 ? content : "none"),
   ]);
   const heading = `${classes[own].name} registers at instruction ${Math.floor(point / 3)}, before this step`;
-  return [div("summary", heading), html("dl", {}, entries)];
+  const weighs = /weighs? .*\d\.\d/.test(record.allocation.steps[index].sentence);
+  const hint = "A weight is what going without a register would cost, over the distance to the next use.";
+  return [weighs && html("p", { class: "summary" }, hint), div("summary", heading), html("dl", {}, entries)];
 }
 
 /** What the chart's shapes mean. */
@@ -141,6 +143,7 @@ export function allocationView(record) {
     chart.homes = step ? homesAfter(record.allocation, at + 1) : finalHomes;
     chart.focus = step && { point: step.point, value: values[step.value ?? -1] };
     code.reveal(step ? chart.rows[Math.floor(step.point / 3)] : -1);
+    chart.reveal(code.element, chart.focus?.value?.name);
     history.cursor = step ? at : -1;
     history.reveal(history.cursor);
   };
@@ -162,6 +165,7 @@ export function allocationView(record) {
   );
   const update = () => {
     code.update(state.choice?.by === chart ? code : state.choice?.by);
+    chart.reveal(code.element, state.choice?.value);
     history.draw();
   };
   return { element: div("view beside wide", pane("Live intervals", key(), code.element), decisions), update, step };

@@ -3,12 +3,12 @@
 /** @import { FunctionRecord, Life, Line } from "#data" */
 /** @import { Homes, Piece } from "#decisions" */
 import { finalHomes } from "#decisions";
-import { hue, most, refill, svg } from "#dom";
+import { hue, most, refill, sum, svg } from "#dom";
 import { ROW } from "#list";
 import { addTo } from "#program";
 import { chooseValue, state } from "#state";
 
-const [LANE, BAR, CURVE, HEADER] = [34, 26, 84, 76];
+const [LANE, BAR, CURVE, HEADER] = [34, 26, 84, 84];
 /** With more webs than this, those that never overlap share a lane. */
 const OWN_LANES = 24;
 
@@ -33,6 +33,9 @@ function lanesOf(values) {
     if (lane) Object.assign(lane, { values: lane.values.concat(web), end });
     else lanes.push({ values: web, class: web[0].class, end });
   }
+  // Of many lanes, those in which the most happens should be in sight.
+  const busy = (/** @type {(typeof lanes)[0]} */ lane) => sum(lane.values.map((it) => it.uses.length));
+  if (webs.length > OWN_LANES) lanes.sort((a, b) => a.class - b.class || busy(b) - busy(a));
   return lanes.map((lane) => lane.values.sort((a, b) => a.homes[0][0] - b.homes[0][0]));
 }
 
@@ -103,6 +106,18 @@ export class Chart {
     );
   }
 
+  /**
+   * Scrolls sideways, if the lane of a value is out of sight.
+   * @param {HTMLElement} scroller
+   * @param {string | undefined} name
+   */
+  reveal(scroller, name) {
+    const lane = this.lanes.findIndex((values) => values.some((value) => value.name === name));
+    const [x, room] = [this.laneX(lane), scroller.clientWidth - (scroller.scrollWidth - this.width)];
+    const isOut = x < scroller.scrollLeft || x + LANE > scroller.scrollLeft + room;
+    if (lane >= 0 && isOut) scroller.scrollLeft = x - room / 2;
+  }
+
   /** @param {Life} value */
   isChosen(value) {
     return value.name === state.choice?.value || value === this.focus?.value;
@@ -115,9 +130,11 @@ export class Chart {
   laneLabel(values, lane) {
     const chosen = values.find((value) => this.isChosen(value));
     const text = (chosen ?? values[0])?.name ?? "";
+    const others = values.length > 1 ? ` +${values.length - 1}` : "";
     const transform = `translate(${this.laneX(lane) + BAR / 2} ${HEADER - 4}) rotate(-42)`;
-    const short = text.length > 13 ? `${text.slice(0, 6)}…${text.slice(-6)}` : text;
-    return svg("text", { class: chosen ? "name chosen" : "name", transform }, svg("title", {}, text), short);
+    const title = svg("title", {}, values.map((value) => value.name).join(" "));
+    const short = text.length > 11 ? `${text.slice(0, 5)}…${text.slice(-5)}` : text;
+    return svg("text", { class: chosen ? "name chosen" : "name", transform }, title, short + others);
   }
 
   /**

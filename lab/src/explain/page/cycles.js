@@ -1,12 +1,13 @@
 // Where the cycles of a run went: by function, source line and instruction.
 
-/** @import { FunctionRecord } from "#data" */
+/** @import { FunctionRecord, Line } from "#data" */
 /** @import { View } from "#state" */
 import { costBar, legend } from "#code";
 import { counted, div, figure, html, notice, span, sum } from "#dom";
-import { codePane, emptyPane, sourcePane } from "#panes";
+import { chooseLine, codePane, emptyPane, sourcePane } from "#panes";
 import { pipelinePane } from "#pipeline";
-import { functionCosts, hasRun, page, timed } from "#program";
+import { addressOf, costOf, functionCosts, hasRun, linesOf, page, recordOf, timed } from "#program";
+import { state } from "#state";
 
 /** The whole run's output and functions, folded away. */
 function overview() {
@@ -14,7 +15,7 @@ function overview() {
     div("row", span("costs", span("total", figure(total)), costBar(cycles, functionCosts[0].total)), name),
   );
   const output = page.run?.output ? html("pre", {}, page.run.output) : notice("It printed nothing.");
-  return html("details", {}, html("summary", {}, "Functions and output"), div("overview", div("", rows), output));
+  return html("details", {}, html("summary", {}, "Functions and output"), div("overview", output, div("", rows)));
 }
 
 /**
@@ -23,17 +24,16 @@ function overview() {
  */
 export function cyclesView(chosen) {
   const { run } = page;
-  const record = timed?.records.find((it) => it.name === chosen.name);
+  const record = recordOf(timed, chosen.name);
   if (!run || !record) {
     const reason = run ? `${chosen.name} is not compiled for nyuzi.` : `The program did not run: ${page.unrun}.`;
     return { element: div("view", emptyPane("Cycles", reason).element), update() {} };
   }
   const own = functionCosts.find((it) => it.name === record.name);
   const share = own && Math.round((100 * own.total) / sum(functionCosts.map((it) => it.total)));
-  const whole = `On nyuzi the program ${run.ending}, after ${counted(run.cycles, "cycle")} and ${counted(run.instructions, "instruction")}.`;
-  const part = own
-    ? `${record.name} has ${share}% of its threads' cycles:`
-    : `${record.name} never ran by itself; its callers may have taken it in.`;
+  const whole = `After ${counted(run.cycles, "cycle")} on nyuzi, the program ${run.ending}.`;
+  const excuse = run.is_cut ? `Try --fast-forward ${record.name}.` : "Its callers may have inlined it.";
+  const part = own ? `${record.name} has ${share}% of its threads' cycles:` : `${record.name} did not run. ${excuse}`;
   const panes = [sourcePane(record, { costs: hasRun(record) }), codePane(record, "assembly", { costs: true })];
   const pipeline =
     run.passages.length > 0
@@ -45,7 +45,13 @@ export function cyclesView(chosen) {
     { class: "grid", style: "--columns:2" },
     panes.map((pane) => pane.element),
   );
+  let isNew = true;
   const update = () => {
+    const spent = (/** @type {Line} */ line) => costOf([addressOf(record, line)]).total;
+    const line = isNew && !state.choice && own && linesOf(record, "assembly").sort((a, b) => spent(b) - spent(a))[0];
+    isNew = false;
+    // With nothing chosen, it opens on the costliest instruction.
+    if (line) return chooseLine(record, line, undefined, toolbar);
     for (const pane of [...panes, pipeline]) pane.update();
   };
   return { element: div("view", toolbar, div("stack even", top, pipeline.element)), update, step: pipeline.step };

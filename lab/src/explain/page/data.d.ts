@@ -98,6 +98,7 @@ export interface Step {
   point: number;
   register: number | null;
   sentence: string;
+  ranges: [value: number, start: number, end: number][];
   scan: Scan | null;
 }
 
@@ -118,6 +119,7 @@ export interface Region {
 export interface Run {
   cycles: number;
   instructions: number;
+  is_cut: boolean;
   ending: string;
   output: string;
   causes: [name: string, meaning: string][];

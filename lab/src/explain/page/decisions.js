@@ -1,6 +1,7 @@
 // Replays an allocator's decisions, to find what was settled after any one of them.
 
 /** @import { Allocation, Life, Scan, Tenancy } from "#data" */
+import { addTo } from "#program";
 
 /** @typedef {number | "memory" | "pending"} Home A register, or else none or none yet. */
 /** @typedef {{ start: number, end: number, home: Home }} Piece */
@@ -12,46 +13,57 @@ export function finalHomes(value) {
 }
 
 /**
- * A value's live ranges, without the cuts between its homes.
- * @param {Life} value
+ * `pieces`, as one wherever they touch and have the same home.
+ * @param {Piece[]} pieces
  */
-function ranges(value) {
-  /** @type {[start: number, end: number][]} */
+function joined(pieces) {
+  /** @type {Piece[]} */
   const found = [];
-  for (const [start, end] of value.homes) {
+  for (const piece of pieces) {
     const last = found.at(-1);
-    if (last?.[1] === start) last[1] = end;
-    else found.push([start, end]);
+    if (last?.end === piece.start && last.home === piece.home) last.end = piece.end;
+    else found.push({ ...piece });
   }
   return found;
 }
 
 /**
- * The homes after the first `count` steps. A decision holds for a web from its point to the next cut.
+ * `pieces`, with another home wherever `stroke` covers them.
+ * @param {Piece[]} pieces
+ * @param {Piece} stroke
+ */
+function paint(pieces, stroke) {
+  return pieces.flatMap(({ start, end, home }) => {
+    const [from, to] = [Math.max(start, stroke.start), Math.min(end, stroke.end)];
+    if (from >= to) return [{ start, end, home }];
+    const parts = [
+      { start, end: from, home },
+      { start: from, end: to, home: stroke.home },
+      { start: to, end, home },
+    ];
+    return parts.filter((part) => part.start < part.end);
+  });
+}
+
+/**
+ * The homes after the first `count` steps. Each paints over what earlier ones decided.
  * @param {Allocation} allocation
  * @param {number} count
  * @returns {Homes}
  */
 export function homesAfter({ steps, values, classes }, count) {
-  /** @type {Map<number, Map<number, Home>>} */
-  const webs = new Map();
-  for (const { verb, value, point, register, scan } of steps.slice(0, count)) {
-    if (value === null) continue;
-    const cuts = webs.get(values[value].web) ?? new Map();
-    webs.set(values[value].web, cuts);
-    // A scan may spill a value in hindsight, which undoes what it has decided since.
-    if (verb === "spill" && scan) for (const at of cuts.keys()) if (at > point) cuts.delete(at);
-    cuts.set(point, register ?? (verb === "spill" ? "memory" : "pending"));
+  /** @type {Map<Life | number, Piece[]>} By value, or else by web. */
+  const strokes = new Map();
+  for (const { verb, value, point, register, ranges } of steps.slice(0, count)) {
+    const home = register ?? (verb === "spill" ? "memory" : "pending");
+    for (const [owner, start, end] of ranges) addTo(strokes, values[owner], { start, end, home });
+    if (value !== null && ranges.length === 0) addTo(strokes, values[value].web, { start: point, end: Infinity, home });
   }
   const isSettled = steps[count - 1]?.verb === "scavenge";
   return (value) => {
     if (isSettled || !classes[value.class].registers) return finalHomes(value);
-    const cuts = [...(webs.get(value.web) ?? [])].sort((a, b) => a[0] - b[0]);
-    return ranges(value).flatMap(([start, end]) => {
-      const starts = [start, ...cuts.map(([at]) => at).filter((at) => start < at && at < end)];
-      const home = (/** @type {number} */ point) => cuts.findLast(([at]) => at <= point)?.[1] ?? "pending";
-      return starts.map((at, index) => ({ start: at, end: starts[index + 1] ?? end, home: home(at) }));
-    });
+    const undecided = joined(finalHomes(value).map((piece) => ({ ...piece, home: "pending" })));
+    return joined((strokes.get(value) ?? strokes.get(value.web) ?? []).reduce(paint, undecided));
   };
 }
 
@@ -66,7 +78,13 @@ export function setsBefore(allocation, index) {
   const { scan, point, value, register } = steps[index];
   const offers = (/** @type {Allocation["classes"][0]} */ it) => it.registers?.includes(register ?? -1);
   const own = value === null ? Math.max(0, classes.findIndex(offers)) : values[value].class;
-  if (scan) return { ...scan, class: own };
+  if (scan) {
+    // The steps of one stop of the scan share its sets, which are from before the first.
+    const earlier = steps.slice(steps.findLastIndex((it, at) => at < index && it.verb === "assign") + 1, index);
+    const evicted = earlier.filter((it) => it.verb === "evict").map((it) => values[it.value ?? 0].web);
+    const stays = (/** @type {Tenancy} */ [tenant]) => !evicted.includes(values[tenant].web);
+    return { point: scan.point, active: scan.active.filter(stays), inactive: scan.inactive.filter(stays), class: own };
+  }
   const homes = value === null ? finalHomes : homesAfter(allocation, index);
   /** @type {Map<number, { tenancy: Tenancy, start: number }>} */
   const next = new Map();

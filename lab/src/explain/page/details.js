@@ -9,6 +9,8 @@ import { isMarked, set, state } from "#state";
 
 /** @type {Record<string, string | undefined>} */
 const ROLES = {
+  prologue: "It is part of the prologue, which makes the frame and saves registers.",
+  "room between stores": "It only passes time: a store that came too soon after another would be rolled back.",
   spill: "It stores a value that is about to lose its register.",
   reload: "It fetches a spilled value into a register.",
   move: "It takes a value to the register that is wanted next.",
@@ -61,8 +63,11 @@ function description({ record, places, line, source, value, title }, count) {
   const place = record.places[places[0]];
   const where = place?.line > 0 ? `From ${record.files[place.file]}:${place.line}. ` : "";
   const fate = count > 0 ? `It became ${counted(count, "instruction")}.` : "No instruction comes from it.";
-  const why = line?.role ? ROLES[line.role] : line?.rule ? `The rule “${line.rule}” chose it.` : fate;
-  const folded = line?.rule && places.length > 1 ? ` It stands for ${places.length} places in the IR.` : "";
+  const why = ROLES[line?.role ?? line?.rule ?? ""] ?? (line?.rule ? `The rule “${line.rule}” chose it.` : fate);
+  const folded =
+    line?.rule && !(line.rule in ROLES) && line.rule !== "parameters" && places.length > 1
+      ? ` It covers ${places.length} instructions of the IR.`
+      : "";
   return [
     html("code", {}, line?.text ?? page.sources[file]?.lines[number - 1].trim()),
     div("", source ? "" : where, why, folded),
@@ -92,6 +97,6 @@ export function details() {
     fields && encoding(fields),
     hasRun(record) &&
       lines.length > 0 &&
-      div("cost", div("", span("", spent), follow), costBar(cost.cycles), div("", legend(cost.cycles))),
+      div("cost", div("", span("", spent), follow), costBar(cost.cycles), div("", legend(cost.cycles).slice(0, 3))),
   ];
 }

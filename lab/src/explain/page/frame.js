@@ -35,12 +35,12 @@ function cells(offset, bytes, name) {
  */
 export function frameView(record) {
   const { frame, statistics } = record;
-  const code = codePane(record, "allocated");
+  const panes = [codePane(record, "allocated"), codePane(record, "assembly")];
   const lines = linesOf(record, "allocated").filter((line) => line.region !== undefined);
   const buttons = frame.map(({ tenant, name, offset, bytes, values }, region) => {
     const press = () => {
       const uses = counted(lines.filter((line) => line.region === region).length, "instruction");
-      const title = `${name}: ${PURPOSES[tenant]}${tenant === "saved" ? "" : ` It is addressed by ${uses}.`}`;
+      const title = `The ${name}. ${PURPOSES[tenant]}${tenant === "saved" ? "" : ` It is addressed by ${uses}.`}`;
       choose({ record, places: [], region, title });
     };
     const style = `min-height:${Math.max(24, 6 * Math.log2(bytes ?? 1))}px`;
@@ -68,7 +68,14 @@ export function frameView(record) {
     if (state.choice?.record === record) marked.add(state.choice.region);
     for (const [region, it] of buttons.entries()) it.setAttribute("aria-pressed", String(marked.has(region)));
     picture.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
-    code.update();
+    for (const code of panes) code.update();
   };
-  return { element: div("view beside even", pane("Frame", [span("summary", summary)], content), code.element), update };
+  return {
+    element: div(
+      "view beside even",
+      pane("Frame", [span("summary", summary)], content),
+      panes.map((code) => code.element),
+    ),
+    update,
+  };
 }

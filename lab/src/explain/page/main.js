@@ -9,9 +9,9 @@ import { button, div, html, menu, most, refill, span } from "#dom";
 import { frameView } from "#frame";
 import { graphView } from "#graph";
 import { emptyPane } from "#panes";
-import { functionCosts, page } from "#program";
+import { functionCosts, page, recordOf } from "#program";
 import { stagesView, targetsView } from "#stages";
-import { changes, set, state } from "#state";
+import { changes, set, state, switchTarget } from "#state";
 
 /** @type {[id: string, title: string, make: (record: FunctionRecord) => View][]} */
 const VIEWS = [
@@ -40,7 +40,7 @@ const names = [...new Set(page.targets.flatMap((target) => target.records.map((r
 const tabs = VIEWS.map(([view, title], index) =>
   button([span("summary", `${index + 1} `), title], () => set({ view })),
 );
-const targets = page.targets.map((target) => button(target.name, () => set({ target })));
+const targets = page.targets.map((target) => button(target.name, () => switchTarget(target)));
 const functions = menu("Function", names, 0, (index) => set({ name: names[index], choice: undefined }));
 const main = html("main");
 const footer = html("footer", { "aria-label": "Details", "aria-live": "polite" });
@@ -50,13 +50,14 @@ help.append(button("Close", () => help.close()));
 
 /** The views of the current function and target, which keep their state while others are shown. */
 const views = /** @type {Map<string, View>} */ (new Map());
-let shownFor = "";
+/** @type {object | undefined} */
+let shownFor;
 
 function currentView() {
   const { target, name, view } = state;
-  if (shownFor !== `${target.name} ${name}`) views.clear();
-  shownFor = `${target.name} ${name}`;
-  const record = target.records.find((it) => it.name === name);
+  const record = recordOf(target, name);
+  if (!record || record !== shownFor) views.clear();
+  shownFor = record;
   const make = VIEWS.find(([id]) => id === view)?.[2] ?? stagesView;
   const absent = () => {
     const { element, update } = emptyPane(target.name, target.error ?? `${name} is not compiled for ${target.name}.`);
@@ -109,7 +110,7 @@ function press(event) {
     "]": () => currentView().step?.(1),
     Escape: () => set({ choice: undefined }),
     f: () => functions.focus(),
-    t: () => set({ target: page.targets[(page.targets.indexOf(state.target) + 1) % page.targets.length] }),
+    t: () => switchTarget(page.targets[(page.targets.indexOf(state.target) + 1) % page.targets.length]),
     d: switchTheme,
     "?": () => help.showModal(),
   };

@@ -74,6 +74,10 @@ function costColumns({ count, cycles, total }, scale) {
   return span("costs", span("count", runs), span("total", spent), costBar(cycles, scale));
 }
 
+function costHeader() {
+  return div("row columns", span("gutter"), span("costs", span("count", "executed"), span("total", "cycles")));
+}
+
 /**
  * The cost of each source line. An instruction counts for its own line, not those that it folded in.
  * @param {FunctionRecord} record
@@ -108,6 +112,7 @@ export function sourcePane(record, options = {}) {
   const key = (/** @type {number} */ index) => lineKey(source, index + 1);
   const list = new List({
     label: "Source",
+    header: costs && costHeader(),
     isMarked: (index) => isSourceMarked(record, key(index)),
     render(index) {
       const [text, isOwn] = [page.sources[source].lines[index], own.has(key(index))];
@@ -212,20 +217,25 @@ export function codePane(record, phase, options = {}) {
   let column = 0;
   const list = new List({
     label: title,
+    header: costs ? costHeader() : undefined,
     isMarked: (index) => isMarked(record, rows[index].line),
     choose: (index, value) => chooseLine(record, rows[index].line, value, list),
     render(index) {
       const { line, sign } = rows[index];
       const gutter = { "": line.offset?.toString(16), added: "+", removed: "−" }[sign];
       const text = phase === "assembly" ? line.text : tokens(record, line.text);
+      const note = phase === "allocated" ? undefined : (line.rule ?? line.block);
       const content = [
         span(phase === "assembly" ? "gutter" : "gutter sign", gutter),
         costs && costColumns(lineCost(line), scale),
         html("span", { class: "text", style: `min-width:${column}ch` }, text),
         encodings.input.checked && line.fields && bits(line.fields),
-        line.role ? span("role", line.role) : span("rule", line.rule ?? line.block),
+        line.role ? span("note role", line.role) : note && span("note rule", note),
       ];
-      return { classes: `${sign} ${line.heading ? "heading" : "indented"}`, content };
+      return {
+        classes: `${sign} ${line.heading ? "heading" : "indented"} ${line === state.choice?.line ? "exact" : ""}`,
+        content,
+      };
     },
   });
   const [summary, remarks] = [div("summary"), div("remarks")];
@@ -255,7 +265,7 @@ export function codePane(record, phase, options = {}) {
     reload();
   });
   let [stage, isDiffChosen] = [passes.initial, false];
-  const diff = checkbox("difference", false, () => {
+  const diff = checkbox("diff", false, () => {
     isDiffChosen = true;
     reload();
   });

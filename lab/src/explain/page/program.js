@@ -1,6 +1,6 @@
 // The page's data, and the questions that several views ask of it.
 
-/** @import { FunctionRecord, Line, Listing, Page, Phase, Place } from "#data" */
+/** @import { FunctionRecord, Line, Listing, Page, Phase, Place, Target } from "#data" */
 import { sum } from "#dom";
 
 /** @type {Page} */
@@ -39,6 +39,16 @@ export function addTo(groups, key, value) {
   const group = groups.get(key);
   if (group) group.push(value);
   else groups.set(key, [value]);
+}
+
+/**
+ * A target's record of a function. A kernel's name gains a suffix when it is made to run on a processor.
+ * @param {Target | undefined} target
+ * @param {string} name
+ */
+export function recordOf(target, name) {
+  const isKin = (/** @type {FunctionRecord} */ it) => it.name.startsWith(`${name}.`) || name.startsWith(`${it.name}.`);
+  return target?.records.find((it) => it.name === name) ?? target?.records.find(isKin);
 }
 
 /**

@@ -4,7 +4,7 @@
 /** @import { View } from "#state" */
 import { button, counted, div, html, menu, refill, span } from "#dom";
 import { codePane, emptyPane, PHASES, sourcePane } from "#panes";
-import { linesOf, page } from "#program";
+import { linesOf, page, recordOf } from "#program";
 
 const ORDER = /** @type {Phase[]} */ (Object.keys(PHASES));
 /** The panes that are switched off, and the phase that targets are compared in, for any function. */
@@ -62,10 +62,8 @@ export function targetsView(record) {
   let panes = [];
   const load = () => {
     const phase = ORDER[compared];
-    panes = page.targets.map(({ name, records, error }) => {
-      // A kernel has other names once a processor's threads run it.
-      const stem = (/** @type {FunctionRecord} */ it) => it.name.split(".")[0];
-      const twin = records.find((it) => it.name === record.name) ?? records.find((it) => stem(it) === stem(record));
+    panes = page.targets.map((target) => {
+      const [{ name, error }, twin] = [target, recordOf(target, record.name)];
       if (!twin) return emptyPane(name, error ?? `${record.name} is not compiled for ${name}.`);
       const size = linesOf(twin, phase).filter((line) => !line.heading).length;
       const alias = twin.name === record.name ? "" : `, as ${twin.name}`;

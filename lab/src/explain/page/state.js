@@ -1,7 +1,7 @@
 // What is chosen, and so what is marked in every stage.
 
-/** @import { FunctionRecord, Line, Place } from "#data" */
-import { definitions, keysOf, page, placesByLine, remembered } from "#program";
+/** @import { FunctionRecord, Line, Place, Target } from "#data" */
+import { definitions, keysOf, page, placesByLine, recordOf, remembered } from "#program";
 
 /**
  * @typedef {object} Choice
@@ -73,6 +73,17 @@ function placesIn(choice, record) {
   const wanted = new Set(choice.places.map((id) => position(choice.record, choice.record.places[id])));
   wanted.delete(undefined);
   return [...record.places.keys()].filter((id) => wanted.has(position(record, record.places[id])));
+}
+
+/**
+ * Shows another target, with the same things chosen there.
+ * @param {Target} target
+ */
+export function switchTarget(target) {
+  const [old, record] = [state.choice, recordOf(target, state.name)];
+  const places = old && record ? placesIn(old, record) : [];
+  const isKept = old && record && (places.length > 0 || old.value);
+  set({ target, choice: isKept ? { record, places, source: old.source, value: old.value } : undefined });
 }
 
 const marksOf = remembered((/** @type {Choice} */ choice) =>

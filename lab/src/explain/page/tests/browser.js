@@ -32,22 +32,28 @@ export function make(...words) {
   return pathToFileURL(path).href;
 }
 
-const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, offline: true });
+const context = await browser.newContext({ offline: true });
+context.setDefaultTimeout(20_000);
+const page = await context.newPage();
+/** @type {string[]} */
+let faults = [];
+page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
+page.on("console", (message) => faults.push(message.text()));
+page.on("request", (request) => {
+  if (!request.isNavigationRequest() && !request.url().startsWith("data:")) faults.push(request.url());
+});
 
 /**
- * Opens a page. `faults` gathers its errors, and whatever else it asks for.
+ * Opens a page afresh. `faults` gathers its errors, and whatever else it asks for.
  * @param {string} address
  */
 export async function open(address) {
-  const page = await context.newPage();
-  /** @type {string[]} */
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("request", (request) => {
-    if (!request.isNavigationRequest() && !request.url().startsWith("data:")) faults.push(request.url());
-  });
+  const isSame = page.url().split("#")[0] === address.split("#")[0];
+  faults = [];
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await page.emulateMedia({ colorScheme: "light" });
   await page.goto(address);
+  if (isSame) await page.reload();
   return { page, faults };
 }
 
