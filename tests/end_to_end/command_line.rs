@@ -159,6 +159,9 @@ fn text_from_windows_is_read(folder: &Folder) -> Verdict {
         folder.write(&name, format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")));
         folder.trilane(&format!("run {name} --fast")).prints(&expected);
     }
+    let assembly = String::from_utf8(folder.read("m.s")).unwrap();
+    folder.write("old.s", format!("# a comment\r{}", assembly.replace('\n', "\r")));
+    folder.trilane("run old.s --fast").prints(&expected);
     Ok(())
 }
 

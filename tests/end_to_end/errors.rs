@@ -1,8 +1,10 @@
 //! Bad input gets an error that names it, and leaves no file behind.
 
+use std::process::Command;
+
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, Verdict, project, targets, trials};
+use crate::support::{Folder, Skipped, Verdict, need_x86, project, targets, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -16,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         a_failure_keeps_the_old_output,
         a_runaway_program_stops_at_its_limit,
         a_fault_names_its_function,
+        a_host_without_avx2_is_told_so,
     ]
 }
 
@@ -169,5 +172,20 @@ fn a_fault_names_its_function(folder: &Folder) -> Verdict {
     for target in targets() {
         folder.trilane(&format!("run a.ll --target {target}")).fails(&["careless", "70000000"]);
     }
+    Ok(())
+}
+
+fn a_host_without_avx2_is_told_so(folder: &Folder) -> Verdict {
+    need_x86()?;
+    let qemu = || Command::new("qemu-x86_64");
+    qemu().arg("--version").output().map_err(|_| Skipped("there is no qemu-x86_64".into()))?;
+    let name = folder.copy(&project("examples/mandelbrot.ll"));
+    let on_old_host = |flag| {
+        let trilane = env!("CARGO_BIN_EXE_trilane");
+        folder.run(qemu().args(["-cpu", "Nehalem", trilane, "run", &name, flag]), "")
+    };
+    on_old_host("--target=x86").fails(&["needs a processor with AVX2"]);
+    on_old_host("--fast")
+        .prints(&std::fs::read_to_string(project("examples/mandelbrot.out")).unwrap());
     Ok(())
 }

@@ -46,6 +46,8 @@ pub struct AssembleError {
 /// # Ok::<(), trilane_isa::nyuzi::AssembleError>(())
 /// ```
 pub fn assemble(file_name: &str, text: &str) -> Result<Object, AssembleError> {
+    // With only carriage returns between its lines, a file would be one long comment.
+    let text = &if text.contains('\n') { text.into() } else { text.replace('\r', "\n") };
     run(text).map_err(|fault| fault.locate(file_name, text))
 }
 
