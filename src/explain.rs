@@ -14,6 +14,9 @@ use crate::simulate::capture;
 use crate::simulate::machine::Description;
 use crate::{Registry, options, output};
 
+/// Browsers refuse a string of about twice this.
+const MAX_PAGE_MIB: usize = 256;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The page to write; with --print-after or --dot, a file in place of standard output
@@ -104,10 +107,19 @@ pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, 
     }
     let text = match arguments.dot.is_some() || !arguments.print_after.is_empty() {
         true => arguments.text(compilation.records())?,
-        false => arguments.page(&inputs, compilation, &compile)?.to_html(),
+        false => within_limit(arguments.page(&inputs, compilation, &compile)?.to_html())?,
     };
     destination.map_or_else(|| output::print(text.as_bytes()), |it| it.write(text.as_bytes()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn within_limit(page: String) -> Result<String, Failure> {
+    match page.len().div_ceil(1 << 20) {
+        ..=MAX_PAGE_MIB => Ok(page),
+        size => Err(Failure::Usage(format!(
+            "the page would have {size} MiB, and the limit is {MAX_PAGE_MIB}; use --function or --one-target"
+        ))),
+    }
 }
 
 impl Arguments {

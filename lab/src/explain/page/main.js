@@ -9,7 +9,7 @@ import { button, div, html, menu, most, refill, span } from "#dom";
 import { frameView } from "#frame";
 import { graphView } from "#graph";
 import { emptyPane } from "#panes";
-import { functionCosts, page, recordOf } from "#program";
+import { functionCosts, hasSource, page, recordOf } from "#program";
 import { stagesView, targetsView } from "#stages";
 import { changes, set, state, switchTarget } from "#state";
 
@@ -36,7 +36,9 @@ const KEYS = [
   ["?", "This help"],
 ];
 
-const names = [...new Set(page.targets.flatMap((target) => target.records.map((record) => record.name)))];
+/** Functions from headers, whose source is not on the page, come last. */
+const records = page.targets.flatMap((target) => target.records);
+const names = [...new Set([...records.filter(hasSource), ...records].map((record) => record.name))];
 const tabs = VIEWS.map(([view, title], index) =>
   button([span("summary", `${index + 1} `), title], () => set({ view })),
 );

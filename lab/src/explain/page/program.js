@@ -111,6 +111,11 @@ export const placesByLine = remembered((/** @type {FunctionRecord} */ record) =>
   return groups;
 });
 
+/** @param {FunctionRecord} record */
+export function hasSource(record) {
+  return record.places.some(({ file, line }) => line > 0 && sourceOf.has(record.files[file]));
+}
+
 /** The place that defines each of a function's values. */
 export const definitions = remembered((/** @type {FunctionRecord} */ record) => {
   /** @type {Map<string, number | null | undefined>} */
