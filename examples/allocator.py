@@ -49,7 +49,9 @@ def allocate(registers: list[Json], values: list[Json]) -> list[Json]:
     needs = [(span, value["value"]) for value in values for span in visits(value)]
     for span, number in sorted(needs, key=lambda need: need[0][0] - need[0][1]):
         kept[number] += take(number, [span])
-    for value in sorted(values, key=lambda it: -sum(u["frequency"] for u in it["uses"])):
+    for value in sorted(
+        values, key=lambda it: -sum(u["frequency"] for u in it["uses"])
+    ):
         number = value["value"]
         kept[number] = take(number, value["ranges"]) or kept[number]
     return [span for spans in kept.values() for span in spans]
@@ -57,7 +59,9 @@ def allocate(registers: list[Json], values: list[Json]) -> list[Json]:
 
 def main() -> None:
     classes = json.load(sys.stdin)["classes"]
-    ranges = [span for it in classes for span in allocate(it["registers"], it["values"])]
+    ranges = [
+        span for it in classes for span in allocate(it["registers"], it["values"])
+    ]
     json.dump({"version": 1, "ranges": ranges}, sys.stdout)
 
 

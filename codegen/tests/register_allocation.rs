@@ -388,6 +388,18 @@ fn all_live(count: u32) -> (Machine, Body) {
     (Machine::new(), builder.ret())
 }
 
+#[test]
+fn every_allocator_takes_thousands_of_values_live_at_once() {
+    let mut builder = Builder::new();
+    let values: Vec<_> = (0..5_000).map(|_| builder.compute(SCALAR, &[])).collect();
+    builder.consume(&values);
+    let (case, registry) = (Case::invented(builder.ret()), Registry::default());
+    for name in registry.names() {
+        let code = case.allocate(&*registry.select(name).unwrap()).unwrap();
+        assert!((4_988..=5_000).contains(&count(&code, Role::Reload)), "{name}");
+    }
+}
+
 /// A chain of loops, each of which defines a value that lives to the end.
 fn all_live_across_loops(count: u32) -> (Machine, Body) {
     let (mut builder, mut values) = (Builder::new(), Vec::new());

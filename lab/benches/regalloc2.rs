@@ -18,6 +18,10 @@ use trilane_codegen::case::{Case, Cost};
 use trilane_codegen::machine::{self as ours, Constraint, Kind, Timing};
 use trilane_codegen::regalloc::{Point, Problem, Registry};
 
+/// The command's own.
+#[global_allocator]
+static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const RUNS: usize = 11;
 /// regalloc2 cannot rematerialise, so the second is the like-for-like one.
 const OURS: [&str; 2] = ["linear-scan", "linear-scan:remat=off"];

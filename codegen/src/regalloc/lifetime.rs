@@ -80,13 +80,21 @@ pub struct Lifetime<'a> {
 
 impl<'a> Lifetime<'a> {
     /// The ranges that end after `point`.
+    #[inline]
     pub fn ranges_from(&self, point: Point) -> &'a [LiveRange] {
-        &self.ranges[self.ranges.partition_point(|range| range.end <= point)..]
+        match self.ranges {
+            [first, ..] if first.end > point => self.ranges,
+            ranges => &ranges[ranges.partition_point(|range| range.end <= point)..],
+        }
     }
 
     /// The uses before `point`, and the rest.
+    #[inline]
     pub fn uses_around(&self, point: Point) -> (&'a [Use], &'a [Use]) {
-        self.uses.split_at(self.uses.partition_point(|it| it.point < point))
+        match self.uses {
+            [first, ..] if first.point >= point => (&[], self.uses),
+            uses => uses.split_at(uses.partition_point(|it| it.point < point)),
+        }
     }
 
     /// Whether it is live at `point`.

@@ -71,10 +71,6 @@ impl Graph {
         }
     }
 
-    pub fn edge_count(&self) -> usize {
-        self.edges.len()
-    }
-
     pub fn add_move(&mut self, from: usize, to: usize) {
         [from, to].into_iter().for_each(|node| self.nodes[node].moves.push(self.moves.len()));
         self.ready.push(self.moves.len());

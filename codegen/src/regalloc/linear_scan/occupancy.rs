@@ -117,8 +117,11 @@ impl<'a> Occupancy<'a> {
     pub fn unreserved_until(&mut self, window: Window) -> Point {
         self.forget_reservations(window.start);
         let mut ahead = self.reservations;
+        let end = window.end.min(window.horizon);
         for range in window.iter() {
-            if ahead.first().is_some_and(|it| it.point < range.start) {
+            if ahead.first().is_none_or(|it| it.point >= end) {
+                break;
+            } else if ahead[0].point < range.start {
                 ahead = &ahead[ahead.partition_point(|it| it.point < range.start)..];
             }
             let mut inside = ahead.iter().take_while(|it| it.point < range.end);

@@ -195,7 +195,9 @@ mod tests {
     #[test]
     fn the_description_holds_every_key_and_reads_back() {
         let mut config = Config::default();
-        assert_eq!(toml::from_str(&config.describe()), Ok(config.clone()));
+        let mut table: toml::Table = config.describe().parse().unwrap();
+        assert_eq!(table.remove("format"), Some(Value::Integer(1)));
+        assert_eq!(table.try_into(), Ok(config.clone()));
         assert_eq!(config.values().count(), KEYS.len());
         config.set("l2.replacement=lru").unwrap();
         let mut read = Config::default();

@@ -1,0 +1,146 @@
+//! What happens when no register is free for the rest of a web's life.
+
+use smallvec::SmallVec;
+
+use super::occupancy::Window;
+use super::{RANGES_AHEAD, Scan};
+use crate::regalloc::{Error, Lifetime, Need, Point};
+
+/// The tenants that a register would lose, each with the first point of conflict.
+type Victims = SmallVec<[(usize, Point); 2]>;
+
+/// What a web that finds no free register asks of one that is taken.
+#[derive(Clone, Copy)]
+struct Stake<'a> {
+    wanted: Window<'a>,
+    need: Option<Need>,
+    /// How long it could make do with a free register.
+    fallback: Option<Point>,
+}
+
+impl Scan<'_> {
+    /// Decides for a web that no register takes whole and for nothing.
+    pub(super) fn contend(
+        &mut self,
+        web: usize,
+        life: Lifetime,
+        window: Window,
+    ) -> Result<(), Error> {
+        let start = window.start;
+        let need = self.need_at(web, start);
+        // A register is of use only if it lasts through the next use.
+        let next = life.uses_around(start).1.iter().find(|it| it.need != Need::Arrival);
+        let useful = match (need, next) {
+            (Some(Need::EarlyRegister), _) => start.next().next(),
+            (_, Some(next)) => next.point.next(),
+            (_, None) => Point::END,
+        };
+        // Among the registers that cost no save, and among those that do.
+        let mut longest = [None::<(usize, Point)>; 2];
+        let mut consider = |index: usize| {
+            let best = &mut longest[usize::from(self.registers[index].costs_a_save)];
+            if best.is_none_or(|(_, until)| until < self.free_until[index]) {
+                *best = Some((index, self.free_until[index]));
+            }
+        };
+        self.hints.iter().for_each(|&index| consider(index));
+        (0..self.registers.len()).for_each(consider);
+        let [(mut register, mut until), (saved, saved_until)] =
+            longest.map(|it| it.unwrap_or((0, start)));
+        if saved_until > until && saved_until >= useful {
+            let is_call = until > start && self.is_reserved(register, until);
+            if !is_call || until < useful && need.is_some() || self.loss(web, until).repays_a_save()
+            {
+                (register, until) = (saved, saved_until);
+            }
+        }
+        if until == Point::END {
+            let reason = format_args!("only a callee-saved register is free for long enough");
+            self.assign(web, register, window, reason);
+            return Ok(());
+        }
+        let own_weight = match need {
+            _ if until >= useful => self.loss(web, until).weight(),
+            Some(_) => f32::INFINITY,
+            None => self.loss(web, start).weight(),
+        };
+        let wanted = window.until(useful.max(until.next()));
+        let stake = Stake { wanted, need, fallback: (until >= useful).then_some(until) };
+        match self.cheapest_eviction(stake).filter(|it| it.0 < own_weight) {
+            Some((weight, index, victims)) => {
+                let reason = match own_weight {
+                    f32::INFINITY => format_args!(
+                        "a register is needed here, and this one's tenants weigh least: {weight:.3}"
+                    ),
+                    _ => format_args!(
+                        "the register's tenants weigh {weight:.3}, against {own_weight:.3}"
+                    ),
+                };
+                for (victim, _) in victims {
+                    self.evict(victim, start, window.ranges[0].value, reason);
+                }
+                let until = self.registers[index].free_until(window);
+                self.assign_until(web, index, window, until, reason);
+            }
+            None if until >= useful => {
+                let reason = format_args!("it stays free longest, until {until}");
+                self.assign_until(web, register, window, until, reason);
+            }
+            None if need.is_none() => {
+                let reason = format_args!(
+                    "no register is free, and no tenant weighs less than its {own_weight:.3}"
+                );
+                self.spill(web, start, reason);
+            }
+            None => return Err(Error::NoRegister(window.ranges[0].value, start)),
+        }
+        Ok(())
+    }
+
+    /// The register whose tenants weigh least, with that weight and the tenants.
+    fn cheapest_eviction(&mut self, stake: Stake) -> Option<(f32, usize, Victims)> {
+        let wanted = stake.wanted;
+        let mut best: Option<(f32, usize, Victims)> = None;
+        for index in 0..self.registers.len() {
+            if self.registers[index].unreserved_until(wanted) != Point::END {
+                continue;
+            }
+            let mut victims = Victims::new();
+            let mut weight = 0.0;
+            let bound = best.as_ref().map_or(f32::INFINITY, |best| best.0);
+            'ranges: for range in wanted.iter() {
+                for tenancy in self.registers[index].during(range) {
+                    if victims.iter().all(|&(victim, _)| victim != tenancy.web) {
+                        let point = tenancy.start.max(range.start);
+                        victims.push((tenancy.web, point));
+                        weight += self.victim_weight(tenancy.web, point, stake);
+                    }
+                    if weight >= bound || victims.len() > RANGES_AHEAD {
+                        weight = f32::INFINITY;
+                        break 'ranges;
+                    }
+                }
+            }
+            if weight < bound && !victims.is_empty() {
+                best = Some((weight, index, victims));
+            }
+        }
+        best
+    }
+
+    fn victim_weight(&self, victim: usize, point: Point, stake: Stake) -> f32 {
+        if let Some(until) = stake.fallback {
+            // The contest can wait until then, so it is worth no extra reload now.
+            let life = self.lives[victim];
+            let is_busy = life.uses_around(point).1.first().is_some_and(|it| it.point < until);
+            let point = if life.covers(until) { until } else { point };
+            return if is_busy { f32::INFINITY } else { self.loss(victim, point).weight() };
+        }
+        match (self.need_at(victim, stake.wanted.start), stake.need) {
+            (None, _) => self.loss(victim, point).weight(),
+            // Clobbers can leave an early definition fewer registers to choose from than a use.
+            (Some(Need::Register), Some(Need::EarlyRegister)) => f32::MAX / 4.0,
+            _ => f32::INFINITY,
+        }
+    }
+}
