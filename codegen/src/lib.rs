@@ -23,6 +23,7 @@ pub mod record;
 pub mod regalloc;
 
 mod analysis;
+mod body_copy;
 mod compile;
 mod emit;
 mod legalize;

@@ -16,6 +16,7 @@
 mod assembly;
 mod cfg;
 mod constant;
+mod emit;
 mod error;
 #[doc(hidden)]
 pub mod eval;
@@ -36,6 +37,8 @@ mod verify;
 pub use assembly::InlineAssembly;
 pub use cfg::{ControlFlow, Dominators};
 pub use constant::Constant;
+#[doc(hidden)]
+pub use emit::Emit;
 pub use error::Error;
 pub use function::{Block, Function, Node, Value};
 pub use link::link;

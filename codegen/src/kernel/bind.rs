@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_ir::{
-    Axis, Constant, Definition, Function, Global, GridQuery, IntPredicate, Linkage, Module, Node,
-    Op, Origin, Parameter, Signature, Symbol, Type, Value,
+    Axis, Constant, Definition, Emit, Function, Global, GridQuery, IntPredicate, Linkage, Module,
+    Node, Op, Origin, Parameter, Signature, Symbol, Type, Value,
 };
 
 use super::SHARED_SPACE;

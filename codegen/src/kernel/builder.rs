@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 use trilane_ir::{
-    Access, AggregateLayout, BinaryOp, Block, CastOp, Constant, Function, IntPredicate, Module,
-    Node, Op, Origin, Type, Value,
+    Access, AggregateLayout, Block, CastOp, Constant, Emit, Function, Module, Node, Op, Origin,
+    Type, Value,
 };
 
 use crate::opt;
@@ -137,22 +137,8 @@ impl<'m> Builder<'m> {
         self.replacements.insert(old, new);
     }
 
-    pub fn ty(&self, value: Value) -> Type {
-        self.function[value].ty
-    }
-
-    pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.function.append(self.block, Node::new(op, ty, args, self.origin))
-    }
-
     pub fn effect(&mut self, op: Op, args: &[Value]) {
         self.emit(op, Type::Void, args);
-    }
-
-    /// An integer, or a vector with it in every lane.
-    pub fn int(&mut self, ty: Type, value: i64) -> Value {
-        let bits = ty.lane().map_or(64, |lane| lane.bits(self.module.pointer_bits));
-        self.function.constant(ty, Constant::int(bits, value))
     }
 
     /// The vector `0, step, 2 * step, ...`.
@@ -161,40 +147,9 @@ impl<'m> Builder<'m> {
         self.function.constant(ty, Constant::vector((0..ty.lanes()).map(lane).collect()))
     }
 
-    pub fn undef(&mut self, ty: Type) -> Value {
-        self.function.constant(ty, Constant::Undef)
-    }
-
     /// The integer type that is as wide as a pointer.
     pub fn index_type(&self) -> Type {
         Type::int(self.module.pointer_bits)
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.emit(Op::Binary(op), self.ty(left), &[left, right])
-    }
-
-    pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.int(self.ty(left), right);
-        self.binary(op, left, right)
-    }
-
-    pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        self.emit(Op::IntCompare(predicate), self.ty(left).with_int(1), &[left, right])
-    }
-
-    pub fn compare_with(&mut self, predicate: IntPredicate, left: Value, right: i64) -> Value {
-        let right = self.int(self.ty(left), right);
-        self.compare(predicate, left, right)
-    }
-
-    pub fn select(&mut self, condition: Value, chosen: Value, other: Value) -> Value {
-        self.emit(Op::Select, self.ty(chosen), &[condition, chosen, other])
-    }
-
-    /// A cast, unless the value has that type already.
-    pub fn cast(&mut self, cast: CastOp, value: Value, ty: Type) -> Value {
-        if self.ty(value) == ty { value } else { self.emit(Op::Cast(cast), ty, &[value]) }
     }
 
     /// Truncates integers, or widens them with `extension`.
@@ -315,5 +270,23 @@ impl<'m> Builder<'m> {
         let [rest] = self.new_blocks();
         self.branch(condition, rest, target);
         self.block = rest;
+    }
+}
+
+impl Emit for Builder<'_> {
+    fn function(&self) -> &Function {
+        &self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        &mut self.function
+    }
+
+    fn pointer_bits(&self) -> u32 {
+        self.module.pointer_bits
+    }
+
+    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.function.append(self.block, Node::new(op, ty, args, self.origin))
     }
 }

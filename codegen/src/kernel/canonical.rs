@@ -5,8 +5,8 @@
 //! explicit `sext` or `zext`, since that is where consecutive lanes may stop being consecutive.
 
 use trilane_ir::{
-    BinaryOp, CastOp, ControlFlow, Dominators, Function, IntPredicate, Module, Node, Op, Type,
-    Value,
+    BinaryOp, CastOp, ControlFlow, Dominators, Emit, Function, IntPredicate, Module, Node, Op,
+    Type, Value,
 };
 
 use super::builder::Builder;

@@ -4,7 +4,7 @@
 //! An operation extracts the elements of its operands and inserts those of its result, and the
 //! optimiser then cancels the two. What is not known here keeps its vector.
 
-use trilane_ir::{Access, CastOp, Function, Module, Node, Op, Type, Value};
+use trilane_ir::{Access, CastOp, Emit, Function, Module, Node, Op, Type, Value};
 
 use super::builder::{Builder, extent};
 use crate::opt;

@@ -1,14 +1,14 @@
 //! Inlines a kernel's callees: those that wait for other threads, because a barrier must be in the
 //! kernel itself, and small ones, because a call runs one lane at a time.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use trilane_ir::{Block, Function, Module, Node, Op, Symbol, Type, Value};
+use trilane_ir::{Block, Function, Module, Node, Op, Parameter, Symbol, Type, Value};
 
 use super::bind::{Bound, agrees};
 use super::builder::Builder;
 use super::find::symbol_of;
 use super::private::is_only_read;
+use crate::body_copy::BodyCopy;
 use crate::refusal::Refusal;
 
 /// A callee of at most this many instructions is worth inlining...
@@ -89,37 +89,21 @@ fn inline(builder: &mut Builder<'_>, call: Value, callee: &Function) -> Vec<Valu
     let (mut source, start) = Builder::editing(builder.module, callee.clone());
     source.jump(start);
     let (fixed, callee) = (source.allocas, source.function);
-    let mut values = SecondaryMap::<Value, Option<Value>>::new();
-    for ((&own, parameter), &given) in
-        callee.params.iter().zip(&callee.signature.params).zip(&args[1..])
-    {
-        values[own] =
-            Some(parameter.by_value.map_or(given, |object| builder.copy_object(given, object)));
-    }
-    let blocks: FxHashMap<_, _> =
-        callee.layout.iter().map(|&it| (it, builder.function.add_block())).collect();
+    let pass = |(parameter, &given): (&Parameter, _)| {
+        parameter.by_value.map_or(given, |object| builder.copy_object(given, object))
+    };
+    let arguments: Vec<_> = callee.signature.params.iter().zip(&args[1..]).map(pass).collect();
     let instructions: Vec<_> = fixed.iter().copied().chain(callee.instructions()).collect();
-    for &value in &instructions {
-        values[value] = Some(builder.function.add(callee[value].clone()));
-    }
-    let copy = |value: Value| values[value].expect("every instruction has a copy");
-    for &value in &instructions {
-        for (index, &operand) in callee[value].args.iter().enumerate() {
-            builder.function[copy(value)].args[index] = match callee.as_constant(operand) {
-                Some(constant) => builder.function.constant(callee[operand].ty, constant.clone()),
-                None => copy(operand),
-            };
-        }
-        builder.function[copy(value)].op.successors_mut().for_each(|it| *it = blocks[it]);
-    }
-    builder.allocas.extend(fixed.into_iter().map(copy));
-    builder.jump(blocks[&callee.entry()]);
+    let BodyCopy { values, blocks } =
+        BodyCopy::new(&mut builder.function, &callee, &instructions, &arguments);
+    builder.allocas.extend(fixed.iter().map(|&it| values[it]));
+    builder.jump(blocks[callee.entry()]);
     let ([after], result) =
         (builder.new_blocks(), (ty != Type::Void).then(|| builder.variable(ty)));
     let mut calls = Vec::new();
     for &block in &callee.layout {
-        builder.block = blocks[&block];
-        for value in callee.blocks[block].iter().map(|&it| copy(it)) {
+        builder.block = blocks[block];
+        for value in callee.blocks[block].iter().map(|&it| values[it]) {
             match builder.function[value].op {
                 Op::Return => {
                     result

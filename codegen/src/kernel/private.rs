@@ -4,7 +4,7 @@
 //! address goes nowhere is interleaved there, so that one element of all threads is one vector.
 
 use rustc_hash::FxHashMap;
-use trilane_ir::{CastOp, ControlFlow, Function, Module, Op, Origin, Value};
+use trilane_ir::{CastOp, ControlFlow, Emit, Function, Module, Op, Origin, Value};
 
 use super::SHARED_SPACE;
 use super::bind::{LANE, SHARED, STATE};

@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use trilane_ir::{
-    Access, AtomicOp, Axis, BinaryOp, Block, Constant, ControlFlow, Dominators, Function,
+    Access, AtomicOp, Axis, BinaryOp, Block, Constant, ControlFlow, Dominators, Emit, Function,
     GridQuery, IntPredicate, Module, Node, Op, Signature, SwitchCases, Type, Value,
 };
 

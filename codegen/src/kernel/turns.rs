@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use trilane_ir::{
-    BinaryOp, CastOp, Constant, Definition, Function, Global, GridQuery, IntPredicate, Linkage,
-    Module, Node, Op, Origin, Signature, Symbol, Type, Value, WarpOp,
+    BinaryOp, CastOp, Constant, Definition, Emit, Function, Global, GridQuery, IntPredicate,
+    Linkage, Module, Node, Op, Origin, Signature, Symbol, Type, Value, WarpOp,
 };
 
 use super::WARP_SIZE;

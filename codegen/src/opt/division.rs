@@ -6,7 +6,7 @@
 
 use trilane_ir::BinaryOp::{self, *};
 use trilane_ir::eval::{low_bits, sign_extend};
-use trilane_ir::{CastOp, Constant, Flags, IntPredicate, Node, Op, Value};
+use trilane_ir::{CastOp, Constant, Emit, Flags, IntPredicate, Node, Op, Value};
 
 use super::rewrite::Rewriter;
 use super::simplify;

@@ -2,7 +2,7 @@
 //! choose the results.
 
 use smallvec::SmallVec;
-use trilane_ir::{Block, ControlFlow, Function, Node, Op, Value};
+use trilane_ir::{Block, ControlFlow, Emit, Function, Node, Op, Value};
 
 use super::Context;
 use super::cost::{is_harmless, weight};
@@ -86,7 +86,7 @@ fn convert(
         let chosen = if first == second {
             first
         } else {
-            code.add(Op::Select, ty, &[condition, first, second])
+            code.emit(Op::Select, ty, &[condition, first, second])
         };
         let Node { op: Op::Phi(sources), args, .. } = &mut code.function[phi] else { continue };
         let index = sources

@@ -14,6 +14,7 @@ use super::copies::all_phis;
 use super::cost::weight;
 use super::replace::Replacements;
 use crate::analysis::Graph;
+use crate::body_copy::BodyCopy;
 use crate::returns_twice::returns_twice;
 
 /// How deeply calls within inlined code are inlined in turn.
@@ -154,35 +155,22 @@ impl Splicer<'_> {
     /// Ends `block` with the body of `callee`, and gives the block in which the caller goes on.
     fn splice(&mut self, block: Block, call: Value, callee: &Function) -> Block {
         let Node { ty, args, origin, .. } = self.function[call].clone();
-        let mut values = SecondaryMap::<Value, Value>::with_default(call);
-        for ((&own, parameter), &given) in
-            callee.params.iter().zip(&callee.signature.params).zip(&args[1..])
-        {
-            values[own] = parameter
-                .by_value
-                .map_or(given, |object| self.copy_object(block, call, given, object));
-        }
-        let function = &mut *self.function;
-        let mut blocks = SecondaryMap::<Block, Block>::with_default(block);
-        callee.layout.iter().for_each(|&own| blocks[own] = function.add_block());
-        callee.instructions().for_each(|own| values[own] = function.add(callee[own].clone()));
+        let pass = |(parameter, &given): (&Parameter, _)| {
+            parameter.by_value.map_or(given, |object| self.copy_object(block, call, given, object))
+        };
+        let arguments: Vec<_> = callee.signature.params.iter().zip(&args[1..]).map(pass).collect();
+        let (function, instructions) = (&mut *self.function, Vec::from_iter(callee.instructions()));
+        let BodyCopy { values, blocks } =
+            BodyCopy::new(function, callee, &instructions, &arguments);
         function
             .append(block, Node::new(Op::Jump(blocks[callee.entry()]), Type::Void, &[], origin));
         let (after, mut exits, mut results) = (function.add_block(), Vec::new(), Vec::new());
         for (own_block, own) in
             callee.layout.iter().flat_map(|&it| callee.blocks[it].iter().map(move |&own| (it, own)))
         {
-            let translate = |&arg: &Value| match callee.as_constant(arg) {
-                Some(constant) => function.constant(callee[arg].ty, constant.clone()),
-                None => values[arg],
-            };
-            let args = callee[own].args.iter().map(translate).collect();
             let node = &mut function[values[own]];
-            node.args = args;
             node.flags.remove(Flags::TAIL);
-            node.op.successors_mut().for_each(|target| *target = blocks[*target]);
-            match &mut node.op {
-                Op::Phi(sources) => sources.iter_mut().for_each(|source| *source = blocks[*source]),
+            match node.op {
                 Op::Return => {
                     exits.push(blocks[own_block]);
                     results.extend(node.args.drain(..));

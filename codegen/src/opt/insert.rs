@@ -1,8 +1,6 @@
 //! Adds instructions at the end of a block, just before its terminator.
 
-use trilane_ir::{
-    BinaryOp, Block, CastOp, Constant, Function, IntPredicate, Node, Op, Origin, Type, Value,
-};
+use trilane_ir::{BinaryOp, Block, CastOp, Emit, Function, Node, Op, Origin, Type, Value};
 
 use crate::analysis::Test;
 
@@ -14,36 +12,6 @@ pub(super) struct Inserter<'a> {
 }
 
 impl Inserter<'_> {
-    pub fn add(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let is_phi = matches!(op, Op::Phi(_));
-        let value = self.function.add(Node::new(op, ty, args, self.origin));
-        let list = &mut self.function.blocks[self.block];
-        list.insert(if is_phi { 0 } else { list.len() - 1 }, value);
-        value
-    }
-
-    pub fn int(&mut self, ty: Type, value: i64) -> Value {
-        self.function.constant(ty, Constant::int(ty.int_bits().unwrap_or(64), value))
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.add(Op::Binary(op), self.function[left].ty, &[left, right])
-    }
-
-    pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.int(self.function[left].ty, right);
-        self.binary(op, left, right)
-    }
-
-    pub fn compare_with(&mut self, predicate: IntPredicate, left: Value, right: i64) -> Value {
-        let right = self.int(self.function[left].ty, right);
-        self.add(Op::IntCompare(predicate), Type::I1, &[left, right])
-    }
-
-    pub fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Value {
-        if self.function[value].ty == ty { value } else { self.add(Op::Cast(op), ty, &[value]) }
-    }
-
     /// The two sides of a loop's first test, as integers, and how far the counter has yet to go.
     pub fn first_test(&mut self, test: &Test, pointer_bits: u32) -> ([Value; 2], Value) {
         let ty = Type::int(test.width(self.function, pointer_bits));
@@ -63,7 +31,7 @@ impl Inserter<'_> {
         advance: impl FnOnce(&mut Self, Value) -> Value,
     ) -> (Value, Value) {
         let entry = std::mem::replace(&mut self.block, header);
-        let phi = self.add(Op::Phi(vec![entry, latch]), self.function[start].ty, &[start; 2]);
+        let phi = self.emit(Op::Phi(vec![entry, latch]), self.function[start].ty, &[start; 2]);
         self.block = latch;
         let next = advance(self, phi);
         self.function[phi].args[1] = next;
@@ -75,5 +43,23 @@ impl Inserter<'_> {
         if let Some(&last) = self.function.blocks[self.block].last() {
             (self.function[last].op, self.function[last].args) = (op, args.into());
         }
+    }
+}
+
+impl Emit for Inserter<'_> {
+    fn function(&self) -> &Function {
+        self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        self.function
+    }
+
+    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let is_phi = matches!(op, Op::Phi(_));
+        let value = self.function.add(Node::new(op, ty, args, self.origin));
+        let list = &mut self.function.blocks[self.block];
+        list.insert(if is_phi { 0 } else { list.len() - 1 }, value);
+        value
     }
 }

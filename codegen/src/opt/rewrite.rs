@@ -11,8 +11,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use trilane_ir::{
-    Access, BinaryOp, Block, CastOp, Constant, Dominators, Function, IntPredicate, Module, Node,
-    Op, Origin, Type, Value,
+    Access, BinaryOp, Block, Constant, Dominators, Emit, Function, Module, Node, Op, Origin, Type,
+    Value,
 };
 
 use super::Context;
@@ -249,18 +249,9 @@ impl Rewriter<'_> {
         self.memory = self.memory_states;
     }
 
-    /// Builds an instruction before the one being visited.
-    pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.visit(Node::new(op, ty, args, self.origin), None)
-    }
-
     /// What stands for an instruction without a value that is not needed.
     pub fn nothing(&mut self) -> Value {
         self.function.constant(Type::Void, Constant::Undef)
-    }
-
-    pub fn ty(&self, value: Value) -> Type {
-        self.function[value].ty
     }
 
     pub fn width(&self, value: Value) -> Option<u32> {
@@ -275,32 +266,8 @@ impl Rewriter<'_> {
         bits::signs(self.function, value)
     }
 
-    /// An integer constant, or a vector of them, sign-extended or truncated to fit.
-    pub fn int(&mut self, ty: Type, value: i64) -> Value {
-        let bits = ty.lane().map_or(64, |lane| lane.bits(self.pointer_bits));
-        self.function.constant(ty, Constant::int(bits, value))
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.emit(Op::Binary(op), self.ty(left), &[left, right])
-    }
-
-    pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.int(self.ty(left), right);
-        self.binary(op, left, right)
-    }
-
     pub fn not(&mut self, value: Value) -> Value {
         self.binary_with(BinaryOp::Xor, value, -1)
-    }
-
-    pub fn compare_with(&mut self, predicate: IntPredicate, left: Value, right: i64) -> Value {
-        let right = self.int(self.ty(left), right);
-        self.emit(Op::IntCompare(predicate), self.ty(left).with_int(1), &[left, right])
-    }
-
-    pub fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Value {
-        if self.ty(value) == ty { value } else { self.emit(Op::Cast(op), ty, &[value]) }
     }
 
     /// The operands of `value`, if it is this operation.
@@ -324,5 +291,24 @@ impl Rewriter<'_> {
 
     pub fn is_undefined(&self, value: Value) -> bool {
         self.function.as_constant(value) == Some(&Constant::Undef)
+    }
+}
+
+impl Emit for Rewriter<'_> {
+    fn function(&self) -> &Function {
+        self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        self.function
+    }
+
+    fn pointer_bits(&self) -> u32 {
+        self.pointer_bits
+    }
+
+    /// Builds an instruction before the one being visited.
+    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.visit(Node::new(op, ty, args, self.origin), None)
     }
 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use trilane_ir::{BinaryOp, Block, CastOp, Flags, Function, IntPredicate, Op, Type, Value};
+use trilane_ir::{BinaryOp, Block, CastOp, Emit, Flags, Function, IntPredicate, Op, Type, Value};
 
 use super::Context;
 use super::dead_code::remove_dead_code;
@@ -212,9 +212,9 @@ fn step_pointers(
         let known = function.value_count();
         let mut code = Inserter { function, block: preheader, origin };
         let (first, step) = first_and_step(&mut code, nest, header, &terms, anchor, pointer_bits);
-        let start = code.add(Op::Offset { stride: 1 }, ty, &[base, first]);
+        let start = code.emit(Op::Offset { stride: 1 }, ty, &[base, first]);
         let advance =
-            |code: &mut Inserter<'_>, phi| code.add(Op::Offset { stride: 1 }, ty, &[phi, step]);
+            |code: &mut Inserter<'_>, phi| code.emit(Op::Offset { stride: 1 }, ty, &[phi, step]);
         let (pointer, next) = code.recurrence([header, latch], start, advance);
         for (address, offset) in members {
             let offset = code.int(Type::int(pointer_bits), offset);

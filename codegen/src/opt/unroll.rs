@@ -7,7 +7,7 @@
 
 use std::cmp::Reverse;
 
-use trilane_ir::{BinaryOp, Block, Function, IntPredicate, Op};
+use trilane_ir::{BinaryOp, Block, Emit, Function, IntPredicate, Op};
 
 use super::Context;
 use super::copies::{Copies, redirect};
@@ -140,7 +140,7 @@ impl Unroller<'_> {
         let mut is_far = code.compare_with(IntPredicate::Uge, distance, stride);
         if self.test.relation != IntPredicate::Ne {
             let is_before =
-                code.add(Op::IntCompare(self.test.relation), code.function[is_far].ty, &sides);
+                code.emit(Op::IntCompare(self.test.relation), code.function[is_far].ty, &sides);
             is_far = code.binary(BinaryOp::And, is_far, is_before);
         }
         code.end(choice.clone(), &[is_far]);

@@ -3,7 +3,7 @@
 
 use super::types::Shape;
 use super::{Parser, Result};
-use crate::{AggregateLayout, Constant, Flags, Op, Scalar, Type, Value};
+use crate::{AggregateLayout, Constant, Emit, Flags, Op, Scalar, Type, Value};
 
 pub(super) struct Path {
     /// The type of the result.

@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::lexer::Kind;
 use super::names::{Names, local_name, number};
 use super::{Parser, Result};
-use crate::{Block, ControlFlow, Flags, Function, Node, Op, Symbol, Type, Value};
+use crate::{Block, ControlFlow, Emit, Flags, Function, Node, Op, Symbol, Type, Value};
 
 /// About how many tokens clang writes for each node that we make.
 const TOKENS_A_VALUE: usize = 10;

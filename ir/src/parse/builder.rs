@@ -4,9 +4,7 @@ use cranelift_entity::packed_option::ReservedValue;
 use rustc_hash::FxHashMap;
 
 use super::constant::{Expression, Form};
-use crate::{
-    BinaryOp, Block, CastOp, Constant, Flags, Function, IntPredicate, Node, Op, Origin, Type, Value,
-};
+use crate::{Block, Constant, Emit, Flags, Function, Node, Op, Origin, Type, Value};
 
 pub(super) struct Builder {
     pub function: Function,
@@ -39,53 +37,8 @@ impl Builder {
         std::mem::take(&mut self.function)
     }
 
-    pub fn ty(&self, value: Value) -> Type {
-        self.function[value].ty
-    }
-
-    pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let node = Node { flags: self.flags, ..Node::new(op, ty, args, self.origin) };
-        self.function.append(self.block, node)
-    }
-
     pub fn effect(&mut self, op: Op, args: &[Value]) -> Value {
         self.emit(op, Type::Void, args)
-    }
-
-    /// The integer `value` in every lane of `ty`.
-    pub fn int(&mut self, ty: Type, value: i64) -> Value {
-        self.function.constant(ty, Constant::int(ty.int_bits().unwrap_or(64), value))
-    }
-
-    pub fn undef(&mut self, ty: Type) -> Value {
-        self.function.constant(ty, Constant::Undef)
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.emit(Op::Binary(op), self.ty(left), &[left, right])
-    }
-
-    pub fn with_number(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
-        let right = self.int(self.ty(left), right);
-        self.binary(op, left, right)
-    }
-
-    pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        self.emit(Op::IntCompare(predicate), self.ty(left).with_int(1), &[left, right])
-    }
-
-    pub fn compare_with(&mut self, predicate: IntPredicate, left: Value, right: i64) -> Value {
-        let right = self.int(self.ty(left), right);
-        self.compare(predicate, left, right)
-    }
-
-    pub fn select(&mut self, condition: Value, chosen: Value, other: Value) -> Value {
-        self.emit(Op::Select, self.ty(chosen), &[condition, chosen, other])
-    }
-
-    /// Converts `value`, unless it has the type already.
-    pub fn cast(&mut self, cast: CastOp, value: Value, ty: Type) -> Value {
-        if self.ty(value) == ty { value } else { self.emit(Op::Cast(cast), ty, &[value]) }
     }
 
     pub fn shuffle(&mut self, vectors: [Value; 2], lanes: impl Iterator<Item = u32>) -> Value {
@@ -152,5 +105,20 @@ impl Builder {
             self.prologue.push(value);
             value
         })
+    }
+}
+
+impl Emit for Builder {
+    fn function(&self) -> &Function {
+        &self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        &mut self.function
+    }
+
+    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let node = Node { flags: self.flags, ..Node::new(op, ty, args, self.origin) };
+        self.function.append(self.block, node)
     }
 }

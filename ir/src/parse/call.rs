@@ -9,7 +9,7 @@ use super::constant::starts_value;
 use super::lexer::{Kind, unquote};
 use super::{Parser, Result};
 use crate::{
-    Constant, Definition, Extension, InlineAssembly, Op, Parameter, Signature, Type, Value,
+    Constant, Definition, Emit, Extension, InlineAssembly, Op, Parameter, Signature, Type, Value,
 };
 
 /// Instructions that may be written without a result name, and so may follow a call on its line.

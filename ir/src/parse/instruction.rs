@@ -8,7 +8,7 @@ use crate::spelling::{
     ATOMICS, BINARY, CASTS, FLAGS, FLOAT_PREDICATES, INT_PREDICATES, ORDERINGS, Table, find,
 };
 use crate::{
-    Access, CastOp, Constant, Flags, FloatPredicate, IntPredicate, Op, Ordering, Scalar,
+    Access, CastOp, Constant, Emit, Flags, FloatPredicate, IntPredicate, Op, Ordering, Scalar,
     SwitchCases, Type, UnaryOp, Value,
 };
 

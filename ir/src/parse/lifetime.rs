@@ -7,7 +7,8 @@ use super::Parser;
 use super::builder::Builder;
 use super::constant::{Expression, Form};
 use crate::{
-    Constant, Definition, Function, Linkage, Op, PointerField, Signature, Symbol, Type, Variable,
+    Constant, Definition, Emit, Function, Linkage, Op, PointerField, Signature, Symbol, Type,
+    Variable,
 };
 
 impl Parser<'_> {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use trilane_ir::{AtomicOp, BinaryOp, CastOp, IntPredicate, Node, Op, Type, UnaryOp, Value};
+use trilane_ir::{AtomicOp, BinaryOp, CastOp, Emit, IntPredicate, Node, Op, Type, UnaryOp, Value};
 
 use super::super::find::symbol_of;
 use super::{Forms, Shape, Widener};

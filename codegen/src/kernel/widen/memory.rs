@@ -1,7 +1,7 @@
 //! Loads and stores: one vector access where the lanes are consecutive, else a gather or scatter.
 
 use trilane_ir::{
-    Access, BinaryOp, Block, CastOp, Flags, IntPredicate, Node, Op, Ordering, Type, Value,
+    Access, BinaryOp, Block, CastOp, Emit, Flags, IntPredicate, Node, Op, Ordering, Type, Value,
 };
 
 use super::super::bind::{SHARED, STATE};

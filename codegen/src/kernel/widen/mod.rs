@@ -12,7 +12,7 @@ pub(super) use warp::shuffle_sources;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_ir::{BinaryOp, Block, CastOp, Function, IntPredicate, Module, Op, Type, Value};
+use trilane_ir::{BinaryOp, Block, CastOp, Emit, Function, IntPredicate, Module, Op, Type, Value};
 
 use super::bind::LANE;
 use super::builder::{Builder, Variable};

@@ -1,6 +1,6 @@
 //! Shuffles and votes, for a group that is exactly one warp.
 
-use trilane_ir::{BinaryOp, IntPredicate, Op, Type, Value, WarpOp};
+use trilane_ir::{BinaryOp, Emit, IntPredicate, Op, Type, Value, WarpOp};
 
 use super::super::builder::Builder;
 use super::{Shape, Widener};

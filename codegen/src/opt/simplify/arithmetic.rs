@@ -2,7 +2,7 @@
 
 use trilane_ir::BinaryOp::{self, *};
 use trilane_ir::eval::{self, low_bits};
-use trilane_ir::{CastOp, Constant, Op, Scalar, Type, Value};
+use trilane_ir::{CastOp, Constant, Emit, Op, Scalar, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 

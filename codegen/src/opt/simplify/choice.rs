@@ -1,6 +1,6 @@
 //! Selects and branches.
 
-use trilane_ir::{BinaryOp, CastOp, Constant, Node, Op, Type, Value};
+use trilane_ir::{BinaryOp, CastOp, Constant, Emit, Node, Op, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 

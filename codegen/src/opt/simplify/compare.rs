@@ -2,7 +2,7 @@
 
 use trilane_ir::IntPredicate::{self, *};
 use trilane_ir::eval::{low_bits, sign_extend};
-use trilane_ir::{BinaryOp, CastOp, Constant, Node, Op, Type, Value, eval};
+use trilane_ir::{BinaryOp, CastOp, Constant, Emit, Node, Op, Type, Value, eval};
 
 use crate::opt::rewrite::Rewriter;
 

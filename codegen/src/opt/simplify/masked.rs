@@ -2,7 +2,7 @@
 //! the operation, which is then one masked instruction.
 
 use trilane_ir::BinaryOp::*;
-use trilane_ir::{CastOp, Node, Op, Value};
+use trilane_ir::{CastOp, Emit, Node, Op, Value};
 
 use crate::opt::rewrite::Rewriter;
 

@@ -2,7 +2,7 @@
 
 use trilane_ir::eval::sign_extend;
 use trilane_ir::{
-    Access, BinaryOp, CastOp, Constant, Definition, Flags, Linkage, Node, Op, Type, Value,
+    Access, BinaryOp, CastOp, Constant, Definition, Emit, Flags, Linkage, Node, Op, Type, Value,
 };
 
 use crate::opt::rewrite::Rewriter;

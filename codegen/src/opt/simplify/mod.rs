@@ -13,7 +13,7 @@ mod memory;
 mod vector;
 
 use smallvec::SmallVec;
-use trilane_ir::{CastOp, Constant, Node, Op, Value, eval};
+use trilane_ir::{CastOp, Constant, Emit, Node, Op, Value, eval};
 
 use super::rewrite::Rewriter;
 

@@ -1,7 +1,7 @@
 //! Lanes, shuffles, and masks as bits.
 
 use trilane_ir::eval::low_bits;
-use trilane_ir::{BinaryOp, CastOp, Constant, IntPredicate, Node, Op, Type, Value};
+use trilane_ir::{BinaryOp, CastOp, Constant, Emit, IntPredicate, Node, Op, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 

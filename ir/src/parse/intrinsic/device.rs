@@ -3,7 +3,7 @@
 use super::{Call, Parser};
 use crate::spelling::{AXES, GRID_QUERIES, WARP_OPS, find};
 use crate::{
-    Access, Axis, BinaryOp, CastOp, GridQuery, IntPredicate, Op, Type, UnaryOp, Value, WarpOp,
+    Access, Axis, BinaryOp, CastOp, Emit, GridQuery, IntPredicate, Op, Type, UnaryOp, Value, WarpOp,
 };
 
 const WARP_SIZE: i64 = 32;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Call, Parser};
 use crate::{
-    BinaryOp, CastOp, FloatPredicate, IntPredicate, Op, Scalar, Signature, Type, UnaryOp, Value,
+    BinaryOp, CastOp, Emit, FloatPredicate, IntPredicate, Op, Scalar, Signature, Type, UnaryOp,
+    Value,
 };
 
 /// Those whose C function has the same name.
@@ -107,20 +108,20 @@ impl Parser<'_> {
         let exponent_of_half = (1 << (exponent_bits - 1)) - 2;
         let (body, integer) = (&mut self.body, float.with_int(width));
         let bits = body.cast(CastOp::Bitcast, x, integer);
-        let magnitude = body.with_number(And, bits, all_but_sign);
+        let magnitude = body.binary_with(And, bits, all_but_sign);
         // A subnormal moves up until it is the least kind of normal number.
         let zeros = body.emit(Op::Unary(UnaryOp::Ctlz), integer, &[magnitude]);
-        let shift = body.with_number(USubSat, zeros, exponent_bits.into());
+        let shift = body.binary_with(USubSat, zeros, exponent_bits.into());
         let normal = body.binary(Shl, magnitude, shift);
-        let field = body.with_number(LShr, normal, fraction.into());
+        let field = body.binary_with(LShr, normal, fraction.into());
         let biased = body.binary(Sub, field, shift);
-        let exponent = body.with_number(Sub, biased, exponent_of_half);
+        let exponent = body.binary_with(Sub, biased, exponent_of_half);
         let (sign, digits) =
-            (body.binary(Xor, bits, magnitude), body.with_number(And, normal, unit - 1));
+            (body.binary(Xor, bits, magnitude), body.binary_with(And, normal, unit - 1));
         let signed = body.binary(Or, sign, digits);
-        let scaled = body.with_number(Or, signed, exponent_of_half * unit);
+        let scaled = body.binary_with(Or, signed, exponent_of_half * unit);
         // Zero wraps round to join the infinities and NaNs, which all stay as they are.
-        let below = body.with_number(Sub, magnitude, 1);
+        let below = body.binary_with(Sub, magnitude, 1);
         let is_ordinary = body.compare_with(IntPredicate::Ult, below, all_but_sign - unit);
         let zero = body.int(integer, 0);
         let (scaled, exponent) =

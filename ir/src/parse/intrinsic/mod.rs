@@ -13,7 +13,9 @@ mod x86_packed;
 use super::lexer::Kind;
 use super::{Parser, Result};
 use crate::spelling::{BINARY_INTRINSICS, OVERFLOWS, REDUCTIONS, UNARY_INTRINSICS, find};
-use crate::{Access, BinaryOp, CastOp, Flags, IntPredicate, Op, OverflowOp, Scalar, Type, Value};
+use crate::{
+    Access, BinaryOp, CastOp, Emit, Flags, IntPredicate, Op, OverflowOp, Scalar, Type, Value,
+};
 
 /// Prefixes of the intrinsics that only inform an optimiser or a debugger.
 const HINTS: [&str; 13] = [
@@ -138,8 +140,8 @@ impl Parser<'_> {
             ("ushl.sat" | "sshl.sat", &[x, amount]) => {
                 let (mut limit, mut back) = (body.int(ty, -1), BinaryOp::LShr);
                 if name == "sshl.sat" {
-                    let most = body.with_number(BinaryOp::LShr, limit, 1);
-                    let sign = body.with_number(BinaryOp::AShr, x, i64::from(ty.int_bits()?) - 1);
+                    let most = body.binary_with(BinaryOp::LShr, limit, 1);
+                    let sign = body.binary_with(BinaryOp::AShr, x, i64::from(ty.int_bits()?) - 1);
                     (limit, back) = (body.binary(BinaryOp::Xor, most, sign), BinaryOp::AShr);
                 }
                 let shifted = body.binary(BinaryOp::Shl, x, amount);

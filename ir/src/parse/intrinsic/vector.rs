@@ -2,7 +2,7 @@
 
 use super::{Call, Parser};
 use crate::parse::builder::Builder;
-use crate::{Access, BinaryOp, CastOp, Constant, IntPredicate, Op, Type, UnaryOp, Value};
+use crate::{Access, BinaryOp, CastOp, Constant, Emit, IntPredicate, Op, Type, UnaryOp, Value};
 
 impl Parser<'_> {
     pub(super) fn vector_intrinsic(&mut self, call: &Call) -> Option<Value> {

@@ -3,8 +3,8 @@
 use super::Call;
 use crate::parse::builder::Builder;
 use crate::{
-    Access, BinaryOp, CastOp, Constant, FloatPredicate, IntPredicate, Op, Scalar, Type, UnaryOp,
-    Value,
+    Access, BinaryOp, CastOp, Constant, Emit, FloatPredicate, IntPredicate, Op, Scalar, Type,
+    UnaryOp, Value,
 };
 
 /// The outcomes for which each predicate of `vcmpps` holds, as [`FloatPredicate`] bits.
@@ -118,7 +118,7 @@ impl Builder {
                     let low = self.int(Type::I32, 0);
                     amount = self.emit(Op::ExtractLane, Type::I64, &[halves, low]);
                 }
-                let amount = self.with_number(BinaryOp::UMin, amount, lane_bits(ty).into());
+                let amount = self.binary_with(BinaryOp::UMin, amount, lane_bits(ty).into());
                 let amount = self.convert(CastOp::ZExt, amount, ty.element());
                 let amount = self.splat(amount, ty.lanes());
                 self.shift(operation, x, amount)

@@ -3,7 +3,7 @@
 use super::Call;
 use super::x86::{lane_bits, lanes_per_half};
 use crate::parse::builder::Builder;
-use crate::{BinaryOp, CastOp, Op, Type, Value};
+use crate::{BinaryOp, CastOp, Emit, Op, Type, Value};
 
 impl Builder {
     /// `call.name` has neither `x86.` nor the name of the extension.
@@ -35,17 +35,17 @@ impl Builder {
             "pmulh.w" | "pmulhu.w" => {
                 let products =
                     widen([if name == "pmulh.w" { SExt } else { ZExt }; 2], BinaryOp::Mul);
-                self.with_number(BinaryOp::LShr, products, 16)
+                self.binary_with(BinaryOp::LShr, products, 16)
             }
             "pmul.hr.sw" => {
                 let products = widen([SExt, SExt], BinaryOp::Mul);
-                let rounded = self.with_number(BinaryOp::Add, products, 1 << 14);
-                self.with_number(BinaryOp::LShr, rounded, 15)
+                let rounded = self.binary_with(BinaryOp::Add, products, 1 << 14);
+                self.binary_with(BinaryOp::LShr, rounded, 15)
             }
             "pavg.b" | "pavg.w" => {
                 let sums = widen([ZExt, ZExt], BinaryOp::Add);
-                let rounded = self.with_number(BinaryOp::Add, sums, 1);
-                self.with_number(BinaryOp::LShr, rounded, 1)
+                let rounded = self.binary_with(BinaryOp::Add, sums, 1);
+                self.binary_with(BinaryOp::LShr, rounded, 1)
             }
             "psad.bw" => {
                 let [most, least] =
@@ -85,8 +85,8 @@ impl Builder {
     }
 
     fn clamp(&mut self, x: Value, least: i64, most: i64) -> Value {
-        let raised = self.with_number(BinaryOp::SMax, x, least);
-        self.with_number(BinaryOp::SMin, raised, most)
+        let raised = self.binary_with(BinaryOp::SMax, x, least);
+        self.binary_with(BinaryOp::SMin, raised, most)
     }
 
     /// Each index chooses a lane from its own 128 bits of `table`.
@@ -94,7 +94,7 @@ impl Builder {
         let ty = self.ty(table);
         let half = lanes_per_half(ty)?;
         let indices = self.convert(CastOp::ZExt, indices, ty.with_int(32));
-        let within = self.with_number(BinaryOp::And, indices, (half - 1).into());
+        let within = self.binary_with(BinaryOp::And, indices, (half - 1).into());
         let starts = self.lane_numbers(ty.with_int(32), |lane| lane / half * half)?;
         let indices = self.binary(BinaryOp::Or, within, starts);
         Some(self.emit(Op::Permute, ty, &[table, indices]))
