@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Constant, Flags, Op, Origin, Signature, Type};
+use crate::{Constant, Flags, Op, Origin, Signature, Type, short_list};
 
 /// A constant, a parameter or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,7 +41,7 @@ impl Clone for Node {
     /// A derived clone would copy the operands one at a time.
     #[inline]
     fn clone(&self) -> Node {
-        Node { op: self.op.clone(), args: SmallVec::from_slice(&self.args), ..*self }
+        Node { op: self.op.clone(), args: short_list(&self.args), ..*self }
     }
 }
 
@@ -49,7 +49,7 @@ impl Node {
     /// A node with no flags.
     #[inline]
     pub fn new(op: Op, ty: Type, args: &[Value], origin: Origin) -> Node {
-        Node { op, ty, args: SmallVec::from_slice(args), flags: Flags::empty(), origin }
+        Node { op, ty, args: short_list(args), flags: Flags::empty(), origin }
     }
 }
 

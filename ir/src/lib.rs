@@ -30,6 +30,7 @@ mod op;
 mod parse;
 mod print;
 mod reach;
+mod short;
 mod spelling;
 mod types;
 mod verify;
@@ -53,5 +54,7 @@ pub use op::{
 };
 pub use parse::{Header, header, parse};
 pub use print::Dump;
+#[doc(hidden)]
+pub use short::short_list;
 pub use types::{Aggregate, AggregateLayout, Aggregates, Scalar, Type};
 pub use verify::{verify, verify_function};

@@ -7,7 +7,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use trilane_ir::{Block, ControlFlow, Dominators, Function};
+use trilane_ir::{Block, ControlFlow, Dominators, Function, Op};
 
 use super::Loops;
 
@@ -58,9 +58,12 @@ impl Graph {
         self.flow.order()[0] == function.entry()
             && self.flow.order().iter().zip(&self.ends).all(|(&block, &end)| {
                 let range = std::mem::replace(&mut start, end as usize)..end as usize;
-                let mut known = self.targets[range].iter();
-                function.successors(block).all(|target| known.next() == Some(&target))
-                    && known.next().is_none()
+                let last = function.blocks[block].last().map(|&last| &function[last].op);
+                match (last, &self.targets[range]) {
+                    (Some(Op::Jump(target)), known) => known == [*target],
+                    (Some(Op::Branch(targets)), known) => known == targets,
+                    (_, known) => function.successors(block).eq(known.iter().copied()),
+                }
             })
     }
 }
@@ -68,7 +71,7 @@ impl Graph {
 #[cfg(test)]
 mod tests {
     use rand::{Rng, SeedableRng, rngs::SmallRng};
-    use trilane_ir::{Node, Op, Origin, Type};
+    use trilane_ir::{Node, Origin, Type};
 
     use super::*;
 

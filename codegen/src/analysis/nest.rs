@@ -1,5 +1,6 @@
 //! A function's loops, with the views of them that the loop passes share.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
@@ -19,6 +20,8 @@ pub(crate) struct Nest {
     pub uses: SecondaryMap<Value, u32>,
     /// The headers of the loops worth working on, each before those inside it.
     pub headers: Vec<Block>,
+    /// Scratch for measuring pressure: each value's index in the last loop that had it.
+    pub(super) indices: RefCell<SecondaryMap<Value, u32>>,
 }
 
 impl Nest {
@@ -40,7 +43,7 @@ impl Nest {
             }
         }
         headers.reverse();
-        Nest { graph, homes, uses, headers }
+        Nest { graph, homes, uses, headers, indices: RefCell::default() }
     }
 
     /// The instructions of a loop, each after those that dominate it.

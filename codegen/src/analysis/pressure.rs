@@ -127,7 +127,7 @@ pub(crate) struct LoopPressure {
 
 /// The life of one of the loop's own values, in instructions from its start.
 struct Life {
-    start: usize,
+    value: Value,
     end: usize,
     uses: u32,
 }
@@ -140,14 +140,16 @@ impl LoopPressure {
         registers: &Registers,
     ) -> LoopPressure {
         let blocks = nest.graph.loops().blocks(header);
-        let (mut lives, mut ends, mut length) = (FxHashMap::default(), Vec::new(), 0);
-        lives.reserve(blocks.iter().map(|&block| function.blocks[block].len()).sum());
+        let length = blocks.iter().map(|&block| function.blocks[block].len()).sum();
+        let (mut lives, mut ends) = (Vec::with_capacity(length), Vec::with_capacity(blocks.len()));
+        let mut indices = nest.indices.borrow_mut();
+        indices.resize(function.value_count());
         for &block in blocks {
             for &value in &function.blocks[block] {
-                length += 1;
-                lives.insert(value, Life { start: length, end: length, uses: 0 });
+                indices[value] = lives.len() as u32;
+                lives.push(Life { value, end: lives.len() + 1, uses: 0 });
             }
-            ends.push(length);
+            ends.push(lives.len());
         }
         let first = nest.graph.loops().position(header);
         let end_of = |block| ends[(nest.graph.loops().position(block) - first) as usize];
@@ -166,7 +168,8 @@ impl LoopPressure {
                         Op::Phi(sources) => (sources[index], end_of(sources[index])),
                         _ => (block, position),
                     };
-                    let Some(life) = lives.get_mut(&arg) else {
+                    let life = lives.get_mut(indices[arg] as usize);
+                    let Some(life) = life.filter(|life| life.value == arg) else {
                         *inputs.entry(arg).or_default() += 1;
                         continue;
                     };
@@ -186,10 +189,14 @@ impl LoopPressure {
             }
         }
         let mut changes = vec![Pressure::default(); length + 1];
-        for (&value, life) in &lives {
+        // A value that is being moved may be listed twice.
+        for (start, life) in
+            (1..).zip(&lives).filter(|(at, it)| indices[it.value] as usize + 1 == *at)
+        {
+            let value = life.value;
             let size = registers.for_value(function, value);
             let end = if life.uses < nest.uses[value] { length } else { life.end };
-            changes[life.start] = changes[life.start] + size;
+            changes[start] = changes[start] + size;
             changes[end] = changes[end] - size;
         }
         let (mut alive, mut peak) = (Pressure::default(), Pressure::default());

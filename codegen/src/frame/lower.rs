@@ -1,7 +1,6 @@
 //! Turns an allocation's instructions and moves into steps that a target can encode.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use smallvec::SmallVec;
 use trilane_ir::Origin;
 
 use super::Error;
@@ -119,7 +118,7 @@ impl Lowering<'_> {
         let instruction = &self.plan.body.instructions[inst];
         let target = |address| Action::Instruction {
             inst,
-            registers: SmallVec::from_slice(registers),
+            registers: trilane_ir::short_list(registers),
             address,
         };
         let Some(operand) = &instruction.frame else {

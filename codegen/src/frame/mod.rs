@@ -102,6 +102,9 @@ pub(crate) fn finish_timed(
     let problem = Problem::with_settings(body, &plan.file, settings);
     observer.analyzed(&problem);
     let assignment = options.allocator.allocate(&problem, observer)?;
+    if settings.verify || cfg!(debug_assertions) {
+        assignment.check_names(&problem)?;
+    }
     let pointers = [rules.stack_pointer, rules.frame_pointer, rules.base_pointer];
     let allocation = regalloc::resolve(&problem, assignment, &pointers, observer)?;
     let time = start.elapsed();

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use trilane_ir::{Constant, Extension, Flags, Node, Op, Parameter, Scalar, Signature, Type, Value};
 
 use super::layout::{Layout, Values, as_words, lane_bits};
@@ -20,7 +21,7 @@ pub(super) struct Interface {
 }
 
 /// Legal arguments, each with its parameter.
-pub(super) type Arguments = Vec<(Parameter, Value)>;
+pub(super) type Arguments = SmallVec<[(Parameter, Value); 4]>;
 
 impl Rewriter<'_> {
     /// The type that stands in for `ty` in a System V call, where narrow lanes are packed and
@@ -170,15 +171,18 @@ impl Rewriter<'_> {
         let all: Arguments = signature.params.iter().copied().zip(values.iter().copied()).collect();
         let (named, unnamed) =
             all.split_at(signature.variadic.map_or(all.len(), |count| count as usize));
-        let mut arguments: Arguments =
-            named.iter().flat_map(|&(it, value)| self.pass_argument(it, value)).collect();
+        let mut arguments = Arguments::new();
+        for &(parameter, value) in named {
+            arguments.extend(self.pass_argument(parameter, value));
+        }
         let variadic = signature.variadic.and_then(|_| self.pass_unnamed(unnamed, &mut arguments));
         let results: Vec<_> =
             signature.results.iter().flat_map(|&it| self.split_parameter(it)).collect();
 
-        let (params, passed): (_, Vec<_>) = arguments.into_iter().unzip();
+        let params = arguments.iter().map(|it| it.0).collect();
         let legal = Arc::new(Signature { params, results, variadic });
-        let args = [&[self.address(callee)], &passed[..]].concat();
+        let mut args = SmallVec::<[Value; 8]>::from_elem(self.address(callee), 1);
+        args.extend(arguments.iter().map(|it| it.1));
         let call =
             self.push(Node { flags, ..self.node(Op::Call(legal.clone()), legal.result(), &args) });
         let piece = |(index, result): (u32, &Parameter)| match index {

@@ -14,7 +14,7 @@ use std::ops::{Range, RangeInclusive};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use trilane_ir::Origin;
+use trilane_ir::{Origin, short_list};
 
 use super::{Class, PReg, RegisterSet};
 use crate::stored::{self, Name};
@@ -203,7 +203,7 @@ impl Instruction {
         origin: Origin,
         rule: &'static str,
     ) -> Instruction {
-        let operands = SmallVec::from_slice(operands);
+        let operands = short_list(operands);
         let (clobbers, frame) = (None, None);
         Instruction { kind, operands, clobbers, frame, rematerializable: false, origin, rule }
     }

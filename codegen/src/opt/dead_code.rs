@@ -7,20 +7,36 @@ use crate::analysis::Graph;
 use cranelift_entity::EntityRef;
 use trilane_ir::{Block, Function, Op, Value};
 
+const LIVE: u8 = 1;
+/// The sweep has been at this instruction.
+const PASSED: u8 = 2;
+
 /// Removes unreachable blocks, phi operands whose edge is gone, and unused instructions.
 pub fn remove_dead_code(function: &mut Function) {
     remove_unreachable_blocks(function);
-    let (mut live, mut pending) = (vec![false; function.value_count()], Vec::new());
-    for &block in &function.layout {
-        pending.extend(function.blocks[block].iter().filter(|&&it| function[it].op.has_effect()));
-        while let Some(value) = pending.pop() {
-            if !std::mem::replace(&mut live[Value::index(value)], true) {
-                pending.extend_from_slice(&function[value].args);
+    let (mut marks, mut pending) = (vec![0; function.value_count()], Vec::new());
+    let want = |operands: &[Value], marks: &mut [u8], pending: &mut Vec<Value>| {
+        for &operand in operands {
+            if marks[operand.index()] == PASSED {
+                pending.push(operand);
+            }
+            marks[operand.index()] |= LIVE;
+        }
+    };
+    // Going backwards, most users are met before their operands, and little is left pending.
+    for &block in function.layout.iter().rev() {
+        for &value in function.blocks[block].iter().rev() {
+            marks[value.index()] |= PASSED | (u8::from(function[value].op.has_effect()) * LIVE);
+            if marks[value.index()] & LIVE != 0 {
+                want(&function[value].args, &mut marks, &mut pending);
             }
         }
     }
+    while let Some(value) = pending.pop() {
+        want(&function[value].args, &mut marks, &mut pending);
+    }
     for &block in &function.layout {
-        function.blocks[block].retain(|&value| live[value.index()]);
+        function.blocks[block].retain(|&value| marks[value.index()] & LIVE != 0);
     }
 }
 

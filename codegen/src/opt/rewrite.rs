@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use trilane_ir::{
     Access, BinaryOp, Block, Constant, Dominators, Emit, Function, Module, Node, Op, Origin, Type,
-    Value,
+    Value, short_list,
 };
 
 use super::Context;
@@ -123,9 +123,11 @@ impl Rewriter<'_> {
                     self.only_operand(value, progress).unwrap_or_else(|| self.keep(value))
                 }
                 Op::Call(_) => self.keep(value),
-                _ => self.visit(self.function[value].clone(), Some(value)),
+                _ => self.visit(&mut self.function[value].clone(), Some(value)),
             };
-            self.replacements.replace(value, result);
+            if result != value {
+                self.replacements.replace(value, result);
+            }
         }
         instructions.clear();
         self.function.blocks[block] = std::mem::replace(&mut self.instructions, instructions);
@@ -162,17 +164,17 @@ impl Rewriter<'_> {
     }
 
     /// The value for `node`, which is a copy of `existing` or is new.
-    fn visit(&mut self, mut node: Node, existing: Option<Value>) -> Value {
-        self.order_operands(&mut node);
+    fn visit(&mut self, node: &mut Node, existing: Option<Value>) -> Value {
+        let is_reordered = self.order_operands(node);
         if self.depth < MAX_DEPTH {
             self.depth += 1;
-            let better = (self.rule)(self, &node);
+            let better = (self.rule)(self, node);
             self.depth -= 1;
             if let Some(better) = better {
                 return better;
             }
         }
-        let entry = self.key(&node).map(|key| self.known.entry(key));
+        let entry = self.key(node).map(|key| self.known.entry(key));
         if let Some(Entry::Occupied(known)) = &entry
             && let (earlier, home) = *known.get()
             && self.dominators.dominates(home, self.block)
@@ -183,11 +185,12 @@ impl Rewriter<'_> {
             return earlier;
         }
         let value = match existing {
+            Some(value) if !is_reordered => value,
             Some(value) => {
-                self.function[value] = node;
+                std::mem::swap(&mut self.function[value], node);
                 value
             }
-            None => self.function.add(node),
+            None => self.function.add(node.clone()),
         };
         if let Some(entry) = entry {
             entry.insert_entry((value, self.block));
@@ -195,19 +198,20 @@ impl Rewriter<'_> {
         self.keep(value)
     }
 
-    /// Puts a constant operand on the right.
-    fn order_operands(&self, node: &mut Node) {
-        let &[left, right] = &node.args[..] else { return };
+    /// Puts a constant operand on the right, and says whether it was not there.
+    fn order_operands(&self, node: &mut Node) -> bool {
+        let &[left, right] = &node.args[..] else { return false };
         if self.function.as_constant(left).is_none() || self.function.as_constant(right).is_some() {
-            return;
+            return false;
         }
         match &mut node.op {
             Op::Binary(op) if op.is_commutative() => {}
             Op::IntCompare(predicate) => *predicate = predicate.swapped(),
             Op::FloatCompare(predicate) => *predicate = predicate.swapped(),
-            _ => return,
+            _ => return false,
         }
         node.args.swap(0, 1);
+        true
     }
 
     fn key(&self, node: &Node) -> Option<Key> {
@@ -221,11 +225,11 @@ impl Rewriter<'_> {
             (_, args) => args,
         };
         let memory = if reads { self.memory } else { 0 };
-        Some((node.op.clone(), node.ty, SmallVec::from_slice(args), memory))
+        Some((node.op.clone(), node.ty, short_list(args), memory))
     }
 
     fn load_key(&self, access: Access, ty: Type, address: Value) -> Key {
-        (Op::Load(Access { align: 1, ..access }), ty, SmallVec::from_slice(&[address]), self.memory)
+        (Op::Load(Access { align: 1, ..access }), ty, short_list(&[address]), self.memory)
     }
 
     fn keep(&mut self, value: Value) -> Value {
@@ -309,6 +313,6 @@ impl Emit for Rewriter<'_> {
 
     /// Builds an instruction before the one being visited.
     fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.visit(Node::new(op, ty, args, self.origin), None)
+        self.visit(&mut Node::new(op, ty, args, self.origin), None)
     }
 }

@@ -48,7 +48,7 @@ impl Assignment {
     }
 
     /// Checks that it names only what `problem` offers. The four rules are the checker's business.
-    pub(super) fn check_names(&self, problem: &Problem) -> Result<(), Error> {
+    pub(crate) fn check_names(&self, problem: &Problem) -> Result<(), Error> {
         let offered = || problem.classes().flat_map(|(_, registers)| registers.iter().copied());
         let low: RegisterSet = offered().filter(|register| register.index() < 64).collect();
         self.placed.iter().try_for_each(|&(value, (_, home))| {

@@ -19,6 +19,21 @@ pub(crate) enum Location {
     Parked,
 }
 
+impl Location {
+    /// Its place in the derived order, as one number, which compares faster.
+    fn rank(self) -> u64 {
+        match self {
+            Location::Register(it) => u64::from(it.class().0) << 32 | u64::from(it.index()),
+            Location::Slot(slot) => 1 << 40 | u64::from(slot),
+            Location::Recomputed(inst) => 2 << 40 | u64::from(inst.as_u32()),
+            Location::Parked => 3 << 40,
+        }
+    }
+}
+
+/// So many moves are quickest compared pair by pair.
+const FEW: usize = 6;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Move {
     pub to: Location,
@@ -28,12 +43,17 @@ pub(crate) struct Move {
 
 /// Emits `moves` in an order that has their joint effect. Those with one destination must agree.
 pub(super) fn sequence(moves: &mut Vec<Move>, mut emit: impl FnMut(Move)) {
-    moves.sort_by_key(|it| (it.to, it.from != it.to, it.from));
+    moves.sort_by_key(|it| (it.to.rank(), if it.from == it.to { 0 } else { 1 + it.from.rank() }));
     moves.dedup_by_key(|it| it.to);
     moves.retain(|it| it.from != it.to);
+    if moves.len() <= FEW && moves.iter().all(|it| moves.iter().all(|other| other.to != it.from)) {
+        return moves.iter().copied().for_each(emit);
+    }
     // For each move, the one that overwrites its source; and how many moves each waits for.
-    let mut overwriter: SmallVec<[Option<usize>; 16]> =
-        moves.iter().map(|it| moves.binary_search_by_key(&it.from, |it| it.to).ok()).collect();
+    let mut overwriter: SmallVec<[Option<usize>; 16]> = moves
+        .iter()
+        .map(|it| moves.binary_search_by_key(&it.from.rank(), |it| it.to.rank()).ok())
+        .collect();
     let mut waiting: SmallVec<[u32; 16]> = smallvec![0; moves.len()];
     overwriter.iter().flatten().for_each(|&index| waiting[index] += 1);
     let mut done: SmallVec<[bool; 16]> = smallvec![false; moves.len()];

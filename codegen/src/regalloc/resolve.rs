@@ -51,14 +51,14 @@ pub(crate) fn resolve(
     reserved: &[PReg],
     observer: &mut dyn Observer,
 ) -> Result<Allocation, Error> {
-    assignment.check_names(problem)?;
     place_unbounded(problem, &mut assignment, reserved, observer);
     let body = problem.body();
     let homes = Homes::new(assignment, body.vregs.len());
     if observer.is_listening() {
         homes.tell(problem, observer);
     }
-    let mut resolver = Resolver { problem, homes, moves: Vec::new(), stores: Vec::new() };
+    let moves = Vec::with_capacity(body.instructions.len());
+    let mut resolver = Resolver { problem, homes, moves, stores: Vec::new() };
     let registers = resolver.seat_operands()?;
     for value in body.vregs.keys() {
         resolver.connect_homes(value);

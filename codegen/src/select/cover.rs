@@ -4,13 +4,13 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Function, Module, Op, Value};
 
-use super::pattern::{Folding, Outline, Shape};
-use super::rule::Rule;
+use super::pattern::{Folding, Shape};
+use super::rule::{Group, Rule};
 use super::{Base, Match, Pattern};
 use crate::analysis::Loops;
 use crate::machine::{Slot, SlotSize};
 use crate::refusal::Refusal;
-use crate::target::{Head, Target, Types};
+use crate::target::{Head, Target};
 
 /// What matching needs to know of a function.
 pub(super) struct Facts<'a> {
@@ -91,11 +91,13 @@ impl<'a> Facts<'a> {
             if op.has_effect() {
                 work.push(value);
             }
+            let mut found = Match::default();
             if !self.needs_no_rule(value)
-                && let Some(choice) = self.choose(rules.for_head(Head::of(op)), value)
+                && let Some(group) = rules.for_head(Head::of(op))
+                && let Some(rule) = self.choose(group, value, &mut found)
             {
                 cover.chosen[value] = Some(cover.choices.len() as u32);
-                cover.choices.push(choice);
+                cover.choices.push((rule, found));
             }
         }
         // Some conventions return the address of a struct result.
@@ -107,7 +109,7 @@ impl<'a> Facts<'a> {
             }
             let node = &function[value];
             match cover.choice(value) {
-                Some((_, found)) => work.extend_from_slice(&found.reads),
+                Some((_, found)) => found.reads.iter().for_each(|&it| work.push(it)),
                 None if self.needs_no_rule(value) => work.extend(&node.args),
                 None => {
                     let (head, ty, target) = (Head::of(&node.op), node.ty, T::LEGALITY.name);
@@ -127,41 +129,49 @@ impl<'a> Facts<'a> {
             || self.slots[value].is_some()
     }
 
+    /// Finds the best rule for `root`, and leaves what it matched in `best`.
     fn choose<T: Target>(
         &mut self,
-        rules: &'static [Rule<T>],
+        group: &'static Group<T>,
         root: Value,
-    ) -> Option<(&'static Rule<T>, Match)> {
-        let orders: &[bool] = if self.commutes(root) { &[false, true] } else { &[false] };
-        let types = Types::of(self.function[root].ty);
-        let (mut best, mut least) = (None, u32::MAX);
-        let args = &self.function[root].args;
-        let outlines =
-            [0, 1].map(|index| args.get(index).map(|&arg| Outline::of(&self.function[arg])));
-        for rule in rules.iter().filter(|rule| rule.pattern.types.intersects(types)) {
-            for &swapped in orders {
-                let admits = |index: usize| {
-                    outlines[index ^ usize::from(swapped)]
-                        .is_none_or(|it| rule.outlines[index].admits(it))
-                };
-                if !admits(0) || !admits(1) {
+        best: &mut Match,
+    ) -> Option<&'static Rule<T>> {
+        let (function, node) = (self.function, &self.function[root]);
+        let admitting = |swapped: bool| {
+            let sieves = group.operands.iter().enumerate();
+            sieves.fold(group.root.admitting_type(node), |rules, (index, sieve)| {
+                let operand = node.args.get(index ^ usize::from(swapped));
+                operand.map_or(rules, |&it| rules & sieve.admitting(&function[it]))
+            })
+        };
+        let orders = [admitting(false), if self.commutes(root) { admitting(true) } else { 0 }];
+        let (mut left, mut chosen, mut least) = (orders[0] | orders[1], None, u32::MAX);
+        let mut attempt = Attempt { root, cost: 0, found: Match::default() };
+        while left != 0 {
+            let index = left.trailing_zeros();
+            let rule = &group.rules[index as usize];
+            left &= left - 1;
+            for swapped in [false, true] {
+                if orders[usize::from(swapped)] >> index & 1 == 0 {
                     continue;
                 }
                 if rule.cost >= least || !self.passes_guards(&rule.pattern, root) {
                     break;
                 }
-                let mut attempt = Attempt { root, cost: rule.cost, found: Match::default() };
+                attempt.cost = rule.cost;
+                attempt.found.clear();
                 if self.match_operands(&rule.pattern, root, swapped, true, &mut attempt)
                     && attempt.cost < least
-                    && rule.condition.as_ref().is_none_or(|it| it(self.function, &attempt.found))
+                    && rule.condition.as_ref().is_none_or(|it| it(function, &attempt.found))
                 {
-                    (best, least) = (Some((rule, attempt.found)), attempt.cost);
+                    (chosen, least) = (Some(rule), attempt.cost);
+                    std::mem::swap(best, &mut attempt.found);
                 }
             }
         }
         // The cap keeps a long chain of single uses from overflowing.
         self.costs[root] = least.min(1 << 20);
-        best
+        chosen
     }
 
     fn commutes(&self, value: Value) -> bool {

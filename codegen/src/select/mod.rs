@@ -20,6 +20,7 @@ mod cover;
 mod pattern;
 mod rule;
 mod selector;
+mod sieve;
 
 pub(crate) use address::{Address, AddressMode, Base};
 pub(crate) use blocks::Source;

@@ -3,7 +3,7 @@
 use std::ops::{Index, RangeInclusive};
 
 use smallvec::SmallVec;
-use trilane_ir::{BinaryOp, CastOp, Constant, Function, Node, UnaryOp, Value};
+use trilane_ir::{BinaryOp, CastOp, Constant, Function, UnaryOp, Value};
 
 use super::{Address, AddressMode};
 use crate::target::{Head, Types};
@@ -35,21 +35,11 @@ pub(super) enum Folding {
     Anywhere,
 }
 
-/// The top of a value, or what a pattern asks of it: enough to turn most rules down at a glance.
+/// What a pattern asks of the top of a value: enough to turn most rules down at a glance.
 #[derive(Clone, Copy)]
 pub(super) struct Outline {
-    head: Option<Head>,
-    types: Types,
-}
-
-impl Outline {
-    pub(super) fn of(node: &Node) -> Outline {
-        Outline { head: Some(Head::of(&node.op)), types: Types::of(node.ty) }
-    }
-
-    pub(super) fn admits(self, value: Outline) -> bool {
-        self.types.intersects(value.types) && (self.head.is_none() || self.head == value.head)
-    }
+    pub head: Option<Head>,
+    pub types: Types,
 }
 
 impl Pattern {
@@ -155,6 +145,13 @@ pub(crate) struct Match {
 }
 
 impl Match {
+    pub(super) fn clear(&mut self) {
+        self.nodes.clear();
+        self.leaves.clear();
+        self.reads.clear();
+        self.address = Address::default();
+    }
+
     pub(crate) fn root(&self) -> Value {
         self.nodes[0]
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use trilane_ir::Function;
 
 use super::pattern::{Outline, Shape};
+use super::sieve::Sieve;
 use super::{Match, Pattern, Selector};
 use crate::machine::VReg;
 use crate::target::{Head, Target};
@@ -15,8 +16,6 @@ pub(crate) struct Rule<T: Target> {
     pub(super) name: &'static str,
     pub(super) cost: u32,
     pub(super) pattern: Pattern,
-    /// What the pattern asks of the first two operands.
-    pub(super) outlines: [Outline; 2],
     pub(super) condition: Option<Condition>,
     pub(super) emit: Emit<T>,
 }
@@ -49,7 +48,15 @@ impl Outcome for VReg {
 }
 
 /// Rules, by the operation at their root. Of equally cheap rules the first wins.
-pub(crate) struct Rules<T: Target>(FxHashMap<Head, Vec<Rule<T>>>);
+pub(crate) struct Rules<T: Target>(FxHashMap<Head, Group<T>>);
+
+/// The rules of one operation.
+pub(super) struct Group<T: Target> {
+    pub rules: Vec<Rule<T>>,
+    /// What they ask of the root, and of its first two operands.
+    pub root: Sieve,
+    pub operands: [Sieve; 2],
+}
 
 impl<T: Target> Rules<T> {
     pub(crate) fn new() -> Self {
@@ -69,12 +76,16 @@ impl<T: Target> Rules<T> {
             panic!("the root of rule {name:?} is a leaf");
         };
         let emit: Emit<T> = Box::new(move |selector, found| emit(selector, found).register());
-        let rules = self.0.entry(head).or_default();
-        let outlines = [0, 1].map(|index| pattern.outline(index));
-        rules.push_mut(Rule { name, cost, pattern, outlines, condition: None, emit })
+        let (rules, root, operands) = Default::default();
+        let group = self.0.entry(head).or_insert(Group { rules, root, operands });
+        group.root.add(group.rules.len(), Outline { head: None, types: pattern.types });
+        for (index, sieve) in group.operands.iter_mut().enumerate() {
+            sieve.add(group.rules.len(), pattern.outline(index));
+        }
+        group.rules.push_mut(Rule { name, cost, pattern, condition: None, emit })
     }
 
-    pub(super) fn for_head(&self, head: Head) -> &[Rule<T>] {
-        self.0.get(&head).map_or(&[], Vec::as_slice)
+    pub(super) fn for_head(&self, head: Head) -> Option<&Group<T>> {
+        self.0.get(&head)
     }
 }

@@ -352,21 +352,28 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn finish(mut self) -> Result<Selected<T>, Refusal> {
+        // Each added instruction goes just before its block's last; the others move in whole runs.
         self.added.sort_by_key(|added| added.0);
         let mut added = self.added.into_iter().peekable();
-        let (mut emitted, mut taken) = (self.emitted.into_iter(), 0);
-        let all = &mut self.body.instructions;
-        all.reserve(emitted.len() + added.len());
+        let (mut all, mut early, mut start) = (self.emitted, Vec::new(), 0);
         for (label, block) in self.body.blocks.iter_mut() {
-            let (start, end) = (all.len() as u32, block.instructions.end);
-            for index in std::mem::replace(&mut taken, end)..end {
-                while let Some((_, early)) = added.next_if(|it| it.0 == label && index + 1 == end) {
-                    all.push(early);
-                }
-                all.push(emitted.next().expect("the blocks share out what was emitted"));
+            while let Some((_, instruction)) = added.next_if(|it| it.0 == label) {
+                early.push((block.instructions.end as usize - 1, instruction));
             }
-            block.instructions = start..all.len() as u32;
+            block.instructions = start..block.instructions.end + early.len() as u32;
+            start = block.instructions.end;
         }
+        if !early.is_empty() {
+            let mut merged = Vec::with_capacity(all.len() + early.len());
+            let (mut rest, mut taken) = (all.into_iter(), 0);
+            for (index, instruction) in early {
+                merged.extend(rest.by_ref().take(index - std::mem::replace(&mut taken, index)));
+                merged.push(instruction);
+            }
+            merged.extend(rest);
+            all = merged;
+        }
+        self.body.instructions = all.into();
         let (ops, pool, dominators) = (self.ops, self.pool, self.plan.dominators.clone());
         let ties = Ties { registers: self.registers, ..Ties::default() };
         self.refusal.map_or(Ok(Selected { body: self.body, ops, pool, dominators, ties }), Err)

@@ -11,7 +11,9 @@ use std::borrow::Cow;
 use logos::Logos;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\x0c\u{feff}]+", skip r";[^\r\n]*", skip r"/\*([^*]|\*+[^*/])*\*+/")]
+#[logos(skip r"[ \t\r\n\x0c\u{feff}]+")]
+#[logos(skip(r";[^\r\n]*", allow_greedy = true))]
+#[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 pub(super) enum Kind {
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*")]
     Word,

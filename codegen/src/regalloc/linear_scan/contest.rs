@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::occupancy::Window;
-use super::{RANGES_AHEAD, Scan};
-use crate::regalloc::{Error, Lifetime, Need, Point};
+use super::{RANGES_AHEAD, Scan, first_need};
+use crate::regalloc::{Error, Need, Point, Use};
 
 /// The tenants that a register would lose, each with the first point of conflict.
 type Victims = SmallVec<[(usize, Point); 2]>;
@@ -23,13 +23,13 @@ impl Scan<'_> {
     pub(super) fn contend(
         &mut self,
         web: usize,
-        life: Lifetime,
+        ahead: &[Use],
         window: Window,
     ) -> Result<(), Error> {
         let start = window.start;
-        let need = self.need_at(web, start);
+        let need = first_need(ahead, start);
         // A register is of use only if it lasts through the next use.
-        let next = life.uses_around(start).1.iter().find(|it| it.need != Need::Arrival);
+        let next = ahead.iter().find(|it| it.need != Need::Arrival);
         let useful = match (need, next) {
             (Some(Need::EarlyRegister), _) => start.next().next(),
             (_, Some(next)) => next.point.next(),
@@ -66,7 +66,7 @@ impl Scan<'_> {
         };
         let wanted = window.until(useful.max(until.next()));
         let stake = Stake { wanted, need, fallback: (until >= useful).then_some(until) };
-        match self.cheapest_eviction(stake).filter(|it| it.0 < own_weight) {
+        match self.cheapest_eviction(stake, own_weight) {
             Some((weight, index, victims)) => {
                 let reason = match own_weight {
                     f32::INFINITY => format_args!(
@@ -97,8 +97,8 @@ impl Scan<'_> {
         Ok(())
     }
 
-    /// The register whose tenants weigh least, with that weight and the tenants.
-    fn cheapest_eviction(&mut self, stake: Stake) -> Option<(f32, usize, Victims)> {
+    /// The register whose tenants weigh least, and less than `limit`, with that weight and the tenants.
+    fn cheapest_eviction(&mut self, stake: Stake, limit: f32) -> Option<(f32, usize, Victims)> {
         let wanted = stake.wanted;
         let mut best: Option<(f32, usize, Victims)> = None;
         for index in 0..self.registers.len() {
@@ -107,7 +107,7 @@ impl Scan<'_> {
             }
             let mut victims = Victims::new();
             let mut weight = 0.0;
-            let bound = best.as_ref().map_or(f32::INFINITY, |best| best.0);
+            let bound = best.as_ref().map_or(limit, |best| best.0);
             'ranges: for range in wanted.iter() {
                 for tenancy in self.registers[index].during(range) {
                     if victims.iter().all(|&(victim, _)| victim != tenancy.web) {

@@ -29,7 +29,7 @@ use self::occupancy::{Occupancy, Window};
 use self::options::Options;
 use super::{
     Allocator, Assignment, Decision, Error, Hint, Home, Lifetime, LiveRange, Need, Observer, Point,
-    Problem, Settings,
+    Problem, Settings, Use,
 };
 use crate::machine::{Class, PReg, VReg};
 
@@ -60,8 +60,8 @@ impl Allocator for LinearScan {
             webs: (0..webs).map(|_| Progress::default()).collect(),
             registers: Vec::new(),
             queue: BinaryHeap::new(),
-            free_until: Vec::new(),
-            hints: Vec::new(),
+            free_until: Vec::with_capacity(32),
+            hints: Vec::with_capacity(HINTS_AHEAD + 2),
         };
         for (class, registers) in problem.classes() {
             scan.run(class, registers)?;
@@ -82,7 +82,7 @@ impl Allocator for LinearScan {
 /// What has been decided for a web.
 #[derive(Clone, Default)]
 struct Progress {
-    homes: SmallVec<[(Point, Home); 1]>,
+    homes: SmallVec<[(Point, Home); 3]>,
     /// Its latest register, as an index into [`Scan::registers`].
     register: Option<usize>,
     /// The point at which it is due in the queue; entries with other points are stale.
@@ -98,11 +98,17 @@ struct Scan<'a> {
     lives: Vec<Lifetime<'a>>,
     webs: Vec<Progress>,
     registers: Vec<Occupancy<'a>>,
-    queue: BinaryHeap<Reverse<(Point, usize)>>,
+    queue: BinaryHeap<Reverse<(Point, u32)>>,
     /// For each register, how long it is free for the current web.
     free_until: Vec<Point>,
     /// The registers that would save the current web a move.
     hints: Vec<usize>,
+}
+
+/// The kind of register that the uses at `point`, which come first in `ahead`, must have.
+fn first_need(ahead: &[Use], point: Point) -> Option<Need> {
+    let here = ahead.iter().take_while(|it| it.point == point);
+    here.map(|it| it.need).find(|need| need.is_register())
 }
 
 impl<'a> Scan<'a> {
@@ -126,6 +132,7 @@ impl<'a> Scan<'a> {
 
     fn serve_queue(&mut self, until: Point) -> Result<(), Error> {
         while let Some(&Reverse((point, web))) = self.queue.peek().filter(|it| it.0.0 <= until) {
+            let web = web as usize;
             self.queue.pop();
             if self.webs[web].due.take_if(|due| *due == point).is_some() {
                 self.place(web, point)?;
@@ -139,7 +146,7 @@ impl<'a> Scan<'a> {
         let life = self.lives[web];
         let due = point.and_then(|point| Some(life.ranges_from(point).first()?.start.max(point)));
         self.webs[web].due = due;
-        self.queue.extend(due.map(|due| Reverse((due, web))));
+        self.queue.extend(due.map(|due| Reverse((due, web as u32))));
     }
 
     /// Finds `web` a home from `start`, where it is live.
@@ -151,12 +158,13 @@ impl<'a> Scan<'a> {
         if self.is_observed {
             self.tell_sets(ranges[0].value, start);
         }
+        let ahead = life.uses_around(start).1;
         if start.is_writing() && ranges[0].start < start {
             self.spill(web, start, format_args!("the instruction overwrites its register"));
-        } else if let Some((register, reason)) = self.free_register(web, life, window) {
+        } else if let Some((register, reason)) = self.free_register(web, ahead, window) {
             self.assign(web, register, window, format_args!("{reason}"));
         } else {
-            self.contend(web, life, window)?;
+            self.contend(web, ahead, window)?;
         }
         Ok(())
     }
@@ -184,11 +192,11 @@ impl<'a> Scan<'a> {
     fn free_register(
         &mut self,
         web: usize,
-        life: Lifetime,
+        ahead: &[Use],
         window: Window,
     ) -> Option<(usize, &'static str)> {
         const FREE: &str = "it is free for the rest of the value's life";
-        self.find_hints(web, life, window.start);
+        self.find_hints(web, ahead);
         for &hint in &self.hints {
             let register = &mut self.registers[hint];
             if !register.costs_a_save && register.free_until(window) == Point::END {
@@ -211,10 +219,10 @@ impl<'a> Scan<'a> {
         best.map(|(_, index)| (index, FREE))
     }
 
-    fn find_hints(&mut self, web: usize, life: Lifetime, start: Point) {
+    fn find_hints(&mut self, web: usize, ahead: &[Use]) {
         self.hints.clear();
         self.hints.extend(self.webs[web].register);
-        let ahead = if self.options.hints { life.uses_around(start).1 } else { &[] };
+        let ahead = if self.options.hints { ahead } else { &[] };
         let (near, far) = ahead.split_at(ahead.len().min(HINTS_AHEAD));
         for hint in near.iter().chain(far.last()).filter_map(|it| it.hint) {
             self.hints.extend(match hint {
@@ -253,8 +261,7 @@ impl<'a> Scan<'a> {
 
     /// The kind of register that `web` must have at `point`, if any.
     fn need_at(&self, web: usize, point: Point) -> Option<Need> {
-        let here = self.lives[web].uses_around(point).1.iter();
-        here.take_while(|it| it.point == point).map(|it| it.need).find(|need| need.is_register())
+        first_need(self.lives[web].uses_around(point).1, point)
     }
 
     /// Assigns a register that is taken at `taken`, and leaves it at the best point up to there.
