@@ -119,7 +119,7 @@ fn dump(arguments: Dump, allocators: &Registry) -> Result<(), Failure> {
         let which = arguments.function.map(|name| format!(" `{name}`")).unwrap_or_default();
         return Err(Failure::Usage(format!("no function{which} was compiled")));
     }
-    output::note(&format!("saved in {}: {} functions", arguments.output.display(), cases.len()));
+    output::note(&format!("functions saved in {}: {}", arguments.output.display(), cases.len()));
     Ok(outcome.map(drop)?)
 }
 

@@ -162,7 +162,7 @@ impl Arguments {
         }
         let (mut base, mut axes) = (Config::default(), Vec::new());
         for path in std::mem::take(&mut self.build.files) {
-            if path.extension().is_none_or(|extension| extension != "toml") {
+            if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("toml")) {
                 self.build.files.push(path);
                 continue;
             }

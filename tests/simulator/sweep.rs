@@ -57,10 +57,10 @@ fn a_point_is_what_run_gives_and_a_failed_one_is_a_row() {
     let folder = Folder::with_program(STREAM);
     folder.write("=<b>.s", ".globl _start\n_start: break\n");
     folder.write(
-        "s.toml",
+        "s.TOML",
         "files = ['p.s', '=<b>.s']\n[set]\nl2.sets = 64\n[vary]\nl1d.sets = [64, 48]\nO = [0, 2]",
     );
-    folder.refuse("sweep s.toml", "6 of 8 points failed");
+    folder.refuse("sweep s.TOML", "6 of 8 points failed");
     folder.run("run p.s --set l2.sets=64 --stats s.json");
     let points = &folder.json("sweep/results.json")["points"];
     assert_eq!(points[1]["stats"]["threads"], folder.json("s.json")["threads"]);
