@@ -195,7 +195,11 @@ impl Parser<'_> {
         };
         let Some(result) = result else {
             let signature = Signature::new(arguments.iter().map(|argument| argument.0.ty), ty);
-            let name = InlineAssembly::name(&template, &constraints);
+            let name = match &*template {
+                // How Julia reads x86's thread pointer, which is what this function returns.
+                "movq %fs:0, $0" if arguments.is_empty() => "pthread_self".to_owned(),
+                _ => InlineAssembly::name(&template, &constraints),
+            };
             let callee = self.library_function(&name, &signature);
             let mut args = vec![self.body.function.constant(Type::PTR, callee)];
             args.extend(arguments.iter().map(|argument| argument.1));

@@ -76,7 +76,8 @@ impl Parser<'_> {
         let constant = match (kind, self.text(), ty) {
             (Kind::Integer, text, Type::Scalar(Scalar::Int(bits))) => integer(text, bits.into()),
             (Kind::Float, text, Type::Scalar(Scalar::Int(bits))) => {
-                foreign_float(text, bits.into())
+                let value = float::parse_foreign(text, self.text_at(start.saturating_sub(1)));
+                value.map(|it| Constant::from_words(bits.into(), |word| (it >> (64 * word)) as u64))
             }
             (Kind::Float, text, Type::Scalar(scalar)) => float::parse(text, scalar),
             (Kind::Word, "true", Type::I1) => Some(Constant::Bits(1)),
@@ -287,18 +288,6 @@ impl Parser<'_> {
             _ => None,
         }
     }
-}
-
-/// The bits of a float that only memory can hold. The 128-bit kinds write their low word first.
-fn foreign_float(text: &str, bits: u32) -> Option<Constant> {
-    let (prefix, digits) = text.split_at_checked(3)?;
-    let value = u128::from_str_radix(digits, 16).ok()?;
-    let value = match (prefix, bits) {
-        ("0xK", 80) | ("0xR", 16) => value,
-        ("0xL" | "0xM", 128) => value.rotate_left(64),
-        _ => return None,
-    };
-    Some(Constant::from_words(bits, |word| (value >> (64 * word)) as u64))
 }
 
 /// An integer literal, truncated to `bits` as LLVM does.

@@ -76,6 +76,9 @@ impl Parser<'_> {
         if let Some(&keyword) = self.unread_aliases.get(&symbol) {
             self.visit(keyword + 1, |parser| parser.nested(|parser| parser.alias(symbol)))?;
         }
+        if let Some(&address) = self.fixed_aliases.get(&symbol) {
+            return Ok(Constant::Bits(address));
+        }
         Ok(match self.module.globals[symbol].definition {
             Definition::Alias(target, offset) => Constant::Address(target, offset),
             _ => Constant::Address(symbol, 0),
@@ -90,10 +93,13 @@ impl Parser<'_> {
         // Older releases print no type before a constant expression here.
         let target =
             if self.at_type() { self.typed_constant()? } else { self.constant(Type::PTR)? };
-        let Form::Known(Constant::Address(target, offset)) = target.form else {
-            return Err(self.unsupported(at, "an alias of anything but a symbol plus an offset"));
-        };
-        self.module.globals[symbol].definition = Definition::Alias(target, offset);
+        match target.form {
+            Form::Known(Constant::Address(target, offset)) => {
+                self.module.globals[symbol].definition = Definition::Alias(target, offset);
+            }
+            Form::Known(Constant::Bits(address)) => _ = self.fixed_aliases.insert(symbol, address),
+            _ => return Err(self.unsupported(at, "an alias of a computed address")),
+        }
         self.unread_aliases.remove(&symbol);
         Ok(())
     }
@@ -104,6 +110,7 @@ impl Parser<'_> {
         self.next += 1;
         self.expect("=")?;
         let (mut visibility, mut space, mut defined) = (Linkage::External, 0, true);
+        let mut is_set_outside = false;
         let keyword = loop {
             match self.text() {
                 "global" | "constant" | "alias" => break self.bump(),
@@ -117,6 +124,7 @@ impl Parser<'_> {
                     let word = self.take(Kind::Word, "`global` or `constant`")?;
                     visibility = linkage(word).unwrap_or(visibility);
                     defined &= !matches!(word, "external" | "extern_weak");
+                    is_set_outside |= word == "externally_initialized";
                 }
             }
         };
@@ -133,7 +141,8 @@ impl Parser<'_> {
             }
             let contents = self.constant(shape.ty)?;
             let align = self.variable_suffix()?.unwrap_or(shape.align);
-            let constant = keyword == "constant";
+            // CUDA's `__constant__` is `constant` in newer clangs, and yet the host fills it.
+            let constant = keyword == "constant" && !is_set_outside;
             let mut variable =
                 Variable { size: shape.size, align, constant, ..Variable::default() };
             let late_fields = self.late_fields.len();

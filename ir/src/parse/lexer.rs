@@ -38,6 +38,9 @@ pub(super) enum Kind {
     Integer,
     #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")]
     #[regex(r"0x[HKLMR]?[0-9a-fA-F]+")]
+    #[regex(r"f0x[0-9a-fA-F]+", priority = 20)]
+    #[regex(r"[-+]?0x[0-9a-fA-F]+\.[0-9a-fA-F]*[pP][-+]?[0-9]+")]
+    #[regex(r"[-+](inf|qnan|s?nan\(0x[0-9a-fA-F]+\))")]
     Float,
     #[regex(r#""[^"]*""#)]
     String,

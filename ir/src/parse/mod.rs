@@ -1,4 +1,4 @@
-//! Reads LLVM's text, of releases 9 to 22, into a verified [`Module`].
+//! Reads LLVM's text, of releases 9 to 23, into a verified [`Module`].
 //!
 //! Three passes go over one table of tokens. The first only notes where each type, global, attribute
 //! group and metadata node is defined. The second reads variables and function headers, and the third
@@ -126,6 +126,8 @@ struct Parser<'a> {
     groups: FxHashMap<&'a str, usize>,
     metadata: FxHashMap<&'a str, usize>,
     unread_aliases: FxHashMap<Symbol, usize>,
+    /// Aliases of plain numbers, by which Julia names the objects of its process.
+    fixed_aliases: FxHashMap<Symbol, u64>,
     scope_files: FxHashMap<&'a str, Arc<str>>,
     block_addresses: FxHashMap<(String, String), u64>,
     late_fields: Vec<initializer::LateField>,
@@ -158,6 +160,7 @@ impl<'a> Parser<'a> {
             groups: FxHashMap::default(),
             metadata: FxHashMap::default(),
             unread_aliases: FxHashMap::default(),
+            fixed_aliases: FxHashMap::default(),
             scope_files: FxHashMap::default(),
             block_addresses: FxHashMap::default(),
             late_fields: Vec::new(),

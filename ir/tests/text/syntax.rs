@@ -39,6 +39,46 @@ fn old_and_new_intrinsics_give_the_same_module() {
 }
 
 #[test]
+fn old_and_new_float_literals_give_the_same_module() {
+    let module = |single, double, long| {
+        printed(&format!(
+            "@long = global x86_fp80 {long}
+             declare void @take(float, double)
+             define void @f() {{
+               call void @take(float noundef {single}, double {double})
+               ret void
+             }}"
+        ))
+    };
+    let old = module("0x7FF0000000000000", "0x400921FB54442D18", "0xK3FFFC000000000000000");
+    assert_eq!(old, module("+inf", "f0x400921FB54442D18", "1.500000e+00"));
+    let old = module("0x3FB99999A0000000", "0xFFF0000000000005", "0xK7FFFC000000000000000");
+    assert_eq!(old, module("1.000000e-01", "-snan(0x5)", "+qnan"));
+    assert!(parse("@short = global i16 1.5").is_err());
+}
+
+#[test]
+fn what_is_initialised_from_outside_is_no_constant() {
+    let variable = |kind| printed(&format!("@table = {kind} [4 x i32] zeroinitializer"));
+    assert_eq!(variable("externally_initialized constant"), variable("global"));
+    assert_ne!(variable("constant"), variable("global"));
+}
+
+#[test]
+fn julias_process_is_reached_by_numbers_and_its_thread_pointer() {
+    let text = printed(
+        r#"define void @f() {
+             %thread = call ptr asm "movq %fs:0, $0", "=r"()
+             store ptr @object, ptr %thread
+             ret void
+           }
+           @object = private alias ptr, inttoptr (i64 4096 to ptr)"#,
+    );
+    assert!(text.contains("call ptr @pthread_self()"), "{text}");
+    assert!(text.contains("store ptr inttoptr (i64 4096 to ptr), ptr %thread"), "{text}");
+}
+
+#[test]
 fn line_ends_and_marks_do_not_matter() {
     let text = include_str!("features.ll");
     let foreign = format!("\u{feff}{}", text.trim_end().replace("  ", "\t").replace('\n', "\r\n"));
