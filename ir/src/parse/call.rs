@@ -28,6 +28,18 @@ const OPCODES: [&str; 12] = [
     "resume",
 ];
 
+/// Whether assembly is empty, or is x86's and only pads, waits or comments.
+fn does_nothing(template: &str, constraints: &str) -> bool {
+    let mut statements = template.lines().flat_map(|line| {
+        let code = line.split_once('#').map_or(line, |it| it.0);
+        code.split(';').filter_map(|statement| statement.split_whitespace().next())
+    });
+    // Front ends give all x86 assembly this clobber.
+    let is_x86 = constraints.contains("~{dirflag}");
+    template.trim().is_empty()
+        || is_x86 && statements.all(|it| ["nop", "pause", ".align", ".p2align"].contains(&it))
+}
+
 impl Parser<'_> {
     /// Reads one attribute of a parameter or result whose type starts at token `type_start`.
     fn attribute(&mut self, parameter: &mut Parameter, type_start: usize) -> Result<()> {
@@ -185,13 +197,13 @@ impl Parser<'_> {
         self.expect(",")?;
         let constraints = self.string()?;
         let arguments = self.arguments()?;
-        let result = match arguments[..] {
-            _ if !template.trim().is_empty() => None,
-            _ if ty == Type::Void => Some(None),
-            [(input, value)] if input.ty == ty && constraints.split(',').nth(1) == Some("0") => {
-                Some(Some(value))
-            }
-            _ => None,
+        // Each operand but a result in a register has an argument.
+        let inputs = constraints.split(',').filter(|it| !it.starts_with('=') || it.contains('*'));
+        let tied = inputs.zip(&arguments).find(|(it, input)| *it == "0" && input.0.ty == ty);
+        let result = match tied {
+            _ if !does_nothing(&template, &constraints) => None,
+            None => (ty == Type::Void).then_some(None),
+            Some((_, input)) => Some(Some(input.1)),
         };
         let Some(result) = result else {
             let signature = Signature::new(arguments.iter().map(|argument| argument.0.ty), ty);

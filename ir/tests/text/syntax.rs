@@ -79,6 +79,22 @@ fn julias_process_is_reached_by_numbers_and_its_thread_pointer() {
 }
 
 #[test]
+fn assembly_that_does_nothing_is_dropped() {
+    let function = |call: &str| {
+        printed(&format!(
+            "define i32 @f(i32 %a, i32 %b) {{\n%r = call i32 asm {call}\nret i32 %r\n}}"
+        ))
+    };
+    for template in ["", r".p2align 4\0Anop; pause # wait; here"] {
+        let text = function(&format!(r#""{template}", "=r,r,0,~{{dirflag}}"(i32 %a, i32 %b)"#));
+        assert!(text.contains("%r = freeze i32 %b"), "{text}");
+    }
+    for kept in [r#""nop", "=r,0""#, r#""nop; incl $0", "=r,0,~{dirflag}""#, r#""", "=r,r""#] {
+        assert!(function(&format!("{kept}(i32 %a)")).contains("%r = call"), "{kept}");
+    }
+}
+
+#[test]
 fn line_ends_and_marks_do_not_matter() {
     let text = include_str!("features.ll");
     let foreign = format!("\u{feff}{}", text.trim_end().replace("  ", "\t").replace('\n', "\r\n"));

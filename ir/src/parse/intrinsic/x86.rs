@@ -55,6 +55,11 @@ impl Builder {
                 let args = [pointer, value, self.signs(mask)];
                 self.effect(Op::MaskedStore(Access::aligned(1)), &args)
             }
+            ("maskmov", &[value, mask, pointer]) => {
+                let args = [pointer, value, self.signs(mask)];
+                self.effect(Op::MaskedStore(Access::aligned(1)), &args)
+            }
+            ("ldu", args) => self.emit(Op::Load(Access::aligned(1)), ty, args),
             ("movmsk" | "pmovmskb", &[vector]) => {
                 let mask = self.signs(vector);
                 let bits = self.mask_bits(mask);
@@ -104,11 +109,11 @@ impl Builder {
                 };
                 self.emit(Op::Unary(op), ty, &[x])
             }
-            ("cvttps2dq", &[x]) => self.truncate(x, ty),
-            ("cvtt", &[x]) if variant == "ps2dq" => self.truncate(x, ty),
+            ("cvttps2dq", &[x]) => self.truncate(x, ty)?,
+            ("cvtt", &[x]) if variant == "ps2dq" => self.truncate(x, ty)?,
             ("cvtps2dq" | "cvt", &[x]) if matches!(variant, "" | "ps2dq") => {
                 let whole = self.emit(Op::Unary(UnaryOp::RoundEven), self.ty(x), &[x]);
-                self.truncate(whole, ty)
+                self.truncate(whole, ty)?
             }
             ("permd" | "permps", args) => self.emit(Op::Permute, ty, args),
             ("psllv" | "psrlv" | "psrav", &[x, amount]) => self.shift(operation, x, amount),
@@ -178,18 +183,8 @@ impl Builder {
         })
     }
 
-    /// What does not fit becomes the least integer.
-    fn truncate(&mut self, x: Value, ty: Type) -> Value {
-        let limit = Constant::Bits(2_147_483_648f32.to_bits().into());
-        let limit = self.function.constant(self.ty(x), limit);
-        let fits = self.emit(Op::FloatCompare(FloatPredicate::LESS), ty.with_int(1), &[x, limit]);
-        let converted = self.emit(Op::Cast(CastOp::FpToSiSat), ty, &[x]);
-        let least = self.int(ty, i32::MIN.into());
-        self.select(fits, converted, least)
-    }
-
     /// Unlike LLVM's, these shifts are defined for any amount.
-    fn shift(&mut self, operation: &str, x: Value, amount: Value) -> Value {
+    pub(super) fn shift(&mut self, operation: &str, x: Value, amount: Value) -> Value {
         let ty = self.ty(x);
         let most = self.int(ty, i64::from(lane_bits(ty)) - 1);
         let clamped = self.binary(BinaryOp::UMin, amount, most);

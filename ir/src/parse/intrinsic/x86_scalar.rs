@@ -1,0 +1,160 @@
+//! The x86 intrinsics that work on one number: BMI, carries, checksums, and a vector's first lane.
+
+use super::Call;
+use crate::parse::builder::Builder;
+use crate::{BinaryOp, CastOp, Constant, Emit, FloatPredicate, IntPredicate, Op, Type};
+use crate::{UnaryOp, Value};
+use BinaryOp::{Add, And, LShr, Or, Shl, Sub, UMin, Xor};
+
+/// The polynomial of CRC-32C, with its bits reversed.
+const CASTAGNOLI: i64 = 0x82f6_3b78;
+
+impl Builder {
+    pub(super) fn x86_scalar(&mut self, call: &Call) -> Option<Value> {
+        let ty = call.ty;
+        if call.name.starts_with("avx512") {
+            return None;
+        }
+        let parts: Vec<&str> = call.name.split('.').collect();
+        let bits = ty.int_bits().filter(|&bits| bits <= 64);
+        Some(match (&parts[..], call.args) {
+            (["bmi", "bzhi", _], &[x, index]) => {
+                let count = self.binary_with(And, index, 0xff);
+                self.low_bits(x, count, bits?)
+            }
+            (["bmi", "bextr", _], &[x, control]) => {
+                let start = self.binary_with(And, control, 0xff);
+                let shifted = self.shift("psrl", x, start);
+                let count = self.binary_with(LShr, control, 8);
+                let count = self.binary_with(And, count, 0xff);
+                self.low_bits(shifted, count, bits?)
+            }
+            (["bmi", name @ ("pdep" | "pext"), _], &[x, mask]) => {
+                self.move_bits(x, mask, bits?, *name == "pdep")
+            }
+            (["sse42", "crc32", ..], &[sum, data]) => self.crc32(sum, data)?,
+            ([name @ ("addcarry" | "subborrow"), _], &[carry, left, right]) => {
+                let given = self.ty(left);
+                let bits = given.int_bits().filter(|&bits| bits <= 64)?;
+                let carry = self.compare_with(IntPredicate::Ne, carry, 0);
+                let [carry, left, right] =
+                    [carry, left, right].map(|x| self.cast(CastOp::ZExt, x, Type::int(2 * bits)));
+                let op = if *name == "addcarry" { Add } else { Sub };
+                let partial = self.binary(op, left, right);
+                let total = self.binary(op, partial, carry);
+                let carry = self.bit(total, bits);
+                let carry = self.cast(CastOp::Trunc, carry, Type::I8);
+                let total = self.cast(CastOp::Trunc, total, given);
+                self.pair(ty, carry, total)
+            }
+            (["pclmulqdq"], &[left, right, choice]) => {
+                let choice = self.function.as_bits(choice)? as i64;
+                let (left, right) =
+                    (self.lane(left, choice & 1), self.lane(right, choice >> 4 & 1));
+                let product = self.carryless_product(left, right);
+                self.cast(CastOp::Bitcast, product, ty)
+            }
+            ([_, name], &[vector]) if name.contains("2si") => {
+                let mut x = self.lane(vector, 0);
+                if !name.starts_with("cvtt") {
+                    x = self.emit(Op::Unary(UnaryOp::RoundEven), self.ty(x), &[x]);
+                }
+                self.truncate(x, ty)?
+            }
+            ([extension, name @ ("min" | "max" | "cmp" | "rcp" | "rsqrt"), "ss" | "sd"], _) => {
+                let name = &format!("{extension}.{name}.ps");
+                let all = self.x86(&Call { name, ..*call })?;
+                self.first_lane_over(all, *call.args.first()?)
+            }
+            (["sse41", "round", "ss" | "sd"], &[others, x, mode]) => {
+                let all = self.x86(&Call { name: "sse41.round.ps", args: &[x, mode], ..*call })?;
+                self.first_lane_over(all, others)
+            }
+            _ => return None,
+        })
+    }
+
+    fn lane(&mut self, vector: Value, index: i64) -> Value {
+        let index = self.int(Type::I32, index);
+        self.emit(Op::ExtractLane, self.ty(vector).element(), &[vector, index])
+    }
+
+    fn first_lane_over(&mut self, first: Value, others: Value) -> Value {
+        let lanes = self.ty(first).lanes();
+        self.shuffle([first, others], (0..lanes).map(|lane| lane + lanes * lane.min(1)))
+    }
+
+    fn bit(&mut self, x: Value, index: u32) -> Value {
+        let shifted = self.binary_with(LShr, x, index.into());
+        self.binary_with(And, shifted, 1)
+    }
+
+    /// `x` if `bit` is 1, and 0 if it is 0.
+    fn times_bit(&mut self, x: Value, bit: Value) -> Value {
+        let zero = self.int(self.ty(bit), 0);
+        let mask = self.binary(Sub, zero, bit);
+        self.binary(And, x, mask)
+    }
+
+    fn low_bits(&mut self, x: Value, count: Value, bits: u32) -> Value {
+        let (ones, count) = (self.int(self.ty(x), -1), self.binary_with(UMin, count, bits.into()));
+        let dropped = self.shift("psll", ones, count);
+        let kept = self.binary(Xor, dropped, ones);
+        self.binary(And, x, kept)
+    }
+
+    /// Spreads the low bits of `x` to the places of `mask`, or gathers them from there.
+    fn move_bits(&mut self, x: Value, mask: Value, bits: u32, spreads: bool) -> Value {
+        let zero = self.int(self.ty(x), 0);
+        let (mut result, mut count) = (zero, zero);
+        for index in 0..bits {
+            let (is_chosen, place) = (self.bit(mask, index), self.int(self.ty(x), index.into()));
+            let (from, to) = if spreads { (count, place) } else { (place, count) };
+            let source = self.binary(LShr, x, from);
+            let bit = self.binary(And, source, is_chosen);
+            let moved = self.binary(Shl, bit, to);
+            (result, count) = (self.binary(Or, result, moved), self.binary(Add, count, is_chosen));
+        }
+        result
+    }
+
+    fn crc32(&mut self, sum: Value, data: Value) -> Option<Value> {
+        let (ty, bits) = (self.ty(sum), self.ty(data).int_bits().filter(|&bits| bits <= 64)?);
+        let (sum, data) =
+            (self.binary_with(And, sum, u32::MAX.into()), self.cast(CastOp::ZExt, data, ty));
+        let (mut rest, polynomial) = (self.binary(Xor, sum, data), self.int(ty, CASTAGNOLI));
+        for _ in 0..bits {
+            let bit = self.binary_with(And, rest, 1);
+            let (shifted, taken) =
+                (self.binary_with(LShr, rest, 1), self.times_bit(polynomial, bit));
+            rest = self.binary(Xor, shifted, taken);
+        }
+        Some(rest)
+    }
+
+    fn carryless_product(&mut self, left: Value, right: Value) -> Value {
+        let wide = Type::int(128);
+        let mut product = self.int(wide, 0);
+        for index in 0..64 {
+            let bit = self.bit(right, index);
+            let row = self.times_bit(left, bit);
+            let row = self.cast(CastOp::ZExt, row, wide);
+            let row = self.binary_with(Shl, row, index.into());
+            product = self.binary(Xor, product, row);
+        }
+        product
+    }
+
+    /// Converts floats to signed integers. What does not fit becomes the least integer.
+    pub(super) fn truncate(&mut self, x: Value, ty: Type) -> Option<Value> {
+        let bits = ty.int_bits().filter(|&bits| bits <= 64)?;
+        let limit = 2f64.powi(bits as i32 - 1);
+        let is_single = self.ty(x).element() == Type::F32;
+        let limit = if is_single { (limit as f32).to_bits().into() } else { limit.to_bits() };
+        let limit = self.function.constant(self.ty(x), Constant::Bits(limit));
+        let fits = self.emit(Op::FloatCompare(FloatPredicate::LESS), ty.with_int(1), &[x, limit]);
+        let converted = self.emit(Op::Cast(CastOp::FpToSiSat), ty, &[x]);
+        let least = self.int(ty, i64::MIN >> (64 - bits));
+        Some(self.select(fits, converted, least))
+    }
+}
