@@ -23,18 +23,58 @@ __DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __DEVICE int __mulhi(int a, int b) { return (long long)a * b >> 32; }
 __DEVICE unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
-__DEVICE int __float2int_rn(float x) { return __builtin_rintf(x); }
+__DEVICE int __mul24(int a, int b) { return (long long)((int)(a * 256u) >> 8) * ((int)(b * 256u) >> 8); }
+__DEVICE unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
+__DEVICE unsigned __sad(int a, int b, unsigned sum) { return (unsigned)max(a, b) - min(a, b) + sum; }
+__DEVICE unsigned __usad(unsigned a, unsigned b, unsigned sum) { return max(a, b) - min(a, b) + sum; }
+__DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned count) {
+    return ((unsigned long long)high << 32 | low) << count % 32 >> 32;
+}
+__DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned count) {
+    return ((unsigned long long)high << 32 | low) >> count % 32;
+}
+__DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned choices) {
+    unsigned result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= (((unsigned long long)high << 32 | low) >> 8 * (choices >> 4 * i & 7) & 0xff) << 8 * i;
+    return result;
+}
+
+// What does not fit becomes the nearest integer that does, and a NaN becomes 0.
+#define __ROUNDING(mode, round)                                                                   \
+    __DEVICE int __float2int_##mode(float x) {                                                    \
+        return x != x ? 0 : x >= 0x1p31f ? 0x7fffffff : (int)__builtin_##round(max(x, -0x1p31f)); \
+    }                                                                                             \
+    __DEVICE unsigned __float2uint_##mode(float x) {                                              \
+        return x >= 0x1p32f ? ~0u : (unsigned)__builtin_##round(max(x, 0.0f));                    \
+    }
+__ROUNDING(rn, rintf) __ROUNDING(rz, truncf) __ROUNDING(ru, ceilf) __ROUNDING(rd, floorf)
+__DEVICE float __int2float_rn(int x) { return x; }
+__DEVICE float __uint2float_rn(unsigned x) { return x; }
 __DEVICE float __saturatef(float x) { return min(max(x, 0.0f), 1.0f); }
 template <class T> __DEVICE T __ldg(const T *at) { return *at; }
 __DEVICE void __trap() { __builtin_trap(); }
 
 // The quick forms are as exact as the others, so that all targets agree.
 __DEVICE float __expf(float x) { return expf(x); }
+__DEVICE float __exp10f(float x) { return exp10f(x); }
 __DEVICE float __logf(float x) { return logf(x); }
+__DEVICE float __log2f(float x) { return log2f(x); }
+__DEVICE float __log10f(float x) { return log10f(x); }
+__DEVICE float __tanf(float x) { return tanf(x); }
+__DEVICE void __sincosf(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 __DEVICE float __sinf(float x) { return sinf(x); }
 __DEVICE float __cosf(float x) { return cosf(x); }
 __DEVICE float __powf(float x, float y) { return powf(x, y); }
 __DEVICE float __fdividef(float x, float y) { return x / y; }
+#define __ARITHMETIC(kind, T, suffix)                                      \
+    __DEVICE T __##kind##add_rn(T x, T y) { return x + y; }                \
+    __DEVICE T __##kind##sub_rn(T x, T y) { return x - y; }                \
+    __DEVICE T __##kind##mul_rn(T x, T y) { return x * y; }                \
+    __DEVICE T __##kind##div_rn(T x, T y) { return x / y; }                \
+    __DEVICE T __##kind##rcp_rn(T x) { return 1 / x; }                     \
+    __DEVICE T __##kind##sqrt_rn(T x) { return __builtin_sqrt##suffix(x); }
+__ARITHMETIC(f, float, f) __ARITHMETIC(d, double, )
 __DEVICE float __fmaf_rn(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 
 __DEVICE void __threadfence_block() { __nvvm_membar_cta(); }

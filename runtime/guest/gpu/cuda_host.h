@@ -42,11 +42,28 @@ inline const char *cudaGetErrorString(cudaError_t error) {
            : error == cudaErrorInvalidDevice    ? "invalid device ordinal"
                                                 : "invalid argument";
 }
+inline const char *cudaGetErrorName(cudaError_t error) {
+    return error == cudaSuccess                 ? "cudaSuccess"
+           : error == cudaErrorMemoryAllocation ? "cudaErrorMemoryAllocation"
+           : error == cudaErrorInvalidDevice    ? "cudaErrorInvalidDevice"
+                                                : "cudaErrorInvalidValue";
+}
 
+// The limits of `sm_70`, on every target: they say what may be launched, and not what runs it.
+struct cudaDeviceProp {
+    char name[256] = "trilane";
+    int major = 7, minor = 0, multiProcessorCount = 1, warpSize = 32, maxThreadsPerBlock = 1024;
+    int maxThreadsDim[3] = {1024, 1024, 64}, maxGridSize[3] = {0x7fffffff, 65535, 65535};
+    size_t sharedMemPerBlock = 48 << 10;
+};
+inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
+    return device ? __cuda_fail(cudaErrorInvalidDevice) : (*properties = cudaDeviceProp(), cudaSuccess);
+}
 inline cudaError_t cudaGetDeviceCount(int *count) { return *count = 1, cudaSuccess; }
 inline cudaError_t cudaGetDevice(int *device) { return *device = 0, cudaSuccess; }
 inline cudaError_t cudaSetDevice(int device) { return device ? __cuda_fail(cudaErrorInvalidDevice) : cudaSuccess; }
 inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+inline cudaError_t cudaThreadSynchronize() { return cudaSuccess; }
 inline cudaError_t cudaDeviceReset() { return cudaSuccess; }
 inline cudaError_t cudaStreamCreate(cudaStream_t *stream) { return *stream = 0, cudaSuccess; }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
@@ -58,6 +75,12 @@ template <class T> cudaError_t cudaMalloc(T **memory, size_t bytes) {
 }
 template <class T> cudaError_t cudaMallocManaged(T **memory, size_t bytes, unsigned = 1) { return cudaMalloc(memory, bytes); }
 template <class T> cudaError_t cudaMallocHost(T **memory, size_t bytes) { return cudaMalloc(memory, bytes); }
+enum { cudaHostAllocDefault };
+template <class T> cudaError_t cudaHostAlloc(T **memory, size_t bytes, unsigned) { return cudaMalloc(memory, bytes); }
+template <class T> cudaError_t cudaMallocPitch(T **memory, size_t *pitch, size_t width, size_t height) {
+    return *pitch = (width + 63) / 64 * 64, cudaMalloc(memory, *pitch * height);
+}
+inline cudaError_t cudaMemPrefetchAsync(const void *, size_t, int, cudaStream_t = 0) { return cudaSuccess; }
 inline cudaError_t cudaFree(void *memory) { return anydsl_release(0, memory), cudaSuccess; }
 inline cudaError_t cudaFreeHost(void *memory) { return cudaFree(memory); }
 
@@ -68,6 +91,10 @@ inline cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemc
 }
 inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t = 0) {
     return cudaMemcpy(to, from, bytes, kind);
+}
+inline cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind) {
+    for (size_t row = 0; row < height; row++) memmove((char *)to + row * to_pitch, (const char *)from + row * from_pitch, width);
+    return cudaSuccess;
 }
 template <class T>
 cudaError_t cudaMemcpyToSymbol(T &symbol, const void *from, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDefault) {

@@ -60,6 +60,8 @@ __FLOATING(float, float, float, f) __FLOATING(double, double, double, )
 __FLOATING(double, float, double, ) __FLOATING(double, double, float, )
 inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
+inline void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }
+inline void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = cos(x); }
 #pragma clang force_cuda_host_device end
 
 #include <cuda_device.h>

@@ -1,8 +1,12 @@
 #include <bits/common.h>
 
+/* Only the macro may change between inclusions: CUDA refuses a second declaration for another side. */
+#ifndef __ASSERT_DECLARED
+#define __ASSERT_DECLARED
 __BEGIN_DECLS
 __NORETURN void __assert_fail(const char *, const char *, unsigned, const char *);
 __END_DECLS
+#endif
 
 #undef assert
 #ifdef NDEBUG

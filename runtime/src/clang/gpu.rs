@@ -23,6 +23,7 @@ pub(super) const HEADERS: &[(&str, &str)] = &[
     ("cuda.h", "#include <cuda_runtime.h>\n"),
     ("cuda_runtime_api.h", "#include <cuda_runtime.h>\n"),
     ("device_launch_parameters.h", "#include <cuda_runtime.h>\n"),
+    ("vector_types.h", "#include <cuda_runtime.h>\n"),
     ("opencl.h", include_str!("../../guest/gpu/opencl.h")),
 ];
 
