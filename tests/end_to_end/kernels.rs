@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         the_examples_agree_everywhere,
         the_executor_runs_what_llvm_makes_of_them,
         a_lone_kernel_runs_on_npy_arrays,
+        opencls_functions_give_its_answers,
         a_wrong_launch_is_named,
         remarks_say_why_a_kernel_stays_scalar,
         a_threads_own_vectors_are_taken_apart,
@@ -105,6 +106,20 @@ fn a_lone_kernel_runs_on_npy_arrays(folder: &Folder) -> Verdict {
         assert_eq!(array.shape(), [6, 2]);
         let expected = [0.0, 0.5, 1.0, 1.5, 1.0, 0.5].map(|it| [it, 0.5]).concat();
         assert_eq!(array.into_vec::<f32>().unwrap(), expected, "{target}");
+    }
+    Ok(())
+}
+
+fn opencls_functions_give_its_answers(folder: &Folder) -> Verdict {
+    need_clang()?;
+    need_x86()?;
+    folder.write("a.cl", include_str!("library.cl"));
+    for target in targets() {
+        let launch = format!("launch a.cl --target {target} --grid 1 --block 1");
+        folder.trilane(&format!("{launch} -- int32[11]:out.npy")).succeeds();
+        let file = folder.read("out.npy");
+        let checks = npyz::NpyFile::new(&file[..]).unwrap().into_vec::<i32>().unwrap();
+        assert_eq!(checks, [1; 11], "{target}");
     }
     Ok(())
 }

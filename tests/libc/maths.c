@@ -1,6 +1,7 @@
 // Neither library rounds every result correctly, so the last digits are left out.
 #define _GNU_SOURCE
 #include <math.h>
+#include <stdlib.h>
 
 #include "random.h"
 
@@ -10,6 +11,7 @@ static const struct { const char *name; double (*wide)(double); float (*narrow)(
     ROW(sin), ROW(cos), ROW(tan), ROW(asin), ROW(acos), ROW(atan), ROW(sinh), ROW(cosh), ROW(tanh),
     ROW(asinh), ROW(acosh), ROW(atanh), ROW(exp), ROW(exp2), ROW(exp10), ROW(expm1), ROW(log),
     ROW(log2), ROW(log10), ROW(log1p), ROW(cbrt), ROW(sqrt), ROW(fabs), ROW(floor), ROW(nearbyint),
+    ROW(erf), ROW(erfc),
 };
 
 static const struct { const char *name; double (*wide)(double, double); float (*narrow)(float, float); } binary[] = {
@@ -27,7 +29,24 @@ static void show(const char *name, double x, double y, double wide, float narrow
     printf("%s %a %a: %.12g %.3g\n", name, x, y, isnan(wide) ? NAN : wide, isnan(narrow) ? NAN : narrow);
 }
 
+// A complex number with an infinite part is infinite, whatever its other part.
+static void show_complex(double _Complex z) {
+    if (isinf(__real__ z) || isinf(__imag__ z)) printf("infinite ");
+    else if (z != z) printf("nan ");
+    else printf("%.5g%+.5gi ", __real__ z + 0, __imag__ z + 0);
+}
+
 int main(void) {
+    for (unsigned turn = 0; turn < 300; turn++) {
+        double parts[4];
+        for (int at = 0; at < 4; at++) parts[at] = special[below(COUNT(special))];
+        double _Complex x = __builtin_complex(parts[0], parts[1]), y = __builtin_complex(parts[2], parts[3]);
+        show_complex(x * y), show_complex(x / y);
+        show_complex((float _Complex)x * (float _Complex)y), show_complex((float _Complex)x / (float _Complex)y);
+        if (turn == 9) srand48(-9), srandom(turn);
+        printf("%a ", drand48());
+        printf("%ld %ld\n", lrand48(), random());
+    }
     for (unsigned turn = 0; turn < COUNT(special) + ROUNDS / 10; turn++) {
         for (unsigned at = 0; at < COUNT(unary); at++) {
             double x = operand(turn);

@@ -68,8 +68,8 @@ pub(super) fn needs_a_grid(op: &Op) -> bool {
     matches!(op, Op::Grid(..) | Op::Barrier | Op::Warp(_))
 }
 
-/// A module's kernels. A kernel is annotated as one, is passed to `trilane_launch`, or reads
-/// thread indices and has no caller.
+/// A module's kernels. A kernel is annotated as one or is passed to `trilane_launch`; in a module
+/// with no annotations, so is a function that reads thread indices and has no caller.
 #[derive(Clone, Debug, Default)]
 pub struct Kernels {
     all: Vec<Symbol>,
@@ -105,7 +105,9 @@ impl Kernels {
         let needy = with_callers(asking, &callers);
         let is_candidate = |symbol: &Symbol| {
             let global = &module.globals[*symbol];
-            !callers.contains_key(symbol)
+            // Beside annotated kernels, it is a helper that the front end inlined and also kept.
+            annotated.is_empty()
+                && !callers.contains_key(symbol)
                 && global.name != "main"
                 && global.body().is_some_and(|body| body.signature.results.is_empty())
         };

@@ -32,7 +32,7 @@
 #define __MATH_UNARY(f)                                                                          \
     f(sin) f(cos) f(tan) f(asin) f(acos) f(atan) f(sinh) f(cosh) f(tanh) f(asinh) f(acosh)       \
     f(atanh) f(exp) f(exp2) f(exp10) f(expm1) f(log) f(log2) f(log10) f(log1p) f(sqrt) f(cbrt)   \
-    f(fabs) f(floor) f(ceil) f(trunc) f(round) f(rint) f(nearbyint)
+    f(fabs) f(floor) f(ceil) f(trunc) f(round) f(rint) f(nearbyint) f(erf) f(erfc)
 #define __MATH_BINARY(f) f(pow) f(atan2) f(hypot) f(fmod) f(remainder) f(fmin) f(fmax) f(fdim) f(copysign) f(nextafter)
 
 #define __DECLARE_UNARY(name) double name(double); float name##f(float);
@@ -92,5 +92,10 @@ template <class __T> bool signbit(__T __x) { return __builtin_signbit(__x); }
 #define isnormal(x) __builtin_isnormal(x)
 #define signbit(x) __builtin_signbit(x)
 #endif
+#define isgreater(x, y) __builtin_isgreater(x, y)
+#define isgreaterequal(x, y) __builtin_isgreaterequal(x, y)
+#define isless(x, y) __builtin_isless(x, y)
+#define islessequal(x, y) __builtin_islessequal(x, y)
+#define islessgreater(x, y) __builtin_islessgreater(x, y)
 #define isunordered(x, y) __builtin_isunordered(x, y)
 #define fpclassify(x) __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, x)

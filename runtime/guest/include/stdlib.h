@@ -46,6 +46,11 @@ lldiv_t lldiv(long long, long long);
 
 int rand(void);
 void srand(unsigned);
+long random(void);
+void srandom(unsigned);
+double drand48(void);
+long lrand48(void);
+void srand48(long);
 void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 void *bsearch(const void *, const void *, size_t, size_t, int (*)(const void *, const void *));
 __END_DECLS

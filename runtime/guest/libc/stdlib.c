@@ -90,6 +90,17 @@ int rand(void) {
     return draw();
 }
 
+long random(void) { return rand(); }
+void srandom(unsigned seed) { srand(seed); }
+
+// POSIX fixes this generator. Linux starts it at 0.
+static uint64_t state48;
+
+OUT_OF_LINE uint64_t draw48(void) { return state48 = (state48 * 0x5deece66d + 11) & ((1ull << 48) - 1); }
+void srand48(long seed) { state48 = (uint64_t)(uint32_t)seed << 16 | 0x330e; }
+long lrand48(void) { return draw48() >> 17; }
+double drand48(void) { return (int64_t)draw48() * 0x1p-48; }
+
 int abs(int value) { return value < 0 ? -value : value; }
 long labs(long value) { return value < 0 ? -value : value; }
 long long llabs(long long value) { return value < 0 ? -value : value; }

@@ -1,4 +1,4 @@
-// Exponentials, logarithms, and the powers and hyperbolic functions that are built from them.
+// Exponentials, logarithms, and the powers, hyperbolic and error functions that are built from them.
 #include "real.h"
 
 // Past 2^LARGE, an exponent overflows or underflows every format.
@@ -146,3 +146,44 @@ UNARY(tanh, with_sign(hyperbolic_tangent(absolute(x), rough), x.negative))
 UNARY(asinh, with_sign(area_sine(absolute(x), rough), x.negative))
 UNARY(acosh, area_cosine(x, rough))
 UNARY(atanh, with_sign(area_tangent(absolute(x), rough), x.negative))
+
+#define ONE_OVER_ROOT_PI ((Real){0x906eba8214db688d, -1, false})
+// Below this the series for erf is used, and from it on the continued fraction for erfc.
+#define ERROR_SPLIT ((Real){3ull << 62, 0, false})
+enum { FRACTION_DEPTH = 130 };
+
+// e^(-x^2) / sqrt(pi). The square of the high half is exact, so large arguments lose nothing.
+OUT_OF_LINE Real bell(Real size) {
+    Real high = {size.significand >> 32 << 32, size.exponent, false};
+    Real exact = multiply(high, high), rest = multiply(subtract(size, high), add(size, high));
+    Real both = multiply(exponential(negated(exact), false), exponential(negated(rest), false));
+    return multiply(both, ONE_OVER_ROOT_PI);
+}
+
+// erf, from a series whose terms are all positive.
+OUT_OF_LINE Real near_error(Real size) {
+    Real step = scaled(multiply(size, size), 1), term = size, sum = size;
+    for (int odd = 3; term.exponent > sum.exponent - 64; odd += 2) {
+        term = divide(multiply(term, step), from_int(odd));
+        sum = add(sum, term);
+    }
+    return scaled(multiply(sum, bell(size)), 1);
+}
+
+// erfc, from Laplace's continued fraction.
+OUT_OF_LINE Real far_complement(Real size) {
+    if (size.exponent >= LARGE / 2) return ZERO;
+    Real below = size;
+    for (int level = FRACTION_DEPTH >> size.exponent; level > 0; level--)
+        below = add(size, divide(scaled(from_int(level), -1), below));
+    return divide(bell(size), below);
+}
+
+OUT_OF_LINE Real error(Real x) {
+    Real size = absolute(x);
+    if (!x.significand) return x;
+    return with_sign(is_larger(ERROR_SPLIT, size) ? near_error(size) : subtract(ONE, far_complement(size)), x.negative);
+}
+
+UNARY(erf, error(x))
+UNARY(erfc, x.negative || is_larger(ERROR_SPLIT, x) ? subtract(ONE, error(x)) : far_complement(x))

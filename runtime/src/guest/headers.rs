@@ -11,6 +11,8 @@ macro_rules! headers {
             ("cstdarg", "#include <bits/common.h>\n"),
             ("climits", "#include <limits.h>\n"),
             ("cfloat", "#include <float.h>\n"),
+            ("malloc.h", "#include <stdlib.h>\n"),
+            ("memory.h", "#include <string.h>\n"),
             ("strings.h", "#include <string.h>\n"),
         ]
     };

@@ -4,6 +4,7 @@
 //! A lowering gives `None` for a name or an operand list that it does not know. It need not check
 //! types: the verifier sees all that it emits.
 
+mod bit_serial;
 mod device;
 mod maths;
 mod vector;
@@ -79,6 +80,7 @@ impl Parser<'_> {
             _ => (self.arithmetic(&call).or_else(|| self.memory_intrinsic(&call)))
                 .or_else(|| self.vector_intrinsic(&call))
                 .or_else(|| self.maths(&call))
+                .or_else(|| self.body.bit_serial(&call))
                 .or_else(|| self.miscellaneous(&call)),
         };
         match value {

@@ -2,6 +2,7 @@
 
 use super::{Call, Parser};
 use crate::parse::builder::Builder;
+use crate::spelling::{BINARY, find};
 use crate::{Access, BinaryOp, CastOp, Constant, Emit, IntPredicate, Op, Type, UnaryOp, Value};
 
 impl Parser<'_> {
@@ -27,6 +28,26 @@ impl Parser<'_> {
             ("vector.splice", &[left, right, distance]) => {
                 let first = (position(distance)? as i32).rem_euclid(ty.lanes() as i32) as u32;
                 body.shuffle([left, right], lanes.map(|lane| first + lane))
+            }
+            ("vector.splice.left" | "vector.splice.right", &[left, right, distance]) => {
+                let distance = position(distance).filter(|&it| it <= ty.lanes())?;
+                let first = if name.ends_with("left") { distance } else { ty.lanes() - distance };
+                body.shuffle([left, right], lanes.map(|lane| first + lane))
+            }
+            ("vector.extract.last.active", &[vector, mask, mut found]) => {
+                for lane in 0..body.ty(vector).lanes() {
+                    let [value, is_active] = [vector, mask].map(|it| body.lane(it, lane.into()));
+                    found = body.select(is_active, value, found);
+                }
+                found
+            }
+            (
+                "masked.sdiv" | "masked.udiv" | "masked.srem" | "masked.urem",
+                &[left, right, mask],
+            ) => {
+                let one = body.int(ty, 1);
+                let right = body.select(mask, right, one);
+                body.binary(find(BINARY, &name["masked.".len()..])?, left, right)
             }
             ("vector.interleave2", &[even, odd]) => {
                 body.shuffle([even, odd], lanes.map(|lane| lane / 2 + lane % 2 * (ty.lanes() / 2)))

@@ -4,10 +4,7 @@ use super::Call;
 use crate::parse::builder::Builder;
 use crate::{BinaryOp, CastOp, Constant, Emit, FloatPredicate, IntPredicate, Op, Type};
 use crate::{UnaryOp, Value};
-use BinaryOp::{Add, And, LShr, Or, Shl, Sub, UMin, Xor};
-
-/// The polynomial of CRC-32C, with its bits reversed.
-const CASTAGNOLI: i64 = 0x82f6_3b78;
+use BinaryOp::{Add, And, LShr, Sub, UMin, Xor};
 
 impl Builder {
     pub(super) fn x86_scalar(&mut self, call: &Call) -> Option<Value> {
@@ -29,9 +26,7 @@ impl Builder {
                 let count = self.binary_with(And, count, 0xff);
                 self.low_bits(shifted, count, bits?)
             }
-            (["bmi", name @ ("pdep" | "pext"), _], &[x, mask]) => {
-                self.move_bits(x, mask, bits?, *name == "pdep")
-            }
+            (["bmi", name, _], _) => self.bit_serial(&Call { name, ..*call })?,
             (["sse42", "crc32", ..], &[sum, data]) => self.crc32(sum, data)?,
             ([name @ ("addcarry" | "subborrow"), _], &[carry, left, right]) => {
                 let given = self.ty(left);
@@ -51,7 +46,9 @@ impl Builder {
                 let choice = self.function.as_bits(choice)? as i64;
                 let (left, right) =
                     (self.lane(left, choice & 1), self.lane(right, choice >> 4 & 1));
-                let product = self.carryless_product(left, right);
+                let [left, right] =
+                    [left, right].map(|x| self.cast(CastOp::ZExt, x, Type::int(128)));
+                let product = self.carryless_product(left, right, 64);
                 self.cast(CastOp::Bitcast, product, ty)
             }
             ([_, name], &[vector]) if name.contains("2si") => {
@@ -74,7 +71,7 @@ impl Builder {
         })
     }
 
-    fn lane(&mut self, vector: Value, index: i64) -> Value {
+    pub(super) fn lane(&mut self, vector: Value, index: i64) -> Value {
         let index = self.int(Type::I32, index);
         self.emit(Op::ExtractLane, self.ty(vector).element(), &[vector, index])
     }
@@ -84,65 +81,11 @@ impl Builder {
         self.shuffle([first, others], (0..lanes).map(|lane| lane + lanes * lane.min(1)))
     }
 
-    fn bit(&mut self, x: Value, index: u32) -> Value {
-        let shifted = self.binary_with(LShr, x, index.into());
-        self.binary_with(And, shifted, 1)
-    }
-
-    /// `x` if `bit` is 1, and 0 if it is 0.
-    fn times_bit(&mut self, x: Value, bit: Value) -> Value {
-        let zero = self.int(self.ty(bit), 0);
-        let mask = self.binary(Sub, zero, bit);
-        self.binary(And, x, mask)
-    }
-
     fn low_bits(&mut self, x: Value, count: Value, bits: u32) -> Value {
         let (ones, count) = (self.int(self.ty(x), -1), self.binary_with(UMin, count, bits.into()));
         let dropped = self.shift("psll", ones, count);
         let kept = self.binary(Xor, dropped, ones);
         self.binary(And, x, kept)
-    }
-
-    /// Spreads the low bits of `x` to the places of `mask`, or gathers them from there.
-    fn move_bits(&mut self, x: Value, mask: Value, bits: u32, spreads: bool) -> Value {
-        let zero = self.int(self.ty(x), 0);
-        let (mut result, mut count) = (zero, zero);
-        for index in 0..bits {
-            let (is_chosen, place) = (self.bit(mask, index), self.int(self.ty(x), index.into()));
-            let (from, to) = if spreads { (count, place) } else { (place, count) };
-            let source = self.binary(LShr, x, from);
-            let bit = self.binary(And, source, is_chosen);
-            let moved = self.binary(Shl, bit, to);
-            (result, count) = (self.binary(Or, result, moved), self.binary(Add, count, is_chosen));
-        }
-        result
-    }
-
-    fn crc32(&mut self, sum: Value, data: Value) -> Option<Value> {
-        let (ty, bits) = (self.ty(sum), self.ty(data).int_bits().filter(|&bits| bits <= 64)?);
-        let (sum, data) =
-            (self.binary_with(And, sum, u32::MAX.into()), self.cast(CastOp::ZExt, data, ty));
-        let (mut rest, polynomial) = (self.binary(Xor, sum, data), self.int(ty, CASTAGNOLI));
-        for _ in 0..bits {
-            let bit = self.binary_with(And, rest, 1);
-            let (shifted, taken) =
-                (self.binary_with(LShr, rest, 1), self.times_bit(polynomial, bit));
-            rest = self.binary(Xor, shifted, taken);
-        }
-        Some(rest)
-    }
-
-    fn carryless_product(&mut self, left: Value, right: Value) -> Value {
-        let wide = Type::int(128);
-        let mut product = self.int(wide, 0);
-        for index in 0..64 {
-            let bit = self.bit(right, index);
-            let row = self.times_bit(left, bit);
-            let row = self.cast(CastOp::ZExt, row, wide);
-            let row = self.binary_with(Shl, row, index.into());
-            product = self.binary(Xor, product, row);
-        }
-        product
     }
 
     /// Converts floats to signed integers. What does not fit becomes the least integer.
