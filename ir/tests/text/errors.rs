@@ -85,3 +85,32 @@ fn absurd_sizes_are_refused() {
     assert_error(&tail, "1:13:", "at most");
     assert_error(&format!("@x = constant {gap} zeroinitializer"), "1:15:", "at most");
 }
+
+/// Lowerings leave types to the verifier, so they must get through with any.
+#[test]
+fn intrinsics_survive_operands_of_every_type() {
+    use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
+
+    let names = "pdep clmul masked.sdiv vector.splice.right vector.extract.last.active vector.insert \
+        cttz.elts masked.expandload frexp is.fpclass scmp x86.bmi.bzhi.32 x86.bmi.bextr.64 \
+        x86.sse42.crc32.32.8 x86.addcarry.64 x86.pclmulqdq x86.sse.cvtss2si x86.sse.min.ss \
+        x86.sse2.cmp.sd x86.sse41.round.ss x86.sse2.maskmov.dqu x86.sse3.ldu.dq x86.avx2.psrl.d \
+        x86.sse2.cvttps2dq x86.avx2.packssdw x86.sse41.ptestz x86.avx2.gather.d.d x86.avx.hadd.ps.256";
+    let types = "i1,i8,i32,i64,i4096,half,double,ptr,<4 x i1>,<4 x i32>,<2 x i64>,<4 x float>,\
+        <1 x ptr>,{ i8 },[0 x i8],void";
+    let types: Vec<_> = types.split(',').collect();
+    let (mut random, mut accepted) = (SmallRng::seed_from_u64(0), 0);
+    for name in names.split_whitespace() {
+        for _ in 0..1500 {
+            let few: Vec<_> = types.choose_multiple(&mut random, 2).collect();
+            let count = random.random_range(1..6);
+            let mut pick = || few[usize::from(random.random_bool(0.3))];
+            let args: Vec<_> = (0..count).map(|_| format!("{} zeroinitializer", pick())).collect();
+            let call = format!("call {} @llvm.{name}({})", pick(), args.join(", "));
+            let text = format!("define void @f() {{\n{call}\nret void\n}}");
+            let outcome = std::panic::catch_unwind(|| parse(&text).is_ok());
+            accepted += u32::from(outcome.expect(&call));
+        }
+    }
+    assert!(accepted > 100, "only {accepted} calls were well typed");
+}
