@@ -32,8 +32,8 @@ pub fn trials() -> Vec<Trial> {
 /// Copies some files in, and gives their names as part of a command line.
 fn fetch(folder: &Folder, paths: &[&str]) -> Result<String, Skipped> {
     let shared = project("../shared");
-    if !shared.exists() {
-        return Err(Skipped("there is no ../shared".to_owned()));
+    if !shared.join("inputs").exists() {
+        return Err(Skipped("there is no ../shared/inputs".to_owned()));
     }
     Ok(paths.iter().map(|path| folder.copy(&shared.join(path))).collect::<Vec<_>>().join(" "))
 }
