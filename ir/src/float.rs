@@ -21,22 +21,27 @@ const DOUBLE: Format = Format { exponent: 11, fraction: DOUBLE_FRACTION };
 
 /// The bits of a literal of type `scalar`.
 pub(crate) fn parse(text: &str, scalar: Scalar) -> Option<Constant> {
+    let is_decimal = text.contains('.') && !text.contains('x');
     let bits = match scalar {
         Scalar::Half => match text.strip_prefix("0xH") {
             Some(digits) => u16::from_str_radix(digits, 16).ok()?.into(),
             None => HALF.parse(text)?,
         },
-        Scalar::Float if text.contains('.') && !text.contains('x') => {
-            text.parse::<f32>().ok()?.to_bits().into()
-        }
-        Scalar::Double if text.contains('.') && !text.contains('x') => {
-            text.parse::<f64>().ok()?.to_bits().into()
+        Scalar::Float if is_decimal => text.parse::<f32>().ok()?.to_bits().into(),
+        Scalar::Double if is_decimal => text.parse::<f64>().ok()?.to_bits().into(),
+        // The commonest form needs no big numbers. A cast would be free to change a NaN's payload.
+        Scalar::Float if let Some(value) = hex_double(text).filter(|it| !it.is_nan()) => {
+            (value as f32).to_bits().into()
         }
         Scalar::Float => SINGLE.parse(text)?,
         Scalar::Double => DOUBLE.parse(text)?,
         Scalar::Int(_) | Scalar::Pointer(_) => return None,
     };
     Some(Constant::Bits(bits as u64))
+}
+
+fn hex_double(text: &str) -> Option<f64> {
+    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(f64::from_bits)
 }
 
 /// The bits of a literal of the type called `name`, which only memory may hold.
@@ -70,8 +75,7 @@ impl Format {
         if let Some(digits) = text.strip_prefix("f0x") {
             return u128::from_str_radix(digits, 16).ok().filter(|bits| bits >> sign <= 1);
         }
-        if let Some(digits) = text.strip_prefix("0x").filter(|it| !it.contains('.')) {
-            let double = u64::from_str_radix(digits, 16).ok()?;
+        if let Some(double) = hex_double(text).map(f64::to_bits) {
             return Some(u128::from(double >> 63) << sign | self.convert(double << 1 >> 1));
         }
         let magnitude = self.magnitude(text.trim_start_matches(['+', '-']))?;

@@ -47,6 +47,11 @@ impl Builder {
         self.emit(Op::Shuffle(lanes), ty, &vectors)
     }
 
+    pub fn lane(&mut self, vector: Value, index: i64) -> Value {
+        let index = self.int(Type::I32, index);
+        self.emit(Op::ExtractLane, self.ty(vector).element(), &[vector, index])
+    }
+
     /// The struct of type `ty` with these two members.
     pub fn pair(&mut self, ty: Type, first: Value, second: Value) -> Value {
         let empty = self.undef(ty);
@@ -67,7 +72,7 @@ impl Builder {
         (0..ty.lanes()).fold(self.undef(ty), |vector, lane| {
             let index = self.int(Type::I32, lane.into());
             let lane_of = |&arg: &Value| match self.ty(arg) {
-                ty @ Type::Vector(..) => self.emit(Op::ExtractLane, ty.element(), &[arg, index]),
+                Type::Vector(..) => self.lane(arg, lane.into()),
                 _ => arg,
             };
             let lanes: Vec<Value> = args.iter().map(lane_of).collect();

@@ -71,10 +71,7 @@ impl Parser<'_> {
         let name = without_types(reduction.as_deref().unwrap_or(name));
         let call = Call { name, ty, args: &args, aligns: &aligns };
         let value = match name.split_once('.') {
-            Some(("x86", name)) => {
-                let call = Call { name, ..call };
-                self.body.x86_scalar(&call).or_else(|| self.body.x86(&call))
-            }
+            Some(("x86", name)) => self.body.x86(&Call { name, ..call }),
             Some(("nvvm", name)) => self.nvvm(&Call { name, ..call }),
             Some(("nyuzi", name)) => self.nyuzi(&Call { name, ..call }),
             _ => (self.arithmetic(&call).or_else(|| self.memory_intrinsic(&call)))

@@ -23,12 +23,15 @@ pub(super) fn lanes_per_half(ty: Type) -> Option<u32> {
 impl Builder {
     pub(super) fn x86(&mut self, call: &Call) -> Option<Value> {
         let ty = call.ty;
-        let mut parts = call.name.split('.').skip(1);
-        let (operation, variant) = (parts.next()?, parts.next().unwrap_or(""));
-        let packed = matches!(variant, "ps" | "pd");
         if call.name.starts_with("avx512") {
             return None;
         }
+        if let Some(value) = self.x86_scalar(call) {
+            return Some(value);
+        }
+        let mut parts = call.name.split('.').skip(1);
+        let (operation, variant) = (parts.next()?, parts.next().unwrap_or(""));
+        let packed = matches!(variant, "ps" | "pd");
         Some(match (operation, call.args) {
             ("mfence" | "lfence" | "sfence" | "pause" | "vzeroupper", []) => {
                 self.effect(Op::Fence, &[])
@@ -51,11 +54,7 @@ impl Builder {
                 let args = [pointer, self.signs(mask), self.int(ty, 0)];
                 self.emit(Op::MaskedLoad(Access::aligned(1)), ty, &args)
             }
-            ("maskstore", &[pointer, mask, value]) => {
-                let args = [pointer, value, self.signs(mask)];
-                self.effect(Op::MaskedStore(Access::aligned(1)), &args)
-            }
-            ("maskmov", &[value, mask, pointer]) => {
+            ("maskstore", &[pointer, mask, value]) | ("maskmov", &[value, mask, pointer]) => {
                 let args = [pointer, value, self.signs(mask)];
                 self.effect(Op::MaskedStore(Access::aligned(1)), &args)
             }
@@ -120,8 +119,7 @@ impl Builder {
             ("pslli" | "psrli" | "psrai" | "psll" | "psrl" | "psra", &[x, mut amount]) => {
                 if !operation.ends_with('i') {
                     let halves = self.cast(CastOp::Bitcast, amount, Type::I64.with_lanes(2));
-                    let low = self.int(Type::I32, 0);
-                    amount = self.emit(Op::ExtractLane, Type::I64, &[halves, low]);
+                    amount = self.lane(halves, 0);
                 }
                 let amount = self.binary_with(BinaryOp::UMin, amount, lane_bits(ty).into());
                 let amount = self.convert(CastOp::ZExt, amount, ty.element());

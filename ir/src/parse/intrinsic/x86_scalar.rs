@@ -9,9 +9,6 @@ use BinaryOp::{Add, And, LShr, Sub, UMin, Xor};
 impl Builder {
     pub(super) fn x86_scalar(&mut self, call: &Call) -> Option<Value> {
         let ty = call.ty;
-        if call.name.starts_with("avx512") {
-            return None;
-        }
         let parts: Vec<&str> = call.name.split('.').collect();
         let bits = ty.int_bits().filter(|&bits| bits <= 64);
         Some(match (&parts[..], call.args) {
@@ -69,11 +66,6 @@ impl Builder {
             }
             _ => return None,
         })
-    }
-
-    pub(super) fn lane(&mut self, vector: Value, index: i64) -> Value {
-        let index = self.int(Type::I32, index);
-        self.emit(Op::ExtractLane, self.ty(vector).element(), &[vector, index])
     }
 
     fn first_lane_over(&mut self, first: Value, others: Value) -> Value {
