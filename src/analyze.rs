@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use trilane_codegen::Activity;
-use trilane_ir::Function;
+use trilane_ir::{Function, Module};
 use trilane_runtime::{Error, Input, Target};
 
 use crate::failure::Failure;
@@ -16,9 +16,9 @@ pub enum Analysis {
     Activity {
         /// LLVM IR
         file: PathBuf,
-        /// The function to analyse
+        /// The function to analyse [default: the only one that the file defines]
         #[arg(long, value_name = "NAME")]
-        function: String,
+        function: Option<String>,
         /// Its active arguments, by name [default: none]
         #[arg(long, value_name = "ARG,...", value_delimiter = ',')]
         active: Vec<String>,
@@ -30,6 +30,7 @@ pub fn analyze(analysis: Analysis) -> Result<ExitCode, Failure> {
     let (path, input) = (file.display().to_string(), Input::read(&file)?);
     let module =
         trilane_ir::parse(&path, input.ir()?, Target::X86.data_layout()).map_err(Error::from)?;
+    let name = name.map_or_else(|| only_function(&module, &path), Ok)?;
     let name = name.strip_prefix('@').unwrap_or(&name);
     let found = module.find(name).and_then(|symbol| Some((symbol, module.globals[symbol].body()?)));
     let (symbol, function) =
@@ -39,6 +40,16 @@ pub fn analyze(analysis: Analysis) -> Result<ExitCode, Failure> {
     let activity = Activity::new(&module, symbol, &active).map_err(Error::from)?;
     output::print(activity.listing(input.ir()?).as_bytes())?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn only_function(module: &Module, path: &str) -> Result<String, Failure> {
+    match Vec::from_iter(module.globals.values().filter(|it| it.body().is_some()))[..] {
+        [only] => Ok(only.name.clone()),
+        ref all => Err(Failure::Usage(format!(
+            "{path} defines {} functions, so name one with --function",
+            all.len()
+        ))),
+    }
 }
 
 fn parameter(function: &Function, owner: &str, argument: &str) -> Result<usize, Failure> {

@@ -61,6 +61,7 @@ fn remarks_go_to_standard_error_with_their_place() {
 #[test]
 fn activity_is_listed_in_the_words_of_the_source() {
     let listing = printed(SQUARE, "analyze activity FILE --function f --active x");
+    assert_eq!(printed(SQUARE, "analyze activity FILE --active x"), listing);
     let expected = "float %x: icv:0\nfloat %y: icv:1\nentry\n  %a = fmul float %x, %x: icv:0 ici:1\n  \
                     %b = fmul float %x, %x: icv:0 ici:0\n  ret float %b: icv:1 ici:1\n";
     assert_eq!(listing, expected);
