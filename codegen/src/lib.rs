@@ -26,6 +26,8 @@ mod analysis;
 mod body_copy;
 mod compile;
 mod emit;
+#[cfg(test)]
+mod file_tests;
 mod legalize;
 mod parallel;
 mod pipeline;

@@ -17,6 +17,9 @@ mod address;
 mod blocks;
 mod call;
 mod cover;
+#[cfg(test)]
+mod coverage;
+
 mod pattern;
 mod rule;
 mod selector;

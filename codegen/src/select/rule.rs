@@ -48,7 +48,7 @@ impl Outcome for VReg {
 }
 
 /// Rules, by the operation at their root. Of equally cheap rules the first wins.
-pub(crate) struct Rules<T: Target>(FxHashMap<Head, Group<T>>);
+pub(crate) struct Rules<T: Target>(pub(super) FxHashMap<Head, Group<T>>);
 
 /// The rules of one operation.
 pub(super) struct Group<T: Target> {

@@ -281,6 +281,8 @@ impl<T: Target> Selector<'_, T> {
             }
             if let Some((rule, found)) = cover.choice(value) {
                 self.rule = rule.name;
+                #[cfg(test)]
+                rule.note_run();
                 if let Some(register) = (rule.emit)(self, found) {
                     self.define(value, register);
                 }

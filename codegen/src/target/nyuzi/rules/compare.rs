@@ -25,6 +25,9 @@ pub(super) fn add(rules: &mut Rules) {
                 },
             );
             // Only the last source can be a scalar or an immediate.
+            if matches!(form, Form::Register) {
+                continue;
+            }
             let pattern = node(head, truths, [form.pattern(), register()]);
             rules.add("swapped compare", 1, pattern, move |s, m| {
                 let (left, right) = (s.register(m[1]), form.source(s, m[0]));

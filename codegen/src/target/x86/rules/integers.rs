@@ -17,10 +17,16 @@ pub(super) fn add(rules: &mut Rules) {
     conversions(rules);
 }
 
-/// `left = left op right`, with each kind of right operand.
-fn in_place(rules: &mut Rules, name: &'static str, op: BinaryOp, mnemonic: Mnemonic, cost: u32) {
-    for source in Source::ANY {
-        rules.add(name, cost, binary(op, LOGICAL, register(), source.pattern()), move |s, m| {
+/// `left = left op right`, with these kinds of right operand.
+fn in_place(
+    rules: &mut Rules,
+    name: &'static str,
+    op: BinaryOp,
+    mnemonic: Mnemonic,
+    sources: &[Source],
+) {
+    for &source in sources {
+        rules.add(name, 1, binary(op, LOGICAL, register(), source.pattern()), move |s, m| {
             let (left, right) = (s.fresh_register(m[0]), s.source(source, m, 1));
             s.update(s.root_type(m), mnemonic, left, &[right])
         });
@@ -47,12 +53,12 @@ fn sums(rules: &mut Rules) {
             compute!(s, s.root_type(m), Lea, Place::at(base, 0).indexed(index, scale))
         });
     }
-    in_place(rules, "add", BinaryOp::Add, Add, 1);
+    in_place(rules, "add", BinaryOp::Add, Add, &[Source::Memory]);
     rules.add("neg", 1, binary(BinaryOp::Sub, Types::INT, is(0), register()), |s, m| {
         let operand = s.register(m[1]);
         s.update(s.root_type(m), Neg, operand, &[])
     });
-    in_place(rules, "sub", BinaryOp::Sub, Sub, 1);
+    in_place(rules, "sub", BinaryOp::Sub, Sub, &Source::ANY);
 }
 
 fn logic(rules: &mut Rules) {
@@ -87,9 +93,9 @@ fn logic(rules: &mut Rules) {
             s.sized(s.root_type(m), mnemonic, Dword, &[operand.into()])
         });
     }
-    in_place(rules, "and", BinaryOp::And, And, 1);
-    in_place(rules, "or", BinaryOp::Or, Or, 1);
-    in_place(rules, "xor", BinaryOp::Xor, Xor, 1);
+    in_place(rules, "and", BinaryOp::And, And, &Source::ANY);
+    in_place(rules, "or", BinaryOp::Or, Or, &Source::ANY);
+    in_place(rules, "xor", BinaryOp::Xor, Xor, &Source::ANY);
     for (op, mnemonic) in [(UnaryOp::Ctlz, Lzcnt), (UnaryOp::Cttz, Tzcnt), (UnaryOp::Ctpop, Popcnt)]
     {
         rules.add("count bits", 1, unary(op, Types::INT, register()), move |s, m| {
@@ -332,19 +338,20 @@ fn conversions(rules: &mut Rules) {
     });
     let cleared = register().when(clears_upper_half);
     rules.add("already extended", 0, cast(CastOp::ZExt, Types::I64, cleared), same_register);
-    for (op, mnemonic, size) in [(CastOp::ZExt, Mov, Dword), (CastOp::SExt, Movsxd, Qword)] {
-        for source in Source::VARIABLE {
-            let extension = cast(op, Types::I64, source.pattern().of(Types::I32));
-            rules.add("extend", 1, extension, move |s, m| {
-                let operand = s.source(source, m, 0);
-                s.sized(Type::I64, mnemonic, size, &[operand])
-            });
-        }
+    // A load clears the upper half by itself.
+    for (op, mnemonic, size, source) in [
+        (CastOp::ZExt, Mov, Dword, Source::Register),
+        (CastOp::SExt, Movsxd, Qword, Source::Register),
+        (CastOp::SExt, Movsxd, Qword, Source::Memory),
+    ] {
+        let extension = cast(op, Types::I64, source.pattern().of(Types::I32));
+        rules.add("extend", 1, extension, move |s, m| {
+            let operand = s.source(source, m, 0);
+            s.sized(Type::I64, mnemonic, size, &[operand])
+        });
     }
     rules.add("bitcast", 0, cast(CastOp::Bitcast, Types::VECTOR, register()), same_register);
-    for types in [Types::INT, Types::FLOAT] {
-        rules.add("bitcast", 0, cast(CastOp::Bitcast, types, register().of(types)), same_register);
-    }
+
     rules.add("move between files", 1, cast(CastOp::Bitcast, Types::SCALAR, register()), |s, m| {
         let [operand] = s.leaves(m);
         super::lanes::cross_files(s, s.root_type(m), operand)
