@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver};
 
+use trilane_isa::nyuzi::config::{Float, Schedule};
 use trilane_runtime::{BuildOptions, Input, Program, Target};
 use trilane_sim::nyuzi::{
-    Config, CosimulationError, Fault, FaultCause, Float, Limits, Machine, Mode, Schedule, Stop,
-    Trace, TraceFormat, TrapKind, cosimulate,
+    Config, CosimulationError, Fault, FaultCause, Limits, Machine, Mode, Stop, Trace, TraceFormat,
+    TrapKind, cosimulate,
 };
 
 use crate::failure::Failure;

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use trilane_ir::Place;
+use trilane_isa::nyuzi::config::ConfigError;
 use trilane_runtime::{Error, ptx};
-use trilane_sim::nyuzi::{ConfigError, LoadError};
+use trilane_sim::nyuzi::LoadError;
 
 /// No more undefined symbols than this are listed one by one.
 const LISTED_SYMBOLS: usize = 8;

@@ -62,7 +62,7 @@ pub fn opt(arguments: Arguments) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn describe(module: &Module, remark: &opt::Remark) -> String {
+fn describe(module: &Module, remark: &trilane_codegen::Remark) -> String {
     let place = module.place(remark.origin).map(|place| format!("{place}: ")).unwrap_or_default();
     let function = &module.globals[remark.function].name;
     format!("{place}{}: in @{function}: {}", remark.pass, remark.message)

@@ -1,21 +1,22 @@
 //! Compiles a module: finds what is needed, runs the pipeline on each function, joins the results.
 
 use std::collections::BTreeMap;
+use trilane_isa::nyuzi::config::Config;
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Definition, Error, Global, Linkage, Module, Origin, Symbol};
+use trilane_ir::{Error, Global, Module, Origin, Symbol, Type};
 use trilane_isa::object::Object;
 
 use crate::case::Case;
 use crate::emit::{Mark, Unit};
-use crate::kernel::{self, Processor, Remark};
+
 use crate::legalize::Builtins;
 use crate::pipeline::{Finished, compile_function};
 use crate::record::Record;
 use crate::refusal::Refusal;
 use crate::regalloc::{Allocator, LinearScan, Profile};
-use crate::target::{self, Target};
-use crate::{Statistics, parallel};
+use crate::target::{Description, Head, Target, nyuzi::Nyuzi, ptx::Ptx, x86::X86};
+use crate::{Remark, Statistics, kernel, parallel};
 
 /// The most bytes that a variable may have: both binary targets address data with 32 bits.
 const MAX_VARIABLE_BYTES: u64 = 1 << 31;
@@ -36,8 +37,10 @@ pub enum Architecture {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options<'a> {
-    /// The machine.
+    /// The instruction set.
     pub architecture: Architecture,
+    /// The Nyuzi machine that code is tuned for. The code runs on any.
+    pub machine: Config,
     /// Whether to run the optimiser; on by default.
     pub optimize: bool,
     /// How many registers of each class the allocator may choose among.
@@ -71,6 +74,7 @@ impl Options<'_> {
             std::sync::LazyLock::new(LinearScan::default);
         Options {
             architecture,
+            machine: Config::default(),
             optimize: true,
             registers: None,
             allocator: &*LINEAR_SCAN,
@@ -82,6 +86,14 @@ impl Options<'_> {
             gpu: None,
             assembly: false,
             roots: None,
+        }
+    }
+
+    pub(crate) fn target(&self) -> Description {
+        match self.architecture {
+            Architecture::Nyuzi => Nyuzi::new(&self.machine).description().clone(),
+            Architecture::X86 => X86::new().description().clone(),
+            Architecture::Ptx => Ptx::new(self.gpu).description().clone(),
         }
     }
 }
@@ -138,22 +150,30 @@ impl Compiled {
     }
 }
 
-/// Compiles a verified module, to which it adds declarations of the builtins that code may call.
+/// The first step of [`compile`]: rewrites intrinsics, unwinding, thread-locals, destructors and
+/// kernels as the target needs. With no target, the result suits all of them and the interpreter,
+/// and kernels stay as they are.
+pub fn lower(module: &mut Module, options: Option<&Options<'_>>) -> Result<Vec<Remark>, Error> {
+    let target = options.map(Options::target);
+    crate::lower::lower(module, target.as_ref())?;
+    match options.zip(target) {
+        Some((options, target))
+            if options.launches_kernels && !target.legality.has(Head::Grid, Type::I32) =>
+        {
+            kernel::lower(module, &target, options.optimize && options.vectorize)
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Compiles a verified module, which it lowers, and to which it adds declarations of builtins.
 /// The output is the same however many cores share the work.
 pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, Error> {
-    let mut remarks = Vec::new();
-    if let Some(mut processor) =
-        Processor::of(options.architecture).filter(|_| options.launches_kernels)
-    {
-        if !(options.optimize && options.vectorize) {
-            processor.lanes = 1;
-        }
-        remarks = kernel::lower(module, processor)?;
-    }
+    let remarks = lower(module, Some(options))?;
     let outcome = match options.architecture {
-        Architecture::Nyuzi => compile_for::<target::nyuzi::Nyuzi>(module, options),
-        Architecture::Ptx => compile_for::<target::ptx::Ptx>(module, options),
-        Architecture::X86 => compile_for::<target::x86::X86>(module, options),
+        Architecture::Nyuzi => compile_for(&Nyuzi::new(&options.machine), module, options),
+        Architecture::Ptx => compile_for(&Ptx::new(options.gpu), module, options),
+        Architecture::X86 => compile_for(&X86::new(), module, options),
     };
     if let (Some(inspector), Ok(Compiled { functions, .. })) = (options.inspector, &outcome) {
         functions.iter().for_each(|it| inspector.compiled(&module.globals[it.symbol].name, it));
@@ -162,20 +182,25 @@ pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, E
     outcome.map_err(|refusal| Error::new(refusal.message, module.place(refusal.origin).cloned()))
 }
 
-fn compile_for<T: Target>(module: &mut Module, options: &Options<'_>) -> Result<Compiled, Refusal> {
+fn compile_for<T: Target>(
+    target: &T,
+    module: &mut Module,
+    options: &Options<'_>,
+) -> Result<Compiled, Refusal> {
+    let Description { legality, assembles, .. } = target.description();
     let first = module.globals.values().next().map_or(Origin::UNKNOWN, |global| global.origin);
-    if T::LEGALITY.address_type().int_bits() > Some(module.pointer_bits) {
-        let (name, bits) = (T::LEGALITY.name, module.pointer_bits);
+    if legality.address_type().int_bits() > Some(module.pointer_bits) {
+        let (name, bits) = (legality.name, module.pointer_bits);
         let message =
             format!("{name} needs 64-bit pointers, and the module's data layout has {bits}");
         return Err(Refusal::new(first, message));
     }
-    if !module.assembly.is_empty() && !T::ASSEMBLES {
-        return Err(foreign_assembly::<T>(first));
+    if !module.assembly.is_empty() && !assembles {
+        return Err(foreign_assembly(target.description(), first));
     }
-    let builtins = Builtins::declare(module, T::LEGALITY);
+    let builtins = Builtins::declare(module, legality);
     let module = &*module;
-    let mut needed = Needed::<T>::new(module);
+    let mut needed = Needed::new(target, module);
     let mut wave = roots(module, options);
     // With assembly of the user's in it, the whole unit goes through the assembler.
     let has_assembly = !module.assembly.is_empty()
@@ -188,18 +213,17 @@ fn compile_for<T: Target>(module: &mut Module, options: &Options<'_>) -> Result<
     needed.join(options)
 }
 
-fn foreign_assembly<T: Target>(origin: Origin) -> Refusal {
+fn foreign_assembly(target: &Description, origin: Origin) -> Refusal {
     Refusal::new(
         origin,
-        format!("assembly in IR is not supported on {}, only on Nyuzi", T::LEGALITY.name),
+        format!("assembly in IR is not supported on {}, only on Nyuzi", target.legality.name),
     )
 }
 
 fn roots(module: &Module, options: &Options<'_>) -> Vec<Symbol> {
     let is_exported = |&symbol: &Symbol| {
         let global = &module.globals[symbol];
-        global.is_defined()
-            && (global.kernel || matches!(global.linkage, Linkage::External | Linkage::Weak))
+        global.is_defined() && (global.kernel || global.linkage.is_exported())
     };
     let mut roots = options
         .roots
@@ -212,6 +236,7 @@ fn roots(module: &Module, options: &Options<'_>) -> Vec<Symbol> {
 
 /// The part of a module that has been compiled so far.
 struct Needed<'a, T: Target> {
+    target: &'a T,
     module: &'a Module,
     seen: SecondaryMap<Symbol, bool>,
     functions: BTreeMap<Symbol, Finished<T>>,
@@ -220,9 +245,16 @@ struct Needed<'a, T: Target> {
 }
 
 impl<'a, T: Target> Needed<'a, T> {
-    fn new(module: &'a Module) -> Self {
+    fn new(target: &'a T, module: &'a Module) -> Self {
         let (functions, undefined) = (BTreeMap::new(), BTreeMap::new());
-        Needed { module, seen: SecondaryMap::new(), functions, variables: Vec::new(), undefined }
+        Needed {
+            target,
+            module,
+            seen: SecondaryMap::new(),
+            functions,
+            variables: Vec::new(),
+            undefined,
+        }
     }
 
     /// Compiles `roots`, and returns the further definitions that the code names.
@@ -232,7 +264,7 @@ impl<'a, T: Target> Needed<'a, T> {
         builtins: &Builtins,
         options: &Options<'_>,
     ) -> Result<Vec<Symbol>, Refusal> {
-        let module = self.module;
+        let (target, module) = (self.target, self.module);
         let (mut bodies, mut references) = (Vec::new(), Vec::new());
         roots.sort_unstable();
         for symbol in roots {
@@ -244,8 +276,7 @@ impl<'a, T: Target> Needed<'a, T> {
                 bodies.push((symbol, body));
                 continue;
             }
-            if matches!(&global.definition, Definition::Variable(Some(it)) if it.size > MAX_VARIABLE_BYTES)
-            {
+            if global.variable().is_some_and(|it| it.size > MAX_VARIABLE_BYTES) {
                 let message = format!("@{} is larger than the limit of 2 GiB", global.name);
                 return Err(Refusal::new(global.origin, message));
             }
@@ -253,7 +284,7 @@ impl<'a, T: Target> Needed<'a, T> {
             references.extend(module.references(symbol));
         }
         let outcomes = parallel::map(&bodies, |&(symbol, body)| {
-            compile_function::<T>(module, symbol, body, builtins, options)
+            compile_function(target, module, symbol, body, builtins, options)
         });
         for ((symbol, _), outcome) in bodies.into_iter().zip(outcomes) {
             let mut finished = outcome.map_err(|refusal| self.in_function(symbol, refusal))?;
@@ -263,8 +294,8 @@ impl<'a, T: Target> Needed<'a, T> {
         let mut next = Vec::new();
         for (symbol, origin) in references {
             if module.globals[symbol].inline_assembly().is_some() {
-                if !T::ASSEMBLES {
-                    return Err(foreign_assembly::<T>(origin));
+                if !self.target.description().assembles {
+                    return Err(foreign_assembly(self.target.description(), origin));
                 }
                 next.extend(module.references(symbol).into_iter().map(|named| named.0));
             } else if !module.globals[symbol].is_defined() {
@@ -287,7 +318,7 @@ impl<'a, T: Target> Needed<'a, T> {
         let counts: Vec<_> =
             self.functions.iter().map(|(&symbol, it)| (symbol, it.statistics)).collect();
         let recorders: Vec<_> = self.functions.values_mut().map(|it| it.recorder.take()).collect();
-        let output = T::finish(Unit {
+        let output = self.target.finish(Unit {
             module: self.module,
             functions: self
                 .functions
@@ -296,7 +327,7 @@ impl<'a, T: Target> Needed<'a, T> {
                 .collect(),
             variables: self.variables,
             undefined: self.undefined.keys().copied().collect(),
-            gpu: options.gpu,
+
             wants_assembly: options.assembly,
         })?;
         if let Some(object) = output.object.as_ref().filter(|_| !self.module.assembly.is_empty()) {

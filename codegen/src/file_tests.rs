@@ -89,25 +89,25 @@ fn check(folder: &str) {
     }
 }
 
-fn check_rules<T: Target>(folder: &str) {
+fn check_rules(target: impl Target, folder: &str) {
     check(folder);
-    let missed = T::rules().never_run();
+    let missed = target.rules().never_run();
     assert!(missed.is_empty(), "no case in tests/files/{folder} hits\n{}", missed.join("\n"));
 }
 
 #[test]
 fn every_rule_of_nyuzi_emits_what_is_expected() {
-    check_rules::<Nyuzi>("nyuzi");
+    check_rules(Nyuzi::new(&Default::default()), "nyuzi");
 }
 
 #[test]
 fn every_rule_of_x86_emits_what_is_expected() {
-    check_rules::<X86>("x86");
+    check_rules(X86::new(), "x86");
 }
 
 #[test]
 fn every_rule_of_ptx_emits_what_is_expected() {
-    check_rules::<Ptx>("ptx");
+    check_rules(Ptx::new(None), "ptx");
 }
 
 #[test]

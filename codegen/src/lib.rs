@@ -16,22 +16,25 @@
 
 pub mod case;
 pub mod frame;
-pub mod kernel;
+
 pub mod machine;
 pub mod opt;
 pub mod record;
 pub mod regalloc;
 
 mod analysis;
-mod body_copy;
+
 mod compile;
 mod emit;
 #[cfg(test)]
 mod file_tests;
+mod kernel;
 mod legalize;
+mod lower;
 mod parallel;
 mod pipeline;
 mod refusal;
+mod remark;
 mod returns_twice;
 mod schedule;
 mod select;
@@ -41,6 +44,8 @@ mod tail_calls;
 mod target;
 
 pub use analysis::activity::Activity;
-pub use compile::{Architecture, Compiled, CompiledFunction, Inspector, Options, compile};
+pub use compile::{Architecture, Compiled, CompiledFunction, Inspector, Options, compile, lower};
 pub use emit::Mark;
+pub use kernel::Kernels;
+pub use remark::Remark;
 pub use statistics::Statistics;

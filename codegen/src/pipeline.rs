@@ -9,7 +9,7 @@ use trilane_ir::{Constant, Function, Module, Origin, Symbol};
 use crate::case::Case;
 use crate::emit::{Emission, Layout};
 use crate::legalize::{Builtins, legalize};
-use crate::record::{Diary, Recorder};
+use crate::record::{Diary, Recorder, Spelling, View};
 use crate::refusal::Refusal;
 use crate::regalloc::Observer;
 use crate::select::select;
@@ -26,17 +26,18 @@ pub(crate) struct Finished<T: Target> {
 }
 
 pub(crate) fn compile_function<T: Target>(
+    target: &T,
     module: &Module,
     symbol: Symbol,
     input: &Function,
     builtins: &Builtins,
     options: &Options<'_>,
 ) -> Result<Finished<T>, Refusal> {
-    let global = &module.globals[symbol];
+    let (global, description) = (&module.globals[symbol], target.description());
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
     let is_recorded = options.inspector.is_some_and(|it| it.wants_record(module, global));
     let mut function = if is_recorded { input.clone() } else { input.clone_unnamed() };
-    let mut context = opt::Context::new::<T>(module, options.registers);
+    let mut context = opt::Context::new(module, description, options.registers);
     context.record_with(is_recorded.then(|| Box::new(Recorder::new(module, symbol))));
 
     context.passed("input", &mut function);
@@ -44,13 +45,13 @@ pub(crate) fn compile_function<T: Target>(
         context.allow_growth(&function);
         context.run("inline", &mut function, opt::inline);
     }
-    context.run("prepare", &mut function, |it, _| T::prepare(it, global.kernel, module))?;
+    context.run("prepare", &mut function, |it, _| target.prepare(it, global.kernel, module))?;
     if options.optimize {
         opt::optimize(&mut function, &mut context);
     }
     let returns_twice = crate::returns_twice::protect(&mut function, module);
     crate::tail_calls::confirm(&mut function);
-    legalize(&mut function, global.kernel, module, builtins, T::LEGALITY)?;
+    legalize(&mut function, global.kernel, module, builtins, &description.legality)?;
     context.passed("legalize", &mut function);
     match options.optimize {
         true => opt::tidy(&mut function, &mut context),
@@ -60,18 +61,35 @@ pub(crate) fn compile_function<T: Target>(
         trilane_ir::verify_function(module, &function).map_err(|error| refusal(&error))?;
     }
     let mut recorder = context.into_recorder();
-    let mut selected = select::<T>(module, symbol, &function)?;
+    let (mut selected, ops) = select(target, module, symbol, &function)?;
+    let spell = &|op: u32, names: &Spelling<'_>| T::spell(&ops[op as usize], names);
     selected.body.calls_setjmp = returns_twice;
-    recorder.iter_mut().for_each(|it| it.selected("select", module, &function, &selected));
+    recorder.iter_mut().for_each(|it| {
+        it.selected(
+            "select",
+            View { module, function: &function, target: description, selected: &selected, spell },
+        )
+    });
     if options.optimize {
-        T::schedule(&mut selected, module, &function, options.registers);
-        recorder.iter_mut().for_each(|it| it.selected("schedule", module, &function, &selected));
+        target.schedule(&mut selected, &ops, module, &function, options.registers);
+        recorder.iter_mut().for_each(|it| {
+            it.selected(
+                "schedule",
+                View {
+                    module,
+                    function: &function,
+                    target: description,
+                    selected: &selected,
+                    spell,
+                },
+            )
+        });
     }
     if let Some(profile) = options.profile {
         profile.apply(&global.name, &mut selected.body).map_err(|cause| refusal(&cause))?;
     }
     if let Some(inspector) = options.inspector {
-        let (file, rules) = (T::registers().clone(), T::frame_rules().clone());
+        let (file, rules) = (description.registers.clone(), description.frame.clone());
         let case = Case::new(&global.name, selected.body.clone(), file, rules);
         inspector.allocating(Case { limit: options.registers, ..case });
     }
@@ -82,18 +100,23 @@ pub(crate) fn compile_function<T: Target>(
     };
     let mut diary = Diary::default();
     let observer: &mut dyn Observer = if is_recorded { &mut diary } else { &mut () };
-    let (file, rules) = (T::registers(), T::frame_rules());
+    let (file, rules) = (&description.registers, description.frame);
     let code = frame::finish_observed(&selected.body, file, rules, &allocation, observer)
         .map_err(|error| refusal(&error))?;
     if let Some(recorder) = &mut recorder {
-        recorder.allocated(module, &function, (&selected, &code), diary);
+        recorder.allocated(
+            View { module, function: &function, target: description, selected: &selected, spell },
+            &code,
+            diary,
+        );
     }
     let emitted = T::emit(&Emission {
+        target,
         module,
         symbol,
         function: &function,
         body: &selected.body,
-        ops: &selected.ops,
+        ops: &ops,
         pool: &selected.pool,
         code: &code,
         layout: Layout::new(&selected.body, &code),

@@ -5,16 +5,15 @@
 //! each value that outlives its block or such a call therefore gets a stack variable of its own.
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Access, AggregateLayout, Constant, Function, Module, Node, Op, Type, Value};
+use trilane_ir::{Access, Constant, Function, FunctionFlags, Module, Node, Op, Type, Value};
 
 const NAMES: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork"];
 const ALIGN: u32 = 16;
 
 pub(crate) fn returns_twice(module: &Module, function: &Function, value: Value) -> bool {
-    let node = &function[value];
-    matches!(node.op, Op::Call(_))
-        && matches!(function.as_constant(node.args[0]),
-            Some(&Constant::Address(callee, 0)) if NAMES.contains(&&*module.globals[callee].name))
+    let Op::Call(signature) = &function[value].op else { return false };
+    signature.has(FunctionFlags::RETURNS_TWICE)
+        || function.callee(value).is_some_and(|it| NAMES.contains(&&*module.globals[it].name))
 }
 
 /// Moves those values to memory. Returns whether the function has such a call.
@@ -83,22 +82,13 @@ fn make_variables(function: &mut Function, module: &Module) -> SecondaryMap<Valu
     let one = function.constant(Type::I32, Constant::Bits(1));
     let mut variables = SecondaryMap::new();
     for value in far {
-        let Node { ref op, ty, ref args, origin, .. } = function[value];
+        let Node { ref op, ty, origin, .. } = function[value];
         // The address of a fixed part of the frame is computed again wherever it is needed.
-        let is_fixed = matches!(op, Op::Alloca { .. })
-            && stretches[value] == 0
-            && function.as_bits(args[0]).is_some();
+        let is_fixed = stretches[value] == 0 && function.alloca_bytes(value).is_some();
         if is_fixed || matches!(op, Op::Const(_)) || Option::is_some(&variables[value]) {
             continue;
         }
-        let size = match ty {
-            Type::Aggregate(aggregate) => match module.aggregates[aggregate] {
-                AggregateLayout::Struct { size, .. } => size,
-                AggregateLayout::Array { length, stride, .. } => length * stride,
-            },
-            _ => u64::from(ty.lane().map_or(0, |it| it.bits(module.pointer_bits)) * ty.lanes())
-                .div_ceil(8),
-        };
+        let size = module.size_of(ty);
         let alloca = Node::new(Op::Alloca { size, align: ALIGN }, Type::PTR, &[one], origin);
         variables[value] = Some(function.add(alloca));
     }

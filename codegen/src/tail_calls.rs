@@ -40,7 +40,7 @@ pub(crate) fn confirm(function: &mut Function) {
         }
     }
     if dropped_edges {
-        crate::opt::remove_dead_code(function);
+        function.remove_dead_code();
     }
 }
 
@@ -48,7 +48,8 @@ pub(crate) fn confirm(function: &mut Function) {
 fn agrees(function: &Function, call: Value) -> bool {
     let Op::Call(signature) = &function[call].op else { return false };
     let mut pairs = function.signature.results.iter().zip(&signature.results);
-    pairs.all(|(own, callee)| own == callee || *own == Parameter::new(callee.ty))
+    pairs
+        .all(|(own, callee)| [callee.passing(), Parameter::new(callee.ty)].contains(&own.passing()))
 }
 
 /// What a block returns, if that is all that it does.

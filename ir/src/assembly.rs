@@ -4,11 +4,11 @@
 //! `asm sideeffect "template", "constraints"`. So passes treat it as any call that they cannot see
 //! into, and only a target that can assemble it has to know more.
 
-use crate::parse::unquote;
-use crate::print::quoted;
+use crate::text::{quoted, unquote};
 use crate::{Global, Module, Symbol};
 
 const PREFIX: &str = "asm sideeffect ";
+const INTEL: &str = "inteldialect ";
 
 /// One statement of inline assembly.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,8 +21,13 @@ pub struct InlineAssembly {
 }
 
 impl InlineAssembly {
-    pub(crate) fn name(template: &str, constraints: &str) -> String {
-        format!("{PREFIX}{}, {}", quoted(template.as_bytes()), quoted(constraints.as_bytes()))
+    pub(crate) fn name(template: &str, constraints: &str, is_intel: bool) -> String {
+        let dialect = if is_intel { INTEL } else { "" };
+        format!(
+            "{PREFIX}{dialect}{}, {}",
+            quoted(template.as_bytes()),
+            quoted(constraints.as_bytes())
+        )
     }
 }
 
@@ -30,6 +35,7 @@ impl Global {
     /// The statement that a call of this symbol stands for, if it is no real function.
     pub fn inline_assembly(&self) -> Option<InlineAssembly> {
         let strings = self.name.strip_prefix(PREFIX).filter(|_| !self.is_defined())?;
+        let strings = strings.trim_start_matches(INTEL);
         // A quote inside a string is escaped, so the second one ends the template.
         let (template, rest) = strings.split_at(strings.match_indices('"').nth(1)?.0 + 1);
         let constraints = unquote(rest.strip_prefix(", ")?).into_owned();

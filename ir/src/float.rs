@@ -1,148 +1,76 @@
 //! Float literals. Until release 23, LLVM writes a `float` as the `double` of the same value.
 
-use num_bigint::BigUint;
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::{Float, FloatConvert};
 
 use crate::{Constant, Scalar};
 
-const DOUBLE_FRACTION: u32 = 52;
-/// Far more digits, and a far larger exponent, than any format can use.
+const DOUBLE_FRACTION: usize = 52;
+/// Far more digits than any format can use.
 const MAX_DIGITS: usize = 20_000;
-
-/// The widths of the fields of an IEEE format.
-#[derive(Clone, Copy)]
-struct Format {
-    exponent: u32,
-    fraction: u32,
-}
-
-const HALF: Format = Format { exponent: 5, fraction: 10 };
-const SINGLE: Format = Format { exponent: 8, fraction: 23 };
-const DOUBLE: Format = Format { exponent: 11, fraction: DOUBLE_FRACTION };
 
 /// The bits of a literal of type `scalar`.
 pub(crate) fn parse(text: &str, scalar: Scalar) -> Option<Constant> {
-    let is_decimal = text.contains('.') && !text.contains('x');
-    let bits = match scalar {
-        Scalar::Half => match text.strip_prefix("0xH") {
-            Some(digits) => u16::from_str_radix(digits, 16).ok()?.into(),
-            None => HALF.parse(text)?,
-        },
-        Scalar::Float if is_decimal => text.parse::<f32>().ok()?.to_bits().into(),
-        Scalar::Double if is_decimal => text.parse::<f64>().ok()?.to_bits().into(),
-        // The commonest form needs no big numbers. A cast would be free to change a NaN's payload.
-        Scalar::Float if let Some(value) = hex_double(text).filter(|it| !it.is_nan()) => {
-            (value as f32).to_bits().into()
-        }
-        Scalar::Float => SINGLE.parse(text)?,
-        Scalar::Double => DOUBLE.parse(text)?,
-        Scalar::Int(_) | Scalar::Pointer(_) => return None,
+    let bits = match (scalar, text.strip_prefix("0xH")) {
+        (Scalar::Half, Some(digits)) => u16::from_str_radix(digits, 16).ok()?.into(),
+        (Scalar::Half, None) => bits_of::<Half>(text)?,
+        (Scalar::Float, _) => bits_of::<Single>(text)?,
+        (Scalar::Double, _) => bits_of::<Double>(text)?,
+        (Scalar::Int(_) | Scalar::Pointer(_), _) => return None,
     };
     Some(Constant::Bits(bits as u64))
-}
-
-fn hex_double(text: &str) -> Option<f64> {
-    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(f64::from_bits)
 }
 
 /// The bits of a literal of the type called `name`, which only memory may hold.
 pub(crate) fn parse_foreign(text: &str, name: &str) -> Option<u128> {
     let hex = |digits| u128::from_str_radix(digits, 16).ok();
     match (name, text.split_at_checked(3)?) {
-        ("x86_fp80", ("0xK" | "f0x", digits)) | ("bfloat", ("0xR", digits)) => hex(digits),
+        ("x86_fp80", ("0xK", digits))
+        | ("bfloat", ("0xR", digits))
+        | ("ppc_fp128", ("f0x", digits)) => hex(digits),
         ("fp128", ("0xL", digits)) | ("ppc_fp128", ("0xM", digits)) => {
             Some(hex(digits)?.rotate_left(64))
         }
-        ("ppc_fp128", ("f0x", digits)) => hex(digits),
-        ("bfloat", _) => Format { exponent: 8, fraction: 7 }.parse(text),
-        ("fp128", _) => Format { exponent: 15, fraction: 112 }.parse(text),
-        ("x86_fp80", _) => {
-            // This format stores the leading bit that the others imply.
-            let bits = Format { exponent: 15, fraction: 63 }.parse(text)?;
-            let is_normal = bits >> 63 & 0x7fff != 0;
-            Some(bits >> 63 << 64 | u128::from(is_normal) << 63 | bits & ((1 << 63) - 1))
-        }
+        ("bfloat", _) => bits_of::<BFloat>(text),
+        ("fp128", _) => bits_of::<Quad>(text),
+        ("x86_fp80", _) => bits_of::<X87DoubleExtended>(text),
         _ => None,
     }
 }
 
-impl Format {
-    fn infinity(self) -> u128 {
-        ((1 << self.exponent) - 1) << self.fraction
+fn bits_of<F: Float>(text: &str) -> Option<u128>
+where
+    Double: FloatConvert<F>,
+{
+    let hex = |digits| u128::from_str_radix(digits, 16).ok();
+    if let Some(digits) = text.strip_prefix("f0x") {
+        return hex(digits).filter(|bits| bits >> (F::BITS - 1) <= 1);
     }
-
-    fn parse(self, text: &str) -> Option<u128> {
-        let sign = self.exponent + self.fraction;
-        if let Some(digits) = text.strip_prefix("f0x") {
-            return u128::from_str_radix(digits, 16).ok().filter(|bits| bits >> sign <= 1);
-        }
-        if let Some(double) = hex_double(text).map(f64::to_bits) {
-            return Some(u128::from(double >> 63) << sign | self.convert(double << 1 >> 1));
-        }
-        let magnitude = self.magnitude(text.trim_start_matches(['+', '-']))?;
-        Some(u128::from(text.starts_with('-')) << sign | magnitude)
+    let (infinity, quiet) = (F::INFINITY.to_bits(), 1 << (F::PRECISION - 2));
+    let signed = |is_negative: bool, bits: u128| bits | u128::from(is_negative) << (F::BITS - 1);
+    if let Some(bits) = text.strip_prefix("0x").and_then(hex).filter(|bits| bits >> 64 == 0) {
+        let (double, fraction) = (Double::from_bits(bits), bits & ((1 << DOUBLE_FRACTION) - 1));
+        // A conversion would make a signalling NaN quiet.
+        let payload = fraction << 64 >> (64 + DOUBLE_FRACTION + 1 - F::PRECISION);
+        return Some(match double.is_nan() {
+            true => signed(double.is_negative(), infinity | payload.max(1)),
+            false => double.convert(&mut false).value.to_bits(),
+        });
     }
-
-    fn magnitude(self, text: &str) -> Option<u128> {
-        let quiet = 1 << (self.fraction - 1);
-        if let Some((kind, payload)) = text.strip_suffix(')').and_then(|it| it.split_once("(0x")) {
-            let payload = u128::from_str_radix(payload, 16).ok().filter(|&it| it < quiet)?;
-            let fraction = if kind == "nan" { quiet | payload } else { payload };
-            return (fraction != 0).then_some(self.infinity() | fraction);
-        }
-        let (text, radix, marks) = match text {
-            "inf" => return Some(self.infinity()),
-            "qnan" => return Some(self.infinity() | quiet),
-            _ if text.len() > MAX_DIGITS => return None,
-            _ => text.strip_prefix("0x").map_or((text, 10, ['e', 'E']), |it| (it, 16, ['p', 'P'])),
-        };
-        let (digits, exponent) = text.split_once(marks).unwrap_or((text, "0"));
-        let (whole, fraction) = digits.split_once('.')?;
-        let number = BigUint::parse_bytes(format!("{whole}{fraction}").as_bytes(), radix)?;
-        let exponent = exponent.parse::<i16>().ok()?;
-        let (exponent, places) = (i32::from(exponent), fraction.len() as i32);
-        Some(match radix {
-            16 => self.round(number, 2, exponent - 4 * places),
-            _ => self.round(number, 10, exponent - places),
-        })
-    }
-
-    /// The same value as a positive double. A NaN keeps the top of its payload.
-    fn convert(self, double: u64) -> u128 {
-        let fraction = double & ((1 << DOUBLE_FRACTION) - 1);
-        let payload = u128::from(fraction) << 64 >> (64 + DOUBLE_FRACTION - self.fraction);
-        match (double >> DOUBLE_FRACTION) as i32 {
-            _ if self.fraction == DOUBLE_FRACTION => double.into(),
-            0x7ff => self.infinity() | payload.max((fraction != 0).into()),
-            0 => self.round(fraction.into(), 2, -1074),
-            exponent => self.round((fraction | 1 << DOUBLE_FRACTION).into(), 2, exponent - 1075),
-        }
-    }
-
-    /// The float nearest to `number * base ^ power`, with ties to even.
-    fn round(self, number: BigUint, base: u32, power: i32) -> u128 {
-        if number == BigUint::ZERO {
-            return 0;
-        }
-        let factor = |power: i32| BigUint::from(base).pow(power.max(0) as u32);
-        let (above, below) = (number * factor(power), factor(-power));
-        let scaled = |shift: i64| (&above << shift.max(0), &below << (-shift).max(0));
-        let guess = above.bits() as i64 - below.bits() as i64;
-        let (left, right) = scaled(-guess);
-        let least = 2 - (1 << (self.exponent - 1));
-        let exponent = (guess - i64::from(left < right)).max(least);
-        if exponent > 1 - least {
-            return self.infinity();
-        }
-        let (above, below) = scaled(i64::from(self.fraction) - exponent);
-        let steps = u128::try_from(&above / &below).expect("the quotient has a fraction's bits");
-        let rounds_up = ((above % &below) << 1u8) + steps % 2 > below;
-        // A carry out of the fraction raises the exponent, as it should.
-        (((exponent - least) as u128) << self.fraction) + steps + u128::from(rounds_up)
-    }
+    let magnitude = text.trim_start_matches(['+', '-']);
+    let fraction = match magnitude.strip_suffix(')').and_then(|it| it.split_once("(0x")) {
+        Some(("nan", payload)) => quiet | hex(payload).filter(|&it| it < quiet)?,
+        Some((_, payload)) => hex(payload).filter(|it| (1..quiet).contains(it))?,
+        None if magnitude == "qnan" => quiet,
+        None if magnitude == "inf" => 0,
+        None if text.len() > MAX_DIGITS => return None,
+        None => return text.parse().ok().map(F::to_bits),
+    };
+    Some(signed(text.starts_with('-'), infinity | fraction))
 }
 
 /// The literal for a float with these bits.
-pub(crate) fn spell(bits: u64, scalar: Scalar) -> String {
+pub(crate) fn literal(bits: u64, scalar: Scalar) -> String {
     let single = f32::from_bits(bits as u32);
     let double = match scalar {
         Scalar::Half => return format!("0xH{bits:04X}"),
@@ -166,7 +94,7 @@ mod tests {
     #[test]
     fn literals_keep_every_bit() {
         for bits in [0, 1, 0x8000_0000, 0x3dcc_cccd, 0x7f80_0000, 0x7f80_0001, 0xffc0_1234] {
-            let text = spell(bits, Scalar::Float);
+            let text = literal(bits, Scalar::Float);
             assert_eq!(parse(&text, Scalar::Float), Some(Constant::Bits(bits)), "{text}");
         }
         for (text, bits) in [("1.0", 0x3c00), ("-2.5", 0xc100), ("65504.0", 0x7bff), ("0.0", 0)] {
@@ -178,7 +106,7 @@ mod tests {
 
     /// The bits are those that LLVM 23 assembles.
     #[test]
-    fn the_spellings_of_llvm_23_are_read() {
+    fn the_literals_of_llvm_23_are_read() {
         let cases = [
             (Scalar::Float, "+inf -qnan +nan(0x12)", [0x7f80_0000, 0xffc0_0000, 0x7fc0_0012]),
             (Scalar::Float, "-snan(0x5) f0x3F800001 0.3", [0xff80_0005, 0x3f80_0001, 0x3e99_999a]),
@@ -191,7 +119,7 @@ mod tests {
                 assert_eq!(parse(text, scalar), Some(Constant::Bits(bits)), "{text}");
             }
         }
-        for text in ["f0x13F800000", "+snan(0x0)", "+nan(0x400000)", "0xH3C00", "0x1.p99999"] {
+        for text in ["f0x13F800000", "+snan(0x0)", "+nan(0x400000)", "0xH3C00"] {
             assert_eq!(parse(text, Scalar::Float), None, "{text}");
         }
     }
@@ -217,9 +145,12 @@ mod tests {
             for exponent in -330..330 {
                 let text = format!("{digits}e{exponent}");
                 let (single, double) = (text.parse::<f32>().unwrap(), text.parse::<f64>().unwrap());
-                assert_eq!(SINGLE.parse(&text), Some(single.to_bits().into()), "{text}");
-                assert_eq!(DOUBLE.parse(&text), Some(double.to_bits().into()), "{text}");
-                assert_eq!(SINGLE.convert(double.to_bits()), (double as f32).to_bits().into());
+                assert_eq!(bits_of::<Single>(&text), Some(single.to_bits().into()), "{text}");
+                assert_eq!(bits_of::<Double>(&text), Some(double.to_bits().into()), "{text}");
+                assert_eq!(
+                    bits_of::<Single>(&format!("0x{:016X}", double.to_bits())),
+                    Some((double as f32).to_bits().into())
+                );
             }
         }
     }

@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Constant, Flags, Op, Origin, Signature, Type, short_list};
+use crate::{Constant, Flags, Op, Origin, Signature, Symbol, Type, short_list};
 
 /// A constant, a parameter or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,10 +68,8 @@ pub struct Function {
     pub value_names: SecondaryMap<Value, Option<Box<str>>>,
     /// The source's names for blocks.
     pub block_names: SecondaryMap<Block, Option<Box<str>>>,
-    /// Whether the source asks for a frame pointer (`"frame-pointer"="all"`).
-    pub keeps_frame_pointer: bool,
-    /// Whether the source forbids inlining it.
-    pub no_inline: bool,
+    /// The function that tells the unwinder what its landing pads catch.
+    pub personality: Option<Symbol>,
     nodes: PrimaryMap<Value, Node>,
     constants: FxHashMap<(Type, Constant), Value>,
 }
@@ -148,6 +146,22 @@ impl Function {
         }
     }
 
+    /// The function or variable whose address `value` is.
+    #[inline]
+    pub fn as_symbol(&self, value: Value) -> Option<Symbol> {
+        match self[value].op {
+            Op::Const(Constant::Address(symbol, 0)) => Some(symbol),
+            _ => None,
+        }
+    }
+
+    /// The function that `value` calls, if it is a direct call.
+    #[inline]
+    pub fn callee(&self, value: Value) -> Option<Symbol> {
+        let Node { op: Op::Call(_) | Op::Invoke(..), args, .. } = &self[value] else { return None };
+        self.as_symbol(args[0])
+    }
+
     /// The bits of a scalar constant, or of every lane of a vector constant.
     #[inline]
     pub fn as_bits(&self, value: Value) -> Option<u64> {
@@ -167,10 +181,23 @@ impl Function {
         }
     }
 
+    /// The size of an alloca whose count is a constant. In the entry block, that is part of the frame.
+    #[inline]
+    pub fn alloca_bytes(&self, value: Value) -> Option<u64> {
+        let Node { op: Op::Alloca { size, .. }, args, .. } = &self[value] else { return None };
+        Some(size.saturating_mul(self.as_bits(args[0])?))
+    }
+
     /// The first block.
     #[inline]
     pub fn entry(&self) -> Block {
         self.layout[0]
+    }
+
+    /// The instruction that ends `block`, which must have one.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Value {
+        *self.blocks[block].last().expect("a block has a terminator")
     }
 
     /// The blocks that `block` may go to, once for each edge.

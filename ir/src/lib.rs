@@ -1,7 +1,7 @@
 //! What programs are: trilane's SSA IR, LLVM's text as the way in, and the reference interpreter.
 //!
 //! The IR is LLVM's with the data layout resolved: addresses are byte arithmetic, aggregates know
-//! their offsets, initialisers are bytes, and intrinsics are ordinary [`Op`]s.
+//! their offsets, initialisers are bytes, and the common intrinsics are [`Op`]s. It keeps all else that the text means.
 //!
 //! ```
 //! let text = "define ptr @third(ptr %p) {\n %q = getelementptr i32, ptr %p, i32 2\n ret ptr %q\n}";
@@ -13,16 +13,20 @@
 //! # Ok::<(), trilane_ir::Error>(())
 //! ```
 
+mod alias;
 mod assembly;
+mod attribute;
+mod build;
 mod cfg;
 mod constant;
-mod emit;
+mod edit;
 mod error;
-#[doc(hidden)]
+
 pub mod eval;
 mod float;
 mod function;
 pub mod interp;
+mod keywords;
 mod layout;
 mod link;
 mod module;
@@ -31,30 +35,35 @@ mod parse;
 mod print;
 mod reach;
 mod short;
-mod spelling;
+
+mod text;
 mod types;
 mod verify;
 
+pub use alias::AliasTag;
 pub use assembly::InlineAssembly;
-pub use cfg::{ControlFlow, Dominators};
+pub use attribute::{
+    Attributes, Extension, FunctionFlags, MemoryEffects, Parameter, ParameterFlags, Signature,
+};
+pub use build::{Build, Builder, Local, Operand};
+pub use cfg::{ControlFlow, Dominators, Graph, Loops};
 pub use constant::Constant;
-#[doc(hidden)]
-pub use emit::Emit;
+
+pub use edit::Replacements;
 pub use error::Error;
 pub use function::{Block, Function, Node, Value};
 pub use link::link;
 pub use module::{
-    DebugLocation, Definition, Global, Linkage, Module, Origin, Place, PointerField, Symbol,
-    Variable,
+    DebugLocation, Definition, Global, Linkage, Module, Origin, Place, Placement, PointerField,
+    Symbol, Variable,
 };
 pub use op::{
-    Access, AtomicOp, Axis, BinaryOp, CastOp, Extension, Flags, FloatPredicate, GridQuery,
-    IntPredicate, Op, Ordering, OverflowOp, PackedOp, Parameter, Signature, SwitchCases, UnaryOp,
-    WarpOp,
+    Access, AtomicOp, Axis, BinaryOp, CastOp, Flags, FloatPredicate, GridQuery, IntPredicate, Op,
+    Ordering, OverflowOp, PackedOp, SHARED_SPACE, SwitchCases, UnaryOp, WarpOp,
 };
 pub use parse::{Header, header, parse};
 pub use print::Dump;
-#[doc(hidden)]
+
 pub use short::short_list;
 pub use types::{Aggregate, AggregateLayout, Aggregates, Scalar, Type};
 pub use verify::{verify, verify_function};

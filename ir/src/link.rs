@@ -1,7 +1,7 @@
 //! Joins modules into one, and finds what a symbol needs.
 //!
-//! Offsets were resolved when each module was parsed, so linking only renumbers: symbols, aggregate
-//! types and origins. The strongest definition of each external name wins, and the first of equals.
+//! Offsets were resolved when each module was parsed, so linking only renumbers: symbols, types,
+//! alias tags and origins. The strongest definition of each external name wins, and the first of equals.
 
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Aggregate, AggregateLayout, Constant, Definition, Error, Global, Linkage, Module, Op, Origin,
-    Signature, Symbol, Type,
+    Aggregate, AggregateLayout, AliasTag, Constant, Definition, Error, Global, Linkage, Module, Op,
+    Origin, Signature, Symbol, Type,
 };
 
 /// Links `modules`. The result has the first one's data layout, and the first triple.
@@ -23,7 +23,7 @@ pub fn link(mut modules: Vec<Module>) -> Result<Module, Error> {
     }
     let mut linked = Module::new(modules[0].data_layout.clone(), modules[0].pointer_bits);
     let globals = modules.iter().flat_map(|module| module.globals.values());
-    let external = globals.filter(|global| global.linkage != Linkage::Internal);
+    let external = globals.filter(|global| !global.linkage.is_local());
     let mut names = Names {
         external: external.map(|global| global.name.clone()).collect(),
         renamed: FxHashMap::default(),
@@ -32,6 +32,7 @@ pub fn link(mut modules: Vec<Module>) -> Result<Module, Error> {
         add(&mut linked, module, &mut names)?;
     }
     linked.constructors.sort_by_key(|constructor| constructor.0);
+    linked.destructors.sort_by_key(|destructor| destructor.0);
     replace_aliases(&mut linked)?;
     Ok(linked)
 }
@@ -64,6 +65,7 @@ fn add(linked: &mut Module, module: Module, names: &mut Names) -> Result<(), Err
     linked.assembly += &module.assembly;
     linked.triple = linked.triple.take().or(module.triple);
     let mut map = Renumbering { first_origin: linked.places.len(), ..Renumbering::default() };
+    map.tags = linked.alias_types.absorb(&module.alias_types);
     for (_, place) in module.places {
         linked.places.push(place);
     }
@@ -79,14 +81,15 @@ fn add(linked: &mut Module, module: Module, names: &mut Names) -> Result<(), Err
     }
     let first_new = linked.globals.len();
     for global in module.globals.values() {
-        let name = match global.linkage {
-            Linkage::Internal => names.fresh(linked, &global.name),
-            _ => global.name.clone(),
+        let name = match global.linkage.is_local() {
+            true => names.fresh(linked, &global.name),
+            false => global.name.clone(),
         };
         let definition = Definition::Variable(None);
         let known = linked.find(&name);
-        map.symbols
-            .push(known.unwrap_or_else(|| linked.add(Global { name, definition, ..*global })));
+        map.symbols.push(
+            known.unwrap_or_else(|| linked.add(Global::new(name, definition, global.origin))),
+        );
     }
     for (old, mut global) in module.globals {
         let symbol = map.symbols[old];
@@ -98,8 +101,9 @@ fn add(linked: &mut Module, module: Module, names: &mut Names) -> Result<(), Err
             merge(linked, symbol, global)?;
         }
     }
-    let constructors = module.constructors.iter();
-    linked.constructors.extend(constructors.map(|&(priority, old)| (priority, map.symbols[old])));
+    let renumbered = |&(priority, old): &(u32, Symbol)| (priority, map.symbols[old]);
+    linked.constructors.extend(module.constructors.iter().map(renumbered));
+    linked.destructors.extend(module.destructors.iter().map(renumbered));
     Ok(())
 }
 
@@ -116,9 +120,10 @@ fn merge(linked: &mut Module, symbol: Symbol, new: Global) -> Result<(), Error> 
     let strength = |global: &Global| match (global.is_defined(), global.linkage) {
         (false, Linkage::Weak) => 0,
         (false, _) => 1,
-        (true, Linkage::Discardable) => 2,
-        (true, Linkage::Weak) => 3,
-        (true, _) => 4,
+        (true, Linkage::AvailableExternally) => 2,
+        (true, Linkage::LinkOnce | Linkage::LinkOnceOdr) => 3,
+        (true, Linkage::Weak | Linkage::WeakOdr | Linkage::Common) => 4,
+        (true, _) => 5,
     };
     let is_strong = |global: &Global| global.is_defined() && global.linkage == Linkage::External;
     match (&old.definition, &new.definition) {
@@ -127,6 +132,12 @@ fn merge(linked: &mut Module, symbol: Symbol, new: Global) -> Result<(), Error> 
         }
         (Definition::Variable(_), Definition::Function(..)) => {
             return conflict("is a function here, but a variable");
+        }
+        _ if old.placement.thread_local.is_some() != new.placement.thread_local.is_some() => {
+            return conflict(match new.placement.thread_local {
+                Some(_) => "is thread-local here, but not",
+                None => "is not thread-local here, but is",
+            });
         }
         _ if is_strong(old) && is_strong(&new) => return conflict("is already defined"),
         _ => {}
@@ -137,11 +148,15 @@ fn merge(linked: &mut Module, symbol: Symbol, new: Global) -> Result<(), Error> 
         _ => u64::MAX,
     };
     let larger = size(&new) != u64::MAX && size(&new) > size(old);
-    let kernel = old.kernel || new.kernel;
+    let (kernel, used) = (old.kernel || new.kernel, old.placement.used.max(new.placement.used));
+    // The narrowest holds, and `hidden` sorts before `protected`.
+    let visibility = old.placement.visibility.into_iter().chain(new.placement.visibility).min();
     if strength(&new) > strength(old) || strength(&new) == strength(old) && larger {
         linked.globals[symbol] = new;
     }
-    linked.globals[symbol].kernel = kernel;
+    let global = &mut linked.globals[symbol];
+    (global.kernel, global.placement.used, global.placement.visibility) =
+        (kernel, used, visibility);
     Ok(())
 }
 
@@ -187,11 +202,14 @@ fn rewrite_addresses(global: &mut Global, change: &impl Fn(&mut Symbol, &mut i64
                 .iter_mut()
                 .for_each(|field| change(&mut field.target, &mut field.addend));
         }
-        Definition::Function(_, Some(body)) => body.rewrite_nodes(|node| {
-            if let Op::Const(constant) = &mut node.op {
-                rewrite(constant, change);
-            }
-        }),
+        Definition::Function(_, Some(body)) => {
+            body.personality.iter_mut().for_each(|symbol| change(symbol, &mut 0));
+            body.rewrite_nodes(|node| {
+                if let Op::Const(constant) = &mut node.op {
+                    rewrite(constant, change);
+                }
+            });
+        }
         Definition::Variable(None) | Definition::Function(_, None) => {}
     }
 }
@@ -201,6 +219,7 @@ fn rewrite_addresses(global: &mut Global, change: &impl Fn(&mut Symbol, &mut i64
 struct Renumbering {
     symbols: PrimaryMap<Symbol, Symbol>,
     aggregates: PrimaryMap<Aggregate, Aggregate>,
+    tags: Vec<AliasTag>,
     first_origin: usize,
 }
 
@@ -230,8 +249,11 @@ impl Renumbering {
                 body.rewrite_nodes(|node| {
                     self.ty(&mut node.ty);
                     self.origin(&mut node.origin);
-                    if let Op::Call(signature) = &mut node.op {
+                    if let Op::Call(signature) | Op::Invoke(signature, _) = &mut node.op {
                         self.signature(Arc::make_mut(signature));
+                    }
+                    if let Some(access) = node.op.access_mut() {
+                        access.tag = access.tag.map(|tag| self.tags[tag.index()]);
                     }
                 });
             }

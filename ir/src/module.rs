@@ -6,7 +6,8 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Aggregates, Function, Signature};
+use crate::alias::AliasTypes;
+use crate::{AggregateLayout, Aggregates, AliasTag, Function, Signature, Type};
 
 /// A function or variable of a module. The parser replaces an alias's uses by what it names.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,18 +60,61 @@ pub struct DebugLocation {
     pub column: u32,
 }
 
-/// Who else may see or define a symbol.
+/// Who else may see or define a symbol. Each is the LLVM linkage of that name.
+#[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Linkage {
-    /// Only this module sees it.
+    Private,
     Internal,
-    /// Every module sees it, and one defines it.
     External,
-    /// An external definition takes its place. A weak declaration with no definition is null.
+    /// Also `extern_weak`: a weak declaration with no definition is null.
     Weak,
-    /// Weak, and dropped if nothing uses it (`linkonce`, `available_externally`).
-    Discardable,
+    WeakOdr,
+    Common,
+    LinkOnce,
+    LinkOnceOdr,
+    AvailableExternally,
+}
+
+impl Linkage {
+    /// Whether only its own module sees the symbol.
+    pub fn is_local(self) -> bool {
+        matches!(self, Linkage::Private | Linkage::Internal)
+    }
+
+    /// Whether a definition must be kept for other modules, even if its own never uses it.
+    pub fn is_exported(self) -> bool {
+        matches!(self, Linkage::External | Linkage::Weak | Linkage::WeakOdr | Linkage::Common)
+    }
+
+    /// Whether a definition that does something else may take this one's place.
+    pub fn is_interposable(self) -> bool {
+        matches!(self, Linkage::Weak | Linkage::Common | Linkage::LinkOnce)
+    }
+}
+
+/// What a symbol asks of the object file and the loader. The words are LLVM's.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Placement {
+    /// `hidden` or `protected`.
+    pub visibility: Option<&'static str>,
+    /// For a thread-local variable, its model: `generaldynamic`, `initialexec` and so on.
+    pub thread_local: Option<&'static str>,
+    /// The section that it must be in.
+    pub section: Option<String>,
+    /// The group that is kept or dropped as one, and how one is selected: `any`, `largest` and so on.
+    pub comdat: Option<(String, &'static str)>,
+    /// A function's alignment.
+    pub align: Option<u32>,
+    /// `unnamed_addr` or `local_unnamed_addr`.
+    pub unnamed_address: Option<&'static str>,
+    /// Whether it resolves within its own executable or shared library.
+    pub dso_local: bool,
+    /// Whether a host or loader fills the variable in.
+    pub externally_initialized: bool,
+    /// The list that keeps it though nothing uses it: `llvm.used` or `llvm.compiler.used`.
+    pub used: Option<&'static str>,
 }
 
 /// An address inside an initialiser.
@@ -110,6 +154,12 @@ pub enum Definition {
     Alias(Symbol, i64),
 }
 
+impl From<Function> for Definition {
+    fn from(body: Function) -> Definition {
+        Definition::Function(body.signature.clone(), Some(Box::new(body)))
+    }
+}
+
 /// A named function or variable.
 #[derive(Clone, Debug)]
 pub struct Global {
@@ -118,7 +168,9 @@ pub struct Global {
     /// Its linkage.
     pub linkage: Linkage,
     /// Its address space.
-    pub space: u32,
+    pub space: u16,
+    /// Where it goes.
+    pub placement: Placement,
     /// Whether it is a GPU kernel.
     pub kernel: bool,
     /// What it is.
@@ -128,6 +180,42 @@ pub struct Global {
 }
 
 impl Global {
+    /// An external global in the default address space.
+    pub fn new(name: impl Into<String>, definition: Definition, origin: Origin) -> Global {
+        let (name, linkage, placement) = (name.into(), Linkage::External, Placement::default());
+        Global { name, linkage, space: 0, placement, kernel: false, definition, origin }
+    }
+
+    /// If it is one of LLVM's intrinsics, its name without `llvm.` and without types.
+    pub fn intrinsic(&self) -> Option<&str> {
+        crate::keywords::intrinsic_name(&self.name)
+    }
+
+    /// Leaves only a declaration.
+    pub fn undefine(&mut self) {
+        self.linkage = Linkage::External;
+        match &mut self.definition {
+            Definition::Function(_, body) => *body = None,
+            other => *other = Definition::Variable(None),
+        }
+    }
+
+    /// The variable, if this is a defined one.
+    pub fn variable(&self) -> Option<&Variable> {
+        match &self.definition {
+            Definition::Variable(variable) => variable.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The body of a defined function, to change it.
+    pub fn body_mut(&mut self) -> Option<&mut Function> {
+        match &mut self.definition {
+            Definition::Function(_, body) => body.as_deref_mut(),
+            _ => None,
+        }
+    }
+
     /// The body, if this is a defined function.
     pub fn body(&self) -> Option<&Function> {
         match &self.definition {
@@ -155,12 +243,15 @@ pub struct Module {
     pub globals: PrimaryMap<Symbol, Global>,
     /// Functions to run before `main`, in order, each with its priority.
     pub constructors: Vec<(u32, Symbol)>,
+    /// Functions to run at exit, from the last to the first, each with its priority.
+    pub destructors: Vec<(u32, Symbol)>,
     /// Assembly that stands outside any function.
     pub assembly: String,
     /// Struct and array types.
     pub aggregates: Aggregates,
     /// What each [`Origin`] stands for.
     pub places: PrimaryMap<Origin, Place>,
+    pub(crate) alias_types: AliasTypes,
     names: FxHashMap<String, Symbol>,
 }
 
@@ -173,6 +264,8 @@ impl Module {
             pointer_bits,
             globals: PrimaryMap::new(),
             constructors: Vec::new(),
+            destructors: Vec::new(),
+            alias_types: AliasTypes::default(),
             assembly: String::new(),
             aggregates: Aggregates::default(),
             places: PrimaryMap::new(),
@@ -186,6 +279,74 @@ impl Module {
         let earlier = self.names.insert(global.name.clone(), symbol);
         debug_assert!(earlier.is_none(), "{} is added twice", global.name);
         self.globals.push(global)
+    }
+
+    /// The symbol with this name, which is declared as a function if there is none.
+    pub fn declare(&mut self, name: &str, signature: &Signature, origin: Origin) -> Symbol {
+        self.find(name).unwrap_or_else(|| {
+            self.add(Global::new(name, Definition::Function(signature.clone(), None), origin))
+        })
+    }
+
+    /// Adds an internal definition, under `name` if that is free.
+    pub fn add_internal(&mut self, name: &str, definition: Definition, origin: Origin) -> Symbol {
+        let mut name = name.to_owned();
+        while self.find(&name).is_some() {
+            name += &format!(".{}", self.globals.len());
+        }
+        self.add(Global { linkage: Linkage::Internal, ..Global::new(name, definition, origin) })
+    }
+
+    /// The defined functions.
+    pub fn bodies(&self) -> impl Iterator<Item = (Symbol, &Function)> {
+        self.globals.iter().filter_map(|(symbol, global)| Some((symbol, global.body()?)))
+    }
+
+    /// Lets `edit` change the body of `symbol`, if it has one. Meanwhile the module lacks that body.
+    pub fn edit_body<R>(
+        &mut self,
+        symbol: Symbol,
+        edit: impl FnOnce(&mut Module, &mut Function) -> R,
+    ) -> Option<R> {
+        let mut body = std::mem::take(self.globals[symbol].body_mut()?);
+        let result = edit(self, &mut body);
+        self.globals[symbol].definition = body.into();
+        Some(result)
+    }
+
+    /// The bytes that a value of this type covers in memory.
+    pub fn size_of(&self, ty: Type) -> u64 {
+        let Type::Aggregate(aggregate) = ty else {
+            let lane = ty.lane().map_or(0, |lane| lane.bits(self.pointer_bits));
+            return (u64::from(lane) * u64::from(ty.lanes())).div_ceil(8);
+        };
+        match self.aggregates[aggregate] {
+            AggregateLayout::Struct { size, .. } => size,
+            AggregateLayout::Array { length, stride, .. } => length.saturating_mul(stride),
+        }
+    }
+
+    /// The integer type that is as wide as a pointer.
+    pub fn index_type(&self) -> Type {
+        Type::int(self.pointer_bits)
+    }
+
+    /// An alignment that is enough for a value of this type.
+    pub fn align_of(&self, ty: Type) -> u32 {
+        let Type::Aggregate(aggregate) = ty else {
+            return self.size_of(ty).next_power_of_two().min(16) as u32;
+        };
+        match self.aggregates[aggregate] {
+            AggregateLayout::Struct { align, .. } => align,
+            AggregateLayout::Array { stride, .. } => 1 << stride.trailing_zeros().min(3),
+        }
+    }
+
+    /// Whether the source language lets a load with one of these tags read what a store with the
+    /// other wrote.
+    pub fn may_alias(&self, one: Option<AliasTag>, other: Option<AliasTag>) -> bool {
+        one.zip(other)
+            .is_none_or(|(one, other)| one == other || self.alias_types.may_alias(one, other))
     }
 
     /// The symbol with this name.

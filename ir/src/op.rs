@@ -7,11 +7,10 @@ use std::sync::Arc;
 
 use bitflags::bitflags;
 
-use crate::{Block, Constant, Type};
+use crate::{AliasTag, Block, Constant, Extension, Signature};
 
 /// What a node computes or does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Op {
     /// A constant. It stands in no block.
     Const(Constant),
@@ -87,6 +86,7 @@ pub enum Op {
     /// `[pointer, value]`: gives the old contents.
     Atomic(AtomicOp, Access),
     /// `[pointer, expected, replacement]`: gives the old contents, and never fails spuriously.
+    /// Until it is lowered, it gives a struct of those and whether they were as expected.
     CompareExchange(Access),
     /// Orders all memory accesses.
     Fence,
@@ -114,6 +114,11 @@ pub enum Op {
 
     /// `[callee, arguments..]`. The signature is the call's own, with a parameter for every argument.
     Call(Arc<Signature>),
+    /// The result of the [`Op::Invoke`] that ends this block's one predecessor.
+    InvokeResult,
+    /// `[clauses..]`: the exception that an [`Op::Invoke`] came here with. A pointer is a type to
+    /// catch, and an array is a filter. The flag is `cleanup`.
+    LandingPad(bool),
     /// Stops the program abnormally.
     Trap,
     /// Where a GPU thread stands in its launch, as `i32`.
@@ -129,10 +134,16 @@ pub enum Op {
 
     /// Goes to the block.
     Jump(Block),
-    /// `[condition]`: goes to the first block if it holds, else to the second.
-    Branch([Block; 2]),
+    /// `[condition]`: goes to the first block if it holds, else to the second. The weights, if
+    /// there are any, say how often it takes each.
+    Branch([Block; 2], Option<[u32; 2]>),
     /// `[key]`.
     Switch(Box<SwitchCases>),
+    /// `[callee, arguments..]`: a call that goes to the first block if it returns, and to the second
+    /// if it unwinds.
+    Invoke(Arc<Signature>, [Block; 2]),
+    /// `[exception]`: goes on unwinding.
+    Resume,
     /// `[results..]`.
     Return,
     /// Never reached.
@@ -157,6 +168,8 @@ pub enum Op {
     JumpTable(Box<[Block]>),
     /// An operation on vectors of `i32` that are read as lanes of this many bits, 8 or 16.
     Packed(PackedOp, u8),
+    /// The pure intrinsic of this name, which is one instruction on the target.
+    Intrinsic(&'static str),
 }
 
 /// What an [`Op::Packed`] does.
@@ -285,8 +298,8 @@ pub enum CastOp {
     Bitcast,
     /// Names the spaces itself, because the code generator turns pointers into integers.
     AddressSpace {
-        from: u32,
-        to: u32,
+        from: u16,
+        to: u16,
     },
 }
 
@@ -390,7 +403,13 @@ bitflags! {
         /// The callee needs nothing in the caller's frame: `tail` or `musttail`. It does not hold
         /// for a copy of the call in another function.
         const TAIL = 1 << 13;
-    }
+/// Beside `TAIL`, the source said `musttail`.
+const MUST_TAIL = 1 << 14;
+} }
+
+impl Flags {
+    /// All the promises about floats: `fast`.
+    pub(crate) const FAST: Flags = Flags::from_bits_retain(Flags::TAIL.bits() - Flags::NNAN.bits());
 }
 
 /// The update that an [`Op::Atomic`] makes.
@@ -424,17 +443,19 @@ pub struct Access {
     /// The address is a multiple of this.
     pub align: u32,
     /// The pointer's address space.
-    pub space: u32,
+    pub space: u16,
     /// Whether it must happen exactly as written.
     pub volatile: bool,
     /// Its atomic ordering.
     pub ordering: Ordering,
+    /// Its type in the source language. Dropping that is always safe.
+    pub tag: Option<AliasTag>,
 }
 
 impl Access {
     /// A plain access in the default address space.
     pub fn aligned(align: u32) -> Access {
-        Access { align, space: 0, volatile: false, ordering: Ordering::NotAtomic }
+        Access { align, space: 0, volatile: false, ordering: Ordering::NotAtomic, tag: None }
     }
 
     /// The same kind of access, `offset` bytes further on.
@@ -450,16 +471,8 @@ impl Access {
     }
 }
 
-/// What fills the bits above a narrow integer in a wider register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Extension {
-    /// Anything.
-    Any,
-    /// Zeros.
-    Zero,
-    /// Copies of the sign.
-    Sign,
-}
+/// LLVM's address space for the memory that a GPU block shares.
+pub const SHARED_SPACE: u16 = 3;
 
 /// What [`Op::Grid`] asks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -527,57 +540,14 @@ pub struct SwitchCases {
     pub default: Block,
     /// Distinct keys, each with its block.
     pub cases: Vec<(Constant, Block)>,
+    /// How often it takes the default, and then each case; empty if that is not known.
+    pub weights: Vec<u32>,
 }
 
-/// A parameter or result, with what the calling convention needs to know of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Parameter {
-    /// Its type.
-    pub ty: Type,
-    /// `zeroext` or `signext`.
-    pub extension: Extension,
-    /// For `byval`, the size and alignment of the object of which the callee gets a copy.
-    pub by_value: Option<(u32, u32)>,
-    /// `sret`.
-    pub struct_return: bool,
-    /// Whether it is a later piece of the integer that the parameter before it began.
-    /// Only the code generator sets it.
-    pub continues: bool,
-}
-
-impl Parameter {
-    /// A parameter with no attributes.
-    pub fn new(ty: Type) -> Parameter {
-        let extension = Extension::Any;
-        Parameter { ty, extension, by_value: None, struct_return: false, continues: false }
-    }
-}
-
-/// The interface of a function or of a call.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Signature {
-    /// The parameters; for a call, its variadic arguments too.
-    pub params: Vec<Parameter>,
-    /// At most one, until the code generator splits it.
-    pub results: Vec<Parameter>,
-    /// If it is variadic, how many of `params` are named.
-    pub variadic: Option<u32>,
-}
-
-impl Signature {
-    /// A signature with no attributes; `result` may be `Void`.
-    pub fn new(params: impl IntoIterator<Item = Type>, result: Type) -> Signature {
-        let results = (result != Type::Void).then(|| Parameter::new(result)).into_iter().collect();
-        Signature {
-            params: params.into_iter().map(Parameter::new).collect(),
-            results,
-            variadic: None,
-        }
-    }
-
-    /// The type of the first result, or `Void`.
-    pub fn result(&self) -> Type {
-        self.results.first().map_or(Type::Void, |result| result.ty)
+impl SwitchCases {
+    /// The block for `key`.
+    pub fn target(&self, key: &Constant) -> Block {
+        self.cases.iter().find(|case| case.0 == *key).map_or(self.default, |case| case.1)
     }
 }
 
@@ -586,7 +556,8 @@ impl Op {
     #[inline]
     pub fn is_terminator(&self) -> bool {
         use Op::*;
-        matches!(self, Jump(_) | Branch(_) | Switch(_) | JumpTable(_) | Return | Unreachable)
+        matches!(self, Jump(_) | Branch(..) | Switch(_) | JumpTable(_) | Return | Unreachable)
+            || matches!(self, Invoke(..) | Resume)
     }
 
     /// The blocks that it may go to, once for each edge.
@@ -594,7 +565,7 @@ impl Op {
     pub fn successors(&self) -> impl Iterator<Item = Block> + '_ {
         let (listed, cases): (&[Block], &[(Constant, Block)]) = match self {
             Op::Jump(target) => (std::slice::from_ref(target), &[]),
-            Op::Branch(targets) => (targets, &[]),
+            Op::Branch(targets, _) | Op::Invoke(_, targets) => (targets, &[]),
             Op::JumpTable(targets) => (targets, &[]),
             Op::Switch(switch) => (std::slice::from_ref(&switch.default), &switch.cases),
             _ => (&[], &[]),
@@ -606,7 +577,7 @@ impl Op {
     pub fn successors_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let (listed, cases): (&mut [Block], &mut [(Constant, Block)]) = match self {
             Op::Jump(target) => (std::slice::from_mut(target), &mut []),
-            Op::Branch(targets) => (targets, &mut []),
+            Op::Branch(targets, _) | Op::Invoke(_, targets) => (targets, &mut []),
             Op::JumpTable(targets) => (targets, &mut []),
             Op::Switch(switch) => (std::slice::from_mut(&mut switch.default), &mut switch.cases),
             _ => (&mut [], &mut []),
@@ -626,7 +597,22 @@ impl Op {
         }
     }
 
-    /// Whether its value depends on its operands alone. A division may still trap.
+    /// The access of a load or store of any kind, to change it.
+    #[inline]
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        use Op::*;
+        match self {
+            Load(access) | LoadNarrow(access, ..) | MaskedLoad(access) | Gather(access, _) => {
+                Some(access)
+            }
+            Store(access) | StoreNarrow(access, _) | MaskedStore(access) | Scatter(access, _) => {
+                Some(access)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether its value depends on its operands alone. A division or a call may still trap.
     #[inline]
     pub fn is_pure(&self) -> bool {
         use Op::*;
@@ -635,7 +621,8 @@ impl Op {
             || matches!(self, Select | Freeze | ExtractLane | InsertLane | Shuffle(_) | Permute)
             || matches!(self, Reduce(_) | ExtractMember(_) | InsertMember(_) | Offset { .. })
             || matches!(self, Grid(..) | Splat | MaskToBits | BitsToMask | VariadicArea)
-            || matches!(self, Packed(..))
+            || matches!(self, Packed(..) | Intrinsic(_))
+            || matches!(self, Call(signature) if signature.is_pure())
     }
 
     /// Whether it must stay even if nothing uses its value.
@@ -643,7 +630,15 @@ impl Op {
     pub fn has_effect(&self) -> bool {
         match self {
             Op::Param | Op::Phi(_) | Op::Alloca { .. } | Op::StackSave | Op::CallResult(_) => false,
+            Op::InvokeResult => false,
+            Op::Call(signature) => !signature.only_reads(),
             _ => self.read_access().map_or(!self.is_pure(), |access| !access.is_plain()),
         }
+    }
+
+    /// Whether a load after it may find other contents than one before it.
+    #[inline]
+    pub fn may_write(&self) -> bool {
+        self.has_effect() && (!self.is_terminator() || matches!(self, Op::Invoke(..)))
     }
 }

@@ -14,7 +14,8 @@ impl Module {
                 variable.pointers.iter().map(|field| (field.target, global.origin)).collect()
             }
             Definition::Function(_, Some(body)) => {
-                let (mut uses, mut pending) = (Vec::new(), Vec::new());
+                let mut uses = Vec::from_iter(body.personality.map(|it| (it, global.origin)));
+                let mut pending = Vec::new();
                 for node in body.instructions().map(|value| &body[value]) {
                     pending.extend(node.args.iter().rev().filter_map(|&arg| body.as_constant(arg)));
                     while let Some(constant) = pending.pop() {

@@ -18,7 +18,7 @@ pub enum Scalar {
     /// IEEE binary64.
     Double,
     /// A pointer into this address space.
-    Pointer(u32),
+    Pointer(u16),
 }
 
 /// The type of a value.
@@ -99,6 +99,11 @@ impl Type {
             Type::Vector(_, lanes) => u32::from(lanes),
             _ => 1,
         }
+    }
+
+    /// The address space of a pointer or a vector of them; 0 for any other type.
+    pub fn space(self) -> u16 {
+        if let Some(Scalar::Pointer(space)) = self.lane() { space } else { 0 }
     }
 
     /// Whether this is a vector.

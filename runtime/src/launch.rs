@@ -2,12 +2,12 @@
 //!
 //! The launch becomes an ordinary program, with a `main` that is written here.
 
-use std::fmt::Write as _;
 use std::io::Write;
 
-use trilane_codegen::kernel::{Kernels, SHARED_SPACE};
+use trilane_codegen::Kernels;
 use trilane_ir::{
-    Definition, Global, Linkage, Module, Origin, Parameter, Scalar, Symbol, Type, Variable,
+    Access, Build, Builder, CastOp, Definition, Function, Global, Linkage, Module, Op, Origin,
+    Parameter, SHARED_SPACE, Scalar, Signature, Symbol, Type, Variable,
 };
 use trilane_sim::nyuzi::{Limits, Machine};
 
@@ -95,99 +95,70 @@ fn encode(argument: &Argument, ty: Type) -> Option<Vec<u8>> {
     }
 }
 
-/// The `main` of a launch, as it is being written.
-struct Host<'a> {
-    module: &'a mut Module,
-    /// Whether it will run in this process, and so can reach the caller's arrays.
-    is_native: bool,
-    variables: String,
-    before: String,
-    after: String,
-    shared_bytes: u64,
+/// How an argument reaches the kernel.
+enum Passing {
+    /// As the bytes of this variable.
+    Value(Symbol),
+    /// As the address of this variable.
+    Address(Symbol),
+    /// As the address of a copy of the caller's own bytes, at this address and of this size.
+    Copy(u64, u64),
 }
 
-impl Host<'_> {
-    fn define(&mut self, name: String, definition: Definition) -> Result<(), String> {
-        if self.module.find(&name).is_some() {
-            return Err(format!("the name `{name}` is reserved"));
-        }
-        let (linkage, origin) = (Linkage::External, Origin::UNKNOWN);
-        self.module.add(Global { name, linkage, space: 0, kernel: false, definition, origin });
-        Ok(())
+fn define_bytes(module: &mut Module, name: &str, bytes: Vec<u8>) -> Result<Symbol, String> {
+    if module.find(name).is_some() {
+        return Err(format!("the name `{name}` is reserved"));
     }
+    let variable =
+        Variable { size: bytes.len().max(1) as u64, align: 64, bytes, ..Variable::default() };
+    Ok(module.add(Global::new(name, Definition::Variable(Some(variable)), Origin::UNKNOWN)))
+}
 
-    fn define_bytes(&mut self, index: usize, bytes: Vec<u8>) -> Result<String, String> {
-        let variable =
-            Variable { size: bytes.len().max(1) as u64, align: 64, bytes, ..Variable::default() };
-        self.define(variable_name(index), Definition::Variable(Some(variable)))?;
-        _ = writeln!(self.variables, "@{} = external global i8", variable_name(index));
-        Ok(format!("ptr @{}", variable_name(index)))
-    }
-
-    /// Gives the operand that points to the argument's value.
-    fn pass(
-        &mut self,
-        index: usize,
-        argument: &mut Argument,
-        parameter: &Parameter,
-    ) -> Result<String, String> {
+/// Checks each argument against its parameter. Gives the bytes of dynamic shared memory too.
+fn pass(
+    module: &mut Module,
+    launch: &mut Launch,
+    parameters: &[Parameter],
+    is_native: bool,
+) -> Result<(Vec<Passing>, u64), String> {
+    let (mut all, mut shared_bytes) = (Vec::new(), u64::from(launch.shared_bytes));
+    for (index, (argument, parameter)) in launch.arguments.iter_mut().zip(parameters).enumerate() {
         let space = match parameter.ty {
             Type::Scalar(Scalar::Pointer(space)) => Some(space),
             _ => None,
         };
-        let wrong = |wanted: &str| Err(format!("argument {} must be {wanted}", index + 1));
-        let array = match (argument, parameter.by_value, space) {
+        let wrong = |wanted: &str| format!("argument {} must be {wanted}", index + 1);
+        let number =
+            wrong(&format!("a number of type {}", module.aggregates.describe(parameter.ty)));
+        let mut define = |bytes| define_bytes(module, &variable_name(index), bytes);
+        all.push(match (argument, parameter.by_value, space) {
             (Argument::Array(bytes), Some((size, _)), _) if bytes.len() == size as usize => {
-                return self.define_bytes(index, bytes.clone());
+                Passing::Value(define(bytes.clone())?)
             }
             (_, Some((size, _)), _) => {
-                return wrong(&format!("an array of {size} bytes, for a struct"));
+                return Err(wrong(&format!("an array of {size} bytes, for a struct")));
             }
             (&mut Argument::Local(bytes), _, Some(SHARED_SPACE)) => {
-                let offset = self.shared_bytes.next_multiple_of(128);
-                self.shared_bytes = offset + u64::from(bytes);
-                return self.define_bytes(index, offset.to_le_bytes().into());
+                let offset = shared_bytes.next_multiple_of(128);
+                shared_bytes = offset + u64::from(bytes);
+                Passing::Value(define(offset.to_le_bytes().into())?)
             }
-            (_, _, Some(SHARED_SPACE)) => return wrong("a size of local memory"),
-            (Argument::Array(bytes), _, Some(_)) => bytes,
-            (_, _, Some(_)) => return wrong("an array"),
-            (number, ..) => match encode(number, parameter.ty) {
-                Some(bytes) => return self.define_bytes(index, bytes),
-                None => {
-                    return wrong(&format!(
-                        "a number of type {}",
-                        self.module.aggregates.describe(parameter.ty)
-                    ));
-                }
-            },
-        };
-        if !self.is_native {
-            let data = self.define_bytes(index, array.clone())?;
-            _ = writeln!(self.variables, "@pointer{index} = internal global {data}");
-            return Ok(format!("ptr @pointer{index}"));
-        }
-        // A GPU sees only what `anydsl_alloc` gives.
-        let (address, bytes) = (array.as_mut_ptr().expose_provenance(), array.len());
-        let (own, copy) =
-            (format!("ptr inttoptr (i64 {address} to ptr)"), format!("ptr %copy{index}"));
-        let transfer = |to, from| {
-            format!("call void @llvm.memcpy.p0.p0.i64({to}, {from}, i64 {bytes}, i1 false)\n")
-        };
-        _ = writeln!(self.variables, "@pointer{index} = internal global ptr null");
-        _ = writeln!(self.before, "%copy{index} = call ptr @anydsl_alloc(i32 0, i64 {bytes})");
-        _ = writeln!(self.before, "store {copy}, ptr @pointer{index}\n{}", transfer(&copy, &own));
-        _ = writeln!(
-            self.after,
-            "{}call void @anydsl_release(i32 0, {copy})",
-            transfer(&own, &copy)
-        );
-        Ok(format!("ptr @pointer{index}"))
+            (_, _, Some(SHARED_SPACE)) => return Err(wrong("a size of local memory")),
+            (Argument::Array(bytes), _, Some(_)) if is_native => {
+                Passing::Copy(bytes.as_mut_ptr().expose_provenance() as u64, bytes.len() as u64)
+            }
+            (Argument::Array(bytes), _, Some(_)) => Passing::Address(define(bytes.clone())?),
+            (_, _, Some(_)) => return Err(wrong("an array")),
+            (other, ..) => Passing::Value(define(encode(other, parameter.ty).ok_or(number)?)?),
+        });
     }
+    Ok((all, shared_bytes))
 }
 
-/// Adds the arguments to `module`, and gives the text of `main`.
-fn write_main(module: &mut Module, launch: &mut Launch, is_native: bool) -> Result<String, String> {
-    let kernel = choose(module, launch.kernel.as_deref())?;
+/// A module whose `main` makes the launch. If that `is_native`, it can reach the caller's arrays.
+fn with_main(mut module: Module, launch: &mut Launch, is_native: bool) -> Result<Module, String> {
+    use Type as T;
+    let kernel = choose(&module, launch.kernel.as_deref())?;
     let parameters =
         module.globals[kernel].body().map(|it| it.signature.params.clone()).unwrap_or_default();
     let (count, given) = (parameters.len(), launch.arguments.len());
@@ -195,48 +166,59 @@ fn write_main(module: &mut Module, launch: &mut Launch, is_native: bool) -> Resu
         let name = &module.globals[kernel].name;
         return Err(format!("the kernel `{name}` takes {count} arguments, not {given}"));
     }
-    module
-        .find("main")
-        .into_iter()
-        .for_each(|main| module.globals[main].linkage = Linkage::Internal);
-    let [variables, before, after] = Default::default();
-    let mut host = Host {
-        module,
-        is_native,
-        variables,
-        before,
-        after,
-        shared_bytes: launch.shared_bytes.into(),
+    let (arguments, shared_bytes) = pass(&mut module, launch, &parameters, is_native)?;
+    let sizes =
+        [launch.grid, launch.block].concat().into_iter().flat_map(u32::to_le_bytes).collect();
+    let sizes = define_bytes(&mut module, "__trilane_sizes", sizes)?;
+    let origin = module.globals[kernel].origin;
+    let [allocate, release, start] = [
+        ("anydsl_alloc", Signature::new([T::I32, T::I64], T::PTR)),
+        ("anydsl_release", Signature::new([T::I32, T::PTR], T::Void)),
+        ("trilane_launch_shared", Signature::new([T::PTR, T::PTR, T::PTR, T::I32], T::Void)),
+    ]
+    .map(|(name, signature)| (module.declare(name, &signature, origin), signature));
+
+    let mut builder = Builder::new(&module, Function::new(Signature::new([], T::I32), origin));
+    let call = |builder: &mut Builder, (callee, signature): &(Symbol, Signature), args: &[_]| {
+        let callee = builder.symbol(*callee);
+        builder.call(signature.clone(), callee, args)
     };
-    host.define("__trilane_kernel".to_owned(), Definition::Alias(kernel, 0))?;
-    let mut pointers = Vec::new();
-    for (index, (argument, parameter)) in launch.arguments.iter_mut().zip(&parameters).enumerate() {
-        pointers.push(host.pass(index, argument, parameter)?);
+    let (zero, word, mut copies) = (builder.number(T::I32, 0), module.size_of(T::PTR), Vec::new());
+    let list = builder.alloca(word * (2 * count as u64).max(1), 8);
+    for (index, passing) in (0..).zip(arguments) {
+        let mut pointer = match passing {
+            Passing::Value(variable) | Passing::Address(variable) => builder.symbol(variable),
+            // A GPU sees only what `anydsl_alloc` gives.
+            Passing::Copy(address, bytes) => {
+                let [address, size] = [address, bytes].map(|it| builder.number(T::I64, it));
+                let own = builder.cast(CastOp::IntToPtr, address, T::PTR);
+                let copy = call(&mut builder, &allocate, &[zero, size]);
+                builder.copy(copy, own, bytes, 1);
+                copies.push((own, copy, bytes));
+                copy
+            }
+        };
+        if !matches!(passing, Passing::Value(_)) {
+            let place = builder.field(list, word * (count as u64 + index));
+            builder.store(place, pointer, Access::aligned(word as u32));
+            pointer = place;
+        }
+        let place = builder.field(list, word * index);
+        builder.store(place, pointer, Access::aligned(word as u32));
     }
-    let sizes = [launch.grid, launch.block]
-        .concat()
-        .iter()
-        .map(|size| format!("i32 {size}"))
-        .collect::<Vec<_>>();
-    let Host { variables, before, after, shared_bytes, .. } = host;
-    let (sizes, pointers, shared) =
-        (sizes.join(", "), pointers.join(", "), shared_bytes.min(u32::MAX.into()));
-    Ok(format!(
-        "{variables}
-        @sizes = internal constant [6 x i32] [{sizes}]
-        @arguments = internal constant [{count} x ptr] [{pointers}]
-        define i32 @main() {{
-            {before}
-            call void @trilane_launch_shared(ptr @__trilane_kernel, ptr @sizes, ptr @arguments, i32 {shared})
-            {after}
-            ret i32 0
-        }}
-        declare void @__trilane_kernel()
-        declare void @trilane_launch_shared(ptr, ptr, ptr, i32)
-        declare ptr @anydsl_alloc(i32, i64)
-        declare void @anydsl_release(i32, ptr)
-        declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"
-    ))
+    let [kernel, sizes] = [kernel, sizes].map(|it| builder.symbol(it));
+    let shared_bytes = builder.number(T::I32, shared_bytes.min(u32::MAX.into()));
+    call(&mut builder, &start, &[kernel, sizes, list, shared_bytes]);
+    for (own, copy, bytes) in copies {
+        builder.copy(own, copy, bytes, 1);
+        call(&mut builder, &release, &[zero, copy]);
+    }
+    builder.effect(Op::Return, &[zero]);
+    let body = builder.finish();
+    let main = module.declare("main", &body.signature, origin);
+    (module.globals[main].definition, module.globals[main].linkage) =
+        (body.into(), Linkage::External);
+    Ok(module)
 }
 
 impl Program {
@@ -250,11 +232,9 @@ impl Program {
         console: &mut dyn Write,
     ) -> Result<Outcome, Error> {
         let is_native = matches!(self.target, Target::X86 | Target::Ptx);
-        let mut module =
+        let module =
             self.module.take().ok_or_else(|| Error::input(&self.name, "the file holds no IR"))?;
-        let main = write_main(&mut module, launch, is_native).map_err(Error::Request)?;
-        let main = trilane_ir::parse("launch", &main, &module.data_layout)?;
-        self.module = Some(trilane_ir::link(vec![module, main])?);
+        self.module = Some(with_main(module, launch, is_native).map_err(Error::Request)?);
         let mut read_back = |read: &mut dyn FnMut(&str, usize) -> Option<Vec<u8>>| {
             for (index, argument) in launch.arguments.iter_mut().enumerate() {
                 if let Argument::Array(bytes) = argument {

@@ -120,9 +120,12 @@ impl Program {
         Err(Error::input(&self.name, "undefined symbol `main`: no input defines it"))
     }
 
-    /// The module, for a target that takes nothing else.
+    /// The lowered module, for a target that takes nothing else.
     pub(crate) fn into_module(self) -> Result<Module, Error> {
-        self.module.ok_or_else(|| Error::input(self.name, "the file holds no code"))
+        let mut module =
+            self.module.ok_or_else(|| Error::input(self.name, "the file holds no code"))?;
+        trilane_codegen::lower(&mut module, None)?;
+        Ok(module)
     }
 
     fn add_object(&mut self, name: String, object: Object, on_demand: bool) -> Result<(), Error> {

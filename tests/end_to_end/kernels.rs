@@ -3,8 +3,7 @@
 use std::process::Command;
 
 use libtest_mimic::Trial;
-use trilane_codegen::Architecture;
-use trilane_codegen::kernel::{Processor, lower};
+use trilane_codegen::{Architecture, Options, lower};
 use trilane_runtime::interp;
 
 use crate::support::{Folder, Skipped, Verdict, need_clang, need_x86, project, targets, trials};
@@ -245,12 +244,10 @@ fn lowered_kernels_do_what_the_originals_do(_: &Folder) -> Verdict {
         let mut module = trilane_ir::parse("kernel.ll", &text, "e-p:32:32").unwrap();
         let architecture =
             if module.pointer_bits == 64 { Architecture::X86 } else { Architecture::Nyuzi };
-        let (expected, mut processor) =
-            (output(&module).unwrap(), Processor::of(architecture).unwrap());
-        if seed % 7 == 0 {
-            processor.lanes = 1;
-        }
-        let remarks = lower(&mut module, processor).unwrap();
+        lower(&mut module, None).unwrap();
+        let (expected, mut options) = (output(&module).unwrap(), Options::new(architecture));
+        options.vectorize = seed % 7 != 0;
+        let remarks = lower(&mut module, Some(&options)).unwrap();
         vectorised += u32::from(remarks[0].message.contains("is vectorised"));
         assert_eq!(output(&module).unwrap(), expected, "seed {}", 8 * seed + 7);
     }

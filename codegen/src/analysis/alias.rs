@@ -1,12 +1,13 @@
 //! Which writes can change what a load reads.
 //!
 //! An address is traced to the object that it is based on, and to a root pointer with a known
-//! remainder beyond it. Two accesses are apart if their objects differ, or if they share a root and
-//! their bytes cannot meet. Address spaces prove nothing: any two may be views of one memory.
+//! remainder beyond it. Two accesses are apart if their objects differ, if they share a root and
+//! their bytes cannot meet, or if their types in the source differ. Address spaces prove nothing: any two may be views of one memory.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use trilane_ir::{
-    Block, Constant, Definition, Function, Linkage, Module, Op, Symbol, Value, Variable,
+    Access, AliasTag, Block, Constant, Definition, Function, FunctionFlags, MemoryEffects, Module,
+    Op, Parameter, ParameterFlags, Scalar, Signature, Symbol, Type, Value, Variable,
 };
 
 use super::bits::{self, size_in_bits};
@@ -23,6 +24,8 @@ enum Object {
     /// Whatever the caller passed, which is never in this function's frame.
     Argument,
     Stack(Value),
+    /// What a `noalias` parameter or result points to. No pointer reaches it but those made from that.
+    Unique(Value),
     Global(Symbol),
 }
 
@@ -44,6 +47,14 @@ pub(crate) struct Location {
     period: u64,
     /// The most that those multiples can come to, if none can be negative.
     reach: Option<u64>,
+    tag: Option<AliasTag>,
+}
+
+impl Location {
+    /// For a load that is to move past later stores, which may give its memory a new type.
+    pub(crate) fn untyped(self) -> Location {
+        Location { tag: None, ..self }
+    }
 }
 
 /// What an instruction may do to memory.
@@ -59,7 +70,7 @@ pub(crate) enum Write {
 pub(crate) struct Aliases<'a> {
     module: &'a Module,
     objects: SecondaryMap<Value, Object>,
-    /// The allocas whose address goes anywhere but to an access.
+    /// The allocas and unique pointers whose address goes anywhere but to an access.
     escaped: EntitySet<Value>,
 }
 
@@ -69,18 +80,24 @@ impl<'a> Aliases<'a> {
         let objects = function.per_value();
         let mut aliases = Aliases { module, objects, escaped: EntitySet::new() };
         let instructions = || order.iter().flat_map(|&block| &function.blocks[block]).copied();
-        let mut has_stack = false;
-        for value in instructions() {
-            has_stack |= matches!(function[value].op, Op::Alloca { .. });
-            aliases.objects[value] = aliases.derive(function, value);
+        let mut is_any_tracked = false;
+        for (&value, parameter) in function.params.iter().zip(&function.signature.params) {
+            is_any_tracked |= is_unique(parameter);
+            aliases.objects[value] =
+                if is_unique(parameter) { Object::Unique(value) } else { Object::Argument };
         }
-        for value in instructions().filter(|_| has_stack) {
+        for value in instructions() {
+            aliases.objects[value] = aliases.derive(function, value);
+            is_any_tracked |=
+                matches!(aliases.objects[value], Object::Stack(_) | Object::Unique(_));
+        }
+        for value in instructions().filter(|_| is_any_tracked) {
             for (index, &arg) in function[value].args.iter().enumerate() {
-                if let Object::Stack(alloca) = aliases.objects[arg]
+                if let Object::Stack(root) | Object::Unique(root) = aliases.objects[arg]
                     && aliases.objects[value] != aliases.objects[arg]
                     && !only_accesses(&function[value].op, index)
                 {
-                    aliases.escaped.insert(alloca);
+                    aliases.escaped.insert(root);
                 }
             }
         }
@@ -92,6 +109,9 @@ impl<'a> Aliases<'a> {
         let sources = match node.op {
             _ if node.ty.is_vector() => return Object::Unknown,
             Op::Alloca { .. } => return Object::Stack(value),
+            Op::Call(ref call) if call.results.first().is_some_and(is_unique) => {
+                return Object::Unique(value);
+            }
             Op::Offset { .. } => &node.args[..1],
             Op::Select => &node.args[1..],
             Op::Phi(_) => &node.args[..],
@@ -116,7 +136,7 @@ impl<'a> Aliases<'a> {
             Op::Const(Constant::Address(symbol, _)) if self.variable(symbol).is_some() => {
                 Object::Global(symbol)
             }
-            Op::Param => Object::Argument,
+
             _ => self.objects[pointer],
         }
     }
@@ -124,10 +144,7 @@ impl<'a> Aliases<'a> {
     /// The definition of a variable, if no other can take its place.
     fn variable(&self, symbol: Symbol) -> Option<&'a Variable> {
         let global = &self.module.globals[symbol];
-        match &global.definition {
-            Definition::Variable(variable) if global.linkage != Linkage::Weak => variable.as_ref(),
-            _ => None,
-        }
+        global.variable().filter(|_| !global.linkage.is_interposable())
     }
 
     fn locate(&self, function: &Function, mut pointer: Value, bytes: Option<u64>) -> Location {
@@ -156,7 +173,7 @@ impl<'a> Aliases<'a> {
             _ => (Anchor::Value(pointer), offset),
         };
         let bytes = bytes.filter(|&bytes| bytes < NEAR);
-        Location { object, bytes, exact: exact.unwrap_or(rough), rough, period, reach }
+        Location { object, bytes, exact: exact.unwrap_or(rough), rough, period, reach, tag: None }
     }
 
     fn bytes_of(&self, function: &Function, value: Value) -> Option<u64> {
@@ -165,9 +182,9 @@ impl<'a> Aliases<'a> {
 
     /// What a plain load reads.
     pub(crate) fn read(&self, function: &Function, load: Value) -> Option<Location> {
-        let node = &function[load];
-        matches!(node.op, Op::Load(access) if access.is_plain())
-            .then(|| self.locate(function, node.args[0], self.bytes_of(function, load)))
+        let Op::Load(access @ Access { tag, .. }) = function[load].op else { return None };
+        let (pointer, bytes) = (function[load].args[0], self.bytes_of(function, load));
+        access.is_plain().then(|| Location { tag, ..self.locate(function, pointer, bytes) })
     }
 
     /// What an instruction may write, if anything.
@@ -181,11 +198,50 @@ impl<'a> Aliases<'a> {
                 (to, function.as_bits(node.args[2]))
             }
             Op::MemoryCopy { .. } | Op::StackRestore => return Some(Write::Anything),
-            ref op => return (op.has_effect() && !op.is_terminator()).then_some(Write::Shared),
+            ref op if !op.may_write() => return None,
+            Op::Call(ref signature) => {
+                return self.written_by_call(function, instruction, signature);
+            }
+            _ => return Some(Write::Shared),
         };
         Some(match access.is_plain() {
-            true => Write::At(self.locate(function, node.args[0], bytes)),
+            true => Write::At(Location {
+                tag: access.tag,
+                ..self.locate(function, node.args[0], bytes)
+            }),
             false => Write::Anything,
+        })
+    }
+
+    fn written_by_call(
+        &self,
+        function: &Function,
+        call: Value,
+        signature: &Signature,
+    ) -> Option<Write> {
+        let effects = signature.attributes.memory;
+        // Another thread may write while this one waits in the call.
+        if effects.contains(MemoryEffects::WRITES_OTHER)
+            || signature.has(FunctionFlags::CONVERGENT | FunctionFlags::RETURNS_TWICE)
+        {
+            return Some(Write::Shared);
+        }
+        let declared = match function.callee(call).map(|it| &self.module.globals[it].definition) {
+            Some(Definition::Function(declared, _)) => &declared.params[..],
+            _ => &[],
+        };
+        let may_be_written = |&(index, own): &(usize, &Parameter)| {
+            let flags = own.flags | declared.get(index).map_or(own.flags, |it| it.flags);
+            effects.contains(MemoryEffects::WRITES_ARGUMENTS)
+                && matches!(own.ty.lane(), None | Some(Scalar::Pointer(_)))
+                && !flags.intersects(ParameterFlags::READONLY | ParameterFlags::READNONE)
+        };
+        let mut written = signature.params.iter().enumerate().filter(may_be_written);
+        Some(match (written.next()?, written.next()) {
+            ((index, only), None) if matches!(only.ty, Type::Scalar(_)) => {
+                Write::At(self.locate(function, function[call].args[index + 1], None))
+            }
+            _ => Write::Shared,
         })
     }
 
@@ -195,12 +251,14 @@ impl<'a> Aliases<'a> {
     }
 
     pub(crate) fn may_change(&self, write: &Write, read: &Location) -> bool {
-        let is_private =
-            |object| matches!(object, Object::Stack(alloca) if !self.escaped.contains(alloca));
+        let is_private = |object| matches!(object, Object::Stack(root) | Object::Unique(root) if !self.escaped.contains(root));
         let written = match write {
             _ if self.is_constant(read) => return false,
             Write::Anything => return true,
-            Write::Shared => return !is_private(read.object),
+            // The threads of a GPU block share what their `restrict` parameters point to.
+            Write::Shared => {
+                return matches!(read.object, Object::Unique(_)) || !is_private(read.object);
+            }
             Write::At(written) => written,
         };
         let may_share = match (written.object, read.object) {
@@ -211,7 +269,10 @@ impl<'a> Aliases<'a> {
             }
             _ => false,
         };
-        may_share && may_meet(written, read)
+        // Through one pointer, the program can only mean to pun types.
+        let types_fit =
+            || written.exact.0 == read.exact.0 || self.module.may_alias(written.tag, read.tag);
+        may_share && may_meet(written, read) && types_fit()
     }
 
     /// The size and alignment of the object at the root of a location, if it is there.
@@ -244,6 +305,10 @@ impl<'a> Aliases<'a> {
         };
         within() == Some(true)
     }
+}
+
+fn is_unique(parameter: &Parameter) -> bool {
+    parameter.flags.contains(ParameterFlags::NOALIAS)
 }
 
 fn only_accesses(op: &Op, operand: usize) -> bool {

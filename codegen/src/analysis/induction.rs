@@ -2,6 +2,7 @@
 
 use trilane_ir::eval::{low_bits, sign_extend};
 use trilane_ir::{BinaryOp, Block, Constant, Flags, Function, IntPredicate, Op, Value};
+use trilane_ir::{Build, Builder, CastOp, Type};
 
 use super::Nest;
 
@@ -67,11 +68,21 @@ pub(crate) struct Test {
 }
 
 impl Test {
+    /// The two sides of the first test, as integers, and how far the counter has yet to go.
+    pub(crate) fn first(&self, code: &mut Builder<'_, &mut Function>) -> ([Value; 2], Value) {
+        let ty = Type::int(self.width(code.function, code.module.pointer_bits));
+        let [start, bound] =
+            [self.counter.start, self.bound].map(|it| code.cast(CastOp::PtrToInt, it, ty));
+        let first = code.add(start, self.lead);
+        let (from, to) = if self.counter.step > 0 { (first, bound) } else { (bound, first) };
+        ([first, bound], code.sub(to, from))
+    }
+
     pub(crate) fn of(function: &Function, nest: &Nest, header: Block) -> Option<Test> {
         use IntPredicate::*;
         let latch = nest.latches(header).next()?;
         let branch = &function[*function.blocks[latch].last()?];
-        let Op::Branch([yes, no]) = branch.op else { return None };
+        let Op::Branch([yes, no], _) = branch.op else { return None };
         let compare = &function[branch.args[0]];
         let Op::IntCompare(holds) = compare.op else { return None };
         let (relation, exit) = if yes == header { (holds, no) } else { (holds.negated(), yes) };

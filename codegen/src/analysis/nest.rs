@@ -5,9 +5,7 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use trilane_ir::{Block, Function, Value};
-
-use super::Graph;
+use trilane_ir::{Block, Function, Graph, Op, Value};
 
 /// A loop with more levels of loops in it is left alone, so no block is seen more often than this.
 const MAX_HEIGHT: u32 = 6;
@@ -39,7 +37,11 @@ impl Nest {
                 if let Some(parent) = loops.parent(block) {
                     heights[parent] = heights[parent].max(heights[block] + 1);
                 }
-                headers.extend((heights[block] < MAX_HEIGHT).then_some(block));
+                // Nothing may stand between an `invoke` and its landing pad.
+                let first = function.blocks[block][function.phis(block).len()];
+                if heights[block] < MAX_HEIGHT && !matches!(function[first].op, Op::LandingPad(_)) {
+                    headers.push(block);
+                }
             }
         }
         headers.reverse();

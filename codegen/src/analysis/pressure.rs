@@ -10,7 +10,7 @@ use trilane_ir::{Block, Function, Op, Scalar, Type, Value};
 
 use super::Nest;
 use crate::machine::VRegInfo;
-use crate::target::{Legality, Target, Types};
+use crate::target::{Description, Legality, Types};
 
 const CLASSES: usize = 4;
 
@@ -51,21 +51,21 @@ impl Pressure {
 }
 
 /// A target's register file, as the optimiser sees it.
-pub(crate) struct Registers {
+pub(crate) struct Registers<'a> {
     /// All that the allocator may use.
     pub all: Pressure,
     /// Those of them that a call leaves alone.
     pub preserved: Pressure,
     bytes: [i64; CLASSES],
     register_for: fn(Type) -> VRegInfo,
-    legality: &'static Legality,
+    legality: &'a Legality,
     pointer_bits: u32,
 }
 
-impl Registers {
+impl<'a> Registers<'a> {
     /// `limit` is the most registers that the allocator may use of each class.
-    pub(crate) fn of<T: Target>(limit: Option<u32>, pointer_bits: u32) -> Registers {
-        let (file, limit) = (T::registers(), i64::from(limit.unwrap_or(u32::MAX)));
+    pub(crate) fn of(target: &'a Description, limit: Option<u32>, pointer_bits: u32) -> Self {
+        let (file, limit) = (&target.registers, i64::from(limit.unwrap_or(u32::MAX)));
         let (mut all, mut preserved, mut bytes) = ([0; CLASSES], [0; CLASSES], [0; CLASSES]);
         for (index, class) in file.classes.iter().enumerate() {
             let (count, saved) = class.allocatable.as_ref().map_or((limit, limit), |registers| {
@@ -77,7 +77,7 @@ impl Registers {
             preserved[index] = bytes[index] * saved.min(limit);
         }
         let (all, preserved) = (Pressure(all), Pressure(preserved));
-        let (register_for, legality) = (T::register_for, T::LEGALITY);
+        let (register_for, legality) = (target.register_for, &target.legality);
         Registers { all, preserved, bytes, register_for, legality, pointer_bits }
     }
 

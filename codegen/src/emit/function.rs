@@ -12,6 +12,7 @@ use crate::target::Target;
 
 /// An allocated function.
 pub(crate) struct Emission<'a, T: Target> {
+    pub target: &'a T,
     pub module: &'a Module,
     pub symbol: Symbol,
     /// Its legal IR.

@@ -1,8 +1,12 @@
-//! Leaves out the blocks that only jump: most edge blocks need no move in the end.
+//! Leaves out the blocks that only jump, since most edge blocks need no move in the end, and puts
+//! those that the source calls unlikely last.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::machine::{Action, Body, Code, Kind, Label};
+
+/// An edge that takes less of its branch than this is unlikely.
+const UNLIKELY: f32 = 0.2;
 
 /// The blocks to emit, and where a branch to any label really goes.
 pub(crate) struct Layout {
@@ -36,7 +40,12 @@ impl Layout {
             path.drain(..).for_each(|label| destination[label.index()] = Some(end));
         }
         let destination: Vec<Label> = destination.into_iter().flatten().collect();
-        let kept: Vec<_> = body.blocks.keys().filter(|&it| destination[it.index()] == it).collect();
+        let mut kept: Vec<_> =
+            body.blocks.keys().filter(|&it| destination[it.index()] == it).collect();
+        if body.blocks.values().any(|block| !block.weights.is_empty()) {
+            let is_likely = likely_blocks(body);
+            kept.sort_by_key(|label| !is_likely[label.index()]);
+        }
         let mut following = SecondaryMap::new();
         following.resize(body.blocks.len());
         kept.windows(2).for_each(|pair| following[pair[0]] = Some(pair[1]));
@@ -57,4 +66,19 @@ impl Layout {
     pub(crate) fn falls_through(&self, from: Label, to: Label) -> bool {
         self.following[from] == Some(self.destination(to))
     }
+}
+
+/// The blocks that the entry reaches with no unlikely edge. Every loop is left some time.
+fn likely_blocks(body: &Body) -> Vec<bool> {
+    let mut is_likely = vec![false; body.blocks.len()];
+    is_likely[0] = true;
+    for (label, block) in &body.blocks {
+        let total: f32 = block.edges().map(|edge| edge.1).sum();
+        for (next, weight) in block.edges() {
+            let leaves = body.blocks[next].loop_depth < block.loop_depth;
+            is_likely[next.index()] |= is_likely[label.index()]
+                && (block.weights.is_empty() || leaves || weight >= UNLIKELY * total);
+        }
+    }
+    is_likely
 }

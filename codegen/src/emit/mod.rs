@@ -51,8 +51,6 @@ pub(crate) struct Unit<'a, Emitted> {
     pub undefined: Vec<Symbol>,
     /// Whether the user asks for assembly as well.
     pub wants_assembly: bool,
-    /// The `sm_` number that was asked for.
-    pub gpu: Option<u32>,
 }
 
 /// A finished unit.

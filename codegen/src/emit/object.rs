@@ -51,7 +51,7 @@ pub(super) fn constructor_section(priority: u32) -> String {
 
 pub(super) fn binding(linkage: Linkage) -> Binding {
     match linkage {
-        Linkage::Internal => Binding::Local,
+        Linkage::Private | Linkage::Internal => Binding::Local,
         Linkage::External => Binding::Global,
         _ => Binding::Weak,
     }

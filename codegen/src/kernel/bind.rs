@@ -3,34 +3,17 @@
 //! The kernel gets a copy that takes them first, and so does each function that it reaches and
 //! that needs them. A call through a pointer compares it with each such function.
 
-use std::sync::Arc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_ir::{
-    Axis, Constant, Definition, Emit, Function, Global, GridQuery, IntPredicate, Linkage, Module,
-    Node, Op, Origin, Parameter, Signature, Symbol, Type, Value,
+    Build, Builder, Constant, Definition, Function, Global, IntPredicate, MemoryEffects, Module,
+    Node, Op, Origin, Parameter, SHARED_SPACE, Signature, Symbol, Type, Value,
 };
 
-use super::SHARED_SPACE;
-use super::builder::Builder;
-use super::find::{Callers, calls, needs_a_grid, symbol_of, with_callers};
+use super::edit::{editing, finish};
+use super::find::{Callers, calls, needs_a_grid, with_callers};
+use super::grid::{CONTEXT, SHARED, STATE, grid_parameter};
 use super::private::Area;
 use crate::refusal::Refusal;
-
-/// The parameter that answers a question about the grid.
-pub(super) const fn grid_parameter(query: GridQuery, axis: Axis) -> usize {
-    3 * query as usize + axis as usize
-}
-/// The parameter that points to the block's shared memory.
-pub(super) const SHARED: usize = 12;
-/// The one that points to the memory of the thread's group.
-pub(super) const STATE: usize = 13;
-/// The thread's number within its group.
-pub(super) const LANE: usize = 14;
-/// The distance from the memory of one group to that of the next.
-pub(super) const STATE_BYTES: usize = 15;
-/// How many parameters come before the function's own.
-pub(super) const CONTEXT: usize = 16;
 
 /// Dynamic shared memory starts at a multiple of this.
 const DYNAMIC_ALIGNMENT: u32 = 128;
@@ -44,26 +27,12 @@ pub(super) struct Bound {
     pub shared_bytes: u32,
 }
 
-/// Adds an internal function, under `name` if that is free.
-pub(super) fn add_function(
-    module: &mut Module,
-    name: &str,
-    body: Function,
-    origin: Origin,
-) -> Symbol {
-    let mut name = name.to_owned();
-    while module.find(&name).is_some() {
-        name += &format!(".{}", module.globals.len());
-    }
-    let definition = Definition::Function(body.signature.clone(), Some(Box::new(body)));
-    let linkage = Linkage::Internal;
-    module.add(Global { name, linkage, space: 0, kernel: false, definition, origin })
-}
-
 fn with_context(signature: &Signature) -> Signature {
     let ty = |index| if matches!(index, SHARED | STATE) { Type::PTR } else { Type::I32 };
     let mut signature = signature.clone();
     signature.params.splice(..0, (0..CONTEXT).map(|index| Parameter::new(ty(index))));
+    // Shared variables are now reached through an argument.
+    signature.attributes.memory = MemoryEffects::all();
     signature.variadic = signature.variadic.map(|named| named + CONTEXT as u32);
     signature
 }
@@ -123,15 +92,14 @@ pub(super) fn bind(
     for &symbol in &reached {
         let Global { name, origin, .. } = &module.globals[symbol];
         let (name, origin) = (format!("{name}.thread"), *origin);
-        copies.insert(symbol, add_function(module, &name, Function::default(), origin));
+        copies.insert(symbol, module.add_internal(&name, Function::default().into(), origin));
     }
     let is_candidate = |it: &Symbol| needy.contains(it) && *it != kernel;
     let indirect = address_taken.iter().copied().filter(is_candidate).collect();
     let binder = Binder { copies, indirect, shared: &shared };
     for symbol in reached {
         let body = binder.copy(module, symbol)?;
-        module.globals[binder.copies[&symbol]].definition =
-            Definition::Function(body.signature.clone(), Some(Box::new(body)));
+        module.globals[binder.copies[&symbol]].definition = body.into();
     }
     let copies = binder.copies;
     let waiting = waiting.iter().map(|symbol| copies[symbol]).collect();
@@ -187,8 +155,8 @@ impl Binder<'_> {
             context.push(function.add(Node::new(Op::Param, ty, &[], global.origin)));
         }
         function.params.splice(..0, context.iter().copied());
-        let (mut builder, start) = Builder::editing(module, function);
-        builder.rewrite(|builder, value| {
+        let (mut builder, start) = editing(module, function);
+        builder.try_rewrite(|builder, value| {
             for index in 0..builder.function[value].args.len() {
                 let operand = builder.function[value].args[index];
                 builder.function[value].args[index] = self.locate(builder, operand)?;
@@ -203,7 +171,7 @@ impl Binder<'_> {
             })
         })?;
         builder.jump(start);
-        Ok(builder.finish())
+        Ok(finish(builder))
     }
 
     /// Turns the address of a shared variable into an offset from the block's memory.
@@ -233,19 +201,19 @@ impl Binder<'_> {
     fn redirect(&self, builder: &mut Builder<'_>, call: Value, signature: &Signature) -> bool {
         let Node { ty, args, .. } = builder.function[call].clone();
         let call_copy = |builder: &mut Builder<'_>, copy| {
-            let callee = builder.function.constant(Type::PTR, Constant::Address(copy, 0));
-            let args = [&[callee], &builder.function.params[..CONTEXT], &args[1..]].concat();
-            builder.emit(Op::Call(Arc::new(with_context(signature))), ty, &args)
+            let (args, callee) =
+                ([&builder.function.params[..CONTEXT], &args[1..]].concat(), builder.symbol(copy));
+            builder.call(with_context(signature), callee, &args)
         };
-        if let Some(callee) = symbol_of(&builder.function, args[0]) {
+        if let Some(callee) = builder.function.as_symbol(args[0]) {
             let Some(&copy) = self.copies.get(&callee) else { return true };
             let result = call_copy(builder, copy);
             builder.replace(call, result);
             return false;
         }
         let ([done], result) =
-            (builder.new_blocks(), (ty != Type::Void).then(|| builder.variable(ty)));
-        let finish = |builder: &mut Builder<'_>, value| {
+            (builder.new_blocks(), (ty != Type::Void).then(|| builder.local(ty)));
+        let complete = |builder: &mut Builder<'_>, value| {
             result.into_iter().for_each(|result| builder.set(result, value));
             builder.jump(done);
         };
@@ -260,12 +228,12 @@ impl Binder<'_> {
                     (builder.new_blocks(), builder.compare(IntPredicate::Eq, args[0], address));
                 builder.leave_unless(is_it, other);
                 let value = call_copy(builder, self.copies[&symbol]);
-                finish(builder, value);
+                complete(builder, value);
                 builder.block = other;
             }
         }
-        let value = builder.emit(Op::Call(Arc::new(signature.clone())), ty, &args);
-        finish(builder, value);
+        let value = builder.call(signature.clone(), args[0], &args[1..]);
+        complete(builder, value);
         builder.block = done;
         if let Some(result) = result {
             let value = builder.get(result);

@@ -5,11 +5,11 @@
 //! explicit `sext` or `zext`, since that is where consecutive lanes may stop being consecutive.
 
 use trilane_ir::{
-    BinaryOp, CastOp, ControlFlow, Dominators, Emit, Function, IntPredicate, Module, Node, Op,
+    BinaryOp, Build, Builder, ControlFlow, Dominators, Function, IntPredicate, Module, Node, Op,
     Type, Value,
 };
 
-use super::builder::Builder;
+use super::edit::{editing, finish};
 use crate::refusal::Refusal;
 
 /// Planning takes quadratic time at worst, so a larger kernel stays scalar.
@@ -17,8 +17,8 @@ const MAX_BLOCKS: usize = 2000;
 const MAX_INSTRUCTIONS: usize = 50_000;
 
 pub(super) fn canonicalize(module: &Module, function: Function) -> Result<Function, Refusal> {
-    let (mut builder, start) = Builder::editing(module, function);
-    builder.rewrite_all(|builder, value| {
+    let (mut builder, start) = editing(module, function);
+    builder.rewrite(|builder, value| {
         let Node { op, args, .. } = builder.function[value].clone();
         match op {
             Op::Switch(switch) => {
@@ -29,11 +29,11 @@ pub(super) fn canonicalize(module: &Module, function: Function) -> Result<Functi
                 }
                 builder.jump(switch.default);
             }
-            Op::Branch([taken, other]) if taken == other => builder.jump(taken),
-            Op::Unreachable | Op::Return => builder.effect(Op::Return, &[]),
+            Op::Branch([taken, other], _) if taken == other => builder.jump(taken),
+            Op::Unreachable | Op::Return => _ = builder.effect(Op::Return, &[]),
             Op::Offset { .. } => {
                 builder.function[value].args[1] =
-                    builder.resize(CastOp::SExt, args[1], module.pointer_bits);
+                    builder.sext(args[1], Type::int(module.pointer_bits));
                 return true;
             }
             _ => {
@@ -51,7 +51,7 @@ pub(super) fn canonicalize(module: &Module, function: Function) -> Result<Functi
         return Err(Refusal::new(builder.origin, limits));
     }
     isolate_loops(&mut builder)?;
-    Ok(builder.finish())
+    Ok(finish(builder))
 }
 
 /// LLVM writes the widening of the low half of an `i64` as a mask, or as a pair of shifts.
@@ -63,18 +63,18 @@ fn as_extension(builder: &mut Builder<'_>, value: Value) -> Option<Value> {
         Some((node.args[0], function.as_bits(node.args[1])?))
     };
     if let Some((wide, 0xffff_ffff)) = with_constant(value, BinaryOp::And) {
-        let low = builder.resize(CastOp::Trunc, wide, 32);
-        return Some(builder.resize(CastOp::ZExt, low, 64));
+        let low = builder.trunc(wide, Type::I32);
+        return Some(builder.zext(low, Type::I64));
     }
     let (shifted, back) = with_constant(value, BinaryOp::AShr).filter(|it| it.1 <= 32)?;
     let sum = with_constant(shifted, BinaryOp::Add).filter(|it| it.1 as u32 == 0);
     let (shifted, addend) = sum.unwrap_or((shifted, 0));
     let (wide, up) = with_constant(shifted, BinaryOp::Shl).filter(|it| (32..64).contains(&it.1))?;
-    let low = builder.resize(CastOp::Trunc, wide, 32);
-    let low = builder.binary_with(BinaryOp::Shl, low, up as i64 - 32);
-    let low = builder.binary_with(BinaryOp::Add, low, addend as i64 >> 32);
-    let extended = builder.resize(CastOp::SExt, low, 64);
-    Some(builder.binary_with(BinaryOp::Shl, extended, 32 - back as i64))
+    let low = builder.trunc(wide, Type::I32);
+    let low = builder.shl(low, up as i64 - 32);
+    let low = builder.add(low, addend as i64 >> 32);
+    let extended = builder.sext(low, Type::I64);
+    Some(builder.shl(extended, 32 - back as i64))
 }
 
 fn isolate_loops(builder: &mut Builder<'_>) -> Result<(), Refusal> {
@@ -87,7 +87,7 @@ fn isolate_loops(builder: &mut Builder<'_>) -> Result<(), Refusal> {
         }
         let [preheader, latch] = builder.new_blocks();
         for &from in flow.predecessors(header) {
-            let last = *builder.function.blocks[from].last().expect("a block has a terminator");
+            let last = builder.function.terminator(from);
             builder.origin = builder.function[last].origin;
             if goes_back(from) && !dominators.dominates(header, from) {
                 return Err(Refusal::new(builder.origin, "a loop has more than one entry"));

@@ -4,15 +4,16 @@
 //! An operation extracts the elements of its operands and inserts those of its result, and the
 //! optimiser then cancels the two. What is not known here keeps its vector.
 
-use trilane_ir::{Access, CastOp, Emit, Function, Module, Node, Op, Type, Value};
+use trilane_ir::{Access, Build, Builder, CastOp, Function, Module, Node, Op, Type, Value};
 
-use super::builder::{Builder, extent};
+use super::edit::{editing, finish};
 use crate::opt;
+use crate::target::Description;
 
 /// OpenCL's longest vector.
 const MAX_ELEMENTS: u32 = 16;
 
-pub(super) fn split_vectors(module: &Module, function: Function) -> Function {
+pub(super) fn split_vectors(module: &Module, target: &Description, function: Function) -> Function {
     let has_vector = |value: Value| {
         function[value].args.iter().chain([&value]).any(|&it| function[it].ty.is_vector())
     };
@@ -20,16 +21,16 @@ pub(super) fn split_vectors(module: &Module, function: Function) -> Function {
         return function;
     }
     // Phis become loads and stores, and are split as those are.
-    let (mut builder, start) = Builder::editing(module, function);
-    builder.rewrite_all(|builder, value| {
+    let (mut builder, start) = editing(module, function);
+    builder.rewrite(|builder, value| {
         let node = builder.function[value].clone();
         let Some(result) = split(builder, &node) else { return true };
         result.into_iter().for_each(|result| builder.replace(value, result));
         false
     });
     builder.jump(start);
-    let mut function = builder.finish();
-    opt::reduce(&mut function, &mut opt::Context::portable(module));
+    let mut function = finish(builder);
+    opt::reduce(&mut function, &mut opt::Context::new(module, target, None));
     function
 }
 
@@ -52,28 +53,30 @@ fn split(builder: &mut Builder<'_>, node: &Node) -> Option<Option<Value>> {
         Op::Cast(CastOp::Bitcast)
             if types[0].is_vector() != ty.is_vector() || types[0].lanes() != ty.lanes() =>
         {
-            let bytes = in_memory.then(|| extent(ty, builder.module).0)?;
+            let bytes = in_memory.then(|| builder.module.size_of(ty))?;
             let (place, access) = (builder.alloca(bytes, 8), Access::aligned(8));
             store(builder, place, args[0], access);
             load(builder, ty, place, access)
         }
-        Op::Shuffle(picks) => gather(builder, ty, |builder, index| match picks[index as usize] {
-            Some(pick) if pick < types[0].lanes() => element(builder, args[0], pick),
-            Some(pick) => element(builder, args[1], pick - types[0].lanes()),
-            None => builder.undef(element_type),
-        }),
-        Op::Splat => gather(builder, ty, |_, _| args[0]),
+        Op::Shuffle(picks) => {
+            builder.vector_with(ty, |builder, index| match picks[index as usize] {
+                Some(pick) if pick < types[0].lanes() => builder.element(args[0], pick),
+                Some(pick) => builder.element(args[1], pick - types[0].lanes()),
+                None => builder.undef(element_type),
+            })
+        }
+        Op::Splat => builder.vector_with(ty, |_, _| args[0]),
         Op::ExtractLane if builder.function.as_bits(args[1]).is_none() => {
-            (1..count).fold(element(builder, args[0], 0), |chosen, index| {
+            (1..count).fold(builder.element(args[0], 0), |chosen, index| {
                 let (is_it, other) =
-                    (is_index(builder, args[1], index), element(builder, args[0], index));
+                    (is_index(builder, args[1], index), builder.element(args[0], index));
                 builder.select(is_it, other, chosen)
             })
         }
         Op::InsertLane if builder.function.as_bits(args[2]).is_none() => {
-            gather(builder, ty, |builder, index| {
+            builder.vector_with(ty, |builder, index| {
                 let (is_it, old) =
-                    (is_index(builder, args[2], index), element(builder, args[0], index));
+                    (is_index(builder, args[2], index), builder.element(args[0], index));
                 builder.select(is_it, args[1], old)
             })
         }
@@ -87,42 +90,17 @@ fn split(builder: &mut Builder<'_>, node: &Node) -> Option<Option<Value>> {
         | Op::Cast(_)
         | Op::Select
         | Op::Freeze
-        | Op::Offset { .. } => gather(builder, ty, |builder, index| {
-            let args = args.iter().map(|&it| element(builder, it, index)).collect();
-            builder.function.append(builder.block, Node { ty: element_type, args, ..node.clone() })
+        | Op::Offset { .. } => builder.vector_with(ty, |builder, index| {
+            let args = args.iter().map(|&it| builder.element(it, index)).collect();
+            builder.insert(Node { ty: element_type, args, ..node.clone() })
         }),
         _ => return None,
     }))
 }
 
 fn is_index(builder: &mut Builder<'_>, value: Value, index: u32) -> Value {
-    let wide = builder.resize(CastOp::ZExt, value, 32);
-    builder.compare_with(trilane_ir::IntPredicate::Eq, wide, index.into())
-}
-
-/// An element of a vector. A scalar stands for all of its own.
-fn element(builder: &mut Builder<'_>, value: Value, index: u32) -> Value {
-    let (ty, index) = (builder.ty(value), builder.int(Type::I32, index.into()));
-    if ty.is_vector() {
-        builder.emit(Op::ExtractLane, ty.element(), &[value, index])
-    } else {
-        value
-    }
-}
-
-/// The value of type `ty` that has these elements.
-fn gather(
-    builder: &mut Builder<'_>,
-    ty: Type,
-    mut make: impl FnMut(&mut Builder<'_>, u32) -> Value,
-) -> Value {
-    if !ty.is_vector() {
-        return make(builder, 0);
-    }
-    (0..ty.lanes()).fold(builder.undef(ty), |vector, index| {
-        let (element, index) = (make(builder, index), builder.int(Type::I32, index.into()));
-        builder.emit(Op::InsertLane, ty, &[vector, element, index])
-    })
+    let wide = builder.zext(value, Type::I32);
+    builder.compare(trilane_ir::IntPredicate::Eq, wide, index)
 }
 
 /// The address of an element of the `ty` at `pointer`, and an access to it.
@@ -133,13 +111,13 @@ fn locate(
     mut access: Access,
     index: u32,
 ) -> (Value, Access) {
-    let bytes = extent(ty.element(), builder.module).0;
+    let bytes = builder.module.size_of(ty.element());
     access.align = access.align.min(bytes as u32);
     (builder.field(pointer, bytes * u64::from(index)), access)
 }
 
 fn load(builder: &mut Builder<'_>, ty: Type, pointer: Value, access: Access) -> Value {
-    gather(builder, ty, |builder, index| {
+    builder.vector_with(ty, |builder, index| {
         let (at, access) = locate(builder, ty, pointer, access, index);
         builder.emit(Op::Load(access), ty.element(), &[at])
     })
@@ -149,7 +127,7 @@ fn store(builder: &mut Builder<'_>, pointer: Value, value: Value, access: Access
     let ty = builder.ty(value);
     for index in 0..ty.lanes() {
         let ((at, access), element) =
-            (locate(builder, ty, pointer, access, index), element(builder, value, index));
+            (locate(builder, ty, pointer, access, index), builder.element(value, index));
         builder.effect(Op::Store(access), &[at, element]);
     }
 }

@@ -1,33 +1,22 @@
 //! Finds a program's kernels, and the functions that make sense only within a launch.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_ir::{Constant, Definition, Function, Module, Node, Op, Symbol, Type, Value};
+use trilane_ir::{Definition, Function, Module, Node, Op, Symbol, Type, Value};
 
-use super::launch::LAUNCHERS;
-
-/// The function or variable whose address `value` is.
-pub(super) fn symbol_of(function: &Function, value: Value) -> Option<Symbol> {
-    match function.as_constant(value)? {
-        Constant::Address(symbol, 0) => Some(*symbol),
-        _ => None,
-    }
-}
+/// The functions that launch their first argument.
+pub(super) const LAUNCHERS: [&str; 2] = ["trilane_launch", "trilane_launch_shared"];
 
 /// The calls of a function, each with its callee if that is known.
 pub(super) fn calls(function: &Function) -> impl Iterator<Item = (Option<Symbol>, Value)> {
     let calls = function.instructions().filter(|&it| matches!(function[it].op, Op::Call(_)));
-    calls.map(|call| (symbol_of(function, function[call].args[0]), call))
-}
-
-fn bodies(module: &Module) -> impl Iterator<Item = (Symbol, &Function)> {
-    module.globals.iter().filter_map(|(symbol, global)| Some((symbol, global.body()?)))
+    calls.map(|call| (function.callee(call), call))
 }
 
 /// The functions that a value is plainly one of.
 fn choices(function: &Function, value: Value) -> Vec<Symbol> {
     let (mut found, mut work, mut seen) = (Vec::new(), vec![value], FxHashSet::default());
     while let Some(value) = work.pop() {
-        found.extend(symbol_of(function, value));
+        found.extend(function.as_symbol(value));
         let passes_on = matches!(function[value].op, Op::Phi(_) | Op::Select | Op::Cast(_));
         if passes_on && seen.insert(value) {
             work.extend(&function[value].args);
@@ -61,7 +50,7 @@ pub(super) fn address_taken(module: &Module) -> Vec<Symbol> {
         }
     }
     let is_taken = |symbol: &Symbol| surplus.get(symbol).is_some_and(|&count| count > 0);
-    bodies(module).map(|it| it.0).filter(is_taken).collect()
+    module.bodies().map(|it| it.0).filter(is_taken).collect()
 }
 
 pub(super) fn needs_a_grid(op: &Op) -> bool {
@@ -83,7 +72,7 @@ impl Kernels {
         let asks = |(_, body): &(Symbol, &Function)| {
             body.instructions().any(|it| needs_a_grid(&body[it].op))
         };
-        let asking: Vec<_> = bodies(module).filter(asks).map(|it| it.0).collect();
+        let asking: Vec<_> = module.bodies().filter(asks).map(|it| it.0).collect();
         let annotated: Vec<_> =
             module.globals.keys().filter(|&it| module.globals[it].kernel).collect();
         let launchers = LAUNCHERS.map(|name| module.find(name));
@@ -91,7 +80,7 @@ impl Kernels {
             return Kernels::default();
         }
         let (mut all, mut callers) = (annotated.clone(), Callers::default());
-        for (caller, body) in bodies(module) {
+        for (caller, body) in module.bodies() {
             for (callee, call) in calls(body) {
                 let Some(callee) = callee else { continue };
                 callers.entry(callee).or_default().push(caller);

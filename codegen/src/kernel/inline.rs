@@ -1,14 +1,15 @@
 //! Inlines a kernel's callees: those that wait for other threads, because a barrier must be in the
 //! kernel itself, and small ones, because a call runs one lane at a time.
 
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use trilane_ir::{Block, Function, Module, Node, Op, Parameter, Symbol, Type, Value};
+use trilane_ir::{Block, Build, Builder, Function, FunctionFlags, Module, Node, Op, Symbol, Value};
 
 use super::bind::{Bound, agrees};
-use super::builder::Builder;
-use super::find::symbol_of;
+use super::edit::{editing, finish};
+
 use super::private::is_only_read;
-use crate::body_copy::BodyCopy;
+
 use crate::refusal::Refusal;
 
 /// A callee of at most this many instructions is worth inlining...
@@ -22,16 +23,16 @@ const MAX_DEPTH: usize = 64;
 /// The kernel as one function, with no `byval` parameter that it writes to.
 pub(super) fn flatten(module: &Module, bound: &Bound) -> Result<Function, Refusal> {
     let kernel = module.globals[bound.kernel].body().expect("a kernel has a body");
-    let (mut builder, start) = Builder::editing(module, kernel.clone());
+    let mut builder = Builder::new(module, kernel.clone());
     // For each call that was itself inlined, the functions that it is within.
     let mut ancestry = FxHashMap::<Value, Vec<Symbol>>::default();
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        builder.rewrite(|builder, call| {
-            let Node { op: Op::Call(signature), args, .. } = &builder.function[call] else {
+        builder.try_rewrite(|builder, call| {
+            let Op::Call(signature) = &builder.function[call].op else {
                 return Ok(true);
             };
-            let callee = symbol_of(&builder.function, args[0]);
+            let callee = builder.function.callee(call);
             let Some((symbol, callee)) =
                 callee.and_then(|it| Some((it, module.globals[it].body()?)))
             else {
@@ -59,15 +60,16 @@ pub(super) fn flatten(module: &Module, bound: &Bound) -> Result<Function, Refusa
                 (false, _) => return Ok(true),
             }
             within.push(symbol);
-            for inner in inline(builder, call, callee) {
+            builder.inline(call, callee);
+            let added = (size..builder.function.value_count()).map(Value::new);
+            for inner in added.filter(|&it| matches!(builder.function[it].op, Op::Call(_))) {
                 ancestry.insert(inner, within.clone());
                 changed = true;
             }
             Ok(false)
         })?;
     }
-    builder.jump(start);
-    Ok(copy_written_objects(module, builder.finish()))
+    Ok(copy_written_objects(module, finish(builder)))
 }
 
 fn is_worthwhile(module: &Module, bound: &Bound, symbol: Symbol, callee: &Function) -> bool {
@@ -77,53 +79,11 @@ fn is_worthwhile(module: &Module, bound: &Bound, symbol: Symbol, callee: &Functi
     };
     let mut blocks = callee.layout.iter();
     (bound.copies.contains(&symbol)
-        || !callee.no_inline && callee.instructions().nth(SMALL_CALLEE).is_none())
-        && module.globals[symbol].linkage != trilane_ir::Linkage::Weak
+        || !callee.signature.has(FunctionFlags::NOINLINE)
+            && callee.instructions().nth(SMALL_CALLEE).is_none())
+        && !module.globals[symbol].linkage.is_interposable()
         && !blocks
             .any(|&block| callee.blocks[block].iter().any(|&it| moves_stack(block, &callee[it])))
-}
-
-/// Emits `callee` in place of `call`, and gives the calls among the new instructions.
-fn inline(builder: &mut Builder<'_>, call: Value, callee: &Function) -> Vec<Value> {
-    let Node { ty, args, .. } = builder.function[call].clone();
-    let (mut source, start) = Builder::editing(builder.module, callee.clone());
-    source.jump(start);
-    let (fixed, callee) = (source.allocas, source.function);
-    let pass = |(parameter, &given): (&Parameter, _)| {
-        parameter.by_value.map_or(given, |object| builder.copy_object(given, object))
-    };
-    let arguments: Vec<_> = callee.signature.params.iter().zip(&args[1..]).map(pass).collect();
-    let instructions: Vec<_> = fixed.iter().copied().chain(callee.instructions()).collect();
-    let BodyCopy { values, blocks } =
-        BodyCopy::new(&mut builder.function, &callee, &instructions, &arguments);
-    builder.allocas.extend(fixed.iter().map(|&it| values[it]));
-    builder.jump(blocks[callee.entry()]);
-    let ([after], result) =
-        (builder.new_blocks(), (ty != Type::Void).then(|| builder.variable(ty)));
-    let mut calls = Vec::new();
-    for &block in &callee.layout {
-        builder.block = blocks[block];
-        for value in callee.blocks[block].iter().map(|&it| values[it]) {
-            match builder.function[value].op {
-                Op::Return => {
-                    result
-                        .into_iter()
-                        .for_each(|it| builder.set(it, builder.function[value].args[0]));
-                    builder.jump(after);
-                    continue;
-                }
-                Op::Call(_) => calls.push(value),
-                _ => {}
-            }
-            builder.function.blocks[builder.block].push(value);
-        }
-    }
-    builder.block = after;
-    if let Some(result) = result {
-        let value = builder.get(result);
-        builder.replace(call, value);
-    }
-    calls
 }
 
 /// All threads get the same pointer for a `byval` argument, so one that may write takes a copy.
@@ -134,14 +94,13 @@ fn copy_written_objects(module: &Module, function: Function) -> Function {
             Some((index, parameter.by_value.filter(|_| !is_only_read(&function, value))?))
         })
         .collect();
-    let (mut builder, start) = Builder::editing(module, function);
+    let (mut builder, start) = editing(module, function);
     for (index, object) in written {
         let old = builder.function.params[index];
-        let given = builder.function.add(builder.function[old].clone());
-        builder.function.params[index] = given;
+        let given = builder.renew_parameter(index);
         let copy = builder.copy_object(given, object);
         builder.replace(old, copy);
     }
     builder.jump(start);
-    builder.finish()
+    finish(builder)
 }

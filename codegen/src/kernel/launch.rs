@@ -2,8 +2,7 @@
 
 use trilane_ir::{Definition, Error, Module, PointerField, Symbol, Variable};
 
-/// The functions that launch their first argument.
-pub(super) const LAUNCHERS: [&str; 2] = ["trilane_launch", "trilane_launch_shared"];
+use super::find::LAUNCHERS;
 
 /// A row of the table: `%entry` in `launch.ll`, which says what the fields mean.
 pub(super) struct Entry {
@@ -23,7 +22,8 @@ pub(super) fn is_wanted(module: &Module) -> bool {
 pub(super) fn define(module: &mut Module, entries: &[Entry]) -> Result<(), Error> {
     let turns = if super::turns::is_wanted(module) { include_str!("turns.ll") } else { "" };
     let text = [include_str!("launch.ll"), turns].concat();
-    let launcher = trilane_ir::parse("launch.ll", &text, &module.data_layout)?;
+    let mut launcher = trilane_ir::parse("launch.ll", &text, &module.data_layout)?;
+    crate::lower::lower(&mut launcher, None)?;
     let program = std::mem::replace(module, Module::new(String::new(), 0));
     // The program comes first, so its symbols keep their numbers.
     *module = trilane_ir::link(vec![program, launcher])?;

@@ -13,9 +13,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use trilane_ir::{Block, ControlFlow, Dominators, Function};
-
-use crate::analysis::Loops;
+use trilane_ir::{Block, ControlFlow, Dominators, Function, Loops};
 
 /// The order of the blocks of a canonical function.
 pub(super) struct Order {

@@ -4,11 +4,10 @@
 //! address goes nowhere is interleaved there, so that one element of all threads is one vector.
 
 use rustc_hash::FxHashMap;
-use trilane_ir::{CastOp, ControlFlow, Emit, Function, Module, Op, Origin, Value};
+use trilane_ir::{Build, CastOp, ControlFlow, Function, Module, Op, Origin, SHARED_SPACE, Value};
 
-use super::SHARED_SPACE;
-use super::bind::{LANE, SHARED, STATE};
-use super::builder::{Builder, extent};
+use super::edit::{editing, finish};
+use super::grid::{LANE, SHARED, STATE};
 use crate::refusal::Refusal;
 
 /// `launch.ll` aligns shared memory and the states to this.
@@ -112,8 +111,7 @@ fn element_sizes(
             _ => None,
         };
         let size = access.and_then(|(access, ty)| {
-            Some(extent(ty, module).0)
-                .filter(|&it| it.is_power_of_two() && it <= access.align.into())
+            Some(module.size_of(ty)).filter(|&it| it.is_power_of_two() && it <= access.align.into())
         });
         let known = sizes.entry(root).or_insert(size);
         *known = known.filter(|_| *known == size);
@@ -134,7 +132,7 @@ pub(super) fn place(
         Some((value, size.saturating_mul(function.as_bits(function[value].args[0])?), align))
     });
     let fixed: Vec<_> = fixed.collect();
-    let (mut builder, start) = Builder::editing(module, function);
+    let (mut builder, start) = editing(module, function);
     let [state, lane] = [STATE, LANE].map(|index| builder.function.params[index]);
     let (mut area, mut interleaved) = (Area::default(), Vec::new());
     for (alloca, size, align) in fixed {
@@ -149,7 +147,7 @@ pub(super) fn place(
         builder.replace(alloca, own);
     }
     interleaved.sort_unstable();
-    builder.rewrite_all(|builder, value| {
+    builder.rewrite(|builder, value| {
         if let Op::Offset { stride } = &mut builder.function[value].op
             && interleaved.binary_search(&roots.of(value)).is_ok()
         {
@@ -158,5 +156,5 @@ pub(super) fn place(
         true
     });
     builder.jump(start);
-    Ok((builder.finish(), area))
+    Ok((finish(builder), area))
 }

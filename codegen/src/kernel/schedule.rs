@@ -7,18 +7,16 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use trilane_ir::{
-    Access, AtomicOp, Axis, BinaryOp, Block, Constant, ControlFlow, Dominators, Emit, Function,
-    GridQuery, IntPredicate, Module, Node, Op, Signature, SwitchCases, Type, Value,
+    Access, AtomicOp, BinaryOp, Block, Build, Builder, Constant, ControlFlow, Dominators, Function,
+    GridQuery, IntPredicate, Local, Loops, Module, Node, Op, SHARED_SPACE, Signature, SwitchCases,
+    Type, Value,
 };
 
-use super::bind::{CONTEXT, LANE, SHARED, STATE, STATE_BYTES, grid_parameter};
-use super::builder::{Builder, Variable, extent};
+use super::edit::{editing, finish};
+use super::grid::{AXES, CONTEXT, LANE, SHARED, STATE, STATE_BYTES, grid, grid_parameter, product};
 use super::private::Area;
-use super::{Group, SHARED_SPACE};
-use crate::analysis::Loops;
-use crate::refusal::Refusal;
 
-const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
+use crate::refusal::Refusal;
 
 /// How the threads of a block are divided into groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,25 +29,23 @@ pub(super) enum Walk {
     Flat,
 }
 
-pub(super) fn grid(function: &Function, query: GridQuery) -> [Value; 3] {
-    AXES.map(|axis| function.params[grid_parameter(query, axis)])
-}
-
-pub(super) fn product(builder: &mut Builder<'_>, [x, y, z]: [Value; 3]) -> Value {
-    let area = builder.binary(BinaryOp::Mul, x, y);
-    builder.binary(BinaryOp::Mul, area, z)
+/// The code of one group of threads, and the memory that it needs for itself.
+pub(super) struct Group {
+    pub function: Function,
+    pub state: Area,
+    pub walk: Walk,
 }
 
 /// Quotient and remainder of a thread's number, with no division of vectors.
 fn divide(builder: &mut Builder<'_>, number: Value, size: Value) -> (Value, Value) {
     // Exact, because the number is below 2^11 and the size at most 2^10.
     const SCALE: i64 = 21;
-    let rounded = builder.binary_with(BinaryOp::Add, size, (1 << SCALE) - 1);
+    let rounded = builder.add(size, (1 << SCALE) - 1);
     let reciprocal = builder.binary(BinaryOp::UDiv, rounded, size);
-    let scaled = builder.binary(BinaryOp::Mul, number, reciprocal);
-    let quotient = builder.binary_with(BinaryOp::LShr, scaled, SCALE);
-    let whole = builder.binary(BinaryOp::Mul, quotient, size);
-    (quotient, builder.binary(BinaryOp::Sub, number, whole))
+    let scaled = builder.mul(number, reciprocal);
+    let quotient = builder.lshr(scaled, SCALE);
+    let whole = builder.mul(quotient, size);
+    (quotient, builder.sub(number, whole))
 }
 
 /// Makes the lanes that stand for no thread return at once.
@@ -59,12 +55,11 @@ pub(super) fn skip_spare_lanes(module: &Module, function: Function, walk: Walk) 
     }
     let (index, size) =
         (grid(&function, GridQuery::ThreadIndex), grid(&function, GridQuery::BlockSize));
-    let (mut builder, start) = Builder::editing(module, function);
+    let (mut builder, start) = editing(module, function);
     let (mut number, mut count) = (index[0], size[0]);
     if walk == Walk::Flat {
-        for (axis, old) in AXES.into_iter().zip(index) {
-            let new = builder.function.add(builder.function[old].clone());
-            builder.function.params[grid_parameter(GridQuery::ThreadIndex, axis)] = new;
+        for axis in AXES {
+            builder.renew_parameter(grid_parameter(GridQuery::ThreadIndex, axis));
         }
         (number, count) =
             (grid(&builder.function, GridQuery::ThreadIndex)[0], product(&mut builder, size));
@@ -75,13 +70,13 @@ pub(super) fn skip_spare_lanes(module: &Module, function: Function, walk: Walk) 
     let exists = builder.compare(IntPredicate::Ult, number, count);
     builder.leave_if(exists, start);
     builder.effect(Op::Return, &[]);
-    builder.finish()
+    finish(builder)
 }
 
 /// Where a value that lives across a barrier is kept.
 #[derive(Clone, Copy)]
 struct Saved {
-    variable: Variable,
+    variable: Local,
     ty: Type,
     offset: u64,
     align: u32,
@@ -96,7 +91,7 @@ pub(super) fn schedule(
     lanes: u32,
 ) -> Result<(Function, u32), Refusal> {
     let Group { function, state: mut area, walk } = group;
-    let (mut builder, start) = Builder::editing(module, function);
+    let (mut builder, start) = editing(module, function);
     let entry = builder.block;
     let resumptions = cut_at_barriers(&mut builder);
     builder.jump(start);
@@ -105,29 +100,30 @@ pub(super) fn schedule(
     let waits = !resumptions.is_empty();
     let place = area.place(if waits { 4 } else { 0 }, 4, builder.origin)?;
     let old = builder.function.params.clone();
-    let (state, state_bytes) = (old[STATE], builder.int(Type::I32, area.stride().into()));
+    let (state, state_bytes) = (old[STATE], builder.number(Type::I32, area.stride()));
     builder.replace(old[STATE_BYTES], state_bytes);
-    let ([turn, next], waiting) = (builder.new_blocks(), builder.variable(Type::I32));
+    let ([turn, next], waiting) = (builder.new_blocks(), builder.local(Type::I32));
     let suspend = |builder: &mut Builder<'_>, number: usize| {
         if waits {
-            let (at, number) = (builder.field(state, place), builder.int(Type::I32, number as i64));
-            builder.store(at, number, 4);
+            let (at, number) =
+                (builder.field(state, place), builder.number(Type::I32, number as i64));
+            builder.store(at, number, Access::aligned(4));
         }
         builder.jump(next);
     };
     let numbers: FxHashMap<_, _> =
         resumptions.iter().enumerate().map(|(index, &it)| (it, index)).collect();
     let mut moves_stack = false;
-    builder.rewrite_all(|builder, value| {
+    builder.rewrite(|builder, value| {
         match builder.function[value].op {
             Op::Return => suspend(builder, 0),
             Op::Jump(target) if numbers.contains_key(&target) => {
                 for saved in live[numbers[&target]].iter().filter(|it| !it.early) {
                     let (value, at) =
                         (builder.get(saved.variable), builder.field(state, saved.offset));
-                    builder.store(at, value, saved.align);
+                    builder.store(at, value, Access::aligned(saved.align));
                 }
-                builder.set_int(waiting, 1);
+                builder.set(waiting, 1);
                 suspend(builder, numbers[&target] + 1);
             }
             // It would free what other threads have taken since.
@@ -137,6 +133,10 @@ pub(super) fn schedule(
             }
             ref op => {
                 moves_stack |= matches!(op, Op::Alloca { .. });
+                // Programs give shared memory another type after a barrier, which is gone now.
+                if let Some(access) = builder.function[value].op.access_mut().filter(|_| waits) {
+                    access.tag = None;
+                }
                 return true;
             }
         }
@@ -145,12 +145,11 @@ pub(super) fn schedule(
 
     let (sizes, states) = take_parameters(&mut builder, walk);
     let stack = (moves_stack && !waits).then(|| builder.emit(Op::StackSave, Type::PTR, &[]));
-    let (own_state, [pass]) = (builder.variable(Type::PTR), builder.new_blocks());
-    let (counters, resumes) =
-        (AXES.map(|_| builder.variable(Type::I32)), builder.variable(Type::I32));
-    builder.set_int(resumes, 0);
+    let (own_state, [pass]) = (builder.local(Type::PTR), builder.new_blocks());
+    let (counters, resumes) = (AXES.map(|_| builder.local(Type::I32)), builder.local(Type::I32));
+    builder.set(resumes, 0);
     builder.enter(pass);
-    counters.into_iter().chain([waiting]).for_each(|it| builder.set_int(it, 0));
+    counters.into_iter().chain([waiting]).for_each(|it| builder.set(it, 0));
     builder.set(own_state, states);
     builder.enter(turn);
     for (axis, counter) in AXES.into_iter().zip(counters) {
@@ -161,22 +160,26 @@ pub(super) fn schedule(
     builder.replace(state, current);
     if waits {
         let has_run = builder.get(resumes);
-        let is_first = builder.compare_with(IntPredicate::Eq, has_run, 0);
+        let is_first = builder.compare(IntPredicate::Eq, has_run, 0);
         builder.leave_if(is_first, start);
         let at = builder.field(state, place);
-        let number = builder.load(Type::I32, at, 4);
+        let number = builder.load(Type::I32, at, Access::aligned(4));
         let cases: Vec<_> = (1..=live.len() as u64)
             .map(|it| (Constant::Bits(it), builder.function.add_block()))
             .collect();
         builder.effect(
-            Op::Switch(Box::new(SwitchCases { default: next, cases: cases.clone() })),
+            Op::Switch(Box::new(SwitchCases {
+                default: next,
+                cases: cases.clone(),
+                weights: Vec::new(),
+            })),
             &[number],
         );
         for (((_, block), target), live) in cases.into_iter().zip(resumptions).zip(&live) {
             builder.block = block;
             for saved in live {
                 let at = builder.field(state, saved.offset);
-                let value = builder.load(saved.ty, at, saved.align);
+                let value = builder.load(saved.ty, at, Access::aligned(saved.align));
                 builder.set(saved.variable, value);
             }
             builder.jump(target);
@@ -186,27 +189,27 @@ pub(super) fn schedule(
     }
 
     builder.block = next;
-    stack.into_iter().for_each(|stack| builder.effect(Op::StackRestore, &[stack]));
+    stack.into_iter().for_each(|stack| _ = builder.effect(Op::StackRestore, &[stack]));
     if waits {
         let following = builder.field(state, area.stride().into());
         builder.set(own_state, following);
     }
     for ((counter, size), step) in counters.into_iter().zip(sizes).zip([lanes, 1, 1]) {
         let index = builder.get(counter);
-        let index = builder.binary_with(BinaryOp::Add, index, step.into());
+        let index = builder.add(index, step);
         builder.set(counter, index);
         let is_inside = builder.compare(IntPredicate::Ult, index, size);
         builder.leave_if(is_inside, turn);
-        builder.set_int(counter, 0);
+        builder.set(counter, 0);
     }
     if waits {
-        builder.set_int(resumes, 1);
+        builder.set(resumes, 1);
         let any = builder.get(waiting);
-        let any = builder.compare_with(IntPredicate::Ne, any, 0);
+        let any = builder.compare(IntPredicate::Ne, any, 0);
         builder.leave_if(any, pass);
     }
     builder.effect(Op::Return, &[]);
-    Ok((builder.finish(), area.stride()))
+    Ok((finish(builder), area.stride()))
 }
 
 /// Changes the function's parameters, and computes the old ones that all groups share. Gives the
@@ -221,7 +224,7 @@ fn take_parameters(builder: &mut Builder<'_>, walk: Walk) -> ([Value; 3], Value)
     let [grid_size, block_size] = [0, 12].map(|first| {
         [0, 4, 8].map(|offset| {
             let at = builder.field(sizes, first + offset);
-            builder.load(Type::I32, at, 4)
+            builder.load(Type::I32, at, Access::aligned(4))
         })
     });
     for (query, values) in [
@@ -233,20 +236,20 @@ fn take_parameters(builder: &mut Builder<'_>, walk: Walk) -> ([Value; 3], Value)
             .zip(values)
             .for_each(|(axis, it)| builder.replace(old[grid_parameter(query, axis)], it));
     }
-    let [zero, one] = [0, 1].map(|it| builder.int(Type::I32, it));
+    let [zero, one] = [0, 1].map(|it| builder.number(Type::I32, it));
     builder.replace(old[SHARED], shared);
     builder.replace(old[LANE], zero);
     let pointer_bytes = builder.module.pointer_bits / 8;
     for (number, (&value, parameter)) in (0..).zip(old.iter().zip(&signature.params).skip(CONTEXT))
     {
         let slot = builder.field(arguments, number * u64::from(pointer_bytes));
-        let object = builder.load(Type::PTR, slot, pointer_bytes);
+        let object = builder.load(Type::PTR, slot, Access::aligned(pointer_bytes));
         let argument = match parameter.by_value {
             Some(_) => builder.point_like(object, parameter.ty),
             None => builder.load(
                 parameter.ty,
                 object,
-                extent(parameter.ty.element(), builder.module).1.min(4),
+                Access::aligned(builder.module.align_of(parameter.ty.element()).min(4)),
             ),
         };
         builder.replace(value, argument);
@@ -255,29 +258,29 @@ fn take_parameters(builder: &mut Builder<'_>, walk: Walk) -> ([Value; 3], Value)
 }
 
 fn update_plainly(builder: &mut Builder<'_>, atomic: Value, align: u32) {
-    let Node { op, ty, args, .. } = builder.function[atomic].clone();
+    let Node { op, args, .. } = builder.function[atomic].clone();
     builder.function[atomic].op = Op::Load(Access::aligned(align));
     builder.function[atomic].args.truncate(1);
     builder.function.blocks[builder.block].push(atomic);
     let new = match op {
         Op::Atomic(AtomicOp::Exchange, _) => args[1],
-        Op::Atomic(AtomicOp::Binary(op), _) => builder.emit(Op::Binary(op), ty, &[atomic, args[1]]),
+        Op::Atomic(AtomicOp::Binary(op), _) => builder.binary(op, atomic, args[1]),
         Op::Atomic(AtomicOp::Nand, _) => {
-            let both = builder.binary(BinaryOp::And, atomic, args[1]);
-            builder.binary_with(BinaryOp::Xor, both, -1)
+            let both = builder.and(atomic, args[1]);
+            builder.not(both)
         }
         _ => {
             let is_expected = builder.compare(IntPredicate::Eq, atomic, args[1]);
             builder.select(is_expected, args[2], atomic)
         }
     };
-    builder.store(args[0], new, align);
+    builder.store(args[0], new, Access::aligned(align));
 }
 
 /// Replaces each barrier by a jump to a new block, and gives those blocks.
 fn cut_at_barriers(builder: &mut Builder<'_>) -> Vec<Block> {
     let mut resumptions = Vec::new();
-    builder.rewrite_all(|builder, value| {
+    builder.rewrite(|builder, value| {
         let is_barrier = builder.function[value].op == Op::Barrier;
         if is_barrier {
             let [after] = builder.new_blocks();
@@ -325,18 +328,18 @@ fn live_across(
                 continue;
             }
             let Node { ty, origin, .. } = builder.function[value];
-            let (bytes, align) = extent(ty, builder.module);
+            let (bytes, align) = (builder.module.size_of(ty), builder.module.align_of(ty));
             let align =
                 if ty.is_vector() { bytes.next_power_of_two().min(64) as u32 } else { align };
             let early = crossed.iter().all(|&it| loops.depth(home) <= loops.depth(resumptions[it]));
             let offset = area.place(bytes, align, origin)?;
-            let saved = Saved { variable: builder.variable(ty), ty, offset, align, early };
+            let saved = Saved { variable: builder.local(ty), ty, offset, align, early };
             crossed.into_iter().for_each(|number| live[number].push(saved));
             kept.insert(value, saved);
         }
     }
     let state = builder.function.params[STATE];
-    builder.rewrite_all(|builder, value| {
+    builder.rewrite(|builder, value| {
         for index in 0..builder.function[value].args.len() {
             if let Some(saved) = kept.get(&builder.function[value].args[index]) {
                 builder.function[value].args[index] = builder.get(saved.variable);
@@ -347,7 +350,7 @@ fn live_across(
         builder.set(saved.variable, value);
         if saved.early {
             let at = builder.field(state, saved.offset);
-            builder.store(at, value, saved.align);
+            builder.store(at, value, Access::aligned(saved.align));
         }
         false
     });

@@ -11,7 +11,7 @@ use trilane_ir::{
     WarpOp,
 };
 
-use super::bind::{LANE, grid_parameter};
+use super::grid::{LANE, grid_parameter};
 use super::plan::{Order, Plan};
 use crate::refusal::Refusal;
 
@@ -128,8 +128,7 @@ impl<'a> Shapes<'a> {
     }
 
     pub fn terminator(&self, block: usize) -> &'a Node {
-        let last = self.function.blocks[self.order.blocks[block]].last();
-        &self.function[*last.expect("a block has a terminator")]
+        &self.function[self.function.terminator(self.order.blocks[block])]
     }
 
     fn branch_varies(&self, block: usize) -> bool {
@@ -166,9 +165,8 @@ impl<'a> Shapes<'a> {
                 };
                 sources.iter().zip(&node.args).map(arrival).fold(Shape::Unknown, Shape::join)
             }
-            Op::Call(_) | Op::Atomic(..) | Op::CompareExchange(_) | Op::Alloca { .. } => {
-                Shape::Varying
-            }
+            Op::Call(_) if !node.op.is_pure() => Shape::Varying,
+            Op::Atomic(..) | Op::CompareExchange(_) | Op::Alloca { .. } => Shape::Varying,
             Op::Warp(WarpOp::Ballot) if operands().next() == Some(Shape::UNIFORM) => Shape::UNIFORM,
             _ if operands().any(|it| it == Shape::Unknown) => Shape::Unknown,
             _ if operands().all(|it| it == Shape::UNIFORM) => Shape::UNIFORM,

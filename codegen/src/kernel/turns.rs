@@ -4,19 +4,15 @@
 //! threads stop equally often, which warps need not. So here each meeting, of a warp or of the
 //! block, becomes a loop that gives up turns until `turns.ll` says that the others have come.
 
-use std::sync::Arc;
-
 use trilane_ir::{
-    BinaryOp, CastOp, Constant, Definition, Emit, Function, Global, GridQuery, IntPredicate,
-    Linkage, Module, Node, Op, Origin, Signature, Symbol, Type, Value, WarpOp,
+    Access, Build, Builder, CastOp, Function, GridQuery, IntPredicate, Module, Node, Op, Origin,
+    Signature, Symbol, Type, Value, WarpOp,
 };
 
-use super::WARP_SIZE;
-use super::bind::{STATE, STATE_BYTES};
-use super::builder::Builder;
+use super::edit::{editing, finish};
+use super::grid::{STATE, STATE_BYTES, WARP_SIZE, grid, product, shuffle_sources};
 use super::private::Area;
-use super::schedule::{grid, product};
-use super::widen::shuffle_sources;
+
 use crate::refusal::Refusal;
 
 /// The size of `%record` in `turns.ll`, and where it has the answer.
@@ -43,15 +39,6 @@ fn signature(result: Type) -> Signature {
     Signature::new([Type::PTR, Type::I32, Type::I32, Type::I32], result)
 }
 
-fn declare(module: &mut Module, (name, result): (&str, Type)) -> (Symbol, Type) {
-    let symbol = module.find(name).unwrap_or_else(|| {
-        let (name, definition) = (name.to_owned(), Definition::Function(signature(result), None));
-        let (linkage, origin) = (Linkage::External, Origin::UNKNOWN);
-        module.add(Global { name, linkage, space: 0, kernel: false, definition, origin })
-    });
-    (symbol, result)
-}
-
 /// A thread's place among the others.
 struct Seat {
     record: Value,
@@ -66,27 +53,18 @@ impl Seat {
         let [index, size] =
             [GridQuery::ThreadIndex, GridQuery::BlockSize].map(|it| grid(&builder.function, it));
         let number = [1, 0].into_iter().fold(index[2], |outer, axis| {
-            let start = builder.binary(BinaryOp::Mul, outer, size[axis]);
-            builder.binary(BinaryOp::Add, start, index[axis])
+            let start = builder.mul(outer, size[axis]);
+            builder.add(start, index[axis])
         });
-        let (record, distance) =
-            (builder.field(state, offset), builder.binary(BinaryOp::Mul, number, stride));
-        let back = builder.binary_with(BinaryOp::Mul, distance, -1);
+        let (record, distance) = (builder.field(state, offset), builder.mul(number, stride));
+        let back = builder.mul(distance, -1);
         let arguments = [builder.offset(record, back, 1), stride, number, product(builder, size)];
-        Seat {
-            record,
-            lane: builder.binary_with(BinaryOp::And, number, (WARP_SIZE - 1).into()),
-            arguments,
-        }
+        Seat { record, lane: builder.and(number, WARP_SIZE - 1), arguments }
     }
 
     fn call(&self, builder: &mut Builder<'_>, (helper, result): (Symbol, Type)) -> Value {
-        let callee = builder.function.constant(Type::PTR, Constant::Address(helper, 0));
-        builder.emit(
-            Op::Call(Arc::new(signature(result))),
-            result,
-            &[&[callee], &self.arguments[..]].concat(),
-        )
+        let callee = builder.symbol(helper);
+        builder.call(signature(result), callee, &self.arguments)
     }
 
     /// Gives up turns until `helper` says yes.
@@ -95,7 +73,7 @@ impl Seat {
         builder.enter(again);
         builder.effect(Op::Barrier, &[]);
         let verdict = self.call(builder, helper);
-        let must_wait = builder.compare_with(IntPredicate::Eq, verdict, 0);
+        let must_wait = builder.compare(IntPredicate::Eq, verdict, 0);
         builder.leave_if(must_wait, again);
     }
 
@@ -103,7 +81,7 @@ impl Seat {
     /// active together only at one and the same `place`.
     fn offer(&self, builder: &mut Builder<'_>, op: WarpOp, args: &[Value], place: i64) {
         let [nobody, yes, anywhere, place, vote] =
-            [0, 1, 1, place, VOTE].map(|it| builder.int(Type::I32, it));
+            [0, 1, 1, place, VOTE].map(|it| builder.number(Type::I32, it));
         let fields = match op {
             WarpOp::Active => [place, nobody, yes, vote],
             WarpOp::Sync => [anywhere, args[0], yes, vote],
@@ -119,7 +97,7 @@ impl Seat {
         };
         for (offset, value) in (0..).step_by(4).zip(fields) {
             let at = builder.field(self.record, offset);
-            builder.store(at, value, 4);
+            builder.store(at, value, Access::aligned(4));
         }
     }
 }
@@ -130,12 +108,13 @@ pub(super) fn take_turns(
     function: Function,
     state: &mut Area,
 ) -> Result<Function, Refusal> {
-    let [begin, end, park, pass, meet] = HELPERS.map(|helper| declare(module, helper));
-    let (mut builder, start) = Builder::editing(module, function);
+    let [begin, end, park, pass, meet] = HELPERS
+        .map(|(name, result)| (module.declare(name, &signature(result), Origin::UNKNOWN), result));
+    let (mut builder, start) = editing(module, function);
     let offset = state.place(RECORD_BYTES, 4, builder.origin)?;
     let (seat, mut place) = (Seat::new(&mut builder, offset), 1);
     seat.call(&mut builder, begin);
-    builder.rewrite_all(|builder, value| {
+    builder.rewrite(|builder, value| {
         let Node { op, ty, args, .. } = builder.function[value].clone();
         match op {
             Op::Barrier => {
@@ -148,7 +127,7 @@ pub(super) fn take_turns(
                 seat.wait(builder, meet);
                 if ty != Type::Void {
                     let at = builder.field(seat.record, ANSWER);
-                    let answer = builder.load(ty, at, 4);
+                    let answer = builder.load(ty, at, Access::aligned(4));
                     builder.replace(value, answer);
                 }
             }
@@ -161,5 +140,5 @@ pub(super) fn take_turns(
         false
     });
     builder.jump(start);
-    Ok(builder.finish())
+    Ok(finish(builder))
 }

@@ -4,11 +4,11 @@
 //! word round it if it is narrow. What no word holds is done under one lock for the whole program.
 
 use trilane_ir::IntPredicate::{Eq, Ne};
-use trilane_ir::{Access, AtomicOp, Node, Op, Ordering, Type, Value};
+use trilane_ir::{Access, AtomicOp, Build, Node, Op, Ordering, Type, Value};
 
 use super::builtins::ATOMIC_LOCK;
-use super::layout::lane_bits;
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
+use super::types::lane_bits;
 
 fn relaxed(access: Access) -> Access {
     Access { ordering: Ordering::Monotonic, ..access }
@@ -19,7 +19,7 @@ fn unordered(access: Access) -> Access {
     Access { ordering: Ordering::NotAtomic, volatile: true, ..access }
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     fn fits_a_word(&self, ty: Type, access: Access) -> bool {
         let bytes = self.size(ty);
         let is_whole = !ty.is_vector() && bytes.is_power_of_two();

@@ -4,15 +4,16 @@
 
 use std::ops::Range;
 
-use trilane_ir::{Op, Type, Value};
+use trilane_ir::{Build, Op, Type, Value};
 
-use super::layout::{Layout, Values, lane_bits};
-use super::rewrite::Rewriter;
+use super::layout::{Layout, Values};
+use super::state::Legalizer;
+use super::types::lane_bits;
 
 /// The widest integer that a cast may pass through.
 pub(super) const MOST_BITS: u32 = u16::MAX as u32 - 63;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn lower_bitcast(&self, value: Value, to: Type) -> Value {
         let from = self.ty(value);
         if from.lanes() == to.lanes() && from.is_vector() == to.is_vector() {
@@ -65,7 +66,7 @@ impl Rewriter<'_> {
             let repeated =
                 self.rearrange(self.zext(value, Type::I32), to.lanes(), |index| index / group);
             self.trunc(
-                self.lshr(repeated, self.series(to.lanes(), |index| index % group * to_bits)),
+                self.lshr(repeated, self.indices(to.lanes(), |index| index % group * to_bits)),
                 to,
             )
         } else {

@@ -3,9 +3,9 @@
 //! Such a vector overlaps one block or two, and a rotation lines its lanes up with theirs. That
 //! takes fewer cycles than a gather or a scatter, which visit each lane in turn.
 
-use trilane_ir::{Access, IntPredicate, Op, Type, Value};
+use trilane_ir::{Access, Build, IntPredicate, Op, Type, Value};
 
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 
 /// Where a vector lies among the blocks.
 struct Overlap {
@@ -18,7 +18,7 @@ struct Overlap {
     access: Access,
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     fn overlap(&self, ty: Type, address: Value, access: Access) -> Overlap {
         let (block_bytes, bytes) = (self.legality.vector_bits / 8, self.size(ty));
         let block_of = |address| self.and(address, -i64::from(block_bytes));
@@ -34,7 +34,7 @@ impl Rewriter<'_> {
     pub(super) fn load_from_blocks(&self, ty: Type, address: Value, access: Access) -> Value {
         let Overlap { first, last, start, lanes, access } = self.overlap(ty, address, access);
         let whole = ty.with_lanes(lanes);
-        let places = self.add(self.series(lanes, |lane| lane), self.spread(start, whole));
+        let places = self.add(self.indices(lanes, |lane| lane), self.spread(start, whole));
         let rotated =
             |block| self.emit(Op::Permute, whole, &[self.load(whole, block, access), places]);
         let mut loaded = rotated(first);
@@ -55,7 +55,7 @@ impl Rewriter<'_> {
         let ty = self.ty(value);
         let Overlap { first, last, start, lanes, access } = self.overlap(ty, address, access);
         let whole = ty.with_lanes(lanes);
-        let sources = self.sub(self.series(lanes, |lane| lane), self.spread(start, whole));
+        let sources = self.sub(self.indices(lanes, |lane| lane), self.spread(start, whole));
         let rotated = self.emit(Op::Permute, whole, &[self.slice(value, 0, lanes), sources]);
         let written = self.shl(self.mask_bits(mask), start);
         let store = |block, bits| {

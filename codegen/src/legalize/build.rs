@@ -1,60 +1,34 @@
-//! The vocabulary that rules are written in. Everything here works on any type, legal or not.
+//! What rules are written in, beyond the IR's own vocabulary. Everything here works on any type, legal or not.
 
-use std::cmp::Ordering;
+use trilane_ir::{BinaryOp, Block, Build, Constant, Function, Node, Op, Type, Value};
 
-use trilane_ir::{
-    BinaryOp, Block, CastOp, Constant, FloatPredicate, IntPredicate, Node, Op, Scalar, Type,
-    UnaryOp, Value,
-};
+use super::state::Legalizer;
+use super::types::lane_bits;
 
-use super::layout::lane_bits;
-use super::rewrite::Rewriter;
+impl Build for &Legalizer<'_> {
+    fn again(&mut self) -> impl Build {
+        *self
+    }
 
-/// A value, or a number that takes the type of the operand beside it.
-pub(super) trait Operand: Copy {
-    fn value(self, rewriter: &Rewriter, ty: Type) -> Value;
-}
+    fn read<R>(&self, look: impl FnOnce(&Function) -> R) -> R {
+        look(&self.function.borrow())
+    }
 
-impl Operand for Value {
-    fn value(self, _: &Rewriter, _: Type) -> Value {
-        self
+    fn pointer_bits(&self) -> u32 {
+        self.module.pointer_bits
+    }
+
+    fn constant(self, ty: Type, constant: Constant) -> Value {
+        self.function.borrow_mut().constant(ty, constant)
+    }
+
+    /// Gives what stands for the instruction in legal IR.
+    fn emit(self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.emit_node(self.node(op, ty, args))
     }
 }
 
-impl Operand for f64 {
-    fn value(self, rewriter: &Rewriter, ty: Type) -> Value {
-        let single = ty.lane() == Some(Scalar::Float);
-        let bits = if single { (self as f32).to_bits().into() } else { self.to_bits() };
-        rewriter.constant(ty, Constant::Bits(bits))
-    }
-}
-
-macro_rules! integer_operands {
-    ($($number:ty)*) => {$(
-        impl Operand for $number {
-            fn value(self, rewriter: &Rewriter, ty: Type) -> Value {
-                let value = i128::from(self);
-                let word = |index: u32| (value >> (64 * index).min(127)) as u64;
-                rewriter.constant(ty, Constant::from_words(lane_bits(ty), word))
-            }
-        }
-    )*};
-}
-integer_operands!(i32 u32 i64 u64);
-
-macro_rules! binary_operations {
-    ($($name:ident $op:ident)*) => {$(
-        pub(super) fn $name(&self, left: Value, right: impl Operand) -> Value {
-            self.binary(BinaryOp::$op, left, right)
-        }
-    )*};
-}
-
-impl Rewriter<'_> {
-    pub(super) fn ty(&self, value: Value) -> Type {
-        self.function.borrow()[value].ty
-    }
-
+impl Legalizer<'_> {
     /// The width of a value's lane.
     pub(super) fn bits(&self, value: Value) -> u32 {
         lane_bits(self.ty(value))
@@ -66,18 +40,6 @@ impl Rewriter<'_> {
 
     pub(super) fn as_bits(&self, value: Value) -> Option<u64> {
         self.function.borrow().as_bits(value)
-    }
-
-    pub(super) fn constant(&self, ty: Type, constant: Constant) -> Value {
-        self.function.borrow_mut().constant(ty, constant)
-    }
-
-    pub(super) fn number(&self, ty: Type, number: impl Operand) -> Value {
-        number.value(self, ty)
-    }
-
-    pub(super) fn undef(&self, ty: Type) -> Value {
-        self.constant(ty, Constant::Undef)
     }
 
     /// What a rule gives for an instruction with no result.
@@ -96,9 +58,8 @@ impl Rewriter<'_> {
     }
 
     /// The vector of `i32` whose lanes are `lane(0)`, `lane(1)` and so on.
-    pub(super) fn series(&self, lanes: u32, lane: impl Fn(u32) -> u32) -> Value {
-        let all = (0..lanes).map(|index| Constant::Bits(lane(index).into())).collect();
-        self.constant(Type::I32.with_lanes(lanes), Constant::vector(all))
+    pub(super) fn indices(&self, lanes: u32, lane: impl Fn(u32) -> u32) -> Value {
+        self.series(Type::I32.with_lanes(lanes), |index| lane(index).into())
     }
 
     pub(super) fn node(&self, op: Op, ty: Type, args: &[Value]) -> Node {
@@ -110,36 +71,9 @@ impl Rewriter<'_> {
         self.function.borrow_mut().append(self.block.get(), node)
     }
 
-    pub(super) fn emit(&self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.emit_node(self.node(op, ty, args))
-    }
-
     /// The operation of `node`, with its promises, on other operands that hold the same numbers.
     pub(super) fn emit_like(&self, node: &Node, ty: Type, args: &[Value]) -> Value {
         self.emit_node(Node { flags: node.flags, ..self.node(node.op.clone(), ty, args) })
-    }
-
-    pub(super) fn unary(&self, op: UnaryOp, value: Value) -> Value {
-        self.emit(Op::Unary(op), self.ty(value), &[value])
-    }
-
-    pub(super) fn binary(&self, op: BinaryOp, left: Value, right: impl Operand) -> Value {
-        let ty = self.ty(left);
-        self.emit(Op::Binary(op), ty, &[left, right.value(self, ty)])
-    }
-
-    binary_operations! {
-        add Add sub Sub mul Mul and And or Or xor Xor shl Shl lshr LShr ashr AShr
-        fadd FAdd fsub FSub fmul FMul
-    }
-
-    pub(super) fn not(&self, value: Value) -> Value {
-        self.xor(value, -1)
-    }
-
-    /// `number - value`.
-    pub(super) fn sub_from(&self, number: impl Operand, value: Value) -> Value {
-        self.sub(number.value(self, self.ty(value)), value)
     }
 
     /// All ones where `value` is negative, else zero.
@@ -152,67 +86,6 @@ impl Rewriter<'_> {
         self.sub(self.xor(value, signs), signs)
     }
 
-    pub(super) fn compare(
-        &self,
-        predicate: IntPredicate,
-        left: Value,
-        right: impl Operand,
-    ) -> Value {
-        let ty = self.ty(left);
-        self.emit(Op::IntCompare(predicate), ty.with_int(1), &[left, right.value(self, ty)])
-    }
-
-    pub(super) fn compare_floats(
-        &self,
-        holds: FloatPredicate,
-        left: Value,
-        right: impl Operand,
-    ) -> Value {
-        let ty = self.ty(left);
-        self.emit(Op::FloatCompare(holds), ty.with_int(1), &[left, right.value(self, ty)])
-    }
-
-    pub(super) fn select(&self, condition: Value, if_true: impl Operand, if_false: Value) -> Value {
-        let ty = self.ty(if_false);
-        self.emit(Op::Select, ty, &[condition, if_true.value(self, ty), if_false])
-    }
-
-    pub(super) fn cast(&self, op: CastOp, value: Value, to: Type) -> Value {
-        if self.ty(value) == to { value } else { self.emit(Op::Cast(op), to, &[value]) }
-    }
-
-    pub(super) fn bitcast(&self, value: Value, to: Type) -> Value {
-        self.cast(CastOp::Bitcast, value, to)
-    }
-
-    /// The integer, or vector of integers, with the bits of `value`.
-    pub(super) fn as_integer(&self, value: Value) -> Value {
-        self.bitcast(value, self.ty(value).with_int(self.bits(value)))
-    }
-
-    /// Truncates `value`, or extends it with its sign or with zeros, to lanes as wide as `to` has.
-    pub(super) fn resize(&self, value: Value, to: Type, signed: bool) -> Value {
-        let op = match lane_bits(to).cmp(&self.bits(value)) {
-            Ordering::Equal => return value,
-            Ordering::Less => CastOp::Trunc,
-            Ordering::Greater if signed => CastOp::SExt,
-            Ordering::Greater => CastOp::ZExt,
-        };
-        self.cast(op, value, self.ty(value).with_int(lane_bits(to)))
-    }
-
-    pub(super) fn zext(&self, value: Value, to: Type) -> Value {
-        self.resize(value, to, false)
-    }
-
-    pub(super) fn sext(&self, value: Value, to: Type) -> Value {
-        self.resize(value, to, true)
-    }
-
-    pub(super) fn trunc(&self, value: Value, to: Type) -> Value {
-        self.resize(value, to, false)
-    }
-
     /// `value` with as many lanes as `shape`: a scalar beside a vector is repeated.
     pub(super) fn spread(&self, value: Value, shape: Type) -> Value {
         let ty = self.ty(value);
@@ -220,22 +93,6 @@ impl Rewriter<'_> {
             return value;
         }
         self.emit(Op::Splat, ty.with_lanes(shape.lanes()), &[value])
-    }
-
-    pub(super) fn lane(&self, vector: Value, index: u32) -> Value {
-        let index = self.number(Type::I32, index);
-        self.emit(Op::ExtractLane, self.ty(vector).element(), &[vector, index])
-    }
-
-    pub(super) fn shuffle(
-        &self,
-        first: Value,
-        second: Value,
-        picks: impl Iterator<Item = Option<u32>>,
-    ) -> Value {
-        let picks: Box<[_]> = picks.collect();
-        let ty = self.ty(first).with_lanes(picks.len() as u32);
-        self.emit(Op::Shuffle(picks), ty, &[first, second])
     }
 
     /// The vector whose lane `i` is lane `pick(i)` of `vector`, or anything if there is none such.
@@ -258,14 +115,6 @@ impl Rewriter<'_> {
         let (mut continues, current) = (self.continues.borrow_mut(), self.block.get());
         continues[block] = continues[current].or(Some(current));
         block
-    }
-
-    pub(super) fn jump(&self, target: Block) {
-        self.push(self.node(Op::Jump(target), Type::Void, &[]));
-    }
-
-    pub(super) fn branch(&self, condition: Value, if_true: Block, if_false: Block) {
-        self.push(self.node(Op::Branch([if_true, if_false]), Type::Void, &[condition]));
     }
 
     /// A phi with no operands yet.

@@ -81,17 +81,10 @@ impl Builtins {
 }
 
 fn define_lock(module: &mut Module) -> Symbol {
+    let word = Definition::Variable(Some(Variable { size: 4, align: 4, ..Variable::default() }));
     module.add(Global {
-        name: ATOMIC_LOCK.to_owned(),
-        linkage: Linkage::Discardable,
-        space: 0,
-        kernel: false,
-        definition: Definition::Variable(Some(Variable {
-            size: 4,
-            align: 4,
-            ..Variable::default()
-        })),
-        origin: Origin::UNKNOWN,
+        linkage: Linkage::LinkOnceOdr,
+        ..Global::new(ATOMIC_LOCK, word, Origin::UNKNOWN)
     })
 }
 
@@ -106,12 +99,5 @@ fn declare(module: &mut Module, name: &str, shape: &str) -> Symbol {
     });
     let result = types.next().unwrap_or(Type::Void);
     let signature = Signature::new(types, result);
-    module.add(Global {
-        name: name.to_owned(),
-        linkage: Linkage::External,
-        space: 0,
-        kernel: false,
-        definition: Definition::Function(signature, None),
-        origin: Origin::UNKNOWN,
-    })
+    module.declare(name, &signature, Origin::UNKNOWN)
 }

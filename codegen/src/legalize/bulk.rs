@@ -1,10 +1,11 @@
 //! `memcpy`, `memmove` and `memset`: a few accesses if the size is small, else a call or a loop.
 
 use trilane_ir::IntPredicate::{Ne, Ugt, Ult};
-use trilane_ir::{Access, Node, Op, Type, Value};
+use trilane_ir::{Access, Build, Node, Op, Type, Value};
 
-use super::layout::{Values, lane_bits};
-use super::rewrite::Rewriter;
+use super::layout::Values;
+use super::state::Legalizer;
+use super::types::lane_bits;
 
 /// The most stores that stand in for a call.
 const MOST_CHUNKS: usize = 12;
@@ -18,7 +19,7 @@ enum Source {
     Byte(Value),
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn lower_bulk(&self, node: &Node, access: Access) -> Value {
         let (to, size) = (self.address(node.args[0]), self.address(node.args[2]));
         let (source, common) = match node.op {
@@ -46,12 +47,6 @@ impl Rewriter<'_> {
             self.move_in_loops(to, access, source, size, common.align.min(self.word_bits() / 8));
         }
         self.nothing()
-    }
-
-    pub(super) fn copy(&self, to: Value, from: Value, size: u64, align: u32) -> Value {
-        let access = Access::aligned(align);
-        let op = Op::MemoryCopy { to: access, from: access, overlapping: false };
-        self.emit(op, Type::Void, &[to, from, self.number(Type::I64, size)])
     }
 
     /// The offset and type of each access that covers `size` bytes, if they are few.

@@ -3,32 +3,22 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use trilane_ir::{Constant, Extension, Flags, Node, Op, Parameter, Scalar, Signature, Type, Value};
+use trilane_ir::{
+    Build, Constant, Extension, Flags, Node, Op, Parameter, Scalar, Signature, Type, Value,
+};
 
-use super::layout::{Layout, Values, as_words, lane_bits};
-use super::prepare::without_pointers;
-use super::rewrite::Rewriter;
-use super::variadic::Unnamed;
-use crate::target::CallStyle;
-
-/// What returns and `va_start` need to know of the function's entry.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Interface {
-    result: Option<Parameter>,
-    /// The address of a returned struct, where the convention hands it back.
-    struct_address: Option<Value>,
-    pub unnamed: Option<Unnamed>,
-}
+use super::layout::{Layout, Values};
+use super::state::{Interface, Legalizer};
+use super::types::{as_words, lane_bits, without_pointers};
 
 /// Legal arguments, each with its parameter.
 pub(super) type Arguments = SmallVec<[(Parameter, Value); 4]>;
 
-impl Rewriter<'_> {
-    /// The type that stands in for `ty` in a System V call, where narrow lanes are packed and
-    /// `half` is in a vector register.
+impl Legalizer<'_> {
+    /// The type that stands in for `ty` in a call, where narrow lanes travel packed.
     fn packed(&self, ty: Type) -> Option<Type> {
         match ty {
-            _ if self.legality.calls != CallStyle::SystemV => None,
+            _ if !self.legality.calls.packs_lanes => None,
             Type::Scalar(Scalar::Half) => Some(Type::F32),
             Type::Vector(..) if matches!(lane_bits(ty), 8 | 16) => as_words(ty),
             _ => None,
@@ -74,7 +64,8 @@ impl Rewriter<'_> {
         let is_scalar = matches!(self.ty(value), Type::Scalar(_));
         let describe = |(index, piece)| {
             let plain = Parameter::new(self.ty(piece));
-            let first = Parameter { ty: plain.ty, extension: Extension::Any, ..parameter };
+            let first =
+                Parameter { ty: plain.ty, extension: Extension::Any, ..parameter.passing() };
             (if index == 0 { first } else { Parameter { continues: is_scalar, ..plain } }, piece)
         };
         pieces.into_iter().enumerate().map(describe).collect()
@@ -112,7 +103,7 @@ impl Rewriter<'_> {
             Interface { result: signature.results.first().copied(), ..Interface::default() };
         let mut results: Vec<_> =
             interface.result.iter().flat_map(|&it| self.split_parameter(it)).collect();
-        let owns_copies = kernel || self.legality.calls == CallStyle::SystemV;
+        let owns_copies = kernel || self.legality.calls.passes_objects;
         let mut replacements = Vec::new();
         for (old, mut parameter) in old.into_iter().zip(signature.params) {
             parameter.by_value = parameter.by_value.filter(|_| owns_copies);
@@ -122,14 +113,18 @@ impl Rewriter<'_> {
             pieces.iter().for_each(|&piece| self.function.borrow_mut()[piece].origin = origin);
             if parameter.struct_return
                 && results.is_empty()
-                && self.legality.calls == CallStyle::Nyuzi
+                && self.legality.calls.returns_struct_address
             {
                 interface.struct_address = pieces.first().copied();
                 results.extend(interface.struct_address.map(|it| Parameter::new(self.ty(it))));
             }
             replacements.push((old, self.join(parameter, &pieces)));
         }
-        self.function.borrow_mut().signature.results = results;
+        let mut function = self.function.borrow_mut();
+        (function.signature.results, function.signature.attributes) =
+            (results, signature.attributes);
+        function.signature.convention = signature.convention;
+        drop(function);
         interface.unnamed = signature.variadic.map(|_| self.receive_unnamed());
         self.interface.set(interface);
         replacements
@@ -147,7 +142,7 @@ impl Rewriter<'_> {
 
     /// Passes one argument, after copying its object if that is the caller's job.
     pub(super) fn pass_argument(&self, parameter: Parameter, value: Value) -> Arguments {
-        if self.legality.calls == CallStyle::SystemV {
+        if self.legality.calls.passes_objects {
             return self.pass(parameter, value);
         }
         self.pass(Parameter { by_value: None, ..parameter }, self.own_copy(parameter, value))
@@ -161,7 +156,7 @@ impl Rewriter<'_> {
         self.pointer(copy)
     }
 
-    pub(super) fn call(
+    pub(super) fn lower_call(
         &self,
         signature: &Signature,
         callee: Value,
@@ -180,7 +175,13 @@ impl Rewriter<'_> {
             signature.results.iter().flat_map(|&it| self.split_parameter(it)).collect();
 
         let params = arguments.iter().map(|it| it.0).collect();
-        let legal = Arc::new(Signature { params, results, variadic });
+        let legal = Arc::new(Signature {
+            params,
+            results,
+            variadic,
+            convention: signature.convention,
+            ..Signature::default()
+        });
         let mut args = SmallVec::<[Value; 8]>::from_elem(self.address(callee), 1);
         args.extend(arguments.iter().map(|it| it.1));
         let call =
@@ -191,8 +192,7 @@ impl Rewriter<'_> {
         };
         let pieces: Values = (0..).zip(&legal.results).map(piece).collect();
         let Some(mut result) = signature.results.first().copied() else { return self.nothing() };
-        // GCC does not extend what it returns.
-        if self.legality.calls == CallStyle::SystemV {
+        if !self.legality.calls.extends_results {
             result.extension = Extension::Any;
         }
         self.join(result, &pieces)
@@ -208,7 +208,7 @@ impl Rewriter<'_> {
 
     pub(super) fn call_builtin(&self, name: &str, result: Type, args: &[Value]) -> Option<Value> {
         let callee = self.builtin(name)?;
-        Some(self.call(
+        Some(self.lower_call(
             &Signature::new(args.iter().map(|&arg| self.ty(arg)), result),
             callee,
             args,

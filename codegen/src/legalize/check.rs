@@ -1,10 +1,10 @@
-//! The contract of legal IR as a predicate. The rewriter keeps what passes it and lowers the rest.
+//! The contract of legal IR as a predicate. The legaliser keeps what passes it and lowers the rest.
 
 use trilane_ir::{
     Access, BinaryOp, CastOp, Constant, Flags, Function, Node, Op, Ordering, Type, Value,
 };
 
-use super::layout::is_legal_type;
+use super::types::is_legal_type;
 use crate::target::{Head, Legality, Types};
 
 /// Describes the first instruction or operand that breaks the contract.
@@ -67,7 +67,7 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
     };
     match &node.op {
         Op::Const(_) | Op::Param | Op::Phi(_) | Op::CallResult(_) | Op::Fence | Op::Trap => true,
-        Op::Jump(_) | Op::Branch(_) | Op::Unreachable | Op::MaskToBits | Op::BitsToMask => true,
+        Op::Jump(_) | Op::Branch(..) | Op::Unreachable | Op::MaskToBits | Op::BitsToMask => true,
         Op::Call(signature) => {
             let passed = node.args[1..].iter().map(type_of);
             arg(0) == address && passed.eq(signature.params.iter().map(|param| param.ty))
@@ -95,6 +95,8 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
         },
         Op::Unary(_) | Op::FusedMultiplyAdd | Op::FunnelLeft | Op::FunnelRight => listed(ty),
         Op::Packed(..) => listed(ty),
+        // Lowering has asked the target.
+        Op::Intrinsic(_) => true,
         Op::Overflows(_) => listed(arg(0)),
         Op::IntCompare(_) => is_data(arg(0)),
         Op::FloatCompare(predicate) => !predicate.is_empty() && !predicate.is_all(),

@@ -1,11 +1,12 @@
 //! Conversions between floats, and between floats and integers of any width.
 
 use trilane_ir::IntPredicate::{Ne, Sge, Slt};
-use trilane_ir::{BinaryOp, CastOp, FloatPredicate, Node, Scalar, Type, UnaryOp, Value};
+use trilane_ir::{BinaryOp, Build, CastOp, FloatPredicate, Node, Scalar, Type, UnaryOp, Value};
 
 use super::float::Format;
-use super::layout::{Layout, lane_bits};
-use super::rewrite::Rewriter;
+use super::layout::Layout;
+use super::state::Legalizer;
+use super::types::lane_bits;
 
 const AT_LEAST: FloatPredicate = FloatPredicate::GREATER.union(FloatPredicate::EQUAL);
 
@@ -15,7 +16,7 @@ fn mode(ty: Type) -> Option<&'static str> {
     modes.into_iter().find(|mode| mode.0 == ty).map(|mode| mode.1)
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn lower_conversion(&self, node: &Node, op: CastOp) -> Value {
         let (value, to) = (node.args[0], node.ty);
         let from = self.ty(value);

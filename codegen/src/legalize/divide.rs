@@ -1,11 +1,11 @@
 //! Integer division where there is no instruction for it.
 
-use trilane_ir::{BinaryOp, CastOp, IntPredicate, Op, Scalar, Type, UnaryOp, Value};
+use trilane_ir::{BinaryOp, Build, CastOp, IntPredicate, Op, Scalar, Type, UnaryOp, Value};
 
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 use crate::target::Head;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn lower_division(&self, op: BinaryOp, left: Value, right: Value) -> Value {
         use BinaryOp::*;
         let (ty, bits, signed) = (self.ty(left), self.bits(left), matches!(op, SDiv | SRem));

@@ -1,10 +1,13 @@
 //! Float operations that the target lacks. Each gives the IEEE result.
 
 use trilane_ir::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ult};
-use trilane_ir::{BinaryOp, CastOp, Flags, FloatPredicate, Node, Op, Scalar, Type, UnaryOp, Value};
+use trilane_ir::{
+    BinaryOp, Build, CastOp, Flags, FloatPredicate, Node, Op, Scalar, Type, UnaryOp, Value,
+};
 
-use super::layout::{Layout, Values, lane_bits};
-use super::rewrite::Rewriter;
+use super::layout::{Layout, Values};
+use super::state::Legalizer;
+use super::types::lane_bits;
 
 /// The fields of an IEEE type.
 #[derive(Clone, Copy)]
@@ -34,7 +37,7 @@ impl Format {
     }
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     /// The bits of a float, without its sign.
     pub(super) fn magnitude(&self, value: Value) -> Value {
         self.and(self.as_integer(value), Format::of(self.ty(value)).sign - 1)

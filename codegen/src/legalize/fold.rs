@@ -2,11 +2,11 @@
 //! of an extended integer, before they are lowered any further.
 
 use smallvec::SmallVec;
-use trilane_ir::{BinaryOp, CastOp, Constant, IntPredicate, Node, Op, Value, eval};
+use trilane_ir::{BinaryOp, Build, CastOp, Constant, IntPredicate, Node, Op, Value, eval};
 
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn fold(&self, node: &Node) -> Option<Value> {
         let (ty, args) = (node.ty, &node.args[..]);
         match &node.op {

@@ -1,14 +1,14 @@
 //! Conversions to and from `half`, in integer arithmetic on any shape.
 
 use trilane_ir::IntPredicate::{Uge, Ugt, Ult};
-use trilane_ir::{BinaryOp, CastOp, Scalar, Type, Value};
+use trilane_ir::{BinaryOp, Build, CastOp, Scalar, Type, Value};
 
 use super::float::Format;
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 
 const QUIET_NAN: u32 = 0x7e00;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn half_to_float(&self, value: Value) -> Value {
         let ty = self.ty(value).with_lane(Scalar::Float);
         let (half, single) = (Format::of(self.ty(value)), Format::of(ty));

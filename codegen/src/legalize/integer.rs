@@ -1,13 +1,13 @@
 //! Integer operations that the target lacks, in terms of simpler ones at any width and shape.
 
 use trilane_ir::IntPredicate::{Eq, Ne, Sgt, Slt, Ugt, Ult};
-use trilane_ir::{BinaryOp, Node, Op, OverflowOp, Type, UnaryOp, Value};
+use trilane_ir::{BinaryOp, Build, Node, Op, OverflowOp, Type, UnaryOp, Value};
 
 use super::layout::Values;
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 use crate::target::Head;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn expand_integer(&self, node: &Node) -> Value {
         match (&node.op, &node.args[..]) {
             (Op::Unary(op), &[value]) => self.expand_unary(*op, value),

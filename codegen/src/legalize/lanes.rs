@@ -1,13 +1,13 @@
 //! Selections, and operations that move data between lanes.
 
 use trilane_ir::IntPredicate::{Eq, Ne, Uge};
-use trilane_ir::{BinaryOp, Flags, Node, Op, Type, UnaryOp, Value};
+use trilane_ir::{BinaryOp, Build, Flags, Node, Op, Type, UnaryOp, Value};
 
 use super::layout::Layout;
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 use crate::target::Head;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn lower_select(&self, node: &Node) -> Value {
         let (ty, condition, if_true, if_false) =
             (node.ty, node.args[0], node.args[1], node.args[2]);
@@ -70,7 +70,7 @@ impl Rewriter<'_> {
         let index = self.zext(node.args[2], Type::I32);
         let Some(lane) = self.as_bits(index).map(|lane| lane as u32) else {
             let chosen =
-                self.compare(Eq, self.spread(index, ty), self.series(ty.lanes(), |lane| lane));
+                self.compare(Eq, self.spread(index, ty), self.indices(ty.lanes(), |lane| lane));
             return self.select(chosen, self.spread(element, ty), vector);
         };
         let replace = |number: u32, part: Value| {

@@ -4,11 +4,11 @@
 //! Parts may be bundles in turn; the legal values at the bottom are the *pieces*.
 
 use smallvec::{SmallVec, smallvec};
-use trilane_ir::{Aggregate, AggregateLayout, Constant, Module, Node, Op, Scalar, Type, Value};
+use trilane_ir::{Aggregate, Build, Constant, Node, Op, Scalar, Type, Value};
 
-use super::prepare::without_pointers;
-use super::rewrite::Rewriter;
-use crate::target::{Legality, Types};
+use super::state::Legalizer;
+use super::types::{is_legal_type, lane_bits, without_pointers};
+use crate::target::Types;
 
 pub(super) type Values = SmallVec<[Value; 4]>;
 
@@ -29,17 +29,7 @@ pub(super) enum Layout {
     Words(u32),
 }
 
-pub(super) fn is_legal_type(ty: Type, legality: &Legality) -> bool {
-    match ty {
-        Type::Vector(lane, lanes) => {
-            let bits = lane.bits(0).max(32) * u32::from(lanes);
-            legality.types.has(ty) && bits <= legality.vector_bits
-        }
-        _ => ty == Type::Void || legality.types.has(ty),
-    }
-}
-
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     /// The bits of the widest legal integer.
     pub(super) fn word_bits(&self) -> u32 {
         if self.legality.types.contains(Types::I64) { 64 } else { 32 }
@@ -203,29 +193,6 @@ impl Rewriter<'_> {
         self.function.borrow_mut()[result].args[index as usize] = part;
         result
     }
-}
-
-/// The width of a scalar, or of a vector's lane.
-pub(super) fn lane_bits(ty: Type) -> u32 {
-    ty.lane().map_or(0, |lane| lane.bits(0))
-}
-
-/// The bytes that a value of this type covers in memory.
-pub(super) fn size(ty: Type, module: &Module) -> u64 {
-    let Type::Aggregate(aggregate) = ty else {
-        return (u64::from(lane_bits(ty)) * u64::from(ty.lanes())).div_ceil(8);
-    };
-    match module.aggregates[aggregate] {
-        AggregateLayout::Struct { size, .. } => size,
-        AggregateLayout::Array { length, stride, .. } => length * stride,
-    }
-}
-
-/// The vector of `i32` with as many bits as `ty`, if there is one.
-pub(super) fn as_words(ty: Type) -> Option<Type> {
-    let bits = lane_bits(ty) * ty.lanes();
-    let words = u16::try_from(bits / 32).ok().filter(|_| bits.is_multiple_of(32))?;
-    Some(Type::Vector(Scalar::Int(32), words))
 }
 
 /// A word of each lane. The last is sign-extended, which keeps small negative numbers small.

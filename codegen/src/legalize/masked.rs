@@ -1,10 +1,11 @@
 //! Masked loads and stores, gathers and scatters.
 
-use trilane_ir::{Access, Node, Op, Type, Value};
+use trilane_ir::{Access, Build, Node, Op, Type, Value};
 
 use super::check::lists;
-use super::layout::{Layout, Values, lane_bits};
-use super::rewrite::Rewriter;
+use super::layout::{Layout, Values};
+use super::state::Legalizer;
+use super::types::lane_bits;
 use crate::target::Head;
 
 /// A gather or a scatter.
@@ -20,7 +21,7 @@ struct Indexed {
     writes: bool,
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn masked_load(
         &self,
         address: Value,
@@ -110,7 +111,7 @@ impl Rewriter<'_> {
 
     fn consecutive(&self, base: Value, mask: Value, data: Value, access: Access) -> Indexed {
         let step = self.bits(data) / 8;
-        let indices = self.series(self.ty(data).lanes(), |lane| lane * step);
+        let indices = self.indices(self.ty(data).lanes(), |lane| lane * step);
         Indexed {
             base,
             indices,

@@ -1,10 +1,11 @@
 //! Addresses, the stack, and loads and stores of any type at any alignment.
 
-use trilane_ir::{Access, Constant, Extension, Flags, Node, Op, Ordering, Type, Value};
+use trilane_ir::{Access, Build, Constant, Extension, Flags, Node, Op, Ordering, Type, Value};
 
 use super::bitcast::MOST_BITS;
-use super::layout::{Layout, Values, as_words, lane_bits, size};
-use super::rewrite::Rewriter;
+use super::layout::{Layout, Values};
+use super::state::Legalizer;
+use super::types::{as_words, lane_bits};
 use crate::target::Head;
 
 /// How an access to a vector is made of simpler ones.
@@ -27,7 +28,7 @@ enum Route {
     Refused,
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     /// The part of a pointer that the target's accesses use.
     pub(super) fn address(&self, pointer: Value) -> Value {
         self.zext(pointer, self.legality.address_type())
@@ -40,15 +41,7 @@ impl Rewriter<'_> {
 
     /// The bytes that a value of this type covers in memory.
     pub(super) fn size(&self, ty: Type) -> u64 {
-        size(ty, self.module)
-    }
-
-    pub(super) fn load(&self, ty: Type, address: Value, access: Access) -> Value {
-        self.emit(Op::Load(access), ty, &[address])
-    }
-
-    pub(super) fn store(&self, address: Value, value: Value, access: Access) -> Value {
-        self.emit(Op::Store(access), Type::Void, &[address, value])
+        self.module.size_of(ty)
     }
 
     pub(super) fn load_at(&self, ty: Type, base: Value, offset: u64, access: Access) -> Value {

@@ -65,9 +65,11 @@ mod prepare;
 mod refine;
 mod rewrite;
 mod split;
+mod state;
 mod switch;
 #[cfg(test)]
 mod tests;
+mod types;
 mod variadic;
 mod words;
 
@@ -86,7 +88,7 @@ pub(crate) fn legalize(
     legality: &Legality,
 ) -> Result<(), Refusal> {
     prepare::prepare(function, module, legality);
-    rewrite::Rewriter::new(function, module, builtins, legality).run(kernel)?;
+    state::Legalizer::new(function, module, builtins, legality).run(kernel)?;
     debug_assert_eq!(check::first_fault(function, legality), None);
     Ok(())
 }

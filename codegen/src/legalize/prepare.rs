@@ -6,21 +6,13 @@ use std::cell::LazyCell;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
-use trilane_ir::{CastOp, Constant, Function, Module, Node, Op, Scalar, Type, Value};
+use trilane_ir::{CastOp, Constant, Function, Module, Node, Op, Type, Value};
 
-use super::layout::{as_words, lane_bits, size};
+use super::types::{as_words, lane_bits, without_pointers};
 use crate::target::Legality;
 
 /// An aggregate of more bytes is cleared or copied as memory.
 const SMALL_AGGREGATE: u64 = 32;
-
-/// `ty` with integers in place of pointers. Members of aggregates are left to whoever opens them.
-pub(super) fn without_pointers(ty: Type, module: &Module) -> Type {
-    match ty.lane() {
-        Some(Scalar::Pointer(_)) => ty.with_int(module.pointer_bits),
-        _ => ty,
-    }
-}
 
 pub(super) fn prepare(function: &mut Function, module: &Module, legality: &Legality) {
     function.rewrite_nodes(|node| node.ty = without_pointers(node.ty, module));
@@ -84,10 +76,10 @@ fn recognise_copies(function: &mut Function, module: &Module, legality: &Legalit
                 {
                     function[load].ty = words;
                 } else if ty.lane().is_none()
-                    && size(ty, module) > SMALL_AGGREGATE
+                    && module.size_of(ty) > SMALL_AGGREGATE
                     && fresh.contains(&load)
                 {
-                    let bytes = function.constant(Type::I64, Constant::Bits(size(ty, module)));
+                    let bytes = function.constant(Type::I64, Constant::Bits(module.size_of(ty)));
                     function[value].args = smallvec![pointer, function[load].args[0], bytes];
                     function[value].op = Op::MemoryCopy { to, from, overlapping: true };
                     merged.insert(load);
@@ -107,10 +99,7 @@ fn recognise_copies(function: &mut Function, module: &Module, legality: &Legalit
 fn hoist_fixed_allocas(function: &mut Function) {
     let entry = function.entry();
     let mut instructions = std::mem::take(&mut function.blocks[entry]);
-    instructions.sort_by_key(|&value| {
-        let node = &function[value];
-        !matches!(node.op, Op::Alloca { .. } if function.as_bits(node.args[0]).is_some())
-    });
+    instructions.sort_by_key(|&value| function.alloca_bytes(value).is_none());
     function.blocks[entry] = instructions;
 }
 
@@ -136,7 +125,7 @@ fn recognise_clearing(function: &mut Function, store: Value, module: &Module) {
         return;
     };
     let (access, ty) = (*access, function[value].ty);
-    let size = size(ty, module);
+    let size = module.size_of(ty);
     if ty.lane().is_none() && size > SMALL_AGGREGATE && function.as_bits(value) == Some(0) {
         let byte = function.constant(Type::I8, Constant::Bits(0));
         let size = function.constant(Type::I64, Constant::Bits(size));

@@ -5,10 +5,10 @@
 //! operands or results are not normal are then done again as scalars.
 
 use trilane_ir::IntPredicate::{Eq, Ne, Sgt, Ugt, Ult};
-use trilane_ir::{BinaryOp, CastOp, Flags, Node, Op, Scalar, Type, UnaryOp, Value};
+use trilane_ir::{BinaryOp, Build, CastOp, Flags, Node, Op, Scalar, Type, UnaryOp, Value};
 
 use super::layout::Values;
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 use crate::target::Head;
 
 const FRACTION: u32 = 23;
@@ -17,7 +17,7 @@ const ONE: u32 = 127 << FRACTION;
 /// The largest exponent field of a finite number.
 const LARGEST: u32 = 254;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     /// Whether these sequences beat a call for each lane.
     pub(super) fn vectorises(&self, ty: Type) -> bool {
         ty.lanes() > 1 && self.legality.has(Head::QuickDivide, ty)

@@ -3,49 +3,19 @@
 //! There is one pass. Blocks are visited after all that dominate them, and a legal instruction
 //! stays as it is. Any other takes one step, into instructions that are emitted through the same
 //! test, so each rule may use any operation on any type that is simpler than its own.
-//!
-//! Rules nest expressions freely, so the rewriter's state is in cells and its methods take `&self`.
-
-use std::cell::{Cell, RefCell};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use trilane_ir::{
-    Block, CastOp, Constant, ControlFlow, Extension, Function, Module, Node, Op, Origin, Type,
-    Value,
+    Block, Build, CastOp, Constant, ControlFlow, Function, Graph, Node, Op, Origin, Type, Value,
 };
 
-use super::Builtins;
-use super::calls::Interface;
 use super::check::{has_address_lanes, is_legal, lists};
 use super::layout::Layout;
-use super::prepare::chained_insertions;
-use crate::analysis::Graph;
-use crate::refusal::Refusal;
-use crate::target::{Head, Legality};
+use super::state::Legalizer;
 
-pub(super) struct Rewriter<'a> {
-    pub function: RefCell<&'a mut Function>,
-    pub module: &'a Module,
-    pub builtins: &'a Builtins,
-    pub legality: &'a Legality,
-    /// Where new instructions go.
-    pub block: Cell<Block>,
-    /// The origin that they get.
-    pub origin: Cell<Origin>,
-    /// For each new block, the original block whose work it continues.
-    pub continues: RefCell<SecondaryMap<Block, Option<Block>>>,
-    /// Instructions for the very start of the function.
-    pub preamble: RefCell<Vec<Value>>,
-    /// Parameters and results of calls that arrive extended from so many bits.
-    pub arrives_extended: RefCell<FxHashMap<Value, (u32, Extension)>>,
-    pub interface: Cell<Interface>,
-    /// The insertions into aggregates that alone use the insertion before them.
-    chained: FxHashSet<Value>,
-    /// For a bundle that an insertion made, the first insertion of its chain.
-    pub made_by: RefCell<FxHashMap<Value, Value>>,
-    refusal: RefCell<Option<Refusal>>,
-}
+use crate::refusal::Refusal;
+use crate::target::Head;
 
 /// An original phi, whose operands may be defined later than it.
 struct OpenPhi {
@@ -56,30 +26,7 @@ struct OpenPhi {
 
 type Replacements = SecondaryMap<Value, Option<Value>>;
 
-impl<'a> Rewriter<'a> {
-    pub(super) fn new(
-        function: &'a mut Function,
-        module: &'a Module,
-        builtins: &'a Builtins,
-        legality: &'a Legality,
-    ) -> Self {
-        Rewriter {
-            block: Cell::new(function.entry()),
-            chained: chained_insertions(function),
-            made_by: RefCell::default(),
-            function: RefCell::new(function),
-            module,
-            builtins,
-            legality,
-            origin: Cell::new(Origin::UNKNOWN),
-            continues: RefCell::default(),
-            preamble: RefCell::default(),
-            arrives_extended: RefCell::default(),
-            interface: Cell::default(),
-            refusal: RefCell::default(),
-        }
-    }
-
+impl Legalizer<'_> {
     pub(super) fn run(self, kernel: bool) -> Result<(), Refusal> {
         let flow = &Graph::of(&self.function.borrow()).flow;
         let mut replaced = self.function.borrow().per_value();
@@ -149,11 +96,7 @@ impl<'a> Rewriter<'a> {
 
     fn replace(&self, old: Value, new: Value, replaced: &mut Replacements) {
         replaced[old] = Some(new);
-        let function = &mut **self.function.borrow_mut();
-        let unnamed = function.value_names[new].is_none() && function.as_constant(new).is_none();
-        if unnamed && function.value_names[old].is_some() {
-            function.value_names[new] = function.value_names[old].take();
-        }
+        self.function.borrow_mut().pass_name(old, new);
     }
 
     /// Drops unreachable blocks, and puts each new one after the block that it continues.
@@ -230,7 +173,7 @@ impl<'a> Rewriter<'a> {
     fn lower(&self, node: &Node) -> Value {
         let (ty, args) = (node.ty, &node.args[..]);
         match &node.op {
-            Op::Call(signature) => self.call(signature, args[0], &args[1..], node.flags),
+            Op::Call(signature) => self.lower_call(signature, args[0], &args[1..], node.flags),
             Op::Return => self.give_back(args.first().copied()),
             Op::VaStart => self.start_list(args[0]),
             Op::VaCopy => self.copy_list(args[0], args[1]),

@@ -1,12 +1,12 @@
 //! Takes vectors apart and puts them together: into runs that fit a register, or into lanes when
 //! there is no register for them.
 
-use trilane_ir::{Node, Op, Type, Value};
+use trilane_ir::{Build, Node, Op, Type, Value};
 
 use super::layout::{Layout, Values};
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     /// Lowers a lane-by-lane operation if one of its vectors does not fit a register.
     pub(super) fn divide_vectors(&self, node: &Node) -> Option<Value> {
         let run = self.run_length(node)?;

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 use trilane_ir::IntPredicate::{Eq, Slt, Ule};
 use trilane_ir::eval::sign_extend;
-use trilane_ir::{Block, Constant, Op, SwitchCases, Type, Value};
+use trilane_ir::{Block, Build, Constant, Op, SwitchCases, Type, Value};
 
 use super::check::lists;
-use super::rewrite::Rewriter;
+use super::state::Legalizer;
 use crate::target::Head;
 
 /// The fewest ranges that are worth a table, and the most entries that each may cost.
@@ -23,6 +23,8 @@ struct Span {
     low: i64,
     high: i64,
     target: Block,
+    /// How often it is taken, or 0 if that is not known.
+    weight: u64,
 }
 
 /// One span, or the several of a table.
@@ -33,6 +35,12 @@ struct Search {
     default: Block,
     /// Whether the default is never taken.
     is_covered: bool,
+    /// How often it is, or 0.
+    default_weight: u64,
+}
+
+fn weight(groups: &[Group]) -> u64 {
+    groups.iter().copied().flatten().map(|span| span.weight).sum()
 }
 
 fn groups(spans: &[Span], has_tables: bool) -> Vec<Group<'_>> {
@@ -49,7 +57,7 @@ fn groups(spans: &[Span], has_tables: bool) -> Vec<Group<'_>> {
     groups
 }
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     pub(super) fn switch(&self, key: Value, switch: &SwitchCases) -> Value {
         let is_covered = {
             let function = self.function.borrow();
@@ -78,19 +86,27 @@ impl Rewriter<'_> {
         }
         // Keys are ordered as signed words, after narrow ones have been extended with zeros.
         let key = self.padded(key, false);
-        let span = |(number, target): &(&Constant, Block)| {
+        let weight = |index: usize| switch.weights.get(index).map_or(0, |&it| u64::from(it));
+        let span = |(index, (number, target)): (usize, &(&Constant, Block))| {
             let number = sign_extend(number.word(0), self.bits(key));
-            Span { low: number, high: number, target: *target }
+            Span { low: number, high: number, target: *target, weight: weight(index + 1) }
         };
-        let mut spans: Vec<_> = cases.iter().filter(|case| case.1 != default).map(span).collect();
+        let mut spans: Vec<_> =
+            cases.iter().enumerate().filter(|case| case.1.1 != default).map(span).collect();
         spans.sort_unstable_by_key(|span| span.low);
         spans.dedup_by(|next, span| {
             let joins = span.target == next.target && span.high + 1 == next.low;
-            span.high = if joins { next.high } else { span.high };
+            if joins {
+                (span.high, span.weight) = (next.high, span.weight + next.weight);
+            }
             joins
         });
         let groups = groups(&spans, lists(self.legality, Head::JumpTable));
-        self.search(&Search { key, default, is_covered }, &groups, i64::MIN..=i64::MAX);
+        self.search(
+            &Search { key, default, is_covered, default_weight: weight(0) },
+            &groups,
+            i64::MIN..=i64::MAX,
+        );
         self.nothing()
     }
 
@@ -109,7 +125,9 @@ impl Rewriter<'_> {
         if groups.len() > MOST_IN_CHAIN {
             let (lower, upper) = groups.split_at(groups.len() / 2);
             let (pivot, below, above) = (upper[0][0].low, self.new_block(), self.new_block());
-            self.branch(self.compare(Slt, search.key, pivot), below, above);
+            let search = &Search { default_weight: search.default_weight / 2, ..*search };
+            let weights = [lower, upper].map(|half| weight(half) + search.default_weight);
+            self.weighted_branch(self.compare(Slt, search.key, pivot), [below, above], weights);
             self.block.set(below);
             self.search(search, lower, *known.start()..=pivot - 1);
             self.block.set(above);
@@ -127,7 +145,8 @@ impl Rewriter<'_> {
             };
             let hit = if group.len() == 1 { group[0].target } else { self.new_block() };
             let miss = if is_last { search.default } else { self.new_block() };
-            self.branch(within, hit, miss);
+            let weights = [weight(&[group]), weight(&groups[index + 1..]) + search.default_weight];
+            self.weighted_branch(within, [hit, miss], weights);
             if group.len() > 1 {
                 self.block.set(hit);
                 self.dispatch(search, group);
@@ -138,6 +157,12 @@ impl Rewriter<'_> {
             self.block.set(miss);
         }
         self.jump(search.default);
+    }
+
+    fn weighted_branch(&self, condition: Value, targets: [Block; 2], weights: [u64; 2]) {
+        let excess = 32u32.saturating_sub((weights[0] | weights[1]).leading_zeros());
+        let weights = (weights != [0; 2]).then(|| weights.map(|it| (it >> excess) as u32));
+        self.effect(Op::Branch(targets, weights), &[condition]);
     }
 
     /// Goes where a key in the range of `group` leads.

@@ -1,15 +1,15 @@
-//! Unnamed arguments.
+//! UnnamedArea arguments.
 //!
 //! Clang expands `va_arg` itself for some targets, so a list must look as the module's front end
 //! expects. Where that is the target's own convention, the arguments are where the convention puts
 //! them. Anywhere else the caller lays them out in a buffer, and passes its address.
 
-use trilane_ir::{Access, Extension, IntPredicate, Op, Parameter, Type, Value};
+use trilane_ir::{Access, Build, Extension, IntPredicate, Op, Parameter, Type, Value};
 
 use super::calls::Arguments;
-use super::layout::lane_bits;
-use super::rewrite::Rewriter;
-use crate::target::{CallStyle, Types};
+use super::state::{Legalizer, UnnamedArea};
+use super::types::lane_bits;
+use crate::target::{Types, Unnamed};
 
 // The fields of a System V list, and the area in which it saves the argument registers.
 const GENERAL_OFFSET: u64 = 0;
@@ -20,26 +20,18 @@ const LIST_BYTES: u64 = 24;
 const GENERALS_END: u64 = 6 * 8;
 const VECTORS_END: u64 = GENERALS_END + 8 * 16;
 
-/// Where a variadic function finds its unnamed arguments.
-#[derive(Clone, Copy)]
-pub(super) struct Unnamed {
-    /// The first of those in memory.
-    area: Value,
-    /// The area that holds those from registers, and where each class starts in it.
-    saved: Option<(Value, u64, u64)>,
-}
-
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     fn has_system_v_lists(&self) -> bool {
         let is_nvptx = self.module.triple.as_deref().is_some_and(|it| it.starts_with("nvptx"));
-        self.legality.calls == CallStyle::SystemV || self.module.pointer_bits == 64 && !is_nvptx
+        self.legality.calls.unnamed == Unnamed::Registers
+            || self.module.pointer_bits == 64 && !is_nvptx
     }
 
     fn uses_buffer(&self) -> bool {
-        match self.legality.calls {
-            CallStyle::SystemV => false,
-            CallStyle::Nyuzi => self.module.pointer_bits == 64,
-            CallStyle::Buffered => true,
+        match self.legality.calls.unnamed {
+            Unnamed::Registers => false,
+            Unnamed::Stack => self.module.pointer_bits == 64,
+            Unnamed::Buffer => true,
         }
     }
 
@@ -106,19 +98,20 @@ impl Rewriter<'_> {
     }
 
     /// Finishes the signature of a variadic function, whose named parameters are in place.
-    pub(super) fn receive_unnamed(&self) -> Unnamed {
+    pub(super) fn receive_unnamed(&self) -> UnnamedArea {
         let address = self.legality.address_type();
         if self.uses_buffer() {
-            return Unnamed { area: self.add_parameter(Parameter::new(address)), saved: None };
+            return UnnamedArea { area: self.add_parameter(Parameter::new(address)), saved: None };
         }
-        let saved = (self.legality.calls == CallStyle::SystemV).then(|| self.save_registers());
+        let saved =
+            (self.legality.calls.unnamed == Unnamed::Registers).then(|| self.save_registers());
         let named = self.function.borrow().params.len() as u32;
         self.function.borrow_mut().signature.variadic = Some(named);
         let area = self.emit(Op::VariadicArea, address, &[]);
-        // A mask takes half a word of Nyuzi's argument area.
+        // A mask may take only half a word of the argument area.
         let ends_oddly =
             self.function.borrow().signature.params.iter().any(|it| Types::MASK.has(it.ty));
-        Unnamed { area: if ends_oddly { self.round_up(area, 4) } else { area }, saved }
+        UnnamedArea { area: if ends_oddly { self.round_up(area, 4) } else { area }, saved }
     }
 
     /// Takes each unused argument register as a parameter, and stores it where `va_arg` looks.
@@ -157,7 +150,7 @@ impl Rewriter<'_> {
 
     pub(super) fn start_list(&self, list: Value) -> Value {
         let (list, access) = (self.address(list), self.list_access());
-        let Some(Unnamed { area, saved }) = self.interface.get().unnamed else {
+        let Some(UnnamedArea { area, saved }) = self.interface.get().unnamed else {
             return self.refuse(Type::Void, "`va_start` without unnamed arguments");
         };
         if !self.has_system_v_lists() {
@@ -187,7 +180,7 @@ impl Rewriter<'_> {
             let (bytes, align) = self.slot(ty);
             return self.load(ty, self.advance(list, bytes, align), Access::aligned(align));
         }
-        if self.legality.calls == CallStyle::SystemV
+        if self.legality.calls.unnamed == Unnamed::Registers
             && !ty.is_vector()
             && self.part_count(ty) == 2
             && ty.int_bits().is_some()
@@ -213,7 +206,7 @@ impl Rewriter<'_> {
 
     /// Reads one piece from where the target's own convention put it.
     fn next_piece(&self, list: Value, ty: Type) -> Value {
-        if self.legality.calls == CallStyle::Nyuzi {
+        if self.legality.calls.unnamed == Unnamed::Stack {
             let bytes =
                 if ty.is_vector() { self.legality.vector_bits / 8 } else { lane_bits(ty) / 8 };
             return self.load(ty, self.advance(list, bytes.into(), bytes), Access::aligned(bytes));

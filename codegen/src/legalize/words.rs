@@ -3,15 +3,16 @@
 //! A word of a vector is a vector, so the same rules serve both. Each word of a result is made by
 //! its own instructions, which lets dead-code removal drop those that nothing reads.
 
-use trilane_ir::{BinaryOp, CastOp, Extension, IntPredicate, Node, Op, Type, Value};
+use trilane_ir::{BinaryOp, Build, CastOp, Extension, IntPredicate, Node, Op, Type, Value};
 
-use super::layout::{Values, lane_bits};
-use super::rewrite::Rewriter;
+use super::layout::Values;
+use super::state::Legalizer;
+use super::types::lane_bits;
 
 /// How far to look through operands for proof that a word is already extended.
 const SEARCH_DEPTH: u32 = 4;
 
-impl Rewriter<'_> {
+impl Legalizer<'_> {
     /// The words of `value`, with the last one's spare bits filled with its sign or with zeros.
     pub(super) fn extended_words(&self, value: Value, signed: bool) -> Values {
         let mut words = self.parts(value);

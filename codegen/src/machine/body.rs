@@ -224,6 +224,9 @@ pub struct MachineBlock {
     /// Where it may go, each once.
     #[serde(serialize_with = "stored::slice", deserialize_with = "stored::collect::<Label, _, _>")]
     pub successors: SmallVec<[Label; 2]>,
+    /// How often it goes to each of them, if the source says.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
+    pub weights: Vec<u32>,
     /// Where it may be entered from, each once.
     #[serde(skip)]
     pub predecessors: SmallVec<[Label; 2]>,
@@ -232,6 +235,15 @@ pub struct MachineBlock {
     /// How often it runs in one call, if that has been measured.
     #[serde(default, skip_serializing_if = "stored::is_default")]
     pub frequency: Option<f32>,
+}
+
+impl MachineBlock {
+    /// The weight of the edge to each successor: all the same, unless the source says.
+    pub(crate) fn edges(&self) -> impl Iterator<Item = (Label, f32)> + Clone {
+        // An edge that has never been seen to run still can.
+        let weight = |index: usize| self.weights.get(index).map_or(1.0, |&it| it.max(1) as f32);
+        self.successors.iter().enumerate().map(move |(index, &next)| (next, weight(index)))
+    }
 }
 
 /// The extent of a local variable.

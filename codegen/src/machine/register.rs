@@ -141,4 +141,12 @@ pub struct RegisterFile {
     pub classes: Vec<RegisterClass>,
     /// Those that a function must restore if it writes them.
     pub callee_saved: RegisterSet,
+    /// For how many instructions a write may be in flight, and hold up another to its register.
+    #[serde(default = "unstated_write_shadow")]
+    pub write_shadow: u32,
+}
+
+/// What every target had when a saved problem did not say.
+fn unstated_write_shadow() -> u32 {
+    4
 }

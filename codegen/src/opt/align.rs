@@ -1,11 +1,11 @@
 //! Raises the alignment of accesses to what their addresses are known to have. On Nyuzi that turns
 //! a gather into a block access, and a run of bytes into a word.
 
-use trilane_ir::{Function, Op, Value};
+use trilane_ir::{Function, Graph, Op, Value};
 
-use super::Context;
+use super::context::Context;
+use crate::analysis::Aliases;
 use crate::analysis::bits::size_in_bits;
-use crate::analysis::{Aliases, Graph};
 
 /// The largest alignment that any target cares for.
 const MAX_ALIGN: u64 = 64;

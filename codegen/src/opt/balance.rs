@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 use trilane_ir::{BinaryOp, Block, Flags, Function, Op, Value};
 
-use super::Context;
+use super::context::Context;
 use super::cost::weight;
 
 /// A longer chain is regrouped in parts, which also keeps few partial results alive.

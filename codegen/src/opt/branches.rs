@@ -1,16 +1,12 @@
 //! Shortens the flow of control: edges skip empty blocks, and chains of blocks become one.
 
-use trilane_ir::{Block, Function, Op};
-
-use super::dead_code::remove_unreachable_blocks;
-use super::replace::Replacements;
-use crate::analysis::Graph;
+use trilane_ir::{Block, Function, Graph, Op, SwitchCases};
 
 pub(super) fn shorten_branches(function: &mut Function) {
     if function.layout.len() > 1 {
         skip_empty_blocks(function);
-        remove_unreachable_blocks(function);
-        merge_chains(function);
+        function.remove_unreachable_blocks();
+        function.merge_blocks();
     }
 }
 
@@ -35,7 +31,7 @@ fn skip_empty_blocks(function: &mut Function) {
         let node = &mut function[last];
         node.op.successors_mut().for_each(|target| *target = leads_to[*target].unwrap_or(*target));
         if let Op::Switch(switch) = &mut node.op {
-            switch.cases.retain(|case| case.1 != switch.default);
+            drop_default_cases(switch);
         }
         let first = node.op.successors().next();
         if let Some(only) = first.filter(|&only| node.op.successors().all(|other| other == only)) {
@@ -45,31 +41,12 @@ fn skip_empty_blocks(function: &mut Function) {
     }
 }
 
-fn merge_chains(function: &mut Function) {
-    let flow = &Graph::of(function).flow;
-    let mut merged_into = function.per_block::<Option<Block>>();
-    let mut replacements = Replacements::default();
-    for &head in flow.order() {
-        while let Some(next) = jump_target(function, head)
-            && flow.predecessors(next).len() == 1
-        {
-            let phis = function.phis(next).len();
-            let instructions = std::mem::take(&mut function.blocks[next]);
-            for &phi in &instructions[..phis] {
-                replacements.replace(phi, function[phi].args[0]);
-            }
-            function.blocks[head].pop();
-            function.blocks[head].extend(&instructions[phis..]);
-            merged_into[next] = Some(head);
-        }
+fn drop_default_cases(SwitchCases { default, cases, weights }: &mut SwitchCases) {
+    if let Some((&own, others)) = weights.split_first() {
+        let (dropped, kept): (Vec<_>, Vec<_>) =
+            cases.iter().zip(others).partition(|it| it.0.1 == *default);
+        let sum = dropped.iter().fold(own, |sum, it| sum.saturating_add(*it.1));
+        *weights = [sum].into_iter().chain(kept.iter().map(|it| *it.1)).collect();
     }
-    function.layout.retain(|&block| merged_into[block].is_none());
-    let phis: Vec<_> =
-        function.layout.iter().flat_map(|&block| function.phis(block)).copied().collect();
-    for phi in phis {
-        if let Op::Phi(sources) = &mut function[phi].op {
-            sources.iter_mut().for_each(|source| *source = merged_into[*source].unwrap_or(*source));
-        }
-    }
-    replacements.apply(function);
+    cases.retain(|case| case.1 != *default);
 }

@@ -1,15 +1,15 @@
 //! What a pass knows of the module and the target, and how it explains itself.
 
-use trilane_ir::{Function, Module, Origin};
+use trilane_ir::{Function, Module, Origin, Value};
 
 use super::cost::weight;
 use crate::analysis::Registers;
 use crate::record::Recorder;
-use crate::target::{Target, Tuning};
+use crate::target::{Description, Tuning};
 
 pub(crate) struct Context<'a> {
     pub(super) module: &'a Module,
-    pub(super) registers: Registers,
+    pub(super) registers: Registers<'a>,
     pub(super) tuning: Tuning,
     /// The width of the target's integer registers.
     pub(super) word_bits: u32,
@@ -22,12 +22,12 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// `limit` is the most registers of each class that the allocator may use.
-    pub(crate) fn new<T: Target>(module: &'a Module, limit: Option<u32>) -> Self {
+    pub(crate) fn new(module: &'a Module, target: &'a Description, limit: Option<u32>) -> Self {
         Context {
             module,
-            registers: Registers::of::<T>(limit, module.pointer_bits),
-            tuning: T::TUNING,
-            word_bits: T::LEGALITY.address_type().int_bits().unwrap_or(32),
+            registers: Registers::of(target, limit, module.pointer_bits),
+            tuning: target.tuning,
+            word_bits: target.legality.address_type().int_bits().unwrap_or(32),
             allowance: 0,
             remarks: None,
             recorder: None,
@@ -38,11 +38,6 @@ impl<'a> Context<'a> {
     pub(crate) fn allow_growth(&mut self, function: &Function) {
         let size: u32 = function.instructions().map(|value| weight(function, value)).sum();
         self.allowance = size / 5 * 3 + 40;
-    }
-
-    /// For passes that ask nothing of the target. Registers are unbounded, as they are on PTX.
-    pub(crate) fn portable(module: &'a Module) -> Self {
-        Context::new::<crate::target::ptx::Ptx>(module, None)
     }
 
     pub(crate) fn record_with(&mut self, recorder: Option<Box<Recorder>>) {
@@ -77,4 +72,9 @@ impl<'a> Context<'a> {
             remarks.push((origin, message()));
         }
     }
+}
+
+/// What a remark calls a value.
+pub(super) fn name(function: &Function, value: Value) -> String {
+    function.value_names[value].as_ref().map_or("a value".to_owned(), |name| format!("%{name}"))
 }

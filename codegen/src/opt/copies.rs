@@ -7,7 +7,6 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use trilane_ir::{Block, ControlFlow, Function, Node, Op, Type, Value};
 
-use super::dead_code::{remove_dead_code, remove_unreachable_blocks};
 use super::phis::remove_trivial_phis;
 use super::ssa::{Variable, Variables};
 use crate::analysis::Nest;
@@ -62,7 +61,7 @@ impl Copies {
             |&block| std::iter::once(block).chain(self.followers[block].iter().copied());
         function.layout = function.layout.iter().flat_map(with_followers).collect();
         // Every phi is offered each copy of its sources, and keeps those that lead to it.
-        for phi in all_phis(function) {
+        for phi in function.all_phis() {
             let Node { op: Op::Phi(sources), args, .. } = &mut function[phi] else { continue };
             for index in 0..sources.len() {
                 let copies = &self.copies[sources[index]];
@@ -70,9 +69,9 @@ impl Copies {
                 args.extend(std::iter::repeat_n(args[index], copies.len()));
             }
         }
-        remove_unreachable_blocks(function);
+        function.remove_unreachable_blocks();
         self.rename(function);
-        remove_dead_code(function);
+        function.remove_dead_code();
         remove_trivial_phis(function);
         true
     }
@@ -90,7 +89,7 @@ impl Copies {
         let assigned = |value: Value| declared[self.originals[value].expand()?];
         // The operands of phis, which are read at the end of the block that they come from.
         let mut outgoing = SecondaryMap::<Block, Vec<(Value, usize, Variable)>>::new();
-        for phi in all_phis(function) {
+        for phi in function.all_phis() {
             let Node { op: Op::Phi(sources), args, .. } = &function[phi] else { continue };
             for (index, (&source, &arg)) in sources.iter().zip(args).enumerate() {
                 outgoing[source].extend(declared[arg].map(|variable| (phi, index, variable)));
@@ -122,20 +121,5 @@ impl Copies {
                 function[phi].args[index] = variables.read(variable);
             }
         });
-    }
-}
-
-pub(super) fn all_phis(function: &Function) -> Vec<Value> {
-    function.layout.iter().flat_map(|&block| function.phis(block)).copied().collect()
-}
-
-/// Makes `block` go to `new` wherever it went to `old`.
-pub(super) fn redirect(function: &mut Function, block: Block, old: Block, new: Block) {
-    if let Some(&last) = function.blocks[block].last() {
-        function[last]
-            .op
-            .successors_mut()
-            .filter(|target| **target == old)
-            .for_each(|it| *it = new);
     }
 }

@@ -1,6 +1,6 @@
 //! Roughly what instructions cost on any target, and which may run where they did not before.
 
-use trilane_ir::{BinaryOp, Block, CastOp, Function, Op, UnaryOp, Value};
+use trilane_ir::{BinaryOp, Block, CastOp, Function, FunctionFlags, Op, UnaryOp, Value};
 
 /// About how many simple instructions it stands for.
 pub(super) fn weight(function: &Function, value: Value) -> u32 {
@@ -31,6 +31,7 @@ pub(super) fn is_harmless(function: &Function, value: Value) -> bool {
         Op::Binary(UDiv | SDiv | URem | SRem) => {
             function.as_signed(node.args[1]).is_some_and(|divisor| !matches!(divisor, 0 | -1))
         }
+        Op::Call(ref signature) => node.op.is_pure() && signature.has(FunctionFlags::SPECULATABLE),
         ref op => op.is_pure(),
     }
 }
@@ -43,7 +44,7 @@ pub(super) fn copy_weight(function: &Function, blocks: &[Block], in_step: bool) 
     instructions.enumerate().try_fold(0, |sum, (index, &value)| {
         // Threads must meet at the same barrier, and inline assembly may define labels.
         let is_unique = match function[value].op {
-            Op::Call(_) | Op::Alloca { .. } => true,
+            Op::Call(_) | Op::Invoke(..) | Op::InvokeResult | Op::Alloca { .. } => true,
             Op::Barrier | Op::Warp(_) => !in_step,
             _ => false,
         };

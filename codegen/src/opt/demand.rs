@@ -3,10 +3,9 @@
 
 use cranelift_entity::SecondaryMap;
 use trilane_ir::eval::low_bits;
-use trilane_ir::{BinaryOp, CastOp, Flags, Function, Op, Value};
+use trilane_ir::{BinaryOp, CastOp, Flags, Function, Op, Replacements, Value};
 
-use super::Context;
-use super::replace::Replacements;
+use super::context::Context;
 use crate::analysis::bits;
 
 /// Legal IR stays legal.
@@ -16,7 +15,10 @@ pub(super) fn narrow(function: &mut Function, context: &mut Context<'_>) {
     for value in function.instructions() {
         if let Some(source) = bypass(function, value, demands[value]) {
             context.remark(function[value].origin, || {
-                format!("nothing reads the bits that {} changes", super::name(function, value))
+                format!(
+                    "nothing reads the bits that {} changes",
+                    super::context::name(function, value)
+                )
             });
             replacements.replace(value, source);
         }
@@ -30,7 +32,7 @@ pub(super) fn narrow(function: &mut Function, context: &mut Context<'_>) {
     // A promise may have rested on the bits that are no longer cleared.
     if replacements.apply(function) {
         partial.into_iter().for_each(|value| function[value].flags = Flags::empty());
-        super::remove_dead_code(function);
+        function.remove_dead_code();
     }
 }
 

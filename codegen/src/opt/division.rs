@@ -6,7 +6,7 @@
 
 use trilane_ir::BinaryOp::{self, *};
 use trilane_ir::eval::{low_bits, sign_extend};
-use trilane_ir::{CastOp, Constant, Emit, Flags, IntPredicate, Node, Op, Value};
+use trilane_ir::{Build, CastOp, Constant, Flags, IntPredicate, Node, Op, Value};
 
 use super::rewrite::Rewriter;
 use super::simplify;
@@ -30,7 +30,7 @@ fn by_constant(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
     let signed = matches!(op, SDiv | SRem) && all_bits & sign != 0;
     let quotient = match (op, uniform) {
         (URem | SRem, Some(d)) if !signed && d.is_power_of_two() => {
-            return Some(r.binary_with(And, x, (d - 1) as i64));
+            return Some(r.and(x, (d - 1) as i64));
         }
         (UDiv | SDiv, Some(d)) if node.flags.contains(Flags::EXACT) => exact(r, x, d, signed),
         (_, Some(d)) if signed => signed_quotient(r, x, sign_extend(d, width), width),
@@ -41,8 +41,8 @@ fn by_constant(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
     if matches!(op, UDiv | SDiv) {
         return Some(quotient);
     }
-    let product = r.binary(Mul, quotient, divisor);
-    Some(r.binary(Sub, x, product))
+    let product = r.mul(quotient, divisor);
+    Some(r.sub(x, product))
 }
 
 fn ceil_log2(divisor: u64) -> u32 {
@@ -64,10 +64,10 @@ fn reciprocal(divisor: u64, width: u32, precision: u32) -> (u128, u32) {
 
 fn unsigned_quotient(r: &mut Rewriter<'_>, x: Value, divisor: u64, width: u32) -> Value {
     if divisor.is_power_of_two() {
-        return r.binary_with(LShr, x, divisor.ilog2().into());
+        return r.lshr(x, divisor.ilog2());
     }
     if divisor >> (width - 1) == 1 {
-        let reaches = r.compare_with(IntPredicate::Uge, x, divisor as i64);
+        let reaches = r.compare(IntPredicate::Uge, x, divisor as i64);
         return r.cast(CastOp::ZExt, reaches, r.ty(x));
     }
     let precision = 64 - r.possible_bits(x).leading_zeros();
@@ -75,22 +75,22 @@ fn unsigned_quotient(r: &mut Rewriter<'_>, x: Value, divisor: u64, width: u32) -
     if multiplier >> width != 0 && divisor.is_multiple_of(2) {
         // Fewer bits in the dividend need fewer in the multiplier.
         let zeros = divisor.trailing_zeros();
-        x = r.binary_with(LShr, x, zeros.into());
+        x = r.lshr(x, zeros);
         (multiplier, shift) = reciprocal(divisor >> zeros, width, width - zeros);
     }
-    let mut high = r.binary_with(UMulHigh, x, multiplier as i64);
+    let mut high = r.binary(UMulHigh, x, multiplier as i64);
     if multiplier >> width != 0 {
-        let one = r.int(r.ty(x), 1);
+        let one = r.number(r.ty(x), 1);
         (high, shift) = (add_without_overflow(r, x, high, one), shift - 1);
     }
-    r.binary_with(LShr, high, shift.into())
+    r.lshr(high, shift)
 }
 
 /// `high + ((x - high) >> halve)`, which is `(x + high) / 2` where `halve` is 1.
 fn add_without_overflow(r: &mut Rewriter<'_>, x: Value, high: Value, halve: Value) -> Value {
-    let difference = r.binary(Sub, x, high);
-    let half = r.binary(LShr, difference, halve);
-    r.binary(Add, half, high)
+    let difference = r.sub(x, high);
+    let half = r.lshr(difference, halve);
+    r.add(half, high)
 }
 
 fn signed_quotient(r: &mut Rewriter<'_>, x: Value, divisor: i64, width: u32) -> Value {
@@ -100,21 +100,20 @@ fn signed_quotient(r: &mut Rewriter<'_>, x: Value, divisor: i64, width: u32) -> 
     } else if magnitude.is_power_of_two() {
         // A negative dividend is raised by `magnitude - 1`, so that the shift rounds towards zero.
         let shift = i64::from(magnitude.ilog2());
-        let sign = if shift == 1 { x } else { r.binary_with(AShr, x, top) };
-        let bias = r.binary_with(LShr, sign, i64::from(width) - shift);
-        let raised = r.binary(Add, x, bias);
-        r.binary_with(AShr, raised, shift)
+        let sign = if shift == 1 { x } else { r.ashr(x, top) };
+        let bias = r.lshr(sign, i64::from(width) - shift);
+        let raised = r.add(x, bias);
+        r.ashr(raised, shift)
     } else {
         let (multiplier, shift) = reciprocal(magnitude, width, width - 1);
-        let mut high = r.binary_with(SMulHigh, x, multiplier as i64);
+        let mut high = r.binary(SMulHigh, x, multiplier as i64);
         if multiplier >> (width - 1) != 0 {
-            high = r.binary(Add, high, x);
+            high = r.add(high, x);
         }
-        let (floor, negative) =
-            (r.binary_with(AShr, high, shift.into()), r.binary_with(LShr, x, top));
-        r.binary(Add, floor, negative)
+        let (floor, negative) = (r.ashr(high, shift), r.lshr(x, top));
+        r.add(floor, negative)
     };
-    if divisor < 0 { r.binary_with(Mul, quotient, -1) } else { quotient }
+    if divisor < 0 { r.mul(quotient, -1) } else { quotient }
 }
 
 /// With no remainder, dividing by an odd number is multiplying by its inverse modulo `2^width`.
@@ -124,8 +123,8 @@ fn exact(r: &mut Rewriter<'_>, x: Value, divisor: u64, signed: bool) -> Value {
     // Each step of Newton's method doubles the three bits that `odd` itself has right.
     let step = |inverse: u64| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse)));
     let inverse = (0..5).fold(odd, |inverse, _| step(inverse));
-    let shifted = r.binary_with(if signed { AShr } else { LShr }, x, zeros.into());
-    r.binary_with(Mul, shifted, inverse as i64)
+    let shifted = r.binary(if signed { AShr } else { LShr }, x, zeros);
+    r.mul(shifted, inverse as i64)
 }
 
 /// `x op constant`, where each lane of the constant comes from that lane's divisor.
@@ -163,10 +162,10 @@ fn signed_by_lane(r: &mut Rewriter<'_>, x: Value, divisors: &[u64], width: u32) 
     let high = by_lane(r, SMulHigh, x, divisors, |divisor| {
         ((1u128 << (width + shift(divisor))) / u128::from(magnitude(divisor)) + 1) as u64
     });
-    let sum = r.binary(Add, high, x);
+    let sum = r.add(high, x);
     let floor = by_lane(r, AShr, sum, divisors, |divisor| shift(divisor).into());
-    let negative = r.binary_with(LShr, x, (width - 1).into());
-    let quotient = r.binary(Add, floor, negative);
+    let negative = r.lshr(x, width - 1);
+    let quotient = r.add(floor, negative);
     let flipped = by_lane(r, Xor, quotient, divisors, sign);
     by_lane(r, Sub, flipped, divisors, sign)
 }

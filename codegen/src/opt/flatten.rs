@@ -2,13 +2,10 @@
 //! choose the results.
 
 use smallvec::SmallVec;
-use trilane_ir::{Block, ControlFlow, Emit, Function, Node, Op, Value};
+use trilane_ir::{Block, Build, Builder, ControlFlow, Function, Graph, Node, Op, Value};
 
-use super::Context;
+use super::context::Context;
 use super::cost::{is_harmless, weight};
-use super::dead_code::remove_unreachable_blocks;
-use super::insert::Inserter;
-use crate::analysis::Graph;
 
 /// The most that the two arms may weigh together.
 const MAX_WEIGHT: u32 = 4;
@@ -22,7 +19,7 @@ pub(super) fn flatten(function: &mut Function, context: &mut Context<'_>) -> boo
         has_changed |= convert(function, flow, block, context).is_some();
     }
     if has_changed {
-        remove_unreachable_blocks(function);
+        function.remove_unreachable_blocks();
     }
     has_changed
 }
@@ -33,7 +30,7 @@ fn convert(
     block: Block,
     context: &mut Context<'_>,
 ) -> Option<()> {
-    let Node { op: Op::Branch(targets), ref args, origin, .. } =
+    let Node { op: Op::Branch(targets, _), ref args, origin, .. } =
         function[*function.blocks[block].last()?]
     else {
         return None;
@@ -43,7 +40,9 @@ fn convert(
         let (&last, rest) = function.blocks[target].split_last()?;
         let Op::Jump(join) = function[last].op else { return None };
         let is_arm = flow.predecessors(target) == [block]
-            && rest.iter().all(|&it| is_harmless(function, it));
+            && rest
+                .iter()
+                .all(|&it| is_harmless(function, it) && !matches!(function[it].op, Op::Call(_)));
         is_arm.then_some((target, join))
     };
     let (condition, [(yes, join), (no, other)]) =
@@ -80,14 +79,9 @@ fn convert(
     }
     let end = function.blocks[block].len() - 1;
     function.blocks[block].splice(end..end, moved);
-    let mut code = Inserter { function, block, origin };
+    let mut code = Builder::at(context.module, function, block, origin);
     for (phi, [first, second]) in choices {
-        let ty = code.function[phi].ty;
-        let chosen = if first == second {
-            first
-        } else {
-            code.emit(Op::Select, ty, &[condition, first, second])
-        };
+        let chosen = if first == second { first } else { code.select(condition, first, second) };
         let Node { op: Op::Phi(sources), args, .. } = &mut code.function[phi] else { continue };
         let index = sources
             .iter()
@@ -95,6 +89,6 @@ fn convert(
             .or(sources.iter().position(|&it| it == yes))?;
         (sources[index], args[index]) = (block, chosen);
     }
-    code.end(Op::Jump(join), &[]);
+    code.jump(join);
     Some(())
 }

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_ir::{Block, Function, Op, Value};
 
-use super::Context;
+use super::context::Context;
 use super::cost::{is_harmless, weight};
 use super::preheader::loops_with_preheaders;
 use crate::analysis::{Aliases, LoopPressure, Nest, Write};
@@ -102,7 +102,13 @@ fn choose(
     let mut weights = FxHashMap::<Value, u32>::default();
     for &value in invariants {
         let operands = function[value].args.iter().filter_map(|arg| weights.get(arg));
-        weights.insert(value, operands.fold(weight(function, value), |a, &b| a.saturating_add(b)));
+        // A call is worth far more than the instructions that make it.
+        let own = if matches!(function[value].op, Op::Call(_)) {
+            WORTH_A_SPILL
+        } else {
+            weight(function, value)
+        };
+        weights.insert(value, operands.fold(own, |a, &b| a.saturating_add(b)));
     }
     for &value in invariants.iter().rev() {
         let needed_for = weights[&value];
@@ -124,7 +130,7 @@ fn choose(
                 after = after - context.registers.for_value(function, *arg);
             }
         }
-        let (origin, name) = (function[value].origin, || super::name(function, value));
+        let (origin, name) = (function[value].origin, || super::context::name(function, value));
         if after.beyond(room) > pressure.total.beyond(room) && weights[&value] < WORTH_A_SPILL {
             context.remark(origin, || format!("{} stays in its loop: no register is free", name()));
             continue;

@@ -1,12 +1,20 @@
 //! The passes by name, for running them one at a time.
 
-use trilane_ir::{Definition, Function, Module, Origin, Symbol};
+use trilane_ir::{Function, Module};
 
+use super::branches::shorten_branches;
+use super::context::Context;
+use super::inline::inline;
+use super::promote::promote;
 use super::rewrite::rewrite;
+use super::sequence::{optimize, tidy};
 use super::sink::{Policy, sink};
-use super::*;
-use crate::target::{nyuzi::Nyuzi, ptx::Ptx, x86::X86};
-use crate::{Architecture, Options, parallel};
+use super::{
+    align, balance, demand, division, flatten, gvn, hoist, simplify, strength, thread, unroll,
+};
+
+use crate::lower::expand_calls;
+use crate::{Options, Remark, parallel};
 
 /// A transformation of one function.
 #[derive(Clone, Copy, Debug)]
@@ -72,23 +80,9 @@ pub const PASSES: &[Pass] = &[
     pass("branches", "skips empty blocks and merges chains of blocks",
         |function, _| shorten_branches(function)),
     pass("dce", "removes unreachable blocks and unused values",
-        |function, _| remove_dead_code(function)),
+        |function, _| function.remove_dead_code()),
     pass("tidy", "all that -O2 runs after legalisation", tidy),
 ];
-
-/// Something that a pass did, or declined to do.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Remark {
-    /// The name of the pass.
-    pub pass: &'static str,
-    /// The function that it was working on.
-    pub function: Symbol,
-    /// The instruction or function that it is about.
-    pub origin: Origin,
-    /// What happened.
-    pub message: String,
-}
 
 /// Runs `passes` in order on every function of a verified module, for the machine and the register
 /// limit in `options`, and gives their remarks.
@@ -105,14 +99,14 @@ pub struct Remark {
 /// # Ok::<(), trilane_ir::Error>(())
 /// ```
 pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<Remark> {
-    let bodies: Vec<_> =
-        module.globals.iter().filter_map(|(symbol, it)| Some((symbol, it.body()?))).collect();
+    let target = options.target(); // Passes cannot see through intrinsics. A module with an unknown one keeps them all as calls.
+    let mut expanded = module.clone();
+    if expand_calls(&mut expanded, Some(&target)).is_ok() {
+        *module = expanded;
+    }
+    let bodies: Vec<_> = module.bodies().collect();
     let outcomes = parallel::map(&bodies, |&(symbol, body)| {
-        let mut context = match options.architecture {
-            Architecture::Nyuzi => Context::new::<Nyuzi>(module, options.registers),
-            Architecture::X86 => Context::new::<X86>(module, options.registers),
-            Architecture::Ptx => Context::new::<Ptx>(module, options.registers),
-        };
+        let mut context = Context::new(module, &target, options.registers);
         let (mut function, mut remarks) = (body.clone(), Vec::new());
         context.allow_growth(body);
         for pass in passes {
@@ -140,9 +134,7 @@ pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<R
     });
     let mut all = Vec::new();
     for (symbol, function, remarks) in outcomes {
-        if let Definition::Function(_, body) = &mut module.globals[symbol].definition {
-            *body = Some(Box::new(function));
-        }
+        module.globals[symbol].definition = function.into();
         all.extend(remarks);
     }
     all

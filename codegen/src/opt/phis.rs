@@ -2,9 +2,7 @@
 //! as in a nest of loops that never changes a variable, so those are looked at again.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use trilane_ir::{Function, Op, Value};
-
-use super::replace::Replacements;
+use trilane_ir::{Function, Op, Replacements, Value};
 
 /// Every block must be reachable.
 pub(super) fn remove_trivial_phis(function: &mut Function) {

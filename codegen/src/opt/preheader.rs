@@ -3,14 +3,13 @@
 use smallvec::SmallVec;
 use trilane_ir::{Block, Function, Node, Op, Type, Value};
 
-use super::dead_code::remove_unreachable_blocks;
 use crate::analysis::Nest;
 
 /// The loops of `function`, each with an [entry](Nest::entry) that goes nowhere else.
 pub(super) fn loops_with_preheaders(function: &mut Function) -> Nest {
     let mut nest = Nest::new(function);
     if nest.graph.flow.order().len() != function.layout.len() {
-        remove_unreachable_blocks(function);
+        function.remove_unreachable_blocks();
         nest = Nest::new(function);
     }
     let mut added = Vec::new();

@@ -1,26 +1,35 @@
 //! Turns the slots of private allocas into SSA values.
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Block, Function, Node, Op, Origin, Type, Value};
+use trilane_ir::{Block, Function, Graph, Module, Node, Op, Origin, Replacements, Type, Value};
 
-use super::Context;
-use super::dead_code::{remove_dead_code, remove_unreachable_blocks};
+use super::context::Context;
 use super::phis::remove_trivial_phis;
-use super::replace::Replacements;
 use super::slots::{overlapping_runs, private_uses, reinterpretation, slot_type};
 use super::split::split_copies;
 use super::ssa::{Variable, Variables};
-use crate::analysis::Graph;
 
 /// Promotes every slot, and gives whether there were any.
-pub(crate) fn promote(function: &mut Function, context: &mut Context<'_>) -> bool {
+pub(super) fn promote(function: &mut Function, context: &mut Context<'_>) -> bool {
+    promote_slots(function, context.module, &mut |origin, message| context.remark(origin, message))
+}
+
+/// The same, for code that has used variables in place of phis.
+pub(crate) fn promote_silently(function: &mut Function, module: &Module) {
+    promote_slots(function, module, &mut |_, _| {});
+}
+
+type Listener<'a> = dyn FnMut(Origin, &dyn Fn() -> String) + 'a;
+
+fn promote_slots(function: &mut Function, module: &Module, remark: &mut Listener<'_>) -> bool {
+    let pointer_bits = module.pointer_bits;
     if !function.instructions().any(|value| matches!(function[value].op, Op::Alloca { .. })) {
         return false;
     }
-    let pointer_bits = context.module.pointer_bits;
-    remove_unreachable_blocks(function);
+
+    function.remove_unreachable_blocks();
     let flow = &Graph::of(function).flow;
-    split_copies(function, flow, pointer_bits);
+    split_copies(function, flow, module);
     let mut variables = Variables::default();
     // The variable of each load and store that is to go.
     let mut slots: SecondaryMap<Value, Option<Variable>> = SecondaryMap::new();
@@ -28,10 +37,10 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context<'_>) -> boo
         let Some(ty) = slot_type(run, pointer_bits) else { continue };
         let (alloca, start) = (run[0].alloca, run[0].start);
         let origin = function[alloca].origin;
-        context.remark(origin, || {
+        remark(origin, &|| {
             format!(
                 "the {ty} at byte {start} of {} lives in a register",
-                super::name(function, alloca)
+                super::context::name(function, alloca)
             )
         });
         let variable = variables.declare(function, ty, origin);
@@ -67,7 +76,7 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context<'_>) -> boo
         }
     });
     replacements.apply(function);
-    remove_dead_code(function);
+    function.remove_dead_code();
     remove_trivial_phis(function);
     true
 }

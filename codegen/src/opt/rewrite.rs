@@ -11,15 +11,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use trilane_ir::{
-    Access, BinaryOp, Block, Constant, Dominators, Emit, Function, Module, Node, Op, Origin, Type,
-    Value, short_list,
+    Access, BinaryOp, Block, Build, Constant, Dominators, Function, Graph, Module, Node, Op,
+    Origin, Replacements, Type, Value, short_list,
 };
 
-use super::Context;
-use super::dead_code::remove_unreachable_blocks;
-use super::replace::Replacements;
+use super::context::Context;
 use super::ssa::dominator_order;
-use crate::analysis::{Graph, bits};
+use crate::analysis::bits;
 
 /// How deeply rules may build on the results of rules, which bounds the work for one instruction.
 const MAX_DEPTH: u32 = 8;
@@ -88,7 +86,7 @@ pub(super) fn rewrite(function: &mut Function, context: &Context<'_>, rule: Rule
     }
     let replacements = rewriter.replacements;
     if edges_cut {
-        remove_unreachable_blocks(function);
+        function.remove_unreachable_blocks();
     }
     replacements.apply(function);
 }
@@ -122,7 +120,7 @@ impl Rewriter<'_> {
                 Op::Phi(_) => {
                     self.only_operand(value, progress).unwrap_or_else(|| self.keep(value))
                 }
-                Op::Call(_) => self.keep(value),
+                Op::Call(_) if !node.op.is_pure() => self.keep(value),
                 _ => self.visit(&mut self.function[value].clone(), Some(value)),
             };
             if result != value {
@@ -182,6 +180,11 @@ impl Rewriter<'_> {
             if node.op.is_pure() {
                 self.function[earlier].flags &= node.flags;
             }
+            if let (Op::Load(own), Op::Load(kept)) = (&node.op, &mut self.function[earlier].op)
+                && own.tag != kept.tag
+            {
+                kept.tag = None;
+            }
             return earlier;
         }
         let value = match existing {
@@ -229,14 +232,18 @@ impl Rewriter<'_> {
     }
 
     fn load_key(&self, access: Access, ty: Type, address: Value) -> Key {
-        (Op::Load(Access { align: 1, ..access }), ty, short_list(&[address]), self.memory)
+        (
+            Op::Load(Access { align: 1, tag: None, ..access }),
+            ty,
+            short_list(&[address]),
+            self.memory,
+        )
     }
 
     fn keep(&mut self, value: Value) -> Value {
         self.instructions.push(value);
         self.homes[value] = Some(self.block);
-        let op = &self.function[value].op;
-        if op.has_effect() && !op.is_terminator() {
+        if self.function[value].op.may_write() {
             self.forget_memory();
         }
         if let Node { op: Op::Store(access), ref args, .. } = self.function[value]
@@ -258,6 +265,10 @@ impl Rewriter<'_> {
         self.function.constant(Type::Void, Constant::Undef)
     }
 
+    pub fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
     pub fn width(&self, value: Value) -> Option<u32> {
         bits::width(self.function, value)
     }
@@ -268,10 +279,6 @@ impl Rewriter<'_> {
 
     pub fn sign_bits(&self, value: Value) -> u32 {
         bits::signs(self.function, value)
-    }
-
-    pub fn not(&mut self, value: Value) -> Value {
-        self.binary_with(BinaryOp::Xor, value, -1)
     }
 
     /// The operands of `value`, if it is this operation.
@@ -298,21 +305,25 @@ impl Rewriter<'_> {
     }
 }
 
-impl Emit for Rewriter<'_> {
-    fn function(&self) -> &Function {
-        self.function
+impl Build for &mut Rewriter<'_> {
+    fn again(&mut self) -> impl Build {
+        &mut **self
     }
 
-    fn function_mut(&mut self) -> &mut Function {
-        self.function
+    fn read<R>(&self, look: impl FnOnce(&Function) -> R) -> R {
+        look(self.function)
     }
 
     fn pointer_bits(&self) -> u32 {
         self.pointer_bits
     }
 
+    fn constant(self, ty: Type, constant: Constant) -> Value {
+        self.function.constant(ty, constant)
+    }
+
     /// Builds an instruction before the one being visited.
-    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+    fn emit(self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.visit(&mut Node::new(op, ty, args, self.origin), None)
     }
 }

@@ -9,9 +9,8 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_ir::{Block, Function, Op, Value};
 
-use super::Context;
+use super::context::Context;
 use super::cost::weight;
-use super::dead_code::remove_unreachable_blocks;
 use super::hoist::{MAX_WRITES, writes};
 use crate::analysis::{Aliases, LoopPressure, Nest};
 
@@ -29,7 +28,7 @@ type Point = (Block, usize);
 pub(super) fn sink(function: &mut Function, context: &mut Context<'_>, policy: Policy) {
     let mut nest = Nest::new(function);
     if nest.graph.flow.order().len() != function.layout.len() {
-        remove_unreachable_blocks(function);
+        function.remove_unreachable_blocks();
         nest = Nest::new(function);
     }
     let (mut aliases, room) = (None, context.registers.all);
@@ -115,7 +114,7 @@ impl<'a> Candidates<'a> {
                 break;
             }
             if let Some(read) = aliases.read(function, value)
-                && !later.iter().any(|write| aliases.may_change(write, &read))
+                && !later.iter().any(|write| aliases.may_change(write, &read.untyped()))
             {
                 this.safe_loads.insert(value);
             }

@@ -2,7 +2,7 @@
 //! other accesses to those bytes, so that the members of a struct can then be promoted.
 
 use rustc_hash::FxHashMap;
-use trilane_ir::{Access, Constant, ControlFlow, Function, Node, Op, Origin, Type, Value};
+use trilane_ir::{Build, Builder, Constant, ControlFlow, Function, Module, Node, Op, Type, Value};
 
 use super::slots::{Use, overlapping_runs, private_uses, slot_type};
 use crate::analysis::bits::size_in_bits;
@@ -19,7 +19,8 @@ struct Piece {
 }
 
 /// Every block must be reachable.
-pub(super) fn split_copies(function: &mut Function, flow: &ControlFlow, pointer_bits: u32) {
+pub(super) fn split_copies(function: &mut Function, flow: &ControlFlow, module: &Module) {
+    let pointer_bits = module.pointer_bits;
     let is_bulk = |value| matches!(function[value].op, Op::MemoryCopy { .. } | Op::MemorySet(_));
     if !function.instructions().any(is_bulk) {
         return;
@@ -50,15 +51,10 @@ pub(super) fn split_copies(function: &mut Function, flow: &ControlFlow, pointer_
             .or_default()
             .extend(inside.take(MAX_PIECES + 1).map(relative));
     }
-    for &block in flow.order() {
-        for value in std::mem::take(&mut function.blocks[block]) {
-            let mut builder =
-                Builder { function, pointer_bits, origin: Origin::UNKNOWN, built: vec![] };
-            let split = wanted.remove(&value).and_then(|slots| builder.split(value, slots));
-            let built = split.map_or(vec![value], |()| builder.built);
-            function.blocks[block].extend(built);
-        }
-    }
+    let mut builder = Builder::new(module, function);
+    builder.rewrite(|builder, value| {
+        wanted.remove(&value).and_then(|slots| split(builder, value, slots)).is_none()
+    });
 }
 
 /// Covers `0..size` with as many of `slots` as do not overlap, and with integers between them.
@@ -85,66 +81,34 @@ fn cover(mut slots: Vec<Piece>, size: u64, align: u32, pointer_bits: u32) -> Opt
     Some(pieces)
 }
 
-struct Builder<'a> {
-    function: &'a mut Function,
-    pointer_bits: u32,
-    origin: Origin,
-    built: Vec<Value>,
-}
-
-impl Builder<'_> {
-    fn split(&mut self, bulk: Value, slots: Vec<Piece>) -> Option<()> {
-        let Node { op, args, origin, .. } = self.function[bulk].clone();
-        let (to, from) = match op {
-            Op::MemoryCopy { to, from, .. } => (to, Some(from)),
-            Op::MemorySet(to) => (to, None),
-            _ => return None,
-        };
-        self.origin = origin;
-        let align = from.map_or(to.align, |from| from.align.min(to.align));
-        let pieces = cover(slots, self.function.as_bits(args[2])?, align, self.pointer_bits)?;
-        // All loads come first, as the two ranges may overlap.
-        let read = |piece: &Piece| match from {
-            Some(from) => Some(self.access(Op::Load, from, args[1], *piece, None)),
-            None => self.filled(piece.ty, self.function.as_bits(args[1])?),
-        };
-        let values: Vec<Value> = pieces.iter().map(read).collect::<Option<_>>()?;
-        for (piece, value) in pieces.into_iter().zip(values) {
-            self.access(Op::Store, to, args[0], piece, Some(value));
+fn split(builder: &mut Builder<'_, &mut Function>, bulk: Value, slots: Vec<Piece>) -> Option<()> {
+    let Node { op, args, .. } = builder.function[bulk].clone();
+    let (to, from) = match op {
+        Op::MemoryCopy { to, from, .. } => (to, Some(from)),
+        Op::MemorySet(to) => (to, None),
+        _ => return None,
+    };
+    let align = from.map_or(to.align, |from| from.align.min(to.align));
+    let pieces = cover(slots, builder.function.as_bits(args[2])?, align, builder.pointer_bits())?;
+    let place = |builder: &mut Builder<'_, _>, base, piece: &Piece| {
+        if piece.start == 0 { base } else { builder.field(base, piece.start) }
+    };
+    // All loads come first, as the two ranges may overlap.
+    let read = |piece: &Piece| match from {
+        Some(from) => {
+            let address = place(builder, args[1], piece);
+            Some(builder.load(piece.ty, address, from.at(piece.start)))
         }
-        Some(())
-    }
-
-    fn filled(&mut self, ty: Type, byte: u64) -> Option<Value> {
-        let bits = ty.lane().map(|lane| lane.bits(self.pointer_bits));
-        let constant = Constant::from_words(bits?, |_| byte * 0x0101_0101_0101_0101);
-        (bits? % 8 == 0 || byte == 0).then(|| self.function.constant(ty, constant))
-    }
-
-    fn access(
-        &mut self,
-        op: fn(Access) -> Op,
-        access: Access,
-        mut address: Value,
-        piece: Piece,
-        stored: Option<Value>,
-    ) -> Value {
-        if piece.start != 0 {
-            let bytes =
-                self.function.constant(Type::int(self.pointer_bits), Constant::Bits(piece.start));
-            address =
-                self.add(Op::Offset { stride: 1 }, self.function[address].ty, &[address, bytes]);
+        None => {
+            let (byte, bits) = (builder.function.as_bits(args[1])?, builder.lane_bits(piece.ty));
+            let filled = Constant::from_words(bits, |_| byte * 0x0101_0101_0101_0101);
+            (bits % 8 == 0 || byte == 0).then(|| builder.constant(piece.ty, filled))
         }
-        let op = op(access.at(piece.start));
-        match stored {
-            Some(value) => self.add(op, Type::Void, &[address, value]),
-            None => self.add(op, piece.ty, &[address]),
-        }
+    };
+    let values: Vec<Value> = pieces.iter().map(read).collect::<Option<_>>()?;
+    for (piece, value) in pieces.iter().zip(values) {
+        let address = place(builder, args[0], piece);
+        builder.store(address, value, to.at(piece.start));
     }
-
-    fn add(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let value = self.function.add(Node::new(op, ty, args, self.origin));
-        self.built.push(value);
-        value
-    }
+    Some(())
 }

@@ -6,11 +6,11 @@
 
 use std::collections::BTreeMap;
 
-use trilane_ir::{BinaryOp, Block, CastOp, Emit, Flags, Function, IntPredicate, Op, Type, Value};
+use trilane_ir::{
+    BinaryOp, Block, Build, Builder, CastOp, Flags, Function, IntPredicate, Op, Type, Value,
+};
 
-use super::Context;
-use super::dead_code::remove_dead_code;
-use super::insert::Inserter;
+use super::context::Context;
 use super::preheader::loops_with_preheaders;
 use crate::analysis::{Counter, LoopPressure, Nest, Test, bits};
 
@@ -42,7 +42,7 @@ pub(super) fn reduce_strength(function: &mut Function, context: &mut Context<'_>
         has_changed |= step_pointers(function, &mut nest, header, context);
     }
     if has_changed {
-        remove_dead_code(function);
+        function.remove_dead_code();
         nest = Nest::new(function);
     }
     for &header in &nest.headers {
@@ -210,14 +210,15 @@ fn step_pointers(
         }
         context.remark(origin, || format!("{} accesses share a pointer that steps", members.len()));
         let known = function.value_count();
-        let mut code = Inserter { function, block: preheader, origin };
+        let mut code = Builder::at(context.module, &mut *function, preheader, origin);
         let (first, step) = first_and_step(&mut code, nest, header, &terms, anchor, pointer_bits);
         let start = code.emit(Op::Offset { stride: 1 }, ty, &[base, first]);
-        let advance =
-            |code: &mut Inserter<'_>, phi| code.emit(Op::Offset { stride: 1 }, ty, &[phi, step]);
+        let advance = |code: &mut Builder<'_, &mut Function>, phi| {
+            code.emit(Op::Offset { stride: 1 }, ty, &[phi, step])
+        };
         let (pointer, next) = code.recurrence([header, latch], start, advance);
         for (address, offset) in members {
-            let offset = code.int(Type::int(pointer_bits), offset);
+            let offset = code.number(Type::int(pointer_bits), offset);
             let node = &mut code.function[address];
             (node.op, node.args, node.flags) =
                 (Op::Offset { stride: 1 }, [pointer, offset][..].into(), Flags::empty());
@@ -235,7 +236,7 @@ fn step_pointers(
 
 /// The sum of the terms on the first trip, and what it gains on each.
 fn first_and_step(
-    code: &mut Inserter<'_>,
+    code: &mut Builder<'_, &mut Function>,
     nest: &Nest,
     header: Block,
     terms: &Terms,
@@ -243,21 +244,21 @@ fn first_and_step(
     pointer_bits: u32,
 ) -> (Value, Value) {
     let ty = Type::int(pointer_bits);
-    let resized = |code: &mut Inserter<'_>, (value, resize): Leaf| {
+    let resized = |code: &mut Builder<'_, &mut Function>, (value, resize): Leaf| {
         code.cast([CastOp::Trunc, CastOp::SExt, CastOp::ZExt][resize as usize], value, ty)
     };
-    let (mut first, mut step) = (code.int(ty, constant), code.int(ty, 0));
+    let (mut first, mut step) = (code.number(ty, constant), code.number(ty, 0));
     for (&((value, resize), factor), &scale) in terms {
         let counter = Counter::of(code.function, nest, header, value);
-        let mut unit = code.int(ty, scale);
+        let mut unit = code.number(ty, scale);
         if let Some(factor) = factor.map(|factor| resized(code, factor)) {
-            unit = code.binary(BinaryOp::Mul, factor, unit);
+            unit = code.mul(factor, unit);
         }
         let start = resized(code, (counter.map_or(value, |it| it.start), resize));
-        let part = code.binary(BinaryOp::Mul, start, unit);
-        first = code.binary(BinaryOp::Add, first, part);
-        let gain = code.binary_with(BinaryOp::Mul, unit, counter.map_or(0, |it| it.step));
-        step = code.binary(BinaryOp::Add, step, gain);
+        let part = code.mul(start, unit);
+        first = code.add(first, part);
+        let gain = code.mul(unit, counter.map_or(0, |it| it.step));
+        step = code.add(step, gain);
     }
     (first, step)
 }
@@ -281,20 +282,21 @@ fn count_down(
     if !(is_exact && (narrows || serves_only_test && !is_done && !context.tuning.indexed)) {
         return None;
     }
-    let mut code = Inserter { block: nest.entry(header)?, origin: function[next].origin, function };
+    let origin = function[next].origin;
+    let mut code = Builder::at(context.module, function, nest.entry(header)?, origin);
     context.remark(code.origin, || "the loop counts down to zero".into());
     let (start, step) = match trips {
-        Some(trips) => (code.int(Type::I32, trips as i64), 1),
+        Some(trips) => (code.number(Type::I32, trips as i64), 1),
         None => {
-            let (_, distance) = code.first_test(&test, pointer_bits);
-            let start = code.binary_with(BinaryOp::Add, distance, step.abs());
+            let (_, distance) = test.first(&mut code);
+            let start = code.add(distance, step.abs());
             (if narrows { code.cast(CastOp::Trunc, start, Type::I32) } else { start }, step.abs())
         }
     };
-    let advance = |code: &mut Inserter<'_>, left| code.binary_with(BinaryOp::Add, left, -step);
+    let advance = |code: &mut Builder<'_, &mut Function>, left| code.add(left, -step);
     let (_, left) = code.recurrence([header, test.latch], start, advance);
-    let goes_on = code.compare_with(IntPredicate::Ne, left, 0);
-    code.end(Op::Branch([header, test.exit]), &[goes_on]);
+    let goes_on = code.compare(IntPredicate::Ne, left, 0);
+    code.branch(goes_on, header, test.exit);
     Some(())
 }
 

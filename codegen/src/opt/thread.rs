@@ -7,8 +7,8 @@
 use smallvec::SmallVec;
 use trilane_ir::{Block, Function, Op, Value};
 
-use super::Context;
-use super::copies::{Copies, redirect};
+use super::context::Context;
+use super::copies::Copies;
 use super::cost::copy_weight;
 use crate::analysis::Nest;
 
@@ -27,7 +27,7 @@ pub(super) fn thread(function: &mut Function, context: &mut Context<'_>) -> bool
             continue;
         };
         if !(2..=MAX_PREDECESSORS).contains(&sources.len())
-            || !matches!(function[last].op, Op::Branch(_))
+            || !matches!(function[last].op, Op::Branch(..))
         {
             continue;
         }
@@ -57,7 +57,7 @@ pub(super) fn thread(function: &mut Function, context: &mut Context<'_>) -> bool
         for source in chosen {
             context.remark(function[last].origin, || message.into());
             let copy = copies.copy(function, block, source);
-            redirect(function, source, block, copy);
+            function.redirect(source, block, copy);
         }
     }
     copies.repair(function)

@@ -7,12 +7,11 @@
 
 use std::cmp::Reverse;
 
-use trilane_ir::{BinaryOp, Block, Emit, Function, IntPredicate, Op};
+use trilane_ir::{Block, Build, Builder, Function, IntPredicate};
 
-use super::Context;
-use super::copies::{Copies, redirect};
+use super::context::Context;
+use super::copies::Copies;
 use super::cost::copy_weight;
-use super::insert::Inserter;
 use super::preheader::loops_with_preheaders;
 use crate::analysis::{Nest, Test};
 
@@ -54,7 +53,7 @@ pub(super) fn unroll(function: &mut Function, context: &mut Context<'_>, extent:
         let affordable = context.allowance / size;
         let most = u64::from((limit / size).min(affordable + 1));
         let origin = function[function.blocks[header][0]].origin;
-        let code = Inserter { function, block: preheader, origin };
+        let code = Builder::at(context.module, &mut *function, preheader, origin);
         let mut unroller = Unroller { code, nest: &nest, copies: &mut copies, header, test };
         let added = match trips {
             Some(trips) if trips <= most.min(MAX_TRIPS) => unroller.counted(trips, trips),
@@ -67,7 +66,7 @@ pub(super) fn unroll(function: &mut Function, context: &mut Context<'_>, extent:
             None => {
                 let factor = (limit / size).min(affordable).min(MAX_BLIND_FACTOR);
                 let is_wide = unroller.test.width(unroller.code.function, pointer_bits) >= 32;
-                if factor < 2 || !is_wide { continue } else { unroller.blind(factor, pointer_bits) }
+                if factor < 2 || !is_wide { continue } else { unroller.blind(factor) }
             }
         };
         copies.note_change();
@@ -81,7 +80,7 @@ pub(super) fn unroll(function: &mut Function, context: &mut Context<'_>, extent:
 
 struct Unroller<'a> {
     /// It starts in the preheader.
-    code: Inserter<'a>,
+    code: Builder<'a, &'a mut Function>,
     nest: &'a Nest,
     copies: &'a mut Copies,
     header: Block,
@@ -111,7 +110,7 @@ impl Unroller<'_> {
 
     fn jump(&mut self, from: Block, to: Block) {
         self.code.block = from;
-        self.code.end(Op::Jump(to), &[]);
+        self.code.jump(to);
     }
 
     /// Gives the number of copies made.
@@ -122,7 +121,7 @@ impl Unroller<'_> {
             let next = bodies[(index + 1) % bodies.len()][0];
             match index as u64 == (trips - 1) % factor {
                 true if trips == factor => self.jump(latch, self.test.exit),
-                true => redirect(self.code.function, latch, self.header, next),
+                true => self.code.function.redirect(latch, self.header, next),
                 false => self.jump(latch, next),
             }
         }
@@ -130,25 +129,22 @@ impl Unroller<'_> {
     }
 
     /// Gives the number of copies made.
-    fn blind(&mut self, factor: u32, pointer_bits: u32) -> u32 {
+    fn blind(&mut self, factor: u32) -> u32 {
         let bodies: Vec<[Block; 2]> = (0..factor).map(|_| self.copy()).collect();
         let (first, last) = (bodies[0][0], bodies[bodies.len() - 1][1]);
-        let (stride, choice) =
-            (self.test.counter.step.abs() * i64::from(factor), Op::Branch([first, self.header]));
+        let stride = self.test.counter.step.abs() * i64::from(factor);
         let code = &mut self.code;
-        let (sides, distance) = code.first_test(&self.test, pointer_bits);
-        let mut is_far = code.compare_with(IntPredicate::Uge, distance, stride);
+        let (sides, distance) = self.test.first(code);
+        let mut is_far = code.compare(IntPredicate::Uge, distance, stride);
         if self.test.relation != IntPredicate::Ne {
-            let is_before =
-                code.emit(Op::IntCompare(self.test.relation), code.function[is_far].ty, &sides);
-            is_far = code.binary(BinaryOp::And, is_far, is_before);
+            let is_before = code.compare(self.test.relation, sides[0], sides[1]);
+            is_far = code.and(is_far, is_before);
         }
-        code.end(choice.clone(), &[is_far]);
-        let advance =
-            |code: &mut Inserter<'_>, left| code.binary_with(BinaryOp::Add, left, -stride);
+        code.branch(is_far, first, self.header);
+        let advance = |code: &mut Builder<'_, _>, left| code.add(left, -stride);
         let (left, _) = code.recurrence([first, last], distance, advance);
-        let is_still_far = code.compare_with(IntPredicate::Uge, left, 2 * stride);
-        code.end(choice, &[is_still_far]);
+        let is_still_far = code.compare(IntPredicate::Uge, left, 2 * stride);
+        code.branch(is_still_far, first, self.header);
         bodies.windows(2).for_each(|pair| self.jump(pair[0][1], pair[1][0]));
         factor
     }

@@ -10,7 +10,6 @@ use super::machine::Printer;
 use super::model::{self, Allocation, Life, PlaceId, Scan, Step, Verb};
 use crate::machine::{Class, PReg, VReg};
 use crate::regalloc::{Decision, Home, LiveRange, Observer, Point, Problem, Scavenge};
-use crate::target::Target;
 
 type Tenants = Vec<(VReg, PReg)>;
 
@@ -89,8 +88,8 @@ impl Observer for Diary {
 }
 
 /// Gives values and registers their indices and names.
-struct Writer<'a, T: Target> {
-    printer: &'a Printer<'a, T>,
+struct Writer<'a> {
+    printer: &'a Printer<'a>,
     allocation: Allocation,
     values: FxHashMap<VReg, usize>,
     webs: FxHashMap<usize, Vec<usize>>,
@@ -98,15 +97,15 @@ struct Writer<'a, T: Target> {
 }
 
 impl Diary {
-    pub(super) fn finish<T: Target>(
+    pub(super) fn finish(
         mut self,
-        printer: &Printer<'_, T>,
+        printer: &Printer<'_>,
         mut place: impl FnMut(Origin) -> Option<PlaceId>,
     ) -> Allocation {
         let (body, (allocation, values, webs, registers)) =
             (&printer.selected.body, Default::default());
         let mut writer = Writer { printer, allocation, values, webs, registers };
-        for (class, description) in (0..).map(Class).zip(&T::registers().classes) {
+        for (class, description) in (0..).map(Class).zip(&printer.target.registers.classes) {
             let offered = self.offered.iter().find(|it| it.0 == class);
             let registers = offered.map(|it| it.1.iter().map(|&it| writer.register(it)).collect());
             let (name, pressure) = (description.name, self.pressure(printer, class));
@@ -136,7 +135,7 @@ impl Diary {
         writer.allocation
     }
 
-    fn pressure<T: Target>(&self, printer: &Printer<'_, T>, class: Class) -> Vec<u32> {
+    fn pressure(&self, printer: &Printer<'_>, class: Class) -> Vec<u32> {
         let body = &printer.selected.body;
         let mut changes = vec![0_i32; 3 * body.instructions.len() + 1];
         let values = body.vregs.iter().filter(|(_, info)| info.class == class);
@@ -156,10 +155,10 @@ impl Diary {
     }
 }
 
-impl<T: Target> Writer<'_, T> {
+impl Writer<'_> {
     fn register(&mut self, register: PReg) -> usize {
         *self.registers.entry(register).or_insert_with(|| {
-            self.allocation.registers.push(T::register_name(register));
+            self.allocation.registers.push((self.printer.target.register_name)(register));
             self.allocation.registers.len() - 1
         })
     }
@@ -225,7 +224,7 @@ impl<T: Target> Writer<'_, T> {
     }
 
     fn scavenge(&mut self, Scavenge { inst, register, is_emergency, reason, .. }: Scavenge) {
-        let deed = match (register.map(T::register_name), is_emergency) {
+        let deed = match (register.map(self.printer.target.register_name), is_emergency) {
             (Some(name), false) => format!("borrows {name}, which is free there"),
             (Some(name), true) => format!(
                 "needs a register. None is free, so it borrows {name}, whose value waits in an emergency slot"

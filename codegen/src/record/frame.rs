@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::machine::Printer;
 use super::model::{Region, Tenant};
 use crate::machine::{Action, Area, Code, Frame, FrameAddress, FrameRules, PReg, Role, Step};
-use crate::target::Target;
 
 pub(super) struct FrameMap<'a> {
     /// From the highest address down.
@@ -17,8 +16,8 @@ pub(super) struct FrameMap<'a> {
 }
 
 impl<'a> FrameMap<'a> {
-    pub fn new<T: Target>(printer: &Printer<'_, T>, code: &'a Code) -> Self {
-        let (frame, rules, body) = (&code.frame, T::frame_rules(), &printer.selected.body);
+    pub fn new(printer: &Printer<'_>, code: &'a Code) -> Self {
+        let (frame, rules, body) = (&code.frame, printer.target.frame, &printer.selected.body);
         let mut map = FrameMap { regions: Vec::new(), frame, rules, far: None };
         let top = map.top();
         let mut add = |tenant, name: &str, offset, bytes: Option<u64>| {
@@ -33,8 +32,8 @@ impl<'a> FrameMap<'a> {
         let pushed = rules.return_address_bytes;
         add(Tenant::Saved, "return address", top - i64::from(pushed), Some(pushed.into()));
         for &(register, depth) in &frame.saves {
-            let bytes = T::registers().classes[usize::from(register.class().0)].bytes;
-            let name = format!("saved {}", T::register_name(register));
+            let bytes = printer.target.registers.classes[usize::from(register.class().0)].bytes;
+            let name = format!("saved {}", (printer.target.register_name)(register));
             add(Tenant::Saved, &name, top - i64::from(depth), Some(bytes.into()));
         }
         for (slot, &offset) in &frame.slots {

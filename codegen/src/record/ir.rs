@@ -2,12 +2,11 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_ir::{self as ir, ControlFlow, Dominators, Function, Module, Origin, Value};
+use trilane_ir::{self as ir, ControlFlow, Dominators, Function, Loops, Module, Origin, Value};
 
 use super::Recorder;
 use super::model::{Block, Line, Phase};
 use super::text::described;
-use crate::analysis::Loops;
 
 /// Names what the source does not, so that no name changes from pass to pass.
 #[derive(Default)]

@@ -14,7 +14,7 @@ use crate::machine::{
     Timing, VReg,
 };
 use crate::select::{Selected, Source};
-use crate::target::Target;
+use crate::target::Description;
 
 /// The text of one instruction's operands, from which its target spells it.
 pub(crate) struct Spelling<'a> {
@@ -58,23 +58,31 @@ pub(super) struct Names {
     labels: PrimaryMap<Label, String>,
 }
 
-/// A selected function, with all that it takes to print it.
-pub(super) struct Printer<'a, T: Target> {
+/// A selected function, with the legal IR that it came from.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub target: &'a Description,
+    pub selected: &'a Selected,
+    /// The text of the target's operation at an index.
+    pub spell: &'a dyn Fn(u32, &Spelling<'_>) -> String,
+}
+
+/// The same, with names for its parts.
+pub(super) struct Printer<'a> {
     module: &'a Module,
-    pub selected: &'a Selected<T>,
+    pub target: &'a Description,
+    pub selected: &'a Selected,
+    spell: &'a dyn Fn(u32, &Spelling<'_>) -> String,
     pub names: Names,
 }
 
 impl Recorder {
-    /// Records the instructions as `pass` has left them. `function` is the latest IR.
-    pub(crate) fn selected<T: Target>(
-        &mut self,
-        pass: &'static str,
-        module: &Module,
-        function: &Function,
-        selected: &Selected<T>,
-    ) {
-        let (printer, body) = (self.printer(module, function, selected), &selected.body);
+    /// Records the instructions as `pass` has left them.
+    pub(crate) fn selected(&mut self, pass: &'static str, view: View<'_>) {
+        let View { module, function, selected, .. } = view;
+        let (printer, body) = (self.printer(view), &selected.body);
         let (folded, mut lines) = (folded(function, selected), Vec::new());
         for (label, block) in &body.blocks {
             lines.push(self.heading(&printer, label));
@@ -94,20 +102,17 @@ impl Recorder {
     }
 
     /// Records the allocator's decisions, the frame, and the code that they led to.
-    pub(crate) fn allocated<T: Target>(
-        &mut self,
-        module: &Module,
-        function: &Function,
-        (selected, code): (&Selected<T>, &Code),
-        diary: Diary,
-    ) {
-        let printer = self.printer(module, function, selected);
+    pub(crate) fn allocated(&mut self, view: View<'_>, code: &Code, diary: Diary) {
+        let module = view.module;
+        let printer = self.printer(view);
         let mut frame = FrameMap::new(&printer, code);
         let mut lines = Vec::new();
         for (label, steps) in &code.blocks {
             lines.push(self.heading(&printer, label));
-            self.labels
-                .insert(T::label_name(self.symbol, label), printer.names.labels[label].clone());
+            self.labels.insert(
+                (view.target.label_name)(self.symbol, label),
+                printer.names.labels[label].clone(),
+            );
             for step in steps {
                 let mut line = self.line_for(module, step.origin, step.role, step.inst);
                 let moved = step.value.and_then(|value| printer.names.origins[value]);
@@ -150,19 +155,15 @@ impl Recorder {
         all.into_iter().filter_map(|origin| self.place(module, origin)).collect()
     }
 
-    fn heading<T: Target>(&mut self, printer: &Printer<'_, T>, label: Label) -> Line {
+    fn heading(&mut self, printer: &Printer<'_>, label: Label) -> Line {
         let parameters = &printer.selected.body.blocks[label].parameters;
         let text = format!("{}{}:", printer.names.labels[label], printer.passed(parameters));
         let places = self.places(printer.module, printer.origins(parameters.iter().copied()));
         Line { text, heading: true, places, ..Line::default() }
     }
 
-    fn printer<'a, T: Target>(
-        &self,
-        module: &'a Module,
-        function: &Function,
-        selected: &'a Selected<T>,
-    ) -> Printer<'a, T> {
+    fn printer<'a>(&self, view: View<'a>) -> Printer<'a> {
+        let View { module, function, target, selected, spell } = view;
         let (naming, body, ties) = (&self.naming, &selected.body, &selected.ties);
         let temporary = |vreg: VReg| format!("%{}", naming.fresh(format!("t{}", vreg.as_u32())));
         let label = |source: &Source| match *source {
@@ -193,15 +194,12 @@ impl Recorder {
                 names.origins[operand.vreg].get_or_insert(instruction.origin);
             }
         }
-        Printer { module, selected, names }
+        Printer { module, target, selected, spell, names }
     }
 }
 
 /// For each origin, those of the operands that have no register, since its rule took them in.
-fn folded<T: Target>(
-    function: &Function,
-    selected: &Selected<T>,
-) -> FxHashMap<Origin, Vec<Origin>> {
+fn folded(function: &Function, selected: &Selected) -> FxHashMap<Origin, Vec<Origin>> {
     /// No pattern is deeper.
     const DEPTH: usize = 6;
     let ties = &selected.ties;
@@ -226,7 +224,7 @@ fn folded<T: Target>(
     found
 }
 
-impl<T: Target> Printer<'_, T> {
+impl Printer<'_> {
     fn origins(&self, values: impl Iterator<Item = VReg>) -> Vec<Origin> {
         values.filter_map(|value| self.names.origins[value]).collect()
     }
@@ -243,13 +241,13 @@ impl<T: Target> Printer<'_, T> {
         registers: Option<&[PReg]>,
         address: Option<FrameAddress>,
     ) -> String {
-        let (Selected { body, ops, .. }, names) = (self.selected, &self.names);
+        let (Selected { body, .. }, names) = (self.selected, &self.names);
         let instruction = &body.instructions[inst];
         let operand = |(index, operand): (usize, &crate::machine::Operand)| {
             let name = &names.values[operand.vreg];
             match (registers.and_then(|all| all.get(index).copied()), operand.constraint) {
                 (Some(register), _) | (_, Constraint::Fixed(register)) => {
-                    format!("{name}:{}", T::register_name(register))
+                    format!("{name}:{}", (self.target.register_name)(register))
                 }
                 (_, Constraint::Tied(old)) => {
                     format!("{name}={}", names.values[instruction.operands[usize::from(old)].vreg])
@@ -267,7 +265,7 @@ impl<T: Target> Printer<'_, T> {
             labels: &names.labels,
             operands: instruction.operands.iter().enumerate().map(operand).collect(),
             timings: instruction.operands.iter().map(|it| it.timing).collect(),
-            frame: address.map(|at| (T::register_name(at.base), at.offset)).or(area),
+            frame: address.map(|at| ((self.target.register_name)(at.base), at.offset)).or(area),
         };
         let at = spelling.frame.as_ref().map(|(base, offset)| format!("[{base}{offset:+}]"));
         let (at, block) = (at.unwrap_or_default(), &body.blocks[label]);
@@ -284,7 +282,7 @@ impl<T: Target> Printer<'_, T> {
             Kind::FrameAddress => format!("address {}, {at}", spelling.operands[0]),
             Kind::FrameLoad(_) => format!("load {}, {at}", spelling.operands[0]),
             Kind::FrameStore(_) => format!("store {}, {at}", spelling.operands[0]),
-            Kind::Target(op) => T::spell(&ops[op as usize], &spelling),
+            Kind::Target(op) => (self.spell)(op, &spelling),
         }
     }
 
@@ -294,7 +292,11 @@ impl<T: Target> Printer<'_, T> {
                 return self.instruction(label, inst, Some(registers), address);
             }
             Action::Copy { to, from, .. } => {
-                return format!("copy {}, {}", self.moved(step, to), T::register_name(from));
+                return format!(
+                    "copy {}, {}",
+                    self.moved(step, to),
+                    (self.target.register_name)(from)
+                );
             }
             Action::Load { to, at, .. } => ("load", to, at),
             Action::Store { from, at, .. } => ("store", from, at),
@@ -303,14 +305,15 @@ impl<T: Target> Printer<'_, T> {
         match step.inst {
             Some(inst) => self.instruction(label, inst, Some(&[register]), Some(at)),
             None => {
-                let (data, base) = (self.moved(step, register), T::register_name(at.base));
+                let (data, base) =
+                    (self.moved(step, register), (self.target.register_name)(at.base));
                 format!("{verb} {data}, [{base}{:+}]", at.offset)
             }
         }
     }
 
     fn moved(&self, step: &Step, register: PReg) -> String {
-        let register = T::register_name(register);
+        let register = (self.target.register_name)(register);
         step.value.map_or(register.clone(), |it| format!("{}:{register}", self.names.values[it]))
     }
 }

@@ -20,7 +20,7 @@ use serde::Serialize;
 
 pub(crate) use self::allocation::Diary;
 pub use self::graphviz::Graph;
-pub(crate) use self::machine::Spelling;
+pub(crate) use self::machine::{Spelling, View};
 use self::model::{Allocation, Line, Position, Region, Stage};
 pub(crate) use self::recorder::Recorder;
 pub use self::text::Moment;

@@ -11,8 +11,10 @@ use crate::machine::{Body, Inst, Label};
 pub(super) const TRIP_COUNT: f32 = 8.0;
 /// Deeper loops count as no hotter, which keeps frequencies finite.
 const HOTTEST_DEPTH: u32 = 12;
-/// However many branches guard a block, it runs at least this share of its loop's iterations.
+/// However many guesses guard a block, it runs at least this share of its loop's iterations.
 const LEAST_SHARE: f32 = 1.0 / 32.0;
+/// The same where the source's weights guard it.
+const RAREST_SHARE: f32 = 1.0 / 4096.0;
 
 /// A natural loop.
 #[derive(Clone, Copy)]
@@ -127,19 +129,25 @@ impl Flow {
     }
 }
 
-/// Branches divide a block's share evenly, except that leaving a loop takes nothing from staying.
+/// Branches divide a block's share by their weights, or else evenly, except that leaving a loop takes
+/// nothing from staying.
 fn frequencies(body: &Body) -> Vec<f32> {
-    let mut shares = vec![0.0_f32; body.blocks.len()];
+    // Each block's share of its loop's iterations, and the least that is believed.
+    let mut shares = vec![(0.0_f32, 0.0_f32); body.blocks.len()];
     let mut frequency = Vec::with_capacity(body.blocks.len());
     for (label, block) in &body.blocks {
-        let share = if block.predecessors.is_empty() { 1.0 } else { shares[label.index()] };
-        let share = share.clamp(LEAST_SHARE, 1.0);
+        let (share, least) =
+            if block.predecessors.is_empty() { (1.0, LEAST_SHARE) } else { shares[label.index()] };
+        let share = share.max(least).clamp(RAREST_SHARE, 1.0);
         let estimate = share * TRIP_COUNT.powi(block.loop_depth.min(HOTTEST_DEPTH) as i32);
         frequency.push(block.frequency.unwrap_or(estimate));
         let stays = |next: Label| body.blocks[next].loop_depth >= block.loop_depth;
-        let staying = block.successors.iter().filter(|&&next| stays(next)).count();
-        for &next in &block.successors {
-            shares[next.index()] += if stays(next) { share / staying as f32 } else { share };
+        let staying: f32 = block.edges().filter(|edge| stays(edge.0)).map(|edge| edge.1).sum();
+        for (next, weight) in block.edges() {
+            let part = if stays(next) { weight / staying } else { 1.0 };
+            let (sum, most) = &mut shares[next.index()];
+            *sum += share * part;
+            *most = most.max(if block.weights.is_empty() { least } else { least * part });
         }
     }
     frequency

@@ -81,6 +81,11 @@ impl<'a> Problem<'a> {
         self.file.callee_saved.contains(register)
     }
 
+    /// For how many points a write may be in flight, and hold up another to its register.
+    pub fn write_shadow(&self) -> u32 {
+        self.file.write_shadow.saturating_mul(3)
+    }
+
     /// The values of `class` that need a home.
     pub fn values(&self, class: Class) -> impl Iterator<Item = Lifetime<'_>> {
         let all = self.body.vregs.keys().map(|value| self.lifetime(value));

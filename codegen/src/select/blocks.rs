@@ -2,9 +2,8 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
-use trilane_ir::{Block, ControlFlow, Dominators, Function, Op};
+use trilane_ir::{Block, ControlFlow, Dominators, Function, Loops, Op};
 
-use crate::analysis::Loops;
 use crate::machine::Label;
 
 /// What a machine block stands for.

@@ -161,7 +161,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn access_frame(&mut self, kind: Kind, operand: Operand, area: Area, offset: i32) {
-        let reach = T::frame_rules().spill_reach.clone();
+        let reach = self.target.description().frame.spill_reach.clone();
         self.emit_kind(kind, &[operand]).frame = Some(FrameOperand { area, offset, reach });
     }
 }

@@ -2,12 +2,11 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
-use trilane_ir::{Block, Function, Module, Op, Value};
+use trilane_ir::{Block, Function, Loops, Module, Op, Value};
 
 use super::pattern::{Folding, Shape};
 use super::rule::{Group, Rule};
 use super::{Base, Match, Pattern};
-use crate::analysis::Loops;
 use crate::machine::{Slot, SlotSize};
 use crate::refusal::Refusal;
 use crate::target::{Head, Target};
@@ -29,15 +28,15 @@ pub(super) struct Facts<'a> {
 }
 
 /// The rule for each value, and whether anything needs it in a register.
-pub(super) struct Cover<T: Target> {
-    choices: Vec<(&'static Rule<T>, Match)>,
+pub(super) struct Cover<'r, T: Target> {
+    choices: Vec<(&'r Rule<T>, Match)>,
     /// Each value's index among the choices.
     chosen: SecondaryMap<Value, Option<u32>>,
     pub needed: SecondaryMap<Value, bool>,
 }
 
-impl<T: Target> Cover<T> {
-    pub(super) fn choice(&self, value: Value) -> Option<&(&'static Rule<T>, Match)> {
+impl<'r, T: Target> Cover<'r, T> {
+    pub(super) fn choice(&self, value: Value) -> Option<&(&'r Rule<T>, Match)> {
         self.chosen[value].map(|index| &self.choices[index as usize])
     }
 }
@@ -65,10 +64,9 @@ impl<'a> Facts<'a> {
         }
         let mut slots = SecondaryMap::new();
         for &value in &function.blocks[function.entry()] {
-            if let Op::Alloca { size, align } = function[value].op
-                && let Some(count) = function.as_bits(function[value].args[0])
+            if let Op::Alloca { align, .. } = function[value].op
+                && let Some(bytes) = function.alloca_bytes(value)
             {
-                let bytes = size.saturating_mul(count);
                 slots[value] = Some(sizes.push(SlotSize { bytes, align }));
             }
         }
@@ -80,8 +78,8 @@ impl<'a> Facts<'a> {
         self.places[value].map(|place| place.0)
     }
 
-    pub(super) fn cover<T: Target>(&mut self) -> Result<Cover<T>, Refusal> {
-        let (function, rules) = (self.function, T::rules());
+    pub(super) fn cover<'r, T: Target>(&mut self, target: &'r T) -> Result<Cover<'r, T>, Refusal> {
+        let (function, rules) = (self.function, target.rules());
         let choices = Vec::with_capacity(function.blocks.values().map(Vec::len).sum());
         let mut cover =
             Cover { choices, chosen: function.per_value(), needed: function.per_value() };
@@ -112,7 +110,8 @@ impl<'a> Facts<'a> {
                 Some((_, found)) => found.reads.iter().for_each(|&it| work.push(it)),
                 None if self.needs_no_rule(value) => work.extend(&node.args),
                 None => {
-                    let (head, ty, target) = (Head::of(&node.op), node.ty, T::LEGALITY.name);
+                    let (head, ty, target) =
+                        (Head::of(&node.op), node.ty, target.description().legality.name);
                     let operands = node.args.iter().map(|&arg| function[arg].ty.to_string());
                     let operands = operands.collect::<Vec<_>>().join(", ");
                     let message = format!("{target} has no rule for {ty} {head:?}({operands})");
@@ -130,12 +129,12 @@ impl<'a> Facts<'a> {
     }
 
     /// Finds the best rule for `root`, and leaves what it matched in `best`.
-    fn choose<T: Target>(
+    fn choose<'r, T: Target>(
         &mut self,
-        group: &'static Group<T>,
+        group: &'r Group<T>,
         root: Value,
         best: &mut Match,
-    ) -> Option<&'static Rule<T>> {
+    ) -> Option<&'r Rule<T>> {
         let (function, node) = (self.function, &self.function[root]);
         let admitting = |swapped: bool| {
             let sieves = group.operands.iter().enumerate();

@@ -3,11 +3,12 @@
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use trilane_ir::{Block, Constant, Function, Module, Op, Origin, Symbol, Type, Value};
+use trilane_ir::{
+    Block, Constant, Function, Graph, Loops, Module, Op, Origin, Symbol, Type, Value,
+};
 
 use super::blocks::{BlockPlan, Source};
 use super::cover::{Cover, Facts};
-use crate::analysis::{Graph, Loops};
 use crate::emit::Pool;
 use crate::machine::{
     Area, Body, FrameOperand, Instruction, Kind, Label, MachineBlock, Operand, Slot, VReg,
@@ -16,10 +17,9 @@ use crate::refusal::Refusal;
 use crate::target::Target;
 
 /// A function after selection.
-pub(crate) struct Selected<T: Target> {
+pub(crate) struct Selected {
     pub body: Body,
-    /// What each [`Kind::Target`] stands for.
-    pub ops: Vec<T::Op>,
+
     pub pool: Pool,
     /// The immediate dominator, not counting edges, of each block that is no edge.
     pub dominators: SecondaryMap<Label, Option<Label>>,
@@ -43,6 +43,7 @@ enum Invariant {
 
 /// The state of selection in one function.
 pub(crate) struct Selector<'a, T: Target> {
+    pub target: &'a T,
     pub module: &'a Module,
     /// The function's own name.
     pub symbol: Symbol,
@@ -52,7 +53,7 @@ pub(crate) struct Selector<'a, T: Target> {
     pub pool: Pool,
     pub ops: Vec<T::Op>,
     facts: &'a Facts<'a>,
-    cover: &'a Cover<T>,
+    cover: &'a Cover<'a, T>,
     plan: &'a BlockPlan,
     registers: SecondaryMap<Value, Option<VReg>>,
     invariants: FxHashMap<(Label, Invariant), VReg>,
@@ -71,19 +72,25 @@ pub(crate) struct Selector<'a, T: Target> {
     pub(super) has_left: bool,
 }
 
-/// Selects instructions for `function`, the legal body of `symbol`.
+/// Selects instructions for `function`, the legal body of `symbol`. The operations are what each
+/// [`Kind::Target`] stands for.
 pub(crate) fn select<T: Target>(
+    target: &T,
     module: &Module,
     symbol: Symbol,
     function: &Function,
-) -> Result<Selected<T>, Refusal> {
+) -> Result<(Selected, Vec<T::Op>), Refusal> {
     let graph = Graph::of(function);
     let loops = graph.loops();
     let plan = BlockPlan::new(function, &graph.flow, graph.dominators(), loops);
-    let mut body = Body { keeps_frame_pointer: function.keeps_frame_pointer, ..Body::default() };
+    let mut body = Body {
+        keeps_frame_pointer: function.signature.attributes.keeps_frame_pointer(),
+        ..Body::default()
+    };
     let mut facts = Facts::new(module, function, loops, &mut body.slots);
-    let cover = facts.cover::<T>()?;
+    let cover = facts.cover(target)?;
     let mut selector = Selector {
+        target,
         module,
         symbol,
         function,
@@ -121,9 +128,9 @@ pub(crate) fn select<T: Target>(
         }
         selector.body.blocks[label].instructions.end = selector.emitted.len() as u32;
     }
-    let mut selected = selector.finish()?;
+    let (mut selected, ops) = selector.finish()?;
     (selected.ties.blocks, selected.ties.slots) = (plan.sources, facts.slots);
-    Ok(selected)
+    Ok((selected, ops))
 }
 
 /// What rules call.
@@ -172,7 +179,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// A new register for a value of this type.
     pub(crate) fn temporary(&mut self, ty: Type) -> VReg {
-        self.body.vregs.push(T::register_for(ty))
+        self.body.vregs.push((self.target.description().register_for)(ty))
     }
 
     /// A new register for the value of the rule's root.
@@ -219,7 +226,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// The address of a place in the frame.
     pub(crate) fn frame_address(&mut self, area: Area, offset: i32) -> VReg {
-        let result = self.temporary(T::LEGALITY.address_type());
+        let result = self.temporary(self.target.description().legality.address_type());
         let instruction = self.emit_kind(Kind::FrameAddress, &[Operand::write(result)]);
         instruction.frame = Some(FrameOperand { area, offset, reach: i32::MIN..=i32::MAX });
         instruction.rematerializable = true;
@@ -292,6 +299,11 @@ impl<T: Target> Selector<'_, T> {
             }
         }
         self.successors().into_iter().for_each(|to| self.connect(to));
+        if let Op::Branch([yes, no], Some(weights)) = function[function.terminator(block)].op
+            && yes != no
+        {
+            self.body.blocks[self.label].weights = weights.into();
+        }
     }
 
     fn jump(&mut self, from: Block, to: Block) {
@@ -353,7 +365,7 @@ impl<T: Target> Selector<'_, T> {
         first.into_iter().chain(later.filter(|result| self.is_needed(result.1))).collect()
     }
 
-    fn finish(mut self) -> Result<Selected<T>, Refusal> {
+    fn finish(mut self) -> Result<(Selected, Vec<T::Op>), Refusal> {
         // Each added instruction goes just before its block's last; the others move in whole runs.
         self.added.sort_by_key(|added| added.0);
         let mut added = self.added.into_iter().peekable();
@@ -378,6 +390,6 @@ impl<T: Target> Selector<'_, T> {
         self.body.instructions = all.into();
         let (ops, pool, dominators) = (self.ops, self.pool, self.plan.dominators.clone());
         let ties = Ties { registers: self.registers, ..Ties::default() };
-        self.refusal.map_or(Ok(Selected { body: self.body, ops, pool, dominators, ties }), Err)
+        self.refusal.map_or(Ok((Selected { body: self.body, pool, dominators, ties }, ops)), Err)
     }
 }

@@ -63,8 +63,7 @@ macro_rules! heads {
             Atomic(AtomicOp),
             /// An `FDiv` whose flags allow a refined estimate of the reciprocal.
             QuickDivide,
-            /// An operation that is missing from the list below. No rule takes it.
-            Unknown,
+
             $($plain,)*
         }
 
@@ -78,7 +77,7 @@ macro_rules! heads {
                     Op::Cast(op) => Head::Cast(op),
                     Op::Atomic(op, _) => Head::Atomic(op),
                     $(Op::$plain { .. } => Head::$plain,)*
-                    _ => Head::Unknown,
+
                 }
             }
         }
@@ -91,22 +90,35 @@ heads! {
     Alloca Offset Load Store MaskedLoad MaskedStore Gather Scatter CompareExchange Fence
     MemoryCopy MemorySet StackSave StackRestore VaStart VaCopy VaArg
     Call Trap Grid Barrier Warp ReadControl WriteControl
-    Jump Branch Switch Return Unreachable
+    Jump Branch Switch Return Unreachable Invoke InvokeResult LandingPad Resume Intrinsic
     Splat MaskToBits BitsToMask LoadNarrow StoreNarrow CallResult VariadicArea JumpTable Packed
 }
 
-/// The family of calling conventions that signatures are prepared for.
+/// What the legaliser must do to a signature before a calling convention can place its pieces.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CallRules {
+    /// Whether lanes of 8 and 16 bits travel packed, and `half` in a float's register. If not,
+    /// they travel promoted.
+    pub packs_lanes: bool,
+    /// Whether `byval` stays on a parameter, for the target to copy into the argument area. If not,
+    /// the caller passes the address of a copy. A kernel's parameter always keeps it.
+    pub passes_objects: bool,
+    /// Whether a function gains its `sret` address as a result.
+    pub returns_struct_address: bool,
+    /// Whether every compiler extends a narrow result as its attribute says.
+    pub extends_results: bool,
+    pub unnamed: Unnamed,
+}
+
+/// Where the unnamed arguments of a variadic call go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum CallStyle {
-    /// The caller copies a `byval` object and passes its address. Narrow lanes travel promoted.
-    /// Every argument of a variadic call goes on the stack, and `VariadicArea` finds the unnamed.
-    Nyuzi,
-    /// `byval` stays on the parameter, for the target to copy into the argument area. Narrow lanes
-    /// travel packed. A variadic definition gains a parameter for each unused argument register.
-    SystemV,
-    /// The caller copies a `byval` object (a kernel's keeps the attribute), and stores unnamed
-    /// arguments in a buffer whose address is one last parameter. No signature stays variadic.
-    Buffered,
+pub(crate) enum Unnamed {
+    /// On the stack, where `VariadicArea` finds them, if the module's `va_list` is one address.
+    Stack,
+    /// In registers while they last. A definition gains a parameter for each that is left.
+    Registers,
+    /// In a buffer whose address is one last parameter. No signature stays variadic.
+    Buffer,
 }
 
 /// What a target has. The contract of [`legalize`](crate::legalize) is in these terms.
@@ -126,7 +138,7 @@ pub(crate) struct Legality {
     /// Whether there is a C library to call for `memcpy`, `floor`, `fmod` and the like.
     pub has_library: bool,
     /// How calls are prepared.
-    pub calls: CallStyle,
+    pub calls: CallRules,
     /// The operations that it has beyond the core, each with its types: the stored value's for a
     /// store, the operands' for `Overflows`, both sides' for a cast, else the result's.
     pub optional: &'static [(Head, Types)],

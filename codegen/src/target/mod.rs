@@ -1,5 +1,8 @@
 //! What shared code asks of a target. Each target has a folder with the same few files: its
 //! registers, its calling convention, its rules and its emitter.
+//!
+//! A target is a value, built from the machine in [`Options`](crate::Options). Its [`Description`]
+//! is plain data, and is all that the stages before selection see of it.
 
 mod legality;
 pub(crate) mod nyuzi;
@@ -9,7 +12,7 @@ pub(crate) mod x86;
 
 use trilane_ir::{Constant, Function, Module, Symbol, Type};
 
-pub(crate) use legality::{CallStyle, Head, Legality, Types};
+pub(crate) use legality::{CallRules, Head, Legality, Types, Unnamed};
 pub(crate) use tuning::Tuning;
 
 use crate::emit::{Emission, Output, Unit};
@@ -18,32 +21,39 @@ use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selected, Selector};
 
+/// What a target has, and what that costs.
+#[derive(Clone)]
+pub(crate) struct Description {
+    /// The types and operations that its rules cover.
+    pub legality: Legality,
+    pub tuning: Tuning,
+    pub registers: RegisterFile,
+    pub frame: &'static FrameRules,
+    /// The register that holds a legal type.
+    pub register_for: fn(Type) -> VRegInfo,
+    /// What people call a register.
+    pub register_name: fn(PReg) -> String,
+    /// What assembly calls a block of a function.
+    pub label_name: fn(Symbol, Label) -> String,
+    /// The pure intrinsics that stay one instruction, each with the type of its operands and result.
+    pub intrinsics: &'static [(&'static str, Type)],
+    /// Whether it takes inline and module-level assembly.
+    pub assembles: bool,
+}
+
 /// A machine to compile for.
-pub(crate) trait Target: Sized + 'static {
+pub(crate) trait Target: Sized + Sync + 'static {
     /// One of its operations, without register operands: what a `Kind::Target` stands for.
     type Op;
     /// An emitted function.
     type Emitted: Send;
 
-    /// The types and operations that its rules cover.
-    const LEGALITY: &'static Legality;
+    fn description(&self) -> &Description;
 
-    const TUNING: Tuning = Tuning::DEFAULT;
+    fn rules(&self) -> &Rules<Self>;
 
-    /// Whether it takes inline and module-level assembly.
-    const ASSEMBLES: bool = false;
-
-    fn registers() -> &'static RegisterFile;
-
-    fn frame_rules() -> &'static FrameRules;
-
-    /// The register that holds a legal type.
-    fn register_for(ty: Type) -> VRegInfo;
-
-    fn rules() -> &'static Rules<Self>;
-
-    /// Rewrites a function before any other stage does, while it still has its own types.
-    fn prepare(_function: &mut Function, _kernel: bool, _module: &Module) -> Result<(), Refusal> {
+    /// Rewrites a function before the optimiser does, while it still has its own types.
+    fn prepare(&self, _: &mut Function, _kernel: bool, _: &Module) -> Result<(), Refusal> {
         Ok(())
     }
 
@@ -53,21 +63,15 @@ pub(crate) trait Target: Sized + 'static {
     /// Emits code for a constant. It is never `Undef`, though lanes may be.
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg;
 
-    /// Reorders the selected instructions of `function` to suit the pipeline, if that pays.
+    /// Reorders the selected instructions of a function to suit the pipeline, if that pays.
     fn schedule(
-        _selected: &mut Selected<Self>,
-        _module: &Module,
-        _function: &Function,
+        &self,
+        _: &mut Selected,
+        _: &[Self::Op],
+        _: &Module,
+        _: &Function,
         _registers: Option<u32>,
     ) {
-    }
-
-    /// What people call a register.
-    fn register_name(register: PReg) -> String;
-
-    /// What assembly calls a block of `function`.
-    fn label_name(function: Symbol, label: Label) -> String {
-        crate::emit::label_name(function, label).to_string()
     }
 
     /// An operation as text, before it is emitted.
@@ -77,5 +81,5 @@ pub(crate) trait Target: Sized + 'static {
     fn emit(emission: &Emission<'_, Self>) -> Result<Self::Emitted, Refusal>;
 
     /// Joins the emitted functions and the variables.
-    fn finish(unit: Unit<'_, Self::Emitted>) -> Result<Output, Refusal>;
+    fn finish(&self, unit: Unit<'_, Self::Emitted>) -> Result<Output, Refusal>;
 }

@@ -4,6 +4,8 @@
 //! correctly rounded result, because `double` has more than twice their precision.
 
 use num_bigint::{BigInt, Sign};
+use rustc_apfloat::ieee::{Double, Half};
+use rustc_apfloat::{Float, FloatConvert};
 
 use super::wide;
 use crate::{BinaryOp, FloatPredicate, Scalar, UnaryOp};
@@ -12,7 +14,7 @@ use crate::{BinaryOp, FloatPredicate, Scalar, UnaryOp};
 #[inline]
 pub fn to_f64(lane: Scalar, bits: u64) -> f64 {
     match lane {
-        Scalar::Half => half_to_f64(bits),
+        Scalar::Half => f64::from_bits(convert::<Half, Double>(bits)),
         Scalar::Float => f64::from(f32::from_bits(bits as u32)),
         _ => f64::from_bits(bits),
     }
@@ -22,7 +24,7 @@ pub fn to_f64(lane: Scalar, bits: u64) -> f64 {
 #[inline]
 pub fn from_f64(lane: Scalar, value: f64) -> u64 {
     match lane {
-        Scalar::Half => half_from_f64(value),
+        Scalar::Half => convert::<Double, Half>(value.to_bits()),
         Scalar::Float => u64::from((value as f32).to_bits()),
         _ => value.to_bits(),
     }
@@ -33,26 +35,8 @@ fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((exponent.min(1024) + 1023) as u64) << 52)
 }
 
-fn half_to_f64(bits: u64) -> f64 {
-    let (exponent, fraction) = ((bits >> 10 & 31) as i64, bits & 1023);
-    let magnitude = match exponent {
-        0 => fraction as f64 * power_of_two(-24),
-        31 if fraction == 0 => f64::INFINITY,
-        31 => f64::from_bits(0x7ff8 << 48 | fraction << 42),
-        _ => (fraction + 1024) as f64 * power_of_two(exponent - 25),
-    };
-    f64::from_bits(magnitude.to_bits() | (bits >> 15) << 63)
-}
-
-fn half_from_f64(value: f64) -> u64 {
-    let sign = value.to_bits() >> 63 << 15;
-    if value.is_nan() {
-        return sign | 0x7e00 | value.to_bits() >> 42 & 1023;
-    }
-    let exponent = ((value.abs().to_bits() >> 52) as i64 - 1023).clamp(-14, 16);
-    let steps = (value.abs() * power_of_two(10 - exponent)).round_ties_even().min(2048.0);
-    // The leading bit of `steps`, and a carry out of it, land in the exponent field.
-    sign | ((((exponent + 14) as u64) << 10) + steps as u64).min(0x7c00)
+fn convert<From: FloatConvert<To>, To: Float>(bits: u64) -> u64 {
+    From::from_bits(bits.into()).convert(&mut false).value.to_bits() as u64
 }
 
 fn sign_bit(lane: Scalar) -> u64 {

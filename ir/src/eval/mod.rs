@@ -75,11 +75,11 @@ impl<'a> Operand<'a> {
 /// assert_eq!(sum, Some(Constant::Bits(44)));
 /// ```
 pub fn fold(op: &Op, ty: Type, args: &[(Type, &Constant)], pointer_bits: u32) -> Option<Constant> {
-    if !op.is_pure() {
+    if !op.is_pure() || matches!(op, Op::Call(_) | Op::Intrinsic(_)) {
         return None;
     }
     let shape = Shape::of(ty, pointer_bits)?;
-    let mut spelled: SmallVec<[(Shape, SmallVec<[u64; 4]>); 3]> = SmallVec::new();
+    let mut encoded: SmallVec<[(Shape, SmallVec<[u64; 4]>); 3]> = SmallVec::new();
     for &(ty, constant) in args {
         let shape = Shape::of(ty, pointer_bits)?;
         let mut words = SmallVec::new();
@@ -89,10 +89,10 @@ pub fn fold(op: &Op, ty: Type, args: &[(Type, &Constant)], pointer_bits: u32) ->
             }
             words.extend((0..shape.lane_words()).map(|n| lane.word(n as u32)));
         }
-        spelled.push((shape, words));
+        encoded.push((shape, words));
     }
     let operands: SmallVec<[Operand<'_>; 3]> =
-        spelled.iter().map(|(shape, words)| Operand { shape: *shape, words }).collect();
+        encoded.iter().map(|(shape, words)| Operand { shape: *shape, words }).collect();
     let mut out = vec![0; shape.words()];
     apply(op, shape, &operands, &mut out)?;
     let lane = |words: &[u64]| Constant::from_words(shape.bits, |n| words[n as usize]);

@@ -142,7 +142,7 @@ impl<'m> Interpreter<'m> {
         for &block in &function.layout {
             for &value in &function.blocks[block][function.phis(block).len()..] {
                 let step = match function[value].op {
-                    Op::Jump(_) | Op::Branch(_) | Op::Switch(_) | Op::JumpTable(_) => {
+                    Op::Jump(_) | Op::Branch(..) | Op::Switch(_) | Op::JumpTable(_) => {
                         self.control_step(&mut code, value, |target| edges[&(block, target)])
                     }
                     _ => self.step(&code, value),
@@ -171,7 +171,7 @@ impl<'m> Interpreter<'m> {
                 return Err(Fault::new(format!("the values of @{name} take over 256 MiB")));
             }
             if let Some(constant) = function.as_constant(value) {
-                self.spell(function[value].ty, constant, &mut code.constants)?;
+                self.encode(function[value].ty, constant, &mut code.constants)?;
             }
         }
         Ok(())
@@ -217,10 +217,10 @@ impl<'m> Interpreter<'m> {
     fn control_step(&self, code: &mut Code<'m>, value: Value, edge: impl Fn(Block) -> u32) -> Step {
         let node = &code.function[value];
         let (default, cases): (Block, Vec<(Constant, Block)>) = match &node.op {
-            &Op::Branch([yes, no]) if yes != no => {
+            &Op::Branch([yes, no], _) if yes != no => {
                 return Step::Branch { condition: code.slots[node.args[0]], first: edge(yes) };
             }
-            &Op::Jump(target) | &Op::Branch([target, _]) => return Step::Jump(edge(target)),
+            &Op::Jump(target) | &Op::Branch([target, _], _) => return Step::Jump(edge(target)),
             Op::Switch(switch) => (switch.default, switch.cases.clone()),
             Op::JumpTable(targets) if !targets.is_empty() => {
                 (targets[0], (0..).map(Constant::Bits).zip(targets.iter().copied()).collect())
@@ -282,7 +282,14 @@ impl<'m> Interpreter<'m> {
             (Op::Store(_), _, _, Some(bits)) if unchecked => {
                 Step::Store { bits, from: slot(1), address: slot(0) }
             }
-            (Op::InsertMember(_) | Op::Grid(..) | Op::VariadicArea, ..) => Step::Other,
+            (
+                Op::Call(_)
+                | Op::Intrinsic(_)
+                | Op::InsertMember(_)
+                | Op::Grid(..)
+                | Op::VariadicArea,
+                ..,
+            ) => Step::Other,
             (op, ..) if op.is_pure() => Step::Pure,
             _ => Step::Other,
         }

@@ -115,7 +115,7 @@ impl<'m> Interpreter<'m> {
                 let updated = update(op, self.shape(ty)?, out, &args.words(1)[..out.len()])?;
                 self.words.store(&mut self.memory, address, ty, &updated)?;
             }
-            Op::CompareExchange(access) => {
+            Op::CompareExchange(access) if ty == args.ty(1) => {
                 let address = self.aligned(args.word(0), access)?;
                 self.words.load(&self.memory, address, ty, out)?;
                 if args.words(1).starts_with(out) {
@@ -145,7 +145,7 @@ impl<'m> Interpreter<'m> {
             Op::Fence => {}
             Op::Trap => return Err(Fault::new("the program trapped")),
             Op::Unreachable => return Err(Fault::new("reached an `unreachable` instruction")),
-            ref op => return Err(Fault::new(format!("{op:?} cannot stand here"))),
+            ref op => return Err(Fault::new(format!("{op:?} has not been lowered"))),
         }
         Ok(())
     }

@@ -9,9 +9,7 @@ use crate::{Op, Value, WarpOp};
 const MAX_BLOCK_THREADS: u64 = 1024;
 const WARP_SIZE: usize = 32;
 
-/// A variable that is only declared in this address space is a block's dynamic shared memory.
-pub(super) const SHARED_SPACE: u32 = 3;
-/// No GPU gives a block more.
+/// A variable that is only declared in shared memory is the block's dynamic part. No GPU gives more.
 pub(super) const DYNAMIC_SHARED_BYTES: u64 = 256 << 10;
 
 /// The warp operation that a thread has stopped at, and its operands.

@@ -1,6 +1,6 @@
 //! The reference interpreter: the oracle that every target is compared with.
 //!
-//! It runs any well-formed function, before or after legalisation. Pointers are plain integers,
+//! It runs any well-formed function of a lowered module, before or after legalisation. Pointers are plain integers,
 //! and each access is checked against the object that it falls in. What the module only declares
 //! is left to a [`Host`].
 //!
@@ -276,7 +276,7 @@ impl<'m> Interpreter<'m> {
                 Definition::Variable(Some(variable)) => {
                     (Kind::Variable, variable.size, variable.align)
                 }
-                Definition::Variable(None) if global.space == launch::SHARED_SPACE => {
+                Definition::Variable(None) if global.space == crate::SHARED_SPACE => {
                     (Kind::Variable, launch::DYNAMIC_SHARED_BYTES, 128)
                 }
                 Definition::Variable(None) => (Kind::Undefined, 0, 1),

@@ -1,4 +1,4 @@
-//! How values of every type are spelled in words. An aggregate is its members' words, in order.
+//! How values of every type are held in words. An aggregate is its members' words, in order.
 
 use cranelift_entity::SecondaryMap;
 
@@ -37,13 +37,7 @@ impl<'m> Words<'m> {
 
     /// The bytes that a value takes in memory.
     pub fn bytes(&self, ty: Type) -> u64 {
-        let Type::Aggregate(aggregate) = ty else {
-            return self.shape(ty).map_or(0, Shape::bytes) as u64;
-        };
-        match self.module.aggregates[aggregate] {
-            AggregateLayout::Struct { size, .. } => size,
-            AggregateLayout::Array { length, stride, .. } => length.saturating_mul(stride),
-        }
+        self.module.size_of(ty)
     }
 
     fn before_member(&self, layout: &AggregateLayout, index: u64) -> usize {
@@ -141,7 +135,7 @@ impl<'m> Words<'m> {
 
 impl Interpreter<'_> {
     /// Appends the words of a constant to `out`.
-    pub(super) fn spell(
+    pub(super) fn encode(
         &self,
         ty: Type,
         constant: &Constant,

@@ -3,7 +3,7 @@
 
 use super::types::Shape;
 use super::{Parser, Result};
-use crate::{AggregateLayout, Constant, Emit, Flags, Op, Scalar, Type, Value};
+use crate::{AggregateLayout, Constant, Flags, Op, Scalar, Type, Value};
 
 pub(super) struct Path {
     /// The type of the result.
@@ -91,14 +91,14 @@ impl Parser<'_> {
         self.body.flags &= if path.reordered { Flags::empty() } else { Flags::INBOUNDS };
         let mut address = values[0];
         for &(position, stride) in &path.scaled {
-            let ty = if operands[position].0.is_vector() { path.ty } else { self.body.ty(address) };
-            address = self.body.emit(Op::Offset { stride }, ty, &[address, values[position]]);
+            let ty = if operands[position].0.is_vector() { path.ty } else { self.ty(address) };
+            address = self.emit(Op::Offset { stride }, ty, &[address, values[position]]);
         }
-        let so_far = self.body.ty(address);
+        let so_far = self.ty(address);
         if path.offset != 0 || path.scaled.is_empty() || so_far != path.ty {
             let (ty, offset) = self.path_offset(&path, so_far);
             let offset = self.body.function.constant(ty, offset);
-            address = self.body.emit(Op::Offset { stride: 1 }, path.ty, &[address, offset]);
+            address = self.emit(Op::Offset { stride: 1 }, path.ty, &[address, offset]);
         }
         Ok(address)
     }

@@ -4,11 +4,13 @@
 
 use std::borrow::Cow;
 
-use super::builder::Builder;
 use super::lexer::Kind;
 use super::names::{Names, local_name, number};
 use super::{Parser, Result};
-use crate::{Block, ControlFlow, Emit, Flags, Function, Node, Op, Symbol, Type, Value};
+use crate::{
+    Block, Build, Builder, ControlFlow, Flags, Function, Node, Op, Origin, Symbol, Type, Value,
+};
+use rustc_hash::FxHashMap;
 
 /// About how many tokens clang writes for each node that we make.
 const TOKENS_A_VALUE: usize = 10;
@@ -25,6 +27,62 @@ pub(super) struct PendingBody {
     pub brace: usize,
 }
 
+/// The function being read.
+pub(super) struct Body {
+    pub function: Function,
+    pub block: Block,
+    /// The source instruction being read, and its flags.
+    pub origin: Origin,
+    pub flags: Flags,
+    /// What computes constant expressions.
+    pub prologue: Vec<Value>,
+    pub computed: FxHashMap<(Op, Type, Vec<Value>), Value>,
+    /// The result of each `invoke`, which is in no block yet, by the block that the `invoke` ends.
+    invoke_results: Vec<(Block, Value)>,
+}
+
+impl Body {
+    pub fn new(function: Function, origin: Origin) -> Body {
+        let (flags, prologue, computed, invoke_results) = Default::default();
+        Body {
+            function,
+            block: Block::from_u32(0),
+            origin,
+            flags,
+            prologue,
+            computed,
+            invoke_results,
+        }
+    }
+
+    pub fn finish(&mut self) -> Function {
+        let entry = self.function.entry();
+        self.function.blocks[entry].splice(0..0, self.prologue.drain(..));
+        self.place_invoke_results();
+        std::mem::take(&mut self.function)
+    }
+
+    /// A result opens the block that its `invoke` returns to, or a new one on the way there.
+    fn place_invoke_results(&mut self) {
+        if self.invoke_results.is_empty() {
+            return;
+        }
+        let (function, mut added) = (&mut self.function, FxHashMap::default());
+        let flow = ControlFlow::new(function);
+        for &(block, result) in &self.invoke_results {
+            let Some(mut normal) = function.successors(block).next() else { continue };
+            if flow.predecessors(normal) != [block] || !function.phis(normal).is_empty() {
+                let (edge, origin) = (function.add_block(), function[result].origin);
+                function.append(edge, Node::new(Op::Jump(normal), Type::Void, &[], origin));
+                function.redirect(block, normal, edge);
+                added.insert((block, std::mem::replace(&mut normal, edge)), edge);
+            }
+            function.blocks[normal].insert(0, result);
+        }
+        function.rename_sources(|_, block, source| added.get(&(source, block)).copied());
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Scope<'a> {
     values: Names<'a, Value>,
@@ -36,8 +94,25 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Parser<'a> {
+    /// A builder at the end of what has been read.
+    #[inline]
+    pub(super) fn builder(&mut self) -> Builder<'_, &mut Function> {
+        let Body { function, block, origin, flags, .. } = &mut self.body;
+        let mut builder = Builder::at(&self.module, function, *block, *origin);
+        builder.flags = *flags;
+        builder
+    }
+
+    pub(super) fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.builder().emit(op, ty, args)
+    }
+
+    pub(super) fn ty(&self, value: Value) -> Type {
+        self.body.function[value].ty
+    }
+
     pub(super) fn function_body(&mut self, pending: PendingBody) -> Result<Function> {
-        self.body = Builder::new(pending.function, self.module.globals[pending.symbol].origin);
+        self.body = Body::new(pending.function, self.module.globals[pending.symbol].origin);
         let outline = self.tokens.len();
         let brace = self.open_body(pending.brace)?;
         let tokens = self.after(brace) - brace;
@@ -116,33 +191,29 @@ impl<'a> Parser<'a> {
         let origin = self.module.places.next_key();
         self.body.origin = origin;
         self.body.flags = Flags::empty();
-        let before = self.body.function.blocks[self.body.block].len();
-        let result = self.instruction()?.filter(|&value| self.body.ty(value) != Type::Void);
+
+        let result = self.instruction()?.filter(|&value| self.ty(value) != Type::Void);
         let mut place = self.place_since(start);
         self.recent_line = place.line as usize;
         while self.eat(",") {
-            place.debug = self.attachment()?.or(place.debug);
+            self.instruction_attachment(&mut place)?;
         }
         self.module.places.push(place);
 
         match result {
-            Some(mut value) => {
-                // An intrinsic may come to an older value, which cannot take the name.
-                if self.body.function.blocks[self.body.block][before..].last() != Some(&value) {
-                    self.body.flags = Flags::empty();
-                    value = self.body.emit(Op::Freeze, self.body.ty(value), &[value]);
-                }
+            Some(value) => {
                 let name = self.defined_name(name);
-                self.bind(name, value, start)?;
+                let value = self.bind(name, value, start)?;
+                if matches!(self.body.function[value].op, Op::InvokeResult) {
+                    self.body.invoke_results.push((self.body.block, value));
+                }
             }
             None if name.is_some() => {
                 return Err(self.error(start, "this instruction has no result to name"));
             }
             None => {}
         }
-        if let Some(target) = self.after_invoke.take() {
-            self.body.effect(Op::Jump(target), &[]);
-        }
+
         let last = self.body.function.blocks[self.body.block].last();
         Ok(last.is_some_and(|&last| self.body.function[last].op.is_terminator()))
     }
@@ -158,19 +229,19 @@ impl<'a> Parser<'a> {
         local_name(text)
     }
 
-    /// Names a parameter or the last instruction.
-    fn bind(&mut self, name: Cow<'a, str>, mut value: Value, at: usize) -> Result<()> {
+    /// Names a parameter or the latest result, and gives the value that now stands for it.
+    fn bind(&mut self, name: Cow<'a, str>, mut value: Value, at: usize) -> Result<Value> {
         let entry = self.scope.values.entry(name.clone());
         match *entry {
             Some((early, Some(first_use))) => {
-                let (wanted, found) = (self.body.ty(early), self.body.ty(value));
+                let (wanted, found) = (self.body.function[early].ty, self.body.function[value].ty);
                 if wanted != found {
                     return Err(self.mismatch(first_use as usize, wanted, found));
                 }
                 let function = &mut self.body.function;
                 function[early] = function[value].clone();
-                function.blocks[self.body.block].pop();
-                function.blocks[self.body.block].push(early);
+                let last = function.blocks[self.body.block].last_mut();
+                last.into_iter().filter(|last| **last == value).for_each(|last| *last = early);
                 value = early;
             }
             Some(_) => return Err(self.error(at, format!("`%{name}` is defined twice"))),
@@ -178,13 +249,13 @@ impl<'a> Parser<'a> {
         }
         self.body.function.value_names[value] = Some(name.as_ref().into());
         *entry = Some((value, None));
-        Ok(())
+        Ok(value)
     }
 
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
         if self.kind() != Kind::Local {
             let expression = self.constant(ty)?;
-            return Ok(self.body.evaluate(&expression));
+            return Ok(self.evaluate(&expression));
         }
         let at = self.next;
         let name = local_name(&self.bump()[1..]);
@@ -192,7 +263,7 @@ impl<'a> Parser<'a> {
         let (value, _) = *self.scope.values.entry(name).get_or_insert_with(|| {
             (body.function.add(Node::new(Op::Unreachable, ty, &[], body.origin)), Some(at as u32))
         });
-        match self.body.ty(value) {
+        match self.ty(value) {
             found if found == ty => Ok(value),
             found => Err(self.mismatch(at, ty, found)),
         }
@@ -224,22 +295,5 @@ impl<'a> Parser<'a> {
     pub(super) fn label(&mut self) -> Result<Block> {
         self.expect("label")?;
         self.block_name()
-    }
-}
-
-/// Drops the blocks that nothing reaches: landing pads above all, which name the unwinder.
-pub(super) fn remove_unreachable(function: &mut Function, flow: &ControlFlow) {
-    if flow.order().len() == function.layout.len() {
-        return;
-    }
-    let reached = |block: Block| flow.position(block).is_some();
-    function.layout.retain(|&block| reached(block));
-    for &block in flow.order() {
-        for phi in function.phis(block).to_vec() {
-            let Node { op: Op::Phi(blocks), args, .. } = &mut function[phi] else { continue };
-            let mut sources = blocks.iter();
-            args.retain(|_| sources.next().is_some_and(|&source| reached(source)));
-            blocks.retain(|&source| reached(source));
-        }
     }
 }

@@ -5,9 +5,10 @@
 
 use num_bigint::{BigInt, Sign};
 
-use super::lexer::{Kind, unescape};
+use super::lexer::Kind;
 use super::{MAX_INTEGER_BITS, Parser, Result};
-use crate::spelling::{BINARY, CASTS, find};
+use crate::keywords::{BINARY, CASTS, find};
+use crate::text::{unescape, unquote};
 use crate::{AggregateLayout, BinaryOp, CastOp, Constant, Op, Scalar, Type, float};
 
 #[derive(Clone, Debug)]
@@ -86,13 +87,7 @@ impl Parser<'_> {
             }
             (Kind::Word, "null", _) if is_pointer => Some(Constant::Bits(0)),
             (Kind::Word, "undef" | "poison", _) => Some(Constant::Undef),
-            (Kind::Global, ..) if is_pointer => match self.address_of(start)? {
-                control @ Constant::Address(symbol, _) if self.thread_locals.contains(&symbol) => {
-                    self.next += 1;
-                    return Ok(self.thread_local_address(ty, control));
-                }
-                address => Some(address),
-            },
+            (Kind::Global, ..) if is_pointer => Some(self.address_of(start)?),
             (Kind::Word, "true" | "false" | "null", _) => None,
             (Kind::Word | Kind::Bracket | Kind::Brace | Kind::Angle, ..) => {
                 let expression = self.nested(|parser| parser.compound(ty))?;
@@ -163,7 +158,7 @@ impl Parser<'_> {
 
     /// A label's address is a small number, and `indirectbr` a switch on it.
     pub(super) fn block_address(&mut self, function: &str, label: &str) -> Constant {
-        let [function, label] = [function, label].map(|name| super::lexer::unquote(&name[1..]));
+        let [function, label] = [function, label].map(|name| unquote(&name[1..]));
         let fresh = self.block_addresses.len() as u64 + 1;
         Constant::Bits(
             *self.block_addresses.entry((function.into(), label.into())).or_insert(fresh),

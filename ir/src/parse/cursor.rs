@@ -1,9 +1,10 @@
 //! Moving through the tokens, and saying where something went wrong.
 
+use crate::text::unquote;
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use super::lexer::{Kind, Token, unquote};
+use super::lexer::{Kind, Token};
 use super::{MAX_NESTING, Parser, Result};
 use crate::{Error, Place};
 

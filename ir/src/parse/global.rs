@@ -2,10 +2,13 @@
 
 use super::body::PendingBody;
 use super::constant::{Expression, Form};
-use super::lexer::{Kind, unquote};
+use super::lexer::Kind;
 use super::{MAX_VARIABLE_BYTES, Parser, Result};
+use crate::keywords::{LINKAGES, PTX_KERNEL, find, one_of};
+use crate::text::unquote;
 use crate::{
-    Constant, Definition, Function, Global, Linkage, Origin, Signature, Symbol, Type, Variable,
+    Attributes, Constant, Definition, Function, FunctionFlags, Global, Linkage, Placement,
+    Signature, Symbol, Type, Variable,
 };
 
 /// The name that the linker sees.
@@ -21,16 +24,6 @@ pub(super) fn global_name(token: &str) -> std::borrow::Cow<'_, str> {
     }
 }
 
-fn linkage(word: &str) -> Option<Linkage> {
-    Some(match word {
-        "private" | "internal" => Linkage::Internal,
-        "external" | "appending" => Linkage::External,
-        "weak" | "weak_odr" | "common" | "extern_weak" => Linkage::Weak,
-        "linkonce" | "linkonce_odr" | "available_externally" => Linkage::Discardable,
-        _ => return None,
-    })
-}
-
 impl Parser<'_> {
     /// Makes the symbol that token `name` introduces. Names of LLVM's own get none.
     pub(super) fn declare(&mut self, name: usize) -> Result<Option<Symbol>> {
@@ -43,26 +36,7 @@ impl Parser<'_> {
         }
         let token = self.token(name);
         let origin = self.module.places.push(self.place(token.start, token.end));
-        Ok(Some(self.add_global(text.into_owned(), Definition::Variable(None), origin)))
-    }
-
-    pub(super) fn add_global(
-        &mut self,
-        name: String,
-        definition: Definition,
-        origin: Origin,
-    ) -> Symbol {
-        let linkage = Linkage::External;
-        self.module.add(Global { name, linkage, space: 0, kernel: false, definition, origin })
-    }
-
-    /// The address of a function that the text need not have declared.
-    pub(super) fn library_function(&mut self, name: &str, signature: &Signature) -> Constant {
-        let symbol = self.module.find(name).unwrap_or_else(|| {
-            let definition = Definition::Function(signature.clone(), None);
-            self.add_global(name.to_owned(), definition, self.body.origin)
-        });
-        Constant::Address(symbol, 0)
+        Ok(Some(self.module.add(Global::new(text, Definition::Variable(None), origin))))
     }
 
     fn symbol(&self, name: usize) -> Option<Symbol> {
@@ -104,32 +78,60 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// Reads one of the words that say where a global goes, if one comes next. `name` is the global's.
+    fn placement_word(&mut self, placement: &mut Placement, name: usize) -> Result<bool> {
+        let at = self.next;
+        match self.bump() {
+            word if let Some(word) = one_of(&["hidden", "protected"], word) => {
+                placement.visibility = Some(word)
+            }
+            word if let Some(word) = one_of(&["unnamed_addr", "local_unnamed_addr"], word) => {
+                placement.unnamed_address = Some(word)
+            }
+            "dso_local" => placement.dso_local = true,
+            "externally_initialized" => placement.externally_initialized = true,
+            "thread_local" => {
+                let model =
+                    one_of(&["localdynamic", "initialexec", "localexec"], self.text_at(at + 2));
+                placement.thread_local = model.or(Some("generaldynamic"));
+                self.skip_if(Kind::Paren);
+            }
+            "section" => placement.section = Some(self.string()?.into_owned()),
+            "align" => placement.align = Some(self.alignment()?),
+            "comdat" => {
+                let group = if self.kind() == Kind::Paren { at + 2 } else { name };
+                let group = unquote(self.text_at(group).get(1..).unwrap_or_default());
+                placement.comdat =
+                    Some((group.to_string(), self.comdats.get(&group).copied().unwrap_or("any")));
+                self.skip_if(Kind::Paren);
+            }
+            _ => self.next = at,
+        }
+        Ok(self.next != at)
+    }
+
     /// Reads `@name = ...`.
     pub(super) fn variable(&mut self) -> Result<()> {
         let name = self.next;
         self.next += 1;
         self.expect("=")?;
-        let (mut visibility, mut space, mut defined) = (Linkage::External, 0, true);
-        let mut is_set_outside = false;
+        let (mut linkage, mut space, mut defined) = (Linkage::External, 0, true);
+        let mut placement = Placement::default();
         let keyword = loop {
             match self.text() {
                 "global" | "constant" | "alias" => break self.bump(),
                 "addrspace" => space = self.address_space()?,
-                "thread_local" => {
-                    self.next += 1;
-                    self.skip_if(Kind::Paren);
-                }
                 "ifunc" => return Err(self.unsupported(self.next, "`ifunc`")),
+                _ if self.placement_word(&mut placement, name)? => {}
                 _ => {
                     let word = self.take(Kind::Word, "`global` or `constant`")?;
-                    visibility = linkage(word).unwrap_or(visibility);
+                    linkage = find(LINKAGES, word).unwrap_or(linkage);
                     defined &= !matches!(word, "external" | "extern_weak");
-                    is_set_outside |= word == "externally_initialized";
                 }
             }
         };
         let Some(symbol) = self.symbol(name) else { return self.special_variable(name) };
-        self.module.globals[symbol].linkage = visibility;
+        self.module.globals[symbol].linkage = linkage;
         self.module.globals[symbol].space = space;
         if keyword == "alias" {
             self.alias(symbol)?;
@@ -140,9 +142,10 @@ impl Parser<'_> {
                 return Err(self.error(at, message));
             }
             let contents = self.constant(shape.ty)?;
-            let align = self.variable_suffix()?.unwrap_or(shape.align);
+            self.variable_suffix(&mut placement, name)?;
+            let align = placement.align.take().unwrap_or(shape.align);
             // CUDA's `__constant__` is `constant` in newer clangs, and yet the host fills it.
-            let constant = keyword == "constant" && !is_set_outside;
+            let constant = keyword == "constant" && !placement.externally_initialized;
             let mut variable =
                 Variable { size: shape.size, align, constant, ..Variable::default() };
             let late_fields = self.late_fields.len();
@@ -150,57 +153,57 @@ impl Parser<'_> {
                 self.count_as_initialized(&variable).map_err(|e| self.error(at, e))?;
             }
             self.initialize(symbol, &mut variable, 0, contents).map_err(|e| self.error(at, e))?;
-            if self.thread_locals.contains(&symbol) {
-                if self.late_fields.len() > late_fields {
-                    return Err(self.unsupported(at, "a computed thread-local initialiser"));
-                }
-                variable = self.thread_local_control(symbol, variable);
+            if placement.thread_local.is_some() && self.late_fields.len() > late_fields {
+                return Err(self.unsupported(at, "a computed thread-local initialiser"));
             }
             self.module.globals[symbol].definition = Definition::Variable(Some(variable));
         } else {
             self.shape()?;
         }
-        self.variable_suffix().map(drop)
+        self.variable_suffix(&mut placement, name)?;
+        self.place_global(symbol, placement);
+        Ok(())
     }
 
-    /// What follows an initialiser; gives the alignment.
-    fn variable_suffix(&mut self) -> Result<Option<u32>> {
-        let mut align = None;
+    /// `llvm.used` may have come first.
+    fn place_global(&mut self, symbol: Symbol, placement: Placement) {
+        let own = &mut self.module.globals[symbol].placement;
+        *own = Placement { used: own.used, ..placement };
+    }
+
+    /// What follows an initialiser.
+    fn variable_suffix(&mut self, placement: &mut Placement, name: usize) -> Result<()> {
         while self.eat(",") {
-            if self.eat("align") {
-                align = Some(self.alignment()?);
-            } else if self.kind() == Kind::Metadata {
+            if self.kind() == Kind::Metadata {
                 self.attachment()?;
-            } else {
+            } else if !self.placement_word(placement, name)? {
                 self.take(Kind::Word, "an attribute")?;
                 self.skip_if(Kind::String);
                 self.skip_if(Kind::Paren);
             }
         }
         while matches!(self.kind(), Kind::Group | Kind::String) {
-            self.next += 1;
-            if self.eat("=") {
-                self.skip();
-            }
+            self.function_attribute(&mut Attributes::default());
         }
-        Ok(align)
+        Ok(())
     }
 
     fn special_variable(&mut self, name: usize) -> Result<()> {
         let Expression { form, .. } = self.typed_constant()?;
-        self.variable_suffix()?;
-        let entries = match form {
-            Form::Members(entries) => entries,
-            _ => Vec::new(),
-        };
-        let list = match &*global_name(self.text_at(name)) {
-            "llvm.global_ctors" => &mut self.module.constructors,
-            "llvm.global_dtors" => &mut self.destructors,
-            _ => return Ok(()),
+        self.variable_suffix(&mut Placement::default(), name)?;
+        let (Form::Members(entries), list) = (form, global_name(self.text_at(name))) else {
+            return Ok(());
         };
         for entry in entries.iter().filter_map(Expression::to_constant) {
-            if let Constant::Address(function, 0) = *entry.element(1) {
-                list.push((entry.element(0).word(0) as u32, function));
+            let priority = entry.element(0).word(0) as u32;
+            let &Constant::Address(symbol, 0) = entry.element(1) else { continue };
+            match &*list {
+                "llvm.global_ctors" => self.module.constructors.push((priority, symbol)),
+                "llvm.global_dtors" => self.module.destructors.push((priority, symbol)),
+                list => {
+                    let used = &mut self.module.globals[symbol].placement.used;
+                    *used = one_of(&["llvm.used", "llvm.compiler.used"], list).max(*used);
+                }
             }
         }
         Ok(())
@@ -212,9 +215,10 @@ impl Parser<'_> {
         while self.kind() == Kind::Metadata {
             self.attachment()?;
         }
-        let (first, visibility) = (self.next, linkage(self.text()));
-        let mut result = self.result_attributes()?;
-        let kernel = (first..self.next).any(|index| self.text_at(index) == "ptx_kernel");
+        let (linkage, mut placement) = (find(LINKAGES, self.text()), Placement::default());
+        self.next += usize::from(linkage.is_some());
+        while self.placement_word(&mut placement, self.next)? {}
+        let (convention, mut result) = self.result_attributes()?;
         // A declaration may name types that no call could use.
         let read_type = |parser: &mut Self| match defined {
             true => parser.result_type(),
@@ -227,7 +231,7 @@ impl Parser<'_> {
         let name = self.next;
         self.take(Kind::Global, "the function's name")?;
         self.expect("(")?;
-        let mut signature = Signature::default();
+        let mut signature = Signature { convention, ..Signature::default() };
         signature.results.extend(Some(result).filter(|result| result.ty != Type::Void));
         let (mut params, mut origins) = (Vec::new(), Vec::new());
         self.list(")", |parser| {
@@ -248,7 +252,8 @@ impl Parser<'_> {
             parser.skip_if(Kind::Local);
             Ok(())
         })?;
-        let attributes = self.function_attributes(defined)?;
+        let personality =
+            self.function_suffix(defined, name, &mut signature.attributes, &mut placement)?;
         let Some(symbol) = self.symbol(name) else {
             return if defined {
                 Err(self.error(name, "names that start `llvm.` are reserved"))
@@ -256,9 +261,10 @@ impl Parser<'_> {
                 Ok(None)
             };
         };
+        self.place_global(symbol, placement);
         let global = &mut self.module.globals[symbol];
-        global.linkage = visibility.unwrap_or(Linkage::External);
-        global.kernel = kernel;
+        global.linkage = linkage.unwrap_or(Linkage::External);
+        global.kernel = convention == PTX_KERNEL;
         global.definition = Definition::Function(signature.clone(), None);
         if !defined {
             return Ok(None);
@@ -267,52 +273,47 @@ impl Parser<'_> {
         for (param, origin) in function.params.clone().into_iter().zip(origins) {
             function[param].origin = origin;
         }
-        for index in attributes {
-            function.no_inline |= self.text_at(index) == "noinline";
-            function.keeps_frame_pointer |= matches!(
-                (self.text_at(index), self.text_at(index + 2)),
-                ("\"frame-pointer\"", "\"all\"") | ("\"no-frame-pointer-elim\"", "\"true\"")
-            );
-            if self.text_at(index) == "naked" {
-                return Err(self.unsupported(name, "a `naked` function"));
-            }
+        function.personality = personality;
+        if function.signature.has(FunctionFlags::NAKED) {
+            return Err(self.unsupported(name, "a `naked` function"));
         }
         let brace = self.next;
         self.skip();
         Ok(Some(PendingBody { symbol, function, name, params, brace }))
     }
 
-    /// Passes what follows a parameter list, and gives its tokens with those of the groups it names.
-    fn function_attributes(&mut self, defined: bool) -> Result<Vec<usize>> {
-        let mut tokens = Vec::new();
+    /// Reads what follows a parameter list, and gives the personality.
+    fn function_suffix(
+        &mut self,
+        defined: bool,
+        name: usize,
+        attributes: &mut Attributes,
+        placement: &mut Placement,
+    ) -> Result<Option<Symbol>> {
+        let mut personality = None;
         loop {
             match (self.kind(), self.text()) {
-                (Kind::Brace | Kind::Body, _) if defined => return Ok(tokens),
-                (_, "personality" | "prefix" | "prologue") => {
+                (Kind::Brace | Kind::Body, _) if defined => return Ok(personality),
+                (_, word @ ("personality" | "prefix" | "prologue")) => {
                     self.next += 1;
-                    self.typed_constant()?;
-                    continue;
+                    if let (Form::Known(Constant::Address(symbol, _)), "personality") =
+                        (self.typed_constant()?.form, word)
+                    {
+                        personality = Some(symbol);
+                    }
                 }
-                (Kind::Metadata, _) if defined => {
-                    self.attachment()?;
-                    continue;
-                }
-                (Kind::Group, group) => {
-                    let open = self.groups.get(group).copied();
-                    tokens.extend(open.into_iter().flat_map(|open| open..self.after(open)));
-                }
+                (_, "gc" | "partition") => self.next += 2,
+                (Kind::Metadata, _) if defined => _ = self.attachment()?,
                 (
                     _,
                     "define" | "declare" | "attributes" | "target" | "source_filename" | "module",
                 ) => break,
                 (Kind::Word, _) if !defined && !self.on_same_line() => break,
-                (Kind::Word | Kind::String | Kind::Equals | Kind::Paren | Kind::Integer, _) => {
-                    tokens.push(self.next);
-                }
+                _ if self.placement_word(placement, name)? => {}
+                (Kind::Word | Kind::String | Kind::Group, _) => self.function_attribute(attributes),
                 _ => break,
             }
-            self.skip();
         }
-        if defined { Err(self.expected("`{`")) } else { Ok(tokens) }
+        if defined { Err(self.expected("`{`")) } else { Ok(None) }
     }
 }

@@ -3,11 +3,11 @@
 //! A field that no relocation could express, such as the distance between two symbols in clang's
 //! relative lookup tables, is stored by a constructor that runs before all others.
 
-use super::builder::Builder;
+use super::body::Body;
 use super::constant::{Expression, Form};
 use super::{MAX_INITIALIZED_BYTES, Parser};
 use crate::{
-    Access, Constant, Function, Op, PointerField, Scalar, Signature, Symbol, Type, Variable,
+    Access, Build, Constant, Function, Op, PointerField, Scalar, Signature, Symbol, Type, Variable,
 };
 
 /// A field that is filled in at start-up.
@@ -105,18 +105,21 @@ impl Parser<'_> {
     pub(super) fn add_late_field_constructor(&mut self) {
         let Some(first) = self.late_fields.first() else { return };
         let origin = self.module.globals[first.variable].origin;
-        let mut body = Builder::new(Function::new(Signature::default(), origin), origin);
-        body.block = body.function.add_block();
-        for field in &self.late_fields {
+        self.body = Body::new(Function::new(Signature::default(), origin), origin);
+        self.body.block = self.body.function.add_block();
+        for field in std::mem::take(&mut self.late_fields) {
             let global = &self.module.globals[field.variable];
-            body.origin = global.origin;
-            let address = Constant::Address(field.variable, field.offset as i64);
+            let (space, address) =
+                (global.space, Constant::Address(field.variable, field.offset as i64));
+            self.body.origin = global.origin;
             let pointer =
-                body.function.constant(Type::Scalar(Scalar::Pointer(global.space)), address);
-            let value = body.evaluate(&field.value);
-            let access = Access { space: global.space, ..Access::aligned(1) };
-            body.effect(Op::Store(access), &[pointer, value]);
+                self.body.function.constant(Type::Scalar(Scalar::Pointer(space)), address);
+            let value = self.evaluate(&field.value);
+            self.builder().store(pointer, value, Access { space, ..Access::aligned(1) });
         }
-        self.add_first_constructor("__initialize_fields", body);
+        self.emit(Op::Return, Type::Void, &[]);
+        let symbol =
+            self.module.add_internal("__initialize_fields", self.body.finish().into(), origin);
+        self.module.constructors.insert(0, (0, symbol));
     }
 }

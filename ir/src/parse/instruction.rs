@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::lexer::Kind;
 use super::{Parser, Result};
-use crate::spelling::{
+use crate::keywords::{
     ATOMICS, BINARY, CASTS, FLAGS, FLOAT_PREDICATES, INT_PREDICATES, ORDERINGS, Table, find,
 };
 use crate::{
-    Access, CastOp, Constant, Emit, Flags, FloatPredicate, IntPredicate, Op, Ordering, Scalar,
-    SwitchCases, Type, UnaryOp, Value,
+    Access, Build, CastOp, Constant, Flags, FloatPredicate, Op, Ordering, Scalar, SwitchCases,
+    Type, UnaryOp, Value,
 };
 
 const MAX_ALIGN: u32 = 1 << 30;
@@ -19,25 +19,21 @@ impl Parser<'_> {
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
         let start = self.next;
         let mut opcode = self.take(Kind::Word, "an instruction")?;
-        let is_tail = matches!(opcode, "tail" | "musttail");
-        if is_tail || opcode == "notail" {
+        let tail = match opcode {
+            "tail" => Flags::TAIL,
+            "musttail" => Flags::TAIL | Flags::MUST_TAIL,
+            _ => Flags::empty(),
+        };
+        if !tail.is_empty() || opcode == "notail" {
             self.expect("call")?;
             opcode = "call";
         }
         if !matches!(opcode, "load" | "store" | "br") {
-            self.body.flags = self.flags();
+            self.body.flags = self.flags() | tail;
         }
         let value = match opcode {
             "getelementptr" => self.element_address(start)?,
-            "call" => return self.call(is_tail),
-            "invoke" => {
-                let result = self.call(false)?;
-                self.expect("to")?;
-                self.after_invoke = Some(self.label()?);
-                self.expect("unwind")?;
-                self.label()?;
-                return Ok(result);
-            }
+            "call" | "invoke" => return self.call(opcode == "invoke"),
             "load" | "store" | "atomicrmw" | "cmpxchg" => self.memory(opcode)?,
             "br" | "ret" | "switch" | "indirectbr" | "unreachable" | "resume" => {
                 self.terminator(opcode)?
@@ -49,14 +45,14 @@ impl Parser<'_> {
             "landingpad" => self.landing_pad()?,
             "fence" => {
                 self.ordering()?;
-                self.body.effect(Op::Fence, &[])
+                self.emit(Op::Fence, Type::Void, &[])
             }
             "va_arg" => {
                 let list = self.typed_value()?;
                 self.expect(",")?;
                 let align = self.visit(self.next, Self::sized_shape)?.align;
                 let ty = self.value_type()?;
-                self.body.emit(Op::VaArg(align), ty, &[list])
+                self.emit(Op::VaArg(align), ty, &[list])
             }
             _ => self.computation(opcode, start)?,
         };
@@ -68,24 +64,24 @@ impl Parser<'_> {
             "icmp" | "fcmp" => {
                 let op = self.comparison(opcode)?;
                 let (ty, operands) = self.operand_pair()?;
-                self.body.emit(op, ty.with_int(1), &operands)
+                self.emit(op, ty.with_int(1), &operands)
             }
             "select" => {
                 let [condition, chosen, other] = self.typed_values()?;
-                self.body.select(condition, chosen, other)
+                self.builder().select(condition, chosen, other)
             }
             "fneg" | "freeze" => {
                 let op = if opcode == "fneg" { Op::Unary(UnaryOp::FNeg) } else { Op::Freeze };
                 let operand = self.typed_value()?;
-                self.body.emit(op, self.body.ty(operand), &[operand])
+                self.emit(op, self.ty(operand), &[operand])
             }
             "extractelement" => {
                 let args: [_; 2] = self.typed_values()?;
-                self.body.emit(Op::ExtractLane, self.body.ty(args[0]).element(), &args)
+                self.emit(Op::ExtractLane, self.ty(args[0]).element(), &args)
             }
             "insertelement" => {
                 let args: [_; 3] = self.typed_values()?;
-                self.body.emit(Op::InsertLane, self.body.ty(args[0]), &args)
+                self.emit(Op::InsertLane, self.ty(args[0]), &args)
             }
             "callbr" | "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
                 return Err(self.unsupported(start, &format!("`{opcode}`")));
@@ -93,12 +89,12 @@ impl Parser<'_> {
             _ => match find(BINARY, opcode) {
                 Some(op) => {
                     let (ty, operands) = self.operand_pair()?;
-                    self.body.emit(Op::Binary(op), ty, &operands)
+                    self.emit(Op::Binary(op), ty, &operands)
                 }
                 None if opcode == "ptrtoaddr" || find(CASTS, opcode).is_some() => {
                     let operand = self.typed_value()?;
-                    let (op, ty) = self.cast_target(opcode, self.body.ty(operand))?;
-                    self.body.emit(op, ty, &[operand])
+                    let (op, ty) = self.cast_target(opcode, self.ty(operand))?;
+                    self.emit(op, ty, &[operand])
                 }
                 None => {
                     let message = format!("unknown instruction {}", self.quote(start));
@@ -112,7 +108,7 @@ impl Parser<'_> {
         let mut flags = Flags::empty();
         while self.kind() == Kind::Word {
             flags |= match self.text() {
-                "fast" => Flags::from_bits_truncate(!(Flags::NNAN.bits() - 1)),
+                "fast" => Flags::FAST,
                 "nusw" | "samesign" => Flags::empty(),
                 word => match find(FLAGS, word) {
                     Some(flag) => flag,
@@ -145,7 +141,7 @@ impl Parser<'_> {
         let ty = self.value_type()?;
         let cast = match find(CASTS, opcode).unwrap_or(CastOp::PtrToInt) {
             CastOp::AddressSpace { .. } => {
-                CastOp::AddressSpace { from: space_of(from), to: space_of(ty) }
+                CastOp::AddressSpace { from: from.space(), to: ty.space() }
             }
             cast => cast,
         };
@@ -177,7 +173,7 @@ impl Parser<'_> {
 
     /// A plain access through `pointer`.
     pub(super) fn access(&self, pointer: Value, align: u32) -> Access {
-        Access { space: space_of(self.body.ty(pointer)), ..Access::aligned(align) }
+        Access { space: self.ty(pointer).space(), ..Access::aligned(align) }
     }
 
     /// The ordering and alignment that end a memory instruction.
@@ -215,8 +211,8 @@ impl Parser<'_> {
             };
             let access = suffix(self, pointer, natural, atomic.into())?;
             return Ok(match stored {
-                Some(value) => self.body.effect(Op::Store(access), &[pointer, value]),
-                None => self.body.emit(Op::Load(access), ty, &[pointer]),
+                Some(value) => self.emit(Op::Store(access), Type::Void, &[pointer, value]),
+                None => self.emit(Op::Load(access), ty, &[pointer]),
             });
         }
         let whole = |parser: &Self, ty| parser.layout.bits(ty).div_ceil(8).next_power_of_two();
@@ -228,17 +224,15 @@ impl Parser<'_> {
                 )
             })?;
             let args @ [pointer, operand] = self.typed_values()?;
-            let ty = self.body.ty(operand);
+            let ty = self.ty(operand);
             let access = suffix(self, pointer, whole(self, ty), 1)?;
-            return Ok(self.body.emit(Op::Atomic(op, access), ty, &args));
+            return Ok(self.emit(Op::Atomic(op, access), ty, &args));
         }
         let args @ [pointer, expected, _] = self.typed_values()?;
-        let ty = self.body.ty(expected);
+        let ty = self.ty(expected);
         let access = suffix(self, pointer, whole(self, ty), 2)?;
-        let old = self.body.emit(Op::CompareExchange(access), ty, &args);
-        let success = self.body.compare(IntPredicate::Eq, old, expected);
         let pair = self.with_flag(ty)?;
-        Ok(self.body.pair(pair, old, success))
+        Ok(self.emit(Op::CompareExchange(access), pair, &args))
     }
 
     fn alloca(&mut self) -> Result<Value> {
@@ -254,9 +248,9 @@ impl Parser<'_> {
                 _ => count = Some(self.typed_value()?),
             }
         }
-        let count = count.unwrap_or_else(|| self.body.int(Type::I32, 1));
+        let count = count.unwrap_or_else(|| self.builder().number(Type::I32, 1));
         let ty = Type::Scalar(Scalar::Pointer(space));
-        Ok(self.body.emit(Op::Alloca { size: shape.size, align }, ty, &[count]))
+        Ok(self.emit(Op::Alloca { size: shape.size, align }, ty, &[count]))
     }
 
     fn phi(&mut self) -> Result<Value> {
@@ -277,14 +271,14 @@ impl Parser<'_> {
                 Some(_) => return Err(self.error(at, "this phi has two values for one block")),
             }
         }
-        Ok(self.body.emit(Op::Phi(blocks), ty, &args))
+        Ok(self.emit(Op::Phi(blocks), ty, &args))
     }
 
     fn member_access(&mut self, insert: bool) -> Result<Value> {
         let whole = self.typed_value()?;
         let inserted =
             if insert { Some(self.expect(",").and_then(|()| self.typed_value())?) } else { None };
-        let (mut ty, mut path) = (self.body.ty(whole), Vec::new());
+        let (mut ty, mut path) = (self.ty(whole), Vec::new());
         while self.eat_operand_comma() {
             let index: u32 = self.number()?;
             let member = self.member(ty, index.into());
@@ -293,9 +287,9 @@ impl Parser<'_> {
         }
         Ok(match inserted {
             Some(member) => {
-                self.body.emit(Op::InsertMember(path.into()), self.body.ty(whole), &[whole, member])
+                self.emit(Op::InsertMember(path.into()), self.ty(whole), &[whole, member])
             }
-            None => self.body.emit(Op::ExtractMember(path.into()), ty, &[whole]),
+            None => self.emit(Op::ExtractMember(path.into()), ty, &[whole]),
         })
     }
 
@@ -310,18 +304,16 @@ impl Parser<'_> {
             Constant::Bits(source) => Some(*source as u32),
             _ => None,
         };
-        let ty = self.body.ty(vectors[0]).with_lanes(mask.ty.lanes());
-        Ok(self.body.emit(Op::Shuffle((0..mask.ty.lanes()).map(lane).collect()), ty, &vectors))
+        let ty = self.ty(vectors[0]).with_lanes(mask.ty.lanes());
+        Ok(self.emit(Op::Shuffle((0..mask.ty.lanes()).map(lane).collect()), ty, &vectors))
     }
 
-    /// Nothing unwinds, so a landing pad is never reached.
     fn landing_pad(&mut self) -> Result<Value> {
-        let ty = self.value_type()?;
-        self.eat("cleanup");
+        let (ty, is_cleanup, mut clauses) = (self.value_type()?, self.eat("cleanup"), Vec::new());
         while self.eat("catch") || self.eat("filter") {
-            self.typed_constant()?;
+            clauses.push(self.typed_value()?);
         }
-        Ok(self.body.undef(ty))
+        Ok(self.emit(Op::LandingPad(is_cleanup), ty, &clauses))
     }
 
     fn terminator(&mut self, opcode: &str) -> Result<Value> {
@@ -330,7 +322,7 @@ impl Parser<'_> {
             "br" => {
                 let condition = self.typed_value()?;
                 let mut target = || self.expect(",").and_then(|()| self.label());
-                (Op::Branch([target()?, target()?]), Some(condition))
+                (Op::Branch([target()?, target()?], None), Some(condition))
             }
             "ret" => match self.result_type()? {
                 Type::Void => (Op::Return, None),
@@ -338,30 +330,27 @@ impl Parser<'_> {
             },
             "switch" => return self.switch(),
             "indirectbr" => return self.indirect_branch(),
-            "resume" => {
-                self.typed_value()?;
-                self.body.effect(Op::Trap, &[]);
-                (Op::Unreachable, None)
-            }
+            "resume" => (Op::Resume, Some(self.typed_value()?)),
             _ => (Op::Unreachable, None),
         };
-        Ok(self.body.effect(op, operand.as_slice()))
+        Ok(self.emit(op, Type::Void, operand.as_slice()))
     }
 
     fn switch(&mut self) -> Result<Value> {
         let key = self.typed_value()?;
         self.expect(",")?;
-        let mut switch = SwitchCases { default: self.label()?, cases: Vec::new() };
+        let mut switch =
+            SwitchCases { default: self.label()?, cases: Vec::new(), weights: Vec::new() };
         self.expect("[")?;
         while !self.eat("]") {
             let (at, case) = (self.next, self.typed_constant()?);
-            if case.ty != self.body.ty(key) {
-                return Err(self.mismatch(at, self.body.ty(key), case.ty));
+            if case.ty != self.ty(key) {
+                return Err(self.mismatch(at, self.ty(key), case.ty));
             }
             self.expect(",")?;
             switch.cases.push((case.to_constant().unwrap_or(Constant::Undef), self.label()?));
         }
-        Ok(self.body.effect(Op::Switch(Box::new(switch)), &[key]))
+        Ok(self.emit(Op::Switch(Box::new(switch)), Type::Void, &[key]))
     }
 
     fn indirect_branch(&mut self) -> Result<Value> {
@@ -376,16 +365,13 @@ impl Parser<'_> {
         cases.sort_by_key(|case| case.0.word(0));
         cases.dedup();
         let Some((_, default)) = cases.pop() else {
-            return Ok(self.body.effect(Op::Unreachable, &[]));
+            return Ok(self.emit(Op::Unreachable, Type::Void, &[]));
         };
-        let key = self.body.emit(Op::Cast(CastOp::PtrToInt), Type::I32, &[address]);
-        Ok(self.body.effect(Op::Switch(Box::new(SwitchCases { default, cases })), &[key]))
-    }
-}
-
-fn space_of(ty: Type) -> u32 {
-    match ty.lane() {
-        Some(Scalar::Pointer(space)) => space,
-        _ => 0,
+        let key = self.emit(Op::Cast(CastOp::PtrToInt), Type::I32, &[address]);
+        Ok(self.emit(
+            Op::Switch(Box::new(SwitchCases { default, cases, weights: Vec::new() })),
+            Type::Void,
+            &[key],
+        ))
     }
 }

@@ -1,13 +1,16 @@
-//! The two uses of metadata: debug locations, and NVVM's list of kernels. A node is read only when
-//! one of those leads to it.
+//! The metadata that the IR keeps: debug locations, alias tags, branch weights and NVVM's list of
+//! kernels. A node is read only when one of those leads to it. All else is a hint, and so is what
+//! has a form that is not known here.
 
+use crate::text::{unescape, unquote};
 use std::sync::Arc;
 
-use super::lexer::{Kind, unquote};
+use super::lexer::Kind;
 use super::{Parser, Result};
-use crate::{Constant, DebugLocation, Error, Place};
+use crate::alias::{AccessPath, AliasType};
+use crate::{AliasTag, Constant, DebugLocation, Error, Op, Place};
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Passes a reference to a node, or a node written in place.
     pub(super) fn skip_metadata(&mut self) -> Result<()> {
         self.eat("distinct");
@@ -20,15 +23,113 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Reads `!kind !node`.
-    pub(super) fn attachment(&mut self) -> Result<Option<DebugLocation>> {
+    /// Reads `!kind !node`, and gives the kind and the node's token.
+    pub(super) fn attachment(&mut self) -> Result<(&'a str, usize)> {
         let (kind, node) = (self.take(Kind::Metadata, "metadata")?, self.next);
         self.skip_metadata()?;
         let name = self.text_at(node);
         if super::names::number(&name[1..]).is_some() && !self.metadata.contains_key(name) {
             return Err(self.error(node, format!("{} is not defined", self.quote(node))));
         }
-        Ok(if kind == "!dbg" { self.debug_location(node) } else { None })
+        Ok((kind, node))
+    }
+
+    /// Reads an attachment of the instruction that has just been read, which stands at `place`.
+    pub(super) fn instruction_attachment(&mut self, place: &mut Place) -> Result<()> {
+        let (kind, node) = self.attachment()?;
+        let last = self.body.function.blocks[self.body.block].last().copied();
+        match (kind, last.filter(|&last| self.body.function[last].origin == self.body.origin)) {
+            ("!dbg", _) => place.debug = self.debug_location(node),
+            ("!tbaa", Some(last)) => {
+                let tag = self.alias_tag(node);
+                self.body.function[last]
+                    .op
+                    .access_mut()
+                    .into_iter()
+                    .for_each(|access| access.tag = tag);
+            }
+            ("!prof", Some(last)) => {
+                match (self.branch_weights(node), &mut self.body.function[last].op) {
+                    (Some(all), Op::Branch(_, weights)) => *weights = all.try_into().ok(),
+                    (Some(all), Op::Switch(switch)) if all.len() == switch.cases.len() + 1 => {
+                        switch.weights = all
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The tokens of the strings, numbers and nodes that a node lists.
+    fn operands(&self, node: usize) -> Vec<usize> {
+        let is_operand = |&it: &usize| {
+            matches!(self.token(it).kind, Kind::String | Kind::Integer | Kind::Metadata)
+        };
+        self.entries(node).filter(is_operand).collect()
+    }
+
+    fn branch_weights(&self, node: usize) -> Option<Vec<u32>> {
+        let operands = self.operands(node);
+        let numbers = operands.iter().filter(|&&it| self.token(it).kind == Kind::Integer);
+        // A weight of 2^31 or more is printed as negative.
+        let weights = numbers.map(|&it| Some(self.text_at(it).parse::<i64>().ok()? as u32));
+        (self.text_at(*operands.first()?) == "\"branch_weights\"").then(|| weights.collect())?
+    }
+
+    fn alias_tag(&mut self, node: usize) -> Option<AliasTag> {
+        let name = self.text_at(node);
+        if let Some(&known) = self.alias_tags.get(name) {
+            return known;
+        }
+        let path = self.access_path(node);
+        let tag = path.map(|path| self.module.alias_types.tag(path));
+        self.alias_tags.extend(self.metadata.contains_key(name).then_some((name, tag)));
+        tag
+    }
+
+    fn access_path(&mut self, node: usize) -> Option<AccessPath> {
+        match self.operands(node)[..] {
+            [outer, scalar, offset, ref rest @ ..] if self.token(outer).kind == Kind::Metadata => {
+                Some(AccessPath {
+                    outer: self.alias_type(outer)?,
+                    scalar: self.alias_type(scalar)?,
+                    offset: self.text_at(offset).parse().ok()?,
+                    is_immutable: rest.first().is_some_and(|&it| self.text_at(it) == "1"),
+                })
+            }
+            // The oldest form of tag is a scalar type itself.
+            _ => self.alias_type(node).map(|ty| AccessPath {
+                outer: ty,
+                scalar: ty,
+                offset: 0,
+                is_immutable: false,
+            }),
+        }
+    }
+
+    fn alias_type(&mut self, node: usize) -> Option<usize> {
+        let key = Some(self.text_at(node)).filter(|key| self.metadata.contains_key(key))?;
+        if let Some(&known) = self.alias_types.get(key) {
+            return known;
+        }
+        // A type that contains itself finds this.
+        self.alias_types.insert(key, None);
+        let operands = self.operands(node);
+        let (&name, fields) =
+            operands.split_first().filter(|it| self.token(*it.0).kind == Kind::String)?;
+        let field = |pair: &[usize]| {
+            let offset = pair.get(1).map_or(Some(0), |&it| self.text_at(it).parse().ok())?;
+            Some((self.nested(|parser| Ok(parser.alias_type(pair[0]))).ok()??, offset))
+        };
+        let fields: Vec<(usize, u64)> = fields.chunks(2).map(field).collect::<Option<_>>()?;
+        let name = unescape(self.text_at(name).trim_matches('"'));
+        let ty = fields
+            .is_sorted_by_key(|it| it.1)
+            .then(|| self.module.alias_types.intern(AliasType { name, fields }));
+        self.alias_types.insert(key, ty);
+        ty
     }
 
     /// The tokens and groups inside the node that token `reference` names or starts.

@@ -5,31 +5,35 @@
 //! the bodies, so that every name is known by the time it is needed.
 
 mod address;
+mod attribute;
 mod body;
-mod builder;
 mod call;
 mod constant;
 mod cursor;
+mod expression;
 mod global;
 mod initializer;
 mod instruction;
 mod intrinsic;
 mod lexer;
-mod lifetime;
+
 mod metadata;
 mod names;
 mod types;
 
+use crate::keywords::one_of;
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use logos::Logos;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-pub(crate) use self::lexer::unquote;
 use self::lexer::{Kind, Token};
 use crate::layout::DataLayout;
-use crate::{Block, ControlFlow, Definition, Error, Function, Module, Origin, Symbol, verify};
+use crate::text::unquote;
+use crate::{
+    AliasTag, Attributes, ControlFlow, Definition, Error, Function, Module, Origin, Symbol, verify,
+};
 
 const MAX_TEXT_BYTES: usize = 1 << 31;
 const MAX_NESTING: u32 = 256;
@@ -123,7 +127,11 @@ struct Parser<'a> {
     module: Module,
     layout: DataLayout,
     types: FxHashMap<Cow<'a, str>, (usize, Option<types::Shape>)>,
-    groups: FxHashMap<&'a str, usize>,
+    groups: FxHashMap<&'a str, (usize, Option<Attributes>)>,
+    comdats: FxHashMap<Cow<'a, str>, &'static str>,
+    /// What the nodes of `!tbaa` that have been read stand for, if they make sense.
+    alias_types: FxHashMap<&'a str, Option<usize>>,
+    alias_tags: FxHashMap<&'a str, Option<AliasTag>>,
     metadata: FxHashMap<&'a str, usize>,
     unread_aliases: FxHashMap<Symbol, usize>,
     /// Aliases of plain numbers, by which Julia names the objects of its process.
@@ -132,13 +140,9 @@ struct Parser<'a> {
     block_addresses: FxHashMap<(String, String), u64>,
     late_fields: Vec<initializer::LateField>,
     initialized_bytes: usize,
-    thread_locals: FxHashSet<Symbol>,
-    destructors: Vec<(u32, Symbol)>,
 
-    body: builder::Builder,
+    body: body::Body,
     scope: body::Scope<'a>,
-    /// Where the `invoke` being read goes on.
-    after_invoke: Option<Block>,
 }
 
 impl<'a> Parser<'a> {
@@ -158,6 +162,9 @@ impl<'a> Parser<'a> {
             layout,
             types: FxHashMap::default(),
             groups: FxHashMap::default(),
+            comdats: FxHashMap::default(),
+            alias_types: FxHashMap::default(),
+            alias_tags: FxHashMap::default(),
             metadata: FxHashMap::default(),
             unread_aliases: FxHashMap::default(),
             fixed_aliases: FxHashMap::default(),
@@ -165,11 +172,9 @@ impl<'a> Parser<'a> {
             block_addresses: FxHashMap::default(),
             late_fields: Vec::new(),
             initialized_bytes: 0,
-            thread_locals: FxHashSet::default(),
-            destructors: Vec::new(),
-            body: builder::Builder::new(Function::default(), Origin::UNKNOWN),
+
+            body: body::Body::new(Function::default(), Origin::UNKNOWN),
             scope: body::Scope::default(),
-            after_invoke: None,
         })
     }
 
@@ -185,13 +190,15 @@ impl<'a> Parser<'a> {
             let mut function = self.function_body(pending)?;
             let flow = ControlFlow::new(&function);
             verify::check(&self.module, &function, &flow, verify::Dialect::Source)?;
-            body::remove_unreachable(&mut function, &flow);
+            if flow.order().len() != function.layout.len() {
+                function.remove_unreachable_blocks();
+            }
             if let Definition::Function(_, body) = &mut self.module.globals[symbol].definition {
                 *body = Some(Box::new(function));
             }
         }
         self.module.constructors.sort_by_key(|constructor| constructor.0);
-        self.add_destructor_constructor();
+        self.module.destructors.sort_by_key(|destructor| destructor.0);
         self.add_late_field_constructor();
         verify::check_constructors(&self.module)
     }
@@ -218,10 +225,16 @@ impl<'a> Parser<'a> {
                     }
                 }
                 (Kind::Metadata, _) if assigned => _ = self.metadata.insert(text, at + 2),
-                (Kind::Group, _) if assigned => _ = self.groups.insert(text, at + 2),
+                (Kind::Group, _) if assigned => _ = self.groups.insert(text, (at + 2, None)),
+                (Kind::Comdat, _) if assigned => {
+                    let kinds = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"];
+                    // LLVM 12 and older call one of them `noduplicates`.
+                    let kind = one_of(&kinds, self.text_at(at + 3)).unwrap_or("nodeduplicate");
+                    self.comdats.insert(unquote(&text[1..]), kind);
+                }
                 (Kind::Word, "define" | "declare") => in_header = true,
                 (Kind::Word, "alias") => self.unread_aliases.extend(variable.zip(Some(at))),
-                (Kind::Word, "thread_local") => self.thread_locals.extend(variable),
+
                 (Kind::Word, "triple") if assigned => {
                     let triple = self.visit(at + 2, Self::string)?;
                     self.module.triple = Some(triple.into_owned()).filter(|text| !text.is_empty());
@@ -283,9 +296,9 @@ impl<'a> Parser<'a> {
                 (_, "module") => {
                     self.next += 1;
                     self.expect("asm")?;
-                    // libstdc++ only asks for its own initialisation to be linked in.
+
                     let text = self.string()?;
-                    if !matches!(text.trim(), "" | ".globl _ZSt21ios_base_library_initv") {
+                    if !text.trim().is_empty() {
                         self.module.assembly.extend([&*text, "\n"]);
                     }
                 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::unquote;
+use crate::text::unquote;
 
 /// Each entry has the token of the name's first use, for as long as it is undefined.
 pub(super) type Entry<T> = Option<(T, Option<u32>)>;

@@ -3,11 +3,12 @@
 //! A typed pointer is recognised by looking past its pointee, which is never read. So recursive
 //! structs need no special care, and pointers to unsupported types are fine.
 
-use super::lexer::{Kind, unquote};
+use super::lexer::Kind;
 use super::{
     MAX_INTEGER_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_BYTES, MAX_VALUE_PARTS, MAX_VECTOR_BITS,
     Parser, Result,
 };
+use crate::text::unquote;
 use crate::{AggregateLayout, Scalar, Type};
 
 /// A type with its room in memory. `Void` stands for any type without a size.
@@ -158,7 +159,7 @@ impl Parser<'_> {
     }
 
     /// An optional `addrspace(N)`.
-    pub(super) fn address_space(&mut self) -> Result<u32> {
+    pub(super) fn address_space(&mut self) -> Result<u16> {
         if !self.eat("addrspace") {
             return Ok(0);
         }
@@ -175,11 +176,7 @@ impl Parser<'_> {
         Shape { ty, size, align, depth: 0, parts, foreign: None }
     }
 
-    pub(super) fn pointer_integer(&self) -> Type {
-        Type::int(self.layout.pointer_bits)
-    }
-
-    fn pointer(&self, space: u32, start: usize) -> Result<Shape> {
+    fn pointer(&self, space: u16, start: usize) -> Result<Shape> {
         if self.layout.pointer_bits_in(space) != self.layout.pointer_bits {
             let what = format!("address space {space}, whose pointers have another size,");
             return Err(self.unsupported(start, &what));
@@ -257,7 +254,7 @@ impl Parser<'_> {
         self.lay_out(&members, packed, start)
     }
 
-    /// The `{ ty, i1 }` of `cmpxchg` and the overflow intrinsics.
+    /// The `{ ty, i1 }` of `cmpxchg`.
     pub(super) fn with_flag(&mut self, ty: Type) -> Result<Type> {
         let members = [self.simple(ty), self.simple(ty.with_int(1))];
         Ok(self.lay_out(&members, false, self.next)?.ty)

@@ -25,7 +25,7 @@ impl Module {
     pub fn dump_function(&self, name: &str, function: &Function) -> Dump {
         let mut printer = Printer::new(self);
         let mut printer = FunctionPrinter::new(&mut printer, function, Naming::Lasting);
-        let header = printer.header("", name);
+        let header = printer.header(name, ["", ""]);
         let (mut labels, mut lines) = (SecondaryMap::new(), SecondaryMap::new());
         for &block in &function.layout {
             labels[block] = printer.block(block)[1..].to_owned();

@@ -1,12 +1,13 @@
 //! Prints a function's header and blocks, and names its values.
 
+use crate::alias::AccessPath;
 use std::fmt::Display;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Printer, identifier, join};
-use crate::{Block, Constant, Function, Type, Value};
+use crate::{Block, Constant, Function, Op, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Naming {
@@ -70,8 +71,18 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
         }
         for &block in &function.layout {
             self.blocks[block] = Some(choose(self, &function.block_names[block], &block));
-            for &value in function.blocks[block].iter().filter(|&&x| function[x].ty != Type::Void) {
-                self.values[value] = Some(choose(self, &function.value_names[value], &value));
+            for &value in &function.blocks[block] {
+                // In LLVM's text, an `invoke` has its result itself.
+                let result = match &function[value].op {
+                    Op::Invoke(signature, [normal, _]) if signature.result() != Type::Void => {
+                        let mut after = function.blocks[*normal].iter().copied();
+                        after.find(|&it| function[it].op == Op::InvokeResult).unwrap_or(value)
+                    }
+                    op if *op == Op::InvokeResult || function[value].ty == Type::Void => continue,
+                    _ => value,
+                };
+                self.values[result] = Some(choose(self, &function.value_names[result], &result));
+                self.values[value] = self.values[result].clone();
             }
         }
     }
@@ -97,12 +108,16 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
         }
     }
 
-    pub fn definition(mut self, prefix: &str, name: &str) -> String {
+    /// `around` is the text before its result type, and that after its parameters.
+    pub fn definition(mut self, name: &str, around: [&str; 2]) -> String {
         let function = self.function;
-        self.text = self.header(prefix, name) + "\n";
+        self.text = self.header(name, around) + "\n";
         for &block in &function.layout {
             self.text += &format!("{}:\n", &self.block(block)[1..]);
             for &value in &function.blocks[block] {
+                if self.naming == Naming::Source && function[value].op == Op::InvokeResult {
+                    continue;
+                }
                 let line = self.line(block, value);
                 self.text += &format!("  {line}\n");
             }
@@ -110,24 +125,48 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
         self.text + "}"
     }
 
-    pub fn header(&mut self, prefix: &str, name: &str) -> String {
+    pub fn header(&mut self, name: &str, around: [&str; 2]) -> String {
         let (function, signature) = (self.function, &self.function.signature);
         let params = signature.params.iter().zip(&function.params).map(|(param, &value)| {
             format!("{} {}", self.printer.parameter(param), self.operand(value))
         });
         let params = join(params.chain(signature.variadic.map(|_| "...".to_owned())));
         let (results, name) = (self.printer.results(signature), identifier(name));
-        let no_inline = if function.no_inline { " noinline" } else { "" };
-        let frame = if function.keeps_frame_pointer { r#" "frame-pointer"="all""# } else { "" };
-        format!("define{prefix}{results} @{name}({params}){no_inline}{frame} {{")
+        let personality = function
+            .personality
+            .map(|it| format!(" personality ptr {}", self.printer.address(it, 0).1));
+        let ([before, after], personality) = (around, personality.unwrap_or_default());
+        format!("define{before}{results} @{name}({params}){after}{personality} {{")
     }
 
     pub fn line(&mut self, block: Block, value: Value) -> String {
-        let text = self.instruction(block, value).unwrap_or_else(|| self.generic(value));
+        let mut text = self.instruction(block, value).unwrap_or_else(|| self.generic(value));
+        if self.printer.is_complete {
+            text.extend(self.attachment(value));
+        }
         match self.function[value].ty {
-            Type::Void => text,
+            Type::Void if self.values[value].is_none() => text,
             _ => format!("{} = {text}", self.operand(value)),
         }
+    }
+
+    fn attachment(&mut self, value: Value) -> Option<String> {
+        let weights = match &self.function[value].op {
+            Op::Branch(_, Some(weights)) => &weights[..],
+            Op::Switch(switch) if !switch.weights.is_empty() => &switch.weights,
+            op => {
+                let tag = op.clone().access_mut()?.tag?;
+                let AccessPath { outer, scalar, offset, is_immutable } =
+                    self.printer.module.alias_types.paths[tag.index()];
+                let last = if is_immutable { ", i64 1" } else { "" };
+                return Some(format!(
+                    ", !tbaa {}",
+                    self.printer.node(format!("!{outer}, !{scalar}, i64 {offset}{last}"))
+                ));
+            }
+        };
+        let weights = join(weights.iter().map(|weight| format!("i32 {weight}")));
+        Some(format!(", !prof {}", self.printer.node(format!(r#"!"branch_weights", {weights}"#))))
     }
 
     /// Prints a step that LLVM needs before the instruction, and gives its name. A dump has one

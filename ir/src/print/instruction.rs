@@ -1,13 +1,13 @@
 //! Each operation as an LLVM instruction or a call of an intrinsic.
 
 use super::function::{FunctionPrinter, Naming};
+use super::signature::function_attributes;
 use super::{address_space, join};
-use crate::spelling::*;
+use crate::keywords::*;
 use crate::{
-    Access, BinaryOp, Block, CastOp, Flags, Node, Op, Scalar, Signature, Type, UnaryOp, Value,
+    Access, Attributes, BinaryOp, Block, CastOp, Definition, Flags, FunctionFlags, MemoryEffects,
+    Node, Op, Scalar, Signature, Type, UnaryOp, Value,
 };
-
-const NYUZI: &str = "nyuzi.__builtin_nyuzi_";
 
 /// LLVM's name for an operation: an opcode, or `llvm.` and an intrinsic. Failing that, our own.
 pub(crate) fn mnemonic(op: &Op) -> String {
@@ -43,7 +43,10 @@ fn opcode(op: &Op) -> Option<&'static str> {
         Op::Fence => "fence",
         Op::VaArg(_) => "va_arg",
         Op::Call(_) => "call",
-        Op::Jump(_) | Op::Branch(_) => "br",
+        Op::Jump(_) | Op::Branch(..) => "br",
+        Op::Invoke(..) => "invoke",
+        Op::LandingPad(_) => "landingpad",
+        Op::Resume => "resume",
         Op::Switch(_) => "switch",
         Op::Return => "ret",
         Op::Unreachable => "unreachable",
@@ -81,6 +84,7 @@ fn intrinsic(op: &Op) -> Option<String> {
         Op::VaStart => "va_start",
         Op::VaCopy => "va_copy",
         Op::Trap => "trap",
+        Op::Intrinsic(name) => name,
         Op::Barrier => "nvvm.barrier0",
         _ => return None,
     };
@@ -91,7 +95,7 @@ fn intrinsic(op: &Op) -> Option<String> {
 fn flags(node: &Node) -> String {
     use BinaryOp::*;
     let wrap = Flags::NUW | Flags::NSW;
-    let fast = Flags::from_bits_truncate(!(Flags::NNAN.bits() - 1));
+    let fast = Flags::FAST;
     let allowed = match node.op {
         Op::Binary(Add | Sub | Mul | Shl) | Op::Cast(CastOp::Trunc) => wrap,
         Op::Binary(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
@@ -207,6 +211,9 @@ impl FunctionPrinter<'_, '_> {
                 };
                 let after = after.replacen(',', &format!(" {failure},"), 1);
                 let operands = self.typed_list(args);
+                if node.ty.lane().is_none() {
+                    return Some(format!("cmpxchg{before} {operands}{after}"));
+                }
                 let pair = self.temporary(format!("cmpxchg{before} {operands}{after}"));
                 return Some(format!("extractvalue {{ {ty}, i1 }} {pair}, 0"));
             }
@@ -215,8 +222,28 @@ impl FunctionPrinter<'_, '_> {
             (Op::Call(signature), &[callee, ref args @ ..]) => {
                 self.call(signature, callee, args)?
             }
+            (Op::Invoke(signature, targets), &[callee, ref args @ ..]) => {
+                let [normal, pad] = targets.map(|it| self.block(it));
+                format!(
+                    "{} to label {normal} unwind label {pad}",
+                    self.call(signature, callee, args)?
+                )
+            }
+            (&Op::LandingPad(is_cleanup), _) => {
+                let kind = |clause: Value| {
+                    if self.function[clause].ty.lane().is_some() { "catch" } else { "filter" }
+                };
+                let kinds: Vec<_> = args.iter().map(|&clause| kind(clause)).collect();
+                let clauses =
+                    kinds.iter().zip(args).map(|(kind, &it)| format!(" {kind} {}", self.typed(it)));
+                format!(
+                    " {ty}{}{}",
+                    if is_cleanup { " cleanup" } else { "" },
+                    clauses.collect::<String>()
+                )
+            }
             (Op::Jump(target), _) => format!(" label {}", self.block(*target)),
-            (&Op::Branch([taken, other]), &[condition]) => {
+            (&Op::Branch([taken, other], _), &[condition]) => {
                 let (taken, other) = (self.block(taken), self.block(other));
                 format!(" {}, label {taken}, label {other}", self.typed(condition))
             }
@@ -233,7 +260,12 @@ impl FunctionPrinter<'_, '_> {
             (_, []) => String::new(),
             _ => format!(" {}", self.typed_list(args)),
         };
-        let tail = if node.flags.contains(Flags::TAIL) { "tail " } else { "" };
+        let returns_next = || matches!(self.function.blocks[block][..], [.., call, last] if call == value && self.function[last].op == Op::Return);
+        let tail = match node.flags {
+            flags if flags.contains(Flags::MUST_TAIL) && returns_next() => "musttail ",
+            flags if flags.contains(Flags::TAIL) => "tail ",
+            _ => "",
+        };
         Some(format!("{tail}{opcode}{}{rest}", flags(node)))
     }
 
@@ -280,7 +312,24 @@ impl FunctionPrinter<'_, '_> {
         let args = join(params.iter().zip(args).map(|(param, &arg)| {
             format!("{} {}", self.printer.parameter(param), self.operand(arg))
         }));
-        Some(format!("{text} {}({args})", self.operand(callee)))
+        text += &format!(" {}({args})", self.operand(callee));
+        if self.printer.is_complete {
+            let (mut own, mut implied) = (signature.attributes.clone(), Attributes::default());
+            let callee = self
+                .function
+                .as_symbol(callee)
+                .map(|it| &self.printer.module.globals[it].definition);
+            if let Some(Definition::Function(declared, _)) = callee {
+                implied.inherit(&declared.attributes);
+            }
+            // LLVM lets only a function say that it is speculatable.
+            own.flags -= implied.flags | FunctionFlags::SPECULATABLE;
+            if own.memory.contains(implied.memory) {
+                own.memory = MemoryEffects::all();
+            }
+            text += &function_attributes(&own);
+        }
+        Some(text)
     }
 
     fn intrinsic_call(&mut self, node: &Node) -> Option<String> {
@@ -348,7 +397,7 @@ impl FunctionPrinter<'_, '_> {
                 args.insert(0, number(register.into()));
                 vec![]
             }
-            (Op::Trap | Op::Barrier | Op::Warp(_) | Op::Grid(..), _) => vec![],
+            (Op::Intrinsic(_) | Op::Trap | Op::Barrier | Op::Warp(_) | Op::Grid(..), _) => vec![],
             _ => vec![node.ty],
         };
         let name = intrinsic(&node.op)? + &overloads.into_iter().map(mangled).collect::<String>();
@@ -363,7 +412,9 @@ impl FunctionPrinter<'_, '_> {
         args: &[Argument],
     ) -> String {
         let types = join(args.iter().map(|arg| arg.0.to_string()));
-        self.printer.intrinsics.insert(format!("declare {result} @llvm.{name}({types})"));
+        self.printer
+            .intrinsics
+            .insert(format!("llvm.{name}"), format!("declare {result} @llvm.{name}({types})"));
         let args = join(args.iter().map(|(ty, text)| format!("{ty} {text}")));
         format!("call{} {result} @llvm.{name}({args})", flags(node))
     }

@@ -5,10 +5,12 @@
 
 mod dump;
 mod function;
+mod global;
 mod instruction;
+mod signature;
 
-use std::collections::BTreeSet;
-use std::fmt::{self, Write};
+use crate::text::quoted;
+use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
@@ -17,44 +19,15 @@ pub use self::dump::Dump;
 use self::function::{FunctionPrinter, Naming};
 pub(crate) use self::instruction::mnemonic;
 use crate::{
-    Aggregate, AggregateLayout, Constant, Definition, Extension, Function, Global, Linkage, Module,
-    Parameter, Scalar, Signature, Symbol, Type, Value, Variable, float,
+    Aggregate, AggregateLayout, Constant, Function, Module, Scalar, Symbol, Type, Value, float,
 };
-
-impl fmt::Display for Module {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "target datalayout = {}", quoted(self.data_layout.as_bytes()))?;
-        if let Some(triple) = &self.triple {
-            writeln!(f, "target triple = {}", quoted(triple.as_bytes()))?;
-        }
-        for line in self.assembly.lines() {
-            writeln!(f, "module asm {}", quoted(line.as_bytes()))?;
-        }
-        let mut printer = Printer::new(self);
-        let (mut variables, mut functions) = (String::new(), String::new());
-        for global in self.globals.values().filter(|it| it.inline_assembly().is_none()) {
-            let is_function = matches!(global.definition, Definition::Function(..));
-            let text = printer.global(global);
-            if is_function {
-                writeln!(functions, "\n{text}")?
-            } else {
-                writeln!(variables, "{text}")?
-            }
-        }
-        if !self.constructors.is_empty() {
-            writeln!(variables, "{}", printer.constructors())?;
-        }
-        write!(f, "\n{}{variables}{functions}", printer.definitions)?;
-        printer.intrinsics.iter().try_for_each(|declaration| writeln!(f, "\n{declaration}"))
-    }
-}
 
 impl Module {
     /// A dump of `function` at any stage of compilation. Values and blocks go by their indices.
     pub fn display_function(&self, name: &str, function: &Function) -> String {
         let mut printer = Printer::new(self);
-        let text =
-            FunctionPrinter::new(&mut printer, function, Naming::Indices).definition("", name);
+        let text = FunctionPrinter::new(&mut printer, function, Naming::Indices)
+            .definition(name, ["", ""]);
         format!("{}{text}\n", printer.definitions)
     }
 }
@@ -70,13 +43,24 @@ struct Printer<'a> {
     module: &'a Module,
     type_numbers: FxHashMap<Aggregate, usize>,
     definitions: String,
-    intrinsics: BTreeSet<String>,
+    /// The declaration of each intrinsic, by name.
+    intrinsics: BTreeMap<String, String>,
+    /// Whether to print hints too, as a whole module does. A dump is easier to read without.
+    is_complete: bool,
+    /// Each metadata node, with its number.
+    metadata: FxHashMap<String, usize>,
 }
 
 impl<'a> Printer<'a> {
     fn new(module: &'a Module) -> Self {
-        let (type_numbers, definitions, intrinsics) = Default::default();
-        Printer { module, type_numbers, definitions, intrinsics }
+        let (type_numbers, definitions, intrinsics, metadata) = Default::default();
+        Printer { module, type_numbers, definitions, intrinsics, is_complete: false, metadata }
+    }
+
+    /// The name of the metadata node that lists `operands`. Those of the alias types come first.
+    fn node(&mut self, operands: String) -> String {
+        let fresh = self.module.alias_types.types.len() + self.metadata.len();
+        format!("!{}", self.metadata.entry(operands).or_insert(fresh))
     }
 
     fn ty(&mut self, ty: Type) -> String {
@@ -90,6 +74,10 @@ impl<'a> Printer<'a> {
             }
             AggregateLayout::Struct { fields, packed, .. } => {
                 let body = braces(join(fields.iter().map(|field| self.ty(field.0))), *packed);
+                // Intrinsics return such structs, and theirs may have no name.
+                if fields.len() <= 3 && fields.iter().all(|field| field.0.lane().is_some()) {
+                    return body;
+                }
                 let number = self.type_numbers.len();
                 self.type_numbers.insert(aggregate, number);
                 self.definitions += &format!("%struct.{number} = type {body}\n");
@@ -152,7 +140,7 @@ impl<'a> Printer<'a> {
             (Scalar::Int(_), _) => bits.to_string(),
             (Scalar::Pointer(_), _) if bits == 0 => "null".to_owned(),
             (Scalar::Pointer(_), _) => format!("inttoptr ({integer} {bits} to {scalar})"),
-            _ => float::spell(bits, scalar),
+            _ => float::literal(bits, scalar),
         }
     }
 
@@ -165,108 +153,9 @@ impl<'a> Printer<'a> {
             _ => (ty, format!("getelementptr (i8, {ty} @{name}, i64 {offset})")),
         }
     }
-
-    fn parameter(&mut self, parameter: &Parameter) -> String {
-        let mut text = self.ty(parameter.ty) + extension(parameter);
-        if let Some((size, align)) = parameter.by_value {
-            text += &format!(" byval([{size} x i8]) align {align}");
-        }
-        if parameter.struct_return {
-            text += " sret(i8)";
-        }
-        text
-    }
-
-    /// The result type, with a space before it.
-    fn results(&mut self, signature: &Signature) -> String {
-        match &signature.results[..] {
-            [] => " void".to_owned(),
-            [result] => format!("{} {}", extension(result), self.ty(result.ty)),
-            several => format!(" ({})", join(several.iter().map(|result| self.ty(result.ty)))),
-        }
-    }
-
-    fn global(&mut self, global: &Global) -> String {
-        let name = identifier(&global.name);
-        let linkage = match (global.linkage, global.is_defined()) {
-            (Linkage::Weak, false) => " extern_weak",
-            (Linkage::External, _) | (_, false) => "",
-            (Linkage::Internal, _) => " internal",
-            (Linkage::Weak, _) => " weak",
-            (Linkage::Discardable, _) => " linkonce_odr",
-        };
-        let prefix = format!("{linkage}{}", if global.kernel { " ptx_kernel" } else { "" });
-        let space = address_space(global.space);
-        match &global.definition {
-            Definition::Function(_, Some(body)) => {
-                FunctionPrinter::new(self, body, Naming::Source).definition(&prefix, &global.name)
-            }
-            Definition::Function(signature, None) => {
-                let params = signature.params.iter().map(|param| self.parameter(param));
-                let params = join(params.chain(signature.variadic.map(|_| "...".to_owned())));
-                format!("declare{prefix}{} @{name}({params})", self.results(signature))
-            }
-            Definition::Variable(Some(variable)) => {
-                let kind = if variable.constant { "constant" } else { "global" };
-                let contents = self.contents(variable);
-                format!("@{name} ={linkage}{space} {kind} {contents}, align {}", variable.align)
-            }
-            Definition::Variable(None) => {
-                let linkage = if linkage.is_empty() { " external" } else { linkage };
-                format!("@{name} ={linkage}{space} global [0 x i8]")
-            }
-            Definition::Alias(target, offset) => {
-                let (ty, address) = self.address(*target, *offset);
-                let ty = if *offset == 0 { format!("{ty} ") } else { String::new() };
-                format!("@{name} ={linkage} alias i8, {ty}{address}")
-            }
-        }
-    }
-
-    /// A packed struct of strings, pointers and zeros.
-    fn contents(&self, variable: &Variable) -> String {
-        let text = |bytes: &[u8]| {
-            let piece = (format!("[{} x i8]", bytes.len()), format!("c{}", quoted(bytes)));
-            (!bytes.is_empty()).then_some(piece)
-        };
-        let (mut pieces, mut done) = (Vec::new(), 0);
-        for field in &variable.pointers {
-            let (ty, address) = self.address(field.target, field.addend);
-            pieces.extend(text(&variable.bytes[done..field.offset as usize]));
-            pieces.push((ty.to_string(), address));
-            done = field.offset as usize + self.module.pointer_bits as usize / 8;
-        }
-        pieces.extend(text(&variable.bytes[done..]));
-        let zeros = variable.size - variable.bytes.len() as u64;
-        if zeros > 0 || pieces.is_empty() {
-            pieces.push((format!("[{zeros} x i8]"), "zeroinitializer".to_owned()));
-        }
-        if let [(ty, value)] = &pieces[..] {
-            return format!("{ty} {value}");
-        }
-        let types = join(pieces.iter().map(|piece| piece.0.clone()));
-        let values = join(pieces.iter().map(|(ty, value)| format!("{ty} {value}")));
-        format!("{} {}", braces(types, true), braces(values, true))
-    }
-
-    fn constructors(&self) -> String {
-        let (entry, all) = ("{ i32, ptr, ptr }", &self.module.constructors);
-        let entries = join(all.iter().map(|&(priority, function)| {
-            format!("{entry} {{ i32 {priority}, ptr {}, ptr null }}", self.address(function, 0).1)
-        }));
-        format!("@llvm.global_ctors = appending global [{} x {entry}] [{entries}]", all.len())
-    }
 }
 
-fn extension(parameter: &Parameter) -> &'static str {
-    match parameter.extension {
-        Extension::Any => "",
-        Extension::Zero => " zeroext",
-        Extension::Sign => " signext",
-    }
-}
-
-fn address_space(space: u32) -> String {
+fn address_space(space: u16) -> String {
     if space == 0 { String::new() } else { format!(" addrspace({space})") }
 }
 
@@ -276,17 +165,6 @@ fn join(items: impl Iterator<Item = String>) -> String {
 
 fn braces(inside: String, packed: bool) -> String {
     if packed { format!("<{{ {inside} }}>") } else { format!("{{ {inside} }}") }
-}
-
-pub(crate) fn quoted(bytes: &[u8]) -> String {
-    let mut text = String::from('"');
-    for &byte in bytes {
-        match byte {
-            b'"' | b'\\' | ..b' ' | 0x7f.. => text += &format!("\\{byte:02X}"),
-            _ => text.push(byte.into()),
-        }
-    }
-    text + "\""
 }
 
 fn identifier(name: &str) -> String {

@@ -45,10 +45,11 @@ fn check_has_blocks(function: &Function) -> Result<(), Error> {
 
 /// The parser makes a constructor of its own out of the user's expressions, so bodies count here.
 pub(crate) fn check_constructors(module: &Module) -> Result<(), Error> {
-    for &(_, symbol) in &module.constructors {
+    for &(_, symbol) in module.constructors.iter().chain(&module.destructors) {
         let global = &module.globals[symbol];
         if !matches!(global.definition, Definition::Function(..)) {
-            let message = format!("the constructor `{}` is not a function", global.name);
+            let message =
+                format!("`{}` runs at start-up or exit, but is not a function", global.name);
             return Err(Error::new(message, module.place(global.origin).cloned()));
         }
         if let Some(function) = global.body() {
@@ -153,6 +154,7 @@ impl Verifier<'_> {
 
     fn check_uses(&mut self, block: Block, value: Value) -> Result<(), String> {
         let node = &self.function[value];
+        self.check_unwinding(block, value)?;
         let Op::Phi(sources) = &node.op else {
             let position = self.positions[value].map_or(0, |position| position.1);
             if let Some(gone) = node.op.successors().find(|&target| !self.is_placed(target)) {
@@ -178,6 +180,35 @@ impl Verifier<'_> {
             return Err("this phi lists a block that does not branch here".to_owned());
         }
         Ok(())
+    }
+
+    fn check_unwinding(&self, block: Block, value: Value) -> Result<(), &'static str> {
+        let function = self.function;
+        let ending = |block: &Block| &function[function.terminator(*block)].op;
+        let first = |block: Block| function.blocks[block].get(function.phis(block).len()).copied();
+        match function[value].op {
+            Op::Invoke(_, [_, pad])
+                if !first(pad).is_some_and(|it| matches!(function[it].op, Op::LandingPad(_))) =>
+            {
+                Err("an `invoke` must unwind to a block that starts with a `landingpad`")
+            }
+            Op::LandingPad(_) => {
+                let unwinds = |source| matches!(*ending(source), Op::Invoke(_, [normal, _]) if normal != block);
+                let is_right = first(block) == Some(value)
+                    && block != function.entry()
+                    && self.flow.predecessors(block).iter().all(unwinds);
+                is_right
+                    .then_some(())
+                    .ok_or("a `landingpad` must start a block that is reached only by unwinding")
+            }
+            Op::InvokeResult => {
+                let gives = |op: &Op| matches!(op, Op::Invoke(signature, [normal, _]) if *normal == block && signature.result() == function[value].ty);
+                matches!(self.flow.predecessors(block), [only] if gives(ending(only)))
+                    .then_some(())
+                    .ok_or("the result of an `invoke` must follow it")
+            }
+            _ => Ok(()),
+        }
     }
 
     fn is_placed(&self, block: Block) -> bool {

@@ -137,6 +137,13 @@ impl Verifier<'_> {
             (Op::Call(signature), &[callee, ref args @ ..]) => {
                 self.is_pointer(callee) && call_accepts(signature, ty, args)
             }
+            (Op::Invoke(signature, _), &[callee, ref args @ ..]) => {
+                self.is_pointer(callee)
+                    && ty == Type::Void
+                    && call_accepts(signature, signature.result(), args)
+            }
+            (Op::InvokeResult, []) | (Op::LandingPad(_) | Op::Intrinsic(_), _) => ty != Type::Void,
+            (Op::Splat, &[lane]) => ty.is_vector() && lane == ty.element(),
             (Op::Grid(..) | Op::ReadControl(_), []) => ty == Type::I32,
             (Op::Warp(WarpOp::Sync), _) => args == [Type::I32] && ty == Type::Void,
             (Op::Warp(WarpOp::Active), _) => args.is_empty() && ty == Type::I32,
@@ -144,7 +151,8 @@ impl Verifier<'_> {
             (Op::Warp(_), _) => args == [Type::I32; 4] && ty == Type::I32,
             (Op::WriteControl(_), [Type::I32])
             | (Op::Trap | Op::Barrier | Op::Fence | Op::Jump(_) | Op::Unreachable, [])
-            | (Op::Branch(_), [Type::I1])
+            | (Op::Branch(..), [Type::I1])
+            | (Op::Resume, [_])
             | (Op::Return, _) => ty == Type::Void,
             (Op::Switch(_), &[key]) => is_scalar_int(key),
             _ => self.memory_accepts(op, ty, args) || lowered && self.lowered_accepts(op, ty, args),
@@ -193,7 +201,9 @@ impl Verifier<'_> {
                         }
                 }
                 (Op::CompareExchange(_), &[expected, new]) => {
-                    expected == ty && new == ty && (is_scalar_int(ty) || self.is_pointer(ty))
+                    expected == new
+                        && (ty == new || self.member(ty, &[0]) == Some(new))
+                        && (is_scalar_int(new) || self.is_pointer(new))
                 }
                 (Op::MemoryCopy { .. }, &[from, bytes]) => {
                     is_void && self.is_pointer(from) && is_scalar_int(bytes)
@@ -206,7 +216,6 @@ impl Verifier<'_> {
 
     fn lowered_accepts(&self, op: &Op, ty: Type, args: &[Type]) -> bool {
         match (op, args) {
-            (Op::Splat, &[lane]) => ty.is_vector() && lane == ty.element(),
             (Op::MaskToBits, &[mask]) => ty == Type::I32 && is_mask_for(mask, mask),
             (Op::BitsToMask, [Type::I32]) => is_mask_for(ty, ty),
             (Op::LoadNarrow(..), &[pointer]) => self.is_pointer(pointer) && is_int(ty),

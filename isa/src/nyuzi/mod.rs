@@ -12,6 +12,8 @@
 //! assert_eq!(Instruction::decode(add.encode().unwrap()), Some(add));
 //! ```
 
+pub mod config;
+
 mod assembler;
 mod decode;
 mod disassembler;

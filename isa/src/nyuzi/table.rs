@@ -9,8 +9,10 @@ pub enum Pipeline {
     Integer,
     /// Loads, stores, control registers, cache and TLB control.
     Memory,
-    /// Multiplication and floating point.
-    Long,
+    /// Integer multiplication, which the hardware does in its floating-point pipeline.
+    Multiply,
+    /// Floating point.
+    Float,
 }
 
 bitflags::bitflags! {
@@ -83,8 +85,8 @@ instructions! {
     Xor,            "xor",         3,    INTEGER,         Integer,  [COMMUTATIVE];
     AddI,           "add_i",       5,    INTEGER,         Integer,  [COMMUTATIVE];
     SubI,           "sub_i",       6,    INTEGER,         Integer,  [];
-    MullI,          "mull_i",      7,    INTEGER,         Long,     [COMMUTATIVE];
-    MulhU,          "mulh_u",      8,    INTEGER,         Long,     [COMMUTATIVE];
+    MullI,          "mull_i",      7,    INTEGER,         Multiply, [COMMUTATIVE];
+    MulhU,          "mulh_u",      8,    INTEGER,         Multiply, [COMMUTATIVE];
     Ashr,           "ashr",        9,    INTEGER,         Integer,  [];
     Shr,            "shr",         10,   INTEGER,         Integer,  [];
     Shl,            "shl",         11,   INTEGER,         Integer,  [];
@@ -104,21 +106,21 @@ instructions! {
     CmpLtU,         "cmplt_u",     24,   INTEGER_COMPARE, Integer,  [COMPARE];
     CmpLeU,         "cmple_u",     25,   INTEGER_COMPARE, Integer,  [COMPARE];
     GetLane,        "getlane",     26,   GET_LANE,        Integer,  [];
-    FtoI,           "ftoi",        27,   UNARY,           Long,     [UNARY, FLOAT];
+    FtoI,           "ftoi",        27,   UNARY,           Float,    [UNARY, FLOAT];
     Reciprocal,     "reciprocal",  28,   UNARY,           Integer,  [UNARY, FLOAT];
     Sext8,          "sext_8",      29,   UNARY,           Integer,  [UNARY];
     Sext16,         "sext_16",     30,   UNARY,           Integer,  [UNARY];
-    MulhI,          "mulh_i",      31,   INTEGER,         Long,     [COMMUTATIVE];
-    AddF,           "add_f",       32,   FLOAT,           Long,     [FLOAT, COMMUTATIVE];
-    SubF,           "sub_f",       33,   FLOAT,           Long,     [FLOAT];
-    MulF,           "mul_f",       34,   FLOAT,           Long,     [FLOAT, COMMUTATIVE];
-    ItoF,           "itof",        42,   UNARY,           Long,     [UNARY, FLOAT];
-    CmpGtF,         "cmpgt_f",     44,   FLOAT_COMPARE,   Long,     [COMPARE, FLOAT];
-    CmpGeF,         "cmpge_f",     45,   FLOAT_COMPARE,   Long,     [COMPARE, FLOAT];
-    CmpLtF,         "cmplt_f",     46,   FLOAT_COMPARE,   Long,     [COMPARE, FLOAT];
-    CmpLeF,         "cmple_f",     47,   FLOAT_COMPARE,   Long,     [COMPARE, FLOAT];
-    CmpEqF,         "cmpeq_f",     48,   FLOAT_COMPARE,   Long,     [COMPARE, FLOAT, COMMUTATIVE];
-    CmpNeF,         "cmpne_f",     49,   FLOAT_COMPARE,   Long,     [COMPARE, FLOAT, COMMUTATIVE];
+    MulhI,          "mulh_i",      31,   INTEGER,         Multiply, [COMMUTATIVE];
+    AddF,           "add_f",       32,   FLOAT,           Float,    [FLOAT, COMMUTATIVE];
+    SubF,           "sub_f",       33,   FLOAT,           Float,    [FLOAT];
+    MulF,           "mul_f",       34,   FLOAT,           Float,    [FLOAT, COMMUTATIVE];
+    ItoF,           "itof",        42,   UNARY,           Float,    [UNARY, FLOAT];
+    CmpGtF,         "cmpgt_f",     44,   FLOAT_COMPARE,   Float,    [COMPARE, FLOAT];
+    CmpGeF,         "cmpge_f",     45,   FLOAT_COMPARE,   Float,    [COMPARE, FLOAT];
+    CmpLtF,         "cmplt_f",     46,   FLOAT_COMPARE,   Float,    [COMPARE, FLOAT];
+    CmpLeF,         "cmple_f",     47,   FLOAT_COMPARE,   Float,    [COMPARE, FLOAT];
+    CmpEqF,         "cmpeq_f",     48,   FLOAT_COMPARE,   Float,    [COMPARE, FLOAT, COMMUTATIVE];
+    CmpNeF,         "cmpne_f",     49,   FLOAT_COMPARE,   Float,    [COMPARE, FLOAT, COMMUTATIVE];
     Break,          "break",       62,   BREAK,           Integer,  [TRAP];
 
     LoadU8,         "load_u8",     0,    SCALAR_LOAD,     Memory,   [LOAD];

@@ -1,11 +1,10 @@
 //! The ways to make a module smaller. An edit may give invalid IR, which is then not tried.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use trilane_ir::{
-    Access, Block, CastOp, Constant, ControlFlow, Definition, Function, Global, Linkage, Module,
-    Node, Op, Origin, Signature, Symbol, Type, Value, Variable,
+    Access, Build, Builder, Constant, Definition, Function, Global, Module, Node, Op, Origin,
+    Replacements, Signature, Symbol, Type, Value, Variable,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,16 +116,15 @@ impl Edit {
             let Some(mut body) =
                 module.globals[symbol].body().filter(|_| self != Edit::Undefine).cloned()
             else {
-                undefine(&mut module.globals[symbol]);
+                module.globals[symbol].undefine();
                 continue;
             };
             self.change(module, symbol, &mut body, &values);
-            drop_unreachable(&mut body);
+            body.remove_unreachable_blocks();
             if !self.combines() {
-                trilane_codegen::opt::remove_dead_code(&mut body);
+                body.remove_dead_code();
             }
-            module.globals[symbol].definition =
-                Definition::Function(body.signature.clone(), Some(Box::new(body)));
+            module.globals[symbol].definition = body.into();
             if self == Edit::Parameter {
                 stop_passing(module, symbol, values[0]);
             }
@@ -137,10 +135,13 @@ impl Edit {
     }
 
     fn change(self, module: &mut Module, symbol: Symbol, body: &mut Function, values: &[Value]) {
-        let mut replacements = HashMap::new();
+        let mut replacements = Replacements::default();
         match self {
-            Edit::DeadCode => trilane_codegen::opt::remove_dead_code(body),
-            Edit::Merge => replacements = merge_blocks(body),
+            Edit::DeadCode => body.remove_dead_code(),
+            Edit::Merge => {
+                body.remove_unreachable_blocks();
+                body.merge_blocks();
+            }
             _ => {}
         }
         for &value in values {
@@ -149,34 +150,33 @@ impl Edit {
                 Edit::Follow { last } => {
                     let targets: Vec<_> = body[value].op.successors().collect();
                     let target = targets[if last { targets.len() - 1 } else { 0 }];
-                    body[value] = Node::new(Op::Jump(target), ty, &[], origin);
+                    body[value] = Node::new(Op::Jump(target), Type::Void, &[], origin);
                 }
                 Edit::Return => body[value] = return_zero(body),
                 Edit::Constant(bits) => {
                     let constant = Constant::int(ty.int_bits().unwrap_or(64), bits as i64);
-                    replacements.insert(value, body.constant(ty, constant));
+                    replacements.replace(value, body.constant(ty, constant));
                 }
                 Edit::Parameter => {
-                    _ = replacements.insert(value, body.constant(ty, Constant::Bits(0)))
+                    replacements.replace(value, body.constant(ty, Constant::Bits(0)))
                 }
-                Edit::Operand(index) => {
-                    replacements.extend(like_operand(body, value, index).map(|it| (value, it)))
-                }
+                Edit::Operand(index) => like_operand(body, value, index)
+                    .into_iter()
+                    .for_each(|it| replacements.replace(value, it)),
                 Edit::Opaque => {
                     let zeros = Variable { size: 4096, align: 64, ..Variable::default() };
-                    let pointer =
-                        address(module, body, "opaque", Definition::Variable(Some(zeros)));
+                    let global = Global::new("opaque", Definition::Variable(Some(zeros)), origin);
+                    let symbol = module.find(&global.name).unwrap_or_else(|| module.add(global));
+                    let pointer = body.constant(Type::PTR, Constant::Address(symbol, 0));
                     let access = Access { volatile: true, ..Access::aligned(64) };
                     body[value] = Node::new(Op::Load(access), ty, &[pointer], origin);
                 }
-                Edit::Inline => {
-                    replacements.extend(inline(module, body, value).map(|it| (value, it)))
-                }
-                Edit::Descend => replacements = descend(module, symbol, body, value),
+                Edit::Inline => inline(module, body, value),
+                Edit::Descend => descend(module, symbol, body, value),
                 _ => observe(module, body, value),
             }
         }
-        replace(body, &replacements);
+        replacements.apply(body);
     }
 }
 
@@ -186,30 +186,20 @@ fn like_operand(body: &Function, value: Value, index: usize) -> Option<Value> {
 }
 
 fn callee<'a>(module: &'a Module, body: &Function, call: Value) -> Option<&'a Function> {
-    let (Op::Call(signature), &Constant::Address(symbol, 0)) =
-        (&body[call].op, body.as_constant(*body[call].args.first()?)?)
-    else {
-        return None;
-    };
-    module.globals[symbol].body().filter(|it| it.signature == **signature)
-}
-
-fn undefine(global: &mut Global) {
-    global.linkage = Linkage::External;
-    match &mut global.definition {
-        Definition::Function(_, body) => *body = None,
-        other => *other = Definition::Variable(None),
-    }
+    let Op::Call(signature) = &body[call].op else { return None };
+    module.globals[body.callee(call)?].body().filter(|it| signature.matches(&it.signature))
 }
 
 /// Drops the internal definitions that neither `changed` nor any visible definition needs.
 fn undefine_unused(module: &mut Module, changed: Symbol) {
-    let visible =
-        module.globals.iter().filter(|it| it.1.linkage != Linkage::Internal).map(|it| it.0);
-    let needed =
-        module.reachable(visible.chain([changed]).chain(module.constructors.iter().map(|it| it.1)));
+    let visible = module.globals.iter().filter(|it| !it.1.linkage.is_local()).map(|it| it.0);
+    let needed = module.reachable(
+        visible
+            .chain([changed])
+            .chain(module.constructors.iter().chain(&module.destructors).map(|it| it.1)),
+    );
     let unused = module.globals.iter_mut().filter(|it| needed.binary_search(&it.0).is_err());
-    unused.for_each(|it| undefine(it.1));
+    unused.for_each(|it| it.1.undefine());
 }
 
 fn return_zero(body: &mut Function) -> Node {
@@ -218,112 +208,29 @@ fn return_zero(body: &mut Function) -> Node {
     Node::new(Op::Return, Type::Void, &zeros, Origin::UNKNOWN)
 }
 
-/// The address of the global with this name, which is added if there is none.
-fn address(module: &mut Module, body: &mut Function, name: &str, definition: Definition) -> Value {
-    let symbol = module.find(name).unwrap_or_else(|| {
-        let (name, linkage, origin) = (name.to_owned(), Linkage::External, Origin::UNKNOWN);
-        module.add(Global { name, linkage, space: 0, kernel: false, definition, origin })
+fn inline(module: &Module, body: &mut Function, call: Value) {
+    let Some(callee) = callee(module, body, call) else { return };
+    let mut builder = Builder::new(module, &mut *body);
+    builder.rewrite(|builder, value| {
+        if value == call {
+            builder.inline(call, callee);
+        }
+        value != call
     });
-    body.constant(Type::PTR, Constant::Address(symbol, 0))
+    builder.finish();
+    body.remove_unreachable_blocks();
+    body.merge_blocks();
 }
 
-/// Removes each key, and makes its users use what it maps to.
-fn replace(body: &mut Function, replacements: &HashMap<Value, Value>) {
-    // Phis may map to each other in a circle, which the bound cuts.
-    let resolve = |value| {
-        std::iter::successors(Some(value), |it| replacements.get(it).copied())
-            .take(replacements.len() + 1)
-            .last()
-    };
-    body.blocks.values_mut().for_each(|block| block.retain(|it| !replacements.contains_key(it)));
-    for value in body.instructions().collect::<Vec<_>>() {
-        body[value].args.iter_mut().for_each(|arg| *arg = resolve(*arg).unwrap_or(*arg));
-    }
-}
-
-fn drop_unreachable(body: &mut Function) {
-    let flow = ControlFlow::new(body);
-    body.layout.retain(|&block| flow.position(block).is_some());
-    for block in body.layout.clone() {
-        let sources: HashSet<_> = flow.predecessors(block).iter().collect();
-        for phi in body.phis(block).to_vec() {
-            let Node { op: Op::Phi(from), args, .. } = &mut body[phi] else { continue };
-            (*from, *args) = from
-                .iter()
-                .copied()
-                .zip(args.iter().copied())
-                .filter(|it| sources.contains(&it.0))
-                .unzip();
-        }
-    }
-}
-
-/// Gives what the phis of the merged blocks become.
-fn merge_blocks(body: &mut Function) -> HashMap<Value, Value> {
-    let (flow, mut replacements) = (ControlFlow::new(body), HashMap::new());
-    let mut hosts = HashMap::<Block, Block>::new();
-    for &block in flow.order() {
-        while let Some(&Op::Jump(next)) = body.blocks[block].last().map(|&it| &body[it].op)
-            && flow.predecessors(next).len() == 1
-        {
-            replacements.extend(body.phis(next).iter().map(|&phi| (phi, body[phi].args[0])));
-            let moved = std::mem::take(&mut body.blocks[next]);
-            body.blocks[block].pop();
-            body.blocks[block].extend(moved);
-            hosts.insert(next, block);
-        }
-    }
-    body.layout.retain(|block| !hosts.contains_key(block));
-    for value in body.instructions().collect::<Vec<_>>() {
-        if let Op::Phi(sources) = &mut body[value].op {
-            sources.iter_mut().for_each(|it| *it = hosts.get(it).copied().unwrap_or(*it));
-        }
-    }
-    replacements
-}
-
-fn position(body: &Function, value: Value) -> Option<(Block, usize)> {
-    body.layout
-        .iter()
-        .find_map(|&block| Some((block, body.blocks[block].iter().position(|&it| it == value)?)))
-}
-
-/// Copies the callee's instructions in before the call, and gives what stands for its result.
-fn inline(module: &Module, body: &mut Function, call: Value) -> Option<Value> {
-    let (callee, (block, index)) = (callee(module, body, call)?, position(body, call)?);
-    let mut copies: HashMap<_, _> =
-        callee.params.iter().copied().zip(body[call].args[1..].to_vec()).collect();
-    let (mut added, mut result) = (Vec::new(), None);
-    for value in callee.instructions() {
-        let mut node = callee[value].clone();
-        for arg in &mut node.args {
-            *arg = callee
-                .as_constant(*arg)
-                .map_or_else(|| copies[arg], |it| body.constant(callee[*arg].ty, it.clone()));
-        }
-        if node.op.is_terminator() {
-            result = node.args.first().copied();
-        } else {
-            added.push(*copies.entry(value).or_insert(body.add(node)));
-        }
-    }
-    body.blocks[block].splice(index..index, added);
-    Some(result.unwrap_or_else(|| body.constant(body[call].ty, Constant::Bits(0))))
-}
-
-/// Gives the constants that the callee's parameters become.
-fn descend(
-    module: &Module,
-    symbol: Symbol,
-    body: &mut Function,
-    call: Value,
-) -> HashMap<Value, Value> {
-    let Some(mut inner) = callee(module, body, call).cloned() else { return HashMap::new() };
+/// Puts the callee in the place of `body`, with the call's constants for its parameters.
+fn descend(module: &Module, symbol: Symbol, body: &mut Function, call: Value) {
+    let Some(mut inner) = callee(module, body, call).cloned() else { return };
     let arguments = body[call].args[1..]
         .iter()
         .filter_map(|&it| Some((body[it].ty, body.as_constant(it)?.clone())));
     let arguments: Vec<_> = arguments.map(|(ty, constant)| inner.constant(ty, constant)).collect();
-    let replacements = inner.params.iter().copied().zip(arguments).collect();
+    let mut replacements = Replacements::default();
+    inner.params.iter().zip(arguments).for_each(|(&own, given)| replacements.replace(own, given));
     let origin = module.globals[symbol].origin;
     let keeps_results = inner.signature.results == body.signature.results;
     inner.signature = body.signature.clone();
@@ -338,25 +245,20 @@ fn descend(
             inner[value] = return_zero(&mut inner);
         }
     }
+    replacements.apply(&mut inner);
     *body = inner;
-    replacements
 }
 
 fn observe(module: &mut Module, body: &mut Function, value: Value) {
-    let Some((block, index)) = position(body, value) else { return };
+    let find = |&block| Some((block, body.blocks[block].iter().position(|&it| it == value)?));
+    let Some((block, index)) = body.layout.iter().find_map(find) else { return };
     body.blocks[block].truncate(index + 1);
     let (signature, origin) = (Signature::new([Type::I32], Type::Void), body[value].origin);
-    let exit = address(module, body, "exit", Definition::Function(signature.clone(), None));
-    let cast = if body[value].ty.int_bits() < Some(32) { CastOp::ZExt } else { CastOp::Trunc };
-    let status = match body[value].ty {
-        Type::I32 => value,
-        _ => body.append(block, Node::new(Op::Cast(cast), Type::I32, &[value], origin)),
-    };
-    body.append(
-        block,
-        Node::new(Op::Call(Arc::new(signature)), Type::Void, &[exit, status], origin),
-    );
-    body.append(block, Node::new(Op::Unreachable, Type::Void, &[], origin));
+    let exit = module.declare("exit", &signature, origin);
+    let mut builder = Builder::at(module, body, block, origin);
+    let (exit, status) = (builder.symbol(exit), builder.zext(value, Type::I32));
+    builder.call(signature, exit, &[status]);
+    builder.effect(Op::Unreachable, &[]);
 }
 
 /// Takes an unused parameter out of its function, and out of every direct call.
@@ -373,8 +275,7 @@ fn stop_passing(module: &mut Module, callee: Symbol, parameter: Value) {
             body.params.remove(index);
         }
         for value in body.instructions().collect::<Vec<_>>() {
-            let first = body[value].args.first().and_then(|&it| body.as_constant(it));
-            if first == Some(&Constant::Address(callee, 0))
+            if body.callee(value) == Some(callee)
                 && let Node { op: Op::Call(signature), args, .. } = &mut body[value]
                 && index < signature.params.len()
             {

@@ -5,10 +5,9 @@
 
 use std::process::Command;
 
-use trilane_codegen::kernel::SHARED_SPACE;
 use trilane_ir::{
-    self as ir, CastOp, Constant, Definition, Function, Global, Linkage, Module, Node, Op, Scalar,
-    Symbol, Type, Value,
+    self as ir, Build, Builder, CastOp, Constant, Definition, Global, Linkage, Module, Op, Origin,
+    SHARED_SPACE, Scalar, Symbol, Type, Value,
 };
 
 use super::Clang;
@@ -76,13 +75,6 @@ impl Clang<'_> {
     }
 }
 
-fn symbol_of(function: &Function, value: Value) -> Option<Symbol> {
-    match function.as_constant(value)? {
-        Constant::Address(symbol, 0) => Some(*symbol),
-        _ => None,
-    }
-}
-
 /// A call with which clang tells the CUDA runtime of a kernel or a device variable.
 struct Registration {
     caller: Symbol,
@@ -94,26 +86,15 @@ struct Registration {
 
 fn registrations(host: &Module, device: &Module) -> Vec<Registration> {
     let registrars = ["__cudaRegisterFunction", "__cudaRegisterVar"].map(|name| host.find(name));
-    let read = |caller, body: &Function, call: Value| {
-        let (Op::Call(_), &[callee, _, on_host, name, ..]) = (&body[call].op, &body[call].args[..])
-        else {
-            return None;
-        };
-        symbol_of(body, callee).filter(|&it| registrars.contains(&Some(it)))?;
-        let Definition::Variable(Some(text)) = &host.globals[symbol_of(body, name)?].definition
-        else {
-            return None;
-        };
+    let read = |caller, body: &ir::Function, call: Value| {
+        body.callee(call).filter(|&it| registrars.contains(&Some(it)))?;
+        let [_, _, on_host, name, ..] = body[call].args[..] else { return None };
+        let text = host.globals[body.as_symbol(name)?].variable()?;
         let name = std::str::from_utf8(&text.bytes).ok()?.trim_end_matches('\0');
-        Some(Registration {
-            caller,
-            call,
-            on_host: symbol_of(body, on_host)?,
-            on_device: device.find(name)?,
-        })
+        let (on_host, on_device) = (body.as_symbol(on_host)?, device.find(name)?);
+        Some(Registration { caller, call, on_host, on_device })
     };
-    let bodies = host.globals.iter().filter_map(|(symbol, global)| Some((symbol, global.body()?)));
-    bodies
+    host.bodies()
         .flat_map(|(symbol, body)| body.instructions().filter_map(move |it| read(symbol, body, it)))
         .collect()
 }
@@ -130,20 +111,13 @@ pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::E
     for &Registration { caller, call, on_host, on_device } in &registrations {
         let own = &mut device.globals[on_device];
         own.linkage = Linkage::External;
-        let definition = match &own.definition {
-            Definition::Function(signature, _) => Definition::Function(signature.clone(), None),
-            _ => Definition::Variable(None),
-        };
         if !own.kernel && host.globals[on_host].name == own.name {
-            (host.globals[on_host].definition, host.globals[on_host].linkage) =
-                (definition, Linkage::External);
+            host.globals[on_host].undefine();
         } else if own.kernel {
             // Its signature's types belong to the other module, and the definition's will win.
-            let definition = Definition::Function(Default::default(), None);
-            let declaration =
-                Global { name: own.name.clone(), definition, origin: ir::Origin::UNKNOWN, ..*own };
-            let kernel = host.find(&own.name).unwrap_or_else(|| host.add(declaration));
-            if let Definition::Function(_, Some(body)) = &mut host.globals[caller].definition {
+            let kernel = host.declare(&own.name, &Default::default(), Origin::UNKNOWN);
+            host.globals[kernel].kernel = true;
+            if let Some(body) = host.globals[caller].body_mut() {
                 body[call].args[3] = body.constant(Type::PTR, Constant::Address(kernel, 0));
             }
         }
@@ -163,36 +137,27 @@ pub(crate) fn place_local_arguments(module: &mut Module) {
     const NAME: &str = "__trilane_local_memory";
     const LOCAL: Type = Type::Scalar(Scalar::Pointer(SHARED_SPACE));
     let memory = module.find(NAME).unwrap_or_else(|| {
-        let (linkage, definition, origin) =
-            (Linkage::External, Definition::Variable(None), ir::Origin::UNKNOWN);
-        module.add(Global {
-            name: NAME.to_owned(),
-            linkage,
-            space: SHARED_SPACE,
-            kernel: false,
-            definition,
-            origin,
-        })
+        let global = Global::new(NAME, Definition::Variable(None), Origin::UNKNOWN);
+        module.add(Global { space: SHARED_SPACE, ..global })
     });
-    for global in module.globals.values_mut().filter(|global| global.kernel) {
-        let Definition::Function(_, Some(body)) = &mut global.definition else { continue };
-        for index in 0..body.params.len() {
-            let pointer = body.params[index];
-            if body[pointer].ty != LOCAL {
-                continue;
+    for symbol in module.globals.keys() {
+        let Global { kernel: true, origin, .. } = module.globals[symbol] else { continue };
+        module.edit_body(symbol, |module, body| {
+            let mut builder = Builder::new(module, body);
+            builder.origin = origin;
+            for (index, pointer) in builder.function.params.clone().into_iter().enumerate() {
+                if builder.ty(pointer) != LOCAL {
+                    continue;
+                }
+                let given = builder.renew_parameter(index);
+                let offset =
+                    builder.emit_in_prologue(Op::Cast(CastOp::PtrToInt), Type::I64, &[given]);
+                let start = builder.constant(LOCAL, Constant::Address(memory, 0));
+                let placed =
+                    builder.emit_in_prologue(Op::Offset { stride: 1 }, LOCAL, &[start, offset]);
+                builder.replace(pointer, placed);
             }
-            body.params[index] = body.add(body[pointer].clone());
-            let offset = body.add(Node::new(
-                Op::Cast(CastOp::PtrToInt),
-                Type::I64,
-                &[body.params[index]],
-                global.origin,
-            ));
-            let start = body.constant(LOCAL, Constant::Address(memory, 0));
-            body[pointer] =
-                Node::new(Op::Offset { stride: 1 }, LOCAL, &[start, offset], global.origin);
-            let entry = body.entry();
-            body.blocks[entry].splice(..0, [offset, pointer]);
-        }
+            builder.finish();
+        });
     }
 }

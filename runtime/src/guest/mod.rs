@@ -107,7 +107,7 @@ fn link_missing(
     let mut modules = vec![module];
     for mut part in selection.parts {
         let weak = part.module.globals.values_mut().filter(|it| it.linkage == Linkage::Weak);
-        weak.filter(|it| it.is_defined()).for_each(|it| it.linkage = Linkage::Discardable);
+        weak.filter(|it| it.is_defined()).for_each(|it| it.linkage = Linkage::LinkOnce);
         modules.push(part.module);
     }
     trilane_ir::link(modules)

@@ -1,7 +1,7 @@
 //! Finds the part of the library that a set of names reaches.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_ir::{Definition, Error, Linkage, Module, Symbol};
+use trilane_ir::{Error, Linkage, Module, Symbol};
 
 use super::Abi;
 use super::units::{self, Unit};
@@ -69,18 +69,15 @@ impl Selection {
         let layout = if self.abi == Abi::Lp64 { "e-i64:64" } else { "e-p:32:32-i64:64" };
         let mut module = trilane_ir::parse(unit.source, unit.ir, layout)?;
         module.triple = None;
+        trilane_codegen::lower(&mut module, None)?;
         for global in module.globals.values_mut() {
-            if global.linkage == Linkage::Internal || !global.is_defined() {
+            if global.linkage.is_local() || !global.is_defined() {
                 continue;
             }
             let owner = self.index.get(&*global.name).map(|owner| owner.source);
             global.linkage = Linkage::Weak;
             if program_has(&global.name) || owner != Some(unit.source) {
-                global.linkage = Linkage::External;
-                match &mut global.definition {
-                    Definition::Function(_, body) => *body = None,
-                    other => *other = Definition::Variable(None),
-                }
+                global.undefine();
             }
         }
         Ok(module)

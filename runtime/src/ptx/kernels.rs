@@ -1,8 +1,8 @@
 //! Takes a program's host code apart from that of its kernels.
 
 use rustc_hash::FxHashSet;
-use trilane_codegen::kernel::{Kernels, SHARED_SPACE};
-use trilane_ir::{Definition, Linkage, Module, Symbol};
+use trilane_codegen::Kernels;
+use trilane_ir::{Linkage, Module, SHARED_SPACE, Symbol};
 
 /// Finds the kernels, and marks each in the module.
 pub(super) fn mark(module: &mut Module) -> Kernels {
@@ -26,8 +26,7 @@ pub(super) fn split_off_host(
     common.retain(|symbol| on_host.contains(symbol) && is_held_in_common(device, *symbol));
     for &symbol in &common {
         device.globals[symbol].linkage = Linkage::External;
-        host.globals[symbol].linkage = Linkage::External;
-        host.globals[symbol].definition = Definition::Variable(None);
+        host.globals[symbol].undefine();
     }
     (host, common)
 }
@@ -35,6 +34,6 @@ pub(super) fn split_off_host(
 /// Each side keeps its own copy of a constant that holds addresses, such as a table of functions.
 fn is_held_in_common(module: &Module, symbol: Symbol) -> bool {
     let global = &module.globals[symbol];
-    let Definition::Variable(Some(variable)) = &global.definition else { return false };
+    let Some(variable) = global.variable() else { return false };
     global.space != SHARED_SPACE && (!variable.constant || variable.pointers.is_empty())
 }

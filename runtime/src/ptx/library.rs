@@ -2,8 +2,8 @@
 //! library joins the program as IR, and only what is reached gets compiled.
 
 use trilane_codegen::Compiled;
-use trilane_codegen::kernel::SHARED_SPACE;
-use trilane_ir::{Error, Linkage, Module};
+
+use trilane_ir::{Error, Linkage, Module, SHARED_SPACE};
 
 use super::printf;
 use crate::guest;
@@ -16,7 +16,7 @@ fn add(module: Module, name: &str, text: &str) -> Result<Module, Error> {
     let mut added = trilane_ir::parse(name, text, &module.data_layout)?;
     for global in added.globals.values_mut() {
         if global.is_defined() && global.linkage == Linkage::External {
-            global.linkage = Linkage::Discardable;
+            global.linkage = Linkage::LinkOnce;
         }
     }
     trilane_ir::link(vec![module, added])

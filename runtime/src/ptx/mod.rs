@@ -16,8 +16,7 @@ mod whole;
 use std::fmt;
 use std::path::PathBuf;
 
-use trilane_codegen::kernel::Kernels;
-use trilane_codegen::{self as codegen, Architecture, Compiled, Options, Statistics};
+use trilane_codegen::{self as codegen, Architecture, Compiled, Kernels, Options, Statistics};
 use trilane_ir::{self as ir, Module, Symbol};
 use trilane_isa::ptx::{self, Item, ParseError, symbol_name};
 use trilane_sim::ptx::{self as executed, Launch, LaunchError, LoadError, Memory};
@@ -281,9 +280,7 @@ fn compile_device(
         // The compiler's refusal is clearer than the linker's would be.
         codegen::compile(&mut module, &options)?;
     }
-    let is_exported = |global: &&ir::Global| {
-        global.is_defined() && matches!(global.linkage, ir::Linkage::External | ir::Linkage::Weak)
-    };
+    let is_exported = |global: &&ir::Global| global.is_defined() && global.linkage.is_exported();
     let name = |global: &ir::Global| global.name.clone();
     let (roots, mut module): (Vec<_>, _) = match (kernels.all(), main_of(&module)) {
         ([], Some(main)) => (vec![whole::ENTRY.to_owned()], whole::link(module, main)?),

@@ -2,7 +2,10 @@
 
 use std::io::{Read, Write};
 
-use trilane_ir::{self as ir, Constant, Definition, Module, Node, Op, Symbol};
+use trilane_ir::{
+    self as ir, Access, Build, Builder, Constant, Definition, Function, Global, Module, Op,
+    Signature, Symbol, Type,
+};
 use trilane_sim::ptx::Launch;
 
 use super::{Error, Machine, library};
@@ -12,6 +15,9 @@ pub(super) const ENTRY: &str = "__trilane_main";
 
 /// The function of `system.ll` that reads standard input.
 pub(super) const READ: &str = "__trilane_read";
+
+/// The variable of `system.ll` that points to what the host shares.
+const PROCESS: &str = "__trilane_process";
 /// The size of `%process` in `system.ll`, without and with the text for standard error.
 const PROCESS_BYTES: usize = 24;
 const PROCESS_AND_ERROR_BYTES: usize = PROCESS_BYTES + (1 << 20);
@@ -21,48 +27,45 @@ pub(super) const GPU_STACK_BYTES: u64 = 16 << 10;
 pub(super) const GPU_HEAP_BYTES: u64 = 256 << 20;
 pub(super) const EXECUTOR_STACK_BYTES: u64 = 16 << 20;
 
-/// `main` is called as if it took all three arguments; `link` trims the call to what it does take.
-const START: &str = "
-define ptx_kernel void @__trilane_main(i32 %count, ptr %arguments, ptr %environment, ptr %at) {
-  store ptr %at, ptr @__trilane_process
-  %status = call i32 @main(i32 %count, ptr %arguments, ptr %environment)
-  call void @exit(i32 %status)
-  unreachable
-}
-@__trilane_process = external global ptr
-declare i32 @main(i32, ptr, ptr)
-declare void @exit(i32)";
-
 /// Adds the entry kernel, which runs the constructors and `main`, and the library.
 pub(super) fn link(mut module: Module, main: Symbol) -> Result<Module, ir::Error> {
-    module.globals[main].linkage = ir::Linkage::External;
-    let start = ir::parse("start.ll", START, &module.data_layout)?;
-    let mut module = library::link(ir::link(vec![module, start])?)?;
-    let [entry, main] = [ENTRY, "main"].map(|name| module.find(name).expect("it was linked"));
+    let origin = module.globals[main].origin;
+    if module.find(ENTRY).is_some() {
+        return Err(ir::Error::new(
+            format!("the name `{ENTRY}` is reserved"),
+            module.place(origin).cloned(),
+        ));
+    }
     let own = module.globals[main].body().map(|it| it.signature.clone()).unwrap_or_default();
-    let Definition::Function(_, Some(body)) = &mut module.globals[entry].definition else {
-        unreachable!("it is defined above");
+    let leave = Signature::new([Type::I32], Type::Void);
+    let exit = module.declare("exit", &leave, origin);
+    let process = module
+        .find(PROCESS)
+        .unwrap_or_else(|| module.add(Global::new(PROCESS, Definition::Variable(None), origin)));
+
+    // The count of arguments, the arguments, the environment, and what the host shares.
+    let signature = Signature::new([Type::I32, Type::PTR, Type::PTR, Type::PTR], Type::Void);
+    let mut builder = Builder::new(&module, Function::new(signature, origin));
+    let given = builder.function.params.clone();
+    let [process, main, exit] = [process, main, exit].map(|symbol| builder.symbol(symbol));
+    builder.store(process, given[3], Access::aligned(8));
+    for &(_, constructor) in &module.constructors {
+        let constructor = builder.symbol(constructor);
+        builder.call(Signature::default(), constructor, &[]);
+    }
+    let pass = |(index, parameter): (usize, &ir::Parameter)| {
+        let given = given[..3].get(index).copied().filter(|&it| builder.ty(it) == parameter.ty);
+        given.unwrap_or_else(|| builder.constant(parameter.ty, Constant::Bits(0)))
     };
-    let block = body.entry();
-    let [_, call, exit, _] = body.blocks[block][..] else { unreachable!("it is defined above") };
-    let origin = body[call].origin;
-    let mut arguments = vec![body[call].args[0]];
-    for (index, parameter) in own.params.iter().enumerate() {
-        let given = body[call].args.get(index + 1).copied();
-        let given = given.filter(|&it| body[it].ty == parameter.ty);
-        arguments.push(given.unwrap_or_else(|| body.constant(parameter.ty, Constant::Bits(0))));
-    }
-    if own.result() != ir::Type::I32 {
-        body[exit].args[1] = body.constant(ir::Type::I32, Constant::Bits(0));
-    }
-    body[call] = Node::new(Op::Call(own.clone().into()), own.result(), &arguments, origin);
-    let constructors = module.constructors.iter().map(|&(_, constructor)| {
-        let callee = body.constant(ir::Type::PTR, Constant::Address(constructor, 0));
-        body.add(Node::new(Op::Call(Default::default()), ir::Type::Void, &[callee], origin))
-    });
-    let constructors: Vec<_> = constructors.collect();
-    body.blocks[block].splice(1..1, constructors);
-    Ok(module)
+    let arguments: Vec<_> = own.params.iter().enumerate().map(pass).collect();
+    let result = builder.call(own, main, &arguments);
+    let status =
+        if builder.ty(result) == Type::I32 { result } else { builder.number(Type::I32, 0) };
+    builder.call(leave, exit, &[status]);
+    builder.effect(Op::Unreachable, &[]);
+    let entry = Global::new(ENTRY, builder.finish().into(), origin);
+    module.add(Global { kernel: true, ..entry });
+    library::link(module)
 }
 
 /// Launches the entry kernel, and gives the exit status. A GPU cannot ask for input, so a program

@@ -14,9 +14,10 @@ use super::state::State;
 use super::stop::{Bound, Break};
 use super::timing::Timing;
 use super::{
-    Config, ConfigError, Devices, Fault, Limits, Memory, Observer, Pause, PauseReason, Position,
-    Stats, Stop, Thread, Translate, TrapKind,
+    Config, Devices, Fault, Limits, Memory, Observer, Pause, PauseReason, Position, Stats, Stop,
+    Thread, TrapKind,
 };
+use trilane_isa::nyuzi::config::{ConfigError, Translate};
 
 /// The ticks between looks at the console and at [`Limits::cancel`].
 const SLICE: u64 = 1 << 17;
@@ -96,8 +97,9 @@ impl Machine {
     ) -> Result<Self, LoadError> {
         config.validate()?;
         // Another process can change code without a word to the translator.
-        let config = &Config { jit: Translate::Never, ..config.clone() };
-        Self::with_ram(config, image, Words::shared(file, config.memory))
+        let mut config = config.clone();
+        config.jit = Translate::Never;
+        Self::with_ram(&config, image, Words::shared(file, config.memory))
     }
 
     fn with_ram(config: &Config, image: &Image, ram: io::Result<Words>) -> Result<Self, LoadError> {

@@ -10,7 +10,6 @@
 )]
 
 mod checkpoint;
-mod config;
 mod control;
 mod cosimulation;
 mod debug;
@@ -38,10 +37,6 @@ mod tlb;
 mod trap;
 
 pub use checkpoint::CheckpointError;
-pub use config::{
-    Bus, Cache, Config, ConfigError, Float, Geometry, Latencies, MAX_THREADS, Predictor,
-    Prefetcher, Queues, Replacement, Schedule, Sdram, Translate,
-};
 pub use cosimulation::{CosimulationError, cosimulate};
 pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
 pub use devices::{Devices, Storage, scan_codes};
@@ -59,3 +54,4 @@ pub use state::Thread;
 pub use stats::{Events, L2Events};
 pub use stop::{Fault, FaultCause, Limits, Pause, PauseReason, Position, Stop};
 pub use trap::{Access, Trap, TrapKind};
+pub use trilane_isa::nyuzi::config::Config;

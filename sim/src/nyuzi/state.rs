@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use trilane_isa::nyuzi::Scalar;
 
+use super::Config;
 use super::devices::{Devices, STACK_LIMIT};
 use super::exec::{ALL_LANES, SCALAR_SLOTS};
 use super::memory::{Lanes, Memory, Reservations};
@@ -13,7 +14,7 @@ use super::stats::{Counters, Event};
 use super::thread_set::ThreadSet;
 use super::tlb::{PageFlags, Tlb};
 use super::trap::{Flags, Trap, TrapKind, TrapRecord};
-use super::{Config, Float};
+use trilane_isa::nyuzi::config::Float;
 
 pub(super) const NO_STACK_LIMIT: i32 = i32::MIN;
 

@@ -1,6 +1,6 @@
 //! The enable mask, widened beyond the hardware's 32 threads.
 
-use super::MAX_THREADS;
+use trilane_isa::nyuzi::config::MAX_THREADS;
 
 const GROUP: usize = 32;
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Geometry;
 use super::trap::{Flags, TrapKind};
+use trilane_isa::nyuzi::config::Geometry;
 
 pub(super) const PAGE_SHIFT: u32 = 12;
 pub(super) const OFFSET_MASK: u32 = (1 << PAGE_SHIFT) - 1;

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use trilane_ir::{AtomicOp, BinaryOp, CastOp, Emit, IntPredicate, Node, Op, Type, UnaryOp, Value};
+use trilane_ir::{AtomicOp, BinaryOp, Build, CastOp, IntPredicate, Node, Op, Type, UnaryOp, Value};
 
-use super::super::find::symbol_of;
-use super::{Forms, Shape, Widener};
+use super::super::shape::Shape;
+use super::{Forms, Widener};
 
 type Operands = SmallVec<[Value; 4]>;
 
@@ -24,9 +24,9 @@ impl Widener<'_> {
         };
         self.forms.insert(value, forms);
         if self.shapes.escaping.contains(&value) {
-            let scalar = forms.scalar.map(|it| self.builder.variable_of(it));
+            let scalar = forms.scalar.map(|it| self.builder.local_with(it));
             let vector = forms.vector.map(|mut lanes| {
-                let variable = self.builder.variable(self.builder.ty(lanes));
+                let variable = self.builder.local(self.builder.ty(lanes));
                 if self.staggered.contains(&value) {
                     let earlier = self.builder.get(variable);
                     lanes = self.builder.select(self.mask(), lanes, earlier);
@@ -42,15 +42,17 @@ impl Widener<'_> {
     fn spread(&mut self, first: Value, stride: i64) -> Value {
         let ty = self.builder.ty(first);
         if stride != 0 && ty.int_bits().is_none() {
-            let steps = self.builder.ramp(self.wide(self.builder.index_type()), stride);
+            let steps = self
+                .builder
+                .series(self.wide(self.builder.module.index_type()), |it| stride * i64::from(it));
             return self.builder.offset(first, steps, 1);
         }
         let all = self.builder.splat(first, self.processor.lanes);
         if stride == 0 {
             return all;
         }
-        let steps = self.builder.ramp(self.wide(ty), stride);
-        self.builder.binary(BinaryOp::Add, all, steps)
+        let steps = self.builder.series(self.wide(ty), |it| stride * i64::from(it));
+        self.builder.add(all, steps)
     }
 
     /// Lane 0 of a linear value.
@@ -100,7 +102,7 @@ impl Widener<'_> {
     fn repeat(&mut self, node: &Node, ty: Type, args: Operands) -> Value {
         let flags = if node.ty.is_float() { node.flags } else { Default::default() };
         let node = Node { op: node.op.clone(), ty, args, flags, origin: node.origin };
-        self.builder.function.append(self.builder.block, node)
+        self.builder.insert(node)
     }
 
     /// The conditions under which a linear value really is.
@@ -137,8 +139,8 @@ impl Widener<'_> {
             Op::Cast(cast) => (cast == CastOp::SExt, None),
             Op::Binary(BinaryOp::And) => {
                 let mask = self.source.as_signed(node.args[1]).unwrap_or(0);
-                let low = self.builder.binary_with(BinaryOp::And, first, mask);
-                return guards.push(self.builder.compare_with(Sle, low, mask - span));
+                let low = self.builder.and(first, mask);
+                return guards.push(self.builder.compare(Sle, low, mask - span));
             }
             _ => {
                 let is = |ops: [BinaryOp; 2]| ops.into_iter().any(|op| node.op == Op::Binary(op));
@@ -150,12 +152,12 @@ impl Widener<'_> {
         let [at_most, at_least] = if signed { [Sle, Sge] } else { [Ule, Uge] };
         let least = if signed { -1_i64 << (bits - 1) } else { 0 };
         guards.push(match span > 0 {
-            true => self.builder.compare_with(at_most, first, !least - span),
-            false => self.builder.compare_with(at_least, first, least - span),
+            true => self.builder.compare(at_most, first, !least - span),
+            false => self.builder.compare(at_least, first, least - span),
         });
         guards.extend(bound.map(|(bound, is_ceiling)| match is_ceiling {
             true => {
-                let last = self.builder.binary_with(BinaryOp::Add, first, span);
+                let last = self.builder.add(first, span);
                 self.builder.compare(at_most, last, bound)
             }
             false => self.builder.compare(at_least, first, bound),
@@ -181,7 +183,7 @@ impl Widener<'_> {
                 _,
             ) if !self.used.contains(&value) && self.shape(node.args[0]) == Shape::UNIFORM => {
                 let (lanes, zero) =
-                    (self.vector(node.args[1]), self.builder.int(self.wide(node.ty), 0));
+                    (self.vector(node.args[1]), self.builder.number(self.wide(node.ty), 0));
                 let active = self.builder.select(self.mask(), lanes, zero);
                 let args = [
                     self.scalar(node.args[0]),
@@ -190,6 +192,7 @@ impl Widener<'_> {
                 self.repeat(node, node.ty, args[..].into());
                 None
             }
+            (Op::Call(_) | Op::Intrinsic(_), _) => self.one_lane_at_a_time(node),
             (op, _) if op.is_pure() && on_scalars => Some(self.lane_by_lane(node)),
             _ => self.one_lane_at_a_time(node),
         }
@@ -201,7 +204,7 @@ impl Widener<'_> {
         match node.op {
             // The operands need not be disjoint in lane 0, if that is off.
             Op::Binary(BinaryOp::Or) if stride != 0 || node.args.iter().any(varies) => {
-                self.builder.binary(BinaryOp::Add, args[0], args[1])
+                self.builder.add(args[0], args[1])
             }
             _ => self.repeat(node, node.ty, args),
         }
@@ -218,7 +221,7 @@ impl Widener<'_> {
             });
         }
         if matches!(node.op, Op::Binary(UDiv | SDiv | URem | SRem)) && !self.is_full() {
-            let one = self.builder.int(self.wide(node.ty), 1);
+            let one = self.builder.number(self.wide(node.ty), 1);
             args[1] = self.builder.select(self.mask(), args[1], one);
         }
         self.repeat(node, self.wide(node.ty), args)
@@ -227,10 +230,11 @@ impl Widener<'_> {
     /// Runs the scalar instruction for each active lane, lowest first.
     fn one_lane_at_a_time(&mut self, node: &Node) -> Option<Value> {
         let what = match &node.op {
-            Op::Call(_) => symbol_of(self.source, node.args[0])
-                .map_or("this call".to_owned(), |it| {
+            Op::Call(_) => {
+                self.source.as_symbol(node.args[0]).map_or("this call".to_owned(), |it| {
                     format!("the call of @{}", self.builder.module.globals[it].name)
-                }),
+                })
+            }
             Op::Atomic(..) | Op::CompareExchange(_) => "this atomic".to_owned(),
             _ => "this instruction".to_owned(),
         };
@@ -248,40 +252,40 @@ impl Widener<'_> {
         }
         let result = (node.ty != Type::Void).then(|| {
             let nothing = self.builder.undef(self.wide(node.ty));
-            self.builder.variable_of(nothing)
+            self.builder.local_with(nothing)
         });
         let bits = self.bits(self.mask());
-        let (remaining, [again]) = (self.builder.variable_of(bits), self.builder.new_blocks());
+        let (remaining, [again]) = (self.builder.local_with(bits), self.builder.new_blocks());
         self.builder.enter(again);
         let bits = self.builder.get(remaining);
-        let lane = self.builder.emit(Op::Unary(UnaryOp::Cttz), Type::I32, &[bits]);
+        let lane = self.builder.unary(UnaryOp::Cttz, bits);
         let builder = &mut self.builder;
-        let pick = |builder: &mut super::Builder<'_>, vector| {
-            builder.emit(Op::ExtractLane, builder.ty(vector).element(), &[vector, lane])
-        };
+
         let mut args = Operands::from_iter(address.map(|(base, indices, scale)| {
-            let index = pick(builder, indices);
+            let index = builder.lane(indices, lane);
             builder.offset(base, index, scale.into())
         }));
         args.extend(
             operands
                 .into_iter()
-                .map(|(it, is_uniform)| if is_uniform { it } else { pick(builder, it) }),
+                .map(|(it, is_uniform)| if is_uniform { it } else { builder.lane(it, lane) }),
         );
         let one = self.repeat(node, node.ty, args);
         if let Some(result) = result {
             let lanes = self.processor.lanes;
-            let (numbers, number) =
-                (self.builder.ramp(self.wide(Type::I32), 1), self.builder.splat(lane, lanes));
+            let (numbers, number) = (
+                self.builder.series(self.wide(Type::I32), i64::from),
+                self.builder.splat(lane, lanes),
+            );
             let is_own = self.builder.compare(IntPredicate::Eq, numbers, number);
             let (new, old) = (self.builder.splat(one, lanes), self.builder.get(result));
             let all = self.builder.select(is_own, new, old);
             self.builder.set(result, all);
         }
-        let lower = self.builder.binary_with(BinaryOp::Add, bits, -1);
-        let rest = self.builder.binary(BinaryOp::And, bits, lower);
+        let lower = self.builder.add(bits, -1);
+        let rest = self.builder.and(bits, lower);
         self.builder.set(remaining, rest);
-        let any = self.builder.compare_with(IntPredicate::Ne, rest, 0);
+        let any = self.builder.compare(IntPredicate::Ne, rest, 0);
         self.builder.leave_if(any, again);
         result.map(|result| self.builder.get(result))
     }

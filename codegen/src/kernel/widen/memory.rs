@@ -1,12 +1,13 @@
 //! Loads and stores: one vector access where the lanes are consecutive, else a gather or scatter.
 
 use trilane_ir::{
-    Access, BinaryOp, Block, CastOp, Emit, Flags, IntPredicate, Node, Op, Ordering, Type, Value,
+    Access, BinaryOp, Block, Build, CastOp, Flags, IntPredicate, Local, Node, Op, Ordering, Type,
+    Value,
 };
 
-use super::super::bind::{SHARED, STATE};
-use super::super::builder::Variable;
-use super::{Shape, Widener};
+use super::super::grid::{SHARED, STATE};
+use super::super::shape::Shape;
+use super::Widener;
 
 /// The bytes of a vector, where vector accesses are aligned blocks.
 const BLOCK_BYTES: u32 = 64;
@@ -22,7 +23,7 @@ struct Transfer {
     /// The vector to store.
     data: Option<Value>,
     /// Where a load leaves its result.
-    result: Variable,
+    result: Local,
     done: Block,
 }
 
@@ -44,7 +45,7 @@ impl Widener<'_> {
     pub(super) fn access(&mut self, node: &Node, access: Access) -> Option<Value> {
         let (pointer, ty) = (node.args[0], self.wide(self.element(node)));
         let data = node.args.get(1).map(|&stored| self.vector(stored));
-        let (result, [done]) = (self.builder.variable(ty), self.builder.new_blocks());
+        let (result, [done]) = (self.builder.local(ty), self.builder.new_blocks());
         let transfer = Transfer { access, ty, data, result, done };
         let bytes = self.element_bytes(node).map_or(0, i64::from);
         if matches!(self.shape(pointer), Shape::Linear { stride, .. } if stride == bytes) {
@@ -108,7 +109,7 @@ impl Widener<'_> {
         if let Some(mask) = mask.filter(|_| transfer.data.is_some() || bytes < 4) {
             let (bits, [partial]) = (self.bits(mask), self.builder.new_blocks());
             let is_all =
-                self.builder.compare_with(IntPredicate::Eq, bits, (1 << self.processor.lanes) - 1);
+                self.builder.compare(IntPredicate::Eq, bits, (1i64 << self.processor.lanes) - 1);
             self.builder.leave_unless(is_all, partial);
             let loaded = self.move_vector(transfer, first, None, None);
             self.complete(transfer, loaded);
@@ -121,10 +122,10 @@ impl Widener<'_> {
     /// A block access if the address is aligned. If not, the lanes are rotated and lie in two.
     fn blocks(&mut self, mut transfer: Transfer, first: Value, otherwise: Block) {
         let (lanes, mask) = (self.processor.lanes, self.mask());
-        let address = self.builder.cast(CastOp::PtrToInt, first, self.builder.index_type());
-        let address = self.builder.resize(CastOp::ZExt, address, 32);
-        let excess = self.builder.binary_with(BinaryOp::And, address, (BLOCK_BYTES - 1).into());
-        let is_aligned = self.builder.compare_with(IntPredicate::Eq, excess, 0);
+        let address = self.builder.cast(CastOp::PtrToInt, first, self.builder.module.index_type());
+        let address = self.builder.zext(address, Type::I32);
+        let excess = self.builder.and(address, BLOCK_BYTES - 1);
+        let is_aligned = self.builder.compare(IntPredicate::Eq, excess, 0);
         let is_one_block = 4 * lanes == BLOCK_BYTES;
         let straddles = if is_one_block { self.builder.function.add_block() } else { otherwise };
         self.builder.leave_unless(is_aligned, straddles);
@@ -135,14 +136,10 @@ impl Widener<'_> {
             return;
         }
         self.builder.block = straddles;
-        let zero = self.builder.int(Type::I32, 0);
-        let back = self.builder.binary(BinaryOp::Sub, zero, excess);
-        let (start, skew) = (
-            self.builder.offset(first, back, 1),
-            self.builder.binary_with(BinaryOp::LShr, excess, 2),
-        );
+        let back = self.builder.sub_from(0, excess);
+        let (start, skew) = (self.builder.offset(first, back, 1), self.builder.lshr(excess, 2));
         let (numbers, skews) =
-            (self.builder.ramp(self.wide(Type::I32), 1), self.builder.splat(skew, lanes));
+            (self.builder.series(self.wide(Type::I32), i64::from), self.builder.splat(skew, lanes));
         let rotate = |this: &mut Self, vector, direction| {
             let indices = this.builder.binary(direction, numbers, skews);
             this.builder.emit(Op::Permute, transfer.ty, &[vector, indices])
@@ -150,17 +147,17 @@ impl Widener<'_> {
         let rotated =
             Transfer { data: transfer.data.map(|it| rotate(self, it, BinaryOp::Sub)), ..transfer };
         let bits = self.bits(mask);
-        let (mut bits, mut merged) = (self.builder.binary(BinaryOp::Shl, bits, skew), None);
+        let (mut bits, mut merged) = (self.builder.shl(bits, skew), None);
         for offset in [0, BLOCK_BYTES] {
-            let part = self.builder.resize(CastOp::Trunc, bits, lanes);
-            let part = self.builder.cast(CastOp::Bitcast, part, self.wide(Type::I1));
+            let part = self.builder.trunc(bits, Type::int(lanes));
+            let part = self.builder.bitcast(part, self.wide(Type::I1));
             let at = self.builder.field(start, offset.into());
             merged = Some(self.move_vector(rotated, at, Some(part), merged));
-            bits = self.builder.binary_with(BinaryOp::LShr, bits, lanes.into());
+            bits = self.builder.lshr(bits, lanes);
         }
         let loaded =
             merged.filter(|_| transfer.data.is_none()).map(|it| rotate(self, it, BinaryOp::Add));
-        self.complete(transfer, loaded.unwrap_or(zero));
+        self.complete(transfer, loaded.unwrap_or(back));
     }
 
     /// The addresses in `pointer` as a scalar base, a vector of indices and their scale. The
@@ -185,15 +182,17 @@ impl Widener<'_> {
         };
         let (mut base, mut sum) = match self.shape(root).exact_stride() {
             Some(0) => (self.scalar(root), None),
-            Some(stride) => {
-                (self.scalar(root), Some(self.builder.ramp(self.wide(Type::int(bits)), stride)))
-            }
+            Some(stride) => (
+                self.scalar(root),
+                Some(self.builder.series(self.wide(Type::int(bits)), |it| stride * i64::from(it))),
+            ),
             None => {
-                let (pointers, ty) = (self.vector(root), self.wide(self.builder.index_type()));
+                let (pointers, ty) =
+                    (self.vector(root), self.wide(self.builder.module.index_type()));
                 let addresses = self.builder.cast(CastOp::PtrToInt, pointers, ty);
                 (
-                    self.builder.int(Type::PTR, 0),
-                    Some(self.builder.resize(CastOp::ZExt, addresses, bits)),
+                    self.builder.number(Type::PTR, 0),
+                    Some(self.builder.zext(addresses, Type::int(bits))),
                 )
             }
         };
@@ -211,16 +210,16 @@ impl Widener<'_> {
             let narrow = self.as_signed_word(index).map(|it| (it, 32));
             let (index, bits) = narrow.unwrap_or((index, bits));
             let indices = self.vector(index);
-            return (base, self.builder.resize(CastOp::SExt, indices, bits), scale as u8);
+            return (base, self.builder.sext(indices, Type::int(bits)), scale as u8);
         }
         for (index, stride) in terms {
             let index = self.as_signed_word(index).unwrap_or(index);
             let indices = self.vector(index);
-            let indices = self.builder.resize(CastOp::SExt, indices, bits);
-            let term = self.builder.binary_with(BinaryOp::Mul, indices, stride as i64);
-            sum = Some(sum.map_or(term, |sum| self.builder.binary(BinaryOp::Add, sum, term)));
+            let indices = self.builder.sext(indices, Type::int(bits));
+            let term = self.builder.mul(indices, stride as i64);
+            sum = Some(sum.map_or(term, |sum| self.builder.add(sum, term)));
         }
-        (base, sum.unwrap_or_else(|| self.builder.int(self.wide(Type::I32), 0)), 1)
+        (base, sum.unwrap_or_else(|| self.builder.number(self.wide(Type::I32), 0)), 1)
     }
 
     fn is_near_constant(&self, &(index, stride): &(Value, u64)) -> bool {

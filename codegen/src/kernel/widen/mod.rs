@@ -8,16 +8,38 @@ mod compute;
 mod memory;
 mod warp;
 
-pub(super) use warp::shuffle_sources;
-
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_ir::{BinaryOp, Block, CastOp, Emit, Function, IntPredicate, Module, Op, Type, Value};
+use trilane_ir::{
+    Block, Build, Builder, Function, IntPredicate, Local, Module, Op, Origin, Type, Value,
+};
 
-use super::bind::LANE;
-use super::builder::{Builder, Variable};
+use super::edit::finish;
+use super::grid::LANE;
 use super::shape::{Shape, Shapes};
-use super::{Processor, Remark};
+use crate::target::Legality;
+
+/// What the vectoriser needs to know of a processor.
+#[derive(Clone, Copy)]
+pub(super) struct Processor {
+    /// How many threads to run as one group. With 1, kernels keep their scalar form.
+    pub lanes: u32,
+    /// The bits of an address that count.
+    address_bits: u32,
+    /// Whether a vector access must be a whole, aligned block, and takes a mask for free.
+    aligned_blocks: bool,
+}
+
+impl Processor {
+    pub fn new(legality: &Legality) -> Processor {
+        let address_bits = legality.address_type().int_bits().unwrap_or(32);
+        Processor {
+            lanes: legality.vector_bits / 32,
+            address_bits,
+            aligned_blocks: !legality.misaligned,
+        }
+    }
+}
 
 /// What stands for a value of the scalar function.
 #[derive(Clone, Copy, Default)]
@@ -32,11 +54,11 @@ struct Widener<'a> {
     source: &'a Function,
     shapes: &'a Shapes<'a>,
     processor: Processor,
-    remarks: &'a mut Vec<Remark>,
+    remarks: &'a mut Vec<(Origin, String)>,
     forms: FxHashMap<Value, Forms<Value>>,
     /// For a value that is used outside its loop, where each lane's last one is kept.
-    kept: FxHashMap<Value, Forms<Variable>>,
-    phis: FxHashMap<Value, Variable>,
+    kept: FxHashMap<Value, Forms<Local>>,
+    phis: FxHashMap<Value, Local>,
     /// The values that lanes read after leaving a loop at different times.
     staggered: FxHashSet<Value>,
     used: FxHashSet<Value>,
@@ -44,7 +66,7 @@ struct Widener<'a> {
     entries: Vec<[Block; 2]>,
     exit: Block,
     /// For each block that owns its mask, the lanes that wait there.
-    arrivals: Vec<Option<Variable>>,
+    arrivals: Vec<Option<Local>>,
     masks: SecondaryMap<Block, Option<Value>>,
     /// The block of the scalar function that is being written.
     here: usize,
@@ -56,7 +78,7 @@ pub(super) fn widen(
     module: &Module,
     shapes: &Shapes<'_>,
     processor: Processor,
-    remarks: &mut Vec<Remark>,
+    remarks: &mut Vec<(Origin, String)>,
 ) -> Function {
     let source = shapes.function;
     let origin = shapes.terminator(0).origin;
@@ -89,7 +111,7 @@ pub(super) fn widen(
     (0..count).for_each(|block| widener.block(block));
     widener.builder.block = widener.exit;
     widener.builder.effect(Op::Return, &[]);
-    widener.builder.finish()
+    finish(widener.builder)
 }
 
 impl Widener<'_> {
@@ -113,31 +135,30 @@ impl Widener<'_> {
 
     /// A mask as an `i32` with a bit for each lane.
     fn bits(&mut self, mask: Value) -> Value {
-        let packed = self.builder.cast(CastOp::Bitcast, mask, Type::int(self.processor.lanes));
-        self.builder.resize(CastOp::ZExt, packed, 32)
+        let packed = self.builder.bitcast(mask, Type::int(self.processor.lanes));
+        self.builder.zext(packed, Type::I32)
     }
 
     fn remark(&mut self, message: impl Into<String>) {
-        self.remarks.push(Remark::new(self.builder.origin, message));
+        self.remarks.push((self.builder.origin, message.into()));
     }
 
     fn start(&mut self) {
         let mask = self.wide(Type::I1);
-        self.masks[self.source.entry()] = Some(self.builder.int(mask, 1));
+        self.masks[self.source.entry()] = Some(self.builder.number(mask, 1));
         for (index, &parameter) in self.source.params.iter().enumerate() {
             let own = self.builder.function.params[index];
-            let first = if index == LANE { self.builder.int(Type::I32, 0) } else { own };
+            let first = if index == LANE { self.builder.number(Type::I32, 0) } else { own };
             self.define(parameter, first);
         }
         for (place, &block) in self.shapes.order.blocks.iter().enumerate() {
             let is_owner = place > 0 && self.shapes.plan.mask_owner(place) == place;
-            let none = self.builder.int(mask, 0);
-            self.arrivals.push(is_owner.then(|| self.builder.variable_of(none)));
+            let none = self.builder.number(mask, 0);
+            self.arrivals.push(is_owner.then(|| self.builder.local_with(none)));
             for &phi in self.source.phis(block) {
                 let ty = self.source[phi].ty;
                 let varies = self.shapes.at(phi, place) == Shape::Varying;
-                self.phis
-                    .insert(phi, self.builder.variable(if varies { self.wide(ty) } else { ty }));
+                self.phis.insert(phi, self.builder.local(if varies { self.wide(ty) } else { ty }));
             }
         }
         self.builder.jump(self.entries[0][1]);
@@ -156,11 +177,11 @@ impl Widener<'_> {
         if let Some(arrivals) = self.arrivals[place] {
             let waiting = self.builder.get(arrivals);
             let bits = self.bits(waiting);
-            let any = self.builder.compare_with(IntPredicate::Ne, bits, 0);
+            let any = self.builder.compare(IntPredicate::Ne, bits, 0);
             self.builder.branch(any, body, self.next(&[]));
             self.builder.block = body;
             self.masks[block] = Some(self.builder.get(arrivals));
-            self.builder.set_int(arrivals, 0);
+            self.builder.set(arrivals, 0);
         } else {
             self.builder.enter(body);
         }
@@ -176,7 +197,7 @@ impl Widener<'_> {
                     self.define(value, arrived);
                 }
                 Op::Return => self.builder.jump(self.next(&[])),
-                Op::Jump(_) | Op::Branch(_) => self.leave(node.args.first().copied()),
+                Op::Jump(_) | Op::Branch(..) => self.leave(node.args.first().copied()),
                 _ => {
                     if let Some(result) = self.instruction(value).filter(|_| node.ty != Type::Void)
                     {
@@ -193,9 +214,9 @@ impl Widener<'_> {
             None => self.go_together(targets[0]),
             Some(condition) if self.shapes.divides[self.here] => {
                 let holds = self.vector(condition);
-                let fails = self.builder.binary_with(BinaryOp::Xor, holds, -1);
+                let fails = self.builder.not(holds);
                 for (&target, side) in targets.iter().zip([holds, fails]) {
-                    let lanes = self.builder.binary(BinaryOp::And, side, mask);
+                    let lanes = self.builder.and(side, mask);
                     self.send(target, lanes);
                 }
                 self.builder.jump(self.next(targets));
@@ -237,8 +258,7 @@ impl Widener<'_> {
         }
         if let Some(arrivals) = self.arrivals[target] {
             let others = joins.then(|| self.builder.get(arrivals));
-            let all =
-                others.map_or(lanes, |others| self.builder.binary(BinaryOp::Or, others, lanes));
+            let all = others.map_or(lanes, |others| self.builder.or(others, lanes));
             self.builder.set(arrivals, all);
         }
     }

@@ -8,14 +8,16 @@ use trilane_ir::{Definition, Function, Module, Op, parse, verify, verify_functio
 
 use super::check::first_fault;
 use super::{Builtins, legalize};
+use crate::Architecture;
 use crate::refusal::Refusal;
-use crate::target::nyuzi::Nyuzi;
-use crate::target::ptx::Ptx;
-use crate::target::x86::X86;
-use crate::target::{Legality, Target};
+use crate::target::Legality;
 
 const NARROW: &str = "e-p:32:32";
 const WIDE: &str = "e-i64:64";
+
+fn legality(architecture: Architecture) -> Legality {
+    crate::Options::new(architecture).target().legality
+}
 
 fn legalized(text: &str, layout: &str, legality: &Legality) -> Result<Module, Refusal> {
     let mut module = parse("test.ll", text, layout).unwrap();
@@ -24,7 +26,7 @@ fn legalized(text: &str, layout: &str, legality: &Legality) -> Result<Module, Re
     for symbol in module.globals.keys() {
         let Some(mut function) = module.globals[symbol].body().cloned() else { continue };
         legalize(&mut function, false, &module, &builtins, legality)?;
-        crate::opt::remove_dead_code(&mut function);
+        function.remove_dead_code();
         assert_eq!(first_fault(&function, legality), None);
         verify_function(&module, &function).unwrap();
         module.globals[symbol].definition =
@@ -57,27 +59,27 @@ fn keeps_the_meaning(layout: &str, legality: &Legality) {
 
 #[test]
 fn operations_keep_their_meaning_on_nyuzi() {
-    keeps_the_meaning(NARROW, Nyuzi::LEGALITY);
+    keeps_the_meaning(NARROW, &legality(Architecture::Nyuzi));
 }
 
 #[test]
 fn operations_keep_their_meaning_on_nyuzi_with_wide_pointers() {
-    keeps_the_meaning(WIDE, Nyuzi::LEGALITY);
+    keeps_the_meaning(WIDE, &legality(Architecture::Nyuzi));
 }
 
 #[test]
 fn operations_keep_their_meaning_on_x86() {
-    keeps_the_meaning(WIDE, X86::LEGALITY);
+    keeps_the_meaning(WIDE, &legality(Architecture::X86));
 }
 
 #[test]
 fn operations_keep_their_meaning_on_ptx() {
-    keeps_the_meaning(WIDE, Ptx::LEGALITY);
+    keeps_the_meaning(WIDE, &legality(Architecture::Ptx));
 }
 
 /// The operations of `@f`, made legal for Nyuzi.
 fn nyuzi_operations(text: &str) -> Vec<Op> {
-    let module = legalized(text, WIDE, Nyuzi::LEGALITY).unwrap();
+    let module = legalized(text, WIDE, &legality(Architecture::Nyuzi)).unwrap();
     let function: &Function = module.globals[module.find("f").unwrap()].body().unwrap();
     function.instructions().map(|value| function[value].op.clone()).collect()
 }
@@ -122,7 +124,7 @@ fn only_fast_math_gets_the_quick_division() {
 fn what_a_target_cannot_do_is_refused_by_name() {
     let refusal = |body: &str| {
         let text = format!("define void @f(ptr %p) {{ {body} ret void }}");
-        legalized(&text, WIDE, X86::LEGALITY).err().map(|refusal| refusal.message)
+        legalized(&text, WIDE, &legality(Architecture::X86)).err().map(|refusal| refusal.message)
     };
     assert_eq!(
         refusal("call void @llvm.nvvm.barrier0()").unwrap(),

@@ -9,15 +9,13 @@ mod memory;
 mod numbering;
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Block, Flags, Function, Op, Value};
+use rustc_hash::FxHashMap;
+use trilane_ir::{Access, Block, Flags, Function, Graph, Op, Replacements, Value};
 
 use self::expression::Number;
 use self::numbering::Numbering;
-use super::Context;
-use super::dead_code::remove_unreachable_blocks;
-use super::replace::Replacements;
+use super::context::Context;
 use super::ssa::dominator_order;
-use crate::analysis::Graph;
 
 pub(super) fn number_values(function: &mut Function, context: &mut Context<'_>) {
     let mut graph = Graph::of(function);
@@ -32,7 +30,7 @@ pub(super) fn number_values(function: &mut Function, context: &mut Context<'_>) 
         }
     }
     if is_cut {
-        remove_unreachable_blocks(function);
+        function.remove_unreachable_blocks();
         graph = Graph::of(function);
     }
     share_promises(function, &numbering);
@@ -49,11 +47,11 @@ pub(super) fn number_values(function: &mut Function, context: &mut Context<'_>) 
                 continue;
             };
             context.remark(function[value].origin, || match function.as_constant(leader) {
-                Some(_) => format!("{} is a constant", super::name(function, value)),
+                Some(_) => format!("{} is a constant", super::context::name(function, value)),
                 None => format!(
                     "{} equals {}",
-                    super::name(function, value),
-                    super::name(function, leader)
+                    super::context::name(function, value),
+                    super::context::name(function, leader)
                 ),
             });
             replacements.replace(value, leader);
@@ -63,17 +61,26 @@ pub(super) fn number_values(function: &mut Function, context: &mut Context<'_>) 
 }
 
 /// Through a merged phi, any computation may come to stand for an equal one, even where neither
-/// dominates the other. So each keeps only the flags that all of them have.
+/// dominates the other. So each keeps only the flags, and the alias tag, that all of them have.
 fn share_promises(function: &mut Function, numbering: &Numbering) {
     let mut shared = SecondaryMap::<Number, Flags>::with_default(Flags::all());
     shared.resize(numbering.count());
     let numbered: Vec<(Value, Number)> =
         function.instructions().filter_map(|value| Some((value, numbering.of(value)?))).collect();
+    let mut tags = FxHashMap::default();
     for &(value, number) in numbered.iter().filter(|entry| !numbering.is_copy(entry.0)) {
         shared[number] &= function[value].flags;
+        if let Op::Load(Access { tag, .. }) = function[value].op {
+            tags.entry(number).and_modify(|it| *it = tag.filter(|_| *it == tag)).or_insert(tag);
+        }
     }
     for (value, number) in numbered {
         function[value].flags =
             if numbering.is_copy(value) { Flags::empty() } else { shared[number] };
+        if let Op::Load(access) = &mut function[value].op
+            && tags.get(&number) != Some(&access.tag)
+        {
+            access.tag = None;
+        }
     }
 }

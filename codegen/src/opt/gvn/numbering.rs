@@ -18,11 +18,10 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use trilane_ir::{Block, Constant, ControlFlow, Function, Module, Op, Type, Value};
+use trilane_ir::{Block, Constant, ControlFlow, Function, Graph, Loops, Module, Op, Type, Value};
 
 use super::expression::{Arrivals, Expression, Number, Simpler, Table};
 use super::memory::{self, Source};
-use crate::analysis::{Graph, Loops};
 
 pub(super) struct Numbering {
     table: Table,
@@ -134,10 +133,10 @@ impl Numbering {
     pub fn only_target(&self, function: &Function, terminator: Value) -> Option<Block> {
         let key = self.table.constant(function, self.of(*function[terminator].args.first()?)?)?;
         match (&function[terminator].op, key) {
-            (Op::Branch(targets), &Constant::Bits(bits)) => Some(targets[usize::from(bits == 0)]),
-            (Op::Switch(switch), Constant::Bits(_) | Constant::Wide(_)) => Some(
-                switch.cases.iter().find(|case| case.0 == *key).map_or(switch.default, |it| it.1),
-            ),
+            (Op::Branch(targets, _), &Constant::Bits(bits)) => {
+                Some(targets[usize::from(bits == 0)])
+            }
+            (Op::Switch(switch), Constant::Bits(_) | Constant::Wide(_)) => Some(switch.target(key)),
             _ => None,
         }
     }

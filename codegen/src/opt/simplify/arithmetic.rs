@@ -2,7 +2,7 @@
 
 use trilane_ir::BinaryOp::{self, *};
 use trilane_ir::eval::{self, low_bits};
-use trilane_ir::{CastOp, Constant, Emit, Op, Scalar, Type, Value};
+use trilane_ir::{Build, CastOp, Constant, Op, Scalar, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 
@@ -19,11 +19,11 @@ pub(super) fn fold(r: &mut Rewriter<'_>, op: BinaryOp, x: Value, y: Value) -> Op
         | (Mul | UDiv | SDiv, _, Some(1))
         | (Shl | LShr | AShr, Some(0), _) => Some(x),
         (And | Mul | UMin | UMulHigh | SMulHigh, _, Some(0)) => Some(y),
-        (URem | SRem | UMulHigh, _, Some(1)) => Some(r.int(ty, 0)),
+        (URem | SRem | UMulHigh, _, Some(1)) => Some(r.number(ty, 0)),
         (And | UMin, ..) if all_ones => Some(x),
         (Or | UMax, ..) if all_ones => Some(y),
         (And | Or | UMin | UMax | SMin | SMax, ..) if x == y => Some(x),
-        (Sub | Xor, ..) if x == y => Some(r.int(ty, 0)),
+        (Sub | Xor, ..) if x == y => Some(r.number(ty, 0)),
         (_, _, Some(constant)) => with_constant(r, op, x, constant),
         _ => cancel(r, op, x, y),
     }
@@ -41,7 +41,7 @@ fn fold_float(r: &mut Rewriter<'_>, op: BinaryOp, x: Value, y: Value) -> Option<
         FDiv if is_power_of_two(constant) && constant.abs().log2().abs() <= exponent_range(ty) => {
             let bits = eval::from_f64(lane, constant.recip());
             let reciprocal = r.function.constant(ty, Constant::Bits(bits));
-            Some(r.binary(FMul, x, reciprocal))
+            Some(r.fmul(x, reciprocal))
         }
         _ => None,
     }
@@ -68,14 +68,14 @@ fn with_constant(r: &mut Rewriter<'_>, op: BinaryOp, x: Value, constant: u64) ->
             Or => first | constant,
             _ => first ^ constant,
         };
-        return Some(r.binary_with(op, inner, joined as i64));
+        return Some(r.binary(op, inner, joined as i64));
     }
     match op {
-        Sub => Some(r.binary_with(Add, x, constant.wrapping_neg() as i64)),
-        Mul if constant.is_power_of_two() => Some(r.binary_with(Shl, x, constant.ilog2().into())),
+        Sub => Some(r.add(x, constant.wrapping_neg() as i64)),
+        Mul if constant.is_power_of_two() => Some(r.shl(x, constant.ilog2())),
         Mul if constant == low_bits(width) => {
-            let zero = r.int(r.ty(x), 0);
-            Some(r.binary(Sub, zero, x))
+            let zero = r.number(r.ty(x), 0);
+            Some(r.sub(zero, x))
         }
         And => mask(r, x, constant),
         Xor if width == 1 => negate_compare(r, x),
@@ -90,13 +90,13 @@ fn mask(r: &mut Rewriter<'_>, x: Value, constant: u64) -> Option<Value> {
         return Some(x);
     }
     if possible & constant == 0 {
-        return Some(r.int(r.ty(x), 0));
+        return Some(r.number(r.ty(x), 0));
     }
     // A sign extension whose new bits are masked off again.
     let (raised, amount) = r.with_constant(x, AShr)?;
     let (inner, _) = r.with_constant(raised, Shl).filter(|shift| shift.1 == amount)?;
     let kept = u64::from(r.width(x)?).checked_sub(amount)? as u32;
-    (constant & !low_bits(kept) == 0).then(|| r.binary_with(And, inner, constant as i64))
+    (constant & !low_bits(kept) == 0).then(|| r.and(inner, constant as i64))
 }
 
 fn negate_compare(r: &mut Rewriter<'_>, x: Value) -> Option<Value> {
@@ -111,8 +111,8 @@ fn shift(r: &mut Rewriter<'_>, op: BinaryOp, x: Value, amount: u32, width: u32) 
     if let Some((inner, first)) = r.with_constant(x, op).filter(in_range) {
         let total = first as u32 + amount;
         return Some(match total < width || op == AShr {
-            true => r.binary_with(op, inner, total.min(width - 1).into()),
-            false => r.int(r.ty(x), 0),
+            true => r.binary(op, inner, total.min(width - 1)),
+            false => r.number(r.ty(x), 0),
         });
     }
     if op == Shl {
@@ -120,7 +120,7 @@ fn shift(r: &mut Rewriter<'_>, op: BinaryOp, x: Value, amount: u32, width: u32) 
     }
     let possible = r.possible_bits(x);
     if possible >> amount == 0 {
-        return Some(r.int(r.ty(x), 0));
+        return Some(r.number(r.ty(x), 0));
     }
     if op == AShr && r.sign_bits(x) == width {
         return Some(x);
@@ -161,7 +161,7 @@ pub(super) fn combine(r: &mut Rewriter<'_>, op: BinaryOp, x: Value, y: Value) ->
     let (left, right) = (widened(x)?, widened(y));
     let right = match (right, r.function.as_signed(y)) {
         (Some(right), _) => right,
-        (None, Some(-1)) => r.int(r.ty(left), -1),
+        (None, Some(-1)) => r.number(r.ty(left), -1),
         _ => return None,
     };
     let mask = r.binary(op, left, right);

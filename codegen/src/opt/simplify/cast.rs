@@ -1,7 +1,7 @@
 //! Casts of casts.
 
 use trilane_ir::CastOp::{self, *};
-use trilane_ir::{BinaryOp, Constant, Emit, Op, Type, Value};
+use trilane_ir::{BinaryOp, Build, Constant, Op, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 

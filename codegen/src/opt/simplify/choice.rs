@@ -1,6 +1,6 @@
 //! Selects and branches.
 
-use trilane_ir::{BinaryOp, CastOp, Constant, Emit, Node, Op, Type, Value};
+use trilane_ir::{BinaryOp, Build, CastOp, Constant, Node, Op, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 
@@ -56,14 +56,16 @@ pub(super) fn fold_branch(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
     let target = match (&node.op, r.function.as_constant(key)) {
         _ if node.op.successors().all(|target| target == first) => first,
         (_, Some(Constant::Undef)) => first,
-        (&Op::Branch([yes, no]), None) => {
+        (&Op::Branch([yes, no], weights), None) => {
             let condition = r.complemented(key)?;
-            return Some(r.emit(Op::Branch([no, yes]), Type::Void, &[condition]));
+            return Some(
+                r.effect(Op::Branch([no, yes], weights.map(|[yes, no]| [no, yes])), &[condition]),
+            );
         }
-        (Op::Branch(targets), Some(&Constant::Bits(bits))) => targets[usize::from(bits == 0)],
+        (Op::Branch(targets, _), Some(&Constant::Bits(bits))) => targets[usize::from(bits == 0)],
         (Op::JumpTable(targets), Some(&Constant::Bits(index))) => *targets.get(index as usize)?,
         (Op::Switch(switch), Some(key @ (Constant::Bits(_) | Constant::Wide(_)))) => {
-            switch.cases.iter().find(|case| case.0 == *key).map_or(switch.default, |case| case.1)
+            switch.target(key)
         }
         _ => return None,
     };

@@ -2,7 +2,7 @@
 
 use trilane_ir::IntPredicate::{self, *};
 use trilane_ir::eval::{low_bits, sign_extend};
-use trilane_ir::{BinaryOp, CastOp, Constant, Emit, Node, Op, Type, Value, eval};
+use trilane_ir::{BinaryOp, Build, CastOp, Constant, Node, Op, Type, Value, eval};
 
 use crate::opt::rewrite::Rewriter;
 
@@ -16,7 +16,7 @@ fn holds(predicate: IntPredicate, width: u32, left: u64, right: u64) -> bool {
 pub(super) fn fold(r: &mut Rewriter<'_>, predicate: IntPredicate, node: &Node) -> Option<Value> {
     let (x, y) = (node.args[0], node.args[1]);
     if x == y {
-        return Some(r.int(node.ty, matches!(predicate, Eq | Uge | Ule | Sge | Sle).into()));
+        return Some(r.number(node.ty, u32::from(matches!(predicate, Eq | Uge | Ule | Sge | Sle))));
     }
     let (constant, width) = (r.function.as_bits(y)?, r.width(x)?);
     let test = |x| holds(predicate, width, x, constant);
@@ -24,7 +24,7 @@ pub(super) fn fold(r: &mut Rewriter<'_>, predicate: IntPredicate, node: &Node) -
         return Some(match (test(0), test(set)) {
             (false, true) => flag,
             (true, false) => r.not(flag),
-            (always, _) => r.int(node.ty, always.into()),
+            (always, _) => r.number(node.ty, u32::from(always)),
         });
     }
     let (possible, sign) = (r.possible_bits(x), 1 << (width - 1));
@@ -37,12 +37,12 @@ pub(super) fn fold(r: &mut Rewriter<'_>, predicate: IntPredicate, node: &Node) -
         _ => test(least) == test(greatest),
     };
     if decided {
-        return Some(r.int(node.ty, test(least).into()));
+        return Some(r.number(node.ty, u32::from(test(least))));
     }
     let difference = [BinaryOp::Sub, BinaryOp::Xor].map(|op| r.operands::<2>(x, &Op::Binary(op)));
     match (predicate, constant, difference[0].or(difference[1])) {
-        (Ugt, 0, _) | (Uge, 1, _) => Some(r.compare_with(Ne, x, 0)),
-        (Ule, 0, _) | (Ult, 1, _) => Some(r.compare_with(Eq, x, 0)),
+        (Ugt, 0, _) | (Uge, 1, _) => Some(r.compare(Ne, x, 0)),
+        (Ule, 0, _) | (Ult, 1, _) => Some(r.compare(Eq, x, 0)),
         (Eq | Ne, 0, Some(operands)) if is_constant(r, operands[1]) => {
             Some(r.emit(node.op.clone(), node.ty, &operands))
         }
@@ -76,9 +76,11 @@ pub(super) fn combine(r: &mut Rewriter<'_>, predicate: IntPredicate, node: &Node
         let negative = match (predicate, sign_extend(constant, width)) {
             (Slt, 0) if !is_mask => return sign_of_shift(r, x),
             _ if !is_mask => return None,
-            _ if test(0) == test(low_bits(width)) => return Some(r.int(node.ty, test(0).into())),
+            _ if test(0) == test(low_bits(width)) => {
+                return Some(r.number(node.ty, u32::from(test(0))));
+            }
             (Slt, 0) => return sign_of_mask(r, x),
-            _ if sign_of_mask_is_simpler(r, x) => r.compare_with(Slt, x, 0),
+            _ if sign_of_mask_is_simpler(r, x) => r.compare(Slt, x, 0),
             _ => return None,
         };
         Some(if test(0) { r.not(negative) } else { negative })
@@ -98,7 +100,7 @@ fn narrow(r: &mut Rewriter<'_>, predicate: IntPredicate, node: &Node, width: u32
                 CastOp::ZExt => constant <= low_bits(narrow_width),
                 _ => sign_extend(constant, narrow_width) == sign_extend(constant, width),
             };
-            fits.then(|| r.int(ty, constant as i64))?
+            fits.then(|| r.number(ty, constant as i64))?
         }
         _ => return None,
     };
@@ -114,7 +116,7 @@ fn sign_of_mask_is_simpler(r: &Rewriter<'_>, x: Value) -> bool {
 /// An arithmetic shift keeps the sign.
 fn sign_of_shift(r: &mut Rewriter<'_>, x: Value) -> Option<Value> {
     let (inner, _) = r.with_constant(x, BinaryOp::AShr)?;
-    Some(r.compare_with(Slt, inner, 0))
+    Some(r.compare(Slt, inner, 0))
 }
 
 /// `x < 0`, where each lane of `x` is all zeros or all ones, as logic on masks.
@@ -123,11 +125,11 @@ fn sign_of_mask(r: &mut Rewriter<'_>, x: Value) -> Option<Value> {
     let Node { op, ty, args, .. } = r.function[x].clone();
     match op {
         Op::Binary(op @ (And | Or | Xor)) => {
-            let [left, right] = [args[0], args[1]].map(|operand| r.compare_with(Slt, operand, 0));
+            let [left, right] = [args[0], args[1]].map(|operand| r.compare(Slt, operand, 0));
             Some(r.binary(op, left, right))
         }
         Op::Select => {
-            let [yes, no] = [args[1], args[2]].map(|operand| r.compare_with(Slt, operand, 0));
+            let [yes, no] = [args[1], args[2]].map(|operand| r.compare(Slt, operand, 0));
             Some(r.emit(Op::Select, ty.with_int(1), &[args[0], yes, no]))
         }
         _ => sign_of_shift(r, x),

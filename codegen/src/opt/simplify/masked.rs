@@ -2,7 +2,7 @@
 //! the operation, which is then one masked instruction.
 
 use trilane_ir::BinaryOp::*;
-use trilane_ir::{CastOp, Emit, Node, Op, Value};
+use trilane_ir::{Build, CastOp, Node, Op, Value};
 
 use crate::opt::rewrite::Rewriter;
 
@@ -16,7 +16,7 @@ pub(super) fn merge(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
         Some(found) => (left, found),
         None => (right, zero_where_off(r, left).filter(|_| op != Sub)?),
     };
-    let (on, off) = (r.binary(op, x, chosen), if op == And { r.int(node.ty, 0) } else { x });
+    let (on, off) = (r.binary(op, x, chosen), if op == And { r.number(node.ty, 0) } else { x });
     Some(r.emit(Op::Select, node.ty, &[mask, on, off]))
 }
 
@@ -25,8 +25,8 @@ fn zero_where_off(r: &mut Rewriter<'_>, value: Value) -> Option<(Value, Value)> 
     let Node { ref op, ty, ref args, .. } = r.function[value];
     let mask = *args.first().filter(|&&it| r.ty(it) == ty.with_int(1))?;
     match op {
-        Op::Cast(CastOp::SExt) => Some((mask, r.int(ty, -1))),
-        Op::Cast(CastOp::ZExt) => Some((mask, r.int(ty, 1))),
+        Op::Cast(CastOp::SExt) => Some((mask, r.number(ty, -1))),
+        Op::Cast(CastOp::ZExt) => Some((mask, r.number(ty, 1))),
         Op::Select if r.function.as_bits(args[2]) == Some(0) => Some((mask, args[1])),
         _ => None,
     }

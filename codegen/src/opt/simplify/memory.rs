@@ -2,7 +2,7 @@
 
 use trilane_ir::eval::sign_extend;
 use trilane_ir::{
-    Access, BinaryOp, CastOp, Constant, Definition, Emit, Flags, Linkage, Node, Op, Type, Value,
+    Access, BinaryOp, Build, CastOp, Constant, Definition, Flags, Node, Op, Type, Value,
 };
 
 use crate::opt::rewrite::Rewriter;
@@ -41,7 +41,7 @@ pub(super) fn offset(r: &mut Rewriter<'_>, node: &Node, stride: u64) -> Option<V
         (None, _) if root == base && stride == 1 && r.ty(index) == index_type => return None,
         (None, _) => root,
     };
-    let bytes = r.int(index_type, bytes);
+    let bytes = r.number(index_type, bytes);
     Some(r.emit(Op::Offset { stride: 1 }, node.ty, &[root, bytes]))
 }
 
@@ -70,7 +70,7 @@ pub(super) fn load_constant(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> 
     let bits = node.ty.lane()?.bits(r.pointer_bits);
     let (start, bytes) = (u64::try_from(offset).ok()?, u64::from(bits / 8));
     let end = start + bytes * u64::from(node.ty.lanes());
-    if !variable.constant || global.linkage == Linkage::Weak || end > variable.size {
+    if !variable.constant || global.linkage.is_interposable() || end > variable.size {
         return None;
     }
     let pointer_bytes = u64::from(r.pointer_bits / 8);

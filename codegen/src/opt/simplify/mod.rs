@@ -13,7 +13,7 @@ mod memory;
 mod vector;
 
 use smallvec::SmallVec;
-use trilane_ir::{CastOp, Constant, Emit, Node, Op, Value, eval};
+use trilane_ir::{Build, CastOp, Constant, Node, Op, Value, eval};
 
 use super::rewrite::Rewriter;
 
@@ -24,7 +24,7 @@ pub(super) fn fold(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
         Op::IntCompare(predicate) => compare::fold(r, predicate, node),
         Op::Cast(op) => cast::fold(r, op, node.args[0], node.ty),
         Op::Select => choice::fold_select(r, node),
-        Op::Branch(_) | Op::Switch(_) | Op::JumpTable(_) => choice::fold_branch(r, node),
+        Op::Branch(..) | Op::Switch(_) | Op::JumpTable(_) => choice::fold_branch(r, node),
         Op::ExtractMember(ref path) => memory::extract_member(r, node, path),
         Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::Gather(..) | Op::Scatter(..) => {
             memory::fold_masked(r, node)

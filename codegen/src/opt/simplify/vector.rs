@@ -1,7 +1,7 @@
 //! Lanes, shuffles, and masks as bits.
 
 use trilane_ir::eval::low_bits;
-use trilane_ir::{BinaryOp, CastOp, Constant, Emit, IntPredicate, Node, Op, Type, Value};
+use trilane_ir::{BinaryOp, Build, CastOp, Constant, IntPredicate, Node, Op, Type, Value};
 
 use crate::opt::rewrite::Rewriter;
 
@@ -29,7 +29,7 @@ pub(super) fn fold(r: &mut Rewriter<'_>, node: &Node) -> Option<Value> {
         }
         Op::MaskToBits => {
             let [bits] = r.operands(first, &Op::BitsToMask)?;
-            Some(r.binary_with(BinaryOp::And, bits, low_bits(r.ty(first).lanes()) as i64))
+            Some(r.and(bits, low_bits(r.ty(first).lanes()) as i64))
         }
         Op::BitsToMask => {
             let needed = low_bits(node.ty.lanes());
@@ -97,7 +97,7 @@ fn splat(r: &mut Rewriter<'_>, node: &Node, picks: &[Option<u32>]) -> Option<Val
         vector = source;
     }
     let scalar = find_lane(r, vector, pick.into())?;
-    let scalar = r.cast(CastOp::Bitcast, scalar, node.ty.element());
+    let scalar = r.bitcast(scalar, node.ty.element());
     Some(r.emit(Op::Splat, node.ty, &[scalar]))
 }
 
@@ -110,6 +110,6 @@ fn test_mask(r: &mut Rewriter<'_>, op: BinaryOp, mask: Value) -> Option<Value> {
         And | UMin | SMax | Mul => (IntPredicate::Eq, -1),
         _ => return None,
     };
-    let bits = r.cast(CastOp::Bitcast, mask, Type::int(r.ty(mask).lanes()));
-    Some(r.compare_with(predicate, bits, constant))
+    let bits = r.bitcast(mask, Type::int(r.ty(mask).lanes()));
+    Some(r.compare(predicate, bits, constant))
 }

@@ -37,8 +37,6 @@ use crate::machine::{Class, PReg, VReg};
 const RANGES_AHEAD: usize = 48;
 /// How many coming uses are asked for hints.
 const HINTS_AHEAD: usize = 6;
-/// For this many points a write may still be in flight, and hold up another to the same register.
-const WRITE_SHADOW: u32 = 3 * 4;
 
 /// The default allocator: linear scan with lifetime holes, splitting and hints.
 #[derive(Clone, Debug, Default)]
@@ -245,8 +243,9 @@ impl<'a> Scan<'a> {
         let is_wished = owner.filter(|_| self.options.hints).is_some_and(|owner| {
             (window.start..window.ranges[0].end).contains(&self.lives[owner].ranges[0].start)
         });
+        let shadow = self.problem.write_shadow();
         let is_fresh =
-            register.last_taken.is_some_and(|at| window.start.index() - at.index() < WRITE_SHADOW);
+            register.last_taken.is_some_and(|at| window.start.index() - at.index() < shadow);
         2 * u32::from(is_wished) + u32::from(is_fresh)
     }
 

@@ -9,7 +9,7 @@ use super::inline::Statement;
 use super::listing::{Listing, Reference};
 use super::op::{Offset, Op};
 use super::registers::{VECTOR_BYTES, as_register, as_scalar};
-use super::timing::usage;
+
 use crate::emit::{Emission, FunctionCode, Referent, Tails};
 use crate::machine::{Action, FrameAddress, Kind, Label, PReg, Role, Step};
 use crate::refusal::Refusal;
@@ -47,7 +47,7 @@ fn list(emission: &Emission<'_, Nyuzi>, far: bool) -> Listing {
         }
     }
     if emission.optimize {
-        emitter.out.improve();
+        emitter.out.improve(emission.target);
     }
     emitter.out
 }
@@ -107,7 +107,7 @@ impl Emitter<'_> {
 
     /// What keeps the lines of `step` in their place; none if it touches only the allocator's memory.
     fn effect(&self, step: &Step) -> Option<Effect> {
-        let Emission { body, ops, module, function, .. } = self.emission;
+        let Emission { target, body, ops, module, function, .. } = self.emission;
         let instruction = &body.instructions[step.inst?];
         match (&step.action, step.role, instruction.kind) {
             (_, _, Kind::Target(op))
@@ -118,7 +118,7 @@ impl Emitter<'_> {
             }
             (Action::Instruction { .. }, _, Kind::Target(_))
             | (_, Role::Selected(_), Kind::FrameLoad(_) | Kind::FrameStore(_)) => {
-                Some(match usage(instruction, ops, module, function).effect {
+                Some(match target.usage(instruction, ops, module, function).effect {
                     Effect::Load(extent) if self.is_copy => Effect::Load(extent.repeated()),
                     Effect::Store(extent) if self.is_copy => Effect::Store(extent.repeated()),
                     effect => effect,

@@ -108,12 +108,12 @@ impl Listing {
     }
 
     /// Puts the lines of each block in a better order.
-    pub(super) fn improve(&mut self) {
+    pub(super) fn improve(&mut self, target: &Nyuzi) {
         let old = std::mem::take(&mut self.lines);
         let ends: Vec<_> = self.labels.iter().skip(1).map(|it| it.1).chain([old.len()]).collect();
         for ((_, start), end) in self.labels.iter_mut().zip(ends) {
             let block = &old[std::mem::replace(start, self.lines.len())..end];
-            super::reorder::improve(block, &mut self.lines);
+            super::reorder::improve(block, &mut self.lines, target);
         }
     }
 

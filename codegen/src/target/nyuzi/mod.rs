@@ -16,18 +16,22 @@ mod spell;
 mod timing;
 
 use std::sync::LazyLock;
+use trilane_isa::nyuzi::config::Config;
 
 use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
-use super::{CallStyle, Head, Legality, Target, Tuning, Types};
-use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit};
-use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use super::{CallRules, Description, Head, Legality, Target, Tuning, Types, Unnamed};
+use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
+use crate::machine::VReg;
 use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selected, Selector};
 
-pub(crate) struct Nyuzi;
+pub(crate) struct Nyuzi {
+    description: Description,
+    machine: Config,
+}
 
 /// What fits a scalar register, masks apart.
 const WORDS: Types = Types::I32.union(Types::F32);
@@ -42,64 +46,77 @@ const DIALECT: Dialect = Dialect {
     preamble: "",
 };
 
+const LEGALITY: Legality = Legality {
+    name: "Nyuzi",
+    types: WORDS.union(VECTORS).union(Types::I1).union(Types::MASK),
+    vector_bits: 512,
+    misaligned: false,
+    total_store_order: false,
+    has_library: true,
+    calls: CallRules {
+        packs_lanes: false,
+        passes_objects: false,
+        returns_struct_address: true,
+        extends_results: true,
+        unnamed: Unnamed::Stack,
+    },
+    optional: &[
+        (Head::Unary(UnaryOp::Ctlz), INTEGERS),
+        (Head::Unary(UnaryOp::Cttz), INTEGERS),
+        (Head::QuickDivide, Types::F32.union(Types::VF32)),
+        (Head::Permute, VECTORS),
+        (Head::MaskedLoad, VECTORS),
+        (Head::MaskedStore, VECTORS),
+        (Head::Gather, VECTORS),
+        (Head::Scatter, VECTORS),
+        (Head::Atomic(AtomicOp::Exchange), Types::I32),
+        (Head::Atomic(AtomicOp::Binary(BinaryOp::Add)), Types::I32),
+        (Head::Atomic(AtomicOp::Binary(BinaryOp::Sub)), Types::I32),
+        (Head::Atomic(AtomicOp::Binary(BinaryOp::And)), Types::I32),
+        (Head::Atomic(AtomicOp::Binary(BinaryOp::Or)), Types::I32),
+        (Head::Atomic(AtomicOp::Binary(BinaryOp::Xor)), Types::I32),
+        (Head::ReadControl, Types::all()),
+        (Head::WriteControl, Types::all()),
+        (Head::JumpTable, Types::all()),
+    ],
+};
+
+const TUNING: Tuning = Tuning {
+    indexed: false,
+    masked: true,
+    in_order: true,
+    inlined_size: 64,
+    unrolled_size: 96,
+    dissolved_size: 0,
+    selects: 1,
+};
+
+impl Nyuzi {
+    pub(crate) fn new(machine: &Config) -> Nyuzi {
+        let description = Description {
+            legality: LEGALITY,
+            tuning: TUNING,
+            registers: registers::file(machine),
+            frame: &registers::FRAME_RULES,
+            register_for: registers::register_for,
+            register_name: |it| registers::as_register(it).to_string(),
+            label_name: |function, label| label_name(function, label).to_string(),
+            intrinsics: &[],
+            assembles: true,
+        };
+        Nyuzi { description, machine: machine.clone() }
+    }
+}
+
 impl Target for Nyuzi {
     type Op = op::Op;
     type Emitted = FunctionCode;
 
-    const LEGALITY: &'static Legality = &Legality {
-        name: "Nyuzi",
-        types: WORDS.union(VECTORS).union(Types::I1).union(Types::MASK),
-        vector_bits: 512,
-        misaligned: false,
-        total_store_order: false,
-        has_library: true,
-        calls: CallStyle::Nyuzi,
-        optional: &[
-            (Head::Unary(UnaryOp::Ctlz), INTEGERS),
-            (Head::Unary(UnaryOp::Cttz), INTEGERS),
-            (Head::QuickDivide, Types::F32.union(Types::VF32)),
-            (Head::Permute, VECTORS),
-            (Head::MaskedLoad, VECTORS),
-            (Head::MaskedStore, VECTORS),
-            (Head::Gather, VECTORS),
-            (Head::Scatter, VECTORS),
-            (Head::Atomic(AtomicOp::Exchange), Types::I32),
-            (Head::Atomic(AtomicOp::Binary(BinaryOp::Add)), Types::I32),
-            (Head::Atomic(AtomicOp::Binary(BinaryOp::Sub)), Types::I32),
-            (Head::Atomic(AtomicOp::Binary(BinaryOp::And)), Types::I32),
-            (Head::Atomic(AtomicOp::Binary(BinaryOp::Or)), Types::I32),
-            (Head::Atomic(AtomicOp::Binary(BinaryOp::Xor)), Types::I32),
-            (Head::ReadControl, Types::all()),
-            (Head::WriteControl, Types::all()),
-            (Head::JumpTable, Types::all()),
-        ],
-    };
-
-    const ASSEMBLES: bool = true;
-
-    const TUNING: Tuning = Tuning {
-        indexed: false,
-        masked: true,
-        in_order: true,
-        inlined_size: 64,
-        unrolled_size: 96,
-        dissolved_size: 0,
-        selects: 1,
-    };
-
-    fn registers() -> &'static RegisterFile {
-        &registers::FILE
+    fn description(&self) -> &Description {
+        &self.description
     }
 
-    fn frame_rules() -> &'static FrameRules {
-        &registers::FRAME_RULES
-    }
-
-    fn register_for(ty: Type) -> VRegInfo {
-        registers::register_for(ty)
-    }
-
-    fn rules() -> &'static Rules<Self> {
+    fn rules(&self) -> &Rules<Self> {
         static RULES: LazyLock<Rules<Nyuzi>> = LazyLock::new(rules::all);
         &RULES
     }
@@ -113,16 +130,20 @@ impl Target for Nyuzi {
     }
 
     fn schedule(
-        selected: &mut Selected<Self>,
+        &self,
+        selected: &mut Selected,
+        ops: &[op::Op],
         module: &Module,
         function: &Function,
         registers: Option<u32>,
     ) {
-        timing::reorder(selected, module, function, registers);
-    }
-
-    fn register_name(register: PReg) -> String {
-        registers::as_register(register).to_string()
+        let usage = |instruction: &_| self.usage(instruction, ops, module, function);
+        crate::schedule::schedule(
+            &mut selected.body,
+            &selected.dominators,
+            &self.model(registers),
+            usage,
+        );
     }
 
     fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
@@ -133,7 +154,7 @@ impl Target for Nyuzi {
         emit::emit(emission)
     }
 
-    fn finish(unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
+    fn finish(&self, unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
         inline::finish(unit)
     }
 }

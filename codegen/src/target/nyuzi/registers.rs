@@ -1,6 +1,7 @@
 //! Nyuzi's registers, as the allocator and frame layout see them.
 
 use std::sync::LazyLock;
+use trilane_isa::nyuzi::{Pipeline, config::Config};
 
 use trilane_ir::Type;
 use trilane_isa::nyuzi::{ImmediateField, Register, Scalar, Vector};
@@ -28,7 +29,7 @@ fn numbered(class: Class, numbers: impl IntoIterator<Item = u32>) -> impl Iterat
     numbers.into_iter().map(move |number| PReg::new(class, number))
 }
 
-pub(super) static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
+pub(super) fn file(machine: &Config) -> RegisterFile {
     let saved_scalars = || (24..28).chain([Scalar::FP.number().into()]);
     // The scoreboard takes an unused field for register 0, so a write to it stalls the most.
     let scalars = numbered(SCALAR, (8..24).chain((0..8).rev()).chain(saved_scalars()));
@@ -43,9 +44,10 @@ pub(super) static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
                 allocatable: Some(vectors.collect()),
             },
         ],
+        write_shadow: machine.latency_of(Pipeline::Integer) - 1,
         callee_saved: numbered(SCALAR, saved_scalars()).chain(numbered(VECTOR, 26..32)).collect(),
     }
-});
+}
 
 pub(super) static CALLER_SAVED: LazyLock<RegisterSet> =
     LazyLock::new(|| numbered(SCALAR, 0..24).chain(numbered(VECTOR, 0..26)).collect());

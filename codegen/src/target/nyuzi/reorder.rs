@@ -1,16 +1,17 @@
 //! The last touches to a block's instructions: their order, and room between stores.
 
+use trilane_isa::nyuzi::config::Config;
 use trilane_isa::nyuzi::{Instruction, LANES, Opcode, Operand, Properties, Register, Scalar};
 
+use super::Nyuzi;
 use super::listing::Line;
-use super::timing::{STORE_SPACING, latency, model};
 use crate::schedule::{self, Allocated, Effect, Usage};
 
 fn bit(register: Register) -> u64 {
     1 << (register.number() + 32 * u8::from(register.is_vector()))
 }
 
-fn describe(instruction: Instruction, effect: Effect) -> Allocated {
+fn describe(instruction: Instruction, effect: Effect, machine: &Config) -> Allocated {
     let opcode = instruction.opcode;
     // `or s0, s0, 0` is the `nop`, but here the linker is yet to put an address's low bits in it.
     let written =
@@ -27,25 +28,27 @@ fn describe(instruction: Instruction, effect: Effect) -> Allocated {
     let effect = if is_barrier { Effect::Barrier } else { effect };
     let slots = if opcode.is(Properties::PER_LANE) { LANES as u32 } else { 1 };
     Allocated {
-        usage: Usage { slots, latency: latency(opcode), effect },
+        usage: Usage { slots, latency: machine.latency_of(opcode.pipeline()), effect },
         reads,
         writes: written.map_or(0, bit),
     }
 }
 
 /// Appends the lines of one block to `out`, in a better order.
-pub(super) fn improve(block: &[Line], out: &mut Vec<Line>) {
+pub(super) fn improve(block: &[Line], out: &mut Vec<Line>, target: &Nyuzi) {
+    let machine = &target.machine;
     let described: Vec<_> =
-        block.iter().map(|line| describe(line.instruction, line.effect)).collect();
-    let mut spacer = Spacer { ready: [0; 64], now: 0, last_store: None, touched: 0 };
-    for index in schedule::reorder(&described, &model(None)) {
+        block.iter().map(|line| describe(line.instruction, line.effect, machine)).collect();
+    let mut spacer = Spacer { machine, ready: [0; 64], now: 0, last_store: None, touched: 0 };
+    for index in schedule::reorder(&described, &target.model(None)) {
         spacer.issue(block[index], &described[index], out);
     }
 }
 
 /// Follows the pipeline through a block. A store that comes too soon after another is rolled back;
 /// it is quicker to hold it up with a move of one of its registers onto itself.
-struct Spacer {
+struct Spacer<'a> {
+    machine: &'a Config,
     ready: [u32; 64],
     now: u32,
     /// The last store's cycle, and the index just past it.
@@ -54,18 +57,20 @@ struct Spacer {
     touched: u64,
 }
 
-impl Spacer {
+impl Spacer<'_> {
     fn issue(&mut self, line: Line, described: &Allocated, out: &mut Vec<Line>) {
         let Allocated { usage, reads, writes } = *described;
         let waits = (0..64).filter(|index| (reads | writes) >> index & 1 == 1);
         let mut cycle = waits.map(|index| self.ready[index]).fold(self.now, u32::max);
         self.touched |= writes;
+        let spacing = self.machine.store_spacing();
         match usage.effect {
             Effect::Store(_) if usage.slots == 1 => {
-                if let Some((last, after)) =
-                    self.last_store.filter(|it| cycle < it.0 + STORE_SPACING)
-                {
-                    cycle = last + self.hold_up(line, after, out).unwrap_or(STORE_SPACING + 4);
+                if let Some((last, after)) = self.last_store.filter(|it| cycle < it.0 + spacing) {
+                    cycle = last
+                        + self
+                            .hold_up(line, after, out)
+                            .unwrap_or(spacing + self.machine.l1i.latency);
                 }
                 (self.last_store, self.touched) = (Some((cycle, out.len() + 1)), 0);
             }
@@ -92,7 +97,7 @@ impl Spacer {
             .find(is_idle)?;
         let instruction = Instruction::unary(Opcode::Move, register, register);
         out.insert(index, store.spacer(instruction));
-        Some(STORE_SPACING)
+        Some(self.machine.store_spacing())
     }
 }
 
@@ -108,8 +113,9 @@ mod tests {
                 Instruction::binary(Opcode::Or, register, register, 0),
                 Instruction::memory(Opcode::Load32, Scalar::RA, register, 0),
             ];
-            let described = code.map(|it| describe(it, Effect::None));
-            assert_eq!(schedule::reorder(&described, &model(None)), [0, 1, 2], "{register}");
+            let target = Nyuzi::new(&Config::default());
+            let described = code.map(|it| describe(it, Effect::None, &target.machine));
+            assert_eq!(schedule::reorder(&described, &target.model(None)), [0, 1, 2], "{register}");
         }
     }
 }

@@ -21,19 +21,20 @@ mod vectors;
 
 use std::sync::LazyLock;
 
-use trilane_ir::{
-    AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Scalar, Symbol, Type, UnaryOp,
-};
+use trilane_ir::{AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Type, UnaryOp};
 
-use super::{CallStyle, Head, Legality, Target, Tuning, Types};
+use super::{CallRules, Description, Head, Legality, Target, Tuning, Types, Unnamed};
 use crate::emit::{Emission, Output, Unit};
-use crate::machine::{FrameRules, Label, PReg, RegisterFile, VReg, VRegInfo};
+use crate::machine::VReg;
 use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selector};
 
-/// The PTX target.
-pub(crate) struct Ptx;
+pub(crate) struct Ptx {
+    description: Description,
+    /// The `sm_` number that was asked for.
+    gpu: Option<u32>,
+}
 
 const fn atomic(op: BinaryOp, types: Types) -> (Head, Types) {
     (Head::Atomic(AtomicOp::Binary(op)), types)
@@ -87,42 +88,50 @@ const OPTIONAL: &[(Head, Types)] = &[
     (Head::Warp, Types::I32.union(Types::VOID)),
 ];
 
+const LEGALITY: Legality = Legality {
+    name: "PTX",
+    types: Types::SCALAR.union(Types::I1).union(Types::VOID),
+    vector_bits: 0,
+    misaligned: false,
+    total_store_order: false,
+    has_library: false,
+    calls: CallRules {
+        packs_lanes: false,
+        passes_objects: false,
+        returns_struct_address: false,
+        extends_results: true,
+        unnamed: Unnamed::Buffer,
+    },
+    optional: OPTIONAL,
+};
+
+impl Ptx {
+    pub(crate) fn new(gpu: Option<u32>) -> Ptx {
+        let description = Description {
+            legality: LEGALITY,
+            // Without its loop, a thread's array is registers, and `ptxas` needs no pointers to step.
+            tuning: Tuning { dissolved_size: 1500, ..Tuning::DEFAULT },
+            registers: registers::file(),
+            frame: &registers::FRAME,
+            register_for: registers::register_for,
+            register_name: spell::register_name,
+            label_name: |_, label| emit::label_name(label),
+            intrinsics: &[],
+            assembles: false,
+        };
+        Ptx { description, gpu }
+    }
+}
+
 impl Target for Ptx {
     type Op = op::Op;
     type Emitted = emit::Emitted;
 
-    const LEGALITY: &'static Legality = &Legality {
-        name: "PTX",
-        types: Types::SCALAR.union(Types::I1).union(Types::VOID),
-        vector_bits: 0,
-        misaligned: false,
-        total_store_order: false,
-        has_library: false,
-        calls: CallStyle::Buffered,
-        optional: OPTIONAL,
-    };
-
-    /// Without its loop, a thread's array is registers, and `ptxas` needs no pointers to step.
-    const TUNING: Tuning = Tuning { dissolved_size: 1500, ..Tuning::DEFAULT };
-
-    fn registers() -> &'static RegisterFile {
-        &registers::FILE
+    fn description(&self) -> &Description {
+        &self.description
     }
 
-    fn frame_rules() -> &'static FrameRules {
-        &registers::FRAME
-    }
-
-    fn register_for(ty: Type) -> VRegInfo {
-        let (class, bytes) = match ty.lane() {
-            Some(Scalar::Int(1)) => (registers::PREDICATE, 1),
-            Some(Scalar::Int(64) | Scalar::Double) => (registers::DOUBLE_WORD, 8),
-            _ => (registers::WORD, 4),
-        };
-        VRegInfo { class, bytes }
-    }
-
-    fn rules() -> &'static Rules<Self> {
+    fn rules(&self) -> &Rules<Self> {
         static RULES: LazyLock<Rules<Ptx>> = LazyLock::new(|| {
             let mut rules = Rules::new();
             arithmetic::add_rules(&mut rules);
@@ -133,7 +142,12 @@ impl Target for Ptx {
         &RULES
     }
 
-    fn prepare(function: &mut Function, kernel: bool, module: &Module) -> Result<(), Refusal> {
+    fn prepare(
+        &self,
+        function: &mut Function,
+        kernel: bool,
+        module: &Module,
+    ) -> Result<(), Refusal> {
         prepare::prepare(function, kernel, module)
     }
 
@@ -145,14 +159,6 @@ impl Target for Ptx {
         selector.load_constant(ty, constant)
     }
 
-    fn register_name(register: PReg) -> String {
-        spell::register_name(register)
-    }
-
-    fn label_name(_: Symbol, label: Label) -> String {
-        emit::label_name(label)
-    }
-
     fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
         spell::spell(op, names)
     }
@@ -161,7 +167,7 @@ impl Target for Ptx {
         emit::emit(emission)
     }
 
-    fn finish(unit: Unit<'_, Self::Emitted>) -> Result<Output, Refusal> {
-        unit::finish(unit)
+    fn finish(&self, unit: Unit<'_, Self::Emitted>) -> Result<Output, Refusal> {
+        unit::finish(unit, self.gpu)
     }
 }

@@ -10,7 +10,7 @@ use trilane_ir::{
 };
 
 use super::memory::SHARED;
-use crate::kernel::extent;
+
 use crate::refusal::Refusal;
 use crate::target::Types;
 
@@ -37,7 +37,7 @@ fn load_parameters(function: &mut Function, module: &Module) -> Vec<Value> {
         if Types::SCALAR.has(ty) || matches!(ty, Type::Scalar(Scalar::Pointer(_))) {
             continue;
         }
-        let (bytes, align) = extent(ty, module);
+        let (bytes, align) = (module.size_of(ty), module.align_of(ty));
         let by_value = Some((bytes.try_into().unwrap_or(u32::MAX), align));
         function.signature.params[index] = Parameter { by_value, ..Parameter::new(Type::PTR) };
         let object = function.add(Node::new(Op::Param, Type::PTR, &[], origin));

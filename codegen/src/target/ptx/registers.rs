@@ -1,6 +1,7 @@
 //! PTX's registers: three classes with no bound, none of which a call disturbs.
 
-use std::sync::LazyLock;
+use crate::machine::VRegInfo;
+use trilane_ir::Scalar;
 
 use trilane_isa::ptx::Type;
 
@@ -19,11 +20,11 @@ const fn pointer(number: u32) -> PReg {
     PReg::new(DOUBLE_WORD, (1 << 29) + number)
 }
 
-pub(super) static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
+pub(super) fn file() -> RegisterFile {
     let class = |(name, bytes)| RegisterClass { name, bytes, allocatable: None };
     let classes = [("predicate", 1), ("32-bit", 4), ("64-bit", 8)].map(class).into();
-    RegisterFile { classes, callee_saved: RegisterSet::default() }
-});
+    RegisterFile { classes, write_shadow: 0, callee_saved: RegisterSet::default() }
+}
 
 pub(super) static FRAME: FrameRules = FrameRules {
     stack_align: 8,
@@ -36,3 +37,12 @@ pub(super) static FRAME: FrameRules = FrameRules {
     saves_pointers: false,
     spill_reach: i32::MIN..=i32::MAX,
 };
+
+pub(super) fn register_for(ty: trilane_ir::Type) -> VRegInfo {
+    let (class, bytes) = match ty.lane() {
+        Some(Scalar::Int(1)) => (PREDICATE, 1),
+        Some(Scalar::Int(64) | Scalar::Double) => (DOUBLE_WORD, 8),
+        _ => (WORD, 4),
+    };
+    VRegInfo { class, bytes }
+}

@@ -57,7 +57,7 @@ fn linkage(global: &Global) -> Option<Linkage> {
         ir::Linkage::External => Some(Linkage::Visible),
         // A launch finds its kernel by name.
         _ if global.kernel => Some(Linkage::Visible),
-        ir::Linkage::Internal => None,
+        ir::Linkage::Private | ir::Linkage::Internal => None,
         _ => Some(Linkage::Weak),
     }
 }
@@ -70,12 +70,12 @@ fn same_shape(left: &Signature, right: &Signature) -> bool {
         && shape(&left.results).eq(shape(&right.results))
 }
 
-pub(super) fn finish(unit: Unit<'_, Emitted>) -> Result<Output, Refusal> {
+pub(super) fn finish(unit: Unit<'_, Emitted>, gpu: Option<u32>) -> Result<Output, Refusal> {
     let module = unit.module;
     let headings = headings(&unit);
     let signatures: FxHashMap<&str, &Signature> =
         headings.iter().map(|heading| (heading.name.as_str(), &heading.signature)).collect();
-    let mut file = start_file(unit.gpu)?;
+    let mut file = start_file(gpu)?;
     file.items.extend(headings.iter().cloned().map(Item::Function));
     file.items.extend(variables(&unit)?.into_iter().map(Item::Variable));
     let (mut text, mut functions, mut listings) = (file.to_string(), Vec::new(), Vec::new());

@@ -155,7 +155,9 @@ impl Emitter<'_> {
                 let callee: Operand = match callee {
                     None => register(0).into(),
                     Some(symbol) => match self.emission.module.globals[symbol].linkage {
-                        Linkage::Internal => Target::Symbol(symbol_id(symbol)).into(),
+                        Linkage::Private | Linkage::Internal => {
+                            Target::Symbol(symbol_id(symbol)).into()
+                        }
                         _ => Target::Plt(symbol_id(symbol)).into(),
                     },
                 };

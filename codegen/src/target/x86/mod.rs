@@ -24,14 +24,16 @@ use std::sync::LazyLock;
 use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, OverflowOp, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
-use super::{CallStyle, Head, Legality, Target, Types};
-use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit};
-use crate::machine::{FrameRules, PReg, RegisterFile, VReg, VRegInfo};
+use super::{CallRules, Description, Head, Legality, Target, Tuning, Types, Unnamed};
+use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
+use crate::machine::VReg;
 use crate::record::Spelling;
 use crate::refusal::Refusal;
 use crate::select::{Rules, Selector};
 
-pub(crate) struct X86;
+pub(crate) struct X86 {
+    description: Description,
+}
 
 const FLOATS: Types = Types::FLOAT.union(Types::VFLOAT);
 const ORDERED: Types = Types::INT.union(Types::VI32);
@@ -89,39 +91,55 @@ const DIALECT: Dialect = Dialect {
     preamble: "\t.section .note.GNU-stack,\"\",@progbits\n",
 };
 
+const LEGALITY: Legality = Legality {
+    name: "x86",
+    types: Types::all(),
+    vector_bits: 256,
+    misaligned: true,
+    total_store_order: true,
+    has_library: true,
+    calls: CallRules {
+        packs_lanes: true,
+        passes_objects: true,
+        returns_struct_address: false,
+        // GCC does not.
+        extends_results: false,
+        unnamed: Unnamed::Registers,
+    },
+    optional: OPTIONAL,
+};
+
+impl X86 {
+    pub(crate) fn new() -> X86 {
+        let description = Description {
+            legality: LEGALITY,
+            tuning: Tuning::DEFAULT,
+            registers: registers::file(),
+            frame: &frame::RULES,
+            register_for: registers::register_for,
+            register_name: spell::register_name,
+            label_name: |function, label| label_name(function, label).to_string(),
+            intrinsics: rules::INTRINSICS,
+            assembles: false,
+        };
+        X86 { description }
+    }
+}
+
 impl Target for X86 {
     type Op = op::Op;
     type Emitted = FunctionCode;
 
-    const LEGALITY: &'static Legality = &Legality {
-        name: "x86",
-        types: Types::all(),
-        vector_bits: 256,
-        misaligned: true,
-        total_store_order: true,
-        has_library: true,
-        calls: CallStyle::SystemV,
-        optional: OPTIONAL,
-    };
-
-    fn registers() -> &'static RegisterFile {
-        &registers::FILE
+    fn description(&self) -> &Description {
+        &self.description
     }
 
-    fn frame_rules() -> &'static FrameRules {
-        &frame::RULES
-    }
-
-    fn register_for(ty: Type) -> VRegInfo {
-        registers::register_for(ty)
-    }
-
-    fn rules() -> &'static Rules<Self> {
+    fn rules(&self) -> &Rules<Self> {
         static RULES: LazyLock<Rules<X86>> = LazyLock::new(rules::all);
         &RULES
     }
 
-    fn prepare(function: &mut Function, _: bool, _: &Module) -> Result<(), Refusal> {
+    fn prepare(&self, function: &mut Function, _: bool, _: &Module) -> Result<(), Refusal> {
         packing::pack(function);
         Ok(())
     }
@@ -134,10 +152,6 @@ impl Target for X86 {
         rules::constant(selector, ty, constant)
     }
 
-    fn register_name(register: PReg) -> String {
-        spell::register_name(register)
-    }
-
     fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
         spell::spell(op, names)
     }
@@ -146,7 +160,7 @@ impl Target for X86 {
         emit::function(emission)
     }
 
-    fn finish(unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
+    fn finish(&self, unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
         Ok(unit.finish(&DIALECT))
     }
 }

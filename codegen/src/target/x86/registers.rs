@@ -15,7 +15,7 @@ const CALLER_SAVED: [Gpr; 9] =
     [Gpr::RAX, Gpr::RCX, Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11];
 const CALLEE_SAVED: [Gpr; 6] = [Gpr::RBX, Gpr::R14, Gpr::R15, Gpr::R12, Gpr::R13, Gpr::RBP];
 
-pub(super) static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
+pub(super) fn file() -> RegisterFile {
     let generals = CALLER_SAVED.into_iter().chain(CALLEE_SAVED).map(general).collect();
     let vectors = (0..16).map(vector).collect();
     RegisterFile {
@@ -23,9 +23,10 @@ pub(super) static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
             RegisterClass { name: "general", bytes: 8, allocatable: Some(generals) },
             RegisterClass { name: "vector", bytes: 32, allocatable: Some(vectors) },
         ],
+        write_shadow: 0,
         callee_saved: CALLEE_SAVED.into_iter().map(general).collect(),
     }
-});
+}
 
 pub(super) static CALL_CLOBBERS: LazyLock<RegisterSet> =
     LazyLock::new(|| CALLER_SAVED.into_iter().map(general).chain((0..16).map(vector)).collect());

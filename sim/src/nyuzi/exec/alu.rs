@@ -7,9 +7,9 @@ use trilane_isa::nyuzi::{LANES, Opcode, Properties};
 
 use super::float::{self, ESTIMATE, NAN, SIGN};
 use super::op::{Kind, Op};
-use crate::nyuzi::Float;
 use crate::nyuzi::memory::{Lanes, blend};
 use crate::nyuzi::state::Thread;
+use trilane_isa::nyuzi::config::Float;
 
 /// A true scalar comparison: the mask of all lanes.
 pub const TRUE: u32 = 0xffff;

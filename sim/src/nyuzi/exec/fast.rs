@@ -15,7 +15,8 @@ use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::stop::{Bound, Break};
 use crate::nyuzi::thread_set::ThreadSet;
-use crate::nyuzi::{Config, Observer, Schedule, TrapKind};
+use crate::nyuzi::{Config, Observer, TrapKind};
+use trilane_isa::nyuzi::config::Schedule;
 
 pub struct Fast {
     interpreter: Interpreter,

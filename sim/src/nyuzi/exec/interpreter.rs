@@ -9,12 +9,12 @@ use trilane_isa::nyuzi::{LANES, Opcode, Scalar};
 
 use super::access::{extract, scalar_size};
 use super::{DecodeCache, Kind, Op, alu, lane_address, scalar_address};
-use crate::nyuzi::Float;
 use crate::nyuzi::memory::{LINE_BYTES, Memory, Reservations, blend, line_of};
 use crate::nyuzi::state::{Core, State, Thread};
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::tlb::PageFlags;
 use crate::nyuzi::trap::Flags;
+use trilane_isa::nyuzi::config::Float;
 
 /// Straight code is cut into blocks at multiples of this many bytes.
 const BLOCK_BYTES: u32 = 256;

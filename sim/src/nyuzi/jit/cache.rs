@@ -14,7 +14,8 @@ use super::translate::{self, Context, Trace};
 use crate::nyuzi::exec::{Kind, Op};
 use crate::nyuzi::memory::TRANSLATED;
 use crate::nyuzi::tlb::OFFSET_MASK;
-use crate::nyuzi::{Config, Float, Memory, Thread, Translate};
+use crate::nyuzi::{Config, Memory, Thread};
+use trilane_isa::nyuzi::config::{Float, Translate};
 
 /// The arrivals after which a place is translated.
 const HOT: u32 = 64;

@@ -12,7 +12,8 @@ use trilane_isa::x86::{Assembler, EncodeError, Gpr, Memory, Operand, Target, Vec
 use super::shortcut::View;
 use crate::nyuzi::exec::{Op, arithmetic};
 use crate::nyuzi::stats::{Counters, Event};
-use crate::nyuzi::{self, Float, Thread};
+use crate::nyuzi::{self, Thread};
+use trilane_isa::nyuzi::config::Float;
 
 /// Points at the thread's scalars, so that each is within a one-byte displacement.
 const THREAD: Gpr = Gpr::RBP;

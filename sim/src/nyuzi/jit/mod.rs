@@ -23,7 +23,7 @@ use super::memory::RESERVED;
 use super::state::State;
 use super::tlb::PageFlags;
 use super::trap::Flags;
-use super::{Config, Translate};
+use trilane_isa::nyuzi::config::{Config, Translate};
 
 pub struct Jit {
     cache: Cache,

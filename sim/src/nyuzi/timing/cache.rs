@@ -1,7 +1,7 @@
 //! The tags of a cache.
 
 use super::policy::replacement::{self, Replace, Trees};
-use crate::nyuzi::Cache;
+use trilane_isa::nyuzi::config::Cache;
 
 /// No line has this number.
 pub const NO_LINE: u32 = u32::MAX;
@@ -114,10 +114,12 @@ impl Tags {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::nyuzi::Replacement::{self, Fifo, Lru, Plru, Random, Rtl};
+    use trilane_isa::nyuzi::config::Replacement::{self, Fifo, Lru, Plru, Random, Rtl};
 
     fn one_set(replacement: Replacement, ways: u32) -> Tags {
-        Tags::new(&Cache { sets: 1, ways, latency: 0, replacement }, 1)
+        let mut cache = crate::nyuzi::Config::default().l2;
+        (cache.sets, cache.ways, cache.replacement) = (1, ways, replacement);
+        Tags::new(&cache, 1)
     }
 
     fn fills(tags: &mut Tags, count: usize) -> Vec<usize> {

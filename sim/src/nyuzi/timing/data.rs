@@ -7,6 +7,7 @@
 //! `store_sync` and device accesses take two passes: the first sends the request and is refused,
 //! and the second collects the answer.
 
+use super::queues::retry_limit;
 use std::collections::VecDeque;
 
 use super::arbiter::Unsent;
@@ -52,7 +53,7 @@ pub struct DataSide {
     pub answer_pending: u32,
     /// Its request whose response the core acts on at the end of this cycle.
     pub arriving: Option<Request>,
-    patience: u32,
+    retry_limit: u32,
     /// A line with a thread's own queued bytes in it.
     forwarded: Lanes,
 }
@@ -72,7 +73,7 @@ impl DataSide {
             load_sync_pending: 0,
             answer_pending: 0,
             arriving: None,
-            patience: config.patience(&config.l1d),
+            retry_limit: retry_limit(config, &config.l1d),
             forwarded: [0; _],
         }
     }
@@ -232,7 +233,7 @@ impl Port for TimedPort<'_> {
         // A fill has the replacement bits to itself.
         if first_pass
             || self.data.tags.look_up(line, !is_filling).is_none()
-                && self.entries().streak.of(line) < self.data.patience
+                && self.entries().streak.of(line) < self.data.retry_limit
         {
             self.count(state, Event::LoadMiss);
             let installing = self.data.arriving.filter(|it| is_filling || it.kind.is_store());

@@ -19,15 +19,6 @@ const NO_SOURCE: u8 = 64;
 /// Stands for an absent destination, and is never read.
 const NO_DESTINATION: u8 = 65;
 
-/// What decides an instruction's latency.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    Integer,
-    Memory,
-    Multiply,
-    Float,
-}
-
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub struct Decoded {
@@ -35,7 +26,7 @@ pub struct Decoded {
     /// The slots that must be free, the destination's included. No form names more.
     pub waits_for: [u8; 5],
     pub destination: u8,
-    pub unit: Unit,
+    pub unit: Pipeline,
     pub per_lane: bool,
     pub is_vector: bool,
     pub uses_itlb: bool,
@@ -50,7 +41,7 @@ impl Decoded {
             op,
             waits_for: [NO_SOURCE; _],
             destination: NO_DESTINATION,
-            unit: Unit::Integer,
+            unit: Pipeline::Integer,
             per_lane: false,
             is_vector: false,
             uses_itlb: false,
@@ -83,12 +74,7 @@ impl Predecoded for Decoded {
             op,
             waits_for,
             destination: destination.unwrap_or(NO_DESTINATION),
-            unit: match op.opcode.pipeline() {
-                Pipeline::Integer => Unit::Integer,
-                Pipeline::Memory => Unit::Memory,
-                Pipeline::Long if op.opcode.is(Properties::FLOAT) => Unit::Float,
-                Pipeline::Long => Unit::Multiply,
-            },
+            unit: op.opcode.pipeline(),
             per_lane: op.opcode.is(Properties::PER_LANE),
             is_vector: instruction
                 .operands()

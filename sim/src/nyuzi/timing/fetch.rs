@@ -7,6 +7,7 @@
 //! A word is put in its thread's FIFO as soon as it hits, with the cycle from which it can issue.
 //! The stages after that only decide when it starts to take up room.
 
+use super::queues::retry_limit;
 use trilane_isa::nyuzi::Opcode;
 
 use super::arbiter::Arbiter;
@@ -117,7 +118,7 @@ pub struct FrontEnd {
     tags: Tags,
     /// The cache has its own copy of the code, since stores do not update it.
     lines: Vec<Lanes>,
-    patience: u32,
+    retry_limit: u32,
     pub predictor: Option<Box<dyn Predict>>,
     /// The cycles from a fetch to its issue.
     pub latency: u64,
@@ -161,7 +162,7 @@ impl FrontEnd {
             arbiter: Arbiter::default(),
             lines: vec![[0; _]; tags.slots()],
             tags,
-            patience: config.patience(&config.l1i),
+            retry_limit: retry_limit(config, &config.l1i),
             predictor: predictor::build(config),
             latency: config.l1i.latency.into(),
             core,
@@ -286,7 +287,7 @@ impl FrontEnd {
         Some(self.lines[slot][word_in_line(self.address)])
     }
 
-    /// Has thread `index` wait for its line, unless its fetch has failed or its patience is at an end.
+    /// Has thread `index` wait for its line, unless its fetch has failed or it has missed too often.
     #[cold]
     fn miss(&mut self, state: &mut State, index: usize, squashed: bool) -> Option<u32> {
         let (fifo, line) = (&mut self.fifos[index], line_of(self.address));
@@ -303,7 +304,7 @@ impl FrontEnd {
         if !std::mem::replace(&mut fifo.remarks.missed, true) {
             fifo.streak = Streak::default();
         }
-        if fifo.streak.of(line) >= self.patience {
+        if fifo.streak.of(line) >= self.retry_limit {
             fifo.hits += 1;
             return state.memory.word(self.address);
         }

@@ -5,9 +5,10 @@
 //! thread is noted in a calendar for that cycle.
 
 use trilane_isa::nyuzi::LANES;
+use trilane_isa::nyuzi::Pipeline;
 
 use super::arbiter::{Arbiter, bits};
-use super::decode::{Decoded, REGISTER_SLOTS, Unit};
+use super::decode::{Decoded, REGISTER_SLOTS};
 use super::fetch::{Fetched, FrontEnd, Remarks};
 use super::policy::scheduler::{self, Choose};
 use crate::nyuzi::exec::{DecodeCache, Op, lane_address};
@@ -15,11 +16,7 @@ use crate::nyuzi::memory::line_of;
 use crate::nyuzi::{Cause, Config, Thread};
 
 /// The cycles from issue to execution.
-pub const EXECUTE: u64 = 3;
-/// The cycles from writeback until an instruction that waits for the register can issue.
-const RELEASE: u32 = 2;
-/// What forwarding saves: that, and the two stages before execution.
-const BYPASS: u32 = RELEASE + 2;
+pub const EXECUTE: u64 = Config::EXECUTE as u64;
 /// More cycles than any latency.
 const CALENDAR: usize = 64;
 
@@ -98,13 +95,7 @@ pub struct Issue {
 
 impl Issue {
     pub fn new(config: &Config, threads: &[Thread], core: usize) -> Self {
-        let latencies = [
-            config.latency.integer,
-            config.l1d.latency,
-            config.latency.multiply,
-            config.latency.float,
-        ];
-        let saved = if config.forwarding { BYPASS } else { 0 };
+        let pipelines = [Pipeline::Integer, Pipeline::Memory, Pipeline::Multiply, Pipeline::Float];
         let scoreboard = |thread: &Thread| Scoreboard {
             ready: 0,
             writeback: 0,
@@ -119,16 +110,16 @@ impl Issue {
             last_appointment: 0,
             writebacks: 0,
             latest: 0,
-            to_writeback: latencies.map(|latency| latency - RELEASE),
-            to_dependent: latencies.map(|latency| latency - saved),
+            to_writeback: pipelines.map(|it| config.writeback_latency(it)),
+            to_dependent: pipelines.map(|it| config.latency_of(it)),
             coalesce: config.coalesce,
-            address_delay: if config.coalesce { saved.into() } else { 0 },
+            address_delay: if config.coalesce { config.forwarding_gain().into() } else { 0 },
             arbiter: Arbiter::default(),
             scheduler: scheduler::build(config, core),
         }
     }
 
-    pub fn cycles_to_writeback(&self, unit: Unit) -> u32 {
+    pub fn cycles_to_writeback(&self, unit: Pipeline) -> u32 {
         self.to_writeback[unit as usize]
     }
 

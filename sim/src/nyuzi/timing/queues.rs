@@ -1,6 +1,7 @@
 //! The queues of an L1 cache's misses and prefetches.
 
 use super::arbiter::Unsent;
+use trilane_isa::nyuzi::config::{Cache, Config, Prefetcher, Replacement};
 
 #[derive(Clone, Copy, Default)]
 pub struct Miss {
@@ -10,9 +11,7 @@ pub struct Miss {
     waiters: u32,
 }
 
-/// The line that a thread has missed last, and how often in a row; see [`Config::patience`].
-///
-/// [`Config::patience`]: crate::nyuzi::Config::patience
+/// The line that a thread has missed last, and how often in a row; see [`retry_limit`].
 #[derive(Clone, Copy, Default)]
 pub struct Streak {
     line: u32,
@@ -103,4 +102,14 @@ impl Prefetches {
     pub fn finish(&mut self, entry: usize) -> u32 {
         self.entries[entry].take().map_or(0, |(_, waiters)| waiters)
     }
+}
+
+/// How often in a row a thread may miss one line of `cache`. After that it gets its word anyway,
+/// since threads could evict each other's lines for ever, each before it is used.
+pub fn retry_limit(config: &Config, cache: &Cache) -> u32 {
+    // The RTL rules such caches out. With its own it mostly gets the line in the end.
+    let is_likely = cache.ways < config.threads
+        || cache.replacement != Replacement::Rtl
+        || config.prefetcher != Prefetcher::None;
+    if is_likely { 1 } else { 64 }
 }

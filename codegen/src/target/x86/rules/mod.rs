@@ -25,6 +25,8 @@ use crate::target::{Head, Types};
 type Rules = select::Rules<X86>;
 type Selector<'a> = select::Selector<'a, X86>;
 
+pub(super) use integers::INTRINSICS;
+
 pub(super) fn all() -> Rules {
     let mut rules = Rules::new();
     calls::add(&mut rules);

@@ -23,9 +23,9 @@ use super::convention::{
     Tally, x86,
 };
 use super::shortcut::{Shortcut, View};
-use crate::nyuzi::Float;
 use crate::nyuzi::exec::{Kind, Op};
 use crate::nyuzi::tlb::PAGE_SHIFT;
+use trilane_isa::nyuzi::config::Float;
 
 const RAX: Gpr = Gpr::RAX;
 const RCX: Gpr = Gpr::RCX;

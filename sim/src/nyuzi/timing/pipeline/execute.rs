@@ -6,6 +6,7 @@
 //! cycle later for the memory pipeline. A squashed instruction never executes.
 
 use trilane_isa::nyuzi::Opcode;
+use trilane_isa::nyuzi::Pipeline as Unit;
 
 use super::{Pipeline, Shared, executing, takes_interrupts};
 use crate::nyuzi::exec::{Flow, Kind, execute, execute_plain};
@@ -13,7 +14,7 @@ use crate::nyuzi::state::State;
 use crate::nyuzi::stop::Break;
 use crate::nyuzi::timing::arbiter::bits;
 use crate::nyuzi::timing::data::TimedPort;
-use crate::nyuzi::timing::decode::Unit;
+
 use crate::nyuzi::timing::fetch::index_of;
 use crate::nyuzi::timing::issue::EXECUTE;
 use crate::nyuzi::{Cause, Observer, Site, Stage};

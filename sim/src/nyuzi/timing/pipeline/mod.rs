@@ -5,11 +5,12 @@ mod execute;
 use rand::Rng;
 use rand::rngs::SmallRng;
 use trilane_isa::nyuzi::Opcode;
+use trilane_isa::nyuzi::Pipeline as Unit;
 
 use super::arbiter::bits;
 use super::cache::NO_LINE;
 use super::data::DataSide;
-use super::decode::{Decoded, Unit};
+use super::decode::Decoded;
 use super::fetch::FrontEnd;
 use super::issue::{EXECUTE, Entry, Issue};
 use super::l2::{Request, RequestKind, Response};
@@ -19,7 +20,8 @@ use crate::nyuzi::memory::line_of;
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::stop::Break;
-use crate::nyuzi::{Cause, Config, Observer, Replacement, Site, Stage, Thread};
+use crate::nyuzi::{Cause, Config, Observer, Site, Stage, Thread};
+use trilane_isa::nyuzi::config::Replacement;
 
 /// Room for the instructions between issue and execution, and for the one that has just executed.
 const SLOTS: usize = EXECUTE as usize + 1;

@@ -1,6 +1,7 @@
 //! Guessing conditional branches. Each core has a predictor, which its threads share.
 
-use crate::nyuzi::{Config, Predictor};
+use crate::nyuzi::Config;
+use trilane_isa::nyuzi::config::Predictor;
 
 pub trait Predict: Send {
     /// Whether the branch at `pc` will go to `target`, and a note for [`learn`](Self::learn).

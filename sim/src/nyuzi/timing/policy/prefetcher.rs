@@ -1,6 +1,7 @@
 //! Guessing loads. Each core has a prefetcher, which works on physical lines.
 
-use crate::nyuzi::{Config, Prefetcher};
+use crate::nyuzi::Config;
+use trilane_isa::nyuzi::config::Prefetcher;
 
 pub trait Prefetch: Send {
     /// Sees the load at `pc` read `line`, hit or miss, and may name a line to bring into L1D.

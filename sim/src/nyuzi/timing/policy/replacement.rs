@@ -3,7 +3,7 @@
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::nyuzi::{Cache, Replacement};
+use trilane_isa::nyuzi::config::{Cache, Replacement};
 
 pub trait Replace: Send {
     /// The way that the next fill of `set` takes.

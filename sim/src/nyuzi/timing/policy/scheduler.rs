@@ -4,8 +4,9 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::IteratorRandom;
 
+use crate::nyuzi::Config;
 use crate::nyuzi::timing::arbiter::bits;
-use crate::nyuzi::{Config, Schedule};
+use trilane_isa::nyuzi::config::Schedule;
 
 pub trait Choose: Send {
     /// One of the threads whose bits are set in `ready`, which is not 0.

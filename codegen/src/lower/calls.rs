@@ -1,0 +1,91 @@
+//! Finds the instructions that stand for several, and has each expanded.
+
+use trilane_ir::{
+    Build, Builder, Error, Flags, Function, IntPredicate, Module, Node, Op, Type, Value,
+    verify_function,
+};
+
+use super::expect;
+use super::intrinsic::{Call, Expander, Library};
+use crate::target::Description;
+
+/// Expands calls of intrinsics, idle assembly and `cmpxchg`.
+pub(crate) fn expand_calls(module: &mut Module, target: Option<&Description>) -> Result<(), Error> {
+    let is_special = Vec::from_iter(
+        module
+            .globals
+            .values()
+            .map(|it| it.intrinsic().is_some() || it.inline_assembly().is_some()),
+    );
+    let is_compound = |function: &Function, value: Value| match function[value].op {
+        Op::CompareExchange(_) => function[value].ty.lane().is_none(),
+        Op::Call(_) => function
+            .callee(value)
+            .is_some_and(|it| is_special.get(it.as_u32() as usize) == Some(&true)),
+        _ => false,
+    };
+    let expects = module.globals.values().any(|it| it.name.starts_with("llvm.expect."));
+    let bodies =
+        module.bodies().filter(|(_, body)| body.instructions().any(|it| is_compound(body, it)));
+    for symbol in Vec::from_iter(bodies.map(|it| it.0)) {
+        let outcome = module.edit_body(symbol, |module, function| {
+            if expects {
+                expect::weigh_branches(module, function);
+            }
+            let (mut library, mut has_grown) = (Library::default(), false);
+            let mut builder = Builder::new(module, &mut *function);
+            builder.try_rewrite(|builder, value| {
+                if !is_compound(builder.function, value) {
+                    return Ok(true);
+                }
+                let before = builder.function.blocks[builder.block].len();
+                let result =
+                    expand(&mut Expander { builder, library: &mut library }, value, target)?;
+                has_grown |= builder.function.blocks[builder.block].len() != before;
+                Ok(result.map(|result| builder.replace(value, result)).is_none())
+            })?;
+            builder.finish();
+            library.declare_in(module);
+            // An expansion does not check the types that it is given.
+            if has_grown { verify_function(module, function) } else { Ok(()) }
+        });
+        outcome.transpose()?;
+    }
+    Ok(())
+}
+
+/// What stands for `value`, unless it is to stay.
+fn expand(
+    expander: &mut Expander<'_, '_>,
+    value: Value,
+    target: Option<&Description>,
+) -> Result<Option<Value>, Error> {
+    let (module, Node { op, ty, args, flags, origin }) =
+        (expander.builder.module, expander.builder.function[value].clone());
+    expander.builder.flags = flags - Flags::TAIL - Flags::MUST_TAIL;
+    let (Op::Call(signature), Some(callee)) = (&op, expander.builder.function.callee(value)) else {
+        let old = expander.emit(op, expander.ty(args[1]), &args);
+        let success = expander.compare(IntPredicate::Eq, old, args[1]);
+        return Ok(Some(expander.pair(ty, old, success)));
+    };
+    let (callee, args) = (&module.globals[callee], &args[1..]);
+    let Some(name) = callee.intrinsic() else {
+        return Ok(callee.inline_assembly().and_then(|it| expander.statement(&it, ty, args)));
+    };
+    let fits = |own: Type| own == ty && args.iter().all(|&arg| expander.ty(arg) == ty);
+    let result =
+        match target.and_then(|it| it.intrinsics.iter().find(|it| it.0 == name && fits(it.1))) {
+            Some(&(name, _)) => Some(expander.emit(Op::Intrinsic(name), ty, args)),
+            None => expander.intrinsic(&Call { name, ty, args, params: &signature.params }),
+        };
+    match result.filter(|&result| expander.ty(result) == ty) {
+        Some(result) => Ok(Some(result)),
+        None => {
+            let message = format!(
+                "the intrinsic `@{}` is not supported, or not with these types",
+                callee.name.escape_debug()
+            );
+            Err(Error::new(message, module.place(origin).cloned()))
+        }
+    }
+}

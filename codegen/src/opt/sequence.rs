@@ -1,0 +1,90 @@
+//! The order of the passes at `-O2`.
+
+use trilane_ir::{Function, Graph};
+
+use super::branches::shorten_branches;
+use super::context::Context;
+use super::promote::promote;
+use super::rewrite::rewrite;
+use super::{
+    align, balance, demand, division, flatten, gvn, hoist, simplify, sink, strength, thread, unroll,
+};
+
+/// Runs the passes of `-O2` that come between inlining and legalisation.
+pub(crate) fn optimize(function: &mut Function, context: &mut Context<'_>) {
+    let unroll = |extent| move |f: &mut Function, c: &mut Context<'_>| unroll::unroll(f, c, extent);
+    reduce(function, context);
+    if function.layout.len() > 1
+        && context.run("flatten", function, flatten::flatten)
+            | context.run("thread", function, thread::thread)
+    {
+        settle(function, context);
+    }
+    let has_loops = has_cycle(function);
+    // Each round takes the innermost loops, so three take the nests over a small cube.
+    let rounds = if context.tuning.dissolved_size == 0 { 1 } else { 3 };
+    context.allowance += context.tuning.dissolved_size;
+    for _ in 0..rounds {
+        if !(has_loops && context.run("unroll", function, unroll(unroll::Extent::Whole))) {
+            break;
+        }
+        // Once its indices are folded, an array that a counter indexed may be a few variables.
+        settle(function, context);
+        reduce(function, context);
+    }
+    context.run("align", function, align::align);
+    if has_loops {
+        context.run("hoist", function, hoist::hoist);
+        if context.run("strength", function, strength::reduce_strength) {
+            settle(function, context);
+        }
+        if context.run("unroll", function, unroll(unroll::Extent::Any)) {
+            settle(function, context);
+        }
+        context.run("sink", function, |f, c| sink::sink(f, c, sink::Policy::WhenItHelps));
+    }
+    if context.tuning.in_order {
+        context.run("balance", function, balance::balance);
+    }
+}
+
+/// Folds what another pass has built or copied.
+fn settle(function: &mut Function, context: &mut Context<'_>) {
+    context.run("simplify", function, |f, c| rewrite(f, c, simplify::combine));
+    sweep(function, context);
+    context.run("branches", function, |f, _| shorten_branches(f));
+}
+
+/// Those of them that only take work away, whatever the machine.
+pub(crate) fn reduce(function: &mut Function, context: &mut Context<'_>) {
+    if context.run("promote", function, promote) {
+        // An address that was kept in a variable, or had a variable index, may be private now.
+        context.run("simplify", function, |f, c| rewrite(f, c, simplify::combine));
+        sweep(function, context);
+        context.run("promote", function, promote);
+    }
+    context.run("gvn", function, gvn::number_values);
+    context.run("divide", function, |f, c| rewrite(f, c, division::divide));
+    sweep(function, context);
+    context.run("branches", function, |f, _| shorten_branches(f));
+}
+
+/// Cleans up legal IR. It only folds, shares and removes, so the IR stays legal.
+pub(crate) fn tidy(function: &mut Function, context: &mut Context<'_>) {
+    let fold = if context.tuning.masked { simplify::fold_masked } else { simplify::fold };
+    context.run("fold", function, |f, c| rewrite(f, c, fold));
+    sweep(function, context);
+    context.run("narrow", function, demand::narrow);
+    context.run("branches", function, |f, _| shorten_branches(f));
+}
+
+pub(crate) fn sweep(function: &mut Function, context: &mut Context<'_>) {
+    context.run("dce", function, |f, _| f.remove_dead_code());
+}
+
+fn has_cycle(function: &Function) -> bool {
+    let flow = &Graph::of(function).flow;
+    let goes_back =
+        |&block| function.successors(block).any(|it| flow.position(it) <= flow.position(block));
+    flow.order().iter().any(goes_back)
+}
