@@ -17,11 +17,10 @@ fn measure(file: &Path, expected: &[u8]) -> serde_json::Value {
 }
 
 fn main() {
-    let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/programs");
+    let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
     let folder = std::env::var_os("PROGRAMS").map_or(default, PathBuf::from);
-    let Ok(baseline) = std::fs::read_to_string(folder.join("baseline.tsv")) else {
-        return println!("skipped: {} has no baseline.tsv; set PROGRAMS", folder.display());
-    };
+    let baseline =
+        std::fs::read_to_string(folder.join("baseline.tsv")).expect("PROGRAMS has a baseline.tsv");
     let names: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
     let mut rows = baseline.lines().map(|line| line.split('\t').collect::<Vec<_>>());
     let text_column = rows.next().unwrap().iter().position(|&it| it == "text_bytes").unwrap();

@@ -7,7 +7,6 @@ use trilane_codegen::Activity;
 use trilane_ir::{Function, Module};
 use trilane_runtime::{Error, Input, Target};
 
-use crate::failure::Failure;
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -25,39 +24,39 @@ pub enum Analysis {
     },
 }
 
-pub fn analyze(analysis: Analysis) -> Result<ExitCode, Failure> {
+pub fn analyze(analysis: Analysis) -> Result<ExitCode, Error> {
     let Analysis::Activity { file, function: name, active } = analysis;
     let (path, input) = (file.display().to_string(), Input::read(&file)?);
-    let module =
-        trilane_ir::parse(&path, input.ir()?, Target::X86.data_layout()).map_err(Error::from)?;
+    let mut module = trilane_ir::parse(&path, input.ir()?, Target::X86.data_layout())?;
     let name = name.map_or_else(|| only_function(&module, &path), Ok)?;
+    trilane_codegen::lower(&mut module, None)?;
     let name = name.strip_prefix('@').unwrap_or(&name);
     let found = module.find(name).and_then(|symbol| Some((symbol, module.globals[symbol].body()?)));
     let (symbol, function) =
-        found.ok_or_else(|| Failure::Usage(format!("{path} defines no function @{name}")))?;
+        found.ok_or_else(|| Error::Request(format!("{path} defines no function @{name}")))?;
     let active = active.iter().filter(|argument| !argument.is_empty());
     let active = active.map(|it| parameter(function, name, it)).collect::<Result<Vec<_>, _>>()?;
-    let activity = Activity::new(&module, symbol, &active).map_err(Error::from)?;
+    let activity = Activity::new(&module, symbol, &active)?;
     output::print(activity.listing(input.ir()?).as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn only_function(module: &Module, path: &str) -> Result<String, Failure> {
+fn only_function(module: &Module, path: &str) -> Result<String, Error> {
     match Vec::from_iter(module.globals.values().filter(|it| it.body().is_some()))[..] {
         [only] => Ok(only.name.clone()),
-        ref all => Err(Failure::Usage(format!(
+        ref all => Err(Error::Request(format!(
             "{path} defines {} functions, so name one with --function",
             all.len()
         ))),
     }
 }
 
-fn parameter(function: &Function, owner: &str, argument: &str) -> Result<usize, Failure> {
+fn parameter(function: &Function, owner: &str, argument: &str) -> Result<usize, Error> {
     let names =
         function.params.iter().map(|&it| function.value_names[it].as_deref().unwrap_or_default());
     let wanted = argument.strip_prefix('%').unwrap_or(argument);
     names.clone().position(|name| name == wanted).ok_or_else(|| {
         let names = names.collect::<Vec<_>>().join(", ");
-        Failure::Usage(format!("@{owner} has no argument `{wanted}`; its arguments are ({names})"))
+        Error::Request(format!("@{owner} has no argument `{wanted}`; its arguments are ({names})"))
     })
 }

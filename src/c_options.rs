@@ -20,7 +20,7 @@ pub struct COptions {
     include: Vec<OsString>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    pub define: Vec<OsString>,
+    define: Vec<OsString>,
     /// Pass any flag to clang. Those that start -U, -f, -m, -W or -std=, and -w, need no --cflag
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     cflag: Vec<OsString>,

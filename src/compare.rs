@@ -7,11 +7,10 @@ use std::time::Duration;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use trilane_lab::compare::Comparison;
-use trilane_runtime::Target;
+use trilane_lab::{Comparison, Destination};
+use trilane_runtime::{Error, Target};
 
-use crate::failure::Failure;
-use crate::output::{self, Destination};
+use crate::output;
 use crate::{options, run};
 
 #[derive(Args)]
@@ -94,22 +93,20 @@ fn words(argument: &Arg, matches: &ArgMatches) -> Vec<OsString> {
         .collect()
 }
 
-pub fn compare(arguments: Arguments) -> Result<ExitCode, Failure> {
+pub fn compare(arguments: Arguments) -> Result<ExitCode, Error> {
     let RunArguments { targets, stats, files, handed_on } = arguments.run;
-    let stats = stats.map(|path| Destination::new(&path, &files)).transpose()?;
+    let stats = Destination::optional(stats.as_deref(), &files)?;
     let mut runner = options::runner()?;
     runner.time_limit = Duration::from_secs(arguments.time_limit.into());
-    let comparison = Comparison::run(&runner, &targets, &handed_on);
-    let comparison = comparison.map_err(|cause| Failure::Usage(cause.to_string()))?;
+    let comparison = Comparison::run(&runner, &targets, &handed_on)?;
+
     if let Some(message) = comparison.common_failure() {
-        return Err(Failure::Usage(message.to_owned()));
+        return Err(Error::Request(message.to_owned()));
     }
-    if let Some(stats) = stats {
-        stats.write_json(&comparison.to_json())?;
-    }
+    output::save_json(stats, &comparison.to_json())?;
     output::print(comparison.to_string().as_bytes())?;
     match comparison.problems().join("\nerror: ") {
         problems if problems.is_empty() => Ok(ExitCode::SUCCESS),
-        problems => Err(Failure::Usage(problems)),
+        problems => Err(Error::Request(problems)),
     }
 }

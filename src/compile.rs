@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use trilane_runtime::Emit;
+use trilane_runtime::{Emit, Error};
 
-use crate::failure::Failure;
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -23,6 +22,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Form {
+    Llvm,
     Asm,
     Obj,
     Exe,
@@ -33,6 +33,7 @@ enum Form {
 fn emit(form: Option<Form>, output: Option<&Path>) -> Option<Emit> {
     let extension = output.map(|path| path.extension().and_then(|extension| extension.to_str()));
     match (form, extension) {
+        (Some(Form::Llvm), _) | (None, Some(Some("ll"))) => Some(Emit::Llvm),
         (Some(Form::Asm), _) | (None, None | Some(Some("s" | "ptx"))) => Some(Emit::Assembly),
         (Some(Form::Obj), _) | (None, Some(Some("o"))) => Some(Emit::Object),
         (Some(Form::Exe), _) | (None, Some(Some("elf"))) => Some(Emit::Executable),
@@ -42,26 +43,21 @@ fn emit(form: Option<Form>, output: Option<&Path>) -> Option<Emit> {
     }
 }
 
-pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
     let Arguments { emit: form, output: path, build } = arguments;
     let options = build.options(allocators)?;
     let (destination, stats) = (build.destination(path.as_ref())?, build.stats()?);
     if stats.is_some() && stats == destination {
-        return Err(Failure::Usage("-o and --stats name the same file".to_owned()));
+        return Err(Error::Request("-o and --stats name the same file".to_owned()));
     }
     if destination.is_none() && matches!(form, Some(Form::Obj | Form::Exe | Form::Bin)) {
-        return Err(Failure::Usage("a binary file needs a name: give it with -o".to_owned()));
+        return Err(Error::Request("a binary file needs a name: give it with -o".to_owned()));
     }
     let program = build.program()?;
     let scripted = options.script.map(|_| Emit::Executable);
     let emit = emit(form, path.as_deref()).or(scripted).unwrap_or(program.natural_form());
     let artifact = program.compile(emit, &options)?;
-    if let Some(stats) = stats {
-        stats.write_json(&artifact.statistics)?;
-    }
-    match destination {
-        Some(destination) => destination.write(&artifact.bytes)?,
-        None => output::print(&artifact.bytes)?,
-    }
+    output::save_json(stats, &artifact.statistics)?;
+    output::deliver(destination, &artifact.bytes)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,8 +1,8 @@
 //! `trilane completions`.
 
 use std::process::ExitCode;
+use trilane_runtime::Error;
 
-use crate::failure::Failure;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct Arguments {
     shell: clap_complete::Shell,
 }
 
-pub fn completions(arguments: Arguments, mut command: clap::Command) -> Result<ExitCode, Failure> {
+pub fn completions(arguments: Arguments, mut command: clap::Command) -> Result<ExitCode, Error> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, "trilane", &mut script);
     output::print(&script).map(|()| ExitCode::SUCCESS)

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use trilane_runtime::Input;
+use trilane_runtime::{Error, Input};
 
-use crate::failure::Failure;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -14,7 +13,7 @@ pub struct Arguments {
     file: PathBuf,
 }
 
-pub fn disasm(arguments: Arguments) -> Result<ExitCode, Failure> {
+pub fn disasm(arguments: Arguments) -> Result<ExitCode, Error> {
     output::print(Input::read(arguments.file)?.disassemble()?.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

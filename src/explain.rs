@@ -6,12 +6,11 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use trilane_codegen::record::{Graph, Moment, Record};
-use trilane_lab::explain::{Compilation, Page, Run, RunOptions};
-use trilane_runtime::{Input, Target};
+use trilane_lab::Destination;
+use trilane_lab::explain::{Compilation, Page, Run};
+use trilane_runtime::{Error, Input, RunOptions, Target};
 
-use crate::failure::Failure;
-use crate::simulate::capture;
-use crate::simulate::machine::Description;
+use crate::machine::Description;
 use crate::{Registry, options, output};
 
 /// Browsers refuse a string of about twice this.
@@ -80,13 +79,13 @@ fn window(text: &str) -> Result<Range<u64>, &'static str> {
     ends.filter(|window| !window.is_empty()).ok_or("expected two rising cycles, like 1000..1200")
 }
 
-pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
     let build = &arguments.build;
     let read: Vec<_> = build.files.iter().chain(&arguments.source).cloned().collect();
-    let destination = arguments.output.as_ref().map(|it| output::Destination::new(it, &read));
-    let (destination, stats) = (destination.transpose()?, build.stats()?);
+    let (destination, stats) =
+        (Destination::optional(arguments.output.as_deref(), &read)?, build.stats()?);
     if stats.is_some() {
-        return Err(Failure::Usage("--stats is for `compile` and `run`".to_owned()));
+        return Err(Error::Request("--stats is for `compile` and `run`".to_owned()));
     }
     let inputs = build.inputs()?;
     let compile = |target| {
@@ -96,62 +95,49 @@ pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, 
         if target == arguments.build.target {
             program.warnings().lines().for_each(output::note);
         }
-        Ok(Compilation::new(program, &options, &arguments.function)?)
+        Compilation::new(program, &options, &arguments.function)
     };
     let compilation = compile(build.target)?;
     if compilation.records().is_empty() {
         let target = build.target;
-        return Err(Failure::Usage(format!(
+        return Err(Error::Request(format!(
             "nothing to explain: no such function is compiled for {target}"
         )));
     }
     let text = match arguments.dot.is_some() || !arguments.print_after.is_empty() {
-        true => arguments.text(compilation.records())?,
+        true => arguments.text(&compilation)?,
         false => within_limit(arguments.page(&inputs, compilation, &compile)?.to_html())?,
     };
-    destination.map_or_else(|| output::print(text.as_bytes()), |it| it.write(text.as_bytes()))?;
+    output::deliver(destination, text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn within_limit(page: String) -> Result<String, Failure> {
+fn within_limit(page: String) -> Result<String, Error> {
     match page.len().div_ceil(1 << 20) {
         ..=MAX_PAGE_MIB => Ok(page),
-        size => Err(Failure::Usage(format!(
+        size => Err(Error::Request(format!(
             "the page would have {size} MiB, and the limit is {MAX_PAGE_MIB}; use --function or --one-target"
         ))),
     }
 }
 
 impl Arguments {
-    fn text(&self, records: &[Record]) -> Result<String, Failure> {
-        let moments = match &self.print_after[..] {
-            [] => vec!["input".parse().map_err(Failure::Usage)?],
-            given => given.to_vec(),
-        };
+    fn text(&self, compilation: &Compilation) -> Result<String, Error> {
+        let input = ["input".parse().map_err(Error::Request)?];
+        let moments = if self.print_after.is_empty() { &input } else { &self.print_after[..] };
         let graph = self.dot.map(|name| match name {
             GraphName::Cfg => Graph::ControlFlow,
             GraphName::Dominators => Graph::Dominators,
         });
-        let print = |record: &Record| match graph {
-            Some(graph) => moments.iter().filter_map(|&it| record.graphviz(graph, it)).collect(),
-            None => record.print_after(&moments, self.diff),
-        };
-        let text: String = records.iter().map(print).collect();
-        if text.is_empty() {
-            let names = moments.iter().map(Moment::to_string).collect::<Vec<_>>().join(" or ");
-            return Err(Failure::Usage(format!(
-                "no pass called {names} ran; `--print-after all` shows those that did"
-            )));
-        }
-        Ok(text)
+        compilation.print(moments, self.diff, graph)
     }
 
     fn page(
         &self,
         inputs: &[Input],
         first: Compilation,
-        compile: &dyn Fn(Target) -> Result<Compilation, Failure>,
-    ) -> Result<Page, Failure> {
+        compile: &dyn Fn(Target) -> Result<Compilation, Error>,
+    ) -> Result<Page, Error> {
         let short = self.build.files.iter().map(|it| it.file_name().unwrap_or_default().display());
         let title: Vec<_> = short.map(|it| it.to_string()).chain(self.build.choices()).collect();
         let mut page = Page::new(&title.join(" "));
@@ -159,7 +145,7 @@ impl Arguments {
             input.text().iter().for_each(|text| page.add_source(&path.display().to_string(), text));
         }
         for path in &self.source {
-            let bytes = std::fs::read(path).map_err(Failure::at(path))?;
+            let bytes = std::fs::read(path).map_err(Error::at(path))?;
             page.add_source(&path.display().to_string(), &String::from_utf8_lossy(&bytes));
         }
         let others = [Target::Nyuzi, Target::X86, Target::Ptx].into_iter();
@@ -180,12 +166,11 @@ impl Arguments {
     }
 
     /// The run, or why there is none.
-    fn run(&self, compilation: &Compilation) -> Result<Result<Run, String>, Failure> {
+    fn run(&self, compilation: &Compilation) -> Result<Result<Run, String>, Error> {
         let mut options = RunOptions::default();
         options.machine = self.machine.config()?;
-        let window_end = self.window.as_ref().map_or(0, |window| window.end);
-        options.max_cycles = self.max_cycles.unwrap_or(options.max_cycles.max(window_end));
-        (options.window, options.arguments) = (self.window.clone(), self.arguments.clone());
+        (options.max_cycles, options.arguments) = (self.max_cycles, self.arguments.clone());
+        options.fast_forward.clone_from(&self.fast_forward);
         let executable = match compilation.executable() {
             _ if self.no_run => return Ok(Err("the page was made with --no-run".to_owned())),
             Ok(executable) => executable,
@@ -194,10 +179,9 @@ impl Arguments {
                 return Ok(Err(reason.to_owned()));
             }
         };
-        let address = |goal: &str| capture::address(goal, &executable.image);
-        options.fast_forward = self.fast_forward.as_deref().map(address).transpose()?;
+
         let names: Vec<_> = compilation.records().iter().map(Record::name).collect();
-        let run = Run::new(executable, &names, &options)?;
+        let run = Run::new(executable, &names, &options, self.window.clone())?;
         output::note(&format!("nyuzi: {run}"));
         Ok(Ok(run))
     }

@@ -1,64 +1,32 @@
-//! The command's errors, and how they are shown.
-
-use std::path::PathBuf;
+//! How errors are shown.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use trilane_ir::Place;
-use trilane_isa::nyuzi::config::ConfigError;
-use trilane_runtime::{Error, ptx};
-use trilane_sim::nyuzi::LoadError;
+use trilane_runtime::Error;
 
 /// No more undefined symbols than this are listed one by one.
 const LISTED_SYMBOLS: usize = 8;
 /// A longer stretch would make the whole of a long line show.
 const UNDERLINED_BYTES: usize = 60;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error(transparent)]
-    Program(#[from] Error),
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    #[error(transparent)]
-    Reduce(#[from] trilane_lab::reduce::Error),
-    #[error("{}: {}", .0.display(), .1)]
-    File(PathBuf, std::io::Error),
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    /// A stream or file of a simulation, which the message names.
-    #[error(transparent)]
-    Simulation(std::io::Error),
-    #[error("{0}")]
-    Usage(String),
+/// Whether the program was stopped because nothing reads its output any more.
+pub fn is_closed_pipe(error: &Error) -> bool {
+    crate::output::Stdout::is_closed()
+        || matches!(error, Error::Output(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe)
 }
 
-impl Failure {
-    /// Turns a failure to read or write `path` into one that names it.
-    pub fn at(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Failure {
-        |cause| Failure::File(path.into(), cause)
+/// One or more messages that start with `error:`, each with the line at fault if it is IR or C.
+pub fn render(error: &Error) -> String {
+    let errors = match error {
+        Error::Ir(error) => std::slice::from_ref(error),
+        Error::Undefined(errors) => errors,
+        other => return format!("error: {other}"),
+    };
+    let mut messages: Vec<String> = errors.iter().take(LISTED_SYMBOLS).map(render_ir).collect();
+    if errors.len() > LISTED_SYMBOLS {
+        messages.push(format!("error: {} more undefined symbols", errors.len() - LISTED_SYMBOLS));
     }
-
-    /// Whether the program was stopped because nothing reads its output any more.
-    pub fn is_closed_pipe(&self) -> bool {
-        crate::output::Stdout::is_closed()
-            || matches!(self, Failure::Program(Error::Ptx(ptx::Error::Output(cause)))
-                if cause.kind() == std::io::ErrorKind::BrokenPipe)
-    }
-
-    /// One or more messages that start with `error:`, each with the line at fault if it is IR or C.
-    pub fn render(&self) -> String {
-        let errors = match self {
-            Failure::Program(Error::Ir(error)) => std::slice::from_ref(error),
-            Failure::Program(Error::Undefined(errors)) => errors,
-            other => return format!("error: {other}"),
-        };
-        let mut messages: Vec<String> = errors.iter().take(LISTED_SYMBOLS).map(render_ir).collect();
-        if errors.len() > LISTED_SYMBOLS {
-            messages
-                .push(format!("error: {} more undefined symbols", errors.len() - LISTED_SYMBOLS));
-        }
-        messages.join("\n")
-    }
+    messages.join("\n")
 }
 
 fn render_ir(error: &trilane_ir::Error) -> String {

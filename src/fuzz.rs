@@ -6,9 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::ProgressBar;
 use trilane_lab::fuzz::{Campaign, Finding, generate};
-use trilane_runtime::Target;
+use trilane_runtime::{Error, Target};
 
-use crate::failure::Failure;
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -36,7 +35,7 @@ pub struct Arguments {
     print: bool,
 }
 
-pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
     if arguments.print {
         return output::print(generate(arguments.seed).as_bytes()).map(|()| ExitCode::SUCCESS);
     }
@@ -59,7 +58,7 @@ pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Fai
         let path = arguments.output.join(format!("seed-{seed}.ll"));
         let saved = std::fs::create_dir_all(&arguments.output)
             .and_then(|()| std::fs::write(&path, generate(seed)));
-        saved.map_err(|cause| std::io::Error::other(Failure::File(path.clone(), cause)))?;
+        saved.map_err(|cause| std::io::Error::other(Error::at(&path)(cause)))?;
         for Finding { options, symptom, .. } in findings {
             let line = format!("{} {}: {symptom}", path.display(), options.join(" "));
             progress.suspend(|| output::note(&line));
@@ -68,13 +67,13 @@ pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Fai
     };
     let outcome = campaign.run(report);
     progress.finish_and_clear();
-    outcome.map_err(|cause| Failure::Usage(cause.to_string()))?;
+    outcome?;
     let targets = campaign.targets.iter().map(|it| it.name()).collect::<Vec<_>>().join(", ");
     match failed.into_inner() {
         0 => output::note(&format!("{count} programs agree with the interpreter on {targets}")),
         failed => {
             let advice = "`trilane reduce`, with a file and its options, shrinks one";
-            return Err(Failure::Usage(format!("{failed} of {count} programs fail; {advice}")));
+            return Err(Error::Request(format!("{failed} of {count} programs fail; {advice}")));
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -15,22 +15,20 @@ mod c_options;
 mod compare;
 mod compile;
 mod completions;
-mod config;
 mod debug;
 mod disasm;
-mod emulator;
 mod examples;
 mod explain;
 mod failure;
 mod fuzz;
 mod launch;
+mod machine;
 mod opt;
 mod options;
 mod output;
 mod reduce;
 mod regalloc;
 mod run;
-mod simulate;
 mod sweep;
 
 use std::ffi::OsString;
@@ -42,6 +40,8 @@ pub use trilane_codegen::regalloc::Registry;
 
 /// What a shell reports for a process that SIGPIPE ended, as it does a native program.
 const CLOSED_PIPE: u8 = 141;
+/// The name of upstream's emulator.
+const EMULATOR: &str = "nyuzi_emulator";
 
 #[derive(Parser)]
 #[command(name = "trilane", version, about, after_help = examples::ALL)]
@@ -84,10 +84,10 @@ enum Command {
     Debug(debug::Arguments),
     /// Run a Nyuzi image with the flags and output of upstream's nyuzi_emulator
     #[command(after_help = examples::EMULATOR)]
-    Emulator(emulator::Arguments),
+    Emulator(trilane_lab::Emulator),
     /// Print every key of the Nyuzi machine, with its value and meaning, as a TOML file
     #[command(after_help = examples::CONFIG)]
-    Config(simulate::machine::Description),
+    Config(machine::Description),
     /// Simulate programs on many machines, and write tables and plots
     #[command(after_help = examples::SWEEP)]
     Sweep(Box<sweep::Arguments>),
@@ -101,7 +101,7 @@ enum Command {
 /// Under the emulator's name, the command line is that subcommand's.
 fn command_line() -> Vec<OsString> {
     let mut words: Vec<_> = std::env::args_os().collect();
-    if words.first().and_then(|name| Path::new(name).file_stem()) == Some(emulator::NAME.as_ref()) {
+    if words.first().and_then(|name| Path::new(name).file_stem()) == Some(EMULATOR.as_ref()) {
         words.insert(1, "emulator".into());
     }
     words
@@ -120,19 +120,24 @@ pub fn main(allocators: &Registry) -> ExitCode {
         Command::Fuzz(arguments) => fuzz::fuzz(arguments, allocators),
         Command::Reduce(arguments) => reduce::reduce(arguments, allocators),
         Command::Debug(arguments) => debug::debug(arguments, allocators),
-        Command::Emulator(arguments) => emulator::emulate(arguments),
-        Command::Config(description) => config::config(&description),
+        Command::Emulator(arguments) => {
+            arguments.run(output::Stdout, &output::note).map(ExitCode::from)
+        }
+        Command::Config(description) => description
+            .config()
+            .and_then(|it| output::print(it.describe().as_bytes()))
+            .map(|()| ExitCode::SUCCESS),
         Command::Sweep(arguments) => sweep::sweep(*arguments, allocators),
         Command::SweepTask(task) => sweep::task(&task),
         Command::Completions(arguments) => completions::completions(arguments, Command::command()),
         Command::Opt(arguments) => opt::opt(arguments),
         Command::Analyze(analysis) => analyze::analyze(analysis),
     };
-    result.unwrap_or_else(|failure| {
-        if failure.is_closed_pipe() {
+    result.unwrap_or_else(|error| {
+        if failure::is_closed_pipe(&error) {
             return ExitCode::from(CLOSED_PIPE);
         }
-        output::note(&failure.render());
+        output::note(&failure::render(&error));
         ExitCode::FAILURE
     })
 }

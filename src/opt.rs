@@ -7,10 +7,10 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use trilane_codegen::Options;
 use trilane_codegen::opt::{self, PASSES, Pass};
 use trilane_ir::Module;
+use trilane_lab::Destination;
 use trilane_runtime::{Error, Input, Target};
 
-use crate::failure::Failure;
-use crate::output::{self, Destination};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,27 +38,22 @@ fn pass() -> impl TypedValueParser<Value = Pass> {
     PossibleValuesParser::new(names).try_map(|name| Pass::named(&name).ok_or("no such pass"))
 }
 
-pub fn opt(arguments: Arguments) -> Result<ExitCode, Failure> {
+pub fn opt(arguments: Arguments) -> Result<ExitCode, Error> {
     let Arguments { file, passes, target, regs, remarks, output: path } = arguments;
     let architecture = target.architecture().ok_or_else(|| {
-        Failure::Usage(format!("`--target {target}` has no registers to optimise for"))
+        Error::Request(format!("`--target {target}` has no registers to optimise for"))
     })?;
     let inputs = std::slice::from_ref(&file);
-    let destination = path.map(|path| Destination::new(&path, inputs)).transpose()?;
+    let destination = Destination::optional(path.as_deref(), inputs)?;
     let (name, input) = (file.display().to_string(), Input::read(&file)?);
-    let mut module =
-        trilane_ir::parse(&name, input.ir()?, target.data_layout()).map_err(Error::from)?;
+    let mut module = trilane_ir::parse(&name, input.ir()?, target.data_layout())?;
     let mut options = Options::new(architecture);
     options.registers = regs;
     let said = opt::run(&mut module, &passes, &options);
     if remarks && !said.is_empty() {
         output::note(&said.iter().map(|it| describe(&module, it)).collect::<Vec<_>>().join("\n"));
     }
-    let text = module.to_string();
-    match destination {
-        Some(destination) => destination.write(text.as_bytes())?,
-        None => output::print(text.as_bytes())?,
-    }
+    output::deliver(destination, module.to_string().as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 

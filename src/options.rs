@@ -5,13 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trilane_codegen::regalloc::{Allocator, Profile};
-use trilane_lab::trial::Runner;
-use trilane_runtime::{BuildOptions, Input, Program, Target};
+use trilane_lab::{Destination, Runner};
+use trilane_runtime::{BuildOptions, Error, Input, Program, SourceOptions, Target};
 
 use crate::Registry;
 use crate::c_options::COptions;
-use crate::failure::Failure;
-use crate::output::{self, Destination};
+use crate::output;
 
 const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
 
@@ -85,8 +84,7 @@ struct Linker {
 }
 
 fn address(text: &str) -> Result<u32, String> {
-    let number = text.strip_prefix("0x").map_or(text.parse(), |hex| u32::from_str_radix(hex, 16));
-    let aligned = number.ok().filter(|address| address.is_multiple_of(4));
+    let aligned = trilane_isa::parse_address(text).ok().filter(|address| address.is_multiple_of(4));
     aligned.ok_or_else(|| "expected a 32-bit multiple of 4, in decimal or after 0x".to_owned())
 }
 
@@ -105,23 +103,27 @@ fn profile(path: &str) -> Result<Profile, Box<dyn std::error::Error + Send + Syn
     Ok(serde_json::from_str(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?)
 }
 
-pub fn allocator(allocators: &Registry, name: &str) -> Result<Arc<dyn Allocator>, Failure> {
-    allocators.select(name).map_err(|cause| Failure::Usage(cause.to_string()))
+pub fn allocator(allocators: &Registry, name: &str) -> Result<Arc<dyn Allocator>, Error> {
+    allocators.select(name).map_err(|cause| Error::Request(cause.to_string()))
 }
 
 /// Starts this same command again, with whatever allocators it has.
-pub fn runner() -> Result<Runner, Failure> {
+pub fn runner() -> Result<Runner, Error> {
     let command = std::env::current_exe();
-    command.map(Runner::new).map_err(|cause| Failure::File("this program".into(), cause))
+    command.map(Runner::new).map_err(Error::at("this program"))
 }
 
 impl Build {
-    pub fn inputs(&self) -> Result<Vec<Input>, Failure> {
-        Ok(self.files.iter().map(Input::read).collect::<Result<_, _>>()?)
+    pub fn inputs(&self) -> Result<Vec<Input>, Error> {
+        self.files.iter().map(Input::read).collect()
     }
 
-    pub fn program_of(&self, inputs: Vec<Input>) -> Result<Program, Failure> {
-        Ok(Program::with_options(inputs, self.target, &self.c.options(&self.level))?)
+    pub fn source(&self) -> SourceOptions {
+        self.c.options(&self.level)
+    }
+
+    pub fn program_of(&self, inputs: Vec<Input>) -> Result<Program, Error> {
+        Program::with_options(inputs, self.target, &self.source())
     }
 
     /// The options that shape the code and are not at their defaults, as they are typed.
@@ -132,18 +134,18 @@ impl Build {
         [level, regs, allocator.map(|name| format!("--allocator {name}"))].into_iter().flatten()
     }
 
-    pub fn program(&self) -> Result<Program, Failure> {
+    pub fn program(&self) -> Result<Program, Error> {
         let program = self.program_of(self.inputs()?)?;
         program.warnings().lines().for_each(output::note);
         Ok(program)
     }
 
-    pub fn allocator(&self, allocators: &Registry) -> Result<&dyn Allocator, Failure> {
+    pub fn allocator(&self, allocators: &Registry) -> Result<&dyn Allocator, Error> {
         let allocator = allocator(allocators, &self.allocator)?;
         Ok(&**self.chosen.get_or_init(|| allocator))
     }
 
-    pub fn options<'a>(&'a self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Failure> {
+    pub fn options<'a>(&'a self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Error> {
         let allocator = self.allocator(allocators)?;
         let mut options = BuildOptions::default();
         options.optimize = self.level != "0";
@@ -157,7 +159,7 @@ impl Build {
             && (image_base.is_some() || script.is_some() || *keep_unused)
         {
             let message = "--image-base, --script and --keep-unused are only for Nyuzi";
-            return Err(Failure::Usage(message.to_owned()));
+            return Err(Error::Request(message.to_owned()));
         }
         options.image_base = image_base.unwrap_or(0);
         options.script = script.as_deref();
@@ -169,33 +171,11 @@ impl Build {
         Ok(options)
     }
 
-    /// Sets an option that a sweep can vary, and says whether `key` names one.
-    pub fn vary(&mut self, key: &str, value: &str) -> Result<bool, Failure> {
-        let refusal = || Failure::Usage(format!("`{key}` cannot be `{value}`"));
-        let number = |range: std::ops::RangeInclusive<u32>| {
-            value.parse().ok().filter(|it| range.contains(it)).ok_or_else(refusal)
-        };
-        match (key, key.strip_prefix("D.")) {
-            ("O", _) if !LEVELS.contains(&value) => return Err(refusal()),
-            ("O", _) => self.level = value.into(),
-            ("regs", _) => self.regs = Some(number(0..=u32::MAX)?),
-            ("allocator", _) => (self.allocator, self.chosen) = (value.into(), OnceLock::new()),
-            ("stack-size", _) => self.stack_size = Some(number(1024..=1 << 30)?),
-            (_, Some(name)) => self.c.define.push(format!("{name}={value}").into()),
-            _ => return Ok(false),
-        }
-        Ok(true)
+    pub fn destination(&self, path: Option<&PathBuf>) -> Result<Option<Destination>, Error> {
+        Destination::optional(path.map(PathBuf::as_path), &self.files)
     }
 
-    pub fn macros(&self) -> &[std::ffi::OsString] {
-        &self.c.define
-    }
-
-    pub fn destination(&self, path: Option<&PathBuf>) -> Result<Option<Destination>, Failure> {
-        path.map(|path| Destination::new(path, &self.files)).transpose()
-    }
-
-    pub fn stats(&self) -> Result<Option<Destination>, Failure> {
+    pub fn stats(&self) -> Result<Option<Destination>, Error> {
         self.destination(self.stats.as_ref())
     }
 }

@@ -5,11 +5,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use trilane_lab::reduce::{self, Error, Fault, Test};
-use trilane_runtime::Target;
+use trilane_lab::Destination;
+use trilane_lab::reduce::{self, Fault, Test};
+use trilane_runtime::{Error, Target};
 
-use crate::failure::Failure;
-use crate::output::Destination;
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -47,7 +46,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn test(&self, text: &str) -> Result<Test, Failure> {
+    fn test(&self, text: &str) -> Result<Test, Error> {
         let mut runner = options::runner()?;
         runner.time_limit = Duration::from_secs(self.timeout.into());
         let mut options = vec![
@@ -58,26 +57,23 @@ impl Arguments {
         ];
         options.extend(self.regs.map(|count| format!("--regs={count}")));
         let test = |fault| Test::new(fault, runner.clone(), options.clone(), &self.file, text);
-        Ok(match &self.script {
+        match &self.script {
             Some(script) => test(Fault::Script(script.clone())),
             None if self.mismatch => test(Fault::Mismatch),
             None => match test(Fault::Crash) {
-                Err(Error::NoFault(_)) if !self.crash => test(Fault::Mismatch),
+                Err(Error::Request(_)) if !self.crash => test(Fault::Mismatch),
                 outcome => outcome,
             },
-        }?)
+        }
     }
 }
 
-pub fn reduce(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
+pub fn reduce(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
     options::allocator(allocators, &arguments.allocator)?;
     let file = &arguments.file;
-    let text = std::fs::read_to_string(file).map_err(|cause| Failure::File(file.clone(), cause))?;
-    let destination = arguments
-        .output
-        .as_ref()
-        .map(|path| Destination::new(path, std::slice::from_ref(file)))
-        .transpose()?;
+    let text = std::fs::read_to_string(file).map_err(Error::at(&file))?;
+    let destination =
+        Destination::optional(arguments.output.as_deref(), std::slice::from_ref(file))?;
     let test = arguments.test(&text)?;
     let (progress, mut tries) = (ProgressBar::new_spinner(), 0);
     let reduced = reduce::reduce(&text, arguments.target.data_layout(), |candidate| {
@@ -90,11 +86,8 @@ pub fn reduce(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, F
         Ok(passes)
     });
     progress.finish_and_clear();
-    let reduced = reduced.map_err(Error::Io)?;
-    match destination {
-        Some(destination) => destination.write(reduced.as_bytes())?,
-        None => output::print(reduced.as_bytes())?,
-    }
+    let reduced = reduced?;
+    output::deliver(destination, reduced.as_bytes())?;
     let (before, after) = (text.lines().count(), reduced.lines().count());
     output::note(&format!("reduced {before} lines to {after} in {tries} tries"));
     Ok(ExitCode::SUCCESS)

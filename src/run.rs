@@ -3,13 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::{Value, json};
-use trilane_runtime::ptx::{Engine, Runner};
-use trilane_runtime::{BuildOptions, Measures, Outcome, Program, RunOptions, Target};
-use trilane_sim::nyuzi::Limits;
+use trilane_lab::{Destination, Instruments};
+use trilane_runtime::{Engine, Error, Outcome, RunOptions, Simulation, Target};
 
-use crate::failure::Failure;
-use crate::simulate::{self, Simulation};
+use crate::machine::{Extent, Hardware, on_interrupt};
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -22,7 +19,21 @@ pub struct Arguments {
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
     #[command(flatten)]
-    simulation: Simulation,
+    simulator: Simulator,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Nyuzi simulator")]
+struct Simulator {
+    #[command(flatten)]
+    extent: Extent,
+    /// Go on from a checkpoint of the same program
+    #[arg(long, value_name = "FILE")]
+    restore: Option<PathBuf>,
+    #[command(flatten)]
+    instruments: Instruments,
+    #[command(flatten)]
+    hardware: Hardware,
 }
 
 /// The arguments that `run` and `launch` share.
@@ -54,132 +65,58 @@ enum EngineName {
 }
 
 impl Engines {
-    pub fn options(&self) -> Result<RunOptions, Failure> {
-        let mut options = RunOptions::default();
-
-        options.max_instructions = self.max_instructions;
-        options.device.allows_races = self.allow_races;
-        options.device.engine = match self.engine {
-            EngineName::Auto => Engine::Automatic,
+    pub fn apply(&self, options: &mut RunOptions) {
+        (options.max_instructions, options.allows_races) =
+            (self.max_instructions, self.allow_races);
+        options.engine = match self.engine {
+            EngineName::Auto => Engine::Auto,
             EngineName::Gpu => Engine::Gpu,
             EngineName::Executor => Engine::Executor,
         };
-        if let Some(driver) = &self.cuda_driver {
-            options.device.driver.clone_from(driver);
-        }
-        if let Some(path) = &self.device_code {
-            let text = std::fs::read_to_string(path)
-                .map_err(|cause| Failure::File(path.clone(), cause))?;
-            let malformed = |cause| Failure::Usage(format!("{}: {cause}", path.display()));
-            options.device.device_code = Some(trilane_isa::ptx::parse(&text).map_err(malformed)?);
-        }
-        Ok(options)
+        (options.cuda_driver, options.device_code) =
+            (self.cuda_driver.clone(), self.device_code.clone());
     }
 }
 
-impl Arguments {
-    fn options(&self) -> Result<RunOptions, Failure> {
-        let mut options = self.engines.options()?;
-        options.machine = self.simulation.hardware.description.config()?;
-        options.arguments.clone_from(&self.arguments);
-        Ok(options)
-    }
-
-    fn simulate(&self, program: Program, build: &BuildOptions<'_>) -> Result<Outcome, Failure> {
-        let executable = program.executable(build)?;
-        let argv = [std::slice::from_ref(&executable.name), &self.arguments].concat();
-        let limits = Limits::instructions(self.engines.max_instructions);
-        let (stop, stats) = self.simulation.run(&executable, &argv, limits, &self.build.files)?;
-        Ok(Outcome::simulated(stop, stats, executable.statistics))
-    }
-
-    /// One command line may serve for every target, so what does not apply is only a warning.
-    fn warn_of_unused(&self) {
-        let target = self.build.target;
-        for (unused, what) in [
-            (
-                target != Target::Nyuzi && self.simulation != Simulation::default(),
-                "the Nyuzi simulator's flags",
-            ),
-            (
-                target == Target::X86 && self.engines.max_instructions.is_some(),
-                "--max-instructions",
-            ),
-        ] {
-            if unused {
-                output::note(&format!("warning: {target} ignores {what}"));
-            }
-        }
-    }
-}
-
-pub fn run(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Failure> {
-    let (build, options) = (arguments.build.options(allocators)?, arguments.options()?);
-    let stats = arguments.build.stats()?;
-    let program = arguments.build.program()?;
-    let outcome = match program.target() {
-        Target::Nyuzi => arguments.simulate(program, &build)?,
-        _ => program.run(&build, &options, &mut output::Stdout)?,
+pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
+    let Arguments { build, engines, arguments, simulator } = arguments;
+    let (compiler, mut options) = (build.options(registry)?, simulator.hardware.options()?);
+    engines.apply(&mut options);
+    simulator.extent.apply(&mut options);
+    (options.arguments, options.restore) = (arguments, simulator.restore.clone());
+    let (stats, program, target) = (build.stats()?, build.program()?, build.target);
+    let outcome = if target == Target::Nyuzi {
+        let (executable, instruments) = (program.executable(&compiler)?, &simulator.instruments);
+        options.cancel = (!instruments.serves_gdb()).then(on_interrupt).transpose()?;
+        instruments.run(
+            Simulation::new(&executable, &options)?,
+            &build.files,
+            &mut output::Stdout,
+            &output::note,
+        )?
+    } else {
+        program.run(&compiler, &options, &mut output::Stdout)?
     };
-    if outcome.status.is_ok() {
-        arguments.warn_of_unused();
+
+    // One command line may serve for every target, so what does not apply is only a warning.
+    for (unused, what) in [
+        (
+            target != Target::Nyuzi && simulator != Simulator::default(),
+            "the Nyuzi simulator's flags",
+        ),
+        (target == Target::X86 && engines.max_instructions.is_some(), "--max-instructions"),
+    ] {
+        if unused && outcome.status.is_ok() {
+            output::note(&format!("warning: {target} ignores {what}"));
+        }
     }
-    report(outcome, arguments.build.target, stats)
+    report(outcome, stats)
 }
 
 /// Writes the statistics and the summary of a run, and gives its exit status.
-pub fn report(
-    outcome: Outcome,
-    target: Target,
-    stats: Option<output::Destination>,
-) -> Result<ExitCode, Failure> {
-    if let Some(stats) = stats {
-        stats.write_json(&statistics(&outcome, target))?;
-    }
+pub fn report(outcome: Outcome, stats: Option<Destination>) -> Result<ExitCode, Error> {
+    output::save_json(stats, &outcome.statistics())?;
     let status = outcome.status?;
-    output::note(&summary(&outcome.measures));
+    output::note(&outcome.measures.to_string());
     Ok(ExitCode::from(status as u8))
-}
-
-fn summary(measures: &Measures) -> String {
-    match measures {
-        Measures::Nyuzi(stats) => simulate::summary(stats),
-        Measures::X86(time) => format!("x86: {time:.3?}"),
-        Measures::Ptx(outcome) => outcome.to_string(),
-        Measures::Interp(instructions) => format!("interp: {instructions} instructions"),
-        _ => String::new(),
-    }
-}
-
-/// Every run has `cycles` and `instructions`; they are null where the target cannot count them.
-fn statistics(outcome: &Outcome, target: Target) -> Value {
-    let measured = match &outcome.measures {
-        Measures::Nyuzi(stats) => json!(stats),
-        Measures::X86(time) => json!({ "seconds": time.as_secs_f64() }),
-        Measures::Ptx(run) => {
-            let engine = if matches!(run.runner, Runner::Gpu(_)) { "gpu" } else { "executor" };
-
-            let instructions = run.counts.map(|counts| counts.thread_instructions);
-            json!({
-                "instructions": instructions,
-                "launches": run.launches,
-                "engine": engine,
-                "executor": run.counts,
-            })
-        }
-        Measures::Interp(instructions) => json!({ "instructions": instructions }),
-        _ => json!({}),
-    };
-    let status = outcome.status.as_ref().ok();
-    let common =
-        json!({ "target": target.name(), "status": status, "cycles": null, "instructions": null });
-    let parts = [common, json!(outcome.compilation), measured];
-    Value::Object(
-        parts
-            .iter()
-            .filter_map(Value::as_object)
-            .flatten()
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect(),
-    )
 }

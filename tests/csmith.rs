@@ -96,20 +96,13 @@ impl Corpus {
 }
 
 #[test]
+#[ignore = "needs csmith, clang-19 and x86-64 Linux"]
 fn random_programs_print_the_native_checksum() {
-    if let Err(why) = trilane_runtime::native::check_host() {
-        return println!("skipped: {why}");
-    }
     let temporary = tempfile::tempdir().unwrap();
     let corpus =
         Corpus(std::env::var_os("CSMITH_FOLDER").map_or(temporary.path().into(), PathBuf::from));
     fs::create_dir_all(&corpus.0).unwrap();
-    // Csmith writes a file where it runs, even to give its version.
-    for tool in ["csmith", CLANG, "timeout"] {
-        if corpus.command(tool).arg("--version").output().is_err() {
-            return println!("skipped: {tool} is not installed");
-        }
-    }
+
     let first: u64 = setting("CSMITH_SEED", "1").parse().expect("CSMITH_SEED is a number");
     let count: usize = setting("CSMITH_COUNT", "3").parse().expect("CSMITH_COUNT is a number");
     let targets = setting("CSMITH_TARGETS", "x86,nyuzi");

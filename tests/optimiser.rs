@@ -18,30 +18,39 @@ fn printed(text: &str, words: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// LLVM's complaint about `text`, if it has one and is installed.
+/// LLVM's complaint about `text`, if it has one.
 fn complaint_of_llvm(text: &str) -> Option<String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let output = Command::new("llvm-as-19").arg("--disable-output").arg(file.path()).output();
-    let output = output.inspect_err(|_| println!("skipped: llvm-as-19 is not installed")).ok()?;
+    let output = output.unwrap();
     (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
 }
 
-/// `TRILANE_SEEDS` asks for a longer run.
 #[test]
-fn each_pass_alone_prints_llvm_text_that_means_the_same() {
+fn each_pass_alone_prints_text_that_means_the_same() {
+    after_each_pass(|text, optimised| {
+        (printed(optimised, "run FILE --target interp")
+            != printed(text, "run FILE --target interp"))
+        .then(|| "the output differs".to_owned())
+    });
+}
+
+#[test]
+#[ignore = "needs llvm-as-19"]
+fn each_pass_alone_prints_text_that_llvm_reads() {
+    after_each_pass(|_, optimised| complaint_of_llvm(optimised));
+}
+
+/// `TRILANE_SEEDS` asks for a longer run.
+fn after_each_pass(complaint: fn(&str, &str) -> Option<String>) {
     let seeds = std::env::var("TRILANE_SEEDS").map_or(2, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let text = trilane_lab::fuzz::generate(seed);
-        let expected = printed(&text, "run FILE --target interp");
+
         for pass in PASSES.iter().map(|pass| pass.name) {
             let optimised = printed(&text, &format!("opt FILE --passes {pass}"));
-            assert_eq!(complaint_of_llvm(&optimised), None, "seed {seed}, {pass}");
-            assert_eq!(
-                printed(&optimised, "run FILE --target interp"),
-                expected,
-                "seed {seed}, {pass}"
-            );
+            assert_eq!(complaint(&text, &optimised), None, "seed {seed}, {pass}");
         }
     }
 }

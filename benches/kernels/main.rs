@@ -140,7 +140,7 @@ fn print_pocl() -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    if let Err(why) = trilane_runtime::native::check_host() {
+    if let Err(why) = trilane_runtime::Target::X86.check_host() {
         println!("skipped: {why}");
         return Ok(());
     }

@@ -43,7 +43,7 @@ fn input(variable: &str, default: &str) -> Option<PathBuf> {
 }
 
 fn main() {
-    if let Err(why) = trilane_runtime::native::check_host() {
+    if let Err(why) = trilane_runtime::Target::X86.check_host() {
         return println!("skipped: {why}");
     }
     for tool in ["clang-19", "llc-19", "taskset"] {

@@ -2,7 +2,7 @@
 //!
 //! A file is a list of cases, with blank lines between them. A case is a module, and then its
 //! expected output in lines that start `;>`. A comment `; run: WORDS` holds until the next one; its
-//! words are a target, and `-O2`, `regs=N` or the passes to run in place of compiling.
+//! words are a target, and `-O2`, `regs=N`, or `lower` or the passes to run in place of compiling.
 //! `TRILANE_BLESS=1` writes the expected output anew.
 
 use std::path::{Path, PathBuf};
@@ -33,12 +33,15 @@ fn output(source: &str, settings: &str) -> Result<String, trilane_ir::Error> {
     for word in words {
         match word.strip_prefix("regs=") {
             Some(count) => options.registers = Some(count.parse().unwrap()),
+            None if word == "lower" => {}
             None if word == "-O2" => options.optimize = true,
             None => passes.push(Pass::named(word).expect(word)),
         }
     }
     let mut module = trilane_ir::parse("case.ll", source, layout)?;
-    if passes.is_empty() {
+    if settings.contains("lower") {
+        crate::lower(&mut module, Some(&options))?;
+    } else if passes.is_empty() {
         return compile(&mut module, &options).map(|it| it.assembly.unwrap());
     }
     opt::run(&mut module, &passes, &options);
@@ -116,4 +119,15 @@ fn every_pass_gives_what_is_expected() {
     for Pass { name, .. } in PASSES {
         assert!(files("passes").iter().any(|it| it.ends_with(format!("{name}.ll"))), "{name}");
     }
+}
+
+#[test]
+fn an_unknown_intrinsic_is_refused_by_name() {
+    let error = output("define void @f() {\ncall void @llvm.unheard.of()\nret void\n}", "x86")
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("case.ll:2:1: the intrinsic `@llvm.unheard.of` is not supported"),
+        "{error}"
+    );
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 /// What type an access has in its source language. Only its module can compare two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct AliasTag(NonZero<u32>);
+pub struct AliasTag(NonZero<u16>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct AliasType {
@@ -51,15 +51,19 @@ impl AliasTypes {
         })
     }
 
-    pub fn tag(&mut self, path: AccessPath) -> AliasTag {
-        *self.known_paths.entry(path).or_insert_with(|| {
-            self.paths.push(path);
-            AliasTag(NonZero::new(self.paths.len() as u32).expect("there is one now"))
-        })
+    /// Past the tags that an access has room for, there is none, which is always safe.
+    pub fn tag(&mut self, path: AccessPath) -> Option<AliasTag> {
+        if let Some(&known) = self.known_paths.get(&path) {
+            return Some(known);
+        }
+        let tag = AliasTag(NonZero::new(u16::try_from(self.paths.len() + 1).ok()?)?);
+        self.paths.push(path);
+        self.known_paths.insert(path, tag);
+        Some(tag)
     }
 
     /// Adds all of `other`, and gives the new tag for the index of each of its own.
-    pub fn absorb(&mut self, other: &AliasTypes) -> Vec<AliasTag> {
+    pub fn absorb(&mut self, other: &AliasTypes) -> Vec<Option<AliasTag>> {
         let mut types = Vec::<usize>::new();
         for AliasType { name, fields } in &other.types {
             let fields = fields.iter().map(|&(ty, offset)| (types[ty], offset)).collect();

@@ -64,7 +64,7 @@ impl DataLayout {
     }
 
     /// The width of pointers into `space`.
-    pub fn pointer_bits_in(&self, space: u16) -> u32 {
+    pub fn pointer_bits_in(&self, space: u32) -> u32 {
         self.other_pointers.get(&space.into()).copied().unwrap_or(self.pointer_bits)
     }
 

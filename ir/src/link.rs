@@ -219,7 +219,7 @@ fn rewrite_addresses(global: &mut Global, change: &impl Fn(&mut Symbol, &mut i64
 struct Renumbering {
     symbols: PrimaryMap<Symbol, Symbol>,
     aggregates: PrimaryMap<Aggregate, Aggregate>,
-    tags: Vec<AliasTag>,
+    tags: Vec<Option<AliasTag>>,
     first_origin: usize,
 }
 
@@ -253,7 +253,7 @@ impl Renumbering {
                         self.signature(Arc::make_mut(signature));
                     }
                     if let Some(access) = node.op.access_mut() {
-                        access.tag = access.tag.map(|tag| self.tags[tag.index()]);
+                        access.tag = access.tag.and_then(|tag| self.tags[tag.index()]);
                     }
                 });
             }

@@ -168,7 +168,7 @@ pub struct Global {
     /// Its linkage.
     pub linkage: Linkage,
     /// Its address space.
-    pub space: u16,
+    pub space: u32,
     /// Where it goes.
     pub placement: Placement,
     /// Whether it is a GPU kernel.

@@ -298,8 +298,8 @@ pub enum CastOp {
     Bitcast,
     /// Names the spaces itself, because the code generator turns pointers into integers.
     AddressSpace {
-        from: u16,
-        to: u16,
+        from: u32,
+        to: u32,
     },
 }
 
@@ -443,7 +443,7 @@ pub struct Access {
     /// The address is a multiple of this.
     pub align: u32,
     /// The pointer's address space.
-    pub space: u16,
+    pub space: u32,
     /// Whether it must happen exactly as written.
     pub volatile: bool,
     /// Its atomic ordering.
@@ -472,7 +472,7 @@ impl Access {
 }
 
 /// LLVM's address space for the memory that a GPU block shares.
-pub const SHARED_SPACE: u16 = 3;
+pub const SHARED_SPACE: u32 = 3;
 
 /// What [`Op::Grid`] asks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -18,7 +18,7 @@ pub enum Scalar {
     /// IEEE binary64.
     Double,
     /// A pointer into this address space.
-    Pointer(u16),
+    Pointer(u32),
 }
 
 /// The type of a value.
@@ -102,7 +102,7 @@ impl Type {
     }
 
     /// The address space of a pointer or a vector of them; 0 for any other type.
-    pub fn space(self) -> u16 {
+    pub fn space(self) -> u32 {
         if let Some(Scalar::Pointer(space)) = self.lane() { space } else { 0 }
     }
 

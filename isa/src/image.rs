@@ -1,5 +1,6 @@
 //! A linked Nyuzi program, ready to load.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use crate::nyuzi::{Instruction, Opcode};
 use crate::object::SymbolKind;
 
 /// A program as it lies in memory, whether it came from the linker, an ELF file or a hex file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image {
     /// The address at which every thread starts.
     pub entry: u32,
@@ -17,6 +18,7 @@ pub struct Image {
     /// The named addresses, in rising order of address.
     pub symbols: Vec<ImageSymbol>,
     /// Where its code came from, as far as is known.
+    #[serde(skip)]
     pub lines: SourceLines,
 }
 
@@ -39,7 +41,7 @@ impl fmt::Display for SourceLine {
 }
 
 /// A stretch of initialised memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Segment {
     /// The address of its first byte.
     pub address: u32,
@@ -61,7 +63,7 @@ impl Segment {
 }
 
 /// A named address in an [`Image`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageSymbol {
     /// The name.
     pub name: String,
@@ -89,6 +91,13 @@ pub enum BootError {
     /// The segments lie too far apart to be written as one block.
     #[error("the program spans {0} bytes, and a flat binary may have 1 GiB")]
     TooWide(u64),
+}
+
+/// Reads an address or a size, in decimal or after `0x`.
+pub fn parse_address(text: &str) -> Result<u32, String> {
+    let parsed =
+        text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u32::from_str_radix(hex, 16));
+    parsed.map_err(|_| format!("`{text}` is not a decimal or 0x number below 2^32"))
 }
 
 impl Image {
@@ -145,6 +154,15 @@ impl Image {
     /// The first symbol called `name`.
     pub fn symbol(&self, name: &str) -> Option<&ImageSymbol> {
         self.symbols.iter().find(|symbol| symbol.name == name)
+    }
+
+    /// The address that `text` stands for: a symbol, or a decimal or `0x` number.
+    pub fn address_of(&self, text: &str) -> Result<u32, String> {
+        match self.symbol(text) {
+            Some(symbol) => Ok(symbol.address),
+            None if text.starts_with(|first: char| first.is_ascii_digit()) => parse_address(text),
+            None => Err(format!("the program has no symbol `{text}`")),
+        }
     }
 
     /// The function or variable that contains `address`, or else the last label before it in the

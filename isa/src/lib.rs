@@ -15,7 +15,6 @@ pub mod link;
 pub mod nyuzi;
 pub mod object;
 pub mod ptx;
-#[doc(hidden)]
 pub mod x86;
 
 mod field;
@@ -23,5 +22,5 @@ mod image;
 mod text;
 
 pub use field::Field;
-pub use image::{BootError, Image, ImageSymbol, Segment, SourceLine, SourceLines};
+pub use image::{BootError, Image, ImageSymbol, Segment, SourceLine, SourceLines, parse_address};
 pub use text::TextError;

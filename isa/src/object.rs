@@ -120,7 +120,7 @@ pub enum Binding {
 }
 
 /// What a symbol names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum SymbolKind {
     /// A function.

@@ -123,6 +123,7 @@ fn an_independent_decoder_reads_what_we_print() {
 }
 
 #[test]
+#[ignore = "needs GNU as for x86-64"]
 fn the_gnu_assembler_reads_what_we_print() {
     // It may swap the operands of an exchange.
     let samples: Vec<_> = all_samples().into_iter().filter(|it| it.mnemonic != Xchg).collect();
@@ -130,10 +131,7 @@ fn the_gnu_assembler_reads_what_we_print() {
     let lines: String = samples.iter().map(|instruction| text(instruction) + "\n").collect();
     std::fs::write(folder.path().join("a.s"), format!(".intel_syntax noprefix\n{lines}")).unwrap();
     let output = Command::new("as").args(["--64", "a.s", "-oa.o"]).current_dir(&folder).output();
-    let (Ok(output), true) = (output, cfg!(all(target_arch = "x86_64", target_os = "linux")))
-    else {
-        return println!("skipped: no GNU assembler for x86-64");
-    };
+    let output = output.unwrap();
     assert!(output.status.success(), "{:.2000}", String::from_utf8_lossy(&output.stderr));
     let file = std::fs::read(folder.path().join("a.o")).unwrap();
     let range = goblin::elf::Elf::parse(&file).unwrap().section_headers[1].file_range().unwrap();

@@ -7,18 +7,12 @@ use std::{fmt, io};
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde_json::{Value, json};
-use trilane_runtime::Target;
+use trilane_runtime::{Engine, Measures, RunStatistics, Target};
 
 use crate::trial::{Ending, Runner, Trial};
 
-/// Each column of counts, and its key in the statistics of a run.
-const COUNTS: [(&str, &str); 5] = [
-    ("code bytes", "text_bytes"),
-    ("spills", "spills"),
-    ("reloads", "reloads"),
-    ("instructions", "instructions"),
-    ("cycles", "cycles"),
-];
+const COLUMNS: [&str; 8] =
+    ["target", "output", "code bytes", "spills", "reloads", "instructions", "cycles", "time"];
 
 /// The longest stretch of a program's output that a message quotes.
 const QUOTED_BYTES: usize = 100;
@@ -110,24 +104,30 @@ fn difference(trial: &Trial, (reference, expected): &(Target, Trial)) -> Option<
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut table = Table::new();
-        let header =
-            ["target", "output"].into_iter().chain(COUNTS.map(|count| count.0)).chain(["time"]);
-        table.load_preset(presets::NOTHING).set_header(header);
+        table.load_preset(presets::NOTHING).set_header(COLUMNS);
         for run @ (target, Trial { statistics, .. }) in &self.runs {
-            let name = match statistics["engine"].as_str() {
-                Some(engine) => format!("{target} ({engine})"),
-                None => target.to_string(),
+            let (code, measures) = statistics
+                .as_ref()
+                .map(|it: &RunStatistics| (it.compilation, &it.measures))
+                .unzip();
+            let (name, time) = match measures {
+                Some(Measures::Ptx { engine: Engine::Gpu, .. }) => {
+                    (format!("{target} (gpu)"), None)
+                }
+                Some(Measures::Ptx { .. }) => (format!("{target} (executor)"), None),
+                Some(Measures::X86 { seconds, .. }) => {
+                    (target.to_string(), Some(format!("{:.3} ms", seconds * 1e3)))
+                }
+                _ => (target.to_string(), None),
             };
-            // The clock of a fast run says nothing of hardware.
-            let is_known = |key: &str| key != "cycles" || statistics["mode"] != "fast";
-            let count = |(_, key)| {
-                statistics[key].as_u64().filter(|_| is_known(key)).map(|count| count.to_string())
-            };
-            let time =
-                statistics["seconds"].as_f64().map(|seconds| format!("{:.3} ms", seconds * 1e3));
-            let figures = COUNTS
-                .map(count)
-                .into_iter()
+            let code = code
+                .flatten()
+                .map_or([None; 3], |it| [it.text_bytes, it.spills, it.reloads].map(Some));
+            let counts = code.into_iter().chain(
+                [Measures::instructions, Measures::cycles].map(|count| measures.and_then(count)),
+            );
+            let figures = counts
+                .map(|count| count.map(|it| it.to_string()))
                 .chain([time])
                 .map(|cell| cell.unwrap_or("-".to_owned()));
             table.add_row([name, self.result(run).to_owned()].into_iter().chain(figures));

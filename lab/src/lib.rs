@@ -1,5 +1,5 @@
-//! What users do with trilane's compiler and simulators: compare, sweep, explain, study register
-//! allocators, fuzz and reduce.
+//! What users do with trilane's compiler and simulators: watch and debug a run, compare, sweep,
+//! explain, study register allocators, fuzz and reduce.
 //!
 //! ```
 //! // Shrink a program for as long as it still divides.
@@ -10,9 +10,24 @@
 //! ```
 
 pub mod allocation;
-pub mod compare;
+
 pub mod explain;
 pub mod fuzz;
 pub mod reduce;
 pub mod sweep;
-pub mod trial;
+
+mod arrays;
+mod compare;
+mod debugger;
+mod destination;
+mod emulator;
+mod instruments;
+mod trial;
+
+pub use arrays::Arrays;
+pub use compare::Comparison;
+pub use debugger::DebugSession;
+pub use destination::Destination;
+pub use emulator::Emulator;
+pub use instruments::Instruments;
+pub use trial::Runner;

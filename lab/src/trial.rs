@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use trilane_runtime::RunStatistics;
 use wait_timeout::ChildExt;
 
 /// No more than this is kept of what a process prints.
@@ -26,8 +27,7 @@ pub struct Runner {
 
 /// How a trial ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ending {
+pub(crate) enum Ending {
     /// The program ran to its end, with this status.
     Exited(i32),
     /// It could not be built, or it faulted, or trilane crashed: the message.
@@ -38,14 +38,13 @@ pub enum Ending {
 
 /// What one process did.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Trial {
+pub(crate) struct Trial {
     /// How it ended.
     pub ending: Ending,
     /// Its standard output.
     pub output: Vec<u8>,
-    /// What `--stats` wrote, or null.
-    pub statistics: serde_json::Value,
+    /// What `--stats` wrote, if anything.
+    pub statistics: Option<RunStatistics>,
     /// How long it took.
     pub time: Duration,
 }
@@ -64,15 +63,15 @@ impl Runner {
     }
 
     /// `trilane run` with these arguments.
-    pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> io::Result<Trial> {
+    pub(crate) fn run(&self, arguments: &[impl AsRef<OsStr>]) -> io::Result<Trial> {
         let stats = tempfile::NamedTempFile::new()?.into_temp_path();
         let mut command = Command::new(&self.command);
         command.args(["run", "--stats"]).arg(&stats).args(arguments);
         let (mut trial, complaint) = self.watch(command)?;
-        trial.statistics = serde_json::from_slice(&std::fs::read(&stats)?).unwrap_or_default();
+        trial.statistics = serde_json::from_slice(&std::fs::read(&stats)?).ok();
         // Only the statistics tell the program's own status from that of a failure.
         if let Ending::Exited(1..) = trial.ending
-            && trial.statistics["status"].is_null()
+            && trial.statistics.as_ref().is_none_or(|it| it.status.is_none())
         {
             trial.ending = Ending::Failed(complaint);
         }
@@ -111,7 +110,7 @@ impl Runner {
                 .code()
                 .map_or_else(|| Ending::Failed(format!("{status} {complaint}")), Ending::Exited),
         };
-        let (output, statistics) = (contents(&mut output)?, serde_json::Value::Null);
+        let (output, statistics) = (contents(&mut output)?, None);
         Ok((Trial { ending, output, statistics, time }, complaint))
     }
 }

@@ -47,6 +47,9 @@ impl Abi {
             {
                 Some(Abi::Lp64)
             }
+            Contents::Module(module) => {
+                Some(Abi::of_header(module.pointer_bits, module.triple.as_deref()))
+            }
             Contents::Object(object) => Abi::of_object(object),
             Contents::Archive(members) => {
                 members.iter().find_map(|member| Abi::of_object(&member.1))
@@ -66,14 +69,19 @@ impl Abi {
 
     fn of_ir(text: &str, target: Target) -> Option<Abi> {
         let header = trilane_ir::header(text);
-        match header.pointer_bits() {
-            Some(64) => Some(Abi::Lp64),
+        match (header.pointer_bits(), header.triple.as_deref()) {
+            (Some(bits), triple) => Some(Abi::of_header(bits, triple)),
             // A triple alone fixes no offsets, so the module can take another machine's layout.
-            None if matches!(target, Target::X86 | Target::Ptx) => None,
-            _ if header.triple.is_some_and(|triple| triple.starts_with("nyuzi")) => {
-                Some(Abi::Upstream)
-            }
-            bits => bits.map(|_| Abi::Ilp32),
+            _ if matches!(target, Target::X86 | Target::Ptx) => None,
+            (None, triple) => Some(Abi::of_header(32, triple)).filter(|&abi| abi == Abi::Upstream),
+        }
+    }
+
+    fn of_header(pointer_bits: u32, triple: Option<&str>) -> Abi {
+        match triple {
+            _ if pointer_bits == 64 => Abi::Lp64,
+            Some(triple) if triple.starts_with("nyuzi") => Abi::Upstream,
+            _ => Abi::Ilp32,
         }
     }
 

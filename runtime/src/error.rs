@@ -1,15 +1,16 @@
 //! Why a program could not be built or run.
 
+use trilane_isa::nyuzi::config::ConfigError;
 use trilane_isa::{BootError, elf, link, nyuzi::AssembleError};
 use trilane_sim::nyuzi::{Fault, LoadError, Pause};
 
-use crate::{interp, native, ptx};
+use crate::{native, ptx};
 
 /// A failure. Its message names the file, and the place in it where there is one.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// An input cannot be read, or is not what its name says.
+    /// A file cannot be read or written, or is not what its name says.
     #[error("{file}: {cause}")]
     Input {
         /// The file's name, with a line and column if it is text.
@@ -38,6 +39,9 @@ pub enum Error {
     /// A hex image cannot hold the output.
     #[error(transparent)]
     Boot(#[from] BootError),
+    /// A setting of the machine is wrong.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
     /// The simulated machine cannot be built, or cannot hold the program.
     #[error(transparent)]
     Load(#[from] LoadError),
@@ -49,19 +53,24 @@ pub enum Error {
     Limit(#[from] Pause),
     /// The program went wrong, or reached its limit, in the interpreter.
     #[error(transparent)]
-    Interpreter(#[from] interp::Fault),
+    Interpreter(#[from] trilane_ir::interp::Fault),
     /// The program cannot run on this host.
-    #[error(transparent)]
-    Native(#[from] native::Error),
-    /// The program cannot be built for PTX, or went wrong there.
-    #[error(transparent)]
-    Ptx(ptx::Error),
-    /// What the program prints cannot be written.
     #[error("{0}")]
-    Output(#[source] std::io::Error),
+    Native(String),
+    /// The program cannot be built for PTX, or went wrong there.
+    #[error("{0}")]
+    Ptx(String),
+    /// A stream or file of a run failed. The message names it.
+    #[error("{0}")]
+    Output(#[from] std::io::Error),
 }
 
 impl Error {
+    /// Turns the cause of a failure into an error that names the file at `path`.
+    pub fn at<E: ToString>(path: impl AsRef<std::path::Path>) -> impl FnOnce(E) -> Error {
+        move |cause| Error::input(path.as_ref().display(), cause)
+    }
+
     pub(crate) fn input(file: impl ToString, cause: impl ToString) -> Error {
         Error::Input { file: file.to_string(), cause: cause.to_string() }
     }
@@ -71,7 +80,17 @@ impl From<ptx::Error> for Error {
     fn from(error: ptx::Error) -> Error {
         match error {
             ptx::Error::Program(error) => Error::Ir(error),
-            other => Error::Ptx(other),
+            ptx::Error::Output(cause) => Error::Output(std::io::Error::new(
+                cause.kind(),
+                format!("cannot write the output: {cause}"),
+            )),
+            other => Error::Ptx(other.to_string()),
         }
+    }
+}
+
+impl From<native::Error> for Error {
+    fn from(error: native::Error) -> Error {
+        Error::Native(error.to_string())
     }
 }

@@ -22,8 +22,8 @@ pub(crate) enum Contents {
     Source(Source),
     /// The IR that clang made of a source file.
     Translated(String),
-    /// The same for GPU source, which needs more work once it is parsed.
-    Kernels(Box<trilane_ir::Module>),
+    /// GPU source, which needs more work once it is parsed, or IR that was never text.
+    Module(Box<trilane_ir::Module>),
     Object(Object),
     Archive(Vec<(String, Object)>),
     Image(Image),
@@ -67,6 +67,11 @@ impl Input {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Input, Error> {
         let name = name.into();
         Ok(Input { contents: contents(&name, bytes.into())?, name })
+    }
+
+    /// An input that is IR already, and has passed the verifier.
+    pub fn of_module(name: impl Into<String>, module: trilane_ir::Module) -> Input {
+        Input { name: name.into(), contents: Contents::Module(module.into()) }
     }
 
     /// Its text, if it is LLVM IR.

@@ -9,9 +9,8 @@ use trilane_ir::{
     Access, Build, Builder, CastOp, Definition, Function, Global, Linkage, Module, Op, Origin,
     Parameter, SHARED_SPACE, Scalar, Signature, Symbol, Type, Variable,
 };
-use trilane_sim::nyuzi::{Limits, Machine};
 
-use crate::{BuildOptions, Error, Measures, Outcome, Program, RunOptions, Target, interp};
+use crate::{BuildOptions, Error, Outcome, Program, RunOptions, Target};
 
 /// The value of one of a kernel's parameters.
 #[derive(Clone, Debug, PartialEq)]
@@ -235,46 +234,13 @@ impl Program {
         let module =
             self.module.take().ok_or_else(|| Error::input(&self.name, "the file holds no IR"))?;
         self.module = Some(with_main(module, launch, is_native).map_err(Error::Request)?);
-        let mut read_back = |read: &mut dyn FnMut(&str, usize) -> Option<Vec<u8>>| {
-            for (index, argument) in launch.arguments.iter_mut().enumerate() {
-                if let Argument::Array(bytes) = argument {
-                    // What the kernel never names is not linked, and has not changed.
-                    read(&variable_name(index), bytes.len())
-                        .into_iter()
-                        .for_each(|found| *bytes = found);
-                }
-            }
-        };
-        match self.target {
-            Target::X86 | Target::Ptx => self.run(build, options, console),
-            Target::Nyuzi => {
-                let (image, compilation) = self.link_nyuzi(build)?;
-                let mut machine = Machine::new(&options.machine, &image)?;
-                let stop = machine.run(
-                    options.mode,
-                    &Limits::instructions(options.max_instructions),
-                    &mut &mut *console,
-                );
-                read_back(&mut |name, bytes| {
-                    machine.memory().read(image.symbol(name)?.address, bytes as u32)
-                });
-                Ok(Outcome::simulated(
-                    stop.map_err(Error::Output)?,
-                    machine.stats(),
-                    Some(compilation.statistics),
-                ))
-            }
-            Target::Interp => {
-                let (module, mut settings) = (self.into_module()?, interp::Settings::default());
-                settings.options.max_instructions = options.max_instructions.unwrap_or(u64::MAX);
-                let (outcome, mut machine) = interp::run_and_keep(&module, &settings, console)?;
-                read_back(&mut |name, bytes| {
-                    let address = machine.address(module.find(name)?);
-                    machine.memory().read(address, bytes as u64).ok().map(<[u8]>::to_vec)
-                });
-                let measures = Measures::Interp(outcome.instructions);
-                Ok(Outcome { status: Ok(outcome.status), measures, compilation: None })
-            }
-        }
+        let arrays =
+            launch.arguments.iter_mut().enumerate().filter_map(
+                |(index, argument)| match argument {
+                    Argument::Array(bytes) => Some((variable_name(index), &mut bytes[..])),
+                    _ => None,
+                },
+            );
+        self.run_and_read(build, options, console, &mut arrays.collect::<Vec<_>>())
     }
 }

@@ -61,7 +61,7 @@ impl Program {
                 Contents::Translated(text) => {
                     modules.push(program.checked(&name, source::parse(&name, &text, layout)?)?)
                 }
-                Contents::Kernels(module) => modules.push(program.checked(&name, *module)?),
+                Contents::Module(module) => modules.push(program.checked(&name, *module)?),
                 Contents::Source(_) => unreachable!("every source has been translated"),
                 Contents::Object(object) => program.add_object(name, object, false)?,
                 Contents::Archive(members) => {

@@ -1,26 +1,70 @@
-//! Runs a [`Program`] on its target.
+//! Runs a [`Program`] on its target. Every tool that runs a program comes through here, or through
+//! [`Simulation`] if it wants to watch.
 
 use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
-use trilane_codegen::{Architecture, Statistics};
-use trilane_sim::nyuzi::{Config, Limits, Machine, Mode, Stats, Stop};
+use serde::{Deserialize, Serialize};
+use trilane_codegen::Statistics;
+use trilane_sim::nyuzi::{Config, Mode, Regions};
 
-use crate::{BuildOptions, Error, Program, Target, interp, native, ptx};
+use crate::{
+    BuildOptions, Engine, Error, Measures, Program, RunStatistics, Simulation, Target, interp,
+    native, ptx,
+};
 
-/// How to run.
-#[derive(Clone, Debug, Default)]
+/// How to run. A target passes over what is meant for another.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunOptions {
     /// The program's arguments, after its name.
     pub arguments: Vec<String>,
-    /// How many instructions it may run. Native code is not counted.
+    /// How many instructions it may run. Native code is not counted, and nor is a GPU's, so with a
+    /// limit [`Engine::Auto`] means the executor.
     pub max_instructions: Option<u64>,
+    /// On Nyuzi and in the interpreter: it has no standard input, and its standard error goes to the
+    /// console. Otherwise both are this process's.
+    pub is_detached: bool,
+
     /// The simulated Nyuzi machine.
     pub machine: Config,
     /// Whether the simulator counts cycles.
     pub mode: Mode,
-    /// What runs PTX. Its arguments and limits are taken from the other options.
-    pub device: ptx::RunOptions,
+    /// How many it may take.
+    pub max_cycles: Option<u64>,
+    /// The symbol or address from which it measures.
+    pub fast_forward: Option<String>,
+    /// Whether it measures only the regions that the program marks.
+    pub regions: Regions,
+    /// It stops soon after this is set.
+    #[serde(skip)]
+    pub cancel: Option<Arc<AtomicBool>>,
+    /// A checkpoint to go on from.
+    pub restore: Option<PathBuf>,
+    /// The SD card's contents, which the program may change.
+    pub card: Option<PathBuf>,
+    /// What the PS/2 keyboard sends.
+    pub scan_codes: Vec<u8>,
+    /// A file that RAM is a shared mapping of.
+    pub shared_memory: Option<PathBuf>,
+
+    /// What runs PTX.
+    pub engine: Engine,
+    /// The CUDA driver's library, if not the usual one.
+    pub cuda_driver: Option<PathBuf>,
+    /// Whether the executor lets threads race in shared memory.
+    pub allows_races: bool,
+    /// PTX from another compiler, to run in place of what ours makes of the kernels.
+    pub device_code: Option<PathBuf>,
+}
+
+impl RunOptions {
+    pub(crate) fn argv(&self, name: &str) -> Vec<String> {
+        [&[name.to_owned()], &self.arguments[..]].concat()
+    }
 }
 
 /// A run that has ended.
@@ -36,30 +80,18 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The outcome of a run in the Nyuzi simulator.
-    pub fn simulated(stop: Stop, stats: Stats, compilation: Option<Statistics>) -> Outcome {
-        let status = match stop {
-            Stop::Exited(status) => Ok(status),
-            Stop::Fault(fault) => Err(fault.into()),
-            Stop::Paused(pause) => Err(pause.into()),
-        };
-        Outcome { status, measures: Measures::Nyuzi(Box::new(stats)), compilation }
+    /// What `--stats` writes.
+    pub fn statistics(&self) -> RunStatistics {
+        RunStatistics {
+            status: self.status.as_ref().ok().copied(),
+            compilation: self.compilation,
+            measures: self.measures.clone(),
+        }
     }
 }
 
-/// What a target tells of a run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Measures {
-    /// The simulator's statistics.
-    Nyuzi(Box<Stats>),
-    /// The wall-clock time of native code.
-    X86(std::time::Duration),
-    /// What ran the kernels, and how much.
-    Ptx(ptx::Outcome),
-    /// The number of IR instructions.
-    Interp(u64),
-}
+/// Variables by name, each with room for what it holds when the program has ended.
+pub(crate) type Variables<'a> = [(String, &'a mut [u8])];
 
 impl Program {
     /// Builds it and runs it to its end.
@@ -72,53 +104,51 @@ impl Program {
         options: &RunOptions,
         console: &mut dyn Write,
     ) -> Result<Outcome, Error> {
+        self.run_and_read(build, options, console, &mut [])
+    }
+
+    /// The same, and reads those of `variables` that a simulated program has.
+    pub(crate) fn run_and_read(
+        self,
+        build: &BuildOptions<'_>,
+        options: &RunOptions,
+        console: &mut dyn Write,
+        variables: &mut Variables<'_>,
+    ) -> Result<Outcome, Error> {
         self.check_entry()?;
-        let mut arguments = vec![self.name.clone()];
-        arguments.extend_from_slice(&options.arguments);
-        let has_ir = self.module.is_some();
-        let (status, measures, compilation) = match self.target {
+        let (arguments, abi) = (options.argv(&self.name), self.abi);
+        match self.target {
             Target::Nyuzi => {
-                let (image, compilation) = self.link_nyuzi(build)?;
-                let mut machine = Machine::new(&options.machine, &image)?;
-                machine.devices_mut().set_arguments(&arguments);
-                let limits = Limits::instructions(options.max_instructions);
-                let stop = machine.run(options.mode, &limits, &mut &mut *console);
-                let statistics = has_ir.then_some(compilation.statistics);
-                return Ok(Outcome::simulated(
-                    stop.map_err(Error::Output)?,
-                    machine.stats(),
-                    statistics,
-                ));
+                let mut simulation = Simulation::new(&self.executable(build)?, options)?;
+                let stop = simulation.run(console, &mut ())?;
+                let machine = &simulation.machine;
+                for (name, bytes) in variables {
+                    let symbol = machine.image().symbol(name);
+                    let found =
+                        symbol.and_then(|it| machine.memory().read(it.address, bytes.len() as u32));
+                    found.into_iter().for_each(|found| bytes.copy_from_slice(&found));
+                }
+                Ok(simulation.outcome(stop))
             }
             Target::X86 => {
+                let has_ir = self.module.is_some();
                 let (program, statistics) = self.load_x86(build)?;
                 let stack = build
                     .stack_bytes
-                    .map_or(native::Program::DEFAULT_STACK_BYTES, |bytes| bytes as usize);
-                let start = std::time::Instant::now();
-                let status = program.run(&arguments, stack)?;
-                (Ok(status), Measures::X86(start.elapsed()), Some(statistics))
+                    .map_or(native::Program::DEFAULT_STACK_BYTES, |it| it as usize);
+                let start = Instant::now();
+                let status = Ok(program.run(&arguments, stack)?);
+                let measures = Measures::X86 {
+                    seconds: start.elapsed().as_secs_f64(),
+                    instructions: (),
+                    cycles: (),
+                };
+                Ok(Outcome { status, measures, compilation: has_ir.then_some(statistics) })
             }
-            Target::Ptx => {
-                let mut device = options.device.clone();
-                device.arguments = arguments;
-                device.max_instructions = options.max_instructions;
-                device.stack_bytes = build.stack_bytes.map(u64::from);
-                let compile = build.for_architecture(Architecture::Ptx);
-                let outcome = ptx::run(self.into_module()?, &compile, &device)?;
-                let (status, statistics) = (outcome.status, outcome.statistics);
-                (Ok(status), Measures::Ptx(outcome), Some(statistics))
-            }
+            Target::Ptx => Ok(ptx::run(self.into_module()?, build, options, &arguments)?),
             Target::Interp => {
-                let mut settings = interp::Settings { arguments, ..Default::default() };
-                settings.options.max_instructions = options.max_instructions.unwrap_or(u64::MAX);
-                let abi = self.abi;
-                let module =
-                    crate::guest::link_for_interpreter(self.into_module()?, abi, interp::supplies)?;
-                let outcome = interp::run(&module, &settings, console)?;
-                (Ok(outcome.status), Measures::Interp(outcome.instructions), None)
+                interp::run(self.into_module()?, abi, &arguments, options, console, variables)
             }
-        };
-        Ok(Outcome { status, measures, compilation: compilation.filter(|_| has_ir) })
+        }
     }
 }

@@ -58,14 +58,14 @@ pub(crate) fn translate(
         *contents = match target {
             _ if source.language == Language::Cuda => {
                 let [host, device] = clang.compile_cuda(name, source)?;
-                Contents::Kernels(
+                Contents::Module(
                     gpu::join(parse(name, &host, "")?, parse(name, &device, "")?)?.into(),
                 )
             }
             _ if source.language == Language::OpenCl => {
                 let mut module = parse(name, &clang.compile_opencl(name, source)?, "")?;
                 gpu::place_local_arguments(&mut module);
-                Contents::Kernels(module.into())
+                Contents::Module(module.into())
             }
             _ if !is_assembly => Contents::Translated(ir_text(clang.compile(name, source)?)),
             Target::X86 => binary_contents(name, &clang.assemble(name, source)?)?,

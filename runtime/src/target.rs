@@ -33,6 +33,11 @@ impl Target {
         }
     }
 
+    /// Checks that this host can run its code.
+    pub fn check_host(self) -> Result<(), crate::Error> {
+        if self == Target::X86 { Ok(crate::native::check_host()?) } else { Ok(()) }
+    }
+
     /// The machine to compile for; the interpreter needs none.
     pub fn architecture(self) -> Option<Architecture> {
         match self {

@@ -18,6 +18,4 @@
 //! ```
 
 pub mod nyuzi;
-#[doc(hidden)]
-pub mod printf;
 pub mod ptx;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use indicatif::ProgressBar;
 use trilane_codegen::case::Case;
 use trilane_codegen::regalloc::Allocator;
+use trilane_lab::Destination;
 use trilane_lab::allocation::{self, Fault};
+use trilane_runtime::Error;
 
-use super::{in_file, read_case, save};
-use crate::failure::Failure;
-use crate::output::{self, Destination};
+use crate::output;
 use crate::{Registry, options};
 
 #[derive(clap::Args)]
@@ -41,22 +41,12 @@ pub struct Shrink {
 }
 
 /// Shrinks `case` and prints it, and gives it with its own fault.
-fn smallest(
-    case: &Case,
-    allocator: &dyn Allocator,
-    fault: Fault,
-) -> Result<(Case, Fault), Failure> {
-    // An allocator that panics has said so once already.
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| {}));
-    let fails = |case: &Case| Fault::find(case, allocator).is_some_and(|it| it.is_like(&fault));
-    let small = allocation::shrink(case, fails);
-    let fault = Fault::find(&small, allocator).unwrap_or(fault);
-    std::panic::set_hook(hook);
+fn smallest(case: &Case, allocator: &dyn Allocator, fault: Fault) -> Result<(Case, Fault), Error> {
+    let (small, fault) = fault.shrink(case, allocator);
     output::print(small.listing(None).as_bytes()).map(|()| (small, fault))
 }
 
-pub fn fuzz(arguments: Fuzz, allocators: &Registry) -> Result<(), Failure> {
+pub fn fuzz(arguments: Fuzz, allocators: &Registry) -> Result<(), Error> {
     let mut names = arguments.allocator;
     if names.is_empty() {
         names.extend(allocators.names().map(String::from));
@@ -71,8 +61,8 @@ pub fn fuzz(arguments: Fuzz, allocators: &Registry) -> Result<(), Failure> {
             let Some(fault) = Fault::find(&case, &**allocator) else { continue };
             progress.finish_and_clear();
             let (small, fault) = smallest(&case, &**allocator, fault)?;
-            let path = save(&small, &arguments.output, &format!("{}.json", case.name))?;
-            return Err(in_file(&path, format_args!("{name}: {fault}")));
+            let path = allocation::save(&small, &arguments.output, &format!("{}.json", case.name))?;
+            return Err(Error::at(&path)(format!("{name}: {fault}")));
         }
     }
     progress.finish_and_clear();
@@ -80,12 +70,12 @@ pub fn fuzz(arguments: Fuzz, allocators: &Registry) -> Result<(), Failure> {
     Ok(())
 }
 
-pub fn shrink(arguments: Shrink, allocators: &Registry) -> Result<(), Failure> {
+pub fn shrink(arguments: Shrink, allocators: &Registry) -> Result<(), Error> {
     let allocator = options::allocator(allocators, &arguments.allocator)?;
     let destination = Destination::new(&arguments.output, std::slice::from_ref(&arguments.file))?;
-    let case = read_case(&arguments.file)?;
+    let case = allocation::read(&arguments.file)?;
     let sound =
-        || in_file(&arguments.file, format_args!("{} does not fail on it", arguments.allocator));
+        || Error::at(&arguments.file)(format!("{} does not fail on it", arguments.allocator));
     let (small, fault) =
         smallest(&case, &*allocator, Fault::find(&case, &*allocator).ok_or_else(sound)?)?;
     destination.write(small.to_json().as_bytes())?;

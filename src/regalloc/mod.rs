@@ -2,21 +2,17 @@
 
 mod faults;
 mod report;
-mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use trilane_codegen::case::Case;
-use trilane_lab::allocation::Collector;
+use trilane_runtime::Error;
 
-use self::table::Rows;
-use crate::failure::Failure;
-use crate::output::{self, Destination};
+use trilane_lab::Destination;
+use trilane_lab::allocation::{self, Report};
+
+use crate::output;
 use crate::{Registry, options};
-
-/// No file name has more of a function's name than this.
-const LONGEST_STEM: usize = 100;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -62,10 +58,30 @@ pub struct Replay {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     #[command(flatten)]
-    scoring: table::Scoring,
+    scoring: Scoring,
 }
 
-pub fn regalloc(command: Command, allocators: &Registry) -> Result<ExitCode, Failure> {
+#[derive(clap::Args)]
+struct Scoring {
+    /// Also find the least possible memory cost, giving the solver this long for each function and
+    /// class
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, require_equals = true, default_missing_value = "10")]
+    bound: Option<u32>,
+}
+
+impl Scoring {
+    fn report(&self) -> Report {
+        Report::new(self.bound.map(|seconds| std::time::Duration::from_secs(seconds.into())))
+    }
+}
+
+fn print(report: &Report, stats: Option<Destination>) -> Result<(), Error> {
+    report.warnings.iter().for_each(|warning| output::note(warning));
+    output::save_json(stats, report)?;
+    output::print(report.text().as_bytes())
+}
+
+pub fn regalloc(command: Command, allocators: &Registry) -> Result<ExitCode, Error> {
     match command {
         Command::Report(arguments) => report::report(*arguments, allocators),
         Command::Dump(arguments) => dump(*arguments, allocators),
@@ -76,60 +92,20 @@ pub fn regalloc(command: Command, allocators: &Registry) -> Result<ExitCode, Fai
     .map(|()| ExitCode::SUCCESS)
 }
 
-fn in_file(path: &Path, cause: impl std::fmt::Display) -> Failure {
-    Failure::Usage(format!("{}: {cause}", path.display()))
+fn dump(arguments: Dump, registry: &Registry) -> Result<(), Error> {
+    let Dump { output: folder, function, build } = arguments;
+    let (program, options) = (build.program()?, build.options(registry)?);
+    let count = allocation::dump(program, &options, function.as_deref(), &folder)?;
+    output::note(&format!("functions saved in {}: {count}", folder.display()));
+    Ok(())
 }
 
-fn read_case(path: &Path) -> Result<Case, Failure> {
-    let text = std::fs::read_to_string(path).map_err(Failure::at(path))?;
-    Case::from_json(&text).map_err(|cause| in_file(path, cause))
-}
-
-/// A name that is safe in any file system. One that had to change ends in `index`, to stay distinct.
-fn file_name(name: &str, index: usize) -> String {
-    let is_plain = |it: &char| it.is_ascii_alphanumeric() || matches!(it, '_' | '-');
-    let stem: String = name.chars().filter(is_plain).take(LONGEST_STEM).collect();
-    if stem == name && !name.is_empty() {
-        format!("{stem}.json")
-    } else {
-        format!("{stem}_.{index}.json")
-    }
-}
-
-fn save(case: &Case, folder: &Path, name: &str) -> Result<PathBuf, Failure> {
-    std::fs::create_dir_all(folder).map_err(Failure::at(folder))?;
-    let path = folder.join(name);
-    Destination::new(&path, &[])?.write(case.to_json().as_bytes()).map(|()| path)
-}
-
-fn dump(arguments: Dump, allocators: &Registry) -> Result<(), Failure> {
-    let (collector, program) = (Collector::default(), arguments.build.program()?);
-    let mut options = arguments.build.options(allocators)?;
-    options.inspector = Some(&collector);
-    // The problem on which an allocator fails is the one most wanted, so failure comes last.
-    let form = program.natural_form();
-    let outcome = program.compile(form, &options);
-    let mut cases = collector.take().cases;
-    cases.retain(|name, _| arguments.function.as_ref().is_none_or(|wanted| wanted == name));
-    for (index, (name, case)) in cases.iter().enumerate() {
-        save(case, &arguments.output, &file_name(name, index))?;
-    }
-    if cases.is_empty() {
-        outcome?;
-        let which = arguments.function.map(|name| format!(" `{name}`")).unwrap_or_default();
-        return Err(Failure::Usage(format!("no function{which} was compiled")));
-    }
-    output::note(&format!("functions saved in {}: {}", arguments.output.display(), cases.len()));
-    Ok(outcome.map(drop)?)
-}
-
-fn replay(arguments: Replay, allocators: &Registry) -> Result<(), Failure> {
+fn replay(arguments: Replay, allocators: &Registry) -> Result<(), Error> {
     let allocator = options::allocator(allocators, &arguments.allocator)?;
-    let stats =
-        arguments.stats.as_ref().map(|it| Destination::new(it, &arguments.files)).transpose()?;
-    let mut rows = Rows::default();
+    let stats = Destination::optional(arguments.stats.as_deref(), &arguments.files)?;
+    let mut rows = arguments.scoring.report();
     for path in &arguments.files {
-        let mut case = read_case(path)?;
+        let mut case = allocation::read(path)?;
         case.limit = arguments.regs.or(case.limit);
         let solution = case.solve(&*allocator);
         if arguments.print {
@@ -137,8 +113,7 @@ fn replay(arguments: Replay, allocators: &Registry) -> Result<(), Failure> {
                 (case.listing(solution.as_ref().ok().map(|it| &it.code)) + "\n").as_bytes(),
             )?;
         }
-        rows.add(&case, solution.map_err(|cause| in_file(path, cause))?, &arguments.scoring);
+        rows.add(&case, solution.map_err(Error::at(path))?);
     }
-    stats.map_or(Ok(()), |stats| stats.write_json(&rows))?;
-    output::print(rows.text().as_bytes())
+    print(&rows, stats)
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, Skipped, Verdict, need_clang, need_x86, targets, trials};
+use crate::support::{Folder, Verdict, need_clang, need_tool, need_x86, targets, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -142,10 +142,7 @@ fn masks_work_with_old_and_new_clang(folder: &Folder) -> Verdict {
     folder.write("a.c", program);
     let expected = "e000 -12 0 14 14 -1";
     folder.trilane("run a.c --fast").prints(expected);
-    Command::new("clang-14")
-        .arg("--version")
-        .output()
-        .map_err(|_| Skipped("there is no clang-14".into()))?;
+    need_tool("clang-14")?;
     folder.trilane("run a.c --fast --clang clang-14").prints(expected);
     Ok(())
 }

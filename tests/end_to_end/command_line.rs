@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, Skipped, Verdict, need_x86, project, targets, trials};
+use crate::support::{Folder, Verdict, need_tool, need_x86, project, targets, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -83,7 +83,7 @@ fn an_x86_object_runs_and_links_with_gcc(folder: &Folder) -> Verdict {
     let expected = std::fs::read_to_string(project("tests/cases/many_arguments.out")).unwrap();
     folder.trilane(&format!("compile {name} --target x86 -o a.o")).succeeds();
     folder.trilane("run a.o --target x86").prints(&expected);
-    Command::new("gcc").arg("--version").output().map_err(|_| Skipped("there is no gcc".into()))?;
+    need_tool("gcc")?;
     assert_eq!(folder.run(Command::new("gcc").arg("a.o"), "").succeeds().stderr, "");
     folder.run(&mut Command::new(folder.path("a.out")), "").prints(&expected);
     Ok(())

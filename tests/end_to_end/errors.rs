@@ -4,7 +4,7 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, Skipped, Verdict, need_x86, project, targets, trials};
+use crate::support::{Folder, Verdict, need_tool, need_x86, project, targets, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -178,7 +178,7 @@ fn a_fault_names_its_function(folder: &Folder) -> Verdict {
 fn a_host_without_avx2_is_told_so(folder: &Folder) -> Verdict {
     need_x86()?;
     let qemu = || Command::new("qemu-x86_64");
-    qemu().arg("--version").output().map_err(|_| Skipped("there is no qemu-x86_64".into()))?;
+    need_tool("qemu-x86_64")?;
     let name = folder.copy(&project("examples/mandelbrot.ll"));
     let on_old_host = |flag| {
         let trilane = env!("CARGO_BIN_EXE_trilane");

@@ -30,7 +30,7 @@ fn random_programs_agree(folder: &Folder) -> Verdict {
 /// A campaign whose command prints its own arguments, and so differs from target to target.
 fn a_difference_is_reported(_: &Folder) -> Verdict {
     need_unix()?;
-    let campaign = trilane_lab::fuzz::Campaign::new(trilane_lab::trial::Runner::new("echo"), 5..8);
+    let campaign = trilane_lab::fuzz::Campaign::new(trilane_lab::Runner::new("echo"), 5..8);
     let failed = std::sync::Mutex::new(Vec::new());
     let report = |seed, findings: &[trilane_lab::fuzz::Finding]| {
         assert!(findings.len() == 3 && findings.iter().all(|it| it.symptom.contains("differs")));

@@ -4,9 +4,11 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 use trilane_codegen::{Architecture, Options, lower};
-use trilane_runtime::interp;
+use trilane_runtime::{Input, Program, Target};
 
-use crate::support::{Folder, Skipped, Verdict, need_clang, need_x86, project, targets, trials};
+use crate::support::{
+    Folder, Skipped, Verdict, need_clang, need_tool, need_x86, project, targets, trials,
+};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -40,12 +42,7 @@ pub fn expected(name: &str) -> String {
 
 /// Writes `llvm.ptx`, which `llc -O2` makes of an example's kernels.
 pub fn llvm_ptx(folder: &Folder, name: &str) -> Verdict {
-    for tool in ["clang-19", "llc-19"] {
-        Command::new(tool)
-            .arg("--version")
-            .output()
-            .map_err(|_| Skipped(format!("there is no {tool}")))?;
-    }
+    need_tool("clang-19").and(need_tool("llc-19"))?;
     let mut script = Command::new("bash");
     folder
         .run(script.arg(project("benches/kernels/llvm-ptx")).args([name, "llvm.ptx"]), "")
@@ -236,7 +233,9 @@ fn warps_meet_in_the_scalar_form(folder: &Folder) -> Verdict {
 fn lowered_kernels_do_what_the_originals_do(_: &Folder) -> Verdict {
     let output = |module: &trilane_ir::Module| {
         let mut printed = Vec::new();
-        interp::run(module, &interp::Settings::default(), &mut printed).map(|_| printed)
+        let program =
+            Program::new(vec![Input::of_module("kernel.ll", module.clone())], Target::Interp)?;
+        program.run(&Default::default(), &Default::default(), &mut printed).map(|_| printed)
     };
     let programs = (0..).map(|seed| (seed, trilane_lab::fuzz::generate(8 * seed + 7)));
     let mut vectorised = 0;
@@ -244,7 +243,7 @@ fn lowered_kernels_do_what_the_originals_do(_: &Folder) -> Verdict {
         let mut module = trilane_ir::parse("kernel.ll", &text, "e-p:32:32").unwrap();
         let architecture =
             if module.pointer_bits == 64 { Architecture::X86 } else { Architecture::Nyuzi };
-        lower(&mut module, None).unwrap();
+
         let (expected, mut options) = (output(&module).unwrap(), Options::new(architecture));
         options.vectorize = seed % 7 != 0;
         let remarks = lower(&mut module, Some(&options)).unwrap();

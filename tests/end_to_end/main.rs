@@ -1,6 +1,7 @@
 //! Tests of the `trilane` command, run as a user would run it.
 //!
 //! A test that needs something which the machine lacks is reported as ignored, with the reason.
+//! With `TRILANE_NO_SKIPS` set, as in CI, it fails instead.
 
 mod c;
 mod command_line;
@@ -14,8 +15,11 @@ mod kernels;
 mod libc;
 mod linker;
 mod nyuzi_code;
+mod programs;
 mod ptx;
 mod real_inputs;
+mod round_trip;
+mod stored;
 mod support;
 
 fn main() {
@@ -32,7 +36,10 @@ fn main() {
         linker::trials,
         nyuzi_code::trials,
         kernels::trials,
+        programs::trials,
         ptx::trials,
+        round_trip::trials,
+        stored::trials,
         real_inputs::trials,
     ];
     let trials = suites.iter().flat_map(|suite| suite()).collect();

@@ -16,6 +16,9 @@ pub fn trial(name: String, test: impl FnOnce(&Folder) -> Verdict + Send + 'stati
     Trial::ignorable_test(name, move || {
         Ok(match test(&Folder(TempDir::new()?)) {
             Ok(()) => Completion::Completed,
+            Err(Skipped(reason)) if std::env::var_os("TRILANE_NO_SKIPS").is_some() => {
+                return Err(format!("it cannot be skipped here: {reason}").into());
+            }
             Err(Skipped(reason)) => Completion::ignored_with(format!("skipped: {reason}")),
         })
     })
@@ -44,14 +47,22 @@ pub fn peer(variable: &str) -> Result<PathBuf, Skipped> {
 
 /// The targets that this host can run, the interpreter first.
 pub fn targets() -> &'static [&'static str] {
-    match trilane_runtime::native::check_host() {
+    match trilane_runtime::Target::X86.check_host() {
         Ok(()) => &["interp", "nyuzi", "x86", "ptx"],
         Err(_) => &["interp", "nyuzi", "ptx"],
     }
 }
 
 pub fn need_x86() -> Verdict {
-    trilane_runtime::native::check_host().map_err(|cause| Skipped(cause.to_string()))
+    trilane_runtime::Target::X86.check_host().map_err(|cause| Skipped(cause.to_string()))
+}
+
+pub fn need_tool(name: &str) -> Verdict {
+    Command::new(name)
+        .arg("--version")
+        .output()
+        .map(drop)
+        .map_err(|_| Skipped(format!("there is no {name}")))
 }
 
 pub fn need_clang() -> Verdict {

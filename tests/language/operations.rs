@@ -34,11 +34,11 @@ fn nyuzi_with_wide_pointers() {
 }
 
 #[test]
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg_attr(
+    not(all(feature = "native", target_arch = "x86_64", target_os = "linux")),
+    ignore = "needs x86-64 Linux"
+)]
 fn x86() {
-    if !is_x86_feature_detected!("avx2") {
-        return eprintln!("skipped: this machine has no AVX2");
-    }
     agrees("e-i64:64", &["--target", "x86"]);
 }
 

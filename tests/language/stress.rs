@@ -17,7 +17,7 @@ fn generators() -> Vec<&'static str> {
     ["llvm-stress-14", "llvm-stress-19"].into_iter().filter(is_installed).collect()
 }
 
-fn failures(generator: &str, seed: u64, ptxas: Option<&OsString>, folder: &Path) -> Vec<String> {
+fn failures(generator: &str, seed: u64, ptxas: &OsString, folder: &Path) -> Vec<String> {
     let (source, output) = (folder.join("stress.ll"), folder.join("stress.s"));
     let (size, level) = (SIZES[seed as usize % SIZES.len()], ["-O0", "-O2"][seed as usize / 2 % 2]);
     let arguments = [format!("-seed={seed}"), format!("-size={size}")];
@@ -30,7 +30,7 @@ fn failures(generator: &str, seed: u64, ptxas: Option<&OsString>, folder: &Path)
             .arg("-o")
             .arg(&output);
         let complaint = run(&mut command).1.or_else(|| {
-            let mut command = Command::new(ptxas.filter(|_| target == "ptx")?);
+            let mut command = Command::new((target == "ptx").then_some(ptxas)?);
             run(command
                 .args(["-O0", "-c", "-arch=sm_75", "-o"])
                 .arg(folder.join("stress.o"))
@@ -43,18 +43,14 @@ fn failures(generator: &str, seed: u64, ptxas: Option<&OsString>, folder: &Path)
 }
 
 #[test]
+#[ignore = "needs llvm-stress and PTXAS"]
 fn llvm_stress_programs_compile() {
-    let (generators, ptxas) = (generators(), var_os("PTXAS"));
-    if generators.is_empty() {
-        return eprintln!("skipped: neither llvm-stress-14 nor llvm-stress-19 is installed");
-    }
-    if ptxas.is_none() {
-        eprintln!("skipped ptxas: PTXAS is not set");
-    }
+    let (generators, ptxas) = (generators(), var_os("PTXAS").expect("PTXAS is set"));
+    assert!(!generators.is_empty(), "neither llvm-stress-14 nor llvm-stress-19 is installed");
     let (folder, mut count) = (tempfile::tempdir().unwrap(), 0);
     for seed in programs::seeds(8) {
         let generator = generators[seed as usize % generators.len()];
-        for failure in failures(generator, seed, ptxas.as_ref(), folder.path()) {
+        for failure in failures(generator, seed, &ptxas, folder.path()) {
             eprintln!("{failure}");
             count += 1;
         }

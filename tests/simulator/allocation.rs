@@ -125,10 +125,8 @@ fn write_script(folder: &Folder, name: &str, text: &str) {
 
 #[test]
 #[cfg(unix)]
+#[ignore = "needs python3"]
 fn an_outside_allocator_is_used_and_a_wrong_one_is_explained_and_shrunk() {
-    if std::process::Command::new("python3").arg("--version").output().is_err() {
-        return println!("skipped: the example allocator needs python3");
-    }
     let (folder, source) = (crowded(), include_str!("../../examples/allocator.py"));
     write_script(&folder, "good.py", source);
     folder.run("run p.ll --regs 6 --allocator exec:good.py");

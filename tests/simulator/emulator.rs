@@ -30,16 +30,24 @@ fn it_answers_to_upstreams_name() {
     folder.refuse("emulator -t 0 p.hex", "`threads` cannot be 0");
 }
 
-#[test]
-fn the_verbose_trace_is_upstreams() {
-    let folder = Folder::with_program(VARIED);
+fn verbose_trace(folder: &Folder) -> String {
     folder.run("compile p.s -o p.hex");
-    let ours = folder.run("emulator -v -s zeroed p.hex").output;
+    folder.run("emulator -v -s zeroed p.hex").output
+}
+
+#[test]
+fn the_verbose_trace_has_upstreams_form() {
+    let ours = verbose_trace(&Folder::with_program(VARIED));
     assert!(ours.contains("[th 1] memory store size 1 00010101 123\n"), "{ours}");
-    let Some(peer) = std::env::var_os("NYUZI_EMULATOR") else {
-        return println!("skipped the comparison: NYUZI_EMULATOR is not set");
-    };
-    let mut command = Command::new(peer);
+}
+
+#[test]
+#[ignore = "needs NYUZI_EMULATOR"]
+fn the_verbose_trace_is_that_of_upstreams_emulator() {
+    let folder = Folder::with_program(VARIED);
+    let ours = verbose_trace(&folder);
+    let mut command =
+        Command::new(std::env::var_os("NYUZI_EMULATOR").expect("NYUZI_EMULATOR is set"));
     command
         .args(["-v", "-s", "also-zeroed", "p.hex"])
         .current_dir(folder.path(""))
@@ -103,10 +111,9 @@ store 00000008 0 00000100 4000000000000000 ff42{}\nswriteback 0000000c 0 1b ffff
 }
 
 #[test]
-fn the_rtl_cosimulates() {
-    let Some(rtl) = std::env::var_os("NYUZI_RTL") else {
-        return println!("skipped: NYUZI_RTL does not name a Verilator build of upstream's RTL");
-    };
+#[ignore = "needs NYUZI_RTL"]
+fn the_hardware_cosimulates() {
+    let rtl = std::env::var_os("NYUZI_RTL").expect("NYUZI_RTL names a Verilator model");
     let atomic = "move s1, 3; setcr s1, 21; li s4, 0x10000; move s2, 20
         1: load_sync s1, (s4); add_i s1, s1, 1; store_sync s1, (s4); bz s1, 1b; sub_i s2, s2, 1; bnz s2, 1b
         getcr s2, 0; move s1, 1; shl s1, s1, s2; setcr s1, 20; 2: b 2b";

@@ -74,13 +74,12 @@ fn the_display_is_saved_at_the_end_and_whenever_it_changes() {
 }
 
 #[test]
+#[ignore = "needs clang"]
 fn the_example_draws_the_picture_in_the_readme() {
     let (folder, project) = (Folder::with_program(""), env!("CARGO_MANIFEST_DIR"));
     folder.write("m.c", std::fs::read(format!("{project}/examples/nyuzi/mandelbrot.c")).unwrap());
     let run = folder.run_with_input("run m.c --set cores=4 --fast --png m.png", "");
-    if run.status != Some(0) && run.errors.contains("install") {
-        return println!("skipped: there is no clang");
-    }
+
     assert!(run.errors.contains("16 of 16 threads busy"), "{}", run.errors);
     assert!(
         folder.bytes("m.png") == std::fs::read(format!("{project}/docs/mandelbrot.png")).unwrap()

@@ -43,10 +43,8 @@ fn a_killed_sweep_resumes_to_the_same_table() {
 }
 
 #[test]
+#[ignore = "needs Slurm, which .ci/with-slurm starts"]
 fn a_killed_sweep_resumes_on_slurm() {
-    if std::env::var_os("TRILANE_TEST_SLURM").is_none() {
-        return println!("skipped: `.ci/with-slurm` starts a Slurm for this test");
-    }
     killed_half_way_resumes("--engine slurm --jobs 6");
     let folder = Folder::with_program(STREAM);
     folder.refuse("sweep p.s --engine slurm --sbatch --partition=absent", "sbatch did not accept");

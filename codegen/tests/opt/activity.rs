@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 use trilane_codegen::Activity;
 use trilane_ir::interp::{Argument, Host, Interpreter, Options, Stop};
 
-use crate::{parse, shared_input};
+use crate::{parse, real_input};
 
 fn listing(text: &str, function: &str, active: &[usize]) -> String {
     let module = parse(text, 64);
@@ -25,16 +25,18 @@ const ACTIVE: &str = "icv:0 ici:0";
 const INACTIVE: &str = "icv:1 ici:1";
 
 #[test]
-fn a_kernel_with_no_active_argument_gives_its_own_check_lines() {
-    let Some(text) = shared_input("clima.ll") else { return };
+#[ignore = "needs TRILANE_INPUTS"]
+fn real_inputs_a_kernel_with_no_active_argument_gives_its_own_check_lines() {
+    let text = real_input("clima.ll");
     let checks = text.lines().filter(|line| line.starts_with("; CHECK"));
     let expected: Vec<&str> = checks.map(|line| line.split_once(": ").unwrap().1).collect();
     assert_eq!(listing(&text, "julia_volumerhs__5948", &[]).lines().collect::<Vec<_>>(), expected);
 }
 
 #[test]
-fn a_kernel_carries_derivatives_through_shared_memory_and_not_through_indices() {
-    let Some(text) = shared_input("clima.ll") else { return };
+#[ignore = "needs TRILANE_INPUTS"]
+fn real_inputs_a_kernel_carries_derivatives_through_shared_memory_and_not_through_indices() {
+    let text = real_input("clima.ll");
     let listing = listing(&text, "julia_volumerhs__5948", &[1, 0]);
     assert_eq!(["i156", "i204", "i254"].map(|name| flags(&listing, name)), [ACTIVE; 3]);
     assert_eq!(["i118", "i185", "i243"].map(|name| flags(&listing, name)), [INACTIVE; 3]);

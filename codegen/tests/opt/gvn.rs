@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use trilane_ir::{Function, Op};
 
-use crate::{parse, shape, shape_after, shared_input, subject, transform};
+use crate::{parse, real_input, shape, shape_after, subject, transform};
 
 #[test]
 fn twin_induction_variables_become_one() {
@@ -127,8 +127,9 @@ fn check_address_pairs(text: &str, name: &str, loops: usize, other_offsets: usiz
 }
 
 #[test]
-fn zero_offsets_go_and_stores_stay_in_a_real_chain_of_loops() {
-    let Some(original) = shared_input("gvn-loops.ll") else { return };
+#[ignore = "needs TRILANE_INPUTS"]
+fn real_inputs_zero_offsets_go_and_stores_stay_in_a_chain_of_loops() {
+    let original = real_input("gvn-loops.ll");
     let (mut text, mut loops) = (String::new(), 0);
     for line in original.lines() {
         writeln!(text, "{line}").unwrap();

@@ -19,7 +19,10 @@ use trilane_ir::{Function, Module, Origin};
 
 fn parse(text: &str, pointer_bits: u32) -> Module {
     let layout = format!("e-p:{pointer_bits}:{pointer_bits}");
-    trilane_ir::parse("test.ll", text, &layout).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    let mut module = trilane_ir::parse("test.ll", text, &layout)
+        .unwrap_or_else(|error| panic!("{error}\n{text}"));
+    trilane_codegen::lower(&mut module, None).unwrap();
+    module
 }
 
 fn subject(module: &Module) -> &Function {
@@ -45,10 +48,10 @@ fn transform(module: &mut Module, passes: &str) -> String {
     transform_for(module, passes, &trilane_codegen::Options::new(Architecture::Nyuzi))
 }
 
-/// A file of `../shared/inputs`, if that folder is there.
-fn shared_input(name: &str) -> Option<String> {
-    let path = format!("{}/../../shared/inputs/{name}", env!("CARGO_MANIFEST_DIR"));
-    std::fs::read_to_string(&path).inspect_err(|error| println!("skipped: {path}: {error}")).ok()
+/// Another project's IR, from the folder that `TRILANE_INPUTS` names.
+fn real_input(name: &str) -> String {
+    let folder = std::env::var("TRILANE_INPUTS").expect("TRILANE_INPUTS is set");
+    std::fs::read_to_string(format!("{folder}/{name}")).unwrap()
 }
 
 /// Checks that `passes` keep the meaning of `@f`, and gives what they leave of it, a word for each

@@ -3,7 +3,7 @@
 use trilane_codegen::{Architecture, Options, compile};
 use trilane_ir::{Module, Op};
 
-use crate::{observe, parse, shared_input, subject, transform, transform_for};
+use crate::{observe, parse, real_input, subject, transform, transform_for};
 
 /// A loop that uses `count` invariants, each made by `invariant` (in which `#` is its number)
 /// before the loop or inside it.
@@ -109,8 +109,9 @@ fn hoisting_stops_where_the_registers_end() {
 }
 
 #[test]
-fn sinking_that_raises_pressure_is_reverted() {
-    let Some(text) = shared_input("loop-sink.ll") else { return };
+#[ignore = "needs TRILANE_INPUTS"]
+fn real_inputs_sinking_that_raises_pressure_is_reverted() {
+    let text = real_input("loop-sink.ll");
     for architecture in [Architecture::Nyuzi, Architecture::X86] {
         let mut module = parse(&text, 64);
         let before = module.to_string();

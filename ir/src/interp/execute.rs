@@ -54,7 +54,7 @@ impl<'m> Interpreter<'m> {
             });
             if let Err(mut stop) = outcome {
                 if let Stop::Fault(fault) = &mut stop {
-                    fault.locate(self.module, code.symbol, node.origin);
+                    fault.locate(self.module, thread);
                 }
                 return Err(stop);
             }

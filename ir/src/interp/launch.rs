@@ -102,9 +102,7 @@ impl<'m> Interpreter<'m> {
         }
         let Some(thread) = warp.iter().find(|it| collective(it).is_some()) else { return Ok(()) };
         let mut fault = Fault::new("a shuffle or vote waits for a member that never comes");
-        if let (Some(frame), Some((_, value, _))) = (thread.frames.last(), collective(thread)) {
-            fault.locate(self.module, frame.code.symbol, frame.code.function[value].origin);
-        }
+        fault.locate(self.module, thread);
         Err(fault.into())
     }
 

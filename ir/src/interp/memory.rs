@@ -128,17 +128,6 @@ impl Memory {
         Ok(())
     }
 
-    /// The bytes at `address` that come before the first zero, or the first `limit` of them.
-    pub fn string(&self, address: u64, limit: u64) -> Result<&[u8], Fault> {
-        let object = &self.objects[self.owner(address)];
-        let rest = object.bytes.get((address - object.base) as usize..).unwrap_or(&[]);
-        let length = rest.iter().take(limit as usize).take_while(|&&byte| byte != 0).count();
-        if length == rest.len() && (length as u64) < limit {
-            return Err(self.refusal("read", address, length as u64 + 1));
-        }
-        Ok(&rest[..length])
-    }
-
     pub(super) fn create(&mut self, kind: Kind, size: u64, align: u64) -> Option<u64> {
         let span = size.checked_add(GAP)?.max(align).max(1 << GRANULE_BITS);
         let span = span.checked_next_power_of_two().filter(|&span| span < ADDRESS_LIMIT)?;
@@ -171,16 +160,6 @@ impl Memory {
     pub(super) fn label(&mut self, address: u64, kind: Kind, name: &str) {
         let owner = self.owner(address);
         (self.objects[owner].kind, self.objects[owner].name) = (kind, Some(name.into()));
-    }
-
-    /// Turns an undefined variable into one that holds `bytes`, or as many as its span has room for.
-    pub(super) fn supply(&mut self, address: u64, bytes: &[u8]) {
-        let owner = self.owner(address);
-        let object = &mut self.objects[owner];
-        if object.kind == Kind::Undefined {
-            let room = bytes.len().min(1 << object.span_bits);
-            (object.kind, object.bytes) = (Kind::Variable, bytes[..room].to_vec());
-        }
     }
 
     pub(super) fn function_at(&self, address: u64) -> Result<Symbol, Fault> {

@@ -27,7 +27,7 @@ use self::execute::Thread;
 use self::memory::Kind;
 use self::variadic::Variadics;
 use self::words::Words;
-use crate::{Definition, Function, Linkage, Module, Origin, Place, Symbol};
+use crate::{Definition, Function, Linkage, Module, Place, Symbol};
 
 /// How deeply a host may call back into the program, which alone uses the host's stack.
 const MAX_NESTING: u32 = 64;
@@ -78,10 +78,20 @@ impl Fault {
         self.0.place.as_ref()
     }
 
-    fn locate(&mut self, module: &Module, function: Symbol, origin: Origin) {
-        if self.0.function.is_none() {
-            self.0.function = Some(module.globals[function].name.clone());
-            self.0.place = module.place(origin).cloned();
+    /// Blames the innermost instruction of `thread` that has a place in the source. The C library's
+    /// have none, so a fault there is that of its caller.
+    fn locate(&mut self, module: &Module, thread: &Thread<'_>) {
+        let Details { cause, function: function @ None, place } = &mut *self.0 else { return };
+        let mut callee = None;
+        for frame in thread.frames.iter().rev() {
+            let (name, code) = (&module.globals[frame.code.symbol].name, &frame.code);
+            function.get_or_insert_with(|| name.clone());
+            if let Some(found) = module.place(code.function[code.values[frame.next - 1]].origin) {
+                cause.extend(callee.map(|callee| format!(", in a call of @{callee}")));
+                (*function, *place) = (Some(name.clone()), Some(found.clone()));
+                return;
+            }
+            callee = Some(name);
         }
     }
 }
@@ -200,14 +210,6 @@ impl<'m> Interpreter<'m> {
     /// How many instructions have run.
     pub fn instructions(&self) -> u64 {
         self.executed
-    }
-
-    /// Gives contents, of at most 256 bytes, to a variable that the module only declares.
-    /// Any other name is ignored.
-    pub fn supply(&mut self, name: &str, bytes: &[u8]) {
-        if let Some(symbol) = self.module.find(name) {
-            self.memory.supply(self.addresses[symbol], bytes);
-        }
     }
 
     /// Runs the function at the address `function` on the words of its arguments, of which any

@@ -3,7 +3,7 @@
 
 use super::call::Passed;
 use super::execute::Thread;
-use super::{Argument, Fault, Interpreter};
+use super::{Fault, Interpreter};
 use crate::{Module, Type};
 
 /// What a `va_list` is, and how arguments are laid out behind it.
@@ -117,16 +117,5 @@ impl<'m> Interpreter<'m> {
         let slot = if self.variadics == Variadics::SystemV { 8 } else { 4 };
         *position = address.wrapping_add(bytes.next_multiple_of(slot));
         address
-    }
-
-    /// Reads the next `width`-bit argument from a `va_list` that was passed to an external
-    /// function such as `vprintf`. `list` is that parameter's value, and moves on as needed.
-    pub fn variadic_argument(&mut self, list: &mut u64, width: u32) -> Result<Argument, Fault> {
-        let ty = Type::int(width);
-        let address = match self.variadics {
-            Variadics::SystemV => self.next_variadic(*list, ty)?,
-            _ => self.advance(list, ty),
-        };
-        Ok(Argument { bits: self.memory.load(address, self.words.bytes(ty))?, width })
     }
 }

@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
             return known;
         }
         let path = self.access_path(node);
-        let tag = path.map(|path| self.module.alias_types.tag(path));
+        let tag = path.and_then(|path| self.module.alias_types.tag(path));
         self.alias_tags.extend(self.metadata.contains_key(name).then_some((name, tag)));
         tag
     }

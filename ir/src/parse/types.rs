@@ -159,7 +159,7 @@ impl Parser<'_> {
     }
 
     /// An optional `addrspace(N)`.
-    pub(super) fn address_space(&mut self) -> Result<u16> {
+    pub(super) fn address_space(&mut self) -> Result<u32> {
         if !self.eat("addrspace") {
             return Ok(0);
         }
@@ -176,7 +176,7 @@ impl Parser<'_> {
         Shape { ty, size, align, depth: 0, parts, foreign: None }
     }
 
-    fn pointer(&self, space: u16, start: usize) -> Result<Shape> {
+    fn pointer(&self, space: u32, start: usize) -> Result<Shape> {
         if self.layout.pointer_bits_in(space) != self.layout.pointer_bits {
             let what = format!("address space {space}, whose pointers have another size,");
             return Err(self.unsupported(start, &what));

@@ -155,7 +155,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-fn address_space(space: u16) -> String {
+fn address_space(space: u32) -> String {
     if space == 0 { String::new() } else { format!(" addrspace({space})") }
 }
 

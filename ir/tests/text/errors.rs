@@ -55,7 +55,6 @@ fn instructions() {
         ("%x = load i32, ptr null, !tbaa !3", "2:32:", "`!3` is not defined"),
         ("%x = load x86_fp80, ptr null", "2:11:", "`x86_fp80` is not supported"),
         ("%x = load <vscale x 4 x i32>, ptr null", "2:12:", "scalable vector"),
-        ("call void @llvm.unheard.of()", "2:11:", "`@llvm.unheard.of` is not supported"),
         ("%x = call i32 @llvm.fabs.f32(i32 1)", "2:1:", "`llvm.fabs` cannot take `i32`"),
     ] {
         assert_error(&format!("define void @f(i32 %a) {{\n{body}\nret void\n}}"), place, cause);

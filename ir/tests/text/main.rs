@@ -1,8 +1,9 @@
 //! Parsing, verifying, linking and printing, through the public interface.
 
-mod corpus;
+mod damage;
 mod errors;
 mod link;
+mod meaning;
 mod syntax;
 
 use trilane_ir::{Error, Module};

@@ -60,12 +60,15 @@ fn old_and_new_float_literals_give_the_same_module() {
 #[test]
 fn what_is_initialised_from_outside_is_no_constant() {
     let variable = |kind| printed(&format!("@table = {kind} [4 x i32] zeroinitializer"));
-    assert_eq!(variable("externally_initialized constant"), variable("global"));
+    assert_eq!(
+        variable("externally_initialized constant"),
+        variable("externally_initialized global")
+    );
     assert_ne!(variable("constant"), variable("global"));
 }
 
 #[test]
-fn julias_process_is_reached_by_numbers_and_its_thread_pointer() {
+fn julias_process_is_reached_by_numbers() {
     let text = printed(
         r#"define void @f() {
              %thread = call ptr asm "movq %fs:0, $0", "=r"()
@@ -74,24 +77,8 @@ fn julias_process_is_reached_by_numbers_and_its_thread_pointer() {
            }
            @object = private alias ptr, inttoptr (i64 4096 to ptr)"#,
     );
-    assert!(text.contains("call ptr @pthread_self()"), "{text}");
-    assert!(text.contains("store ptr inttoptr (i64 4096 to ptr), ptr %thread"), "{text}");
-}
 
-#[test]
-fn assembly_that_does_nothing_is_dropped() {
-    let function = |call: &str| {
-        printed(&format!(
-            "define i32 @f(i32 %a, i32 %b) {{\n%r = call i32 asm {call}\nret i32 %r\n}}"
-        ))
-    };
-    for template in ["", r".p2align 4\0Anop; pause # wait; here"] {
-        let text = function(&format!(r#""{template}", "=r,r,0,~{{dirflag}}"(i32 %a, i32 %b)"#));
-        assert!(text.contains("%r = freeze i32 %b"), "{text}");
-    }
-    for kept in [r#""nop", "=r,0""#, r#""nop; incl $0", "=r,0,~{dirflag}""#, r#""", "=r,r""#] {
-        assert!(function(&format!("{kept}(i32 %a)")).contains("%r = call"), "{kept}");
-    }
+    assert!(text.contains("store ptr inttoptr (i64 4096 to ptr), ptr %thread"), "{text}");
 }
 
 #[test]
@@ -115,29 +102,6 @@ fn the_layout_decides_offsets() {
         };
         assert_eq!((x.size, x.pointers[0].offset), (size, pointer));
     }
-}
-
-#[test]
-fn an_invoke_is_a_call_and_its_landing_pad_goes() {
-    let module = parse(
-        "declare i32 @g()
-         declare i32 @personality(...)
-         declare void @catch(ptr)
-         define i32 @f() personality ptr @personality {
-           %x = invoke i32 @g() to label %join unwind label %pad
-         pad:
-           %e = landingpad { ptr, i32 } cleanup catch ptr null
-           call void @catch(ptr null)
-           br label %join
-         join:
-           %y = phi i32 [ %x, %0 ], [ 0, %pad ]
-           ret i32 %y
-         }",
-    )
-    .unwrap();
-    let needed = module.reachable(module.find("f"));
-    assert_eq!(needed, ["g", "f"].map(|name| module.find(name).unwrap()));
-    trilane_ir::verify(&module).unwrap();
 }
 
 #[test]

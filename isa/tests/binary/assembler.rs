@@ -15,19 +15,17 @@ fn bytes(text: &str) -> Vec<u8> {
 
 #[test]
 fn every_measured_encoding_is_reproduced() {
-    for path in shared_files("nyuzi", "tsv").iter().filter(|it| it.ends_with("encodings.tsv")) {
-        let table = read_to_string(path).unwrap();
-        assert!(table.lines().count() > 1700);
-        for row in table.lines().skip(2) {
-            let (text, word) = row.split_once('\t').unwrap();
-            assert_eq!(words(&bytes(text)), [u32::from_str_radix(word, 16).unwrap()], "{text}");
-        }
+    let table = include_str!("encodings.tsv");
+    assert!(table.lines().count() > 1700);
+    for row in table.lines().skip(2) {
+        let (text, word) = row.split_once('\t').unwrap();
+        assert_eq!(words(&bytes(text)), [u32::from_str_radix(word, 16).unwrap()], "{text}");
     }
 }
 
 #[test]
 fn timing_programs_become_their_hex_images() {
-    for path in shared_files("nyuzi/timing", "s") {
+    for path in measured("sim/tests/nyuzi/timing", "s") {
         let image = link_with(&[&read_to_string(&path).unwrap()], &Options::default()).unwrap();
         let expected = hex::read(&read_to_string(path.with_extension("hex")).unwrap()).unwrap();
         assert!(memory(&image) == memory(&expected), "{}", path.display());

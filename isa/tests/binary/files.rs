@@ -121,7 +121,7 @@ fn listings_reassemble() {
 
 #[test]
 fn upstreams_executables_convert_and_reassemble() {
-    for path in shared_files("programs", "elf") {
+    for path in measured("tests/programs", "elf") {
         let File::Executable(image) = elf::read(&std::fs::read(path).unwrap()).unwrap() else {
             panic!()
         };
@@ -133,10 +133,8 @@ fn upstreams_executables_convert_and_reassemble() {
 }
 
 #[test]
+#[ignore = "needs gcc for x86-64 Linux"]
 fn an_x86_object_links_into_a_position_independent_executable() {
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return println!("skipped: the host is not x86-64 Linux");
-    }
     let mut object = Object::new(Machine::X86_64);
     let mut define = |name: &str, binding, section| {
         let definition =
@@ -160,9 +158,7 @@ fn an_x86_object_links_into_a_position_independent_executable() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a.o"), elf::write_object(&object).unwrap()).unwrap();
     let arguments = ["-pie", "-Wl,--fatal-warnings,-z,text", "a.o"];
-    let Ok(status) = Command::new("gcc").args(arguments).current_dir(&folder).status() else {
-        return println!("skipped: gcc is not installed");
-    };
+    let status = Command::new("gcc").args(arguments).current_dir(&folder).status().unwrap();
     assert!(status.success());
     assert_eq!(Command::new(folder.path().join("a.out")).output().unwrap().stdout, b"hello\n");
 }

@@ -35,15 +35,13 @@ fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
-/// The files of a folder of reference data beside the repository.
-fn shared_files(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(folder);
-    let Ok(entries) = folder.read_dir() else {
-        println!("skipped: {} is missing", folder.display());
-        return Vec::new();
-    };
-    let paths = entries.map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
+/// The files of a folder of measurements, from the root of the repository.
+fn measured(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).read_dir().unwrap();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
+    assert!(!paths.is_empty());
+    paths
 }
 
 /// A program with every kind of section, symbol and relocation.

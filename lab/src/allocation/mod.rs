@@ -2,7 +2,9 @@
 //! where it goes wrong.
 
 mod bound;
+mod files;
 mod profile;
+mod report;
 mod shrink;
 mod usage;
 
@@ -16,17 +18,18 @@ use trilane_codegen::{CompiledFunction, Inspector, frame};
 use trilane_isa::Image;
 
 pub use self::bound::{NoBound, least_memory_cost};
+pub use self::files::{dump, read, save};
+pub use self::report::Report;
 pub use self::shrink::shrink;
-pub use self::usage::{CodeMap, Counter, Purpose, Spent, Usage};
+pub(crate) use self::usage::{CodeMap, Counter, Purpose, Spent, Usage};
 
 /// Keeps what the compiler shows it.
 #[derive(Default)]
-pub struct Collector(Mutex<Collected>);
+pub(crate) struct Collector(Mutex<Collected>);
 
 /// The functions of a compilation, by name.
 #[derive(Default)]
-#[non_exhaustive]
-pub struct Collected {
+pub(crate) struct Collected {
     /// Their allocation problems.
     pub cases: BTreeMap<String, Case>,
     /// What became of them.
@@ -89,6 +92,18 @@ impl Fault {
                 Some(Fault::Panic(text.unwrap_or_default().to_owned()))
             }
         }
+    }
+
+    /// The smallest case that fails as `case` does with this fault, and its own fault.
+    pub fn shrink(self, case: &Case, allocator: &dyn Allocator) -> (Case, Fault) {
+        // An allocator that panics has said so once already.
+        let hook = std::panic::take_hook();
+        std::panic::set_hook(Box::new(|_| {}));
+        let small =
+            shrink(case, |case| Fault::find(case, allocator).is_some_and(|it| it.is_like(&self)));
+        let fault = Fault::find(&small, allocator).unwrap_or(self);
+        std::panic::set_hook(hook);
+        (small, fault)
     }
 
     /// Whether both are the same kind of failure.

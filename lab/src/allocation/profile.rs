@@ -10,7 +10,7 @@ use super::{Collected, Counter};
 
 impl Counter {
     /// How often each block ran, for the allocator of a later build.
-    pub fn profile(&self, image: &Image, functions: &Collected) -> Profile {
+    pub(crate) fn profile(&self, image: &Image, functions: &Collected) -> Profile {
         let mut profile = Profile::default();
         for (name, function, start) in functions.placed(image) {
             let Some(case) = functions.cases.get(name) else { continue };

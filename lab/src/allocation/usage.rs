@@ -18,8 +18,7 @@ const LONGEST_WAIT: u32 = 8;
 /// Why an instruction is there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Purpose {
+pub(crate) enum Purpose {
     /// The program asks for it.
     Program,
     /// It stores to a spill slot.
@@ -38,7 +37,7 @@ pub enum Purpose {
 
 impl Purpose {
     /// Those of the instructions that allocation adds.
-    pub const ADDED: &[Purpose] = &[
+    pub(crate) const ADDED: &[Purpose] = &[
         Purpose::Spill,
         Purpose::Reload,
         Purpose::Move,
@@ -48,7 +47,7 @@ impl Purpose {
     ];
 
     /// Its key in JSON.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Purpose::Program => "program",
             Purpose::Spill => "spill",
@@ -74,7 +73,7 @@ impl Purpose {
 }
 
 /// What some instructions took, summed over all threads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Spent {
     /// How many ran.
@@ -91,15 +90,15 @@ impl std::ops::AddAssign for Spent {
 }
 
 /// What the instructions of each purpose took.
-pub type Usage = BTreeMap<Purpose, Spent>;
+pub(crate) type Usage = BTreeMap<Purpose, Spent>;
 
 /// The purpose of each instruction of some Nyuzi code: stretches, by first address and end.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct CodeMap(Vec<(u32, u32, Purpose)>);
+pub(crate) struct CodeMap(Vec<(u32, u32, Purpose)>);
 
 impl CodeMap {
     /// The map of each of `functions` that is in `image`, by name.
-    pub fn of_each(image: &Image, functions: &Collected) -> BTreeMap<String, CodeMap> {
+    pub(crate) fn of_each(image: &Image, functions: &Collected) -> BTreeMap<String, CodeMap> {
         let named = |(name, function, start): (&String, _, _)| {
             (name.clone(), CodeMap::new(function, start))
         };
@@ -107,7 +106,7 @@ impl CodeMap {
     }
 
     /// One map of them all.
-    pub fn of_all(image: &Image, functions: &Collected) -> CodeMap {
+    pub(crate) fn of_all(image: &Image, functions: &Collected) -> CodeMap {
         CodeMap(CodeMap::of_each(image, functions).into_values().flat_map(|map| map.0).collect())
     }
 
@@ -131,7 +130,7 @@ struct Tally {
 
 /// Watches a run on Nyuzi.
 #[derive(Default)]
-pub struct Counter(FxHashMap<u32, Tally>);
+pub(crate) struct Counter(FxHashMap<u32, Tally>);
 
 impl Observer for Counter {
     fn retired(&mut self, site: Site, _: u32) {
@@ -153,7 +152,7 @@ impl Observer for Counter {
 
 impl Counter {
     /// What the code of `map` took.
-    pub fn usage(&self, map: &CodeMap) -> Usage {
+    pub(crate) fn usage(&self, map: &CodeMap) -> Usage {
         let addresses = || {
             let words = |&(start, end, purpose): &(u32, u32, Purpose)| {
                 (start..end).step_by(4).map(move |it| (it, purpose))

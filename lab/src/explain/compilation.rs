@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 use trilane_codegen::Inspector;
-use trilane_codegen::record::Record;
+use trilane_codegen::record::{Graph, Moment, Record};
 use trilane_ir::{Global, Module};
 use trilane_runtime::{BuildOptions, Emit, Error, Executable, Program, Target};
 
@@ -78,6 +78,28 @@ impl Compilation {
     /// The functions that were recorded, in the program's order.
     pub fn records(&self) -> &[Record] {
         &self.records
+    }
+
+    /// Each function after the passes or stages in `moments`: as text, with its changes if `diff`; or
+    /// as a `graph` for Graphviz.
+    pub fn print(
+        &self,
+        moments: &[Moment],
+        diff: bool,
+        graph: Option<Graph>,
+    ) -> Result<String, Error> {
+        let print = |record: &Record| match graph {
+            Some(graph) => moments.iter().filter_map(|&it| record.graphviz(graph, it)).collect(),
+            None => record.print_after(moments, diff),
+        };
+        let text: String = self.records.iter().map(print).collect();
+        let names = moments.iter().map(Moment::to_string).collect::<Vec<_>>().join(" or ");
+        let none = || {
+            Error::Request(format!(
+                "no pass called {names} ran; `--print-after all` shows those that did"
+            ))
+        };
+        if text.is_empty() { Err(none()) } else { Ok(text) }
     }
 
     /// The linked program, or why the simulator cannot run it.

@@ -23,4 +23,4 @@ mod run;
 
 pub use compilation::Compilation;
 pub use page::Page;
-pub use run::{Run, RunOptions};
+pub use run::Run;

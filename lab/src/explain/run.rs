@@ -9,10 +9,9 @@ use std::{fmt, io};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use trilane_runtime::{Error, Executable};
+use trilane_runtime::{Error, Executable, RunOptions, Simulation};
 use trilane_sim::nyuzi::{
-    Cause, Config, Machine, Mode, Observer, PipelineDiagram, Plan, Profile, Site, Stalls, Stop,
-    instruction_text,
+    Cause, Mode, Observer, PipelineDiagram, Profile, Site, Stalls, Stop, instruction_text,
 };
 
 /// The most cycles, over all cores, whose pipeline is kept.
@@ -25,30 +24,8 @@ const MARGINS: (u64, u64) = (80, 120);
 const TYPICAL_EXECUTION: u32 = 6;
 /// Long enough for whatever is in the pipeline at the end of a window to leave it.
 const DRAIN_CYCLES: u64 = 2_000;
+const USUAL_CYCLES: u64 = 10_000_000;
 const KEPT_OUTPUT_BYTES: usize = 4096;
-
-/// How to run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct RunOptions {
-    /// The machine.
-    pub machine: Config,
-    /// The program's arguments, after its name.
-    pub arguments: Vec<String>,
-    /// Runs without counting up to the instruction at this address.
-    pub fast_forward: Option<u32>,
-    /// The run is cut short after counting this many; by default ten million.
-    pub max_cycles: u64,
-    /// The cycles of the pipeline diagram, if not windows around the costliest instructions.
-    pub window: Option<Range<u64>>,
-}
-
-impl Default for RunOptions {
-    fn default() -> Self {
-        let (machine, arguments, fast_forward, window) = Default::default();
-        RunOptions { machine, arguments, fast_forward, max_cycles: 10_000_000, window }
-    }
-}
 
 /// What a run on Nyuzi cost, instruction by instruction.
 #[derive(Debug, Serialize)]
@@ -96,30 +73,29 @@ impl Visits {
 }
 
 impl Run {
-    /// Runs `executable`. The `functions` with these names get their windows before others.
+    /// Runs a compilation's program. The `functions` with these names get their windows before others,
+    /// unless one `window` is chosen. The run is cut short after counting `max_cycles`: by default ten
+    /// million, or up to the end of a later window.
     pub fn new(
         executable: &Executable,
         functions: &[&str],
         options: &RunOptions,
+        window: Option<Range<u64>>,
     ) -> Result<Run, Error> {
-        let image = &executable.image;
-        let mut output = Vec::new();
-        let mut machine = start(executable, options, &mut output)?;
-        let first = machine.clock();
-        let until = |cycle: u64| {
-            let mut plan = Plan::default();
-            plan.limits.cycles = Some(cycle.min(first.saturating_add(options.max_cycles)));
-            plan
-        };
+        let (image, mut output) = (&executable.image, Vec::new());
+        let mut simulation = start(executable, options, &mut output)?;
+        let (first, usual) =
+            (simulation.machine.clock(), window.as_ref().map_or(0, |it| it.end).max(USUAL_CYCLES));
+        let last = first.saturating_add(options.max_cycles.unwrap_or(usual));
+        simulation.plan.limits.cycles = Some(last);
         let mut observers = (Profile::new(image, Mode::Timed), Visits::default());
-        let stop = until(u64::MAX).measure(&mut machine, &mut output, &mut observers);
-        let (stop, stats, (profile, visits)) =
-            (stop.map_err(Error::Output)?, machine.stats(), observers);
-        let (cycles, cores) = (first..machine.clock(), options.machine.cores as u64);
+        let stop = simulation.run(&mut output, &mut observers)?;
+        let (stats, (profile, visits)) = (simulation.machine.stats(), observers);
+        let (cycles, cores) = (first..simulation.machine.clock(), options.machine.cores as u64);
         let mut costs: Vec<_> = profile.instructions().collect();
         let is_own = |pc| image.symbol_at(pc).is_some_and(|it| functions.contains(&&*it.name));
         costs.sort_by_cached_key(|&(pc, _, stalls)| (!is_own(pc), u64::MAX - stalls.total(), pc));
-        let windows = match options.window.clone() {
+        let windows = match window {
             Some(window) => vec![checked(window, &cycles, cores)?],
             None => {
                 let moments = costs.iter().filter_map(|cost| visits.moment(cost.0, cost.2));
@@ -127,9 +103,10 @@ impl Run {
             }
         };
         let mut diagram = PipelineDiagram::new(windows.clone());
-        let plan = until(windows.last().map_or(0, |last| last.end) + DRAIN_CYCLES);
-        let mut machine = start(executable, options, &mut io::sink())?;
-        plan.measure(&mut machine, &mut io::sink(), &mut diagram).map_err(Error::Output)?;
+        let mut simulation = start(executable, options, &mut io::sink())?;
+        simulation.plan.limits.cycles =
+            Some(last.min(windows.last().map_or(0, |it| it.end) + DRAIN_CYCLES));
+        simulation.run(&mut io::sink(), &mut diagram)?;
         let (passages, spells) = diagram.finish();
 
         let words: BTreeMap<_, _> = passages.iter().map(|it| (it.pc, it.word)).collect();
@@ -173,20 +150,19 @@ impl fmt::Display for Run {
     }
 }
 
-/// A machine that is about to run the first instruction that counts.
+/// A simulation that is about to run the first instruction that counts.
 fn start(
     executable: &Executable,
     options: &RunOptions,
     console: &mut dyn io::Write,
-) -> Result<Machine, Error> {
-    let mut machine = Machine::new(&options.machine, &executable.image)?;
-    let name = std::slice::from_ref(&executable.name);
-    machine.devices_mut().set_arguments(&[name, &options.arguments].concat());
-    let mut plan = Plan::default();
-    plan.fast_forward = options.fast_forward;
-    let early =
-        plan.prepare(&mut machine, console).map_err(|cause| Error::Request(cause.to_string()))?;
-    early.map_or(Ok(machine), |stop| Err(Error::Request(format!("the program {}", ending(stop)))))
+) -> Result<Simulation, Error> {
+    let mut options = options.clone();
+    (options.is_detached, options.max_cycles) = (true, None);
+    let mut simulation = Simulation::new(executable, &options)?;
+    let early = simulation.plan.prepare(&mut simulation.machine, console)?;
+    simulation.plan.fast_forward = None;
+    early
+        .map_or(Ok(simulation), |stop| Err(Error::Request(format!("the program {}", ending(stop)))))
 }
 
 fn ending(stop: Stop) -> String {

@@ -16,18 +16,6 @@ use trilane_ir::Module;
 
 use self::edit::Edit;
 
-/// Why an input cannot be reduced.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// It does not show the fault in the first place.
-    #[error("{0}")]
-    NoFault(String),
-    /// The test could not be run.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
-
 /// The shortest text found that passes `shows_fault`, as `text` must.
 /// `layout` is the data layout to assume if it has none.
 pub fn reduce(
@@ -125,7 +113,7 @@ impl<F: FnMut(&str) -> io::Result<bool>> Reducer<'_, F> {
 
 #[cfg(test)]
 mod tests {
-    use trilane_runtime::interp;
+    use trilane_runtime::{Input, Program, RunOptions, Target};
 
     use super::*;
 
@@ -134,10 +122,13 @@ mod tests {
     #[test]
     fn a_planted_miscompilation_shrinks_below_twenty_lines() {
         let run = |text: &str| {
-            let module = trilane_ir::parse("", text, LAYOUT).ok()?;
-            let (mut settings, mut output) = (interp::Settings::default(), Vec::new());
-            settings.options.max_instructions = 300_000;
-            Some((interp::run(&module, &settings, &mut output).ok()?.status, output))
+            let program = Program::new(vec![Input::new("", text).ok()?], Target::Interp).ok()?;
+            let (mut options, mut output) = (RunOptions::default(), Vec::new());
+            (options.max_instructions, options.is_detached) = (Some(300_000), true);
+            Some((
+                program.run(&Default::default(), &options, &mut output).ok()?.status.ok()?,
+                output,
+            ))
         };
         // A compiler that takes one operation for another.
         let differs = |text: &str| {

@@ -6,9 +6,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use tempfile::TempDir;
-use trilane_runtime::Target;
+use trilane_runtime::{Error, Target};
 
-use super::Error;
 use crate::trial::{Ending, Runner, Trial};
 
 /// A program that has no fault at all, to learn what a script says of one.
@@ -74,7 +73,7 @@ impl Test {
             _ => None,
         };
         if let Some(lack) = lack {
-            return Err(Error::NoFault(format!("{}: nothing to reduce: {lack}", path.display())));
+            return Err(Error::Request(format!("{}: nothing to reduce: {lack}", path.display())));
         }
         if test.symptom != Some(Ending::TimedOut) {
             test.runner.time_limit = test.runner.time_limit.min(took * 5 + Duration::from_secs(2));
@@ -96,7 +95,11 @@ impl Test {
         if self.symptom.is_none() {
             return Ok(Some("the target does what the interpreter does"));
         }
-        self.instructions = expected.statistics["instructions"].as_u64().map(|it| 2 * it + 100_000);
+        self.instructions = expected
+            .statistics
+            .as_ref()
+            .and_then(|it| it.measures.instructions())
+            .map(|it| 2 * it + 100_000);
         // Printing fixes the layout as the target's, so only a witness that takes any will last.
         for level in ["-O0", "-O2"] {
             let witness = ["--target", Target::Nyuzi.name(), level].map(str::to_owned).to_vec();

@@ -1,11 +1,11 @@
 //! A folder of results, a file for each. A file appears whole or not at all, so any number of
 //! processes may share the folder, and any of them may be killed.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::job::Record;
+use super::job::Entry;
+use crate::Destination;
 
 pub struct Cache {
     pub folder: PathBuf,
@@ -20,23 +20,19 @@ impl Cache {
     }
 
     /// A file that cannot be read is no result, and is made again.
-    pub fn get(&self, key: &str) -> Option<Record> {
+    pub fn get(&self, key: &str) -> Option<Entry> {
         serde_json::from_slice(&std::fs::read(self.folder.join(format!("{key}.json"))).ok()?).ok()
     }
 
-    pub fn put(&self, key: &str, record: &Record) -> io::Result<()> {
-        self.write(&format!("{key}.json"), &serde_json::to_vec(record)?).map(drop)
+    pub fn put(&self, key: &str, entry: &Entry) -> io::Result<()> {
+        self.write(&format!("{key}.json"), &serde_json::to_vec(entry)?).map(drop)
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         let path = self.folder.join(name);
-        let write = || {
-            let mut file =
-                tempfile::Builder::new().make_in(&self.folder, |path| File::create_new(path))?;
-            file.write_all(bytes)?;
-            file.persist(&path).map_err(|failure| failure.error)
-        };
-        write().map_err(naming(&path))?;
+        Destination::new(&path, &[])
+            .and_then(|file| file.write(bytes))
+            .map_err(io::Error::other)?;
         Ok(path)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use trilane_sim::nyuzi::Cause;
 
-use super::Plot;
+use super::plot::Plot;
 use super::report::{Report, Row};
 
 const STYLE: &str = "body{font:15px system-ui,sans-serif;margin:2em auto;max-width:70em;padding:0 1em}
@@ -36,7 +36,7 @@ fn key(index: usize, name: &str) -> String {
 
 impl Report {
     /// The `plots`, each program's stalls, and the table.
-    pub fn html(&self, plots: &[Plot]) -> String {
+    pub(super) fn html(&self, plots: &[Plot]) -> String {
         let mut page = format!(
             "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>trilane sweep</title>\n<style>{STYLE}</style>\n<h1>trilane sweep</h1>\n"
         );
@@ -66,18 +66,14 @@ impl Report {
         page + "</table></html>\n"
     }
 
-    fn label(&self, values: &[String]) -> String {
-        self.axes
-            .iter()
-            .zip(values)
-            .map(|(axis, value)| format!("{axis}={value}"))
-            .collect::<Vec<_>>()
-            .join(" ")
+    /// A row's settings, but for that of the axis `without`.
+    pub(super) fn label(&self, row: &Row, without: &str) -> String {
+        let axes = self.axes.iter().filter(|&axis| axis != without);
+        axes.map(|axis| format!("{axis}={}", row.values[axis])).collect::<Vec<_>>().join(" ")
     }
 
     fn stalls(&self, rows: &[&Row]) -> String {
-        let longest =
-            rows.iter().filter_map(|row| row.stats["cycles"].as_f64()).fold(1.0, f64::max);
+        let longest = rows.iter().filter_map(|row| row.cycles()).fold(1, u64::max) as f64;
         let causes = || {
             Cause::ALL
                 .iter()
@@ -98,11 +94,11 @@ impl Report {
                 )
             };
             let (label, parts) =
-                (escape(&self.label(&row.values)), causes().map(part).collect::<String>());
+                (escape(&self.label(row, "")), causes().map(part).collect::<String>());
             _ = writeln!(
                 html,
                 r#"<tr><td>{label}</td><td><div class="bar">{parts}</div></td><td>{}</td></tr>"#,
-                row.stats["cycles"]
+                row.cycles().unwrap_or(0)
             );
         }
         html + "</table>"

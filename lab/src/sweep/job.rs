@@ -5,14 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+
 use sha2::{Digest, Sha256};
-use trilane_isa::object::SymbolKind;
-use trilane_isa::{Image, ImageSymbol, Segment};
-use trilane_sim::nyuzi::{Config, Machine, Mode, PauseReason, Plan, Regions, Stop};
+use trilane_runtime::{Executable, RunOptions, Simulation};
+use trilane_sim::nyuzi::{Config, PauseReason, Stats, Stop};
 
 use super::Check;
-use crate::allocation::{CodeMap, Counter};
+use crate::allocation::{CodeMap, Counter, Usage};
 
 fn hexadecimal(hash: Sha256) -> String {
     hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
@@ -26,64 +25,43 @@ pub fn hash(value: &impl Serialize) -> String {
     hash_bytes(&postcard::to_allocvec(value).unwrap_or_default())
 }
 
+/// What a point's output is compared with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expectation {
+    /// These bytes.
+    Output(Arc<[u8]>),
+    /// The output of the first good point that names the same group.
+    SameAs(String),
+}
+
+/// A program that is ready to run at any number of points.
+#[derive(Clone)]
+pub struct Workload {
+    pub program: Arc<Program>,
+    pub hash: String,
+    pub expectation: Expectation,
+}
+
+impl Workload {
+    /// With a `map`, a run also counts the instructions that register allocation added.
+    pub fn new(
+        executable: Executable,
+        options: &RunOptions,
+        map: Option<CodeMap>,
+        expectation: Expectation,
+    ) -> Self {
+        let mut program = Program { executable, options: options.clone(), map };
+        (program.options.machine, program.options.is_detached) = (Config::default(), true);
+        Self { hash: hash(&program), program: Arc::new(program), expectation }
+    }
+}
+
 /// All of a job but its machine.
 #[derive(Serialize, Deserialize)]
 pub struct Program {
-    entry: u32,
-    /// The address, the bytes, the zeros after them, and whether it is code.
-    segments: Vec<(u32, Vec<u8>, u32, bool)>,
-    /// The name, the address and the size, for the messages of faults.
-    symbols: Vec<(String, u32, u32)>,
-    argv: Vec<String>,
-    mode: Mode,
-    regions: Regions,
-    fast_forward: Option<u32>,
-    max_instructions: Option<u64>,
-    max_cycles: Option<u64>,
+    executable: Executable,
+    options: RunOptions,
     map: Option<CodeMap>,
-}
-
-impl Program {
-    pub fn new(image: &Image, argv: &[String], plan: &Plan, map: Option<CodeMap>) -> Self {
-        Self {
-            entry: image.entry,
-            segments: image
-                .segments
-                .iter()
-                .map(|it| (it.address, it.bytes.clone(), it.zeroed_size, it.executable))
-                .collect(),
-            symbols: image
-                .symbols
-                .iter()
-                .map(|it| (it.name.clone(), it.address, it.size))
-                .collect(),
-            argv: argv.to_vec(),
-            mode: plan.mode,
-            regions: plan.regions,
-            fast_forward: plan.fast_forward,
-            max_instructions: plan.limits.instructions,
-            max_cycles: plan.limits.cycles,
-            map,
-        }
-    }
-
-    fn image(&self) -> Image {
-        let segment = |(address, bytes, zeroed_size, executable)| Segment {
-            address,
-            bytes,
-            zeroed_size,
-            executable,
-            writable: true,
-        };
-        let symbol =
-            |(name, address, size)| ImageSymbol { name, address, size, kind: SymbolKind::Label };
-        Image {
-            entry: self.entry,
-            segments: self.segments.iter().cloned().map(segment).collect(),
-            symbols: self.symbols.iter().cloned().map(symbol).collect(),
-            ..Image::default()
-        }
-    }
 }
 
 pub struct Job {
@@ -94,41 +72,42 @@ pub struct Job {
 
 /// What a job leaves in the cache.
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct Entry {
     pub error: Option<String>,
     pub output: Output,
-    pub stats: Value,
+    pub stats: Option<Measured>,
+}
+
+/// What was measured at a point.
+#[derive(Serialize, Deserialize)]
+pub struct Measured {
+    #[serde(flatten)]
+    pub run: Stats,
+    /// What the instructions that allocation added took, if they were counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed: Option<Usage>,
 }
 
 impl Job {
     /// Gives nothing if it was cancelled.
-    pub fn run(&self, cancel: Option<Arc<AtomicBool>>) -> Option<Record> {
-        let (program, mut plan, mut console) = (&self.program, Plan::default(), Console::default());
-        (plan.mode, plan.regions, plan.fast_forward) =
-            (program.mode, program.regions, program.fast_forward);
-        (plan.limits.instructions, plan.limits.cycles) =
-            (program.max_instructions, program.max_cycles);
-        plan.limits.cancel = cancel;
-        let mut machine = match Machine::new(&self.config, &program.image()) {
-            Ok(machine) => machine,
+    pub fn run(&self, cancel: Option<Arc<AtomicBool>>) -> Option<Entry> {
+        let (Program { executable, options, map }, mut console) =
+            (&*self.program, Console::default());
+        let mut options = options.clone();
+        (options.machine, options.cancel) = (self.config.clone(), cancel);
+        let mut simulation = match Simulation::new(executable, &options) {
+            Ok(simulation) => simulation,
             Err(error) => {
-                return Some(Record {
+                return Some(Entry {
                     error: Some(error.to_string()),
                     output: console.finish(),
-                    stats: Value::Null,
+                    stats: None,
                 });
             }
         };
-        machine.devices_mut().set_arguments(&program.argv);
-        machine.devices_mut().set_error_stream(io::sink());
-        let mut counter = Counter::default();
-        let stop = match program.map {
-            None => plan.run(&mut machine, &mut console),
-            Some(_) => plan.prepare(&mut machine, &mut console).and_then(|early| {
-                early.map_or_else(|| plan.measure(&mut machine, &mut console, &mut counter), Ok)
-            }),
-        };
-        let error = match stop {
+        simulation.machine.devices_mut().set_error_stream(io::sink());
+        let mut counter = map.as_ref().map(|_| Counter::default());
+        let error = match simulation.run(&mut console, &mut counter) {
             Ok(Stop::Exited(0)) => None,
             Ok(Stop::Exited(status)) => Some(format!("the program ended with status {status}")),
             Ok(Stop::Fault(fault)) => Some(fault.to_string()),
@@ -136,11 +115,12 @@ impl Job {
             Ok(Stop::Paused(pause)) => pause.to_string().lines().next().map(String::from),
             Err(error) => Some(error.to_string()),
         };
-        let mut stats = json!(machine.stats());
-        if let Some(map) = &program.map {
-            stats["executed"] = json!(counter.usage(map));
-        }
-        Some(Record { error, output: console.finish(), stats })
+        let executed = counter.zip(map.as_ref()).map(|(counter, map)| counter.usage(map));
+        Some(Entry {
+            error,
+            output: console.finish(),
+            stats: Some(Measured { run: simulation.machine.stats(), executed }),
+        })
     }
 }
 

@@ -5,7 +5,9 @@
 //! engine only fills that cache, and the reports are made from it alone. So they are the same
 //! wherever the jobs ran, and however often the sweep was killed.
 
+mod axes;
 mod cache;
+mod experiment;
 mod html;
 mod job;
 mod plot;
@@ -13,22 +15,22 @@ mod report;
 mod slurm;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam::queue::SegQueue;
 use rustc_hash::FxHashSet;
-use trilane_isa::Image;
-use trilane_sim::nyuzi::{Config, Plan};
+use trilane_runtime::Error;
 
+pub use self::axes::Axis;
 use self::cache::Cache;
-use self::job::{Job, Output, Program};
-pub use self::plot::Plot;
+pub use self::experiment::Experiment;
+use self::job::{Expectation, Job, Output};
 pub use self::report::Report;
 use self::report::Row;
 pub use self::slurm::{Slurm, run_slurm_task};
-use crate::allocation::CodeMap;
+use crate::Destination;
 
 /// How much of a program's output must be as expected.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,44 +43,6 @@ pub enum Check {
     LastLine,
     /// None of it.
     Nothing,
-}
-
-/// What a point's output is compared with.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Expectation {
-    /// These bytes.
-    Output(Arc<[u8]>),
-    /// The output of the first good point that names the same group.
-    SameAs(String),
-}
-
-/// A program that is ready to run at any number of points.
-#[derive(Clone)]
-pub struct Workload {
-    program: Arc<Program>,
-    hash: String,
-    expectation: Expectation,
-}
-
-impl Workload {
-    /// `image`, to be run with `argv` by `plan`. With a `map`, the run also counts the instructions
-    /// that register allocation added.
-    pub fn new(
-        image: &Image,
-        argv: &[String],
-        plan: &Plan,
-        map: Option<CodeMap>,
-        expectation: Expectation,
-    ) -> Self {
-        let program = Program::new(image, argv, plan, map);
-        Self { hash: job::hash(&program), program: Arc::new(program), expectation }
-    }
-}
-
-struct Point {
-    program: String,
-    values: Vec<String>,
-    job: Result<(Job, Expectation), String>,
 }
 
 /// Where jobs run.
@@ -96,29 +60,64 @@ pub struct Sweep {
     axes: Vec<String>,
     points: Vec<Point>,
     cache: Cache,
-    simulator: String,
+    folder: PathBuf,
+    inputs: Vec<PathBuf>,
 }
 
+struct Point {
+    program: String,
+    values: Vec<String>,
+    job: Result<(Job, Expectation), String>,
+}
+
+const FILES: [&str; 3] = ["results.csv", "results.json", "report.html"];
+
 impl Sweep {
-    /// A sweep with no points yet, which keeps results in the folder `cache`. They count only for
-    /// this very executable, so that a change to the simulator leaves none stale.
-    pub fn new(axes: Vec<String>, cache: &Path) -> io::Result<Self> {
-        let simulator = job::hash_bytes(&std::fs::read(std::env::current_exe()?)?);
-        Ok(Self { axes, points: Vec::new(), cache: Cache::open(cache)?, simulator })
+    /// Builds the programs of a sweep whose report goes to `folder`. `notes` is given clang's warnings.
+    ///
+    /// Results are kept in the folder `cache`. They count only for this very executable, so that a
+    /// change to the simulator leaves none stale.
+    pub fn new(
+        experiment: &Experiment<'_>,
+        folder: &Path,
+        cache: &Path,
+        notes: &dyn Fn(&str),
+    ) -> Result<Self, Error> {
+        let (programs, inputs) = (experiment.programs()?, experiment.files.clone());
+        std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
+        FILES
+            .iter()
+            .try_for_each(|name| Destination::new(&folder.join(name), &inputs).map(drop))?;
+        let (cache, simulator) =
+            (Cache::open(cache)?, job::hash_bytes(&std::fs::read(std::env::current_exe()?)?));
+        let point = |experiment::Point { program, values, work }| {
+            let job = work.map(|(workload, config)| {
+                let key = job::hash(&(&simulator, &workload.hash, &config));
+                (Job { key, program: workload.program, config }, workload.expectation)
+            });
+            Point { program, values, job }
+        };
+        let points =
+            programs.iter().flat_map(|files| experiment.points(files, notes)).map(point).collect();
+        let axes = experiment.axes.iter().map(|axis| axis.key.clone()).collect();
+        Ok(Self { axes, points, cache, folder: folder.to_owned(), inputs })
     }
 
-    /// Adds a point with a value for each axis: what to run there, or why nothing can be.
-    pub fn add(
-        &mut self,
-        program: &str,
-        values: Vec<String>,
-        job: Result<(&Workload, Config), String>,
-    ) {
-        let job = job.map(|(workload, config)| {
-            let key = job::hash(&(&self.simulator, &workload.hash, &config));
-            (Job { key, program: workload.program.clone(), config }, workload.expectation.clone())
-        });
-        self.points.push(Point { program: program.to_owned(), values, job });
+    /// How many points it has.
+    pub fn points(&self) -> usize {
+        self.points.len()
+    }
+
+    /// Writes `results.csv`, `results.json`, `report.html` and the plots.
+    pub fn save(&self, report: &Report) -> Result<(), Error> {
+        let file = |name: &str| Destination::new(&self.folder.join(name), &self.inputs);
+        let ([csv, json, html], plots) = (FILES.map(file), report.plots()?);
+        csv?.write(&report.csv()?)?;
+        json?.write_json(report)?;
+        plots
+            .iter()
+            .try_for_each(|plot| file(&format!("{}.svg", plot.name))?.write(plot.svg.as_bytes()))?;
+        html?.write(report.html(&plots).as_bytes())
     }
 
     /// How many different jobs have no result yet.
@@ -151,9 +150,9 @@ impl Sweep {
         jobs.into_iter().for_each(|job| queue.push(job));
         let work = || {
             while let Some(job) = queue.pop().filter(|_| !cancel.load(Ordering::Relaxed)) {
-                if let Some(record) = job.run(Some(cancel.clone())) {
+                if let Some(entry) = job.run(Some(cancel.clone())) {
                     self.cache
-                        .put(&job.key, &record)
+                        .put(&job.key, &entry)
                         .inspect_err(|_| cancel.store(true, Ordering::Relaxed))?;
                     done();
                 }
@@ -174,26 +173,25 @@ impl Sweep {
         let row = |point: &Point| {
             let mut row = Row {
                 program: point.program.clone(),
-                values: point.values.clone(),
+                values: self.axes.iter().cloned().zip(point.values.iter().cloned()).collect(),
                 ..Row::default()
             };
-            let record =
-                point.job.as_ref().map_err(String::clone).and_then(|(job, expectation)| {
-                    Ok((self.cache.get(&job.key).ok_or("its job left no result")?, expectation))
-                });
-            row.error = record.map_or_else(Some, |(record, expectation)| {
-                row.stats = record.stats;
-                record.error.or_else(|| {
+            let entry = point.job.as_ref().map_err(String::clone).and_then(|(job, expectation)| {
+                Ok((self.cache.get(&job.key).ok_or("its job left no result")?, expectation))
+            });
+            row.error = entry.map_or_else(Some, |(entry, expectation)| {
+                row.stats = entry.stats;
+                entry.error.or_else(|| {
                     let (expected, whose) = match expectation {
                         Expectation::Output(bytes) => (Output::of(bytes), "the expected one"),
                         Expectation::SameAs(group) => {
                             let first = references
                                 .entry(group.clone())
-                                .or_insert_with(|| record.output.clone());
+                                .or_insert_with(|| entry.output.clone());
                             (first.clone(), "that of the first point")
                         }
                     };
-                    (!record.output.agrees_with(&expected, check))
+                    (!entry.output.agrees_with(&expected, check))
                         .then(|| format!("the output differs from {whose}"))
                 })
             });

@@ -28,8 +28,7 @@ type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
 
 /// One figure of a sweep, with a panel for each program.
-#[non_exhaustive]
-pub struct Plot {
+pub(super) struct Plot {
     /// A stem for its file's name.
     pub name: &'static str,
     /// What it shows.
@@ -54,11 +53,11 @@ struct Figure<'a> {
 impl Report {
     /// Speed-up along the first axis; and if the allocator or its registers vary, cycles and
     /// executed spills against registers.
-    pub fn plots(&self) -> io::Result<Vec<Plot>> {
+    pub(super) fn plots(&self) -> io::Result<Vec<Plot>> {
         let position = |key: &str| self.axes.iter().position(|axis| axis == key);
-        let cycles = |row: &Row| row.speedup.and(row.stats["cycles"].as_f64());
+        let cycles = |row: &Row| row.speedup.and(row.cycles().map(|cycles| cycles as f64));
         let spills = |row: &Row| {
-            let count = |purpose| row.executed(purpose)["instructions"].as_f64();
+            let count = |purpose| row.executed(purpose).map(|it| it.instructions as f64);
             Some(count(Purpose::Spill)? + count(Purpose::Reload)?)
         };
         let mut figures = Vec::new();
@@ -80,10 +79,8 @@ impl Report {
     }
 
     fn figure(&self, axis: usize, measure: impl Fn(&Row) -> Option<f64>) -> Figure<'_> {
-        let line = |row: &Row| {
-            let others = self.axes.iter().zip(&row.values).enumerate().filter(|it| it.0 != axis);
-            others.map(|(_, (key, value))| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
-        };
+        let axis = &self.axes[axis];
+        let line = |row: &Row| self.label(row, axis);
         let (columns, column_of) = numbered(self.rows.iter().map(|row| &row.values[axis]));
         let (lines, line_of) = numbered(self.rows.iter().map(line));
         let mut panels = Vec::new();
@@ -96,7 +93,7 @@ impl Report {
                 .push(Panel { title: &rows[0].program, heights: good.filter_map(point).collect() });
         }
         panels.retain(|panel| !panel.heights.is_empty());
-        Figure { axis: &self.axes[axis], columns, lines, panels }
+        Figure { axis, columns, lines, panels }
     }
 }
 

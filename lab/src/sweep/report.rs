@@ -1,13 +1,16 @@
 //! The results of a sweep as text, CSV and JSON.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
-use trilane_sim::nyuzi::Cause;
+use serde::{Deserialize, Serialize};
+use trilane_sim::nyuzi::{Cause, Rates, Stats};
 
-use crate::allocation::Purpose;
+use super::job::Measured;
+use crate::allocation::{Purpose, Spent};
 
+const FORMAT: u32 = 1;
 /// The keys of the statistics that get a column.
 const MEASURES: [&str; 8] = [
     "cycles",
@@ -20,43 +23,58 @@ const MEASURES: [&str; 8] = [
     "bus_use",
 ];
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Row {
     pub program: String,
-    pub values: Vec<String>,
-    pub stats: Value,
+    /// By axis.
+    pub values: BTreeMap<String, String>,
+    pub stats: Option<Measured>,
     pub error: Option<String>,
     /// Against the program's first good point.
     pub speedup: Option<f64>,
 }
 
 impl Row {
-    pub fn stall(&self, cause: Cause) -> u64 {
-        self.stats["stalls"][cause.name()].as_u64().unwrap_or(0)
+    fn run(&self) -> Option<&Stats> {
+        self.stats.as_ref().map(|it| &it.run)
     }
 
-    pub fn executed(&self, purpose: Purpose) -> &Value {
-        &self.stats["executed"][purpose.name()]
+    pub fn cycles(&self) -> Option<u64> {
+        self.run().map(|run| run.cycles)
+    }
+
+    pub fn stall(&self, cause: Cause) -> u64 {
+        self.run().map_or(0, |run| run.stalls[cause])
+    }
+
+    pub fn executed(&self, purpose: Purpose) -> Option<&Spent> {
+        self.stats.as_ref()?.executed.as_ref()?.get(&purpose)
+    }
+
+    fn rates(&self) -> Rates {
+        self.run().map(|run| run.rates).unwrap_or_default()
     }
 
     fn beyond_the_rtl(&self) -> String {
-        let settings = self.stats["beyond_the_rtl"].as_array().into_iter().flatten();
-        settings.filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
+        self.run().map(|run| run.beyond_the_rtl.join(" ")).unwrap_or_default()
     }
 }
 
-/// A row for each point of a sweep.
+/// A row for each point of a sweep. As JSON it is `results.json`.
+#[derive(Serialize, Deserialize)]
 pub struct Report {
+    format: u32,
     pub(super) axes: Vec<String>,
+    #[serde(rename = "points")]
     pub(super) rows: Vec<Row>,
 }
 
-fn cell(value: &Value) -> String {
-    match value.as_f64() {
-        Some(fraction) if value.is_f64() => format!("{fraction:.4}"),
-        Some(_) => value.to_string(),
-        None => String::new(),
-    }
+fn count(value: Option<u64>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
+}
+
+fn decimal(value: Option<f64>, places: usize) -> String {
+    value.map_or_else(String::new, |value| format!("{value:.places$}"))
 }
 
 /// A spreadsheet would take some texts for formulas.
@@ -70,11 +88,11 @@ impl Report {
     pub(super) fn new(axes: Vec<String>, mut rows: Vec<Row>) -> Self {
         let mut baselines = FxHashMap::default();
         for row in rows.iter_mut().filter(|row| row.error.is_none()) {
-            let cycles = row.stats["cycles"].as_f64().filter(|&cycles| cycles > 0.0);
+            let cycles = row.cycles().filter(|&cycles| cycles > 0).map(|cycles| cycles as f64);
             row.speedup = cycles
                 .map(|cycles| *baselines.entry(row.program.clone()).or_insert(cycles) / cycles);
         }
-        Self { axes, rows }
+        Self { format: FORMAT, axes, rows }
     }
 
     /// The number of points that have an error.
@@ -84,7 +102,11 @@ impl Report {
 
     /// Those of `purposes` whose instructions were counted: all or none.
     fn counted<'a>(&self, purposes: &'a [Purpose]) -> &'a [Purpose] {
-        if self.rows.iter().any(|row| row.stats["executed"].is_object()) { purposes } else { &[] }
+        if self.rows.iter().any(|row| row.executed(Purpose::Spill).is_some()) {
+            purposes
+        } else {
+            &[]
+        }
     }
 
     /// The header, then each point's main figures.
@@ -93,35 +115,34 @@ impl Report {
         let row = |row: &Row| {
             let stalls =
                 Cause::ALL.iter().filter(|&&cause| cause != Cause::Useful && row.stall(cause) > 0);
-            let share =
-                |cause| 100 * row.stall(cause) / row.stats["cycles"].as_u64().unwrap_or(0).max(1);
+            let share = |cause| 100 * row.stall(cause) / row.cycles().unwrap_or(0).max(1);
             let worst = stalls
                 .max_by_key(|&&cause| row.stall(cause))
                 .map(|&cause| format!("{} {}%", cause.name(), share(cause)));
-            let short = |number: Option<f64>| {
-                number.map_or_else(String::new, |number| format!("{number:.2}"))
-            };
+
             let remark = match &row.error {
                 Some(error) => format!("error: {}", error.lines().next().unwrap_or_default()),
                 None if row.beyond_the_rtl().is_empty() => String::new(),
                 None => "beyond the RTL".into(),
             };
-            let [ipc, bus] = ["ipc", "bus_use"].map(|key| short(row.stats[key].as_f64()));
-            let figures = [
-                cell(&row.stats["cycles"]),
-                short(row.speedup),
-                ipc,
-                bus,
-                worst.unwrap_or_default(),
-                remark,
-            ];
-            let counts: Vec<_> =
-                counted.iter().map(|&it| cell(&row.executed(it)["instructions"])).collect();
-            [std::slice::from_ref(&row.program), &row.values, &counts, &figures].concat()
+            let [speedup, ipc, bus] =
+                [row.speedup, row.rates().ipc, row.rates().bus_use].map(|it| decimal(it, 2));
+            let figures =
+                [count(row.cycles()), speedup, ipc, bus, worst.unwrap_or_default(), remark];
+            let counts: Vec<_> = counted
+                .iter()
+                .map(|&it| count(row.executed(it).map(|spent| spent.instructions)))
+                .collect();
+            self.labels(row).cloned().chain(counts).chain(figures).collect()
         };
         let figures = ["cycles", "speedup", "ipc", "bus", "main stall", ""].map(String::from);
         let header = self.header(counted.iter().map(|it| format!("{}s", it.name())).chain(figures));
         [header].into_iter().chain(self.rows.iter().map(row)).collect()
+    }
+
+    /// A row's program, and its value of each axis.
+    fn labels<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = &'a String> {
+        [&row.program].into_iter().chain(self.axes.iter().filter_map(|axis| row.values.get(axis)))
     }
 
     fn header(&self, rest: impl IntoIterator<Item = String>) -> Vec<String> {
@@ -143,7 +164,7 @@ impl Report {
     }
 
     /// A line for each point, with its rates and the stalls of its average core.
-    pub fn csv(&self) -> io::Result<Vec<u8>> {
+    pub(super) fn csv(&self) -> io::Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         let stalls = Cause::ALL.iter().map(|cause| format!("stalls.{}", cause.name()));
         let measures = MEASURES.into_iter().chain(["speedup"]).map(String::from).chain(stalls);
@@ -151,31 +172,31 @@ impl Report {
             .counted(Purpose::ADDED)
             .iter()
             .flat_map(|&it| [(it, "instructions"), (it, "cycles")]);
-        let measures = measures
-            .chain(counted.clone().map(|(it, key)| format!("executed.{}.{key}", it.name())));
+        let measures =
+            measures.chain(counted.map(|(it, key)| format!("executed.{}.{key}", it.name())));
         writer.write_record(
             self.header(measures.chain(["beyond_the_rtl", "error"].map(String::from))),
         )?;
         for row in &self.rows {
-            let labels = [&row.program].into_iter().chain(&row.values).map(|text| inert(text));
-            let measures =
-                MEASURES.iter().map(|key| cell(&row.stats[key])).chain([cell(&json!(row.speedup))]);
-            let stalls = Cause::ALL.iter().map(|cause| cell(&row.stats["stalls"][cause.name()]));
+            let labels = self.labels(row).map(|text| inert(text));
+            let Rates { ipc, lane_use, l1i_hit_rate, l1d_hit_rate, l2_hit_rate, bus_use, .. } =
+                row.rates();
+            let rates =
+                [ipc, lane_use, l1i_hit_rate, l1d_hit_rate, l2_hit_rate, bus_use, row.speedup];
+            let measures = [row.cycles(), row.run().map(|run| run.instructions)]
+                .map(count)
+                .into_iter()
+                .chain(rates.map(|it| decimal(it, 4)));
+            let stalls =
+                Cause::ALL.iter().map(|&cause| count(row.run().map(|run| run.stalls[cause])));
             let remarks = [row.beyond_the_rtl(), inert(row.error.as_deref().unwrap_or_default())];
-            let counts = counted.clone().map(|(it, key)| cell(&row.executed(it)[key]));
+            let spent = self.counted(Purpose::ADDED).iter().map(|&it| row.executed(it));
+            let counts = spent
+                .flat_map(|spent| [spent.map(|it| it.instructions), spent.map(|it| it.cycles)])
+                .map(count);
             writer
                 .write_record(labels.chain(measures).chain(stalls).chain(counts).chain(remarks))?;
         }
         writer.into_inner().map_err(csv::IntoInnerError::into_error)
-    }
-
-    /// Every point with all its statistics.
-    pub fn json(&self) -> Value {
-        let point = |row: &Row| {
-            let values: serde_json::Map<_, _> =
-                self.axes.iter().cloned().zip(row.values.iter().map(|it| json!(it))).collect();
-            json!({ "program": row.program, "values": values, "speedup": row.speedup, "error": row.error, "stats": row.stats })
-        };
-        json!({ "format": 1, "axes": self.axes, "points": self.rows.iter().map(point).collect::<Vec<_>>() })
     }
 }

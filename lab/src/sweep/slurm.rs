@@ -127,8 +127,8 @@ pub fn run_slurm_task(batch: &Path, task: usize) -> io::Result<()> {
     let Batch { tasks, programs, jobs } = postcard::from_bytes(&bytes).map_err(|_| damaged())?;
     for (key, program, config) in jobs.into_iter().skip(task).step_by(tasks.max(1)) {
         let job = Job { key, program: programs.get(program).ok_or_else(damaged)?.clone(), config };
-        if let Some(record) = cache.get(&job.key).is_none().then(|| job.run(None)).flatten() {
-            cache.put(&job.key, &record)?;
+        if let Some(entry) = cache.get(&job.key).is_none().then(|| job.run(None)).flatten() {
+            cache.put(&job.key, &entry)?;
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! A Nyuzi program for those who drive the simulator themselves.
+//! A Nyuzi program that is compiled and linked.
 
 use trilane_codegen::{Compiled, Mark, Statistics};
 use trilane_ir::Module;
@@ -7,13 +7,14 @@ use trilane_isa::{Image, SourceLine};
 use super::BuildOptions;
 use crate::{Error, Program, Target};
 
-/// A program that is ready for a [`Machine`](trilane_sim::nyuzi::Machine).
-#[derive(Clone, Debug)]
+/// A program that is ready for a [`Simulation`](crate::Simulation).
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Executable {
     /// The first input's name, which is the program's `argv[0]`.
     pub name: String,
-    /// The program, with start-up code and the library.
+    /// The program, with start-up code and the library. Its lines are the front end's, if the IR has debug
+    /// locations, and else the IR's own; the library and objects have none.
     pub image: Image,
     /// The counts from compiling its own IR, if it had any.
     pub statistics: Option<Statistics>,
@@ -47,15 +48,6 @@ pub(super) fn add_lines(image: &mut Image, lines: &Lines) {
         marks.dedup_by(|later, earlier| later.1 == earlier.1);
         image.lines.extend(marks.into_iter().map(|(offset, line)| (symbol.address + offset, line)));
         image.lines.entry(symbol.address + symbol.size).or_insert(None);
-    }
-}
-
-impl Executable {
-    /// The `file:line` that the code at `address` was compiled from: the front end's, if the IR has
-    /// debug locations, and else the IR's own. An ELF executable has those of its DWARF table, and the
-    /// library and objects have none.
-    pub fn source_line(&self, address: u32) -> Option<String> {
-        self.image.line_at(address).map(SourceLine::to_string)
     }
 }
 

@@ -10,6 +10,7 @@ use trilane_codegen::{Architecture, Inspector, Options, Statistics};
 use trilane_ir::Place;
 use trilane_isa::object::Object;
 use trilane_isa::{elf, hex};
+use trilane_sim::nyuzi::Config;
 
 pub use self::executable::Executable;
 use crate::program::NamedObject;
@@ -46,6 +47,8 @@ pub struct BuildOptions<'a> {
     pub vectorize: bool,
     /// The oldest GPU that PTX is for, as the number in `sm_90`.
     pub gpu: Option<u32>,
+    /// The Nyuzi machine that code is tuned for, if not the default one. The code runs on any.
+    pub machine: Option<&'a Config>,
     /// Is told, a line at a time, what became of each kernel and why.
     pub remarks: Option<&'a (dyn Fn(&str) + Sync)>,
 }
@@ -65,6 +68,7 @@ impl Default for BuildOptions<'_> {
             keep_unused: false,
             vectorize: true,
             gpu: None,
+            machine: None,
             remarks: None,
         }
     }
@@ -78,6 +82,7 @@ impl<'a> BuildOptions<'a> {
         options.allocator = self.allocator.unwrap_or(options.allocator);
         (options.profile, options.inspector) = (self.profile, self.inspector);
         options.verify = self.verify;
+        options.machine = self.machine.cloned().unwrap_or_default();
         (options.vectorize, options.gpu) = (self.vectorize, self.gpu);
         options
     }
@@ -87,6 +92,8 @@ impl<'a> BuildOptions<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Emit {
+    /// The linked IR as LLVM 19's text, neither lowered nor optimised.
+    Llvm,
     /// Assembly text, or PTX.
     Assembly,
     /// A relocatable ELF object.
@@ -142,11 +149,16 @@ impl Program {
     pub fn compile(mut self, emit: Emit, options: &BuildOptions<'_>) -> Result<Artifact, Error> {
         let refuse = |cause: &str| Err(Error::Request(cause.to_owned()));
         let (bytes, statistics) = match (self.target, emit) {
+            (_, Emit::Llvm) => match self.module.filter(|_| self.objects.is_empty()) {
+                Some(module) => (module.to_string().into_bytes(), Statistics::default()),
+                None => return refuse("only IR and source files can be written as LLVM IR"),
+            },
             (Target::Interp, _) => return refuse("the interpreter runs IR, and compiles nothing"),
             (Target::Ptx, Emit::Assembly) => {
                 let options = options.for_architecture(Architecture::Ptx);
-                let build = crate::ptx::compile(self.into_module()?, &options)?;
-                (build.text.into_bytes(), build.statistics)
+                let compiled = crate::ptx::compile(self.into_module()?, &options)?;
+                let statistics = compiled.statistics();
+                (compiled.assembly.unwrap_or_default().into_bytes(), statistics)
             }
             (Target::Ptx, _) => return refuse("PTX is only text: use `--emit asm`"),
             (Target::X86, Emit::Executable | Emit::Hex | Emit::Binary) => {

@@ -15,7 +15,7 @@ impl Program {
     ) -> Result<(native::Program, Statistics), Error> {
         native::check_host()?;
         let compilation = self.compile_module(options, false)?;
-        match native::Program::load(&needed(self.objects), &[]) {
+        match native::Program::load(&needed(self.objects)) {
             Err(native::Error::UnknownSymbols(names)) => Err(Error::Undefined(
                 names.iter().map(|name| compilation.undefined(name, "")).collect(),
             )),

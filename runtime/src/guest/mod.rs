@@ -1,4 +1,4 @@
-//! The library that programs link with on Nyuzi and PTX: start-up code, builtins, libc and maths.
+//! The library that programs link with everywhere but on x86: start-up code, builtins, libc and maths.
 //!
 //! Its C is in `runtime/guest`, and is built into trilane as IR, one unit for each source file and
 //! ABI. A program pays only for what it uses: the units that define its missing names are parsed,
@@ -10,7 +10,7 @@ mod units;
 
 use rustc_hash::FxHashSet;
 use trilane_codegen::{self as codegen, Architecture};
-use trilane_ir::{Error, Linkage, Module};
+use trilane_ir::{Definition, Error, Function, Global, Linkage, Module, Origin};
 use trilane_isa::nyuzi::assemble;
 use trilane_isa::object::Object;
 
@@ -78,29 +78,44 @@ impl Needs<'_> {
 
 /// Adds to a module with 64-bit pointers whatever it lacks of the library that runs on any machine.
 pub(crate) fn link_portable(module: Module) -> Result<Module, Error> {
-    link_missing(module, Abi::Lp64, |_| false)
+    link_missing(module, Abi::Lp64, &[], |_| {})
 }
 
-/// The same for the interpreter, which `supplies` the core of the library and has its own streams.
+/// The same for the interpreter, which has the functions in `supplied`. The library's code gets no
+/// origins, so that a fault in it is reported at the program's own call.
 pub(crate) fn link_for_interpreter(
-    module: Module,
+    mut module: Module,
     abi: Abi,
-    supplies: impl Fn(&str) -> bool,
+    supplied: &[&str],
 ) -> Result<Module, Error> {
-    let index = units::index(abi, &units::PORTABLE);
-    link_missing(module, abi, |name| {
-        index.get(name).is_some_and(|it| it.source == "libc/stdio.c" || supplies(name))
+    let is_nvvm = module.triple.as_ref().is_some_and(|it| it.starts_with("nvptx"));
+    if let Some(vprintf) =
+        module.find("vprintf").filter(|&it| is_nvvm && !module.globals[it].is_defined())
+    {
+        let packed =
+            module.declare("__trilane_packed_printf", &Default::default(), Origin::UNKNOWN);
+        let global = &mut module.globals[vprintf];
+        (global.definition, global.linkage) = (Definition::Alias(packed, 0), Linkage::Internal);
+    }
+    // The library's `va_list` is that of x86-64, which serves unless the program walks one itself.
+    if is_nvvm && module.bodies().all(|(_, body)| body.signature.variadic.is_none()) {
+        module.triple = None;
+    }
+    link_missing(module, abi, supplied, |body| {
+        body.rewrite_nodes(|node| node.origin = Origin::UNKNOWN)
     })
 }
 
 fn link_missing(
     module: Module,
     abi: Abi,
-    is_supplied: impl Fn(&str) -> bool,
+    supplied: &[&str],
+    adapt: fn(&mut Function),
 ) -> Result<Module, Error> {
     let undefined = module.globals.values().filter(|global| !global.is_defined());
     let is_defined = |name: &str| {
-        module.find(name).is_some_and(|it| module.globals[it].is_defined()) || is_supplied(name)
+        module.find(name).is_some_and(|it| module.globals[it].is_defined())
+            || supplied.contains(&name)
     };
     let mut selection = Selection::new(abi, &units::PORTABLE);
     selection.add(undefined.map(|global| global.name.clone()).collect(), is_defined)?;
@@ -108,6 +123,7 @@ fn link_missing(
     for mut part in selection.parts {
         let weak = part.module.globals.values_mut().filter(|it| it.linkage == Linkage::Weak);
         weak.filter(|it| it.is_defined()).for_each(|it| it.linkage = Linkage::LinkOnce);
+        part.module.globals.values_mut().filter_map(Global::body_mut).for_each(adapt);
         modules.push(part.module);
     }
     trilane_ir::link(modules)

@@ -23,6 +23,8 @@
 mod host;
 mod link;
 mod pool;
+#[cfg(all(test, feature = "native", target_arch = "x86_64", target_os = "linux"))]
+mod tests;
 
 use std::ffi::CString;
 use std::sync::Arc;
@@ -31,7 +33,6 @@ use trilane_isa::object::{Object, RelocationError};
 
 /// Why a program cannot run here.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The host is not x86-64 Linux, or the `native` feature is off.
     #[error("running x86 code needs an x86-64 Linux host, and a build with the `native` feature")]
@@ -89,8 +90,26 @@ impl Program {
     /// The stack of the main thread, unless the caller knows better.
     pub const DEFAULT_STACK_BYTES: usize = 256 << 20;
 
-    /// Links `objects`. Each override is a name, and the address to use if no object defines it.
-    pub fn load(objects: &[Object], overrides: &[(&str, usize)]) -> Result<Program, Error> {
+    /// Links `objects`.
+    pub fn load(objects: &[Object]) -> Result<Program, Error> {
+        Program::link(objects, &[])
+    }
+
+    /// The same. Each override is a name, and the address to use if no object defines it.
+    ///
+    /// # Safety
+    ///
+    /// The program jumps to those addresses, or reads and writes there. Each must be a function or
+    /// a variable of the type that the program declares, for as long as this process lives.
+    #[allow(unsafe_code, reason = "it states the caller's duty")]
+    pub unsafe fn load_with(
+        objects: &[Object],
+        overrides: &[(&str, usize)],
+    ) -> Result<Program, Error> {
+        Program::link(objects, overrides)
+    }
+
+    fn link(objects: &[Object], overrides: &[(&str, usize)]) -> Result<Program, Error> {
         check_host()?;
         let plan = link::Plan::new(objects, |name| {
             let given = overrides.iter().find(|(overridden, _)| *overridden == name);

@@ -56,7 +56,8 @@ impl Host {
         for name in &self.common {
             overrides.push((name, machine.address_of(&symbol_name(name))? as usize));
         }
-        let program = native::Program::load(&[self.object], &overrides)?;
+        // SAFETY: the functions have the signatures that the manual gives, and the variables are the device's.
+        let program = unsafe { native::Program::load_with(&[self.object], &overrides) }?;
         let sizes: FxHashMap<&str, Vec<usize>> = (device.functions())
             .map(|it| {
                 (&*it.name, it.signature.parameters.iter().map(|it| it.bytes() as usize).collect())

@@ -13,22 +13,21 @@ mod library;
 mod printf;
 mod whole;
 
-use std::fmt;
-use std::path::PathBuf;
+use std::path::Path;
 
-use trilane_codegen::{self as codegen, Architecture, Compiled, Kernels, Options, Statistics};
+use serde::{Deserialize, Serialize};
+use trilane_codegen::{self as codegen, Architecture, Compiled, Kernels, Options};
 use trilane_ir::{self as ir, Module, Symbol};
 use trilane_isa::ptx::{self, Item, ParseError, symbol_name};
 use trilane_sim::ptx::{self as executed, Launch, LaunchError, LoadError, Memory};
 
-use crate::native;
+use crate::{BuildOptions, Measures, Outcome, RunOptions, native};
 use driver::{Gpu, Limit};
 use executor::Executor;
 
 /// Why a program could not be built, or did not run to its end.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
+pub(crate) enum Error {
     /// The program cannot be compiled or linked.
     #[error(transparent)]
     Program(#[from] ir::Error),
@@ -38,6 +37,9 @@ pub enum Error {
     /// The emitted text does not parse, which is a fault of the compiler.
     #[error("the emitted PTX is malformed at {0}")]
     Syntax(#[from] ParseError),
+    /// The file of another compiler's PTX cannot be read.
+    #[error("{0}: {1}")]
+    DeviceCode(String, String),
     /// The executor cannot load the text.
     #[error("the executor cannot load the PTX at {0}")]
     Load(#[from] LoadError),
@@ -84,116 +86,17 @@ pub enum Error {
 }
 
 /// What runs device code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Engine {
     /// A GPU if there is one, else the executor.
     #[default]
-    Automatic,
+    Auto,
     /// A GPU, or fail.
     Gpu,
     /// The SIMT executor.
     Executor,
-}
-
-/// How to run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct RunOptions {
-    /// The arguments of `main`, starting with the program's name.
-    pub arguments: Vec<String>,
-    /// A bound on the instructions of all device threads together. Only the executor can count
-    /// them, so with a bound [`Engine::Automatic`] means the executor.
-    pub max_instructions: Option<u64>,
-    /// The stack of one device thread.
-    pub stack_bytes: Option<u64>,
-    /// What runs device code.
-    pub engine: Engine,
-    /// The CUDA driver's library.
-    pub driver: PathBuf,
-    /// Whether the executor lets threads race in shared memory.
-    pub allows_races: bool,
-    /// PTX from another compiler, to run in place of what ours makes of the kernels.
-    pub device_code: Option<ptx::Module>,
-}
-
-impl Default for RunOptions {
-    fn default() -> Self {
-        RunOptions {
-            arguments: Vec::new(),
-            max_instructions: None,
-            stack_bytes: None,
-            engine: Engine::Automatic,
-            allows_races: false,
-            device_code: None,
-            driver: if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }.into(),
-        }
-    }
-}
-
-/// A program's device code.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Build {
-    /// The PTX.
-    pub text: String,
-    /// The compiler's counts.
-    pub statistics: Statistics,
-}
-
-/// What ran the device code.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Runner {
-    /// The GPU of this name.
-    Gpu(String),
-    /// The executor. If a GPU was looked for, this says why there is none.
-    Executor(Option<String>),
-}
-
-/// A finished run. It prints as one line that says where the device code ran.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The program's exit status.
-    pub status: i32,
-    /// What ran the device code.
-    pub runner: Runner,
-    /// Whether the whole program ran on the device, as one thread.
-    pub is_whole: bool,
-    /// How many kernels were launched.
-    pub launches: u64,
-    /// What the executor counted, if it ran the device code.
-    pub counts: Option<executed::Statistics>,
-    /// The compiler's counts for the device code.
-    pub statistics: Statistics,
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (self.is_whole, self.launches) {
-            (true, _) => write!(f, "ptx: the whole program ran as one thread")?,
-            (false, 1) => write!(f, "ptx: 1 launch ran")?,
-            (false, launches) => write!(f, "ptx: {launches} launches ran")?,
-        }
-        match &self.runner {
-            Runner::Gpu(name) => write!(f, " on the GPU ({name})"),
-            Runner::Executor(reason) => {
-                let counts = self.counts.unwrap_or_default();
-                write!(f, " in the SIMT executor, {} instructions", counts.thread_instructions)?;
-                if let Some(percent) =
-                    (100 * counts.fewest_sectors).checked_div(counts.global_sectors)
-                {
-                    write!(
-                        f,
-                        ", {} divergent branches, {percent}% coalesced",
-                        counts.divergent_branches
-                    )?;
-                }
-                reason.iter().try_for_each(|reason| write!(f, " (no GPU: {reason})"))
-            }
-        }
-    }
 }
 
 /// A GPU or the executor, with a program loaded.
@@ -222,14 +125,19 @@ trait Machine: Send {
 
 /// Compiles a program's device code: its kernels; or with none, the whole program as one kernel;
 /// or with no `main` either, its functions. What they use of the C library is included.
-pub fn compile(mut module: Module, options: &Options<'_>) -> Result<Build, Error> {
+pub(crate) fn compile(mut module: Module, options: &Options<'_>) -> Result<Compiled, Error> {
     let kernels = kernels::mark(&mut module);
-    let (_, compiled) = compile_device(module, &kernels, &[], options)?;
-    Ok(Build { statistics: compiled.statistics(), text: compiled.assembly.unwrap_or_default() })
+    Ok(compile_device(module, &kernels, &[], options)?.1)
 }
 
 /// Compiles and runs a program. It prints to this process's standard output.
-pub fn run(mut module: Module, options: &Options<'_>, how: &RunOptions) -> Result<Outcome, Error> {
+pub(crate) fn run(
+    mut module: Module,
+    build: &BuildOptions<'_>,
+    how: &RunOptions,
+    arguments: &[String],
+) -> Result<Outcome, Error> {
+    let options = &build.for_architecture(Architecture::Ptx);
     let main = main_of(&module).ok_or_else(|| ir::Error::new("the program has no `main`", None))?;
     let kernels = kernels::mark(&mut module);
     let is_whole = kernels.all().is_empty();
@@ -238,29 +146,40 @@ pub fn run(mut module: Module, options: &Options<'_>, how: &RunOptions) -> Resul
     let (module, compiled) = compile_device(module, &kernels, &common, options)?;
     library::check_undefined(&module, &compiled)?;
     let host = host.transpose()?;
-    let own = || ptx::parse(compiled.assembly.as_deref().unwrap_or_default());
-    let mut device = how.device_code.clone().map_or_else(own, Ok)?;
+    let mut device = match &how.device_code {
+        Some(path) => read_device_code(path)?,
+        None => ptx::parse(compiled.assembly.as_deref().unwrap_or_default())?,
+    };
     let common: rustc_hash::FxHashSet<_> = common.iter().map(|name| symbol_name(name)).collect();
     for item in &mut device.items {
         if let Item::Variable(variable) = item {
             variable.managed = common.contains(&variable.name);
         }
     }
-    let (mut machine, runner) = start(&device, how, is_whole)?;
-    let (status, launches, counts) = match host {
+    let (mut machine, gpu) = start(&device, how, build.stack_bytes.map(u64::from), is_whole)?;
+    let (status, launches, executor) = match host {
         None => {
             let reads = module
                 .find(whole::READ)
                 .is_some_and(|read| compiled.functions.iter().any(|it| it.symbol == read));
-            (whole::run(&mut *machine, &how.arguments, reads)?, 1, machine.counts())
+            (whole::run(&mut *machine, arguments, reads)?, 1, machine.counts())
         }
         Some(host) => {
-            let (status, session) = host.run(machine, &device, &how.arguments)?;
+            let (status, session) = host.run(machine, &device, arguments)?;
             (status, session.launches, session.machine.counts())
         }
     };
-    let statistics = compiled.statistics();
-    Ok(Outcome { status, runner, is_whole, launches, counts, statistics })
+    let engine = if executor.is_some() { Engine::Executor } else { Engine::Gpu };
+    let instructions = executor.map(|counts| counts.thread_instructions);
+    let measures =
+        Measures::Ptx { engine, launches, executor, instructions, cycles: (), is_whole, gpu };
+    Ok(Outcome { status: Ok(status), measures, compilation: Some(compiled.statistics()) })
+}
+
+fn read_device_code(path: &Path) -> Result<ptx::Module, Error> {
+    let text = std::fs::read_to_string(path).map_err(|cause| cause.to_string());
+    let module = text.and_then(|text| ptx::parse(&text).map_err(|cause| cause.to_string()));
+    module.map_err(|cause| Error::DeviceCode(path.display().to_string(), cause))
 }
 
 fn main_of(module: &Module) -> Option<Symbol> {
@@ -316,20 +235,18 @@ fn compile_host(
     Ok(host::Host { object, kernels: names(kernels.all()), common: names(&common) })
 }
 
-/// Chooses the machine, and loads the device code.
+/// Chooses the machine, and loads the device code. Gives the GPU's name too, or why there is none.
 fn start(
     device: &ptx::Module,
     how: &RunOptions,
+    stack_bytes: Option<u64>,
     is_whole: bool,
-) -> Result<(Box<dyn Machine>, Runner), Error> {
+) -> Result<(Box<dyn Machine>, Option<String>), Error> {
     let mut reason = None;
-    if how.engine == Engine::Gpu
-        || how.engine == Engine::Automatic && how.max_instructions.is_none()
-    {
-        match Gpu::open(&how.driver) {
+    if how.engine == Engine::Gpu || how.engine == Engine::Auto && how.max_instructions.is_none() {
+        match Gpu::open(how.cuda_driver.as_deref().unwrap_or(DRIVER.as_ref())) {
             Ok((mut gpu, name)) => {
-                if let Some(bytes) = how.stack_bytes.or(is_whole.then_some(whole::GPU_STACK_BYTES))
-                {
+                if let Some(bytes) = stack_bytes.or(is_whole.then_some(whole::GPU_STACK_BYTES)) {
                     gpu.set_limit(Limit::Stack, bytes)?;
                 }
                 if is_whole {
@@ -337,7 +254,7 @@ fn start(
                 }
                 gpu.set_limit(Limit::Output, GPU_OUTPUT_BYTES)?;
                 gpu.load(&device.to_string())?;
-                return Ok((Box::new(gpu), Runner::Gpu(name)));
+                return Ok((Box::new(gpu), Some(name)));
             }
             Err(error) if how.engine == Engine::Gpu => return Err(error),
             Err(Error::NoDriver(_)) => reason = Some("no CUDA driver".to_owned()),
@@ -345,11 +262,13 @@ fn start(
         }
     }
     let usual = if is_whole { whole::EXECUTOR_STACK_BYTES } else { KERNEL_STACK_BYTES };
-    let executor = Executor::load(device, how, how.stack_bytes.unwrap_or(usual))?;
-    Ok((Box::new(executor), Runner::Executor(reason)))
+    let executor = Executor::load(device, how, stack_bytes.unwrap_or(usual))?;
+    Ok((Box::new(executor), reason))
 }
 
 /// The most local memory that a GPU gives a thread.
 const KERNEL_STACK_BYTES: u64 = 512 << 10;
 /// What one launch may print on a GPU before the oldest lines are lost.
 const GPU_OUTPUT_BYTES: u64 = 64 << 20;
+
+const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };

@@ -137,22 +137,6 @@ define ptr @sbrk(i64 %bytes) {
   ret ptr %result
 }
 
-define i32 @__trilane_thread() {
-  ret i32 0
-}
-
-define void @anydsl_parallel_for(i32 %threads, i32 %from, i32 %to, ptr %closure, ptr %body) {
-  %any = icmp slt i32 %from, %to
-  br i1 %any, label %run, label %done
-
-run:
-  call void %body(ptr %closure, i32 %from, i32 %to)
-  br label %done
-
-done:
-  ret void
-}
-
 define i64 @anydsl_get_micro_time() {
   %nanoseconds = call i64 @ptx.globaltimer()
   %microseconds = udiv i64 %nanoseconds, 1000

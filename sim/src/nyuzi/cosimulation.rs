@@ -14,6 +14,7 @@ use trilane_isa::nyuzi::{LANES, Opcode};
 
 use super::control::depends_on_timing;
 use super::exec::{Kind, Op, next_instruction, scalar_address, step_directly};
+use super::family::family;
 use super::memory::{LINE_BYTES, Store, blend, line_of};
 use super::state::State;
 use super::stop::Break;
@@ -162,7 +163,7 @@ pub fn cosimulate(
     machine: &mut Machine,
     mut trace: impl BufRead,
     mut echo: impl Write,
-    observer: &mut impl Observer,
+    observer: &mut dyn Observer,
 ) -> Result<u64, CosimulationError> {
     let (state, mut bytes, mut events) = (machine.state_mut(), Vec::new(), 0);
     let mut losses = Losses::default();
@@ -195,7 +196,7 @@ fn follow(
     pc: u32,
     expected: Event,
     losses: &mut Losses,
-    observer: &mut impl Observer,
+    observer: &mut dyn Observer,
 ) -> Result<(), CosimulationError> {
     let hardware = || format!("{pc:08x} {expected}");
     let mismatch =
@@ -255,10 +256,11 @@ fn step(
     state: &mut State,
     id: usize,
     op: &Op,
-    observer: &mut impl Observer,
+    observer: &mut dyn Observer,
 ) -> Result<Recorder, String> {
     let (mut recorder, pc) = (Recorder::default(), state.threads[id].pc);
-    match step_directly(state, id, op, &mut (&mut recorder, observer)) {
+    let mut both: &mut dyn Observer = &mut (&mut recorder, observer);
+    match step_directly(state, id, op, &mut both) {
         Err(Break::Fault(_, cause)) => Err(format!("{pc:08x} {cause}")),
         _ => {
             state.clock += 1;
@@ -269,7 +271,7 @@ fn step(
 
 /// Runs every thread to its halt, which must take no further event. One thread may halt another
 /// that has events ahead of it, so instructions that are silent for certain go first.
-fn finish(state: &mut State, observer: &mut impl Observer) -> Result<(), CosimulationError> {
+fn finish(state: &mut State, observer: &mut dyn Observer) -> Result<(), CosimulationError> {
     let mismatch = |thread, reference| CosimulationError::Mismatch {
         thread,
         reference,
@@ -277,7 +279,9 @@ fn finish(state: &mut State, observer: &mut impl Observer) -> Result<(), Cosimul
     };
     let is_silent = |op: &Op| match op.opcode {
         Opcode::GetCr | Opcode::Call | Opcode::CallRegister => false,
-        _ => matches!(op.kind, Kind::Nop | Kind::Branch | Kind::Control),
+        family!(arithmetic | access | trap) => op.kind == Kind::Nop,
+        Opcode::B | Opcode::Bz | Opcode::Bnz | Opcode::BRegister => true,
+        Opcode::SetCr | Opcode::Eret | family!(cache) => true,
     };
     let mut id = 0;
     for round in 0..2 * SILENT_STEPS {

@@ -151,7 +151,7 @@ impl Machine {
         mode: Mode,
         limits: &Limits,
         console: &mut dyn Write,
-        observer: &mut impl Observer,
+        mut observer: &mut dyn Observer,
     ) -> io::Result<Stop> {
         if let Some(fault) = &self.fault {
             return Ok(Stop::Fault(fault.clone()));
@@ -167,7 +167,10 @@ impl Machine {
                 retired: limits.instructions.unwrap_or(u64::MAX),
             };
             self.state.devices.poll_input();
-            let outcome = self.run_slice(bound, observer);
+            let outcome = match observer.is_active() {
+                true => self.run_slice(bound, &mut observer),
+                false => self.run_slice(bound, &mut ()),
+            };
             if frame_end.is_some_and(|end| self.state.clock >= end) {
                 self.show_frame()?;
             }
@@ -183,7 +186,7 @@ impl Machine {
         &mut self,
         thread: usize,
         console: &mut dyn Write,
-        observer: &mut impl Observer,
+        mut observer: &mut dyn Observer,
     ) -> io::Result<Option<Stop>> {
         if let Some(fault) = &self.fault {
             return Ok(Some(Stop::Fault(fault.clone())));
@@ -199,7 +202,7 @@ impl Machine {
                     true => Op::trap(TrapKind::Interrupt),
                     false => next_instruction(state, thread),
                 };
-                step_directly(state, thread, &op, observer)?;
+                step_directly(state, thread, &op, &mut observer)?;
                 state.clock += 1;
             }
             if state.enabled.is_empty() { Err(Break::Halted) } else { state.devices.attend() }

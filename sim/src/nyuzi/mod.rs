@@ -15,6 +15,7 @@ mod cosimulation;
 mod debug;
 mod devices;
 mod exec;
+mod family;
 #[cfg_attr(
     not(all(feature = "jit", target_arch = "x86_64", target_os = "linux")),
     path = "jit/absent.rs"
@@ -31,6 +32,7 @@ mod stalls;
 mod state;
 mod stats;
 mod stop;
+mod summary;
 mod thread_set;
 mod timing;
 mod tlb;

@@ -1,7 +1,7 @@
 //! Hooks into a running machine.
 //!
-//! The engines are generic over their observer, so the hooks of `()` compile to nothing. Both
-//! modes report the same things, in the order in which they take effect, and nothing from a wrong
+//! The engines are compiled twice: for `()`, whose hooks come to nothing, and for `dyn Observer`.
+//! Both modes report the same things, in the order in which they take effect, and nothing from a wrong
 //! path.
 
 use trilane_isa::nyuzi::{Scalar, Vector};
@@ -96,7 +96,10 @@ pub enum Stage {
 /// Watches a run: the base of traces, profiles and debuggers.
 pub trait Observer {
     /// `false` promises that the hooks do nothing, so that an engine may skip them.
-    const ACTIVE: bool = true;
+    #[inline(always)]
+    fn is_active(&self) -> bool {
+        true
+    }
 
     /// The instruction at `site` had an effect.
     #[inline(always)]
@@ -123,13 +126,16 @@ pub trait Observer {
 }
 
 impl Observer for () {
-    const ACTIVE: bool = false;
+    #[inline(always)]
+    fn is_active(&self) -> bool {
+        false
+    }
 }
 
 /// Implements [`Observer`] for a container, given how to make a call on each of its members.
 macro_rules! forward {
-    ($active:expr, |$this:ident| $($members:expr),*) => {
-        const ACTIVE: bool = $active;
+    (|$this:ident| $($members:expr),*) => {
+
 
         fn effect(&mut $this, site: Site, effect: Effect<'_>) {
             $($members.into_iter().for_each(|it| it.effect(site, effect));)*
@@ -153,14 +159,27 @@ macro_rules! forward {
     };
 }
 
-impl<T: Observer> Observer for &mut T {
-    forward!(T::ACTIVE, |self| [&mut **self]);
+impl<T: Observer + ?Sized> Observer for &mut T {
+    #[inline(always)]
+    fn is_active(&self) -> bool {
+        T::is_active(self)
+    }
+
+    forward!(|self| [&mut **self]);
 }
 
 impl<T: Observer> Observer for Option<T> {
-    forward!(T::ACTIVE, |self| self.as_mut());
+    fn is_active(&self) -> bool {
+        self.as_ref().is_some_and(T::is_active)
+    }
+
+    forward!(|self| self.as_mut());
 }
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
-    forward!(A::ACTIVE || B::ACTIVE, |self| [&mut self.0], [&mut self.1]);
+    fn is_active(&self) -> bool {
+        self.0.is_active() || self.1.is_active()
+    }
+
+    forward!(|self| [&mut self.0], [&mut self.1]);
 }

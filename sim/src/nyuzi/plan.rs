@@ -60,7 +60,7 @@ impl Plan {
         &self,
         machine: &mut Machine,
         console: &mut dyn Write,
-        observer: &mut impl Observer,
+        observer: &mut dyn Observer,
     ) -> io::Result<Stop> {
         let limits =
             Limits { region_marks: self.regions != Regions::Ignored, ..self.limits.clone() };
@@ -76,9 +76,14 @@ impl Plan {
         }
     }
 
-    /// [`prepare`](Self::prepare), then [`measure`](Self::measure) with no observer.
-    pub fn run(&self, machine: &mut Machine, console: &mut dyn Write) -> io::Result<Stop> {
-        self.prepare(machine, console)?.map_or_else(|| self.measure(machine, console, &mut ()), Ok)
+    /// [`prepare`](Self::prepare), then [`measure`](Self::measure).
+    pub fn run(
+        &self,
+        machine: &mut Machine,
+        console: &mut dyn Write,
+        observer: &mut dyn Observer,
+    ) -> io::Result<Stop> {
+        self.prepare(machine, console)?.map_or_else(|| self.measure(machine, console, observer), Ok)
     }
 
     fn skip_to_region(

@@ -3,13 +3,13 @@
 //! The engines only ever add to their counts. Leaving a part of a run out is a subtraction of
 //! [`Totals`], and sums and rates are worked out last.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::state::State;
 use super::{Config, Events, L2Events, Mode, Stalls};
 
 /// What one thread did. Only the timing model counts more than its instructions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ThreadStats {
     /// Instructions completed; a gather or scatter counts once.
@@ -31,7 +31,7 @@ pub struct ThreadStats {
 }
 
 /// What one core did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CoreStats {
     /// Instructions completed by its threads.
@@ -50,7 +50,7 @@ pub struct CoreStats {
 
 /// Figures of the whole machine that follow from the counts. Each is `None` in fast mode, or with
 /// nothing to divide by.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rates {
     /// Instructions for each cycle.
@@ -68,7 +68,7 @@ pub struct Rates {
 }
 
 /// The statistics of what was measured: everything since reset, unless a part was left out.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// Clock cycles. In fast mode the clock ticks once for each instruction or lane, which says
@@ -98,7 +98,7 @@ pub struct Stats {
     /// The whole configuration, defaults included.
     pub config: Config,
     /// The simulator's version.
-    pub version: &'static str,
+    pub version: String,
     /// The SHA-256 of the program as it was loaded.
     pub input_hash: String,
 }
@@ -226,7 +226,7 @@ impl Totals {
             threads,
             beyond_the_rtl: config.beyond_the_rtl(),
             config: config.clone(),
-            version: env!("CARGO_PKG_VERSION"),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
             input_hash,
         }
     }

@@ -1,8 +1,9 @@
 //! Where cycles go. Each cycle of each thread, and of each core, is charged to exactly one cause.
 
+use std::collections::BTreeMap;
 use std::ops::{AddAssign, Index, IndexMut};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 macro_rules! causes {
     ($($variant:ident, $name:literal, $meaning:literal;)*) => {
@@ -87,5 +88,14 @@ impl AddAssign for Stalls {
 impl Serialize for Stalls {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter().map(|(cause, cycles)| (cause.name(), cycles)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Stalls {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let named = BTreeMap::<String, u64>::deserialize(deserializer)?;
+        Ok(Stalls(std::array::from_fn(|index| {
+            named.get(Cause::ALL[index].name()).copied().unwrap_or(0)
+        })))
     }
 }

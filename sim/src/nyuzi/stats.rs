@@ -9,7 +9,7 @@ macro_rules! events {
         pub(super) enum Event { $($variant),* }
 
         /// The events of one core, or of all. In fast mode every cache access is a hit.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
         #[non_exhaustive]
         pub struct Events { $(#[doc = $doc] pub $field: u64,)* }
 
@@ -69,7 +69,7 @@ impl Counters {
 }
 
 /// The events of the shared cache, all 0 in fast mode.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct L2Events {
     /// Requests from the cores that found their line.

@@ -7,10 +7,10 @@ use super::access::{read, write};
 use super::block::Block;
 use super::error::LaneFault;
 use super::operation::{Access, CODE_WINDOW, Slot};
+use super::printf;
 use super::program::{CallSite, Field, Routine};
 use super::warp::{State, Strand, Warp, lanes};
 use super::{Cause, Program};
-use crate::printf;
 
 /// Local memory below this address is not used, so that no variable is at address 0.
 const STACK_START: u64 = 16;
@@ -82,12 +82,6 @@ struct PackedValues<'a, 'b> {
 }
 
 impl printf::Arguments for PackedValues<'_, '_> {
-    type Error = Cause;
-
-    fn pointer_bits(&self) -> u32 {
-        64
-    }
-
     fn integer(&mut self, bits: u32) -> Result<u64, Cause> {
         let bytes = (bits / 8) as u8;
         let address = self.next.checked_next_multiple_of(bytes.into()).unwrap_or(self.next);
@@ -95,16 +89,8 @@ impl printf::Arguments for PackedValues<'_, '_> {
         self.block.load(self.local, Access::generic(bytes), address)
     }
 
-    fn float(&mut self) -> Result<f64, Cause> {
-        self.integer(64).map(f64::from_bits)
-    }
-
     fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Cause> {
         self.block.string(self.local, address, limit)
-    }
-
-    fn refuse(&self, cause: String) -> Cause {
-        Cause::Format(cause)
     }
 }
 

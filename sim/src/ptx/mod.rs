@@ -36,6 +36,7 @@ mod lower;
 mod lower_arithmetic;
 mod memory;
 mod operation;
+mod printf;
 mod program;
 mod race;
 mod scope;
@@ -125,7 +126,7 @@ impl Launch {
 }
 
 /// What a launch did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Statistics {
     /// Instructions, counted once for each thread that ran them.

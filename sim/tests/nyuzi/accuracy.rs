@@ -7,7 +7,7 @@ use std::path::Path;
 use trilane_isa::{elf, hex};
 use trilane_sim::nyuzi::{Mode, Stop};
 
-use crate::support::{MODES, local, run, shared, table};
+use crate::support::{MODES, local, run, table};
 
 /// The settings for a row of `configs.tsv`.
 fn settings(row: &HashMap<String, String>) -> String {
@@ -74,7 +74,7 @@ fn check_corpus(folder: &Path, rows: &str) {
 
 #[test]
 fn the_timing_programs_match_the_rtl() {
-    check_corpus(&shared("nyuzi/timing").unwrap_or_else(|| local("timing")), "rtl.tsv");
+    check_corpus(&local("timing"), "rtl.tsv");
 }
 
 /// Interrupts, devices, cache control, and caches of other shapes.
@@ -85,7 +85,7 @@ fn rarer_programs_and_machines_match_the_rtl() {
 
 #[test]
 fn upstream_built_programs_match_the_rtl() {
-    let Some(folder) = shared("programs") else { return };
+    let folder = local("../../../tests/programs");
     let mut errors = Vec::new();
     for row in table(&folder.join("baseline.tsv")) {
         let path = folder.join(&row["program"]);

@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use trilane_isa::nyuzi::{Opcode, Properties};
 
-use crate::support::{local, reports, shared, table};
+use crate::support::{local, reports, table};
 
 #[test]
 fn arithmetic_matches_both_measured_columns_in_scalar_and_vector_form() {
-    let rows = table(&shared("nyuzi/arithmetic.tsv").unwrap_or_else(|| local("arithmetic.tsv")));
+    let rows = table(&local("arithmetic.tsv"));
     let mut source = String::from("li s26, 0x8000; b 1f; .space 0x10000; 1:");
     for row in &rows {
         let (name, a, b) = (&row["op"], &row["a_hex"], &row["b_hex"]);

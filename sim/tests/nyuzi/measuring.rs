@@ -28,7 +28,7 @@ fn only_what_follows_a_fast_forward_or_lies_in_a_region_is_measured() {
         let (mut plan, mut machine) = (Plan::default(), machine(&image, ""));
         (plan.fast_forward, plan.regions) =
             (symbol.map(|name| image.symbol(name).unwrap().address), regions);
-        assert_eq!(plan.run(&mut machine, &mut sink()).unwrap(), Stop::Exited(0));
+        assert_eq!(plan.run(&mut machine, &mut sink(), &mut ()).unwrap(), Stop::Exited(0));
         assert_eq!(reported(&machine), [10]);
         let stats = machine.stats();
         assert_eq!((stats.mode, stats.stalls.total()), (Mode::Timed, stats.cycles));
@@ -55,7 +55,7 @@ fn a_goal_that_is_never_reached_is_an_error() {
         let mut plan = Plan::default();
         (plan.fast_forward, plan.regions) = (address, regions);
         assert!(
-            plan.run(&mut machine(&image, ""), &mut sink())
+            plan.run(&mut machine(&image, ""), &mut sink(), &mut ())
                 .unwrap_err()
                 .to_string()
                 .contains(message)

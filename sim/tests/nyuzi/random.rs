@@ -148,12 +148,9 @@ fn no_parameter_changes_a_result() {
 
 /// Checks each register write and store in the RTL's trace, then its memory against the translator.
 #[test]
+#[ignore = "needs NYUZI_RTL"]
 fn the_hardware_does_the_same() {
-    let Some(model) = std::env::var_os("NYUZI_RTL") else {
-        return println!(
-            "skipped: NYUZI_RTL does not name a Verilator model of the default machine"
-        );
-    };
+    let model = std::env::var_os("NYUZI_RTL").expect("NYUZI_RTL names a Verilator model");
     let folder = tempfile::tempdir().unwrap();
     for seed in seeds(4) {
         // When the hardware misses a TLB depends on timing, so the MMU stays off. The testbench

@@ -19,8 +19,14 @@ fn legality(architecture: Architecture) -> Legality {
     crate::Options::new(architecture).target().legality
 }
 
-fn legalized(text: &str, layout: &str, legality: &Legality) -> Result<Module, Refusal> {
+fn lowered(text: &str, layout: &str) -> Module {
     let mut module = parse("test.ll", text, layout).unwrap();
+    crate::lower(&mut module, None).unwrap();
+    module
+}
+
+fn legalized(text: &str, layout: &str, legality: &Legality) -> Result<Module, Refusal> {
+    let mut module = lowered(text, layout);
     verify(&module).unwrap();
     let builtins = Builtins::declare(&mut module, legality);
     for symbol in module.globals.keys() {
@@ -49,7 +55,7 @@ fn output(module: &Module) -> (String, Option<String>) {
 fn keeps_the_meaning(layout: &str, legality: &Legality) {
     for seed in programs::seeds(1) {
         let program = programs::program(seed);
-        let (before, stop) = output(&parse("test.ll", &program.text, layout).unwrap());
+        let (before, stop) = output(&lowered(&program.text, layout));
         assert_eq!(stop, None, "seed {seed}");
         let (after, stop) = output(&legalized(&program.text, layout, legality).unwrap());
         let wrong = program.differences(&before, &after);

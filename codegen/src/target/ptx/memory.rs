@@ -16,12 +16,12 @@ use crate::select::{
 use crate::target::{Head, Types};
 
 /// LLVM's numbers for NVIDIA's address spaces.
-pub(super) const GLOBAL: u16 = 1;
-pub(super) const SHARED: u16 = trilane_ir::SHARED_SPACE;
-const CONSTANT: u16 = 4;
+pub(super) const GLOBAL: u32 = 1;
+pub(super) const SHARED: u32 = trilane_ir::SHARED_SPACE;
+const CONSTANT: u32 = 4;
 
 /// Where the pointers of an address space point; `None` if they are generic.
-fn state_space(space: u16) -> Option<Space> {
+fn state_space(space: u32) -> Option<Space> {
     match space {
         GLOBAL | CONSTANT => Some(Space::Global),
         SHARED => Some(Space::Shared),

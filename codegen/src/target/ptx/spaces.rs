@@ -10,7 +10,7 @@ use trilane_ir::{CastOp, Constant, ControlFlow, Function, Node, Op, Scalar, Type
 
 use super::memory::{GLOBAL, SHARED};
 
-const GENERIC: u16 = 0;
+const GENERIC: u32 = 0;
 
 /// The operands that a derived pointer may be made from.
 fn sources(node: &Node) -> std::ops::Range<usize> {
@@ -24,7 +24,7 @@ fn sources(node: &Node) -> std::ops::Range<usize> {
 }
 
 /// For each generic pointer, its space; `None` if it is never anything but undefined.
-fn infer(function: &Function, kernel: bool, order: &[Value]) -> SecondaryMap<Value, Option<u16>> {
+fn infer(function: &Function, kernel: bool, order: &[Value]) -> SecondaryMap<Value, Option<u32>> {
     let mut spaces = SecondaryMap::with_default(Some(GENERIC));
     let (mut users, mut work) = (SecondaryMap::<Value, Vec<Value>>::new(), Vec::new());
     for (&value, parameter) in function.params.iter().zip(&function.signature.params) {

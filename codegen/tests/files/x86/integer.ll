@@ -1093,3 +1093,9 @@ define <8 x i32> @vector_sdiv_by_constant(<8 x i32> %a) {
 ;>   ret
 ;> .Lpool0:
 ;>   .ascii "gfff"
+
+define i64 @deposit_and_extract(i64 %a, i64 %mask) {
+  %spread = call i64 @llvm.x86.bmi.pdep.64(i64 %a, i64 %mask)
+  %packed = call i64 @llvm.x86.bmi.pext.64(i64 %spread, i64 %a)
+  ret i64 %packed
+}

@@ -1,89 +1,75 @@
 //! Integer arithmetic, with operands that keep it defined.
 
 use rand::Rng;
-use trilane_ir::Type;
+use trilane_ir::BinaryOp::*;
+use trilane_ir::UnaryOp::*;
+use trilane_ir::{Build, IntPredicate, Op, OverflowOp, Type, Value};
 
-use super::types::{from_lanes, lane_bits, suffix};
-use super::writer::{Operand, Writer};
+use super::types::lane_bits;
+use super::writer::Writer;
 
 impl Writer {
-    pub(super) fn integer_arithmetic(&mut self, ty: Type) -> Operand {
+    pub(super) fn integer_arithmetic(&mut self, ty: Type) -> Value {
         let (left, right) = (self.value(ty), self.value(ty));
-        let never = Operand::int(Type::I1, 0);
-        match self.random.random_range(0..20) {
-            0..3 => {
-                let (op, amount) = (self.word_of("shl lshr ashr"), self.shift_amount(&right));
-                self.binary(op, &left, &amount)
+        let (op, right) = match self.random.random_range(0..20) {
+            0..3 => (self.pick(&[Shl, LShr, AShr]), self.shift_amount(right)),
+            3..5 if lane_bits(ty) > 1 => {
+                (self.pick(&[UDiv, SDiv, URem, SRem]), self.divisor(right))
             }
-            3..5 if lane_bits(ty) > 1 => self.divide(&left, &right),
             5..7 => {
-                let name = self.word_of("smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat");
-                self.intrinsic(name, &[&left, &right])
+                (self.pick(&[SMin, SMax, UMin, UMax, SAddSat, UAddSat, SSubSat, USubSat]), right)
             }
-            7 => {
-                let name = self.word_of("abs ctlz cttz");
-                self.intrinsic(name, &[&left, &never])
-            }
-            8 => {
-                let names = if lane_bits(ty).is_multiple_of(16) {
-                    "ctpop bitreverse bswap"
-                } else {
-                    "ctpop bitreverse"
-                };
-                let name = self.word_of(names);
-                self.intrinsic(name, &[&left])
+            7 | 8 => {
+                let choices = [ByteSwap, Abs, Ctlz, Cttz, Ctpop, BitReverse];
+                let op = self.pick(&choices[usize::from(!lane_bits(ty).is_multiple_of(16))..]);
+                return self.unary(op, left);
             }
             9 => {
-                let (name, amount) = (self.word_of("fshl fshr"), self.value(ty));
-                let low = if self.random.random() { &left } else { &right };
-                self.intrinsic(name, &[&left, low, &amount])
+                let op = if self.random.random() { Op::FunnelLeft } else { Op::FunnelRight };
+                let (low, amount) = (self.pick(&[left, right]), self.value(ty));
+                return self.emit(op, ty, &[left, low, amount]);
             }
-            10 => self.with_overflow(&left, &right),
-            11 => self.assign(ty, format_args!("freeze {left}")),
-            _ => {
-                let op = self.word_of("add add sub sub mul and or xor xor");
-                self.binary(op, &left, &right)
-            }
-        }
+            10 => return self.with_overflow(left, right),
+            11 => return self.emit(Op::Freeze, ty, &[left]),
+            _ => (self.pick(&[Add, Add, Sub, Sub, Mul, And, Or, Xor, Xor]), right),
+        };
+        self.binary(op, left, right)
     }
 
-    fn shift_amount(&mut self, any: &Operand) -> Operand {
-        let (ty, bits) = (any.ty, lane_bits(any.ty));
+    fn shift_amount(&mut self, any: Value) -> Value {
+        let (ty, bits) = (self.ty(any), lane_bits(self.ty(any)));
+        let amounts = Vec::from_iter((0..ty.lanes()).map(|_| self.random.random_range(0..bits)));
         match self.random.random_range(0..3) {
-            0 => Operand::int(ty, self.random.random_range(0..bits).into()),
-            1 => Operand {
-                ty,
-                name: from_lanes(ty, || self.random.random_range(0..bits).to_string()),
-            },
-            _ => self.binary("and", any, &Operand::int(ty, (1 << bits.ilog2()) - 1)),
+            0 if ty.is_vector() => self.series(ty, |lane| amounts[lane as usize].into()),
+            0 | 1 => self.number(ty, amounts[0]),
+            _ => self.and(any, (1 << bits.ilog2()) - 1),
         }
     }
 
-    fn divide(&mut self, left: &Operand, right: &Operand) -> Operand {
-        let (op, ty) = (self.word_of("udiv sdiv urem srem"), left.ty);
-        if lane_bits(ty) >= 8 && self.random.random() {
+    /// Neither 0 nor -1, which could overflow.
+    fn divisor(&mut self, any: Value) -> Value {
+        if lane_bits(self.ty(any)) >= 8 && self.random.random() {
             let divisor = self.pick(&[1, 2, 3, 5, 7, 8, 10, 25, 64, 100, 127, -2, -3, -16, -128]);
-            return self.binary(op, left, &Operand::int(ty, divisor));
+            return self.number(self.ty(any), divisor);
         }
-        // Neither 0 nor -1, which could overflow.
-        let next = self.binary("add", right, &Operand::int(ty, 1));
-        let is_unsafe = self.compare("icmp ule", &next, &Operand::int(ty, 1));
-        let divisor = self.select(&is_unsafe, &Operand::int(ty, 1), right);
-        self.binary(op, left, &divisor)
+        let next = self.add(any, 1);
+        let is_unsafe = self.compare(IntPredicate::Ule, next, 1);
+        self.select(is_unsafe, 1, any)
     }
 
-    fn with_overflow(&mut self, left: &Operand, right: &Operand) -> Operand {
-        let (ty, op) = (left.ty, self.word_of("sadd uadd ssub usub smul umul"));
-        let pair = format!("{{{ty}, {}}}", ty.with_int(1));
-        let call = self.intrinsic_call(
-            &pair,
-            &format!("{op}.with.overflow.{}", suffix(ty)),
-            &[left, right],
-        );
-        let both = self.assign(Type::Void, call).name;
-        let overflowed = self.assign(ty.with_int(1), format_args!("extractvalue {pair} {both}, 1"));
-        let wrapped = self.assign(ty, format_args!("extractvalue {pair} {both}, 0"));
-        let marker = self.resize(&overflowed, lane_bits(ty));
-        self.binary("xor", &wrapped, &marker)
+    fn with_overflow(&mut self, left: Value, right: Value) -> Value {
+        use OverflowOp::*;
+        let (test, op) = self.pick(&[
+            (SAdd, Add),
+            (UAdd, Add),
+            (SSub, Sub),
+            (USub, Sub),
+            (SMul, Mul),
+            (UMul, Mul),
+        ]);
+        let overflowed = self.emit(Op::Overflows(test), self.ty(left).with_int(1), &[left, right]);
+        let (wrapped, marker) =
+            (self.binary(op, left, right), self.zext(overflowed, self.ty(left)));
+        self.xor(wrapped, marker)
     }
 }

@@ -13,12 +13,9 @@ mod types;
 mod vector;
 mod writer;
 
-use std::fmt::Write;
-
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
-use self::types::Palette;
-use self::writer::Writer;
+pub(super) use self::writer::Writer;
 
 const X86_64: &str = "target datalayout = \"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-\
                       f80:128-n8:16:32:64-S128\"\ntarget triple = \"x86_64-unknown-linux-gnu\"\n";
@@ -26,30 +23,23 @@ const X86_64: &str = "target datalayout = \"e-m:e-p270:32:32-p271:32:32-p272:64:
 /// One program in this many launches a GPU kernel.
 const KERNEL_PERIOD: u64 = 8;
 
-const SUPPORT: &str = include_str!("support.ll");
-
 /// The text of the program with this seed. Half of them have x86-64's data layout, and the others
 /// none, so that they take the target's.
 pub fn generate(seed: u64) -> String {
-    let mut random = SmallRng::seed_from_u64(seed);
-    let mut text = format!("; trilane fuzz, seed {seed}\n");
-    if random.random() {
-        text += X86_64;
+    let (mut random, is_kernel) =
+        (SmallRng::seed_from_u64(seed), seed % KERNEL_PERIOD == KERNEL_PERIOD - 1);
+    let header = if random.random() { X86_64 } else { "" };
+    let support = if is_kernel { include_str!("../kernel.ll") } else { include_str!("support.ll") };
+    // Neither the support code nor what is added to it depends on the layout.
+    let module = trilane_ir::parse("support.ll", support, "").expect("the support code is tested");
+    let (mut writer, mut launch) = (Writer::new(random, module), String::new());
+    if is_kernel {
+        launch = super::kernel::generate(&mut writer);
+    } else {
+        (0..writer.random.random_range(1..=3)).for_each(|_| writer.function());
+        writer.main();
     }
-    if seed % KERNEL_PERIOD == KERNEL_PERIOD - 1 {
-        return text + &super::kernel::generate(random);
-    }
-    let palette = Palette::new(&mut random);
-    let mut writer = Writer::new(random, palette);
-    for _ in 0..writer.random.random_range(1..=3) {
-        writer.function();
-    }
-    writer.main();
-    let declarations = writer.declarations.iter();
-    declarations.fold(text + SUPPORT + &writer.text, |mut text, declaration| {
-        _ = writeln!(text, "declare {declaration}");
-        text
-    })
+    format!("; trilane fuzz, seed {seed}\n{header}{}{launch}", writer.module)
 }
 
 #[cfg(test)]

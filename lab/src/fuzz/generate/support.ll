@@ -22,7 +22,7 @@ done:
   ret void
 }
 
-define internal void @report() noinline {
+define internal void @report() noinline "frame-pointer"="all" {
 entry:
   %hash = load i32, ptr @hash
   br label %loop

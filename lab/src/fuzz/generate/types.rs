@@ -1,7 +1,7 @@
 //! The types that a program draws from, and their constants.
 
 use rand::{Rng, rngs::SmallRng, seq::IndexedRandom};
-use trilane_ir::{Scalar, Type};
+use trilane_ir::{Constant, Scalar, Type, eval};
 
 const WIDTHS: &[u16] = &[1, 8, 8, 16, 16, 32, 32, 32, 32, 64, 64, 64];
 const ODD_WIDTHS: &[u16] = &[2, 3, 7, 9, 17, 24, 31, 33, 48, 63, 65, 96, 128, 128, 129, 256];
@@ -50,38 +50,18 @@ pub(super) fn lane_bits(ty: Type) -> u32 {
     ty.lane().map_or(0, |lane| lane.bits(64))
 }
 
-/// How an intrinsic's name spells the type.
-pub(super) fn suffix(ty: Type) -> String {
-    let lane = format!("{}{}", if ty.is_float() { 'f' } else { 'i' }, lane_bits(ty));
-    if ty.is_vector() { format!("v{}{lane}", ty.lanes()) } else { lane }
-}
-
-/// The constant of type `ty` whose lanes `lane` spells.
-pub(super) fn from_lanes(ty: Type, mut lane: impl FnMut() -> String) -> String {
-    if !ty.is_vector() {
-        return lane();
+pub(super) fn random_constant(random: &mut SmallRng, ty: Type) -> Constant {
+    if !ty.is_vector() || random.random() {
+        return random_scalar(random, ty);
     }
-    let lanes: Vec<_> = (0..ty.lanes()).map(|_| format!("{} {}", ty.element(), lane())).collect();
-    format!("<{}>", lanes.join(", "))
+    Constant::vector((0..ty.lanes()).map(|_| random_scalar(random, ty)).collect())
 }
 
-/// `value` in every lane of an integer type.
-pub(super) fn splat(ty: Type, value: i128) -> String {
-    let spare = 128u32.saturating_sub(lane_bits(ty));
-    from_lanes(ty, || (value << spare >> spare).to_string())
-}
-
-pub(super) fn random_constant(random: &mut SmallRng, ty: Type) -> String {
-    let same = random.random_bool(0.5).then(|| random_scalar(random, ty));
-    from_lanes(ty, || same.clone().unwrap_or_else(|| random_scalar(random, ty)))
-}
-
-fn random_scalar(random: &mut SmallRng, ty: Type) -> String {
+fn random_scalar(random: &mut SmallRng, ty: Type) -> Constant {
     let bits = lane_bits(ty).min(128);
     if ty.lane() == Some(Scalar::Half) {
-        return format!(
-            "0xH{:04X}",
-            (random.random::<u16>() % 0x7c01) | (random.random::<u16>() & 0x8000)
+        return Constant::Bits(
+            (random.random::<u64>() % 0x7c01) | (random.random::<u64>() & 0x8000),
         );
     }
     if ty.is_float() {
@@ -93,8 +73,10 @@ fn random_scalar(random: &mut SmallRng, ty: Type) -> String {
             1..4 => f64::from(random.random_range(-40..40)) / 4.0,
             _ => random.random_range(-1.0..1.0) * 2f64.powi(random.random_range(-12..70)),
         };
-        let value = if bits == 32 { f64::from(value as f32) } else { value };
-        return format!("0x{:016X}", value.to_bits());
+        return Constant::Bits(eval::from_f64(
+            if bits == 32 { Scalar::Float } else { Scalar::Double },
+            value,
+        ));
     }
     let value: i128 = match random.random_range(0..4) {
         0 => random.random_range(-3..12),
@@ -102,5 +84,5 @@ fn random_scalar(random: &mut SmallRng, ty: Type) -> String {
         2 => random.random_range(-9000..9000),
         _ => random.random(),
     };
-    (value << (128 - bits) >> (128 - bits)).to_string()
+    Constant::from_words(lane_bits(ty), |index| (value >> (64 * index).min(127)) as u64)
 }

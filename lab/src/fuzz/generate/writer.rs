@@ -1,203 +1,144 @@
-//! The text so far and the values at hand, with the ways to get one of any type.
-
-use std::collections::BTreeSet;
-use std::fmt::{self, Display, Write};
+//! The function so far and the values at hand, with the ways to get one of any type.
 
 use rand::{Rng, rngs::SmallRng};
-use trilane_ir::Type;
+use trilane_ir::CastOp::*;
+use trilane_ir::{
+    BinaryOp, Block, Build, Builder, Constant, FloatPredicate, Function, IntPredicate, Module, Op,
+    Origin, Symbol, Type, Value,
+};
 
-use super::flow::Callee;
-use super::types::{Palette, lane_bits, pick, random_constant, splat, suffix};
+use super::types::{Palette, lane_bits, pick, random_constant};
 
-/// A value or a constant. It displays with its type.
-#[derive(Clone)]
-pub(super) struct Operand {
-    pub ty: Type,
-    pub name: String,
-}
-
-impl Display for Operand {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} {}", self.ty, self.name)
-    }
-}
-
-impl Operand {
-    pub(super) fn int(ty: Type, value: i128) -> Operand {
-        Operand { ty, name: splat(ty, value) }
-    }
-
-    pub(super) fn zero(ty: Type) -> Operand {
-        Operand { ty, name: "zeroinitializer".into() }
-    }
-}
-
-pub(super) struct Writer {
+pub(in crate::fuzz) struct Writer {
     pub random: SmallRng,
-    pub palette: Palette,
-    pub text: String,
-    pub declarations: BTreeSet<String>,
-    pub callees: Vec<Callee>,
+    pub module: Module,
+    pub function: Function,
+    pub block: Block,
+    pub(super) palette: Palette,
+    /// The functions that later ones may call.
+    pub(super) callees: Vec<Symbol>,
     /// The values that dominate the place being written.
-    pub available: Vec<Operand>,
+    pub(super) available: Vec<Value>,
     /// Pointers to initialised windows of memory, each aligned to 64.
-    pub windows: Vec<String>,
-    names: u32,
+    pub(super) windows: Vec<Value>,
+}
+
+impl Build for &mut Writer {
+    fn again(&mut self) -> impl Build {
+        &mut **self
+    }
+
+    fn read<R>(&self, look: impl FnOnce(&Function) -> R) -> R {
+        look(&self.function)
+    }
+
+    fn pointer_bits(&self) -> u32 {
+        self.module.pointer_bits
+    }
+
+    fn constant(self, ty: Type, constant: Constant) -> Value {
+        self.function.constant(ty, constant)
+    }
+
+    fn emit(self, op: Op, ty: Type, args: &[Value]) -> Value {
+        Builder::at(&self.module, &mut self.function, self.block, Origin::UNKNOWN)
+            .emit(op, ty, args)
+    }
 }
 
 impl Writer {
-    pub(super) fn new(random: SmallRng, palette: Palette) -> Writer {
-        Writer {
-            random,
-            palette,
-            text: String::new(),
-            declarations: BTreeSet::from(["i32 @llvm.fshl.i32(i32, i32, i32)".into()]),
-            callees: Vec::new(),
-            available: Vec::new(),
-            windows: Vec::new(),
-            names: 0,
-        }
+    pub fn new(mut random: SmallRng, module: Module) -> Writer {
+        let (palette, block) = (Palette::new(&mut random), Block::from_u32(0));
+        let (function, callees, available, windows) = Default::default();
+        Writer { random, module, function, block, palette, callees, available, windows }
     }
 
-    pub(super) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         pick(&mut self.random, choices)
+    }
+
+    /// The address of something that the module came with.
+    pub fn global(&mut self, name: &str) -> Value {
+        let symbol = self.module.find(name).expect("the support code has it");
+        self.constant(
+            Type::Scalar(trilane_ir::Scalar::Pointer(self.module.globals[symbol].space)),
+            Constant::Address(symbol, 0),
+        )
+    }
+
+    pub fn call_named(&mut self, name: &str, arguments: &[Value]) -> Value {
+        let body = self.module.find(name).and_then(|it| self.module.globals[it].body());
+        let (signature, callee) =
+            (body.expect("it is defined").signature.clone(), self.global(name));
+        self.call(signature, callee, arguments)
     }
 
     pub(super) fn any_type(&mut self) -> Type {
         self.palette.any(&mut self.random)
     }
 
-    pub(super) fn fresh_name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    pub(super) fn line(&mut self, instruction: impl Display) {
-        _ = writeln!(self.text, "  {instruction}");
-    }
-
-    /// Writes an instruction whose result has type `ty`.
-    pub(super) fn assign(&mut self, ty: Type, instruction: impl Display) -> Operand {
-        let name = self.fresh_name();
-        self.line(format_args!("{name} = {instruction}"));
-        Operand { ty, name }
-    }
-
-    pub(super) fn binary(&mut self, op: &str, left: &Operand, right: &Operand) -> Operand {
-        self.assign(left.ty, format_args!("{op} {left}, {}", right.name))
-    }
-
-    pub(super) fn compare(&mut self, test: &str, left: &Operand, right: &Operand) -> Operand {
-        self.assign(left.ty.with_int(1), format_args!("{test} {left}, {}", right.name))
-    }
-
-    pub(super) fn select(&mut self, condition: &Operand, yes: &Operand, no: &Operand) -> Operand {
-        self.assign(yes.ty, format_args!("select {condition}, {yes}, {no}"))
-    }
-
-    pub(super) fn cast(&mut self, op: &str, value: &Operand, to: Type) -> Operand {
-        self.assign(to, format_args!("{op} {value} to {to}"))
-    }
-
-    /// Declares `llvm.NAME`, and returns the text of a call to it.
-    pub(super) fn intrinsic_call(
-        &mut self,
-        result: impl Display,
-        name: &str,
-        arguments: &[&Operand],
-    ) -> String {
-        let list = |spell: fn(&Operand) -> String| {
-            arguments.iter().map(|it| spell(it)).collect::<Vec<_>>().join(", ")
-        };
-        self.declarations
-            .insert(format!("{result} @llvm.{name}({})", list(|it| it.ty.to_string())));
-        format!("call {result} @llvm.{name}({})", list(Operand::to_string))
-    }
-
-    /// Calls an intrinsic whose result has the type of its first argument.
-    pub(super) fn intrinsic(&mut self, name: &str, arguments: &[&Operand]) -> Operand {
-        let ty = arguments[0].ty;
-        let call = self.intrinsic_call(ty, &format!("{name}.{}", suffix(ty)), arguments);
-        self.assign(ty, call)
-    }
-
-    pub(super) fn constant(&mut self, ty: Type) -> Operand {
-        Operand { ty, name: random_constant(&mut self.random, ty) }
+    pub(super) fn any_constant(&mut self, ty: Type) -> Value {
+        let constant = random_constant(&mut self.random, ty);
+        self.constant(ty, constant)
     }
 
     /// A value at hand, more likely a recent one.
-    pub(super) fn any_value(&mut self) -> Operand {
+    pub(super) fn any_value(&mut self) -> Value {
         let count = self.available.len();
         let among = if self.random.random() { count } else { count.min(4) };
-        self.available[count - 1 - self.random.random_range(..among)].clone()
+        self.available[count - 1 - self.random.random_range(..among)]
     }
 
     /// A value of this type: one at hand, a conversion of one, or a constant.
-    pub(super) fn value(&mut self, ty: Type) -> Operand {
+    pub(super) fn value(&mut self, ty: Type) -> Value {
         if self.available.is_empty() || self.random.random_bool(0.2) {
-            return self.constant(ty);
+            return self.any_constant(ty);
         }
-        let found = (0..12).map(|_| self.any_value()).find(|value| value.ty == ty);
-        found.unwrap_or_else(|| {
-            let source = self.any_value();
-            self.convert(&source, ty)
-        })
+        let tries = [(); 12].map(|()| self.any_value());
+        tries
+            .into_iter()
+            .find(|&it| self.ty(it) == ty)
+            .unwrap_or_else(|| self.convert(tries[0], ty))
     }
 
-    pub(super) fn convert(&mut self, value: &Operand, to: Type) -> Operand {
+    pub(super) fn convert(&mut self, value: Value, to: Type) -> Value {
         let value = self.reshape(value, to);
-        let (from, signed) = (value.ty, self.random.random::<bool>());
-        let choose = |yes, no| if signed { yes } else { no };
-        let widens = lane_bits(to) > lane_bits(from);
+        let (from, signed) = (self.ty(value), self.random.random::<bool>());
         match (from.is_float(), to.is_float()) {
-            _ if from == to => value,
-            (true, true) => self.cast(if widens { "fpext" } else { "fptrunc" }, &value, to),
-            (false, false) => {
-                self.cast(if widens { choose("sext", "zext") } else { "trunc" }, &value, to)
+            (true, true) => {
+                self.cast(if lane_bits(to) > lane_bits(from) { FpExt } else { FpTrunc }, value, to)
             }
+            (false, false) => self.resize(value, to, signed),
             _ if lane_bits(from) == lane_bits(to) && self.random.random_bool(0.3) => {
-                let value = self.without_nan(&value);
-                self.cast("bitcast", &value, to)
+                let value = self.without_nan(value);
+                self.bitcast(value, to)
             }
-            (false, true) => self.cast(choose("sitofp", "uitofp"), &value, to),
-            (true, false) => self.float_to_integer(&value, to, signed),
-        }
-    }
-
-    /// Zero- or sign-extends or truncates an integer.
-    pub(super) fn resize(&mut self, value: &Operand, bits: u32) -> Operand {
-        match lane_bits(value.ty).cmp(&bits) {
-            std::cmp::Ordering::Less => self.cast("zext", value, value.ty.with_int(bits)),
-            std::cmp::Ordering::Equal => value.clone(),
-            std::cmp::Ordering::Greater => self.cast("trunc", value, value.ty.with_int(bits)),
+            (false, true) => self.cast(if signed { SiToFp } else { UiToFp }, value, to),
+            (true, false) => self.float_to_integer(value, to, signed),
         }
     }
 
     /// An `i32` that depends on every bit of `value`.
-    pub(super) fn digest(&mut self, value: &Operand) -> Operand {
-        let mut value = self.without_nan(value);
-        let bits = lane_bits(value.ty);
-        if value.ty.is_float() {
-            value = self.cast("bitcast", &value, value.ty.with_int(bits));
+    pub(super) fn digest(&mut self, value: Value) -> Value {
+        let value = self.without_nan(value);
+        let value = self.as_integer(value);
+        let mut sum = self.zext(value, Type::I32);
+        for shift in (32..lane_bits(self.ty(value))).step_by(32) {
+            let part = self.lshr(value, shift);
+            let part = self.trunc(part, Type::I32);
+            sum = self.mix(sum, part);
         }
-        let mut sum = self.resize(&value, 32);
-        for shift in (32..bits).step_by(32) {
-            let part = self.binary("lshr", &value, &Operand::int(value.ty, shift.into()));
-            let part = self.resize(&part, 32);
-            sum = self.mix(&sum, &part);
-        }
-        if !sum.ty.is_vector() {
+        if !self.ty(sum).is_vector() {
             return sum;
         }
-        let mut weights = (3..).step_by(2);
-        let name = super::types::from_lanes(sum.ty, || weights.next().unwrap_or(1u32).to_string());
-        let weighted = self.binary("mul", &sum, &Operand { ty: sum.ty, name });
-        self.reduce("add", &weighted)
+        let weights = self.series(self.ty(sum), |lane| 3 + 2 * i64::from(lane));
+        let weighted = self.mul(sum, weights);
+        self.emit(Op::Reduce(BinaryOp::Add), Type::I32, &[weighted])
     }
 
-    pub(super) fn mix(&mut self, sum: &Operand, part: &Operand) -> Operand {
-        let scaled = self.binary("mul", sum, &Operand::int(sum.ty, 33));
-        self.binary("add", &scaled, part)
+    pub(super) fn mix(&mut self, sum: Value, part: Value) -> Value {
+        let scaled = self.mul(sum, 33);
+        self.add(scaled, part)
     }
 
     /// Writes one random computation, and keeps its result at hand.
@@ -206,12 +147,12 @@ impl Writer {
         let result = match self.random.random_range(0..20) {
             0 => {
                 let source = self.any_value();
-                self.convert(&source, ty)
+                self.convert(source, ty)
             }
             1..3 => {
                 let shape = if self.random.random_bool(0.8) { ty } else { Type::I32 };
                 let (condition, yes, no) = (self.condition(shape), self.value(ty), self.value(ty));
-                self.select(&condition, &yes, &no)
+                self.select(condition, yes, no)
             }
             3 => self.condition(ty),
             4..8 => self.access_memory(ty),
@@ -223,19 +164,17 @@ impl Writer {
     }
 
     /// An `i1`, or a mask, of the shape of `shape`.
-    pub(super) fn condition(&mut self, shape: Type) -> Operand {
+    pub(super) fn condition(&mut self, shape: Type) -> Value {
+        use IntPredicate::*;
         let lane = self.any_type().lane().filter(|lane| lane.bits(64) * shape.lanes() <= 1024);
         let ty = lane.map_or(shape, |lane| shape.with_lane(lane));
         let (left, right) = (self.value(ty), self.value(ty));
-        let (kind, tests) = match ty.is_float() {
-            true => ("fcmp", "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno"),
-            false => ("icmp", "eq ne ugt uge ult ule sgt sge slt sle"),
+        let test = match ty.is_float() {
+            true => Op::FloatCompare(FloatPredicate::from_bits_truncate(
+                self.random.random_range(1..15),
+            )),
+            false => Op::IntCompare(self.pick(&[Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle])),
         };
-        let test = self.word_of(tests);
-        self.compare(&format!("{kind} {test}"), &left, &right)
-    }
-
-    pub(super) fn word_of(&mut self, words: &'static str) -> &'static str {
-        self.pick(&words.split(' ').collect::<Vec<_>>())
+        self.emit(test, ty.with_int(1), &[left, right])
     }
 }

@@ -4,6 +4,7 @@ use trilane_isa::nyuzi::{LANES, Opcode, Properties};
 
 use super::{Abort, Flow, Port, Step, lane_address, scalar_address};
 use crate::nyuzi::devices::DEVICE_BASE;
+use crate::nyuzi::family::family;
 use crate::nyuzi::memory::{LINE_BYTES, Lanes, Store, line_of, word_in_line};
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::tlb::PageFlags;
@@ -16,7 +17,10 @@ pub const fn scalar_size(opcode: Opcode) -> u32 {
     match opcode {
         Opcode::LoadU8 | Opcode::LoadS8 | Opcode::Store8 => 1,
         Opcode::LoadU16 | Opcode::LoadS16 | Opcode::Store16 => 2,
-        _ => 4,
+        Opcode::Load32 | Opcode::LoadSync | Opcode::Store32 | Opcode::StoreSync => 4,
+        // Of one lane.
+        family!(vector_access) => 4,
+        family!(not_access) => unreachable!(),
     }
 }
 
@@ -29,7 +33,8 @@ pub const fn extract(opcode: Opcode, address: u32, word: u32) -> u32 {
         Opcode::LoadS8 => low as i8 as u32,
         Opcode::LoadU16 => low as u16 as u32,
         Opcode::LoadS16 => low as i16 as u32,
-        _ => word,
+        Opcode::Load32 | Opcode::LoadSync | family!(store | vector_access) => word,
+        family!(not_access) => unreachable!(),
     }
 }
 
@@ -77,7 +82,12 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
                 self.take_answer(address, stored.into());
             }
             Opcode::Store8 | Opcode::Store16 | Opcode::Store32 => self.scalar_store(address)?,
-            opcode => {
+            family!(not_access) => unreachable!(),
+            opcode @ (Opcode::LoadU8
+            | Opcode::LoadS8
+            | Opcode::LoadU16
+            | Opcode::LoadS16
+            | Opcode::Load32) => {
                 let word = match self.locate(address, scalar_size(opcode), Access::Load)? {
                     Place::Ram(physical) => self.load_word(address, physical, false)?,
                     Place::Device(physical) => {

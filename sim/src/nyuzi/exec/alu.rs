@@ -7,6 +7,7 @@ use trilane_isa::nyuzi::{LANES, Opcode, Properties};
 
 use super::float::{self, ESTIMATE, NAN, SIGN};
 use super::op::{Kind, Op};
+use crate::nyuzi::family::family;
 use crate::nyuzi::memory::{Lanes, blend};
 use crate::nyuzi::state::Thread;
 use trilane_isa::nyuzi::config::Float;
@@ -72,8 +73,9 @@ pub fn lane(opcode: Opcode, a: u32, b: u32, float: Float) -> u32 {
         Opcode::CmpLeF => truth(if rtl { ordered([Less, Equal]) } else { x <= y }),
         Opcode::CmpEqF => truth(if rtl { ordered([Equal; 2]) } else { x == y }),
         Opcode::CmpNeF => truth(if rtl { !ordered([Equal; 2]) } else { x != y }),
-        // `shuffle` and `getlane` of a scalar, all of whose lanes are alike.
-        _ => a,
+        // All of a scalar's lanes are alike.
+        Opcode::Shuffle | Opcode::GetLane => a,
+        family!(not_arithmetic) => unreachable!(),
     }
 }
 
@@ -131,7 +133,8 @@ pub fn vector(thread: &Thread, op: &Op, float: Float) -> Value {
                 $(Opcode::$compare => Value::Scalar(mask(|i| lane(Opcode::$compare, a[i], b[i], Float::Ieee))),)*
                 Opcode::Shuffle => Value::Vector(lanes(|i| a[b[i] as usize % LANES])),
                 Opcode::GetLane => Value::Scalar(a[b[LANES - 1] as usize % LANES]),
-                _ => any_vector(op.opcode, a, b, float),
+                Opcode::Clz | Opcode::Ctz | Opcode::MoveHi => any_vector(op.opcode, a, b, float),
+                family!(not_arithmetic) => unreachable!(),
             }
         };
     }

@@ -65,7 +65,7 @@ impl Fast {
             if self.turn_left == 0 || !state.enabled.contains(self.current) {
                 self.next_turn(&state.enabled);
             }
-            if O::ACTIVE || declined || state.is_interrupted(self.current) {
+            if observer.is_active() || declined || state.is_interrupted(self.current) {
                 declined = false;
                 self.step(state, observer)?;
                 state.clock += 1;

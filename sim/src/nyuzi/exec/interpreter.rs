@@ -9,6 +9,7 @@ use trilane_isa::nyuzi::{LANES, Opcode, Scalar};
 
 use super::access::{extract, scalar_size};
 use super::{DecodeCache, Kind, Op, alu, lane_address, scalar_address};
+use crate::nyuzi::family::family;
 use crate::nyuzi::memory::{LINE_BYTES, Memory, Reservations, blend, line_of};
 use crate::nyuzi::state::{Core, State, Thread};
 use crate::nyuzi::stats::Event;
@@ -166,7 +167,7 @@ impl<const MMU: bool> Run<'_, MMU> {
             | Opcode::TlbInval
             | Opcode::TlbInvalAll
             | Opcode::ITlbInsert => return None,
-            _ => {
+            family!(arithmetic) => {
                 let value = alu::scalar(self.thread, op, self.float);
                 if self.thread.overflows_stack(op.data, value) {
                     return None;
@@ -280,11 +281,9 @@ impl<const MMU: bool> Run<'_, MMU> {
             let lane = usize::from(self.thread.lane) % LANES;
             let address = lane_address(self.thread, op, self.thread.lane);
             if mask >> lane & 1 != 0 {
-                match op.opcode {
-                    Opcode::LoadGath => {
-                        self.thread.vectors[data][lane] = self.load_word(address, 4)?
-                    }
-                    _ => self.store(address, 4, self.thread.vectors[data][lane])?,
+                match op.opcode == Opcode::LoadGath {
+                    true => self.thread.vectors[data][lane] = self.load_word(address, 4)?,
+                    false => self.store(address, 4, self.thread.vectors[data][lane])?,
                 }
             }
             self.thread.lane = ((lane + 1) % LANES) as u8;

@@ -20,6 +20,7 @@ pub(super) use interpreter::{Interpreter, count_ticks};
 pub(super) use op::{ALL_LANES, DecodeCache, Kind, Op, Predecoded, SCALAR_SLOTS, ZERO};
 use trilane_isa::nyuzi::{Opcode, Properties, Scalar, Vector};
 
+use super::family::family;
 use super::memory::{Lanes, Store, blend, line_of};
 use super::state::{State, Thread};
 use super::stats::Event;
@@ -147,11 +148,14 @@ pub(super) fn execute_plain(state: &mut State, id: usize, op: &Op) -> bool {
 fn branch_target(thread: &Thread, op: &Op) -> (Event, Option<u32>) {
     let (register, relative) =
         (thread.scalars[usize::from(op.first)], thread.pc.wrapping_add(op.immediate));
-    match (op.opcode, register == 0) {
-        (Opcode::Bz, true) | (Opcode::Bnz, false) => (Event::BranchTaken, Some(relative)),
-        (Opcode::Bz | Opcode::Bnz, _) => (Event::BranchNotTaken, None),
-        (Opcode::B | Opcode::Call, _) => (Event::Jump, Some(relative)),
-        _ => (Event::Jump, Some(register)),
+    match op.opcode {
+        Opcode::Bz | Opcode::Bnz => match (op.opcode == Opcode::Bz) == (register == 0) {
+            true => (Event::BranchTaken, Some(relative)),
+            false => (Event::BranchNotTaken, None),
+        },
+        Opcode::B | Opcode::Call => (Event::Jump, Some(relative)),
+        Opcode::BRegister | Opcode::CallRegister => (Event::Jump, Some(register)),
+        family!(arithmetic | access | control | trap) => unreachable!(),
     }
 }
 
@@ -247,7 +251,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     #[inline(always)]
     fn write_scalar(&mut self, number: u8, value: u32) {
         self.thread_mut().scalars[usize::from(number)] = value;
-        if O::ACTIVE {
+        if self.observer.is_active() {
             self.observer.effect(self.site, Effect::Scalar(Scalar::new(number % 32), value));
         }
     }
@@ -256,7 +260,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     fn write_vector(&mut self, mask: u32, values: &Lanes) {
         let number = self.op.data % 32;
         blend(&mut self.thread_mut().vectors[usize::from(number)], values, mask);
-        if O::ACTIVE {
+        if self.observer.is_active() {
             self.observer
                 .effect(self.site, Effect::Vector(Vector::new(number), mask as u16, values));
         }
@@ -287,12 +291,12 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         let (op, id) = (self.op, self.site.thread);
         let (address, asid) = (self.scalar(op.first), self.thread().asid);
         let (entry, core) = (self.scalar(op.second), self.thread().core);
-        let cache_control = match op.opcode {
-            Opcode::DFlush => Some(CacheControl::Flush),
-            Opcode::DInvalidate => Some(CacheControl::InvalidateData),
-            Opcode::IInvalidate => Some(CacheControl::InvalidateCode),
-            _ => None,
-        };
+        let controls = [
+            (Opcode::DFlush, CacheControl::Flush),
+            (Opcode::DInvalidate, CacheControl::InvalidateData),
+            (Opcode::IInvalidate, CacheControl::InvalidateCode),
+        ];
+        let cache_control = controls.into_iter().find(|it| it.0 == op.opcode).map(|it| it.1);
         // A TLB miss comes before the check of privilege.
         let line = cache_control.map(|control| self.cached_line(control, address)).transpose()?;
         if op.opcode.is(Properties::PRIVILEGED)
@@ -327,7 +331,8 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
                 self.state.return_from_trap(id);
                 return Ok(Flow::Jump);
             }
-            _ => {}
+            Opcode::DFlush | Opcode::DInvalidate | Opcode::IInvalidate => {}
+            family!(arithmetic | access | branch | trap) => unreachable!(),
         }
         Ok(Flow::Next)
     }

@@ -3,8 +3,9 @@
 //! An [`Op`] has no optional parts. An absent register names a constant slot after the real ones,
 //! so a second operand is always `scalars[second] + immediate` and a mask always `scalars[mask]`.
 
-use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Register, Scalar};
+use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Register, Scalar};
 
+use crate::nyuzi::family::family;
 use crate::nyuzi::trap::TrapKind;
 
 /// The slots of a thread's scalar file: one for every `u8`, so that indexing needs no check.
@@ -104,15 +105,14 @@ fn kind_of(instruction: &Instruction) -> Kind {
     match instruction.opcode {
         Opcode::Syscall => Kind::Trap(TrapKind::Syscall),
         Opcode::Break => Kind::Trap(TrapKind::Breakpoint),
-        Opcode::Eret => Kind::Control,
-        opcode if opcode.is(Properties::BRANCH) => Kind::Branch,
-        opcode if opcode.is(Properties::LOAD | Properties::STORE) => Kind::Access,
-        opcode if opcode.pipeline() == Pipeline::Memory => Kind::Control,
-        _ if matches!(instruction.second, Some(Operand::Register(Register::Vector(_)))) => {
-            Kind::VectorVector
-        }
-        _ if is_vector(instruction.data) || is_vector(instruction.first) => Kind::VectorScalar,
-        _ => Kind::Scalar,
+        family!(control) => Kind::Control,
+        family!(branch) => Kind::Branch,
+        family!(access) => Kind::Access,
+        family!(arithmetic) => match instruction.second {
+            Some(Operand::Register(Register::Vector(_))) => Kind::VectorVector,
+            _ if is_vector(instruction.data) || is_vector(instruction.first) => Kind::VectorScalar,
+            _ => Kind::Scalar,
+        },
     }
 }
 

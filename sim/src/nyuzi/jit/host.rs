@@ -87,9 +87,7 @@ mod tests {
 
     #[test]
     fn no_mapping_is_both_writable_and_executable() {
-        let Some(memory) = CodeMemory::new() else {
-            return println!("skipped: the system refuses executable memory");
-        };
+        let memory = CodeMemory::new().expect("the system allows executable memory");
         let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
         for (mapping, expected) in [(&memory.writable, " rw-s "), (&memory.executable, " r-xs ")] {
             let line = maps.lines().find(|line| line.starts_with(&format!("{:x}-", mapping.0)));

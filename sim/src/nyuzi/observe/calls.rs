@@ -6,6 +6,7 @@
 use trilane_isa::nyuzi::{Instruction, Opcode};
 
 use crate::nyuzi::Site;
+use crate::nyuzi::family::family;
 
 /// Calls that never return must not fill the host's memory. Past this, the outer half is forgotten.
 const DEEPEST: usize = 1 << 16;
@@ -43,7 +44,11 @@ impl<T> CallStack<T> {
             }
             Some(Opcode::BRegister) => inner.position(|it| it.from.wrapping_add(4) == next_pc),
             Some(Opcode::Eret) => inner.position(|it| it.is_trap),
-            _ => None,
+            Some(Opcode::Call | Opcode::CallRegister | Opcode::B | Opcode::Bz | Opcode::Bnz) => {
+                None
+            }
+            Some(family!(arithmetic | access | cache | trap) | Opcode::GetCr | Opcode::SetCr)
+            | None => None,
         };
         self.frames.split_off(self.frames.len() - left.map_or(0, |skipped| skipped + 1))
     }

@@ -7,6 +7,7 @@ use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Reg
 
 use super::arbiter::bits;
 use crate::nyuzi::exec::{Kind, Op, Predecoded};
+use crate::nyuzi::family::family;
 
 /// A set of registers: bit n for `sn`, and bit 32 + n for `vn`.
 type Registers = u64;
@@ -107,21 +108,21 @@ fn checked_sources(instruction: &Instruction, word: u32) -> Registers {
     let vector = |shift: u32| scalar(shift) << 32;
     let (first, data, mask, second) = (0, 5, 10, 15);
     let opcode = instruction.opcode;
-    let incidental = match (word >> 29, opcode) {
-        (0b000 | 0b010, _) => scalar(first),
-        (0b001 | 0b011, _) => scalar(first) | vector(first),
-        (0b110, _) => match (word >> 26 & 7, opcode.is(Properties::UNARY)) {
-            (0, _) => 0,
-            (_, true) => vector(first),
-            (4, false) => scalar(mask),
-            (_, false) => scalar(first),
+    let incidental = match opcode {
+        family!(arithmetic) => match (word >> 29, word >> 26 & 7, opcode.is(Properties::UNARY)) {
+            (0b000 | 0b010, ..) => scalar(first),
+            (0b001 | 0b011, ..) => scalar(first) | vector(first),
+            (_, 0, _) => 0,
+            (_, _, true) => vector(first),
+            (_, 4, false) => scalar(mask),
+            (_, _, false) => scalar(first),
         },
-        (_, Opcode::LoadGath) => scalar(first) | vector(second),
-        (_, Opcode::StoreScat | Opcode::SetCr) => scalar(first),
-        (0b101, _) => scalar(first) | vector(first),
-        (_, Opcode::Store16) if word >> 25 & 1 == 0 => vector(first),
-        (_, Opcode::Eret) => scalar(first) | scalar(data),
-        _ => 0,
+        Opcode::LoadGath => scalar(first) | vector(second),
+        Opcode::StoreScat | Opcode::SetCr => scalar(first),
+        family!(load) | Opcode::LoadV | Opcode::GetCr => scalar(first) | vector(first),
+        Opcode::Store16 if word >> 25 & 1 == 0 => vector(first),
+        Opcode::Eret => scalar(first) | scalar(data),
+        family!(store | cache | branch | trap) | Opcode::StoreV => 0,
     };
     named | incidental
 }

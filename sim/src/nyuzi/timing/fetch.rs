@@ -8,6 +8,7 @@
 //! The stages after that only decide when it starts to take up room.
 
 use super::queues::retry_limit;
+use crate::nyuzi::family::family;
 use trilane_isa::nyuzi::Opcode;
 
 use super::arbiter::Arbiter;
@@ -336,7 +337,7 @@ impl FrontEnd {
         let (available, remarks) = (now - 1 + self.latency, std::mem::take(&mut fifo.remarks));
         let fetched = &mut fifo.ring[place as usize % RING];
         *fetched = Fetched { word, address: self.address, available, remarks };
-        if O::ACTIVE {
+        if observer.is_active() {
             let word = if remarks.failure.is_none() { word } else { 0 };
             observer.stage(self.first_thread + index, now, Stage::Fetched { pc, word });
         }
@@ -376,7 +377,9 @@ fn predict(
     let target = pc.wrapping_add(op.immediate);
     (remarks.predicted, remarks.note) = match op.opcode {
         Opcode::Bz | Opcode::Bnz => predictor.predict(index, pc, target),
-        opcode => (matches!(opcode, Opcode::B | Opcode::Call), 0),
+        Opcode::B | Opcode::Call => (true, 0),
+        Opcode::BRegister | Opcode::CallRegister => (false, 0),
+        family!(arithmetic | access | control | trap) => (false, 0),
     };
     remarks.predicted.then_some(target)
 }

@@ -156,7 +156,9 @@ impl Timing {
             }
             match response {
                 Some(response) => self.tick_with(state, &response, observer),
-                None if O::ACTIVE && self.awake != 0 => self.run_cores(state, now + 1, observer),
+                None if observer.is_active() && self.awake != 0 => {
+                    self.run_cores(state, now + 1, observer)
+                }
                 None => self.run_cores(state, self.quiet_until(state, bound), observer),
             }
             let now = state.clock;

@@ -4,7 +4,7 @@
 use std::mem::offset_of;
 
 use trilane_isa::nyuzi::{LANES, Opcode, Properties};
-use trilane_isa::x86::Mnemonic::*;
+use trilane_isa::x86::Mnemonic::{self, *};
 use trilane_isa::x86::Size::{self, *};
 use trilane_isa::x86::{Condition, Gpr, Memory, Operand};
 
@@ -12,6 +12,7 @@ use super::scalar::result_register;
 use super::vector::TEMPORARY;
 use super::{RAX, RCX, RDX, Translator};
 use crate::nyuzi::exec::{ALL_LANES, Op, scalar_size};
+use crate::nyuzi::family::family;
 use crate::nyuzi::jit::convention::{
     Count, MARKS, RAM, SPARE_LANES, TALLY, VIEW, scalar, vector, x86,
 };
@@ -43,24 +44,28 @@ impl Translator {
                 }
                 self.store_pair(place, values);
             }
-            _ if stores => {
+            Opcode::Store8 | Opcode::Store16 | Opcode::Store32 => {
                 let (size, value) = (Size::holding(bytes), self.in_register(scalar(op.data), RDX));
                 self.emit(x86!(Mov size, place, value));
             }
-            opcode => {
-                let load = match opcode {
-                    Opcode::LoadU8 => MovzxByte,
-                    Opcode::LoadS8 => MovsxByte,
-                    Opcode::LoadU16 => MovzxWord,
-                    Opcode::LoadS16 => MovsxWord,
-                    _ => Mov,
-                };
-                let result = result_register(op.data);
-                self.emit(x86!(load Dword, result, place));
-                self.write_scalar(op.data, result);
-            }
+            Opcode::LoadU8 => self.load_scalar(MovzxByte, op, place),
+            Opcode::LoadS8 => self.load_scalar(MovsxByte, op, place),
+            Opcode::LoadU16 => self.load_scalar(MovzxWord, op, place),
+            Opcode::LoadS16 => self.load_scalar(MovsxWord, op, place),
+            Opcode::Load32 => self.load_scalar(Mov, op, place),
+            Opcode::LoadSync
+            | Opcode::StoreSync
+            | Opcode::LoadGath
+            | Opcode::StoreScat
+            | family!(not_access) => unreachable!(),
         }
         self.pending.add(if stores { Count::Store } else { Count::Load }, 1);
+    }
+
+    fn load_scalar(&mut self, load: Mnemonic, op: &Op, place: Memory) {
+        let result = result_register(op.data);
+        self.emit(x86!(load Dword, result, place));
+        self.write_scalar(op.data, result);
     }
 
     /// `dflush`, which without caches can only miss the TLB.

@@ -92,7 +92,7 @@ pub fn accepts(op: &Op) -> bool {
         // These may go through `Routine::Interpret`, which cannot report a stack overflow.
         Kind::Scalar => op.data != Scalar::SP.number() || !op.opcode.is(Properties::FLOAT),
         Kind::Trap(_) | Kind::Unfetchable => false,
-        _ => true,
+        Kind::VectorScalar | Kind::VectorVector | Kind::Nop | Kind::Branch => true,
     }
 }
 
@@ -145,7 +145,8 @@ impl Translator {
                 Kind::Branch => self.branch(op, compared),
                 Kind::Access => self.access(op),
                 Kind::Control if op.opcode == Opcode::DFlush => self.flush_line(op),
-                _ => {}
+                Kind::Control | Kind::Nop => {}
+                Kind::Trap(_) | Kind::Unfetchable => unreachable!(),
             }
             self.unspent -= ticks(op);
             (self.pc, self.retreat) = (self.pc.wrapping_add(4), None);

@@ -8,6 +8,7 @@ use trilane_isa::x86::{Condition, Gpr, Memory, Operand};
 use super::vector::{BROADCAST, TEMPORARY};
 use super::{Aside, RAX, RCX, Translator};
 use crate::nyuzi::exec::{Op, TRUE, ZERO};
+use crate::nyuzi::family::family;
 use crate::nyuzi::jit::convention::{scalar, stack_limit, x86};
 
 /// The second operand of an instruction whose second operand is not a vector.
@@ -20,8 +21,8 @@ pub fn result_register(slot: u8) -> Gpr {
     if let Operand::Gpr(home) = scalar(slot) { home } else { RAX }
 }
 
-fn condition(opcode: Opcode) -> Option<Condition> {
-    Some(match opcode {
+fn condition(opcode: Opcode) -> Condition {
+    match opcode {
         Opcode::CmpEqI => Condition::Equal,
         Opcode::CmpNeI => Condition::NotEqual,
         Opcode::CmpGtI => Condition::Greater,
@@ -32,8 +33,8 @@ fn condition(opcode: Opcode) -> Option<Condition> {
         Opcode::CmpGeU => Condition::AboveOrEqual,
         Opcode::CmpLtU => Condition::Below,
         Opcode::CmpLeU => Condition::BelowOrEqual,
-        _ => return None,
-    })
+        family!(integer | float | across_lanes | not_arithmetic) => unreachable!(),
+    }
 }
 
 impl Translator {
@@ -70,9 +71,9 @@ impl Translator {
                 self.emit(x86!(multiply Dword, a));
                 Gpr::RDX.into()
             }
-            (opcode, ..) if opcode.is(Properties::FLOAT) => self.float(opcode, result, a, b),
-            (opcode, ..) if let Some(condition) = condition(opcode) => {
-                let a = self.in_register(a, RAX);
+            (opcode @ family!(float), ..) => self.float(opcode, result, a, b),
+            (family!(compare), ..) => {
+                let (a, condition) = (self.in_register(a, RAX), condition(op.opcode));
                 self.emit(x86!(Cmp Dword, a, b));
                 // None of these changes the flags, so a branch that follows can use them.
                 self.copy(RCX, i64::from(TRUE));
@@ -81,8 +82,9 @@ impl Translator {
                 self.compared = Some((op.data, condition));
                 result.into()
             }
-            // `shuffle` and `getlane` of a scalar, all of whose lanes are alike.
-            _ => a,
+            // All of a scalar's lanes are alike.
+            (Opcode::Shuffle | Opcode::GetLane, ..) => a,
+            (family!(not_arithmetic), ..) => unreachable!(),
         };
         if moves_stack {
             self.check_stack(value);

@@ -11,6 +11,7 @@ use trilane_isa::x86::{Condition, Memory, Operand, Vector};
 use super::scalar::{result_register, second_operand};
 use super::{Aside, RAX, RCX, Translator};
 use crate::nyuzi::exec::{ALL_LANES, ESTIMATE, Kind, Op};
+use crate::nyuzi::family::family;
 use crate::nyuzi::jit::convention::{scalar, vector, x86};
 
 /// Lanes 0 to 7, and 8 to 15.
@@ -94,13 +95,14 @@ impl Translator {
             let (result, left, right) = (result[half], a[half], b[half]);
             match op.opcode {
                 Opcode::Shuffle => self.shuffle(result, a, right),
-                opcode if opcode.is(Properties::FLOAT) => {
+                opcode @ family!(float) => {
                     may_be_nan = self.float_lanes(opcode, Ymm, result, left, right);
                 }
-                opcode if opcode.is(Properties::COMPARE) => {
+                opcode @ family!(compare) => {
                     self.compare_lanes(opcode, result, left, right);
                 }
-                opcode => self.integer_lanes(opcode, result, left, right),
+                opcode @ family!(integer) => self.integer_lanes(opcode, result, left, right),
+                Opcode::GetLane | family!(not_arithmetic) => unreachable!(),
             }
         }
         if may_be_nan {
@@ -146,7 +148,9 @@ impl Translator {
                 self.emit(x86!(Vpsrlq Ymm, result, result, 32));
                 self.emit(x86!(Vpblendd Ymm, result, result, first, 0b1010_1010));
             }
-            _ => self.emit(x86!(Vmovdqa Ymm, result, b)),
+            Opcode::Move | Opcode::MoveHi => self.emit(x86!(Vmovdqa Ymm, result, b)),
+            Opcode::Clz | Opcode::Ctz => unreachable!("they are interpreted"),
+            family!(compare | float | across_lanes | not_arithmetic) => unreachable!(),
         }
     }
 
@@ -163,7 +167,8 @@ impl Translator {
             CmpEqI | CmpNeI => self.emit(x86!(Vpcmpeqd Ymm, result, a, b)),
             CmpGtI | CmpLeI => self.emit(x86!(Vpcmpgtd Ymm, result, a, b)),
             CmpLtI | CmpGeI => self.emit(x86!(Vpcmpgtd Ymm, result, b, a)),
-            _ => {
+            family!(integer | float | across_lanes | not_arithmetic) => unreachable!(),
+            CmpGtU | CmpGeU | CmpLtU | CmpLeU => {
                 let extreme = if matches!(opcode, CmpGeU | CmpLtU) { Vpmaxud } else { Vpminud };
                 self.emit(x86!(extreme Ymm, result, a, b));
                 self.emit(x86!(Vpcmpeqd Ymm, result, result, a));
@@ -204,7 +209,8 @@ impl Translator {
             Opcode::CmpLeF => (compare(2), false),
             Opcode::CmpNeF => (compare(4), false),
             Opcode::CmpGeF => (compare(13), false),
-            _ => (compare(14), false),
+            Opcode::CmpGtF => (compare(14), false),
+            family!(integer | compare | across_lanes | not_arithmetic) => unreachable!(),
         };
         self.emit(last);
         may_be_nan

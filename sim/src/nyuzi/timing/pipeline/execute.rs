@@ -40,7 +40,11 @@ impl Pipeline {
         let operands = (entry.operands.cause(), entry.operands.cycle() + EXECUTE);
         self.ledger.wait(index, site, front, operands, observer);
         let is_guessed = self.front.predictor.is_some() && decoded.op.kind == Kind::Branch;
-        if O::ACTIVE || !decoded.is_plain || is_guessed || self.data.answer_pending & thread != 0 {
+        if observer.is_active()
+            || !decoded.is_plain
+            || is_guessed
+            || self.data.answer_pending & thread != 0
+        {
             return self.execute_any(state, shared, thread, observer);
         }
         self.ledger.complete(index, site, observer);

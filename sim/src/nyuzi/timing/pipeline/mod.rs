@@ -5,7 +5,6 @@ mod execute;
 use rand::Rng;
 use rand::rngs::SmallRng;
 use trilane_isa::nyuzi::Opcode;
-use trilane_isa::nyuzi::Pipeline as Unit;
 
 use super::arbiter::bits;
 use super::cache::NO_LINE;
@@ -16,6 +15,7 @@ use super::issue::{EXECUTE, Entry, Issue};
 use super::l2::{Request, RequestKind, Response};
 use super::ledger::Ledger;
 use crate::nyuzi::exec::{DecodeCache, Op, lane_address, scalar_address};
+use crate::nyuzi::family::family;
 use crate::nyuzi::memory::line_of;
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
@@ -284,14 +284,21 @@ impl Pipeline {
         let slot = executing(state.clock);
         let address = bits(self.issuers[slot]).next().and_then(|index| {
             let thread = &state.threads[self.first_thread + index];
-            let Entry { decoded: Decoded { op, unit, per_lane, .. }, lane, .. } =
-                &self.issued[slot];
+            let Entry { decoded: Decoded { op, .. }, lane, .. } = &self.issued[slot];
             match op.opcode {
-                _ if *unit != Unit::Memory => None,
-                _ if *per_lane => Some(lane_address(thread, op, *lane)),
+                family!(arithmetic | branch | trap) | Opcode::Eret => None,
+                Opcode::LoadGath | Opcode::StoreScat => Some(lane_address(thread, op, *lane)),
                 Opcode::Membar | Opcode::TlbInvalAll => None,
                 Opcode::GetCr | Opcode::SetCr => Some(thread.scalars[op.immediate as usize % 32]),
-                _ => Some(scalar_address(thread, op)),
+                family!(load | store)
+                | Opcode::LoadV
+                | Opcode::StoreV
+                | Opcode::DFlush
+                | Opcode::DInvalidate
+                | Opcode::IInvalidate
+                | Opcode::DTlbInsert
+                | Opcode::ITlbInsert
+                | Opcode::TlbInval => Some(scalar_address(thread, op)),
             }
         });
         match address {

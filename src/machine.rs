@@ -1,0 +1,110 @@
+//! The flags that describe the Nyuzi machine, what is plugged into it, and how much of a run counts.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use trilane_runtime::{Error, RunOptions};
+use trilane_sim::nyuzi::{Config, Mode, Regions, scan_codes};
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Nyuzi machine")]
+pub struct Description {
+    /// A TOML file that describes the machine; `trilane config` prints one
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Set one key of the machine, such as cores=4, memory=64M or schedule=random
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Description {
+    /// Leaves each key in range, but not yet checked against the others.
+    pub fn apply(&self, config: &mut Config) -> Result<(), Error> {
+        if let Some(path) = &self.config {
+            let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+            config.apply_toml(&path.to_string_lossy(), &text)?;
+        }
+        Ok(self.set.iter().try_for_each(|setting| config.set(setting))?)
+    }
+
+    pub fn config(&self) -> Result<Config, Error> {
+        let mut config = Config::default();
+        self.apply(&mut config)?;
+        config.validate()?;
+        Ok(config)
+    }
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Nyuzi machine")]
+pub struct Hardware {
+    #[command(flatten)]
+    pub description: Description,
+    /// The SD card's contents, which the program may change
+    #[arg(long, value_name = "FILE")]
+    sd_card: Option<PathBuf>,
+    /// Type this on the PS/2 keyboard
+    #[arg(long, value_name = "TEXT")]
+    keys: Option<String>,
+    /// Send the bytes of this file as PS/2 scan codes, after any --keys
+    #[arg(long, value_name = "FILE")]
+    scan_codes: Option<PathBuf>,
+}
+
+impl Hardware {
+    pub fn options(&self) -> Result<RunOptions, Error> {
+        let mut options = RunOptions::default();
+        (options.machine, options.card) = (self.description.config()?, self.sd_card.clone());
+        for key in self.keys.iter().flat_map(|text| text.chars()) {
+            let missing =
+                || Error::Request(format!("--keys: a US keyboard has no key for {key:?}"));
+            options.scan_codes.extend(scan_codes(key).ok_or_else(missing)?);
+        }
+        if let Some(path) = &self.scan_codes {
+            options.scan_codes.extend(std::fs::read(path).map_err(Error::at(path))?);
+        }
+        Ok(options)
+    }
+}
+
+/// What is simulated, and how closely.
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Nyuzi simulator")]
+pub struct Extent {
+    /// Simulate without counting cycles
+    #[arg(long)]
+    fast: bool,
+    /// Stop with an error after this many cycles
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<u64>,
+    /// Run as with --fast up to a symbol or address, and measure from there
+    #[arg(long, value_name = "SYMBOL")]
+    fast_forward: Option<String>,
+    /// Measure only the regions that the program marks; `warm` keeps the caches running between
+    #[arg(long, value_name = "CACHES", num_args = 0..=1, require_equals = true, default_missing_value = "cold", value_parser = ["cold", "warm"])]
+    region: Option<String>,
+}
+
+impl Extent {
+    pub fn apply(&self, options: &mut RunOptions) {
+        options.mode = if self.fast { Mode::Fast } else { Mode::Timed };
+        (options.max_cycles, options.fast_forward) = (self.max_cycles, self.fast_forward.clone());
+        options.regions = match self.region.as_deref() {
+            None => Regions::Ignored,
+            Some("warm") => Regions::Warm,
+            Some(_) => Regions::Cold,
+        };
+    }
+}
+
+/// A flag that Ctrl-C sets. While it is set, another Ctrl-C ends the process.
+pub fn on_interrupt() -> Result<Arc<AtomicBool>, Error> {
+    let flag = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_default(SIGINT, flag.clone())?;
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(flag)
+}

@@ -1,0 +1,153 @@
+//! `trilane sweep`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use trilane_lab::sweep::{Axis, Check, Engine, Experiment, Slurm, Sweep, run_slurm_task};
+use trilane_runtime::{Error, Target};
+
+use crate::machine::{Description, Extent, on_interrupt};
+use crate::options::{self, Build};
+use crate::{Registry, output};
+
+/// Each FILE that has `main` or `_start` is a program, and the others are linked into every one. A
+/// .toml FILE adds `files`, `[set]` and `[vary]`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    build: Build,
+    /// An axis: a machine key, or O, regs, allocator, stack-size or D.MACRO
+    #[arg(long, value_name = "KEY=VALUE,...")]
+    vary: Vec<Axis>,
+    /// Where results.csv, results.json, report.html and the plots go
+    #[arg(short, long, value_name = "FOLDER", default_value = "sweep")]
+    output: PathBuf,
+    /// Where results are kept between sweeps [default: cache, in the output folder]
+    #[arg(long, value_name = "FOLDER")]
+    cache: Option<PathBuf>,
+    /// What every run must print [default: NAME.out beside the program, else as its first point]
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+    /// How much of the output to check
+    #[arg(long, default_value = "all")]
+    check: CheckName,
+    /// Where points run
+    #[arg(long, default_value = "local")]
+    engine: EngineName,
+    /// The most threads, or tasks of the job array [default: the host's cores, or 1000]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Pass an argument to sbatch
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    /// Fail a point after this many instructions
+    #[arg(long, value_name = "N")]
+    max_instructions: Option<u64>,
+    /// Arguments for the programs
+    #[arg(last = true, value_name = "ARGUMENT")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    extent: Extent,
+    #[command(flatten)]
+    machine: Description,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum CheckName {
+    All,
+    LastLine,
+    None,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum EngineName {
+    Local,
+    Slurm,
+}
+
+/// One task of a job array.
+#[derive(clap::Args)]
+pub struct Task {
+    batch: PathBuf,
+    index: usize,
+}
+
+pub fn task(task: &Task) -> Result<ExitCode, Error> {
+    run_slurm_task(&task.batch, task.index).map(|()| ExitCode::SUCCESS).map_err(Error::Output)
+}
+
+pub fn sweep(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
+    let (experiment, folder) = (arguments.experiment(allocators)?, &arguments.output);
+    let cache = arguments.cache.clone().unwrap_or_else(|| folder.join("cache"));
+    let stats = arguments.build.stats()?;
+    let sweep = Sweep::new(&experiment, folder, &cache, &output::note)?;
+    let count = sweep.points();
+    let (pending, cancel) = (sweep.pending(), on_interrupt()?);
+    output::note(&format!("sweep: {count} points, {pending} to run"));
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
+    let bar = ProgressBar::new(pending as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let ran = sweep.run(&arguments.engine()?, &cancel, &|| bar.inc(1));
+    bar.finish_and_clear();
+    ran?;
+    if cancel.load(Ordering::Relaxed) {
+        return Err(Error::Request(format!(
+            "interrupted with {} to run; the same command goes on",
+            sweep.pending()
+        )));
+    }
+
+    let report = sweep.report(match arguments.check {
+        CheckName::All => Check::All,
+        CheckName::LastLine => Check::LastLine,
+        CheckName::None => Check::Nothing,
+    });
+    sweep.save(&report)?;
+    output::save_json(stats, &report)?;
+    output::print(report.text().as_bytes())?;
+    output::note(&format!(
+        "sweep: wrote results.csv, results.json and report.html in {}",
+        folder.display()
+    ));
+    match report.failures() {
+        0 => Ok(ExitCode::SUCCESS),
+        failures => Err(Error::Request(format!("{failures} of {count} points failed"))),
+    }
+}
+
+impl Arguments {
+    fn experiment<'a>(&'a self, registry: &'a Registry) -> Result<Experiment<'a>, Error> {
+        let build = &self.build;
+        if build.target != Target::Nyuzi {
+            return Err(Error::Request(format!("a sweep runs on nyuzi, not {}", build.target)));
+        }
+        let mut experiment = Experiment::new(&build.files, registry)?;
+        experiment.axes.extend_from_slice(&self.vary);
+        (experiment.source, experiment.build) = (build.source(), build.options(registry)?);
+        let (run, read) =
+            (&mut experiment.run, |path| std::fs::read(path).map_err(Error::at(path)));
+        self.machine.apply(&mut run.machine)?;
+        self.extent.apply(run);
+        (run.arguments, run.max_instructions) = (self.arguments.clone(), self.max_instructions);
+        experiment.expected = self.expect.as_ref().map(read).transpose()?;
+        Ok(experiment)
+    }
+
+    fn engine(&self) -> Result<Engine, Error> {
+        Ok(match self.engine {
+            EngineName::Local => Engine::Local(
+                self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
+            ),
+            EngineName::Slurm => {
+                let mut slurm =
+                    Slurm::new(vec![options::runner()?.command.into(), "sweep-task".into()]);
+                slurm.tasks = self.jobs.map_or(slurm.tasks, usize::from);
+                slurm.arguments.clone_from(&self.sbatch);
+                Engine::Slurm(slurm)
+            }
+        })
+    }
+}
