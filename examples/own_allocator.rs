@@ -32,9 +32,9 @@ impl Allocator for Furthest {
             for life in problem.values(class) {
                 life.uses.iter().for_each(|it| uses.entry(it.point).or_default().push((life, *it)));
             }
-            let tenants = vec![None; registers.len()];
+            let occupants = vec![None; registers.len()];
             let mut walk =
-                Walk { problem, registers, tenants, assignment: &mut assignment, observer };
+                Walk { problem, registers, occupants, assignment: &mut assignment, observer };
             for point in problem.points() {
                 walk.vacate(point);
                 let mut here = uses.remove(&point).unwrap_or_default();
@@ -53,7 +53,7 @@ impl Allocator for Furthest {
 
 /// A value in a register.
 #[derive(Clone, Copy)]
-struct Tenant<'a> {
+struct Occupant<'a> {
     life: Lifetime<'a>,
     /// The last point at which an instruction was promised it there.
     promised: Option<Point>,
@@ -63,7 +63,7 @@ struct Walk<'a> {
     problem: &'a Problem<'a>,
     registers: &'a [PReg],
     /// For each register.
-    tenants: Vec<Option<Tenant<'a>>>,
+    occupants: Vec<Option<Occupant<'a>>>,
     assignment: &'a mut Assignment,
     observer: &'a mut dyn Observer,
 }
@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
     /// Frees the registers whose values are not live, or that a fixed operand or a clobber takes.
     fn vacate(&mut self, point: Point) {
         for index in 0..self.registers.len() {
-            let Some(Tenant { life, .. }) = self.tenants[index] else { continue };
+            let Some(Occupant { life, .. }) = self.occupants[index] else { continue };
             if !life.covers(point) || self.is_reserved(index, life, point) {
                 self.evict(index, point);
             }
@@ -80,7 +80,7 @@ impl<'a> Walk<'a> {
     }
 
     fn evict(&mut self, index: usize, point: Point) {
-        if let Some(Tenant { life, .. }) = self.tenants[index].take() {
+        if let Some(Occupant { life, .. }) = self.occupants[index].take() {
             self.assignment.place(life.ranges[0].value, point, Home::Memory);
         }
     }
@@ -97,17 +97,18 @@ impl<'a> Walk<'a> {
         let (value, point) = (life.ranges[0].value, it.point);
         let last = if it.need == Need::EarlyRegister { point.next() } else { point };
         let promised = it.need.is_register().then_some(last);
-        let mut tenants = self.tenants.iter_mut().flatten();
-        if let Some(tenant) = tenants.find(|tenant| tenant.life.ranges[0].value == value) {
-            tenant.promised = tenant.promised.max(promised);
+        let mut occupants = self.occupants.iter_mut().flatten();
+        if let Some(occupant) = occupants.find(|occupant| occupant.life.ranges[0].value == value) {
+            occupant.promised = occupant.promised.max(promised);
             return Ok(());
         }
         if it.need == Need::Source {
             return Ok(());
         }
         let is_possible = |&index: &usize| {
-            let can_leave = |tenant: Tenant| promised.is_some() && tenant.promised < Some(point);
-            self.tenants[index].is_none_or(can_leave)
+            let can_leave =
+                |occupant: Occupant| promised.is_some() && occupant.promised < Some(point);
+            self.occupants[index].is_none_or(can_leave)
                 && [point, last].iter().all(|&point| !self.is_reserved(index, life, point))
         };
         let possible = (0..self.registers.len()).rev().filter(is_possible);
@@ -115,7 +116,7 @@ impl<'a> Walk<'a> {
             return promised.map_or(Ok(()), |_| Err(Error::NoRegister(value, point)));
         };
         self.evict(index, point);
-        self.tenants[index] = Some(Tenant { life, promised });
+        self.occupants[index] = Some(Occupant { life, promised });
         self.assignment.place(value, point, Home::Register(self.registers[index]));
         let reason = format_args!("it is free, or its value is needed last");
         self.observer.decided(value, point, Decision::Assign(self.registers[index]), reason);
@@ -126,8 +127,8 @@ impl<'a> Walk<'a> {
     fn merit(&self, index: usize, life: Lifetime, point: Point) -> (bool, Point, bool) {
         let hint = Some(Hint::Register(self.registers[index]));
         let is_hinted = life.uses_around(point).1.iter().take(4).any(|it| it.hint == hint);
-        let next_use = self.tenants[index].and_then(|it| it.life.uses_around(point).1.first());
-        (self.tenants[index].is_none(), next_use.map_or(Point::END, |it| it.point), is_hinted)
+        let next_use = self.occupants[index].and_then(|it| it.life.uses_around(point).1.first());
+        (self.occupants[index].is_none(), next_use.map_or(Point::END, |it| it.point), is_hinted)
     }
 }
 

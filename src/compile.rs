@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use trilane_codegen::{PassTimes, Stopwatch};
 use trilane_runtime::{Emit, Error};
 
 use crate::{Registry, options, output};
@@ -16,6 +17,9 @@ pub struct Arguments {
     /// The output file; text goes to standard output without it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Say on standard error how long each pass took
+    #[arg(long)]
+    time_passes: bool,
     #[command(flatten)]
     build: options::Build,
 }
@@ -44,8 +48,10 @@ fn emit(form: Option<Form>, output: Option<&Path>) -> Option<Emit> {
 }
 
 pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
-    let Arguments { emit: form, output: path, build } = arguments;
-    let options = build.options(allocators)?;
+    let Arguments { emit: form, output: path, time_passes, build } = arguments;
+    let times = time_passes.then(PassTimes::default);
+    let mut options = build.options(allocators)?;
+    options.times = times.as_ref();
     let (destination, stats) = (build.destination(path.as_ref())?, build.stats()?);
     if stats.is_some() && stats == destination {
         return Err(Error::Request("-o and --stats name the same file".to_owned()));
@@ -53,11 +59,14 @@ pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, 
     if destination.is_none() && matches!(form, Some(Form::Obj | Form::Exe | Form::Bin)) {
         return Err(Error::Request("a binary file needs a name: give it with -o".to_owned()));
     }
+    let mut stopwatch = Stopwatch::start(options.times);
     let program = build.program()?;
+    stopwatch.lap("read");
     let scripted = options.script.map(|_| Emit::Executable);
     let emit = emit(form, path.as_deref()).or(scripted).unwrap_or(program.natural_form());
     let artifact = program.compile(emit, &options)?;
     output::save_json(stats, &artifact.statistics)?;
     output::deliver(destination, &artifact.bytes)?;
+    times.iter().for_each(|times| output::note(&times.to_string()));
     Ok(ExitCode::SUCCESS)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use trilane_codegen::record::{Graph, Moment, Record};
+use trilane_codegen::dump::{FunctionDump, Graph, StageName};
 use trilane_lab::Destination;
 use trilane_lab::explain::{Compilation, Page, Run};
 use trilane_runtime::{Error, Input, RunOptions, Target};
@@ -25,8 +25,8 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
     /// Print each function after these passes or stages, in place of a page
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = moment())]
-    print_after: Vec<Moment>,
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = stage_name())]
+    print_after: Vec<StageName>,
     /// Mark the lines that each printed pass removed and added
     #[arg(long, requires = "print_after", conflicts_with = "dot")]
     diff: bool,
@@ -68,8 +68,8 @@ enum GraphName {
     Dominators,
 }
 
-fn moment() -> impl TypedValueParser<Value = Moment> {
-    let names = Moment::all().map(|(name, summary)| PossibleValue::new(name).help(summary));
+fn stage_name() -> impl TypedValueParser<Value = StageName> {
+    let names = StageName::all().map(|(name, summary)| PossibleValue::new(name).help(summary));
     PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
@@ -124,12 +124,12 @@ fn within_limit(page: String) -> Result<String, Error> {
 impl Arguments {
     fn text(&self, compilation: &Compilation) -> Result<String, Error> {
         let input = ["input".parse().map_err(Error::Request)?];
-        let moments = if self.print_after.is_empty() { &input } else { &self.print_after[..] };
+        let stage_names = if self.print_after.is_empty() { &input } else { &self.print_after[..] };
         let graph = self.dot.map(|name| match name {
             GraphName::Cfg => Graph::ControlFlow,
             GraphName::Dominators => Graph::Dominators,
         });
-        compilation.print(moments, self.diff, graph)
+        compilation.print(stage_names, self.diff, graph)
     }
 
     fn page(
@@ -180,7 +180,7 @@ impl Arguments {
             }
         };
 
-        let names: Vec<_> = compilation.records().iter().map(Record::name).collect();
+        let names: Vec<_> = compilation.records().iter().map(FunctionDump::name).collect();
         let run = Run::new(executable, &names, &options, self.window.clone())?;
         output::note(&format!("nyuzi: {run}"));
         Ok(Ok(run))

@@ -1,12 +1,12 @@
-//! The `trilane` command as a library, so that a program with a register allocator of its own gets
+//! The `trilane` command as a library, so that a program with an allocator or pass of its own gets
 //! the whole command line.
 //!
 //! ```no_run
 //! # use trilane_codegen::regalloc::LinearScan as MyAllocator;
 //! fn main() -> std::process::ExitCode {
-//!     let mut allocators = trilane::Registry::default();
-//!     allocators.add("mine", MyAllocator::default());
-//!     trilane::main(&allocators)
+//!     let mut registry = trilane::Registry::default();
+//!     registry.add("mine", MyAllocator::default());
+//!     trilane::main(&registry)
 //! }
 //! ```
 
@@ -36,7 +36,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-pub use trilane_codegen::regalloc::Registry;
+pub use trilane_codegen::Registry;
 
 /// What a shell reports for a process that SIGPIPE ended, as it does a native program.
 const CLOSED_PIPE: u8 = 141;
@@ -107,19 +107,19 @@ fn command_line() -> Vec<OsString> {
     words
 }
 
-/// Does what this process's command line says. `--allocator` chooses among `allocators`.
-pub fn main(allocators: &Registry) -> ExitCode {
+/// Does what this process's command line says. `--allocator` and `--pass` choose from `registry`.
+pub fn main(registry: &Registry) -> ExitCode {
     let result = match Command::parse_from(command_line()) {
-        Command::Run(arguments) => run::run(*arguments, allocators),
-        Command::Launch(arguments) => launch::launch(*arguments, allocators),
-        Command::Compile(arguments) => compile::compile(arguments, allocators),
+        Command::Run(arguments) => run::run(*arguments, registry),
+        Command::Launch(arguments) => launch::launch(*arguments, registry),
+        Command::Compile(arguments) => compile::compile(arguments, registry),
         Command::Compare(arguments) => compare::compare(arguments),
-        Command::Explain(arguments) => explain::explain(*arguments, allocators),
+        Command::Explain(arguments) => explain::explain(*arguments, registry),
         Command::Disasm(arguments) => disasm::disasm(arguments),
-        Command::Regalloc(command) => regalloc::regalloc(command, allocators),
-        Command::Fuzz(arguments) => fuzz::fuzz(arguments, allocators),
-        Command::Reduce(arguments) => reduce::reduce(arguments, allocators),
-        Command::Debug(arguments) => debug::debug(arguments, allocators),
+        Command::Regalloc(command) => regalloc::regalloc(command, registry),
+        Command::Fuzz(arguments) => fuzz::fuzz(arguments, registry),
+        Command::Reduce(arguments) => reduce::reduce(arguments, registry),
+        Command::Debug(arguments) => debug::debug(arguments, registry),
         Command::Emulator(arguments) => {
             arguments.run(output::Stdout, &output::note).map(ExitCode::from)
         }
@@ -127,7 +127,7 @@ pub fn main(allocators: &Registry) -> ExitCode {
             .config()
             .and_then(|it| output::print(it.describe().as_bytes()))
             .map(|()| ExitCode::SUCCESS),
-        Command::Sweep(arguments) => sweep::sweep(*arguments, allocators),
+        Command::Sweep(arguments) => sweep::sweep(*arguments, registry),
         Command::SweepTask(task) => sweep::task(&task),
         Command::Completions(arguments) => completions::completions(arguments, Command::command()),
         Command::Opt(arguments) => opt::opt(arguments),

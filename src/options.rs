@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use trilane_codegen::opt::Pass;
 use trilane_codegen::regalloc::{Allocator, Profile};
 use trilane_lab::{Destination, Runner};
 use trilane_runtime::{BuildOptions, Error, Input, Program, SourceOptions, Target};
@@ -38,6 +39,12 @@ pub struct Build {
     allocator: String,
     #[arg(skip)]
     chosen: OnceLock<Arc<dyn Allocator>>,
+    /// Run a pass on each function before the optimiser: one that `trilane opt --help` lists, or
+    /// one that this program has registered
+    #[arg(long, value_name = "NAME")]
+    pass: Vec<String>,
+    #[arg(skip)]
+    passes: OnceLock<Vec<Pass>>,
     /// Weigh spills by a profile from `trilane regalloc report --save-profile`
     #[arg(long, value_name = "FILE", value_parser = profile)]
     spill_profile: Option<Profile>,
@@ -104,7 +111,7 @@ fn profile(path: &str) -> Result<Profile, Box<dyn std::error::Error + Send + Syn
 }
 
 pub fn allocator(allocators: &Registry, name: &str) -> Result<Arc<dyn Allocator>, Error> {
-    allocators.select(name).map_err(|cause| Error::Request(cause.to_string()))
+    allocators.select(name).map_err(Error::Request)
 }
 
 /// Starts this same command again, with whatever allocators it has.
@@ -151,6 +158,9 @@ impl Build {
         options.optimize = self.level != "0";
         options.registers = self.regs;
         options.allocator = Some(allocator);
+        let passes = self.pass.iter().map(|name| allocators.pass(name).map_err(Error::Request));
+        let passes = passes.collect::<Result<_, _>>()?;
+        options.passes = self.passes.get_or_init(|| passes);
         options.profile = self.spill_profile.as_ref();
         options.verify = self.verify;
         options.stack_bytes = self.stack_size;

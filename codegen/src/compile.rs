@@ -1,119 +1,24 @@
 //! Compiles a module: finds what is needed, runs the pipeline on each function, joins the results.
 
 use std::collections::BTreeMap;
-use trilane_isa::nyuzi::config::Config;
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{Error, Global, Module, Origin, Symbol, Type};
+use trilane_ir::{Error, Module, Origin, Symbol, Type};
 use trilane_isa::object::Object;
 
-use crate::case::Case;
-use crate::emit::{Mark, Unit};
+use crate::emit::Unit;
+use crate::timing::Stopwatch;
+use crate::{Architecture, CompiledFunction, Options};
 
+use crate::description::{Description, Head};
 use crate::legalize::Builtins;
 use crate::pipeline::{Finished, compile_function};
-use crate::record::Record;
 use crate::refusal::Refusal;
-use crate::regalloc::{Allocator, LinearScan, Profile};
-use crate::target::{Description, Head, Target, nyuzi::Nyuzi, ptx::Ptx, x86::X86};
+use crate::target::{Target, nyuzi::Nyuzi, ptx::Ptx, x86::X86};
 use crate::{Remark, Statistics, kernel, parallel};
 
 /// The most bytes that a variable may have: both binary targets address data with 32 bits.
 const MAX_VARIABLE_BYTES: u64 = 1 << 31;
-
-/// A machine to compile for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Architecture {
-    /// Nyuzi.
-    Nyuzi,
-    /// x86-64 with AVX2, under the System V ABI.
-    X86,
-    /// NVIDIA's PTX.
-    Ptx,
-}
-
-/// How to compile. Start from [`Options::new`].
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Options<'a> {
-    /// The instruction set.
-    pub architecture: Architecture,
-    /// The Nyuzi machine that code is tuned for. The code runs on any.
-    pub machine: Config,
-    /// Whether to run the optimiser; on by default.
-    pub optimize: bool,
-    /// How many registers of each class the allocator may choose among.
-    pub registers: Option<u32>,
-    /// The register allocator; linear scan by default.
-    pub allocator: &'a dyn Allocator,
-    /// Measured block frequencies for the allocator.
-    pub profile: Option<&'a Profile>,
-    /// Who is shown each function on its way.
-    pub inspector: Option<&'a dyn Inspector>,
-    /// Whether to check the legal IR and the register allocation.
-    pub verify: bool,
-    /// Whether the threads of GPU kernels share vector lanes on Nyuzi and x86, when optimising.
-    pub vectorize: bool,
-    /// Whether Nyuzi and x86 code runs the module's kernels itself, as it does by default. If not,
-    /// `trilane_launch` is left for someone else to define.
-    pub launches_kernels: bool,
-    /// The oldest GPU that PTX is for, as the number in `sm_90`. By default, the oldest that can run it.
-    pub gpu: Option<u32>,
-    /// Whether to write assembly beside the object. PTX is always text.
-    pub assembly: bool,
-    /// The symbols to compile, with all that they and the constructors use. By default, every
-    /// definition that another module could name.
-    pub roots: Option<Vec<Symbol>>,
-}
-
-impl Options<'_> {
-    /// The defaults for a machine.
-    pub fn new(architecture: Architecture) -> Self {
-        static LINEAR_SCAN: std::sync::LazyLock<LinearScan> =
-            std::sync::LazyLock::new(LinearScan::default);
-        Options {
-            architecture,
-            machine: Config::default(),
-            optimize: true,
-            registers: None,
-            allocator: &*LINEAR_SCAN,
-            profile: None,
-            inspector: None,
-            verify: false,
-            vectorize: true,
-            launches_kernels: true,
-            gpu: None,
-            assembly: false,
-            roots: None,
-        }
-    }
-
-    pub(crate) fn target(&self) -> Description {
-        match self.architecture {
-            Architecture::Nyuzi => Nyuzi::new(&self.machine).description().clone(),
-            Architecture::X86 => X86::new().description().clone(),
-            Architecture::Ptx => Ptx::new(self.gpu).description().clone(),
-        }
-    }
-}
-
-/// Is shown functions as they are compiled, in any order and from any thread.
-pub trait Inspector: Sync {
-    /// Whether to record every stage of this function, which takes several times as long.
-    fn wants_record(&self, _module: &Module, _function: &Global) -> bool {
-        false
-    }
-
-    /// A function is about to have its registers allocated.
-    fn allocating(&self, _case: Case) {}
-
-    /// A record that was asked for is complete. These come in the module's order.
-    fn recorded(&self, _record: Record) {}
-
-    /// The function of this name is finished.
-    fn compiled(&self, _name: &str, _function: &CompiledFunction) {}
-}
 
 /// A compiled module.
 #[derive(Clone, Debug)]
@@ -129,18 +34,6 @@ pub struct Compiled {
     pub undefined: Vec<(Symbol, Origin)>,
     /// What became of the kernels.
     pub remarks: Vec<Remark>,
-}
-
-/// What is known of one compiled function.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CompiledFunction {
-    /// Its symbol in the module.
-    pub symbol: Symbol,
-    /// Its counts.
-    pub statistics: Statistics,
-    /// Where each part of its code came from, in order of offset.
-    pub marks: Vec<Mark>,
 }
 
 impl Compiled {
@@ -169,7 +62,9 @@ pub fn lower(module: &mut Module, options: Option<&Options<'_>>) -> Result<Vec<R
 /// Compiles a verified module, which it lowers, and to which it adds declarations of builtins.
 /// The output is the same however many cores share the work.
 pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, Error> {
+    let mut stopwatch = Stopwatch::start(options.times);
     let remarks = lower(module, Some(options))?;
+    stopwatch.lap("lower");
     let outcome = match options.architecture {
         Architecture::Nyuzi => compile_for(&Nyuzi::new(&options.machine), module, options),
         Architecture::Ptx => compile_for(&Ptx::new(options.gpu), module, options),
@@ -210,7 +105,8 @@ fn compile_for<T: Target>(
     while !wave.is_empty() {
         wave = needed.compile_wave(wave, &builtins, &with_text)?;
     }
-    needed.join(options)
+    let mut stopwatch = Stopwatch::start(options.times);
+    needed.join(options).inspect(|_| stopwatch.lap("assemble"))
 }
 
 fn foreign_assembly(target: &Description, origin: Origin) -> Refusal {
@@ -317,7 +213,7 @@ impl<'a, T: Target> Needed<'a, T> {
         self.variables.sort_unstable();
         let counts: Vec<_> =
             self.functions.iter().map(|(&symbol, it)| (symbol, it.statistics)).collect();
-        let recorders: Vec<_> = self.functions.values_mut().map(|it| it.recorder.take()).collect();
+        let dumpers: Vec<_> = self.functions.values_mut().map(|it| it.dumper.take()).collect();
         let output = self.target.finish(Unit {
             module: self.module,
             functions: self
@@ -345,11 +241,16 @@ impl<'a, T: Target> Needed<'a, T> {
             marks,
         };
         let functions: Vec<_> = counts.into_iter().zip(output.functions).map(describe).collect();
-        for ((recorder, function), listing) in
-            recorders.into_iter().zip(&functions).zip(output.listings)
+        for ((dumper, function), listing) in
+            dumpers.into_iter().zip(&functions).zip(output.listings)
         {
-            if let (Some(recorder), Some(inspector)) = (recorder, options.inspector) {
-                inspector.recorded(recorder.finish(self.module, function, listing));
+            if let (Some(dumper), Some(inspector)) = (dumper, options.inspector) {
+                inspector.dumped(dumper.finish(
+                    self.module,
+                    &function.marks,
+                    function.statistics,
+                    listing,
+                ));
             }
         }
         Ok(Compiled {

@@ -15,37 +15,44 @@
 //! ```
 
 pub mod case;
+pub mod dump;
 pub mod frame;
-
 pub mod machine;
 pub mod opt;
-pub mod record;
 pub mod regalloc;
 
 mod analysis;
-
 mod compile;
+mod description;
 mod emit;
 #[cfg(test)]
 mod file_tests;
 mod kernel;
 mod legalize;
 mod lower;
+mod options;
 mod parallel;
 mod pipeline;
 mod refusal;
+mod registry;
 mod remark;
 mod returns_twice;
+mod run_passes;
 mod schedule;
 mod select;
 mod statistics;
 mod stored;
 mod tail_calls;
 mod target;
+mod timing;
 
 pub use analysis::activity::Activity;
-pub use compile::{Architecture, Compiled, CompiledFunction, Inspector, Options, compile, lower};
+pub use compile::{Compiled, compile, lower};
 pub use emit::Mark;
 pub use kernel::Kernels;
+pub use lower::expand_newer_intrinsics;
+pub use options::{Architecture, CompiledFunction, Inspector, Options};
+pub use registry::Registry;
 pub use remark::Remark;
 pub use statistics::Statistics;
+pub use timing::{PassTimes, Stopwatch};

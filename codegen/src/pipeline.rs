@@ -7,13 +7,14 @@
 use trilane_ir::{Constant, Function, Module, Origin, Symbol};
 
 use crate::case::Case;
+use crate::dump::{AllocationLog, Dumper, OperandNames, View};
 use crate::emit::{Emission, Layout};
 use crate::legalize::{Builtins, legalize};
-use crate::record::{Diary, Recorder, Spelling, View};
 use crate::refusal::Refusal;
 use crate::regalloc::Observer;
 use crate::select::select;
 use crate::target::Target;
+use crate::timing::Stopwatch;
 use crate::{Options, Statistics, frame, opt};
 
 /// One function, compiled.
@@ -22,7 +23,7 @@ pub(crate) struct Finished<T: Target> {
     pub statistics: Statistics,
     /// The symbols that its code names, builtins included.
     pub references: Vec<(Symbol, Origin)>,
-    pub recorder: Option<Box<Recorder>>,
+    pub dumper: Option<Box<Dumper>>,
 }
 
 pub(crate) fn compile_function<T: Target>(
@@ -35,12 +36,22 @@ pub(crate) fn compile_function<T: Target>(
 ) -> Result<Finished<T>, Refusal> {
     let (global, description) = (&module.globals[symbol], target.description());
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
-    let is_recorded = options.inspector.is_some_and(|it| it.wants_record(module, global));
-    let mut function = if is_recorded { input.clone() } else { input.clone_unnamed() };
+    let is_dumped = options.inspector.is_some_and(|it| it.wants_dump(module, global));
+    let stopwatch = Stopwatch::start(options.times);
+    let mut function = if is_dumped { input.clone() } else { input.clone_unnamed() };
+    let mut dumper = is_dumped.then(|| Box::new(Dumper::new(module, symbol)));
     let mut context = opt::Context::new(module, description, options.registers);
-    context.record_with(is_recorded.then(|| Box::new(Recorder::new(module, symbol))));
+    if let Some(dumper) = &mut dumper {
+        context.observe_with(&mut **dumper);
+    }
 
+    context.stopwatch = stopwatch;
     context.passed("input", &mut function);
+    for pass in options.passes {
+        context.run(pass.name, &mut function, |it, context| pass.apply(it, context));
+        trilane_ir::verify_function(module, &function)
+            .map_err(|error| refusal(&format!("after the pass `{}`: {error}", pass.name)))?;
+    }
     if options.optimize {
         context.allow_growth(&function);
         context.run("inline", &mut function, opt::inline);
@@ -60,30 +71,17 @@ pub(crate) fn compile_function<T: Target>(
     if options.verify {
         trilane_ir::verify_function(module, &function).map_err(|error| refusal(&error))?;
     }
-    let mut recorder = context.into_recorder();
+    let mut stopwatch = Stopwatch::start(options.times);
     let (mut selected, ops) = select(target, module, symbol, &function)?;
-    let spell = &|op: u32, names: &Spelling<'_>| T::spell(&ops[op as usize], names);
+    let display = &|op: u32, names: &OperandNames<'_>| T::display(&ops[op as usize], names);
     selected.body.calls_setjmp = returns_twice;
-    recorder.iter_mut().for_each(|it| {
-        it.selected(
-            "select",
-            View { module, function: &function, target: description, selected: &selected, spell },
-        )
-    });
+    let view = View { module, function: &function, target: description, display };
+    dumper.iter_mut().for_each(|it| it.selected("select", view, &selected));
+    stopwatch.lap("select");
     if options.optimize {
         target.schedule(&mut selected, &ops, module, &function, options.registers);
-        recorder.iter_mut().for_each(|it| {
-            it.selected(
-                "schedule",
-                View {
-                    module,
-                    function: &function,
-                    target: description,
-                    selected: &selected,
-                    spell,
-                },
-            )
-        });
+        dumper.iter_mut().for_each(|it| it.selected("schedule", view, &selected));
+        stopwatch.lap("schedule");
     }
     if let Some(profile) = options.profile {
         profile.apply(&global.name, &mut selected.body).map_err(|cause| refusal(&cause))?;
@@ -98,18 +96,15 @@ pub(crate) fn compile_function<T: Target>(
         limit: options.registers,
         verify: options.verify,
     };
-    let mut diary = Diary::default();
-    let observer: &mut dyn Observer = if is_recorded { &mut diary } else { &mut () };
+    let mut log = AllocationLog::default();
+    let observer: &mut dyn Observer = if is_dumped { &mut log } else { &mut () };
     let (file, rules) = (&description.registers, description.frame);
     let code = frame::finish_observed(&selected.body, file, rules, &allocation, observer)
         .map_err(|error| refusal(&error))?;
-    if let Some(recorder) = &mut recorder {
-        recorder.allocated(
-            View { module, function: &function, target: description, selected: &selected, spell },
-            &code,
-            diary,
-        );
+    if let Some(dumper) = &mut dumper {
+        dumper.allocated(view, &selected, &code, log);
     }
+    stopwatch.lap("allocate");
     let emitted = T::emit(&Emission {
         target,
         module,
@@ -121,14 +116,15 @@ pub(crate) fn compile_function<T: Target>(
         code: &code,
         layout: Layout::new(&selected.body, &code),
         wants_assembly: options.assembly,
-        wants_listing: is_recorded,
+        wants_listing: is_dumped,
         optimize: options.optimize,
     })?;
+    stopwatch.lap("emit");
     Ok(Finished {
         emitted,
         statistics: Statistics::of(&code),
         references: references(&function),
-        recorder,
+        dumper,
     })
 }
 

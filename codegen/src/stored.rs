@@ -8,8 +8,6 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::machine::RegisterSet;
-
 /// The number of a format, which reads no other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Version<const NUMBER: u32>;
@@ -57,10 +55,10 @@ pub fn read_table<'de, K: EntityRef, V: Deserialize<'de>, D: Deserializer<'de>>(
 /// Text that a target keeps in a static. The alias stops serde from borrowing it from the input.
 pub type Name = &'static str;
 
-type Pool<T> = LazyLock<Mutex<HashSet<&'static T>>>;
+pub type Interned<T> = LazyLock<Mutex<HashSet<&'static T>>>;
 
 /// The machine IR points into a target's statics. What is read instead lives as long, once each.
-fn intern<T: Eq + Hash + ?Sized>(pool: &Pool<T>, value: Box<T>) -> &'static T {
+pub fn intern<T: Eq + Hash + ?Sized>(pool: &Interned<T>, value: Box<T>) -> &'static T {
     let mut pool = pool.lock().unwrap_or_else(PoisonError::into_inner);
     pool.get(&*value).copied().unwrap_or_else(|| {
         let kept: &'static T = Box::leak(value);
@@ -70,15 +68,8 @@ fn intern<T: Eq + Hash + ?Sized>(pool: &Pool<T>, value: Box<T>) -> &'static T {
 }
 
 pub fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Name, D::Error> {
-    static POOL: Pool<str> = LazyLock::new(Mutex::default);
+    static POOL: Interned<str> = LazyLock::new(Mutex::default);
     Ok(intern(&POOL, Deserialize::deserialize(deserializer)?))
-}
-
-pub fn clobbers<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<&'static RegisterSet>, D::Error> {
-    static POOL: Pool<RegisterSet> = LazyLock::new(Mutex::default);
-    Ok(Option::deserialize(deserializer)?.map(|set| intern(&POOL, set)))
 }
 
 /// Whether a field can be left out.

@@ -9,11 +9,12 @@ use machine_model::*;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
+use trilane_codegen::Registry;
 use trilane_codegen::case::Case;
 use trilane_codegen::frame::{self, Error, Options};
 use trilane_codegen::machine::*;
 use trilane_codegen::regalloc::{
-    Decision, Home, LinearScan, LiveRange, Observer, Point, Problem, Registry, Scavenge,
+    Decision, Home, LinearScan, LiveRange, Observer, Point, Problem, Scavenge,
 };
 
 /// `TRILANE_SEEDS` asks for a longer run.
@@ -192,7 +193,7 @@ fn an_observer_hears_who_displaced_whom() {
 }
 
 #[derive(Default)]
-struct Diary {
+struct AllocationLog {
     assigned: BTreeSet<PReg>,
     spills: usize,
     scans: usize,
@@ -201,7 +202,7 @@ struct Diary {
     live_points: u32,
 }
 
-impl Observer for Diary {
+impl Observer for AllocationLog {
     fn analyzed(&mut self, problem: &Problem) {
         let ranges = problem.body().vregs.keys().flat_map(|it| problem.lifetime(it).ranges);
         self.live_points = ranges.map(|it| it.end.index() - it.start.index()).sum();
@@ -235,16 +236,15 @@ fn every_allocator_accounts_for_what_it_does() {
     for name in registry.names() {
         let (allocator, mut scans) = (registry.select(name).unwrap(), 0);
         for case in (0..10).flat_map(|seed| limits(seed, 1)) {
-            let mut diary = Diary::default();
-            let code = case.allocate_observed(&*allocator, &mut diary).unwrap();
+            let mut log = AllocationLog::default();
+            let code = case.allocate_observed(&*allocator, &mut log).unwrap();
             assert_eq!(code.blocks, case.allocate(&*allocator).unwrap().blocks);
-            let told = diary.homes.iter().map(|(it, _)| it.end.index() - it.start.index());
-            assert_eq!((told.sum(), diary.loans), (diary.live_points, code.scavenges), "{name}");
-            let is_told =
-                |home| !matches!(home, Home::Register(it) if !diary.assigned.contains(&it));
-            assert!(diary.homes.iter().all(|it| is_told(it.1)), "{name}");
-            assert!(diary.spills > 0 || count(&code, Role::Reload) == 0, "{name}");
-            scans += diary.scans;
+            let told = log.homes.iter().map(|(it, _)| it.end.index() - it.start.index());
+            assert_eq!((told.sum(), log.loans), (log.live_points, code.scavenges), "{name}");
+            let is_told = |home| !matches!(home, Home::Register(it) if !log.assigned.contains(&it));
+            assert!(log.homes.iter().all(|it| is_told(it.1)), "{name}");
+            assert!(log.spills > 0 || count(&code, Role::Reload) == 0, "{name}");
+            scans += log.scans;
         }
         assert_eq!(scans > 0, matches!(name, "linear-scan" | "classic"), "{name}");
     }

@@ -276,11 +276,3 @@ pub(crate) fn one_of(words: &[&'static str], word: &str) -> Option<&'static str>
 
 /// What the names of Nyuzi's intrinsics start with.
 pub(crate) const NYUZI: &str = "nyuzi.__builtin_nyuzi_";
-
-/// The name of an intrinsic, without `llvm.` and the types that end it, such as `.v4f32` and `.p0i8`.
-pub(crate) fn intrinsic_name(function: &str) -> Option<&str> {
-    let name = function.strip_prefix("llvm.")?;
-    let is_type = |rest: &[u8]| matches!(rest, [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..]);
-    let mut dots = name.match_indices('.').map(|(index, _)| index);
-    Some(dots.find(|&dot| is_type(&name.as_bytes()[dot + 1..])).map_or(name, |dot| &name[..dot]))
-}

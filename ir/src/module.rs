@@ -188,7 +188,7 @@ impl Global {
 
     /// If it is one of LLVM's intrinsics, its name without `llvm.` and without types.
     pub fn intrinsic(&self) -> Option<&str> {
-        crate::keywords::intrinsic_name(&self.name)
+        intrinsic_name(&self.name)
     }
 
     /// Leaves only a declaration.
@@ -358,4 +358,12 @@ impl Module {
     pub fn place(&self, origin: Origin) -> Option<&Place> {
         self.places.get(origin)
     }
+}
+
+/// The name of an intrinsic, without `llvm.` and the types that end it, such as `.v4f32` and `.p0i8`.
+pub(crate) fn intrinsic_name(function: &str) -> Option<&str> {
+    let name = function.strip_prefix("llvm.")?;
+    let is_type = |rest: &[u8]| matches!(rest, [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..]);
+    let mut dots = name.match_indices('.').map(|(index, _)| index);
+    Some(dots.find(|&dot| is_type(&name.as_bytes()[dot + 1..])).map_or(name, |dot| &name[..dot]))
 }

@@ -17,10 +17,12 @@ pub mod object;
 pub mod ptx;
 pub mod x86;
 
+mod boot;
 mod field;
 mod image;
 mod text;
 
+pub use boot::BootError;
 pub use field::Field;
-pub use image::{BootError, Image, ImageSymbol, Segment, SourceLine, SourceLines, parse_address};
+pub use image::{Image, ImageSymbol, Segment, SourceLine, SourceLines, parse_address};
 pub use text::TextError;

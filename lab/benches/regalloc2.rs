@@ -14,9 +14,10 @@ use std::time::{Duration, Instant};
 use regalloc2::{
     self as theirs, Block, Inst, InstRange, OperandConstraint, OperandKind, OperandPos,
 };
+use trilane_codegen::Registry;
 use trilane_codegen::case::{Case, Cost};
 use trilane_codegen::machine::{self as ours, Constraint, Kind, Timing};
-use trilane_codegen::regalloc::{Point, Problem, Registry};
+use trilane_codegen::regalloc::{Point, Problem};
 
 /// The command's own.
 #[global_allocator]

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use trilane_codegen::Registry;
 use trilane_codegen::case::Case;
 use trilane_codegen::machine::*;
-use trilane_codegen::regalloc::{Allocator, Assignment, Error, Observer, Problem, Registry};
+use trilane_codegen::regalloc::{Allocator, Assignment, Error, Observer, Problem};
 use trilane_ir::Origin;
 use trilane_lab::allocation::{Fault, generated, least_memory_cost, shrink};
 

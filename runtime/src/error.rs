@@ -4,7 +4,7 @@ use trilane_isa::nyuzi::config::ConfigError;
 use trilane_isa::{BootError, elf, link, nyuzi::AssembleError};
 use trilane_sim::nyuzi::{Fault, LoadError, Pause};
 
-use crate::{native, ptx};
+use crate::native;
 
 /// A failure. Its message names the file, and the place in it where there is one.
 #[derive(Debug, thiserror::Error)]
@@ -73,19 +73,6 @@ impl Error {
 
     pub(crate) fn input(file: impl ToString, cause: impl ToString) -> Error {
         Error::Input { file: file.to_string(), cause: cause.to_string() }
-    }
-}
-
-impl From<ptx::Error> for Error {
-    fn from(error: ptx::Error) -> Error {
-        match error {
-            ptx::Error::Program(error) => Error::Ir(error),
-            ptx::Error::Output(cause) => Error::Output(std::io::Error::new(
-                cause.kind(),
-                format!("cannot write the output: {cause}"),
-            )),
-            other => Error::Ptx(other.to_string()),
-        }
     }
 }
 

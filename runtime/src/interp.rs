@@ -9,7 +9,7 @@ use std::io::{self, Read, Write};
 use trilane_ir::Module;
 use trilane_ir::interp::{Argument, Fault, Host, Interpreter, NoHost, Options, Stop};
 
-use crate::run::Variables;
+use crate::outcome::Variables;
 use crate::{Abi, Error, Measures, Outcome, RunOptions, guest};
 
 /// The library's functions that the host replaces.

@@ -2,9 +2,10 @@
 
 use trilane_ir::Module;
 use trilane_isa::Image;
-use trilane_isa::object::{Binding, Definition, Machine, Object};
+use trilane_isa::object::{Machine, Object};
 
 use crate::input::Contents;
+use crate::symbols::exports;
 use crate::{Abi, Error, Input, SourceOptions, Target, source};
 
 /// The inputs of one program, checked against each other and against the target.
@@ -165,16 +166,4 @@ impl Program {
             format!("this is code for {own}, and the target is {}", self.target),
         ))
     }
-}
-
-/// The names that `object` defines for others.
-pub(crate) fn exports(object: &Object) -> impl Iterator<Item = &str> {
-    let visible = object.symbols.iter().filter(|symbol| symbol.binding != Binding::Local);
-    visible.filter(|symbol| symbol.definition != Definition::Undefined).map(|symbol| &*symbol.name)
-}
-
-/// The names that `object` cannot do without.
-pub(crate) fn imports(object: &Object) -> impl Iterator<Item = &str> {
-    let strong = object.symbols.iter().filter(|symbol| symbol.binding == Binding::Global);
-    strong.filter(|symbol| symbol.definition == Definition::Undefined).map(|symbol| &*symbol.name)
 }

@@ -29,9 +29,9 @@ fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn assembly(record: &Value) -> impl Iterator<Item = &Value> {
-    let ids = items(&items(&record["stages"]).last().unwrap()["listing"]["lines"]);
-    ids.iter().map(|id| &record["lines"][id.as_u64().unwrap() as usize])
+fn assembly(dump: &Value) -> impl Iterator<Item = &Value> {
+    let ids = items(&items(&dump["stages"]).last().unwrap()["listing"]["lines"]);
+    ids.iter().map(|id| &dump["lines"][id.as_u64().unwrap() as usize])
 }
 
 fn the_page_has_the_code_that_compile_makes(folder: &Folder) -> Verdict {
@@ -42,28 +42,24 @@ fn the_page_has_the_code_that_compile_makes(folder: &Folder) -> Verdict {
         let compile = format!("compile {options} --abi lp64 --target {name}");
         let text = folder.trilane(&compile).succeeds().stdout;
         let text: Vec<_> = text.lines().map(str::trim).collect();
-        assert!(!items(&target["records"]).is_empty(), "{}", target["error"]);
+        assert!(!items(&target["dumps"]).is_empty(), "{}", target["error"]);
         if name != "ptx" {
             folder.trilane(&format!("{compile} -o {name}.o")).succeeds();
         }
-        for record in items(&target["records"]) {
-            let lines: Vec<_> = assembly(record).map(|it| it["text"].as_str().unwrap()).collect();
-            assert!(text.windows(lines.len()).any(|it| it == lines), "{name} {}", record["name"]);
+        for dump in items(&target["dumps"]) {
+            let lines: Vec<_> = assembly(dump).map(|it| it["text"].as_str().unwrap()).collect();
+            assert!(text.windows(lines.len()).any(|it| it == lines), "{name} {}", dump["name"]);
             if name != "ptx" {
-                fields_spell_the_object(
-                    record,
-                    &folder.read(&format!("{name}.o")),
-                    name == "nyuzi",
-                );
+                fields_spell_the_object(dump, &folder.read(&format!("{name}.o")), name == "nyuzi");
             }
         }
     }
     Ok(())
 }
 
-fn fields_spell_the_object(record: &Value, object: &[u8], has_words: bool) {
+fn fields_spell_the_object(dump: &Value, object: &[u8], has_words: bool) {
     let mut bytes = Vec::new();
-    for line in assembly(record).filter(|line| line["heading"] != true) {
+    for line in assembly(dump).filter(|line| line["heading"] != true) {
         let bits: String =
             items(&line["fields"]).iter().map(|it| it[1].as_str().unwrap()).collect();
         let byte = |index: usize| u8::from_str_radix(&bits[8 * index..][..8], 2).unwrap();
@@ -72,7 +68,7 @@ fn fields_spell_the_object(record: &Value, object: &[u8], has_words: bool) {
     }
     let is_there =
         |start: usize| bytes.iter().all(|(at, byte)| object.get(start + at) == Some(byte));
-    assert!(!bytes.is_empty() && (0..object.len()).any(is_there), "{}", record["name"]);
+    assert!(!bytes.is_empty() && (0..object.len()).any(is_there), "{}", dump["name"]);
 }
 
 fn the_page_has_the_cycles_that_run_counts(folder: &Folder) -> Verdict {
@@ -89,12 +85,13 @@ fn the_page_has_the_cycles_that_run_counts(folder: &Folder) -> Verdict {
     let rest = self::page(folder, &format!("{skipping} --one-target"));
     assert_eq!(rest["run"]["cycles"], folder.json("rest.json")["cycles"]);
 
-    // A thread's spells leave no gap, and each useful one is the issue of a completed instruction.
-    let spells: Vec<_> = items(&run["spells"]).iter().filter(|spell| spell[0] == 0).collect();
-    assert!(spells.len() > 50 && spells.windows(2).all(|pair| pair[0][4] == pair[1][3]));
-    for spell in spells.iter().filter(|spell| spell[2] == 0) {
-        let issues = |it: &&Value| it[1] == spell[1] && items(&it[3]).contains(&spell[3]);
-        assert_eq!(items(&run["passages"]).iter().find(issues).unwrap()[5], false, "{spell}");
+    // A thread's intervals leave no gap, and each useful one is the issue of a completed instruction.
+    let intervals: Vec<_> =
+        items(&run["intervals"]).iter().filter(|interval| interval[0] == 0).collect();
+    assert!(intervals.len() > 50 && intervals.windows(2).all(|pair| pair[0][4] == pair[1][3]));
+    for interval in intervals.iter().filter(|interval| interval[2] == 0) {
+        let issues = |it: &&Value| it[1] == interval[1] && items(&it[3]).contains(&interval[3]);
+        assert_eq!(items(&run["passages"]).iter().find(issues).unwrap()[5], false, "{interval}");
     }
     Ok(())
 }

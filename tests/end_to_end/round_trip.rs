@@ -68,7 +68,11 @@ pub fn check(folder: &Folder, path: &Path) -> Verdict {
     let needs_ours = ["anydsl_", "trilane_", "nvvm"].iter().any(|name| once.contains(name));
     if let Some(expected) = expected.filter(|_| is_portable && is_ir && !needs_ours) {
         need_x86()?;
-        folder.run(Command::new("lli-19").arg("once.ll"), "").prints(&expected);
+        // `lli` runs no destructors, and its code generator fails on some intrinsics.
+        let lli = |path: &Path| folder.run(Command::new("lli-19").arg(path), "");
+        if lli(path).stdout == expected {
+            lli(Path::new("once.ll")).prints(&expected);
+        }
     }
     Ok(())
 }

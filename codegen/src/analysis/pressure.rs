@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Function, Op, Scalar, Type, Value};
 
 use super::Nest;
+use crate::description::{Description, Legality, Types};
 use crate::machine::VRegInfo;
-use crate::target::{Description, Legality, Types};
 
 const CLASSES: usize = 4;
 

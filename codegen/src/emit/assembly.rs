@@ -1,40 +1,14 @@
 //! Writes a unit as GNU assembly that gives the same object.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Write};
 
 use trilane_ir::{Definition, Module, Symbol, Variable};
 use trilane_isa::object::{Binding, SectionKind};
 
-use super::object::{binding, constructor_section, home, section_name};
+use super::names::{
+    binding, constructor_section, home, label_name, pool_name, quoted, section_name, symbol_name,
+};
 use super::{Dialect, FunctionCode, Unit};
-use crate::machine::Label;
-
-pub(crate) fn label_name(function: Symbol, label: Label) -> impl Display {
-    fmt::from_fn(move |out| write!(out, ".Lblock{}_{}", function.as_u32(), label.as_u32()))
-}
-
-pub(super) fn pool_name(function: Symbol) -> String {
-    format!(".Lpool{}", function.as_u32())
-}
-
-/// A symbol as one token. In quotes, nothing in a name can end the statement.
-pub(super) fn symbol_name(module: &Module, symbol: Symbol) -> String {
-    let name = &module.globals[symbol].name;
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte))
-        && name.bytes().any(|byte| byte != b'.')
-        && !name.starts_with(|first: char| first.is_ascii_digit())
-        && trilane_isa::nyuzi::Register::from_name(name).is_none();
-    if is_plain { name.clone() } else { quoted(name.as_bytes()) }
-}
-
-fn quoted(bytes: &[u8]) -> String {
-    let escape = |&byte: &u8| match byte {
-        b'"' | b'\\' => format!("\\{}", char::from(byte)),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
-}
 
 pub(super) fn write(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> String {
     let mut writer = Writer { module: unit.module, dialect, out: dialect.preamble.into() };

@@ -6,12 +6,13 @@ use cranelift_entity::SecondaryMap;
 use trilane_ir::{Function, Module, Origin, Symbol};
 use trilane_isa::object::RelocationKind;
 
-use super::{Layout, Listed, Mark, Pool, assembly};
+use super::{Layout, Listed, Mark, names};
+use crate::machine::Pool;
 use crate::machine::{Body, Code, Label, Step};
-use crate::target::Target;
+use crate::select::InstructionSet;
 
 /// An allocated function.
-pub(crate) struct Emission<'a, T: Target> {
+pub(crate) struct Emission<'a, T: InstructionSet> {
     pub target: &'a T,
     pub module: &'a Module,
     pub symbol: Symbol,
@@ -30,17 +31,17 @@ pub(crate) struct Emission<'a, T: Target> {
     pub optimize: bool,
 }
 
-impl<T: Target> Emission<'_, T> {
+impl<T: InstructionSet> Emission<'_, T> {
     /// How GNU assembly names the block where a branch to `label` goes.
     pub(crate) fn label_name(&self, label: Label) -> impl Display + use<T> {
-        assembly::label_name(self.symbol, self.layout.destination(label))
+        names::label_name(self.symbol, self.layout.destination(label))
     }
 
     /// How GNU assembly names what a fixup refers to, quoted if need be.
     pub(crate) fn name(&self, referent: Referent) -> String {
         match referent {
-            Referent::Symbol(symbol) => assembly::symbol_name(self.module, symbol),
-            Referent::Pool => assembly::pool_name(self.symbol),
+            Referent::Symbol(symbol) => names::symbol_name(self.module, symbol),
+            Referent::Pool => names::pool_name(self.symbol),
         }
     }
 

@@ -3,17 +3,18 @@
 mod assembly;
 mod function;
 mod layout;
+mod names;
 mod object;
-mod pool;
+
 mod tails;
 
 use trilane_ir::{Module, Origin, Symbol};
 use trilane_isa::object::{Machine, Object, RelocationKind};
 
-pub(crate) use assembly::label_name;
 pub(crate) use function::{Emission, Fixup, FunctionCode, Referent};
 pub(crate) use layout::Layout;
-pub(crate) use pool::Pool;
+pub(crate) use names::label_name;
+
 pub(crate) use tails::Tails;
 
 use crate::machine::Role;
@@ -32,7 +33,7 @@ pub struct Mark {
     pub inst: Option<crate::machine::Inst>,
 }
 
-/// A line of a function's final assembly, for its record.
+/// A line of a function's final assembly, for its dump.
 #[derive(Debug)]
 pub(crate) struct Listed {
     pub text: String,

@@ -1,13 +1,14 @@
 //! Builds a relocatable object, with a section for each definition so that linkers can drop it.
 
 use cranelift_entity::SecondaryMap;
-use trilane_ir::{self as ir, Linkage, Module, Variable};
+use trilane_ir::{self as ir, Module, Variable};
 use trilane_isa::object::{
     Binding, Definition, Object, Relocation, RelocationKind, Section, SectionId, SectionKind,
     Symbol, SymbolId, SymbolKind,
 };
 
-use super::{Dialect, FunctionCode, Referent, Unit, assembly};
+use super::names::{binding, constructor_section, home, pool_name, section_name};
+use super::{Dialect, FunctionCode, Referent, Unit};
 
 pub(super) fn build(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> Object {
     let object = Object::new(dialect.machine);
@@ -39,43 +40,6 @@ pub(super) fn build(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> Object 
         builder.object.add_section(section);
     }
     builder.object
-}
-
-pub(super) fn constructor_section(priority: u32) -> String {
-    const DEFAULT_PRIORITY: u32 = 65535;
-    match priority {
-        DEFAULT_PRIORITY.. => ".init_array".into(),
-        _ => format!(".init_array.{priority:05}"),
-    }
-}
-
-pub(super) fn binding(linkage: Linkage) -> Binding {
-    match linkage {
-        Linkage::Private | Linkage::Internal => Binding::Local,
-        Linkage::External => Binding::Global,
-        _ => Binding::Weak,
-    }
-}
-
-/// The kind of section that a variable goes in, and how that section's name starts.
-pub(super) fn home(variable: &Variable, dialect: &Dialect) -> (SectionKind, &'static str) {
-    let has_addresses = !variable.pointers.is_empty();
-    match variable.constant {
-        true if has_addresses && dialect.position_independent => {
-            (SectionKind::Data, ".data.rel.ro")
-        }
-        true => (SectionKind::ReadOnly, ".rodata"),
-        false if has_addresses || variable.bytes.iter().any(|&byte| byte != 0) => {
-            (SectionKind::Data, ".data")
-        }
-        false => (SectionKind::Zeroed, ".bss"),
-    }
-}
-
-/// A section name that needs no quotes, whatever the symbol is called.
-pub(super) fn section_name(prefix: &str, module: &Module, symbol: ir::Symbol) -> String {
-    let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
-    format!("{prefix}.{}", module.globals[symbol].name.chars().map(plain).collect::<String>())
 }
 
 struct Builder<'a> {
@@ -115,9 +79,7 @@ impl Builder<'_> {
         for fixup in &code.fixups {
             let target = match fixup.referent {
                 Referent::Symbol(target) => self.id(target),
-                Referent::Pool => {
-                    *pool.get_or_insert_with(|| self.add_local(assembly::pool_name(symbol)))
-                }
+                Referent::Pool => *pool.get_or_insert_with(|| self.add_local(pool_name(symbol))),
             };
             let (offset, kind, addend) = (fixup.offset.into(), fixup.kind, fixup.addend);
             text.relocations.push(Relocation { offset, kind, symbol: target, addend });

@@ -3,7 +3,7 @@
 
 use super::{Emission, Layout};
 use crate::machine::{Body, Code, Label};
-use crate::target::Target;
+use crate::select::InstructionSet;
 
 /// The steps that one jump may be replaced by: at least, and at most.
 const ALLOWANCE: (usize, usize) = (4, 32);
@@ -17,7 +17,7 @@ pub(crate) struct Tails<'a> {
 }
 
 impl<'a> Tails<'a> {
-    pub(crate) fn new<T: Target>(emission: &'a Emission<'a, T>) -> Tails<'a> {
+    pub(crate) fn new<T: InstructionSet>(emission: &'a Emission<'a, T>) -> Tails<'a> {
         let (body, code, layout) = (emission.body, emission.code, &emission.layout);
         let mut tails = Tails { body, code, layout, allowance: 0 };
         if emission.optimize {

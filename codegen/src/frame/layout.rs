@@ -21,7 +21,7 @@ pub(super) struct Layout<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Tenant {
+enum FrameObject {
     Emergency(Class),
     Spill(usize),
     Local(Slot),
@@ -54,16 +54,16 @@ impl<'a> Layout<'a> {
         layout.place_saves(written);
 
         let natural = |bytes: u32| SlotSize { bytes: bytes.into(), align: bytes.min(align) };
-        let mut tenants: Vec<_> = emergency
+        let mut objects: Vec<_> = emergency
             .slots()
-            .map(|class| (Tenant::Emergency(class), natural(plan.bytes(class))))
+            .map(|class| (FrameObject::Emergency(class), natural(plan.bytes(class))))
             .collect();
-        let urgent = tenants.len();
+        let urgent = objects.len();
         let spills = allocation.slots.iter().enumerate();
-        tenants.extend(spills.map(|(index, &bytes)| (Tenant::Spill(index), natural(bytes))));
-        tenants.extend(body.slots.iter().map(|(slot, &size)| (Tenant::Local(slot), size)));
-        tenants[urgent..].sort_by_key(|(_, size)| size.bytes);
-        layout.place_locals(&tenants)?;
+        objects.extend(spills.map(|(index, &bytes)| (FrameObject::Spill(index), natural(bytes))));
+        objects.extend(body.slots.iter().map(|(slot, &size)| (FrameObject::Local(slot), size)));
+        objects[urgent..].sort_by_key(|(_, size)| size.bytes);
+        layout.place_locals(&objects)?;
         Ok(layout)
     }
 
@@ -91,12 +91,12 @@ impl<'a> Layout<'a> {
         self.frame.save_bytes = depth;
     }
 
-    fn place_locals(&mut self, tenants: &[(Tenant, SlotSize)]) -> Result<(), Error> {
+    fn place_locals(&mut self, objects: &[(FrameObject, SlotSize)]) -> Result<(), Error> {
         let (plan, saves) = (self.plan, u64::from(self.frame.save_bytes));
         let from_top = plan.body.moves_stack_pointer && !plan.base_pointer;
         let mut extent = if from_top { saves } else { plan.outgoing_bytes };
-        let mut distances = Vec::with_capacity(tenants.len());
-        for &(_, SlotSize { bytes, align }) in tenants {
+        let mut distances = Vec::with_capacity(objects.len());
+        for &(_, SlotSize { bytes, align }) in objects {
             let align = u64::from(align.max(1));
             if extent.saturating_add(bytes) > MAX_FRAME_BYTES {
                 return Err(Error::FrameTooLarge(extent.saturating_add(bytes)));
@@ -106,7 +106,7 @@ impl<'a> Layout<'a> {
             distances.push(distance as u32);
         }
         let mut total = extent + if from_top { plan.outgoing_bytes } else { saves };
-        if total > saves || !tenants.is_empty() || plan.body.makes_calls || plan.frame_pointer {
+        if total > saves || !objects.is_empty() || plan.body.makes_calls || plan.frame_pointer {
             total = total.next_multiple_of(plan.rules.stack_align.into());
         }
         let worst = total + u64::from(self.frame.realign.unwrap_or(0));
@@ -116,12 +116,12 @@ impl<'a> Layout<'a> {
         self.frame.local_bytes = (total - saves) as u32;
         self.frame.outgoing_bytes = plan.outgoing_bytes as u32;
         self.frame.base_pointer = plan.base_pointer.then_some(self.frame.outgoing_bytes);
-        for (&(tenant, _), distance) in tenants.iter().zip(distances) {
+        for (&(object, _), distance) in objects.iter().zip(distances) {
             let offset = if from_top { total as u32 - distance } else { distance };
-            match tenant {
-                Tenant::Emergency(class) => self.emergency[usize::from(class.0)].push(offset),
-                Tenant::Spill(index) => self.spills[index] = offset,
-                Tenant::Local(slot) => self.frame.slots[slot] = offset,
+            match object {
+                FrameObject::Emergency(class) => self.emergency[usize::from(class.0)].push(offset),
+                FrameObject::Spill(index) => self.spills[index] = offset,
+                FrameObject::Local(slot) => self.frame.slots[slot] = offset,
             }
         }
         Ok(())

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 
+use super::plan::MOST_SLOTS_A_CLASS;
 use super::plan::Plan;
-use super::scavenge::MOST_SLOTS_A_CLASS;
 use crate::machine::{Body, Class, Label, PReg, RegisterSet, Timing};
 use crate::regalloc::{Allocation, Item, Location, Move};
 

@@ -2,7 +2,6 @@
 //! are left.
 
 use super::Error;
-use super::scavenge::MOST_SLOTS_A_CLASS;
 use crate::machine::{Body, Class, FrameRules, PReg, RegisterFile};
 use crate::regalloc::shortage;
 
@@ -131,3 +130,6 @@ impl<'a> Plan<'a> {
         file
     }
 }
+
+/// A parked value, a value on its way between two slots, and a far address.
+pub(super) const MOST_SLOTS_A_CLASS: u32 = 3;

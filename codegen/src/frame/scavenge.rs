@@ -6,9 +6,6 @@ use std::ops::Range;
 use super::liveness::{Candidates, Liveness, Traffic};
 use crate::machine::{Class, Label, PReg};
 
-/// A parked value, a value on its way between two slots, and a far address.
-pub(super) const MOST_SLOTS_A_CLASS: u32 = 3;
-
 /// How many emergency slots of each class.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Demand([u32; 4]);

@@ -9,10 +9,10 @@ use super::schedule::{self, Group, Walk};
 use super::shape::Shapes;
 use super::widen::{self, Processor};
 use super::{bind, canonical, elements, inline, private, turns};
+use crate::description::Description;
 use crate::opt;
 use crate::refusal::Refusal;
 use crate::remark::Remark;
-use crate::target::Description;
 
 /// Makes the kernels of `module` launchable on `target`, and defines `trilane_launch`.
 /// A module that has no kernel and launches none is left alone.

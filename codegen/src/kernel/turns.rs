@@ -40,15 +40,15 @@ fn signature(result: Type) -> Signature {
 }
 
 /// A thread's place among the others.
-struct Seat {
+struct Member {
     record: Value,
     lane: Value,
     /// What every helper takes.
     arguments: [Value; 4],
 }
 
-impl Seat {
-    fn new(builder: &mut Builder<'_>, offset: u64) -> Seat {
+impl Member {
+    fn new(builder: &mut Builder<'_>, offset: u64) -> Member {
         let [state, stride] = [STATE, STATE_BYTES].map(|it| builder.function.params[it]);
         let [index, size] =
             [GridQuery::ThreadIndex, GridQuery::BlockSize].map(|it| grid(&builder.function, it));
@@ -59,7 +59,7 @@ impl Seat {
         let (record, distance) = (builder.field(state, offset), builder.mul(number, stride));
         let back = builder.mul(distance, -1);
         let arguments = [builder.offset(record, back, 1), stride, number, product(builder, size)];
-        Seat { record, lane: builder.and(number, WARP_SIZE - 1), arguments }
+        Member { record, lane: builder.and(number, WARP_SIZE - 1), arguments }
     }
 
     fn call(&self, builder: &mut Builder<'_>, (helper, result): (Symbol, Type)) -> Value {
@@ -112,27 +112,27 @@ pub(super) fn take_turns(
         .map(|(name, result)| (module.declare(name, &signature(result), Origin::UNKNOWN), result));
     let (mut builder, start) = editing(module, function);
     let offset = state.place(RECORD_BYTES, 4, builder.origin)?;
-    let (seat, mut place) = (Seat::new(&mut builder, offset), 1);
-    seat.call(&mut builder, begin);
+    let (member, mut place) = (Member::new(&mut builder, offset), 1);
+    member.call(&mut builder, begin);
     builder.rewrite(|builder, value| {
         let Node { op, ty, args, .. } = builder.function[value].clone();
         match op {
             Op::Barrier => {
-                seat.call(builder, park);
-                seat.wait(builder, pass);
+                member.call(builder, park);
+                member.wait(builder, pass);
             }
             Op::Warp(op) => {
                 place += 1;
-                seat.offer(builder, op, &args, place);
-                seat.wait(builder, meet);
+                member.offer(builder, op, &args, place);
+                member.wait(builder, meet);
                 if ty != Type::Void {
-                    let at = builder.field(seat.record, ANSWER);
+                    let at = builder.field(member.record, ANSWER);
                     let answer = builder.load(ty, at, Access::aligned(4));
                     builder.replace(value, answer);
                 }
             }
             Op::Return => {
-                seat.call(builder, end);
+                member.call(builder, end);
                 return true;
             }
             _ => return true,

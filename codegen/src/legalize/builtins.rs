@@ -8,7 +8,7 @@ use trilane_ir::{
     Definition, Global, Linkage, Module, Origin, Scalar, Signature, Symbol, Type, Variable,
 };
 
-use crate::target::{Legality, Types};
+use crate::description::{Legality, Types};
 
 /// Each helper's name, then its result and parameters: `i` is `i32`, `l` is `i64`, `f` is `float`,
 /// `d` is `double`, `p` is a pointer and `z` is a size.

@@ -5,7 +5,7 @@ use trilane_ir::{
 };
 
 use super::types::is_legal_type;
-use crate::target::{Head, Legality, Types};
+use crate::description::{Head, Legality, Types};
 
 /// Describes the first instruction or operand that breaks the contract.
 pub(super) fn first_fault(function: &Function, legality: &Legality) -> Option<String> {

@@ -3,7 +3,7 @@
 use trilane_ir::{BinaryOp, Build, CastOp, IntPredicate, Op, Scalar, Type, UnaryOp, Value};
 
 use super::state::Legalizer;
-use crate::target::Head;
+use crate::description::Head;
 
 impl Legalizer<'_> {
     pub(super) fn lower_division(&self, op: BinaryOp, left: Value, right: Value) -> Value {

@@ -5,7 +5,7 @@ use trilane_ir::{BinaryOp, Build, Node, Op, OverflowOp, Type, UnaryOp, Value};
 
 use super::layout::Values;
 use super::state::Legalizer;
-use crate::target::Head;
+use crate::description::Head;
 
 impl Legalizer<'_> {
     pub(super) fn expand_integer(&self, node: &Node) -> Value {

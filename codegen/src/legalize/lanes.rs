@@ -5,7 +5,7 @@ use trilane_ir::{BinaryOp, Build, Flags, Node, Op, Type, UnaryOp, Value};
 
 use super::layout::Layout;
 use super::state::Legalizer;
-use crate::target::Head;
+use crate::description::Head;
 
 impl Legalizer<'_> {
     pub(super) fn lower_select(&self, node: &Node) -> Value {

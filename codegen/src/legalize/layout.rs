@@ -8,7 +8,7 @@ use trilane_ir::{Aggregate, Build, Constant, Node, Op, Scalar, Type, Value};
 
 use super::state::Legalizer;
 use super::types::{is_legal_type, lane_bits, without_pointers};
-use crate::target::Types;
+use crate::description::Types;
 
 pub(super) type Values = SmallVec<[Value; 4]>;
 

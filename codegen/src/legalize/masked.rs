@@ -6,7 +6,7 @@ use super::check::lists;
 use super::layout::{Layout, Values};
 use super::state::Legalizer;
 use super::types::lane_bits;
-use crate::target::Head;
+use crate::description::Head;
 
 /// A gather or a scatter.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use super::bitcast::MOST_BITS;
 use super::layout::{Layout, Values};
 use super::state::Legalizer;
 use super::types::{as_words, lane_bits};
-use crate::target::Head;
+use crate::description::Head;
 
 /// How an access to a vector is made of simpler ones.
 enum Route {

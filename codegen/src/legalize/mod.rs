@@ -76,8 +76,8 @@ mod words;
 pub(crate) use builtins::Builtins;
 use trilane_ir::{Function, Module};
 
+use crate::description::Legality;
 use crate::refusal::Refusal;
-use crate::target::Legality;
 
 /// Rewrites `function`, a member of `module`, into legal IR. It leaves dead code behind.
 pub(crate) fn legalize(

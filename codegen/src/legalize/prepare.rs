@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use trilane_ir::{CastOp, Constant, Function, Module, Node, Op, Type, Value};
 
 use super::types::{as_words, lane_bits, without_pointers};
-use crate::target::Legality;
+use crate::description::Legality;
 
 /// An aggregate of more bytes is cleared or copied as memory.
 const SMALL_AGGREGATE: u64 = 32;

@@ -9,7 +9,7 @@ use trilane_ir::{BinaryOp, Build, CastOp, Flags, Node, Op, Scalar, Type, UnaryOp
 
 use super::layout::Values;
 use super::state::Legalizer;
-use crate::target::Head;
+use crate::description::Head;
 
 const FRACTION: u32 = 23;
 const LEADING_ONE: u32 = 1 << FRACTION;

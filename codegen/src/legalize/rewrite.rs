@@ -14,8 +14,8 @@ use super::check::{has_address_lanes, is_legal, lists};
 use super::layout::Layout;
 use super::state::Legalizer;
 
+use crate::description::Head;
 use crate::refusal::Refusal;
-use crate::target::Head;
 
 /// An original phi, whose operands may be defined later than it.
 struct OpenPhi {

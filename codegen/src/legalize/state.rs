@@ -10,8 +10,8 @@ use trilane_ir::{Block, Extension, Function, Module, Origin, Parameter, Value};
 
 use super::builtins::Builtins;
 use super::prepare::chained_insertions;
+use crate::description::Legality;
 use crate::refusal::Refusal;
-use crate::target::Legality;
 
 pub(super) struct Legalizer<'a> {
     pub function: RefCell<&'a mut Function>,

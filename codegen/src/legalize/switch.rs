@@ -9,7 +9,7 @@ use trilane_ir::{Block, Build, Constant, Op, SwitchCases, Type, Value};
 
 use super::check::lists;
 use super::state::Legalizer;
-use crate::target::Head;
+use crate::description::Head;
 
 /// The fewest ranges that are worth a table, and the most entries that each may cost.
 const FEWEST_IN_TABLE: usize = 5;

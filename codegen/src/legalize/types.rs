@@ -2,7 +2,7 @@
 
 use trilane_ir::{Module, Scalar, Type};
 
-use crate::target::Legality;
+use crate::description::Legality;
 
 pub(super) fn is_legal_type(ty: Type, legality: &Legality) -> bool {
     match ty {

@@ -9,7 +9,7 @@ use trilane_ir::{Access, Build, Extension, IntPredicate, Op, Parameter, Type, Va
 use super::calls::Arguments;
 use super::state::{Legalizer, UnnamedArea};
 use super::types::lane_bits;
-use crate::target::{Types, Unnamed};
+use crate::description::{Types, Unnamed};
 
 // The fields of a System V list, and the area in which it saves the argument registers.
 const GENERAL_OFFSET: u64 = 0;

@@ -1,30 +1,49 @@
 //! Finds the instructions that stand for several, and has each expanded.
 
 use trilane_ir::{
-    Build, Builder, Error, Flags, Function, IntPredicate, Module, Node, Op, Type, Value,
+    Build, Builder, Error, Flags, Function, Global, IntPredicate, Module, Node, Op, Type, Value,
     verify_function,
 };
 
 use super::expect;
 use super::intrinsic::{Call, Expander, Library};
-use crate::target::Description;
+use crate::description::Description;
 
 /// Expands calls of intrinsics, idle assembly and `cmpxchg`.
 pub(crate) fn expand_calls(module: &mut Module, target: Option<&Description>) -> Result<(), Error> {
-    let is_special = Vec::from_iter(
-        module
-            .globals
-            .values()
-            .map(|it| it.intrinsic().is_some() || it.inline_assembly().is_some()),
-    );
+    expand_chosen(module, target, true, |it| {
+        it.intrinsic().is_some() || it.inline_assembly().is_some()
+    })
+}
+
+/// Expands the calls of those intrinsics that LLVM 19 lacks, so that it reads the module's text.
+pub fn expand_newer_intrinsics(module: &mut Module) -> Result<(), Error> {
+    #[rustfmt::skip]
+const NEWER: &[&str] = &[
+    "atan2", "clmul", "experimental.vector.extract.last.active", "masked.sdiv", "masked.srem",
+    "masked.udiv", "masked.urem", "modf", "nvvm.barrier.cta.sync.aligned.all", "sincos",
+    "stepvector", "vector.extract.last.active", "vector.splice.left", "vector.splice.right",
+];
+    expand_chosen(module, None, false, |it| it.intrinsic().is_some_and(|it| NEWER.contains(&it)))
+}
+
+/// Expands the calls of what `is_chosen`; and if this `is_lowering`, `cmpxchg` and hints too.
+fn expand_chosen(
+    module: &mut Module,
+    target: Option<&Description>,
+    is_lowering: bool,
+    is_chosen: fn(&Global) -> bool,
+) -> Result<(), Error> {
+    let is_special = Vec::from_iter(module.globals.values().map(is_chosen));
     let is_compound = |function: &Function, value: Value| match function[value].op {
-        Op::CompareExchange(_) => function[value].ty.lane().is_none(),
+        Op::CompareExchange(_) => is_lowering && function[value].ty.lane().is_none(),
         Op::Call(_) => function
             .callee(value)
             .is_some_and(|it| is_special.get(it.as_u32() as usize) == Some(&true)),
         _ => false,
     };
-    let expects = module.globals.values().any(|it| it.name.starts_with("llvm.expect."));
+    let expects =
+        is_lowering && module.globals.values().any(|it| it.name.starts_with("llvm.expect."));
     let bodies =
         module.bodies().filter(|(_, body)| body.instructions().any(|it| is_compound(body, it)));
     for symbol in Vec::from_iter(bodies.map(|it| it.0)) {

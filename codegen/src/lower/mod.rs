@@ -22,9 +22,10 @@ mod thread_local;
 mod unwind;
 
 pub(crate) use calls::expand_calls;
+pub use calls::expand_newer_intrinsics;
 use trilane_ir::{Error, Module};
 
-use crate::target::Description;
+use crate::description::Description;
 
 /// With no target, every intrinsic is expanded.
 pub(crate) fn lower(module: &mut Module, target: Option<&Description>) -> Result<(), Error> {

@@ -173,7 +173,7 @@ pub struct Instruction {
     #[serde(
         default,
         skip_serializing_if = "stored::is_default",
-        deserialize_with = "stored::clobbers"
+        deserialize_with = "read_clobbers"
     )]
     pub clobbers: Option<&'static RegisterSet>,
     /// Its address in the frame, if it has one.
@@ -293,4 +293,11 @@ impl Body {
             }
         }
     }
+}
+
+fn read_clobbers<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<&'static RegisterSet>, D::Error> {
+    static POOL: stored::Interned<RegisterSet> = stored::Interned::new(Default::default);
+    Ok(Option::deserialize(deserializer)?.map(|set| stored::intern(&POOL, set)))
 }

@@ -11,6 +11,7 @@
 
 mod body;
 mod code;
+mod pool;
 mod register;
 
 pub use body::{
@@ -19,3 +20,5 @@ pub use body::{
 };
 pub use code::{Action, Code, Frame, FrameAddress, FrameRules, Role, Step};
 pub use register::{Class, PReg, RegisterClass, RegisterFile, RegisterSet};
+
+pub(crate) use pool::Pool;

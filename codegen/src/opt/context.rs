@@ -4,8 +4,20 @@ use trilane_ir::{Function, Module, Origin, Value};
 
 use super::cost::weight;
 use crate::analysis::Registers;
-use crate::record::Recorder;
-use crate::target::{Description, Tuning};
+
+use crate::description::{Description, Tuning};
+use crate::timing::Stopwatch;
+
+/// Is shown the IR that each pass has left, with the pass's remarks.
+pub(crate) trait PassObserver {
+    fn passed(
+        &mut self,
+        pass: &'static str,
+        module: &Module,
+        function: &mut Function,
+        remarks: Vec<(Origin, String)>,
+    );
+}
 
 pub(crate) struct Context<'a> {
     pub(super) module: &'a Module,
@@ -16,8 +28,9 @@ pub(crate) struct Context<'a> {
     /// How many more instructions inlining and unrolling may add to the function.
     pub(super) allowance: u32,
     /// What passes have said, if anyone is listening.
-    pub(super) remarks: Option<Vec<(Origin, String)>>,
-    recorder: Option<Box<Recorder>>,
+    pub(crate) remarks: Option<Vec<(Origin, String)>>,
+    observer: Option<&'a mut dyn PassObserver>,
+    pub(crate) stopwatch: Stopwatch<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -30,7 +43,8 @@ impl<'a> Context<'a> {
             word_bits: target.legality.address_type().int_bits().unwrap_or(32),
             allowance: 0,
             remarks: None,
-            recorder: None,
+            observer: None,
+            stopwatch: Stopwatch::default(),
         }
     }
 
@@ -40,15 +54,11 @@ impl<'a> Context<'a> {
         self.allowance = size / 5 * 3 + 40;
     }
 
-    pub(crate) fn record_with(&mut self, recorder: Option<Box<Recorder>>) {
-        (self.remarks, self.recorder) = (recorder.is_some().then(Vec::new), recorder);
+    pub(crate) fn observe_with(&mut self, observer: &'a mut dyn PassObserver) {
+        (self.remarks, self.observer) = (Some(Vec::new()), Some(observer));
     }
 
-    pub(crate) fn into_recorder(self) -> Option<Box<Recorder>> {
-        self.recorder
-    }
-
-    /// Runs a pass, under the name that a record gives it.
+    /// Runs a pass, under the name that a dump gives it.
     pub(crate) fn run<R>(
         &mut self,
         name: &'static str,
@@ -60,14 +70,15 @@ impl<'a> Context<'a> {
         outcome
     }
 
-    /// Shows the recorder, if there is one, what a pass has left.
+    /// Shows the observer, if there is one, what a pass has left.
     pub(crate) fn passed(&mut self, pass: &'static str, function: &mut Function) {
-        if let (Some(recorder), Some(remarks)) = (&mut self.recorder, &mut self.remarks) {
-            recorder.ir(pass, self.module, function, std::mem::take(remarks));
+        self.stopwatch.lap(pass);
+        if let (Some(observer), Some(remarks)) = (&mut self.observer, &mut self.remarks) {
+            observer.passed(pass, self.module, function, std::mem::take(remarks));
         }
     }
 
-    pub(super) fn remark(&mut self, origin: Origin, message: impl FnOnce() -> String) {
+    pub(crate) fn remark(&mut self, origin: Origin, message: impl FnOnce() -> String) {
         if let Some(remarks) = &mut self.remarks {
             remarks.push((origin, message()));
         }

@@ -9,19 +9,16 @@ mod branches;
 mod context;
 mod copies;
 mod cost;
-
 mod demand;
 mod division;
 mod flatten;
 mod gvn;
 mod hoist;
 mod inline;
-
 mod passes;
 mod phis;
 mod preheader;
 mod promote;
-
 mod rewrite;
 mod sequence;
 mod simplify;
@@ -33,10 +30,9 @@ mod strength;
 mod thread;
 mod unroll;
 
-pub(crate) use context::Context;
-
+pub use crate::run_passes::run;
+pub(crate) use context::{Context, PassObserver};
 pub(crate) use inline::inline;
-pub use passes::{PASSES, Pass, run};
+pub use passes::{PASSES, Pass};
 pub(crate) use promote::promote_silently;
-
 pub(crate) use sequence::{optimize, reduce, sweep, tidy};

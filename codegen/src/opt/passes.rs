@@ -13,9 +13,6 @@ use super::{
     align, balance, demand, division, flatten, gvn, hoist, simplify, strength, thread, unroll,
 };
 
-use crate::lower::expand_calls;
-use crate::{Options, Remark, parallel};
-
 /// A transformation of one function.
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
@@ -23,10 +20,33 @@ pub struct Pass {
     pub name: &'static str,
     /// What it does, in a line.
     pub summary: &'static str,
-    run: fn(&mut Function, &mut Context<'_>),
+    body: Body,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Body {
+    Own(fn(&mut Function, &mut Context<'_>)),
+    User(fn(&mut Function, &Module)),
 }
 
 impl Pass {
+    /// A pass of your own, for [`Registry::add_pass`](crate::Registry::add_pass) or [`run`](super::run). It edits
+    /// one function of the module, and must leave it well formed.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        run: fn(&mut Function, &Module),
+    ) -> Pass {
+        Pass { name, summary, body: Body::User(run) }
+    }
+
+    pub(crate) fn apply(self, function: &mut Function, context: &mut Context<'_>) {
+        match self.body {
+            Body::Own(run) => run(function, context),
+            Body::User(run) => run(function, context.module),
+        }
+    }
+
     /// The member of [`PASSES`] with this name.
     pub fn named(name: &str) -> Option<Pass> {
         PASSES.iter().find(|pass| pass.name == name).copied()
@@ -38,7 +58,7 @@ const fn pass(
     summary: &'static str,
     run: fn(&mut Function, &mut Context<'_>),
 ) -> Pass {
-    Pass { name, summary, run }
+    Pass { name, summary, body: Body::Own(run) }
 }
 
 /// Every pass.
@@ -83,59 +103,3 @@ pub const PASSES: &[Pass] = &[
         |function, _| function.remove_dead_code()),
     pass("tidy", "all that -O2 runs after legalisation", tidy),
 ];
-
-/// Runs `passes` in order on every function of a verified module, for the machine and the register
-/// limit in `options`, and gives their remarks.
-///
-/// ```
-/// use trilane_codegen::{Architecture, Options, opt};
-///
-/// let text = "define i32 @f(i32 %x) {\n %y = add i32 %x, 0\n ret i32 %y\n}";
-/// let mut module = trilane_ir::parse("f.ll", text, "e-p:32:32")?;
-/// let gvn = opt::Pass::named("gvn").unwrap();
-/// let remarks = opt::run(&mut module, &[gvn], &Options::new(Architecture::Nyuzi));
-/// assert_eq!(remarks[0].message, "%y equals %x");
-/// assert!(module.to_string().contains("ret i32 %x"));
-/// # Ok::<(), trilane_ir::Error>(())
-/// ```
-pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<Remark> {
-    let target = options.target(); // Passes cannot see through intrinsics. A module with an unknown one keeps them all as calls.
-    let mut expanded = module.clone();
-    if expand_calls(&mut expanded, Some(&target)).is_ok() {
-        *module = expanded;
-    }
-    let bodies: Vec<_> = module.bodies().collect();
-    let outcomes = parallel::map(&bodies, |&(symbol, body)| {
-        let mut context = Context::new(module, &target, options.registers);
-        let (mut function, mut remarks) = (body.clone(), Vec::new());
-        context.allow_growth(body);
-        for pass in passes {
-            let size =
-                |function: &Function| (function.instructions().count(), function.layout.len());
-            let before = size(&function);
-            context.remarks = Some(Vec::new());
-            (pass.run)(&mut function, &mut context);
-            let after = size(&function);
-            context.remark(module.globals[symbol].origin, || {
-                format!(
-                    "instructions {} -> {}, blocks {} -> {}",
-                    before.0, after.0, before.1, after.1
-                )
-            });
-            let said = context.remarks.take().into_iter().flatten();
-            remarks.extend(said.map(|(origin, message)| Remark {
-                pass: pass.name,
-                function: symbol,
-                origin,
-                message,
-            }));
-        }
-        (symbol, function, remarks)
-    });
-    let mut all = Vec::new();
-    for (symbol, function, remarks) in outcomes {
-        module.globals[symbol].definition = function.into();
-        all.extend(remarks);
-    }
-    all
-}

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Point;
 use super::flow::Flow;
-use super::operands::{Seat, seats, starts_early};
+use super::operands::{Placement, placements, starts_early};
 use super::table::Table;
 use crate::machine::{Body, Class, Constraint, Inst, Instruction, Label, PReg, Timing, VReg};
 
@@ -202,20 +202,20 @@ impl Mentions {
 
     fn scan_instruction(&mut self, inst: Inst, instruction: &Instruction) {
         let (reading, writing) = (Point::reading(inst), Point::writing(inst));
-        for (operand, seat) in seats(instruction) {
+        for (operand, placement) in placements(instruction) {
             let value = operand.vreg;
-            match (operand.timing, seat) {
-                (Timing::Use, Seat::HomeOf(owner)) if owner == value => {
+            match (operand.timing, placement) {
+                (Timing::Use, Placement::HomeOf(owner)) if owner == value => {
                     self.add(value, reading, Need::Register, None);
                 }
-                (Timing::Use, Seat::HomeOf(owner)) => {
+                (Timing::Use, Placement::HomeOf(owner)) => {
                     self.add_move(value, Point::before(inst), owner);
                 }
-                (Timing::Use, Seat::Fixed(register)) => {
+                (Timing::Use, Placement::Fixed(register)) => {
                     let hint = Some(Hint::Register(register));
                     self.add(value, Point::before(inst), Need::Source, hint);
                 }
-                (_, Seat::Fixed(register)) => {
+                (_, Placement::Fixed(register)) => {
                     // It stays in that register until the next moves, and only then needs a home.
                     self.definitions[value.index()] = Definition::FixedResult(inst, register);
                     let arrival = Point::reading(Inst::from_u32(inst.as_u32() + 1));

@@ -22,7 +22,7 @@ mod point;
 mod problem;
 mod profile;
 mod regions;
-mod registry;
+
 mod resolve;
 mod sharing;
 mod table;
@@ -30,6 +30,7 @@ mod webs;
 
 use std::sync::Arc;
 
+pub(crate) use allocators::{Classic, Coloring, External, Greedy, SpillAll};
 pub use assignment::{Assignment, Home};
 pub use lifetime::{Hint, Lifetime, LiveRange, Need, Use};
 pub use linear_scan::LinearScan;
@@ -39,7 +40,6 @@ pub(crate) use operands::shortage;
 pub use point::Point;
 pub use problem::{Problem, Reservation};
 pub use profile::Profile;
-pub use registry::{Registry, SelectError};
 pub(crate) use resolve::{Allocation, Item, resolve};
 
 use crate::machine::{PReg, VReg};

@@ -2,7 +2,7 @@
 //!
 //! An operand sits either in a fixed register or in some value's home. A tied use sits in the home
 //! of its definition, which therefore starts early. A use that does not sit in its own home is
-//! copied to its seat by the moves before the instruction.
+//! copied to its placement by the moves before the instruction.
 
 use smallvec::SmallVec;
 
@@ -12,35 +12,37 @@ use crate::machine::{
 
 /// Where an instruction finds an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Seat {
+pub(super) enum Placement {
     Fixed(PReg),
     HomeOf(VReg),
 }
 
-/// Each operand with its seat.
-pub(super) fn seats(instruction: &Instruction) -> impl Iterator<Item = (&Operand, Seat)> + Clone {
+/// Each operand with its placement.
+pub(super) fn placements(
+    instruction: &Instruction,
+) -> impl Iterator<Item = (&Operand, Placement)> + Clone {
     let operands = &instruction.operands[..];
     let has_ties = operands.iter().any(|it| matches!(it.constraint, Constraint::Tied(_)));
     operands.iter().enumerate().map(move |(index, operand)| {
-        let seat = match operand.constraint {
-            Constraint::Fixed(register) => Seat::Fixed(register),
-            _ if has_ties => seat_among_ties(operands, index),
-            _ => Seat::HomeOf(operand.vreg),
+        let placement = match operand.constraint {
+            Constraint::Fixed(register) => Placement::Fixed(register),
+            _ if has_ties => placement_among_ties(operands, index),
+            _ => Placement::HomeOf(operand.vreg),
         };
-        (operand, seat)
+        (operand, placement)
     })
 }
 
-/// The seat of an operand that is not fixed itself.
-fn seat_among_ties(operands: &[Operand], index: usize) -> Seat {
+/// The placement of an operand that is not fixed itself.
+fn placement_among_ties(operands: &[Operand], index: usize) -> Placement {
     let mut owner = operands[index].vreg;
     for (at, definition) in operands.iter().enumerate().rev() {
         let Constraint::Tied(source) = definition.constraint else { continue };
         let source = usize::from(source);
         match operands[source].constraint {
-            Constraint::Fixed(register) if at == index => return Seat::Fixed(register),
+            Constraint::Fixed(register) if at == index => return Placement::Fixed(register),
             Constraint::Fixed(_) => {}
-            _ if source == index => return Seat::HomeOf(definition.vreg),
+            _ if source == index => return Placement::HomeOf(definition.vreg),
             // Other reads of the same value can share the copy.
             _ if definition.timing == Timing::Def
                 && operands[source].vreg == operands[index].vreg =>
@@ -50,7 +52,7 @@ fn seat_among_ties(operands: &[Operand], index: usize) -> Seat {
             _ => {}
         }
     }
-    Seat::HomeOf(owner)
+    Placement::HomeOf(owner)
 }
 
 /// Whether a definition holds its register while the instruction still reads.
@@ -100,18 +102,18 @@ fn has_room(
     let mut read = SmallVec::<[VReg; 6]>::new();
     let (mut early, mut late) = (0, 0);
     let (mut fixed_read, mut fixed_written) = (0, 0);
-    for (operand, seat) in seats(instruction) {
+    for (operand, placement) in placements(instruction) {
         if body.vregs[operand.vreg].class != class {
             continue;
         }
         let is_early = starts_early(operand.timing, operand.constraint);
-        match (seat, operand.timing) {
-            (Seat::Fixed(register), Timing::Use) => fixed_read |= bit(register),
-            (Seat::Fixed(register), _) => {
+        match (placement, operand.timing) {
+            (Placement::Fixed(register), Timing::Use) => fixed_read |= bit(register),
+            (Placement::Fixed(register), _) => {
                 fixed_written |= bit(register);
                 fixed_read |= if is_early { bit(register) } else { 0 };
             }
-            (Seat::HomeOf(owner), Timing::Use) if owner == operand.vreg => read.push(owner),
+            (Placement::HomeOf(owner), Timing::Use) if owner == operand.vreg => read.push(owner),
             (_, Timing::Use) => {}
             _ if is_early => early += 1,
             _ => late += 1,

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::flow::Flow;
 use super::lifetime::{Definition, Lifetimes};
-use super::operands::{Seat, bit, seats, starts_early};
+use super::operands::{Placement, bit, placements, starts_early};
 use super::table::Table;
 use super::webs::Webs;
 use super::{Lifetime, Point, Settings};
@@ -156,8 +156,8 @@ fn reservations(body: &Body, file: &RegisterFile) -> Table<Reservation> {
         let (reading, writing) = (Point::reading(inst), Point::writing(inst));
         let mut written = instruction.clobbers.copied();
         if instruction.operands.iter().any(|it| matches!(it.constraint, Constraint::Fixed(_))) {
-            for (operand, seat) in seats(instruction) {
-                let Seat::Fixed(register) = seat else { continue };
+            for (operand, placement) in placements(instruction) {
+                let Placement::Fixed(register) = placement else { continue };
                 if operand.timing == Timing::Use {
                     reserve(register.class(), bit(register), reading, Some(operand.vreg));
                 } else if register.index() < 64 {

@@ -11,7 +11,7 @@ use cranelift_entity::EntityRef;
 use super::assignment::Homes;
 use super::lifetime::Definition;
 use super::moves::sequence;
-use super::operands::{Seat, seats};
+use super::operands::{Placement, placements};
 use super::sharing::Pool;
 use super::table::Table;
 use super::{Assignment, Decision, Error, Home, Location, Move, Observer, Point, Problem};
@@ -147,12 +147,12 @@ impl Resolver<'_> {
         let instructions = &self.problem.body().instructions;
         let mut table = Table::with_capacity(instructions.len(), instructions.len() * 3);
         for (inst, instruction) in instructions {
-            for (operand, seat) in seats(instruction) {
+            for (operand, placement) in placements(instruction) {
                 let reads = operand.timing == Timing::Use;
                 let point = if reads { Point::reading(inst) } else { Point::writing(inst) };
-                let register = match seat {
-                    Seat::Fixed(register) => register,
-                    Seat::HomeOf(owner) => match self.homes.at(owner, point) {
+                let register = match placement {
+                    Placement::Fixed(register) => register,
+                    Placement::HomeOf(owner) => match self.homes.at(owner, point) {
                         Home::Register(register) => register,
                         Home::Memory if !reads && self.problem.is_rematerializable(owner) => {
                             continue;
@@ -160,7 +160,7 @@ impl Resolver<'_> {
                         Home::Memory => return Err(Error::NoRegister(owner, point)),
                     },
                 };
-                if reads && seat != Seat::HomeOf(operand.vreg) {
+                if reads && placement != Placement::HomeOf(operand.vreg) {
                     let from = self.source(operand.vreg, inst);
                     self.add(point, operand.vreg, from, Location::Register(register));
                 }

@@ -45,7 +45,7 @@ impl Value {
     }
 }
 
-/// The region's own instructions in their first order, and then its guests.
+/// The region's own instructions in their first order, and then its candidates.
 #[derive(Default)]
 pub(super) struct Graph {
     pub nodes: Vec<Node>,
@@ -90,7 +90,7 @@ impl Graph {
         self.nodes.push(Node { usage, followers, leaders, earliest, height: 0, reads, writes });
     }
 
-    /// A guest counts as if it came just after the region's end.
+    /// A candidate counts as if it came just after the region's end.
     pub(super) fn measure_heights(&mut self, store_spacing: u32) {
         let mut after_next_store = None;
         for index in (0..self.nodes.len()).rev() {

@@ -122,7 +122,7 @@ impl<'a> Lister<'a> {
             let rank = |index: usize| {
                 let node = &self.graph.nodes[index];
                 let cycle = self.attempt.clock.issue_time(node, self.earliest[index]);
-                // A guest takes only a cycle that would go to waste, and the nearest goes first.
+                // A candidate takes only a cycle that would go to waste, and the nearest goes first.
                 let is_guest = index >= self.graph.own;
                 (cycle, is_guest, Reverse(if is_guest { 0 } else { node.height }), index)
             };

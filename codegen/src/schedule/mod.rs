@@ -26,7 +26,7 @@ use crate::machine::{Body, Constraint, Inst, Instruction, Label, Timing, VReg};
 const REGION: usize = 384;
 /// How many later blocks, and how many of their instructions, may fill a block's stalls.
 const GUEST_BLOCKS: usize = 12;
-const GUESTS: usize = 48;
+const CANDIDATES: usize = 48;
 
 /// What one instruction asks of the pipeline.
 #[derive(Clone, Copy, Debug)]
@@ -121,9 +121,10 @@ impl Scheduler<'_> {
         let regions = own.split_inclusive(|&inst| self.usages[inst].effect == Effect::Barrier);
         let regions: Vec<_> = regions.flat_map(|region| region.chunks(REGION)).collect();
         for (index, region) in regions.iter().enumerate() {
-            let guests = if index + 1 == regions.len() { self.guests(label) } else { Vec::new() };
+            let candidates =
+                if index + 1 == regions.len() { self.candidates(label) } else { Vec::new() };
             let members: Vec<_> =
-                region.iter().copied().chain(guests.iter().map(|it| it.1)).collect();
+                region.iter().copied().chain(candidates.iter().map(|it| it.1)).collect();
             let graph = self.graph(&members, region.len());
             let Attempt { order, clock, .. } = list::best(&graph, self.model, self.clock);
             self.clock = clock;
@@ -131,7 +132,7 @@ impl Scheduler<'_> {
                 let inst = members[node];
                 let instruction = &self.body.instructions[inst];
                 operands(instruction, false).for_each(|vreg| self.ready[vreg] = cycle);
-                match node.checked_sub(region.len()).map(|guest| guests[guest].0) {
+                match node.checked_sub(region.len()).map(|candidate| candidates[candidate].0) {
                     None => self.pressure.pass(self.body, instruction),
                     Some(home) => {
                         self.lists[home].retain(|&it| it != inst);
@@ -172,9 +173,9 @@ impl Scheduler<'_> {
     }
 
     /// Pure instructions that could stand at the end of `host`, each with its block, nearest first.
-    fn guests(&self, host: Label) -> Vec<(Label, Inst)> {
+    fn candidates(&self, host: Label) -> Vec<(Label, Inst)> {
         let depth = self.body.blocks[host].loop_depth;
-        let (mut guests, mut defined) = (Vec::new(), Vec::new());
+        let (mut candidates, mut defined) = (Vec::new(), Vec::new());
         let mut room = self.pressure.room(host, self.model);
         // The chance of reaching each block from the host, if every branch is a toss of a coin.
         let mut chances = [0.0; GUEST_BLOCKS + 1];
@@ -197,9 +198,9 @@ impl Scheduler<'_> {
             let (_, inner) = self.lists[label].split_last().expect("a block has a terminator");
             for &inst in inner.iter().take(REGION) {
                 let (instruction, usage) = (&self.body.instructions[inst], self.usages[inst]);
-                if usage.effect == Effect::Barrier || guests.len() == GUESTS {
+                if usage.effect == Effect::Barrier || candidates.len() == CANDIDATES {
                     // A value that crossed a call would cost a saved register.
-                    return guests;
+                    return candidates;
                 }
                 let is_known = |vreg| self.pressure.home(vreg) <= host || defined.contains(&vreg);
                 let is_free =
@@ -215,10 +216,10 @@ impl Scheduler<'_> {
                         .all(|vreg| room.0[Pressure::class(self.body, vreg)] > 0)
                 {
                     defined.extend(operands(instruction, false));
-                    guests.push((label, inst));
+                    candidates.push((label, inst));
                 }
             }
         }
-        guests
+        candidates
     }
 }

@@ -2,7 +2,7 @@
 
 use trilane_ir::{BinaryOp, Constant, Flags, Global, Op, Symbol, Value};
 
-use super::cover::Facts;
+use super::facts::Facts;
 use crate::machine::{Area, FrameOperand, Reach};
 
 /// The addresses that an instruction can encode.

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 use trilane_ir::{Flags, Op, Value};
 
+use super::InstructionSet;
 use super::Selector;
 use crate::machine::{Area, FrameOperand, Kind, Operand, PReg, RegisterSet, VReg};
-use crate::target::Target;
 
 /// Where an argument or a result travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub(crate) struct Convention {
     pub stack_bytes: u32,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: InstructionSet> Selector<'_, T> {
     /// Emits the `Entry`, and defines the parameters.
     pub(crate) fn enter(&mut self, convention: &Convention) {
         let params = self.function.params.iter().copied().zip(convention.params.iter().copied());

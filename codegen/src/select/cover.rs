@@ -1,84 +1,35 @@
 //! Chooses a rule for each value by dynamic programming over the trees of single-use values.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
-use trilane_ir::{Block, Function, Loops, Module, Op, Value};
+use cranelift_entity::SecondaryMap;
+use trilane_ir::{Op, Value};
 
+use super::InstructionSet;
+use super::facts::Facts;
 use super::pattern::{Folding, Shape};
 use super::rule::{Group, Rule};
 use super::{Base, Match, Pattern};
-use crate::machine::{Slot, SlotSize};
+use crate::description::Head;
 use crate::refusal::Refusal;
-use crate::target::{Head, Target};
-
-/// What matching needs to know of a function.
-pub(super) struct Facts<'a> {
-    pub module: &'a Module,
-    pub function: &'a Function,
-    pub loops: &'a Loops,
-    pub uses: SecondaryMap<Value, u32>,
-    /// The allocas that have a fixed place in the frame.
-    pub slots: SecondaryMap<Value, Option<Slot>>,
-    /// The `CallResult`s of each call that has any, with their indices.
-    pub later_results: FxHashMap<Value, Vec<(usize, Value)>>,
-    /// Each instruction's block, and how many effects precede it there.
-    places: SecondaryMap<Value, Option<(Block, u32)>>,
-    /// What its best rule costs, with all that only it uses.
-    costs: SecondaryMap<Value, u32>,
-}
 
 /// The rule for each value, and whether anything needs it in a register.
-pub(super) struct Cover<'r, T: Target> {
+pub(super) struct Cover<'r, T: InstructionSet> {
     choices: Vec<(&'r Rule<T>, Match)>,
     /// Each value's index among the choices.
     chosen: SecondaryMap<Value, Option<u32>>,
     pub needed: SecondaryMap<Value, bool>,
 }
 
-impl<'r, T: Target> Cover<'r, T> {
+impl<'r, T: InstructionSet> Cover<'r, T> {
     pub(super) fn choice(&self, value: Value) -> Option<&(&'r Rule<T>, Match)> {
         self.chosen[value].map(|index| &self.choices[index as usize])
     }
 }
 
-impl<'a> Facts<'a> {
-    pub(super) fn new(
-        module: &'a Module,
-        function: &'a Function,
-        loops: &'a Loops,
-        sizes: &mut PrimaryMap<Slot, SlotSize>,
-    ) -> Self {
-        let (mut uses, mut places) = (function.per_value::<u32>(), function.per_value());
-        let mut later_results = FxHashMap::<Value, Vec<_>>::default();
-        for &block in loops.order() {
-            let mut effects = 0;
-            for &value in &function.blocks[block] {
-                places[value] = Some((block, effects));
-                effects += u32::from(function[value].op.has_effect());
-                function[value].args.iter().for_each(|&arg| uses[arg] += 1);
-                if let Op::CallResult(index) = function[value].op {
-                    let call = function[value].args[0];
-                    later_results.entry(call).or_default().push((index as usize, value));
-                }
-            }
-        }
-        let mut slots = SecondaryMap::new();
-        for &value in &function.blocks[function.entry()] {
-            if let Op::Alloca { align, .. } = function[value].op
-                && let Some(bytes) = function.alloca_bytes(value)
-            {
-                slots[value] = Some(sizes.push(SlotSize { bytes, align }));
-            }
-        }
-        let costs = function.per_value();
-        Facts { module, function, loops, uses, slots, later_results, places, costs }
-    }
-
-    pub(super) fn block(&self, value: Value) -> Option<Block> {
-        self.places[value].map(|place| place.0)
-    }
-
-    pub(super) fn cover<'r, T: Target>(&mut self, target: &'r T) -> Result<Cover<'r, T>, Refusal> {
+impl Facts<'_> {
+    pub(super) fn cover<'r, T: InstructionSet>(
+        &mut self,
+        target: &'r T,
+    ) -> Result<Cover<'r, T>, Refusal> {
         let (function, rules) = (self.function, target.rules());
         let choices = Vec::with_capacity(function.blocks.values().map(Vec::len).sum());
         let mut cover =
@@ -129,7 +80,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Finds the best rule for `root`, and leaves what it matched in `best`.
-    fn choose<'r, T: Target>(
+    fn choose<'r, T: InstructionSet>(
         &mut self,
         group: &'r Group<T>,
         root: Value,

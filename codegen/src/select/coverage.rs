@@ -4,16 +4,17 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
 
+use super::InstructionSet;
 use super::pattern::Shape;
 use super::rule::Rule;
 use super::{Pattern, Rules};
-use crate::target::{Target, Types};
+use crate::description::Types;
 
 thread_local! {
     static RULES_RUN: RefCell<FxHashSet<usize>> = RefCell::default();
 }
 
-impl<T: Target> Rule<T> {
+impl<T: InstructionSet> Rule<T> {
     fn identity(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
@@ -23,7 +24,7 @@ impl<T: Target> Rule<T> {
     }
 }
 
-impl<T: Target> Rules<T> {
+impl<T: InstructionSet> Rules<T> {
     /// The name and pattern of each rule that has not run.
     pub(crate) fn never_run(&self) -> Vec<String> {
         let all = self.0.values().flat_map(|group| &group.rules);

@@ -19,6 +19,7 @@ mod call;
 mod cover;
 #[cfg(test)]
 mod coverage;
+mod facts;
 
 mod pattern;
 mod rule;
@@ -32,5 +33,5 @@ pub(crate) use pattern::{
     Match, Pattern, address, any_operands, binary, cast, constant, integer, node, register, unary,
     undefined,
 };
-pub(crate) use rule::Rules;
+pub(crate) use rule::{InstructionSet, Rules};
 pub(crate) use selector::{Selected, Selector, select};

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use trilane_ir::{BinaryOp, CastOp, Constant, Function, UnaryOp, Value};
 
 use super::{Address, AddressMode};
-use crate::target::{Head, Types};
+use crate::description::{Head, Types};
 
 type Guard = Box<dyn Fn(&Function, Value) -> bool + Send + Sync>;
 

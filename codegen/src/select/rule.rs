@@ -1,18 +1,19 @@
 //! A target's table of rules.
 
 use rustc_hash::FxHashMap;
-use trilane_ir::Function;
+use trilane_ir::{Constant, Function, Type};
 
 use super::pattern::{Outline, Shape};
 use super::sieve::Sieve;
 use super::{Match, Pattern, Selector};
+use crate::description::Description;
+use crate::description::Head;
 use crate::machine::VReg;
-use crate::target::{Head, Target};
 
 type Emit<T> = Box<dyn Fn(&mut Selector<'_, T>, &Match) -> Option<VReg> + Send + Sync>;
 type Condition = Box<dyn Fn(&Function, &Match) -> bool + Send + Sync>;
 
-pub(crate) struct Rule<T: Target> {
+pub(crate) struct Rule<T: InstructionSet> {
     pub(super) name: &'static str,
     pub(super) cost: u32,
     pub(super) pattern: Pattern,
@@ -20,7 +21,7 @@ pub(crate) struct Rule<T: Target> {
     pub(super) emit: Emit<T>,
 }
 
-impl<T: Target> Rule<T> {
+impl<T: InstructionSet> Rule<T> {
     /// Adds a test on the whole match, such as that two leaves are one value.
     pub(crate) fn only_if(
         &mut self,
@@ -48,17 +49,17 @@ impl Outcome for VReg {
 }
 
 /// Rules, by the operation at their root. Of equally cheap rules the first wins.
-pub(crate) struct Rules<T: Target>(pub(super) FxHashMap<Head, Group<T>>);
+pub(crate) struct Rules<T: InstructionSet>(pub(super) FxHashMap<Head, Group<T>>);
 
 /// The rules of one operation.
-pub(super) struct Group<T: Target> {
+pub(super) struct Group<T: InstructionSet> {
     pub rules: Vec<Rule<T>>,
     /// What they ask of the root, and of its first two operands.
     pub root: Sieve,
     pub operands: [Sieve; 2],
 }
 
-impl<T: Target> Rules<T> {
+impl<T: InstructionSet> Rules<T> {
     pub(crate) fn new() -> Self {
         Rules(FxHashMap::default())
     }
@@ -88,4 +89,20 @@ impl<T: Target> Rules<T> {
     pub(super) fn for_head(&self, head: Head) -> Option<&Group<T>> {
         self.0.get(&head)
     }
+}
+
+/// What selection asks of a target.
+pub(crate) trait InstructionSet: Sized + Sync + 'static {
+    /// One of its operations, without register operands: what a `Kind::Target` stands for.
+    type Op;
+
+    fn description(&self) -> &Description;
+
+    fn rules(&self) -> &Rules<Self>;
+
+    /// Emits the function's `Entry`, and defines its parameters.
+    fn enter(selector: &mut Selector<'_, Self>);
+
+    /// Emits code for a constant. It is never `Undef`, though lanes may be.
+    fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg;
 }

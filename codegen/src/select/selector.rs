@@ -7,14 +7,15 @@ use trilane_ir::{
     Block, Constant, Function, Graph, Loops, Module, Op, Origin, Symbol, Type, Value,
 };
 
+use super::InstructionSet;
 use super::blocks::{BlockPlan, Source};
-use super::cover::{Cover, Facts};
-use crate::emit::Pool;
+use super::cover::Cover;
+use super::facts::Facts;
+use crate::machine::Pool;
 use crate::machine::{
     Area, Body, FrameOperand, Instruction, Kind, Label, MachineBlock, Operand, Slot, VReg,
 };
 use crate::refusal::Refusal;
-use crate::target::Target;
 
 /// A function after selection.
 pub(crate) struct Selected {
@@ -23,12 +24,12 @@ pub(crate) struct Selected {
     pub pool: Pool,
     /// The immediate dominator, not counting edges, of each block that is no edge.
     pub dominators: SecondaryMap<Label, Option<Label>>,
-    pub ties: Ties,
+    pub ir_map: IrMap,
 }
 
 /// What a selected function's blocks, registers and slots stand for in the IR.
 #[derive(Default)]
-pub(crate) struct Ties {
+pub(crate) struct IrMap {
     pub blocks: PrimaryMap<Label, Source>,
     pub registers: SecondaryMap<Value, Option<VReg>>,
     pub slots: SecondaryMap<Value, Option<Slot>>,
@@ -42,7 +43,7 @@ enum Invariant {
 }
 
 /// The state of selection in one function.
-pub(crate) struct Selector<'a, T: Target> {
+pub(crate) struct Selector<'a, T: InstructionSet> {
     pub target: &'a T,
     pub module: &'a Module,
     /// The function's own name.
@@ -74,7 +75,7 @@ pub(crate) struct Selector<'a, T: Target> {
 
 /// Selects instructions for `function`, the legal body of `symbol`. The operations are what each
 /// [`Kind::Target`] stands for.
-pub(crate) fn select<T: Target>(
+pub(crate) fn select<T: InstructionSet>(
     target: &T,
     module: &Module,
     symbol: Symbol,
@@ -129,12 +130,12 @@ pub(crate) fn select<T: Target>(
         selector.body.blocks[label].instructions.end = selector.emitted.len() as u32;
     }
     let (mut selected, ops) = selector.finish()?;
-    (selected.ties.blocks, selected.ties.slots) = (plan.sources, facts.slots);
+    (selected.ir_map.blocks, selected.ir_map.slots) = (plan.sources, facts.slots);
     Ok((selected, ops))
 }
 
 /// What rules call.
-impl<T: Target> Selector<'_, T> {
+impl<T: InstructionSet> Selector<'_, T> {
     /// The type of a value.
     pub(crate) fn ty(&self, value: Value) -> Type {
         self.function[value].ty
@@ -245,7 +246,7 @@ impl<T: Target> Selector<'_, T> {
     }
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: InstructionSet> Selector<'_, T> {
     fn declare_blocks(&mut self, loops: &Loops) {
         for &source in self.plan.sources.values() {
             let mut machine_block = MachineBlock::default();
@@ -389,7 +390,7 @@ impl<T: Target> Selector<'_, T> {
         }
         self.body.instructions = all.into();
         let (ops, pool, dominators) = (self.ops, self.pool, self.plan.dominators.clone());
-        let ties = Ties { registers: self.registers, ..Ties::default() };
-        self.refusal.map_or(Ok((Selected { body: self.body, pool, dominators, ties }, ops)), Err)
+        let ir_map = IrMap { registers: self.registers, ..IrMap::default() };
+        self.refusal.map_or(Ok((Selected { body: self.body, pool, dominators, ir_map }, ops)), Err)
     }
 }

@@ -3,7 +3,7 @@
 use trilane_ir::Node;
 
 use super::pattern::Outline;
-use crate::target::{Head, Types};
+use crate::description::{Head, Types};
 
 /// Bit `n` stands for an operation's rule `n`.
 pub(super) type RuleSet = u128;

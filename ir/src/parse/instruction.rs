@@ -182,8 +182,14 @@ impl Parser<'_> {
         if orderings > 0 {
             access.ordering = self.ordering()?;
         }
-        if orderings > 1 && ![access.ordering, Ordering::Monotonic].contains(&self.ordering()?) {
-            access.ordering = Ordering::SeqCst;
+        if orderings > 1 {
+            // One ordering stands for success and failure, so it is as strong as both.
+            access.ordering = match (access.ordering, self.ordering()?) {
+                (_, Ordering::SeqCst) => Ordering::SeqCst,
+                (Ordering::Monotonic, Ordering::Acquire) => Ordering::Acquire,
+                (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
+                (success, _) => success,
+            };
         }
         if self.eat_clause("align") {
             access.align = self.alignment()?;

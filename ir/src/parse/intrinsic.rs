@@ -4,8 +4,8 @@
 use super::Parser;
 use crate::keywords::{
     AXES, BINARY_INTRINSICS, GRID_QUERIES, NYUZI, REDUCTIONS, UNARY_INTRINSICS, WARP_OPS, find,
-    intrinsic_name,
 };
+use crate::module::intrinsic_name;
 use crate::{Access, Build, CastOp, Flags, Op, Parameter, Signature, Type, Value};
 
 const CONTROL_REGISTERS: u64 = 32;

@@ -17,13 +17,15 @@
 
 mod layout;
 mod output;
+mod relocate;
 mod resolve;
 mod script;
 
 pub use script::Script;
 
+pub use self::relocate::RelocationError;
 use crate::Image;
-use crate::object::{Object, RelocationError};
+use crate::object::Object;
 
 /// An object to link, with the name that errors call it by.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! Splits PTX text into tokens. Mnemonics and special registers keep their dots: `ld.global.u8`
 //! and `%tid.x` are one word each.
 
-use super::{ParseError, Position};
+use super::Position;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'a> {
@@ -118,5 +118,22 @@ impl<'a> Lexer<'a> {
             }
         };
         Ok((token, start))
+    }
+}
+
+/// Why some text is not PTX.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{position}: {message}")]
+#[non_exhaustive]
+pub struct ParseError {
+    /// Where the fault is.
+    pub position: Position,
+    /// What is wrong there.
+    pub message: String,
+}
+
+impl ParseError {
+    pub(super) fn new(position: Position, message: impl Into<String>) -> Self {
+        Self { position, message: message.into() }
     }
 }

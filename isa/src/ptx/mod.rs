@@ -17,8 +17,9 @@ mod parse;
 mod print;
 mod syntax;
 
+pub use lex::ParseError;
 pub use names::{generated_name, symbol_name};
-pub use parse::{ParseError, parse};
+pub use parse::parse;
 pub use syntax::{
     Extent, Function, Guard, Initial, Instruction, Item, Linkage, Module, Operand, Position,
     Signature, Space, Statement, Type, Variable,

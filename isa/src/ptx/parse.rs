@@ -1,28 +1,11 @@
 //! The PTX parser: one token of lookahead, and no recursion. Debug directives and pragmas do not
 //! change what a program means, and are skipped.
 
-use super::lex::{Lexer, Token};
+use super::lex::{Lexer, ParseError, Token};
 use super::{
     Extent, Function, Guard, Initial, Instruction, Item, Linkage, Module, Operand, Position,
     Signature, Space, Statement, Type, Variable,
 };
-
-/// Why some text is not PTX.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{position}: {message}")]
-#[non_exhaustive]
-pub struct ParseError {
-    /// Where the fault is.
-    pub position: Position,
-    /// What is wrong there.
-    pub message: String,
-}
-
-impl ParseError {
-    pub(super) fn new(position: Position, message: impl Into<String>) -> Self {
-        Self { position, message: message.into() }
-    }
-}
 
 type Result<T> = std::result::Result<T, ParseError>;
 

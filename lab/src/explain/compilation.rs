@@ -1,22 +1,22 @@
-//! Compiles a program for one target, and keeps the records of its own functions.
+//! Compiles a program for one target, and keeps the dumps of its own functions.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 use trilane_codegen::Inspector;
-use trilane_codegen::record::{Graph, Moment, Record};
+use trilane_codegen::dump::{FunctionDump, Graph, StageName};
 use trilane_ir::{Global, Module};
 use trilane_runtime::{BuildOptions, Emit, Error, Executable, Program, Target};
 
-/// The most IR instructions that are recorded at once.
+/// The most IR instructions that are dumped at once.
 const MAX_INSTRUCTIONS: usize = 50_000;
 /// How many functions an error names.
 const LISTED_FUNCTIONS: usize = 12;
 
-/// The records of a program's functions, on one target.
+/// The dumps of a program's functions, on one target.
 #[derive(Debug)]
 pub struct Compilation {
-    pub(super) records: Vec<Record>,
+    pub(super) dumps: Vec<FunctionDump>,
     executable: Result<Executable, String>,
 }
 
@@ -24,17 +24,17 @@ pub struct Compilation {
 struct Collector<'a> {
     files: FxHashSet<Arc<str>>,
     functions: &'a [String],
-    records: Mutex<Vec<Record>>,
+    dumps: Mutex<Vec<FunctionDump>>,
 }
 
 impl Inspector for Collector<'_> {
-    fn wants_record(&self, module: &Module, function: &Global) -> bool {
+    fn wants_dump(&self, module: &Module, function: &Global) -> bool {
         let place = module.place(function.origin);
         place.is_some_and(|it| self.files.contains(&it.file)) && is_among(self.functions, function)
     }
 
-    fn recorded(&self, record: Record) {
-        self.records.lock().unwrap_or_else(PoisonError::into_inner).push(record);
+    fn dumped(&self, dump: FunctionDump) {
+        self.dumps.lock().unwrap_or_else(PoisonError::into_inner).push(dump);
     }
 }
 
@@ -46,7 +46,7 @@ fn is_among(functions: &[String], function: &Global) -> bool {
 }
 
 impl Compilation {
-    /// Compiles `program`, and records the `functions` with these names, or else all of its own.
+    /// Compiles `program`, and dumps the `functions` with these names, or else all of its own.
     pub fn new(
         program: Program,
         options: &BuildOptions<'_>,
@@ -56,7 +56,7 @@ impl Compilation {
         let module = program.module().ok_or_else(|| Error::Request(refusal.to_owned()))?;
         check_choice(module, functions).map_err(Error::Request)?;
         let files = module.places.values().map(|place| place.file.clone()).collect();
-        let collector = Collector { files, functions, records: Mutex::default() };
+        let collector = Collector { files, functions, dumps: Mutex::default() };
         let mut options = *options;
         options.inspector = Some(&collector);
         let built = match program.target() {
@@ -66,34 +66,34 @@ impl Compilation {
                 _ => Err("only Nyuzi counts cycles".to_owned()),
             }),
         };
-        let records = collector.records.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let dumps = collector.dumps.into_inner().unwrap_or_else(PoisonError::into_inner);
         // A program that compiles and does not link still has its stages to show.
         let executable = match built {
-            Err(error) if records.is_empty() => return Err(error),
+            Err(error) if dumps.is_empty() => return Err(error),
             built => built.unwrap_or_else(|error| Err(error.to_string())),
         };
-        Ok(Compilation { records, executable })
+        Ok(Compilation { dumps, executable })
     }
 
-    /// The functions that were recorded, in the program's order.
-    pub fn records(&self) -> &[Record] {
-        &self.records
+    /// The functions that were dumped, in the program's order.
+    pub fn records(&self) -> &[FunctionDump] {
+        &self.dumps
     }
 
-    /// Each function after the passes or stages in `moments`: as text, with its changes if `diff`; or
+    /// Each function after the passes or stages in `stage_names`: as text, with its changes if `diff`; or
     /// as a `graph` for Graphviz.
     pub fn print(
         &self,
-        moments: &[Moment],
+        stage_names: &[StageName],
         diff: bool,
         graph: Option<Graph>,
     ) -> Result<String, Error> {
-        let print = |record: &Record| match graph {
-            Some(graph) => moments.iter().filter_map(|&it| record.graphviz(graph, it)).collect(),
-            None => record.print_after(moments, diff),
+        let print = |dump: &FunctionDump| match graph {
+            Some(graph) => stage_names.iter().filter_map(|&it| dump.graphviz(graph, it)).collect(),
+            None => dump.print_after(stage_names, diff),
         };
-        let text: String = self.records.iter().map(print).collect();
-        let names = moments.iter().map(Moment::to_string).collect::<Vec<_>>().join(" or ");
+        let text: String = self.dumps.iter().map(print).collect();
+        let names = stage_names.iter().map(StageName::to_string).collect::<Vec<_>>().join(" or ");
         let none = || {
             Error::Request(format!(
                 "no pass called {names} ran; `--print-after all` shows those that did"

@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 use serde_json::json;
-use trilane_codegen::record::Record;
+use trilane_codegen::dump::FunctionDump;
 use trilane_runtime::Target;
 
 use super::{Compilation, Run};
@@ -44,7 +44,7 @@ struct Source {
 #[derive(Debug, Serialize)]
 struct Column {
     name: &'static str,
-    records: Vec<Record>,
+    dumps: Vec<FunctionDump>,
     error: Option<String>,
 }
 
@@ -63,8 +63,8 @@ impl Page {
     /// Shows a target's stages, or why it has none.
     pub fn add_target(&mut self, target: Target, compilation: Result<Compilation, String>) {
         let (name, error) = (target.name(), compilation.as_ref().err().cloned());
-        let records = compilation.map(|it| it.records).unwrap_or_default();
-        self.targets.push(Column { name, records, error });
+        let dumps = compilation.map(|it| it.dumps).unwrap_or_default();
+        self.targets.push(Column { name, dumps, error });
     }
 
     /// Shows the run of the Nyuzi target's program, or why there is none.
@@ -92,11 +92,11 @@ impl Page {
         )
     }
 
-    /// The source that each file name in the records stands for. A front end may have spelled the
+    /// The source that each file name in the dumps stands for. A front end may have spelled the
     /// path otherwise, or in another folder.
     fn files(&self) -> Vec<(&str, usize)> {
-        let records = self.targets.iter().flat_map(|target| &target.records);
-        let names: BTreeSet<_> = records.flat_map(Record::files).collect();
+        let dumps = self.targets.iter().flat_map(|target| &target.dumps);
+        let names: BTreeSet<_> = dumps.flat_map(FunctionDump::files).collect();
         let find = |name: &str| {
             let sources = || self.sources.iter().map(|source| Path::new(&source.name));
             let (path, exact) = (Path::new(name), sources().position(|it| it == Path::new(name)));

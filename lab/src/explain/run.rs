@@ -47,7 +47,7 @@ pub struct Run {
     /// Thread, address, fetch, issues, departure, and whether it was dropped.
     passages: Vec<(usize, u32, u64, Vec<u64>, u64, bool)>,
     /// Thread, address, cause, start and end.
-    spells: Vec<(usize, u32, usize, u64, u64)>,
+    intervals: Vec<(usize, u32, usize, u64, u64)>,
 }
 
 /// When each instruction spent cycles on each cause for the typical time, or else for the last.
@@ -107,7 +107,7 @@ impl Run {
         simulation.plan.limits.cycles =
             Some(last.min(windows.last().map_or(0, |it| it.end) + DRAIN_CYCLES));
         simulation.run(&mut io::sink(), &mut diagram)?;
-        let (passages, spells) = diagram.finish();
+        let (passages, intervals) = diagram.finish();
 
         let words: BTreeMap<_, _> = passages.iter().map(|it| (it.pc, it.word)).collect();
         let symbols = costs.iter().filter_map(|cost| image.symbol_at(cost.0));
@@ -134,7 +134,7 @@ impl Run {
                 .into_iter()
                 .map(|it| (it.thread, it.pc, it.fetched, it.issued, it.left, it.dropped))
                 .collect(),
-            spells: spells
+            intervals: intervals
                 .into_iter()
                 .map(|it| (it.thread, it.pc, it.cause as usize, it.cycles.start, it.cycles.end))
                 .collect(),

@@ -1,7 +1,6 @@
 //! Random programs that every target must agree on.
 
 mod generate;
-mod kernel;
 
 use std::io;
 use std::ops::Range;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_codegen::regalloc::{Allocator, Registry};
+use trilane_codegen::Registry;
+use trilane_codegen::regalloc::Allocator;
 use trilane_runtime::{BuildOptions, Error, Input, Program, RunOptions, SourceOptions, Target};
 use trilane_sim::nyuzi::Config;
 

@@ -4,7 +4,7 @@ use trilane_codegen::{Compiled, Mark, Statistics};
 use trilane_ir::Module;
 use trilane_isa::{Image, SourceLine};
 
-use super::BuildOptions;
+use crate::BuildOptions;
 use crate::{Error, Program, Target};
 
 /// A program that is ready for a [`Simulation`](crate::Simulation).

@@ -5,88 +5,18 @@ mod nyuzi;
 mod x86;
 
 use rustc_hash::FxHashMap;
-use trilane_codegen::regalloc::{Allocator, Profile};
-use trilane_codegen::{Architecture, Inspector, Options, Statistics};
+use trilane_codegen::{Architecture, Statistics};
 use trilane_ir::Place;
 use trilane_isa::object::Object;
 use trilane_isa::{elf, hex};
-use trilane_sim::nyuzi::Config;
 
 pub use self::executable::Executable;
+use crate::BuildOptions;
 use crate::program::NamedObject;
 use crate::{Error, Program, Target};
 
 /// A hex image spells out zeroed memory too.
 const MAX_HEX_BYTES: u64 = 128 << 20;
-
-/// How to compile.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct BuildOptions<'a> {
-    /// Whether to optimise; on by default.
-    pub optimize: bool,
-    /// How many registers of each class the allocator may choose among.
-    pub registers: Option<u32>,
-    /// The register allocator, if not the default.
-    pub allocator: Option<&'a dyn Allocator>,
-    /// Measured block frequencies for the allocator.
-    pub profile: Option<&'a Profile>,
-    /// Who is shown each function of the program's own IR.
-    pub inspector: Option<&'a dyn Inspector>,
-    /// Whether to check the legal IR and the register allocation.
-    pub verify: bool,
-    /// The bytes of each thread's stack, if not the target's default.
-    pub stack_bytes: Option<u32>,
-    /// Where a Nyuzi program's layout starts, and the address of a hex image's first word.
-    pub image_base: u32,
-    /// The linker script that lays out a Nyuzi program.
-    pub script: Option<&'a std::path::Path>,
-    /// Whether the Nyuzi linker keeps the sections that nothing refers to.
-    pub keep_unused: bool,
-    /// Whether the threads of GPU kernels share vector lanes on Nyuzi and x86; on by default.
-    pub vectorize: bool,
-    /// The oldest GPU that PTX is for, as the number in `sm_90`.
-    pub gpu: Option<u32>,
-    /// The Nyuzi machine that code is tuned for, if not the default one. The code runs on any.
-    pub machine: Option<&'a Config>,
-    /// Is told, a line at a time, what became of each kernel and why.
-    pub remarks: Option<&'a (dyn Fn(&str) + Sync)>,
-}
-
-impl Default for BuildOptions<'_> {
-    fn default() -> Self {
-        BuildOptions {
-            optimize: true,
-            registers: None,
-            allocator: None,
-            profile: None,
-            inspector: None,
-            verify: false,
-            stack_bytes: None,
-            image_base: 0,
-            script: None,
-            keep_unused: false,
-            vectorize: true,
-            gpu: None,
-            machine: None,
-            remarks: None,
-        }
-    }
-}
-
-impl<'a> BuildOptions<'a> {
-    pub(crate) fn for_architecture(&self, architecture: Architecture) -> Options<'a> {
-        let mut options = Options::new(architecture);
-        options.optimize = self.optimize;
-        options.registers = self.registers;
-        options.allocator = self.allocator.unwrap_or(options.allocator);
-        (options.profile, options.inspector) = (self.profile, self.inspector);
-        options.verify = self.verify;
-        options.machine = self.machine.cloned().unwrap_or_default();
-        (options.vectorize, options.gpu) = (self.vectorize, self.gpu);
-        options
-    }
-}
 
 /// A form of output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,7 +80,10 @@ impl Program {
         let refuse = |cause: &str| Err(Error::Request(cause.to_owned()));
         let (bytes, statistics) = match (self.target, emit) {
             (_, Emit::Llvm) => match self.module.filter(|_| self.objects.is_empty()) {
-                Some(module) => (module.to_string().into_bytes(), Statistics::default()),
+                Some(mut module) => {
+                    trilane_codegen::expand_newer_intrinsics(&mut module)?;
+                    (module.to_string().into_bytes(), Statistics::default())
+                }
                 None => return refuse("only IR and source files can be written as LLVM IR"),
             },
             (Target::Interp, _) => return refuse("the interpreter runs IR, and compiles nothing"),

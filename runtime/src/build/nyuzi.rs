@@ -5,7 +5,8 @@ use std::path::Path;
 use trilane_isa::link::{self, Undefined};
 use trilane_isa::{Image, nyuzi};
 
-use super::{BuildOptions, Compilation};
+use super::Compilation;
+use crate::BuildOptions;
 use crate::program::NamedObject;
 use crate::{Error, Program, guest};
 

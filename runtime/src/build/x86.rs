@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_codegen::Statistics;
 use trilane_isa::object::Object;
 
-use super::BuildOptions;
-use crate::program::{NamedObject, exports, imports};
+use crate::BuildOptions;
+use crate::program::NamedObject;
+use crate::symbols::{exports, imports};
 use crate::{Error, Program, native};
 
 impl Program {

@@ -17,7 +17,7 @@ use trilane_isa::object::Object;
 pub(crate) use self::headers::HEADERS;
 use self::selection::Selection;
 use crate::Abi;
-use crate::program::{exports, imports};
+use crate::symbols::{exports, imports};
 
 const ASSEMBLY: [(&str, &str); 4] = [
     ("start.s", include_str!("../../guest/nyuzi/start.s")),

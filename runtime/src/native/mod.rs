@@ -29,7 +29,8 @@ mod tests;
 use std::ffi::CString;
 use std::sync::Arc;
 
-use trilane_isa::object::{Object, RelocationError};
+use trilane_isa::link::RelocationError;
+use trilane_isa::object::Object;
 
 /// Why a program cannot run here.
 #[derive(Debug, thiserror::Error)]

@@ -15,13 +15,12 @@ mod whole;
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
 use trilane_codegen::{self as codegen, Architecture, Compiled, Kernels, Options};
 use trilane_ir::{self as ir, Module, Symbol};
 use trilane_isa::ptx::{self, Item, ParseError, symbol_name};
 use trilane_sim::ptx::{self as executed, Launch, LaunchError, LoadError, Memory};
 
-use crate::{BuildOptions, Measures, Outcome, RunOptions, native};
+use crate::{BuildOptions, Engine, Measures, Outcome, RunOptions, native};
 use driver::{Gpu, Limit};
 use executor::Executor;
 
@@ -85,18 +84,17 @@ pub(crate) enum Error {
     Input(#[source] std::io::Error),
 }
 
-/// What runs device code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Engine {
-    /// A GPU if there is one, else the executor.
-    #[default]
-    Auto,
-    /// A GPU, or fail.
-    Gpu,
-    /// The SIMT executor.
-    Executor,
+impl From<Error> for crate::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Program(error) => Self::Ir(error),
+            Error::Output(cause) => Self::Output(std::io::Error::new(
+                cause.kind(),
+                format!("cannot write the output: {cause}"),
+            )),
+            other => Self::Ptx(other.to_string()),
+        }
+    }
 }
 
 /// A GPU or the executor, with a program loaded.

@@ -13,8 +13,9 @@ use std::io::{self, BufRead, Read, Write};
 use trilane_isa::nyuzi::{LANES, Opcode};
 
 use super::control::depends_on_timing;
-use super::exec::{Kind, Op, next_instruction, scalar_address, step_directly};
+use super::exec::{Kind, Op, scalar_address};
 use super::family::family;
+use super::fast::{next_instruction, step_directly};
 use super::memory::{LINE_BYTES, Store, blend, line_of};
 use super::state::State;
 use super::stop::Break;

@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use trilane_isa::{Image, Segment};
 
-use super::exec::{Fast, Op, next_instruction, step_directly};
+use super::Mode;
+use super::exec::Op;
+use super::fast::{Fast, next_instruction, step_directly};
 use super::mapping::Words;
 use super::report::Totals;
 use super::state::State;
@@ -21,18 +22,6 @@ use trilane_isa::nyuzi::config::{ConfigError, Translate};
 
 /// The ticks between looks at the console and at [`Limits::cancel`].
 const SLICE: u64 = 1 << 17;
-
-/// How closely a run follows the hardware.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Mode {
-    /// Results only, as quickly as possible.
-    Fast,
-    /// Cycle by cycle, with the pipelines, caches and SDRAM of the RTL.
-    #[default]
-    Timed,
-}
 
 /// Why a [`Machine`] could not be built.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -16,6 +16,7 @@ mod debug;
 mod devices;
 mod exec;
 mod family;
+mod fast;
 #[cfg_attr(
     not(all(feature = "jit", target_arch = "x86_64", target_os = "linux")),
     path = "jit/absent.rs"
@@ -24,6 +25,7 @@ mod jit;
 mod machine;
 mod mapping;
 mod memory;
+mod mode;
 mod observe;
 mod observer;
 mod plan;
@@ -42,10 +44,11 @@ pub use checkpoint::CheckpointError;
 pub use cosimulation::{CosimulationError, cosimulate};
 pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
 pub use devices::{Devices, Storage, scan_codes};
-pub use machine::{LoadError, Machine, Mode};
+pub use machine::{LoadError, Machine};
 pub use memory::{Lanes, Memory};
+pub use mode::Mode;
 pub use observe::{
-    Passage, PipelineDiagram, PipelineLog, Profile, Spell, Timeline, Trace, TraceFormat,
+    Interval, Passage, PipelineDiagram, PipelineLog, Profile, Timeline, Trace, TraceFormat,
     instruction_text,
 };
 pub use observer::{Effect, Observer, Site, Stage};

@@ -8,12 +8,18 @@ use trilane_isa::nyuzi::Scalar;
 
 use super::Config;
 use super::devices::{Devices, STACK_LIMIT};
-use super::exec::{ALL_LANES, SCALAR_SLOTS};
 use super::memory::{Lanes, Memory, Reservations};
 use super::stats::{Counters, Event};
 use super::thread_set::ThreadSet;
 use super::tlb::{PageFlags, Tlb};
 use super::trap::{Flags, Trap, TrapKind, TrapRecord};
+
+/// The slots of a thread's scalar file: one for every `u8`, so that indexing needs no check.
+pub const SCALAR_SLOTS: usize = 256;
+/// The slot that holds 0.
+pub const ZERO: u8 = 32;
+/// The slot that holds the mask of all lanes.
+pub const ALL_LANES: u8 = 33;
 use trilane_isa::nyuzi::config::Float;
 
 pub(super) const NO_STACK_LIMIT: i32 = i32::MIN;

@@ -8,20 +8,12 @@ use super::block::Block;
 use super::error::LaneFault;
 use super::operation::{Access, CODE_WINDOW, Slot};
 use super::printf;
-use super::program::{CallSite, Field, Routine};
+use super::program::{CallSite, Field, Routine, Service};
 use super::warp::{State, Strand, Warp, lanes};
 use super::{Cause, Program};
 
 /// Local memory below this address is not used, so that no variable is at address 0.
 const STACK_START: u64 = 16;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Service {
-    Print,
-    Allocate,
-    Free,
-    FailAssertion,
-}
 
 impl Service {
     pub fn named(name: &str) -> Option<Self> {

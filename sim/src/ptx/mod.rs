@@ -32,6 +32,7 @@ mod collective;
 mod convert;
 mod decode;
 mod error;
+mod load;
 mod lower;
 mod lower_arithmetic;
 mod memory;
@@ -40,6 +41,7 @@ mod printf;
 mod program;
 mod race;
 mod scope;
+mod step;
 mod warp;
 mod watch;
 

@@ -17,7 +17,7 @@ use trilane_ir::{
 use super::edit::finish;
 use super::grid::LANE;
 use super::shape::{Shape, Shapes};
-use crate::target::Legality;
+use crate::description::Legality;
 
 /// What the vectoriser needs to know of a processor.
 #[derive(Clone, Copy)]

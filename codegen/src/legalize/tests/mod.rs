@@ -9,8 +9,8 @@ use trilane_ir::{Definition, Function, Module, Op, parse, verify, verify_functio
 use super::check::first_fault;
 use super::{Builtins, legalize};
 use crate::Architecture;
+use crate::description::Legality;
 use crate::refusal::Refusal;
-use crate::target::Legality;
 
 const NARROW: &str = "e-p:32:32";
 const WIDE: &str = "e-i64:64";

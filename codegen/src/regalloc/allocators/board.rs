@@ -130,12 +130,12 @@ impl Board<'_> {
     }
 
     /// The values that hold a register at `point`.
-    pub fn tenants(&self, point: Point) -> Vec<(VReg, PReg)> {
-        let tenant = |(taken, &register): (&BTreeMap<Point, (Point, usize)>, &PReg)| {
+    pub fn occupants(&self, point: Point) -> Vec<(VReg, PReg)> {
+        let occupant = |(taken, &register): (&BTreeMap<Point, (Point, usize)>, &PReg)| {
             let (_, &(end, piece)) = taken.range(..=point).next_back()?;
             (end > point).then(|| (self.pieces[piece].ranges[0].value, register))
         };
-        self.taken.iter().zip(self.registers).filter_map(tenant).collect()
+        self.taken.iter().zip(self.registers).filter_map(occupant).collect()
     }
 
     pub fn is_free(&self, ranges: &[LiveRange], register: usize) -> bool {
@@ -184,7 +184,7 @@ impl Board<'_> {
         self.observer.decided(ranges[0].value, ranges[0].start, decision, format_args!("{reason}"));
     }
 
-    /// Gives `piece` a free register, or else the one whose heaviest tenant is lightest, if that is
+    /// Gives `piece` a free register, or else the one whose heaviest occupant is lightest, if that is
     /// lighter than itself. Returns the pieces that lost it.
     pub fn claim(&mut self, piece: usize, hints: &[usize]) -> Option<Vec<usize>> {
         let Piece { ranges, weight, .. } = &self.pieces[piece];
@@ -227,7 +227,7 @@ impl Board<'_> {
                 format_args!("{reason}"),
             );
         }
-        self.assign(piece, register, "none is free, and its tenants are the cheapest to evict");
+        self.assign(piece, register, "none is free, and its occupants are the cheapest to evict");
         Some(rivals)
     }
 

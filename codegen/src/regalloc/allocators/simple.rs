@@ -47,7 +47,7 @@ impl Allocator for Classic {
             board.rule = "its interval ends later";
             for interval in intervals {
                 if board.observer.is_listening() {
-                    let active = board.tenants(interval.start);
+                    let active = board.occupants(interval.start);
                     board.observer.scanned(interval.value, interval.start, &active, &[]);
                 }
                 let piece = board.add(smallvec![interval], 1.0 / interval.end.index() as f32);

@@ -2,7 +2,7 @@
 //!
 //! Webs wait in a queue, ordered by the point from which they lack a home. The first takes a
 //! register that is free for the rest of its life, if there is one. If not, the cheapest of three
-//! things happens: it takes a register for a while, it turns out a register's tenants, or it stays
+//! things happens: it takes a register for a while, it evicts a register's occupants, or it stays
 //! in memory until it is next needed. Whatever is left without a home goes back in the queue.
 //!
 //! A web that loses its register may be made to have left it earlier, before a loop for instance.
@@ -11,8 +11,8 @@
 //! The scan ends because whoever gives way comes back at a later point. The one exception, a use
 //! that makes room for an early definition, can never take that register back.
 
-mod contest;
 mod cost;
+mod evict;
 mod occupancy;
 mod options;
 
@@ -172,13 +172,13 @@ impl<'a> Scan<'a> {
         let future = LiveRange { start: point, end: Point::END, value };
         for occupancy in &self.registers {
             let mut seen = Vec::new();
-            for tenancy in occupancy.during(future) {
-                if !seen.contains(&tenancy.web) {
-                    seen.push(tenancy.web);
-                    let tenant =
-                        self.lives[tenancy.web].ranges_from(tenancy.start.max(point))[0].value;
-                    let set = if tenancy.start <= point { &mut active } else { &mut inactive };
-                    set.push((tenant, occupancy.register));
+            for segment in occupancy.during(future) {
+                if !seen.contains(&segment.web) {
+                    seen.push(segment.web);
+                    let occupant =
+                        self.lives[segment.web].ranges_from(segment.start.max(point))[0].value;
+                    let set = if segment.start <= point { &mut active } else { &mut inactive };
+                    set.push((occupant, occupancy.register));
                 }
             }
         }

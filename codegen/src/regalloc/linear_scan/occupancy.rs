@@ -7,7 +7,7 @@ use crate::regalloc::{LiveRange, Point, Reservation};
 
 /// A stretch during which a web has the register.
 #[derive(Clone, Copy)]
-pub(super) struct Tenancy {
+pub(super) struct Segment {
     pub start: Point,
     pub end: Point,
     pub web: usize,
@@ -44,25 +44,25 @@ pub(super) struct Occupancy<'a> {
     pub register: PReg,
     /// Whether taking it would add a save and a restore to the function.
     pub costs_a_save: bool,
-    /// When it last took a new tenant.
+    /// When it last took a new occupant.
     pub last_taken: Option<Point>,
     pub reservations: &'a [Reservation],
     /// Latest first, so that the past drops off the end.
-    tenancies: SmallVec<[Tenancy; 4]>,
-    /// Two quick answers: it has a tenant until the first, and nothing takes it before the second.
+    segments: SmallVec<[Segment; 4]>,
+    /// Two quick answers: it has an occupant until the first, and nothing takes it before the second.
     held_until: Point,
     clear_until: Point,
 }
 
 impl<'a> Occupancy<'a> {
     pub fn new(register: PReg, costs_a_save: bool, reservations: &'a [Reservation]) -> Self {
-        let (tenancies, held_until, clear_until) = (SmallVec::new(), Point::FIRST, Point::FIRST);
+        let (segments, held_until, clear_until) = (SmallVec::new(), Point::FIRST, Point::FIRST);
         Occupancy {
             register,
             costs_a_save,
             last_taken: None,
             reservations,
-            tenancies,
+            segments,
             held_until,
             clear_until,
         }
@@ -81,29 +81,29 @@ impl<'a> Occupancy<'a> {
     }
 
     fn search(&mut self, window: &Window) -> Point {
-        self.forget_tenancies(window.start);
-        if let Some(current) = self.tenancies.last().filter(|it| it.start <= window.start) {
+        self.forget_segments(window.start);
+        if let Some(current) = self.segments.last().filter(|it| it.start <= window.start) {
             self.held_until = current.end;
             return window.start;
         }
         self.forget_reservations(window.start);
-        let tenancy = self.tenancies.last().map_or(Point::END, |it| it.start);
+        let segment = self.segments.last().map_or(Point::END, |it| it.start);
         let reservation = self.reservations.first().map_or(Point::END, |it| it.point);
-        self.clear_until = tenancy.min(reservation);
+        self.clear_until = segment.min(reservation);
         if window.horizon <= self.clear_until {
             return Point::END;
         }
         let reserved = self.unreserved_until(*window);
-        if reserved <= tenancy {
+        if reserved <= segment {
             return reserved;
         }
         let clash = |range: LiveRange| Some(self.during(range).next()?.start.max(range.start));
         window.until(reserved).iter().find_map(clash).unwrap_or(reserved)
     }
 
-    fn forget_tenancies(&mut self, before: Point) {
-        while self.tenancies.last().is_some_and(|it| it.end <= before) {
-            self.tenancies.pop();
+    fn forget_segments(&mut self, before: Point) {
+        while self.segments.last().is_some_and(|it| it.end <= before) {
+            self.segments.pop();
         }
     }
 
@@ -132,17 +132,17 @@ impl<'a> Occupancy<'a> {
         Point::END
     }
 
-    /// The tenancies that overlap `range`, earliest first.
-    pub fn during(&self, range: LiveRange) -> impl Iterator<Item = &Tenancy> {
-        let ahead = &self.tenancies[..self.tenancies.partition_point(|it| it.end > range.start)];
+    /// The segments that overlap `range`, earliest first.
+    pub fn during(&self, range: LiveRange) -> impl Iterator<Item = &Segment> {
+        let ahead = &self.segments[..self.segments.partition_point(|it| it.end > range.start)];
         ahead.iter().rev().take_while(move |it| it.start < range.end)
     }
 
     pub fn admit(&mut self, web: usize, window: Window) {
-        self.forget_tenancies(window.start);
+        self.forget_segments(window.start);
         for LiveRange { start, end, .. } in window.iter() {
-            let index = self.tenancies.partition_point(|it| it.start > start);
-            self.tenancies.insert(index, Tenancy { start, end, web });
+            let index = self.segments.partition_point(|it| it.start > start);
+            self.segments.insert(index, Segment { start, end, web });
         }
         (self.held_until, self.clear_until) = (window.ranges[0].end.min(window.end), Point::FIRST);
         self.costs_a_save = false;
@@ -152,9 +152,9 @@ impl<'a> Occupancy<'a> {
     pub fn release(&mut self, web: usize, window: Window) {
         self.held_until = Point::FIRST;
         for range in window.iter() {
-            let index = self.tenancies.partition_point(|it| it.start > range.start);
-            if self.tenancies.get(index).is_some_and(|it| it.web == web) {
-                self.tenancies.remove(index);
+            let index = self.segments.partition_point(|it| it.start > range.start);
+            if self.segments.get(index).is_some_and(|it| it.web == web) {
+                self.segments.remove(index);
             }
         }
     }

@@ -3,9 +3,9 @@
 use trilane_ir::{Parameter, Signature};
 
 use super::registers::register_for;
+use crate::description::Types;
 use crate::machine::PReg;
 use crate::select::{Convention, Location};
-use crate::target::Types;
 
 /// Registers of each class that hold arguments, and results.
 const ARGUMENT_REGISTERS: u32 = 8;

@@ -4,6 +4,7 @@
 //! bits past its length hold anything.
 
 mod abi;
+mod display;
 mod emit;
 mod frame;
 mod inline;
@@ -12,7 +13,6 @@ mod op;
 mod registers;
 mod reorder;
 mod rules;
-mod spell;
 mod timing;
 
 use std::sync::LazyLock;
@@ -21,11 +21,13 @@ use trilane_isa::nyuzi::config::Config;
 use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
-use super::{CallRules, Description, Head, Legality, Target, Tuning, Types, Unnamed};
+use super::Target;
+use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
+use crate::dump::OperandNames;
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
 use crate::machine::VReg;
-use crate::record::Spelling;
 use crate::refusal::Refusal;
+use crate::select::InstructionSet;
 use crate::select::{Rules, Selected, Selector};
 
 pub(crate) struct Nyuzi {
@@ -108,9 +110,8 @@ impl Nyuzi {
     }
 }
 
-impl Target for Nyuzi {
+impl InstructionSet for Nyuzi {
     type Op = op::Op;
-    type Emitted = FunctionCode;
 
     fn description(&self) -> &Description {
         &self.description
@@ -128,6 +129,10 @@ impl Target for Nyuzi {
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
         rules::make_constant(selector, ty, constant)
     }
+}
+
+impl Target for Nyuzi {
+    type Emitted = FunctionCode;
 
     fn schedule(
         &self,
@@ -146,8 +151,8 @@ impl Target for Nyuzi {
         );
     }
 
-    fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
-        spell::spell(*op, names)
+    fn display(op: &Self::Op, names: &OperandNames<'_>) -> String {
+        display::display(*op, names)
     }
 
     fn emit(emission: &Emission<'_, Self>) -> Result<FunctionCode, Refusal> {

@@ -11,9 +11,9 @@ use super::Ptx;
 use super::arithmetic::negation;
 use super::memory::is_null;
 use super::op::{Argument, Op, View};
+use crate::description::{Head, Types};
 use crate::machine::{Area, Kind, Operand, SlotSize, VReg};
 use crate::select::{Match, Rules, Selector, any_operands, node, register};
-use crate::target::{Head, Types};
 
 /// The bytes of parameters that a kernel may have.
 const KERNEL_PARAMETER_LIMIT: u64 = 4096;

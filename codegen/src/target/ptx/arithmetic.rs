@@ -4,11 +4,11 @@ use trilane_ir::{BinaryOp, CastOp, FloatPredicate, Function, Op, Type, UnaryOp, 
 
 use super::Ptx;
 use super::op::{Argument, View};
+use crate::description::{Head, Types};
 use crate::machine::VReg;
 use crate::select::{
     Pattern, Rules, Selector, binary, cast, constant, integer, node, register, unary,
 };
-use crate::target::{Head, Types};
 
 const LOGICAL: Types = Types::INT.union(Types::I1);
 

@@ -9,11 +9,11 @@ use trilane_isa::ptx::Space;
 use super::Ptx;
 use super::arithmetic::plain_mnemonic;
 use super::op::{Argument, View};
+use crate::description::{Head, Types};
 use crate::machine::VReg;
 use crate::select::{
     AddressMode, Base, Match, Pattern, Rules, Selector, address, any_operands, node, register,
 };
-use crate::target::{Head, Types};
 
 /// LLVM's numbers for NVIDIA's address spaces.
 pub(super) const GLOBAL: u32 = 1;

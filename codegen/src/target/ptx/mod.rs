@@ -9,13 +9,13 @@
 
 mod abi;
 mod arithmetic;
+mod display;
 mod emit;
 mod memory;
 mod op;
 mod prepare;
 mod registers;
 mod spaces;
-mod spell;
 mod unit;
 mod vectors;
 
@@ -23,11 +23,13 @@ use std::sync::LazyLock;
 
 use trilane_ir::{AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Type, UnaryOp};
 
-use super::{CallRules, Description, Head, Legality, Target, Tuning, Types, Unnamed};
+use super::Target;
+use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
+use crate::dump::OperandNames;
 use crate::emit::{Emission, Output, Unit};
 use crate::machine::VReg;
-use crate::record::Spelling;
 use crate::refusal::Refusal;
+use crate::select::InstructionSet;
 use crate::select::{Rules, Selector};
 
 pub(crate) struct Ptx {
@@ -114,7 +116,7 @@ impl Ptx {
             registers: registers::file(),
             frame: &registers::FRAME,
             register_for: registers::register_for,
-            register_name: spell::register_name,
+            register_name: display::register_name,
             label_name: |_, label| emit::label_name(label),
             intrinsics: &[],
             assembles: false,
@@ -123,9 +125,8 @@ impl Ptx {
     }
 }
 
-impl Target for Ptx {
+impl InstructionSet for Ptx {
     type Op = op::Op;
-    type Emitted = emit::Emitted;
 
     fn description(&self) -> &Description {
         &self.description
@@ -142,6 +143,18 @@ impl Target for Ptx {
         &RULES
     }
 
+    fn enter(selector: &mut Selector<'_, Self>) {
+        abi::enter(selector);
+    }
+
+    fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
+        selector.load_constant(ty, constant)
+    }
+}
+
+impl Target for Ptx {
+    type Emitted = emit::Emitted;
+
     fn prepare(
         &self,
         function: &mut Function,
@@ -151,16 +164,8 @@ impl Target for Ptx {
         prepare::prepare(function, kernel, module)
     }
 
-    fn enter(selector: &mut Selector<'_, Self>) {
-        abi::enter(selector);
-    }
-
-    fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
-        selector.load_constant(ty, constant)
-    }
-
-    fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
-        spell::spell(op, names)
+    fn display(op: &Self::Op, names: &OperandNames<'_>) -> String {
+        display::display(op, names)
     }
 
     fn emit(emission: &Emission<'_, Self>) -> Result<Self::Emitted, Refusal> {

@@ -11,8 +11,8 @@ use trilane_ir::{
 
 use super::memory::SHARED;
 
+use crate::description::Types;
 use crate::refusal::Refusal;
-use crate::target::Types;
 
 pub(super) fn prepare(
     function: &mut Function,

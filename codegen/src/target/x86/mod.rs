@@ -9,6 +9,7 @@
 //! The code suits a position-independent executable.
 
 mod abi;
+mod display;
 mod emit;
 mod flags;
 mod frame;
@@ -16,7 +17,6 @@ mod op;
 mod packing;
 mod registers;
 mod rules;
-mod spell;
 mod writer;
 
 use std::sync::LazyLock;
@@ -24,11 +24,13 @@ use std::sync::LazyLock;
 use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, OverflowOp, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
-use super::{CallRules, Description, Head, Legality, Target, Tuning, Types, Unnamed};
+use super::Target;
+use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
+use crate::dump::OperandNames;
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
 use crate::machine::VReg;
-use crate::record::Spelling;
 use crate::refusal::Refusal;
+use crate::select::InstructionSet;
 use crate::select::{Rules, Selector};
 
 pub(crate) struct X86 {
@@ -117,7 +119,7 @@ impl X86 {
             registers: registers::file(),
             frame: &frame::RULES,
             register_for: registers::register_for,
-            register_name: spell::register_name,
+            register_name: display::register_name,
             label_name: |function, label| label_name(function, label).to_string(),
             intrinsics: rules::INTRINSICS,
             assembles: false,
@@ -126,9 +128,8 @@ impl X86 {
     }
 }
 
-impl Target for X86 {
+impl InstructionSet for X86 {
     type Op = op::Op;
-    type Emitted = FunctionCode;
 
     fn description(&self) -> &Description {
         &self.description
@@ -139,11 +140,6 @@ impl Target for X86 {
         &RULES
     }
 
-    fn prepare(&self, function: &mut Function, _: bool, _: &Module) -> Result<(), Refusal> {
-        packing::pack(function);
-        Ok(())
-    }
-
     fn enter(selector: &mut Selector<'_, Self>) {
         selector.enter(&abi::convention(&selector.function.signature));
     }
@@ -151,9 +147,18 @@ impl Target for X86 {
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
         rules::constant(selector, ty, constant)
     }
+}
 
-    fn spell(op: &Self::Op, names: &Spelling<'_>) -> String {
-        spell::spell(op, names)
+impl Target for X86 {
+    type Emitted = FunctionCode;
+
+    fn prepare(&self, function: &mut Function, _: bool, _: &Module) -> Result<(), Refusal> {
+        packing::pack(function);
+        Ok(())
+    }
+
+    fn display(op: &Self::Op, names: &OperandNames<'_>) -> String {
+        display::display(op, names)
     }
 
     fn emit(emission: &Emission<'_, Self>) -> Result<FunctionCode, Refusal> {

@@ -1,6 +1,6 @@
 // Live intervals beside the code, and the allocator's decisions one by one.
 
-/** @import { FunctionRecord, Tenancy } from "#data" */
+/** @import { FunctionDump, Occupant } from "#data" */
 /** @import { Child } from "#dom" */
 /** @import { View } from "#state" */
 import { Chart } from "#chart";
@@ -12,7 +12,7 @@ import { chooseLine, pane } from "#panes";
 import { linesOf } from "#program";
 import { chooseValue, isMarked, state } from "#state";
 
-/** @param {FunctionRecord} record */
+/** @param {FunctionDump} dump */
 function outcome({ statistics, allocation }) {
   const nouns = {
     spills: "spill",
@@ -30,14 +30,14 @@ function outcome({ statistics, allocation }) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {number} index
  */
-function sets(record, index) {
-  const { values, registers, classes } = record.allocation;
-  const { active, inactive, point, class: own } = setsBefore(record.allocation, index);
-  const chip = (/** @type {Tenancy} */ [value, held]) =>
-    button([values[value].name, " ", register(record, registers[held])], () => chooseValue(record, values[value].name));
+function sets(dump, index) {
+  const { values, registers, classes } = dump.allocation;
+  const { active, inactive, point, class: own } = setsBefore(dump.allocation, index);
+  const chip = (/** @type {Occupant} */ [value, held]) =>
+    button([values[value].name, " ", register(dump, registers[held])], () => chooseValue(dump, values[value].name));
   const taken = new Set([...active, ...inactive].map(([, held]) => held));
   const free = (classes[own].registers ?? []).filter((it) => !taken.has(it));
   /** @type {[string, string, Child[]][]} */
@@ -47,7 +47,7 @@ function sets(record, index) {
     [
       "Unheld",
       "No value has these, but a call or a fixed operand may take one",
-      free.map((it) => register(record, registers[it])),
+      free.map((it) => register(dump, registers[it])),
     ],
   ];
   const entries = rows.flatMap(([name, title, content]) => [
@@ -55,7 +55,7 @@ function sets(record, index) {
     html("dd", { "aria-label": name }, content.length > 0 ? content : "none"),
   ]);
   const heading = `${classes[own].name} registers at instruction ${Math.floor(point / 3)}, before this step`;
-  const weighs = /weighs? .*\d\.\d/.test(record.allocation.steps[index].sentence);
+  const weighs = /weighs? .*\d\.\d/.test(dump.allocation.steps[index].sentence);
   const hint = "A weight is what going without a register would cost, over the distance to the next use.";
   return [weighs && html("p", { class: "summary" }, hint), div("summary", heading), html("dl", {}, entries)];
 }
@@ -78,21 +78,21 @@ function key() {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Chart} chart
  */
-function codeList(record, chart) {
+function codeList(dump, chart) {
   const { lines } = chart;
   const numbers = new Map(chart.rows.map((row, inst) => [row, inst]));
   /** @type {List} */
   const list = new List({
     label: "Live intervals",
     header: div("chart-header", chart.header),
-    isMarked: (row) => isMarked(record, lines[row]),
-    choose: (row, value) => chooseLine(record, lines[row], value, list),
+    isMarked: (row) => isMarked(dump, lines[row]),
+    choose: (row, value) => chooseLine(dump, lines[row], value, list),
     drawing: (first, end) => chart.draw(first, end),
     render(row) {
-      const content = [span("gutter", String(numbers.get(row) ?? "")), span("text", tokens(record, lines[row].text))];
+      const content = [span("gutter", String(numbers.get(row) ?? "")), span("text", tokens(dump, lines[row].text))];
       return { classes: lines[row].heading ? "heading" : "indented", content: [span("pinned", content)] };
     },
   });
@@ -104,13 +104,13 @@ function codeList(record, chart) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @returns {View}
  */
-export function allocationView(record) {
-  const { steps, values } = record.allocation;
-  const chart = new Chart(record, linesOf(record, "selected"));
-  const code = codeList(record, chart);
+export function allocationView(dump) {
+  const { steps, values } = dump.allocation;
+  const chart = new Chart(dump, linesOf(dump, "selected"));
+  const code = codeList(dump, chart);
   /** The step that is shown; one past the last is the result. */
   let at = steps.length;
   const history = new List({
@@ -131,16 +131,16 @@ export function allocationView(record) {
   history.reset(steps.length, `${most(steps.map((step) => step.sentence.length)) + 18}ch`);
   const slider = html("input", { type: "range", min: 0, max: steps.length, "aria-label": "Step" });
   slider.addEventListener("input", () => go(slider.valueAsNumber));
-  const [counter, tenants] = [span("summary"), div("sets")];
+  const [counter, occupants] = [span("summary"), div("sets")];
   const sentence = html("p", { class: "sentence", "aria-live": "polite" });
   const go = (/** @type {number} */ index) => {
     at = Math.max(0, Math.min(steps.length, index));
     const step = steps.at(at);
     slider.valueAsNumber = at;
     refill(counter, step ? `step ${at + 1} of ${steps.length}` : `after ${counted(steps.length, "step")}`);
-    refill(sentence, step?.sentence ?? outcome(record));
-    refill(tenants, step && sets(record, at));
-    chart.homes = step ? homesAfter(record.allocation, at + 1) : finalHomes;
+    refill(sentence, step?.sentence ?? outcome(dump));
+    refill(occupants, step && sets(dump, at));
+    chart.homes = step ? homesAfter(dump.allocation, at + 1) : finalHomes;
     chart.focus = step && { point: step.point, value: values[step.value ?? -1] };
     code.reveal(step ? chart.rows[Math.floor(step.point / 3)] : -1);
     chart.reveal(code.element, chart.focus?.value?.name);
@@ -160,7 +160,7 @@ export function allocationView(record) {
     "Allocator",
     steps.length > 0 ? [...controls, slider, counter] : [],
     sentence,
-    tenants,
+    occupants,
     history.element,
   );
   const update = () => {

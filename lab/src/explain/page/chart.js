@@ -1,6 +1,6 @@
 // Live intervals and register pressure, drawn beside the rows of code that are in sight.
 
-/** @import { FunctionRecord, Life, Line } from "#data" */
+/** @import { FunctionDump, Life, Line } from "#data" */
 /** @import { Homes, Piece } from "#decisions" */
 import { finalHomes } from "#decisions";
 import { hue, most, refill, sum, svg } from "#dom";
@@ -41,16 +41,16 @@ function lanesOf(values) {
 
 export class Chart {
   /**
-   * @param {FunctionRecord} record
+   * @param {FunctionDump} dump
    * @param {Line[]} lines The selected instructions, with their headings.
    */
-  constructor(record, lines) {
-    this.record = record;
+  constructor(dump, lines) {
+    this.dump = dump;
     this.lines = lines;
     /** The row of each instruction. */
     this.rows = [...lines.keys()].filter((row) => !lines[row].heading);
-    this.lanes = lanesOf(record.allocation.values);
-    const peaks = record.allocation.classes.map((it) => ({ ...it, peak: most(it.pressure) }));
+    this.lanes = lanesOf(dump.allocation.values);
+    const peaks = dump.allocation.classes.map((it) => ({ ...it, peak: most(it.pressure) }));
     this.classes = peaks.filter((it) => it.peak > 0);
     this.width = this.laneX(this.lanes.length) + 60;
     /** @type {Homes} */
@@ -153,7 +153,7 @@ export class Chart {
         const inset = home === "memory" ? 9 : 4;
         return [svg("rect", { class: kind, x: x + inset, y, width: BAR - 2 * inset, height }), cut];
       }
-      const name = this.record.allocation.registers[home].replace("mm", "");
+      const name = this.dump.allocation.registers[home].replace("mm", "");
       const baseline = Math.min(Math.max(y, top) + 11, y + height - 2);
       const label = height > 10 && svg("text", { x: x + BAR / 2 - 1, y: baseline }, name);
       return [svg("rect", { class: "held", style: hue(home), x, y, width: BAR, height, rx: 3 }), label, cut];
@@ -165,7 +165,7 @@ export class Chart {
     });
     const classes = this.isChosen(value) ? "life chosen" : "life";
     const group = svg("g", { class: classes }, svg("title", {}, value.name), bars, dots);
-    group.addEventListener("click", () => chooseValue(this.record, value.name, { by: this }));
+    group.addEventListener("click", () => chooseValue(this.dump, value.name, { by: this }));
     return group;
   }
 

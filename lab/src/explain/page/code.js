@@ -1,6 +1,6 @@
 // The pieces of a row of code.
 
-/** @import { Field, FunctionRecord } from "#data" */
+/** @import { Field, FunctionDump } from "#data" */
 /** @import { Child } from "#dom" */
 import { figure, html, hue, span, sum } from "#dom";
 import { definitions, page, remembered } from "#program";
@@ -10,16 +10,16 @@ import { state } from "#state";
 export const LONGEST_LINE = 400;
 
 const registerIndices = remembered(
-  (/** @type {FunctionRecord} */ record) => new Map(record.allocation.registers.map((name, index) => [name, index])),
+  (/** @type {FunctionDump} */ dump) => new Map(dump.allocation.registers.map((name, index) => [name, index])),
 );
 
 /**
  * A register's name, in its colour.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {string} name
  */
-export function register(record, name) {
-  const index = registerIndices(record).get(name);
+export function register(dump, name) {
+  const index = registerIndices(dump).get(name);
   return html(
     "span",
     index === undefined ? { class: "register fixed" } : { class: "register", style: hue(index) },
@@ -28,18 +28,18 @@ export function register(record, name) {
 }
 
 /**
- * Text in which the record's values can be chosen, and the registers after them have their colours.
- * @param {FunctionRecord} record
+ * Text in which the dump's values can be chosen, and the registers after them have their colours.
+ * @param {FunctionDump} dump
  * @param {string} text
  * @returns {Child[]}
  */
-export function tokens(record, text) {
+export function tokens(dump, text) {
   const short = text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text;
   return short.split(/((?:%"[^"]*"|%[-\w$.]+)(?::[a-z]+\d*)?)/).flatMap((piece, index) => {
     const [, name, home] = (index % 2 === 1 && /^(%"[^"]*"|[^:]*):?(.*)$/.exec(piece)) || [];
-    if (!name || !definitions(record).has(name)) return [piece];
+    if (!name || !definitions(dump).has(name)) return [piece];
     const value = span(name === state.choice?.value ? "value chosen" : "value", name);
-    return /** @type {Child[]} */ ([value, home && ":", home && register(record, home)]);
+    return /** @type {Child[]} */ ([value, home && ":", home && register(dump, home)]);
   });
 }
 

@@ -1,4 +1,4 @@
-// What the page is given. `codegen/src/record/model.rs` and `lab/src/explain` say what each part means.
+// What the page is given. `codegen/src/dump/model.rs` and `lab/src/explain` say what each part means.
 
 export interface Page {
   title: string;
@@ -11,11 +11,11 @@ export interface Page {
 
 export interface Target {
   name: string;
-  records: FunctionRecord[];
+  dumps: FunctionDump[];
   error: string | null;
 }
 
-export interface FunctionRecord {
+export interface FunctionDump {
   name: string;
   files: string[];
   places: Place[];
@@ -90,7 +90,7 @@ export interface Life {
   homes: [start: number, end: number, register: number | null][];
 }
 
-export type Tenancy = [value: number, register: number];
+export type Occupant = [value: number, register: number];
 
 export interface Step {
   verb: "assign" | "evict" | "split" | "spill" | "scavenge";
@@ -104,12 +104,12 @@ export interface Step {
 
 export interface Scan {
   point: number;
-  active: Tenancy[];
-  inactive: Tenancy[];
+  active: Occupant[];
+  inactive: Occupant[];
 }
 
 export interface Region {
-  tenant: "arguments" | "saved" | "local" | "spill" | "emergency";
+  kind: "arguments" | "saved" | "local" | "spill" | "emergency";
   name: string;
   offset: number;
   bytes: number | null;
@@ -128,9 +128,9 @@ export interface Run {
   texts: Record<number, string>;
   windows: [start: number, end: number][];
   passages: Passage[];
-  spells: Spell[];
+  intervals: Interval[];
 }
 
 export type Passage = [thread: number, pc: number, fetched: number, issued: number[], left: number, dropped: boolean];
 
-export type Spell = [thread: number, pc: number, cause: number, start: number, end: number];
+export type Interval = [thread: number, pc: number, cause: number, start: number, end: number];

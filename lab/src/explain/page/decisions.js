@@ -1,6 +1,6 @@
 // Replays an allocator's decisions, to find what was settled after any one of them.
 
-/** @import { Allocation, Life, Scan, Tenancy } from "#data" */
+/** @import { Allocation, Life, Scan, Occupant } from "#data" */
 import { addTo } from "#program";
 
 /** @typedef {number | "memory" | "pending"} Home A register, or else none or none yet. */
@@ -82,11 +82,11 @@ export function setsBefore(allocation, index) {
     // The steps of one stop of the scan share its sets, which are from before the first.
     const earlier = steps.slice(steps.findLastIndex((it, at) => at < index && it.verb === "assign") + 1, index);
     const evicted = earlier.filter((it) => it.verb === "evict").map((it) => values[it.value ?? 0].web);
-    const stays = (/** @type {Tenancy} */ [tenant]) => !evicted.includes(values[tenant].web);
+    const stays = (/** @type {Occupant} */ [occupant]) => !evicted.includes(values[occupant].web);
     return { point: scan.point, active: scan.active.filter(stays), inactive: scan.inactive.filter(stays), class: own };
   }
   const homes = value === null ? finalHomes : homesAfter(allocation, index);
-  /** @type {Map<number, { tenancy: Tenancy, start: number }>} */
+  /** @type {Map<number, { occupant: Occupant, start: number }>} */
   const next = new Map();
   const begun = new Set();
   for (const [id, life] of values.entries()) {
@@ -94,11 +94,11 @@ export function setsBefore(allocation, index) {
       if (typeof home !== "number") continue;
       if (start <= point) begun.add(life.web);
       if (end > point && start < (next.get(life.web)?.start ?? Infinity))
-        next.set(life.web, { tenancy: [id, home], start });
+        next.set(life.web, { occupant: [id, home], start });
     }
   }
   const held = [...next].filter(([web]) => begun.has(web)).map(([, it]) => it);
   const among = (/** @type {boolean} */ isLive) =>
-    held.filter((it) => it.start <= point === isLive).map((it) => it.tenancy);
+    held.filter((it) => it.start <= point === isLive).map((it) => it.occupant);
   return { point, active: among(true), inactive: among(false), class: own };
 }

@@ -1,6 +1,6 @@
 // Says what is chosen: where it came from, how it is encoded, and what it cost.
 
-/** @import { Field, FunctionRecord } from "#data" */
+/** @import { Field, FunctionDump } from "#data" */
 /** @import { Choice } from "#state" */
 import { costBar, fieldStyle, legend, register } from "#code";
 import { button, counted, div, html, notice, span } from "#dom";
@@ -35,18 +35,18 @@ function encoding(fields) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {string} name
  */
-function homes(record, name) {
-  const { values, registers } = record.allocation;
+function homes(dump, name) {
+  const { values, registers } = dump.allocation;
   const life = values.find((value) => value.name === name);
   if (!life) return ["It has no register of its own: a pass removed or replaced it, or a rule took it in."];
   const stretches = life.homes
     .slice(0, SHOWN_HOMES)
     .flatMap(([start, end, held], index) => [
       index > 0 ? ", " : "Over the selected instructions: ",
-      held === null ? (life.recomputed ? "recomputed" : "memory") : register(record, registers[held]),
+      held === null ? (life.recomputed ? "recomputed" : "memory") : register(dump, registers[held]),
       ` ${Math.floor(start / 3)}–${Math.floor((end - 1) / 3)}`,
     ]);
   return [...stretches, life.homes.length > SHOWN_HOMES ? ", and more." : "."];
@@ -56,12 +56,12 @@ function homes(record, name) {
  * @param {Choice} choice
  * @param {number} count How many lines of assembly are marked.
  */
-function description({ record, places, line, source, value, title }, count) {
+function description({ dump, places, line, source, value, title }, count) {
   if (title) return [div("", title)];
-  if (value) return [html("code", {}, value), div("", homes(record, value))];
+  if (value) return [html("code", {}, value), div("", homes(dump, value))];
   const [file, number] = source?.split(":").map(Number) ?? [];
-  const place = record.places[places[0]];
-  const where = place?.line > 0 ? `From ${record.files[place.file]}:${place.line}. ` : "";
+  const place = dump.places[places[0]];
+  const where = place?.line > 0 ? `From ${dump.files[place.file]}:${place.line}. ` : "";
   const fate = count > 0 ? `It became ${counted(count, "instruction")}.` : "No instruction comes from it.";
   const why = ROLES[line?.role ?? line?.rule ?? ""] ?? (line?.rule ? `The rule “${line.rule}” chose it.` : fate);
   const folded =
@@ -83,10 +83,10 @@ export function details() {
         "Choose a line or a value, with a click or the arrow keys, to mark it in every stage. Press ? for the keys.",
       ),
     ];
-  const { record } = choice;
-  const marked = linesOf(record, "assembly").filter((line) => !line.heading && isMarked(record, line));
+  const { dump } = choice;
+  const marked = linesOf(dump, "assembly").filter((line) => !line.heading && isMarked(dump, line));
   const lines = choice.line?.fields ? [choice.line] : marked;
-  const cost = costOf(lines.map((line) => addressOf(record, line)));
+  const cost = costOf(lines.map((line) => addressOf(dump, line)));
   const spent =
     cost.total > 0 ? `${counted(cost.total, "cycle")}, ${counted(cost.count, "execution")}` : "It never ran.";
   const follow =
@@ -95,7 +95,7 @@ export function details() {
   return [
     div("description", description(choice, marked.length)),
     fields && encoding(fields),
-    hasRun(record) &&
+    hasRun(dump) &&
       lines.length > 0 &&
       div("cost", div("", span("", spent), follow), costBar(cost.cycles), div("", legend(cost.cycles).slice(0, 3))),
   ];

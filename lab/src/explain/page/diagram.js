@@ -1,6 +1,6 @@
 // Draws the cycles of a pipeline diagram, from a first one on.
 
-/** @import { Passage, Run, Spell } from "#data" */
+/** @import { Passage, Run, Interval } from "#data" */
 import { causeClass } from "#code";
 import { html, span } from "#dom";
 import { addTo, remembered } from "#program";
@@ -16,17 +16,17 @@ export const [NEAR, FAR] = [
  * The waits of each passage: those before its issue, and the refill after a branch.
  * @param {Run} run
  */
-function findWaits({ passages, spells }) {
+function findWaits({ passages, intervals }) {
   const issues = new Map(passages.flatMap((it) => it[3].map((cycle) => [`${it[0]}:${cycle}`, it])));
-  /** @type {Map<number, { previous?: Passage, since: Spell[] }>} */
+  /** @type {Map<number, { previous?: Passage, since: Interval[] }>} */
   const threads = new Map();
-  /** @type {Map<Passage, Spell[]>} */
+  /** @type {Map<Passage, Interval[]>} */
   const waits = new Map();
-  for (const spell of spells) {
-    const [thread, , cause, start] = spell;
+  for (const interval of intervals) {
+    const [thread, , cause, start] = interval;
     const { previous, since } = threads.get(thread) ?? { since: [] };
     if (cause > 0) {
-      threads.set(thread, { previous, since: [...since, spell] });
+      threads.set(thread, { previous, since: [...since, interval] });
       continue;
     }
     const next = issues.get(`${thread}:${start}`);
@@ -86,10 +86,10 @@ export class Diagram {
   }
 
   /**
-   * @param {Spell} spell
+   * @param {Interval} interval
    * @param {boolean} isNamed
    */
-  spell([, , cause, start, end], isNamed) {
+  interval([, , cause, start, end], isNamed) {
     const [name, meaning] = this.run.causes[cause];
     const fits = isNamed && cause > 0 && (end - start) * this.zoom.width > 7 * name.length;
     const title = `${end - start} from cycle ${start}: ${meaning}`;
@@ -110,8 +110,8 @@ export class Diagram {
    * @param {number} thread
    */
   strip(thread) {
-    const spells = this.run.spells.filter((it) => it[0] === thread && it[4] > this.start && it[3] < this.end);
-    const cells = spells.map((it) => this.spell(it, true));
+    const intervals = this.run.intervals.filter((it) => it[0] === thread && it[4] > this.start && it[3] < this.end);
+    const cells = intervals.map((it) => this.interval(it, true));
     return span("track", cells);
   }
 
@@ -121,7 +121,7 @@ export class Diagram {
    */
   track(passage) {
     const [, , fetched, , left] = passage;
-    const cells = (waitsOf(this.run).get(passage) ?? []).map((it) => this.spell(it, false));
+    const cells = (waitsOf(this.run).get(passage) ?? []).map((it) => this.interval(it, false));
     for (let at = Math.max(fetched, this.start); at <= Math.min(left, this.end); at++) {
       const text = letter(passage, at);
       cells.push(this.cell(text === "·" ? "queued" : `stage ${text}`, at, at + 1, this.zoom === NEAR ? text : ""));

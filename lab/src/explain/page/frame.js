@@ -1,13 +1,13 @@
 // The stack frame, beside the code that addresses it.
 
-/** @import { FunctionRecord, Region } from "#data" */
+/** @import { FunctionDump, Region } from "#data" */
 /** @import { View } from "#state" */
 import { button, counted, div, figure, notice, span } from "#dom";
 import { codePane, pane } from "#panes";
 import { linesOf } from "#program";
 import { choose, isMarked, state } from "#state";
 
-/** @type {Record<Region["tenant"], string>} */
+/** @type {Record<Region["kind"], string>} */
 const PURPOSES = {
   arguments: "These are the arguments that do not fit in registers.",
   saved: "It is put here on the way in, and taken back on the way out.",
@@ -30,22 +30,22 @@ function cells(offset, bytes, name) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @returns {View}
  */
-export function frameView(record) {
-  const { frame, statistics } = record;
-  const panes = [codePane(record, "allocated"), codePane(record, "assembly")];
-  const lines = linesOf(record, "allocated").filter((line) => line.region !== undefined);
-  const buttons = frame.map(({ tenant, name, offset, bytes, values }, region) => {
+export function frameView(dump) {
+  const { frame, statistics } = dump;
+  const panes = [codePane(dump, "allocated"), codePane(dump, "assembly")];
+  const lines = linesOf(dump, "allocated").filter((line) => line.region !== undefined);
+  const buttons = frame.map(({ kind, name, offset, bytes, values }, region) => {
     const press = () => {
       const uses = counted(lines.filter((line) => line.region === region).length, "instruction");
-      const title = `The ${name}. ${PURPOSES[tenant]}${tenant === "saved" ? "" : ` It is addressed by ${uses}.`}`;
-      choose({ record, places: [], region, title });
+      const title = `The ${name}. ${PURPOSES[kind]}${kind === "saved" ? "" : ` It is addressed by ${uses}.`}`;
+      choose({ dump, places: [], region, title });
     };
     const style = `min-height:${Math.max(24, 6 * Math.log2(bytes ?? 1))}px`;
     const content = cells(offset, bytes, [name, ...values].join(" "));
-    return button(content, press, { class: `region ${tenant}`, style });
+    return button(content, press, { class: `region ${kind}`, style });
   });
   /** @type {(from: number, to: number) => HTMLElement | false} */
   const padding = (from, to) => to > from && div("region padding", cells(from, to - from, "padding"));
@@ -64,8 +64,8 @@ export function frameView(record) {
   const content =
     frame.length > 0 ? picture : notice("This function needs no frame: all that it has stays in registers.");
   const update = () => {
-    const marked = new Set(lines.filter((line) => isMarked(record, line)).map((line) => line.region));
-    if (state.choice?.record === record) marked.add(state.choice.region);
+    const marked = new Set(lines.filter((line) => isMarked(dump, line)).map((line) => line.region));
+    if (state.choice?.dump === dump) marked.add(state.choice.region);
     for (const [region, it] of buttons.entries()) it.setAttribute("aria-pressed", String(marked.has(region)));
     picture.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
     for (const code of panes) code.update();

@@ -1,6 +1,6 @@
 // The control-flow graph of the IR after any pass, with its loops and dominators.
 
-/** @import { Block, FunctionRecord, Line } from "#data" */
+/** @import { Block, FunctionDump, Line } from "#data" */
 /** @import { Box, Path, Point } from "#layout" */
 /** @import { View } from "#state" */
 import { checkbox, counted, div, most, notice, refill, span, svg } from "#dom";
@@ -117,10 +117,10 @@ function blockText(lines, withCode) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @returns {View}
  */
-export function graphView(record) {
+export function graphView(dump) {
   /** @type {Block[]} */
   let blocks = [];
   /** @type {Line[][]} */
@@ -146,10 +146,10 @@ export function graphView(record) {
           : ` It is in the loop that ${blocks[header].name} heads.`;
     const title = `Block ${name} ${chain.length > 0 ? `is dominated by ${chain.join(", ")} (outlined)` : "is the entry"}.${loop}`;
     picked = block;
-    choose({ record, places: contents[block].flatMap((line) => line.places ?? []), title, by: list });
+    choose({ dump, places: contents[block].flatMap((line) => line.places ?? []), title, by: list });
   };
   const isBlockMarked = (/** @type {number} */ block) =>
-    state.choice?.by === list ? block === picked : contents[block].some((line) => isMarked(record, line));
+    state.choice?.by === list ? block === picked : contents[block].some((line) => isMarked(dump, line));
   /** @type {List} */
   const list = new List({
     label: "Dominator tree",
@@ -172,8 +172,8 @@ export function graphView(record) {
     list.update(undefined);
   };
   const load = () => {
-    const lines = linesAt(record, stage);
-    blocks = listingAt(record, stage).blocks;
+    const lines = linesAt(dump, stage);
+    blocks = listingAt(dump, stage).blocks;
     contents = blocks.map((block) => lines.slice(...block.lines));
     [tree, picked] = [dominatorTree(blocks), -1];
     list.reset(tree.length);
@@ -188,12 +188,12 @@ export function graphView(record) {
     load();
     update();
   };
-  const passes = passControls(record, ["ir", "legal"], (next) => {
+  const passes = passControls(dump, ["ir", "legal"], (next) => {
     stage = next;
     reload();
   });
   let stage = passes.initial;
-  const code = checkbox("code", listingAt(record, stage).blocks.length <= FEW_BLOCKS, reload);
+  const code = checkbox("code", listingAt(dump, stage).blocks.length <= FEW_BLOCKS, reload);
   const arrows = checkbox("immediate dominators", false, () => canvas.classList.toggle("with-dominators"));
   const fit = checkbox("fit", false, () => canvas.classList.toggle("fitted"));
   canvas.tabIndex = 0;

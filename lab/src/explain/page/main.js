@@ -1,6 +1,6 @@
 // The frame of the page: which function, target and view are shown, and the keys that change them.
 
-/** @import { FunctionRecord } from "#data" */
+/** @import { FunctionDump } from "#data" */
 /** @import { View } from "#state" */
 import { allocationView } from "#allocation";
 import { cyclesView } from "#cycles";
@@ -9,11 +9,11 @@ import { button, div, html, menu, most, refill, span } from "#dom";
 import { frameView } from "#frame";
 import { graphView } from "#graph";
 import { emptyPane } from "#panes";
-import { functionCosts, hasSource, page, recordOf } from "#program";
+import { functionCosts, hasSource, page, dumpOf } from "#program";
 import { stagesView, targetsView } from "#stages";
 import { changes, set, state, switchTarget } from "#state";
 
-/** @type {[id: string, title: string, make: (record: FunctionRecord) => View][]} */
+/** @type {[id: string, title: string, make: (dump: FunctionDump) => View][]} */
 const VIEWS = [
   ["stages", "Stages", stagesView],
   ["targets", "Targets", targetsView],
@@ -37,8 +37,8 @@ const KEYS = [
 ];
 
 /** Functions from headers, whose source is not on the page, come last. */
-const records = page.targets.flatMap((target) => target.records);
-const names = [...new Set([...records.filter(hasSource), ...records].map((record) => record.name))];
+const dumps = page.targets.flatMap((target) => target.dumps);
+const names = [...new Set([...dumps.filter(hasSource), ...dumps].map((dump) => dump.name))];
 const tabs = VIEWS.map(([view, title], index) =>
   button([span("summary", `${index + 1} `), title], () => set({ view })),
 );
@@ -57,16 +57,16 @@ let shownFor;
 
 function currentView() {
   const { target, name, view } = state;
-  const record = recordOf(target, name);
-  if (!record || record !== shownFor) views.clear();
-  shownFor = record;
+  const dump = dumpOf(target, name);
+  if (!dump || dump !== shownFor) views.clear();
+  shownFor = dump;
   const make = VIEWS.find(([id]) => id === view)?.[2] ?? stagesView;
   const absent = () => {
     const { element, update } = emptyPane(target.name, target.error ?? `${name} is not compiled for ${target.name}.`);
     return { element: div("view", element), update };
   };
   /** @type {View} */
-  const found = views.get(view) ?? (record ? make(record) : absent());
+  const found = views.get(view) ?? (dump ? make(dump) : absent());
   views.set(view, found);
   return found;
 }
@@ -124,12 +124,12 @@ function press(event) {
 function open() {
   const address = new URLSearchParams(location.hash.slice(1));
   const target = page.targets.find((it) => it.name === address.get("target")) ?? page.targets[0];
-  const own = target.records.map((record) => record.name);
-  const longest = most(target.records.map((record) => record.places.length));
+  const own = target.dumps.map((dump) => dump.name);
+  const longest = most(target.dumps.map((dump) => dump.places.length));
   const name = [
     names.find((it) => it === address.get("function")),
     functionCosts.find((it) => own.includes(it.name))?.name,
-    target.records.find((record) => record.places.length === longest)?.name,
+    target.dumps.find((dump) => dump.places.length === longest)?.name,
   ].find((it) => it !== undefined);
   set({ target, name: name ?? names[0], view: VIEWS.find(([id]) => id === address.get("view"))?.[0] ?? "stages" });
 }

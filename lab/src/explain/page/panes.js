@@ -1,6 +1,6 @@
 // The panes that show source, or a function in one phase.
 
-/** @import { FunctionRecord, Line, Phase } from "#data" */
+/** @import { FunctionDump, Line, Phase } from "#data" */
 /** @import { Child } from "#dom" */
 /** @import { View } from "#state" */
 import { bits, costBar, LONGEST_LINE, tokens } from "#code";
@@ -55,14 +55,14 @@ export function emptyPane(title, reason) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Line} line
  * @param {string | undefined} value
  * @param {object} by
  */
-export function chooseLine(record, line, value, by) {
-  if (value) chooseValue(record, value, { by });
-  else choose({ record, places: line.places ?? [], line, by });
+export function chooseLine(dump, line, value, by) {
+  if (value) chooseValue(dump, value, { by });
+  else choose({ dump, places: line.places ?? [], line, by });
 }
 
 /**
@@ -80,31 +80,31 @@ function costHeader() {
 
 /**
  * The cost of each source line. An instruction counts for its own line, not those that it folded in.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  */
-function lineCosts(record) {
+function lineCosts(dump) {
   /** @type {Map<string, (number | undefined)[]>} */
   const groups = new Map();
-  for (const line of linesOf(record, "assembly")) {
-    const keys = line.places ? keysOf(record, record.places[line.places[0]]) : [];
-    for (const key of keys) addTo(groups, key, addressOf(record, line));
+  for (const line of linesOf(dump, "assembly")) {
+    const keys = line.places ? keysOf(dump, dump.places[line.places[0]]) : [];
+    for (const key of keys) addTo(groups, key, addressOf(dump, line));
   }
   return new Map([...groups].map(([key, pcs]) => [key, costOf(pcs)]));
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {{ costs?: boolean }} options
  * @returns {View}
  */
-export function sourcePane(record, options = {}) {
+export function sourcePane(dump, options = {}) {
   if (page.sources.length === 0) return emptyPane("Source", "The page has no source.");
-  const own = placesByLine(record);
-  const costs = options.costs ? lineCosts(record) : undefined;
+  const own = placesByLine(dump);
+  const costs = options.costs ? lineCosts(dump) : undefined;
   const scale = most([...(costs?.values() ?? [])].map((cost) => cost.total));
   // With debug information, the source behind the IR comes first.
-  const starts = linesAt(record, 0).flatMap(({ places }) =>
-    places ? keysOf(record, record.places[places[0]]).reverse() : [],
+  const starts = linesAt(dump, 0).flatMap(({ places }) =>
+    places ? keysOf(dump, dump.places[places[0]]).reverse() : [],
   );
   const shown = starts.map((key) => key.split(":").map(Number)).filter(([it, line]) => it >= 0 && line > 0);
   let source = shown[0]?.[0] ?? 0;
@@ -113,19 +113,19 @@ export function sourcePane(record, options = {}) {
   const list = new List({
     label: "Source",
     header: costs && costHeader(),
-    isMarked: (index) => isSourceMarked(record, key(index)),
+    isMarked: (index) => isSourceMarked(dump, key(index)),
     render(index) {
       const [text, isOwn] = [page.sources[source].lines[index], own.has(key(index))];
       const cost = costs && costColumns(costs.get(key(index)) ?? costOf([]), scale);
-      const code = span("text", isOwn ? tokens(record, text) : text.slice(0, LONGEST_LINE));
+      const code = span("text", isOwn ? tokens(dump, text) : text.slice(0, LONGEST_LINE));
       return { classes: isOwn ? "" : "foreign", content: [span("gutter", String(index + 1)), cost, code] };
     },
     choose(index, value) {
-      const siblings = page.targets.find((target) => target.records.includes(record))?.records ?? [];
-      const owner = [record, ...siblings].find((it) => placesByLine(it).has(key(index))) ?? record;
+      const siblings = page.targets.find((target) => target.dumps.includes(dump))?.dumps ?? [];
+      const owner = [dump, ...siblings].find((it) => placesByLine(it).has(key(index))) ?? dump;
       const places = placesByLine(owner).get(key(index)) ?? [];
       if (value) chooseValue(owner, value, { by: list });
-      else choose({ record: owner, places, source: key(index), by: list });
+      else choose({ dump: owner, places, source: key(index), by: list });
     },
   });
   const load = () => {
@@ -153,13 +153,13 @@ export function sourcePane(record, options = {}) {
 /** @typedef {{ line: Line, sign: "" | "added" | "removed" }} Row */
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {number} stage
  * @param {boolean} diff
  */
-function rowsAt(record, stage, diff) {
-  const [before, after] = [linesAt(record, stage - 1), linesAt(record, stage)];
-  const hunks = (diff && record.stages[stage].listing?.hunks) || [];
+function rowsAt(dump, stage, diff) {
+  const [before, after] = [linesAt(dump, stage - 1), linesAt(dump, stage)];
+  const hunks = (diff && dump.stages[stage].listing?.hunks) || [];
   /** @type {(lines: Line[], sign: Row["sign"]) => Row[]} */
   const signed = (lines, sign) => lines.map((line) => ({ line, sign }));
   const changes = hunks.flatMap(([oldStart, oldEnd, start, end], index) => [
@@ -172,15 +172,15 @@ function rowsAt(record, stage, diff) {
 
 /**
  * The controls that go from pass to pass.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Phase[]} phases
  * @param {(stage: number) => void} show
  */
-export function passControls(record, phases, show) {
-  const all = [...record.stages.keys()].filter((index) => phases.includes(record.stages[index].phase));
-  const changed = all.filter((index) => record.stages[index].listing || index === all[0]);
+export function passControls(dump, phases, show) {
+  const all = [...dump.stages.keys()].filter((index) => phases.includes(dump.stages[index].phase));
+  const changed = all.filter((index) => dump.stages[index].listing || index === all[0]);
   const names = all.map((index) => {
-    const { name, listing } = record.stages[index];
+    const { name, listing } = dump.stages[index];
     return `${index + 1}. ${name}${listing ? "" : " (no change)"}`;
   });
   // The optimiser is best read from its start, and the others at their end.
@@ -202,28 +202,28 @@ export function passControls(record, phases, show) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Phase} phase
  * @param {{ title?: string, costs?: boolean }} options
  * @returns {View}
  */
-export function codePane(record, phase, options = {}) {
+export function codePane(dump, phase, options = {}) {
   const title = options.title ?? PHASES[phase];
-  const costs = phase === "assembly" && options.costs && hasRun(record);
-  const lineCost = (/** @type {Line} */ line) => costOf([addressOf(record, line)]);
-  const scale = costs ? most(linesOf(record, phase).map((line) => lineCost(line).total)) : 0;
+  const costs = phase === "assembly" && options.costs && hasRun(dump);
+  const lineCost = (/** @type {Line} */ line) => costOf([addressOf(dump, line)]);
+  const scale = costs ? most(linesOf(dump, phase).map((line) => lineCost(line).total)) : 0;
   /** @type {Row[]} */
   let rows = [];
   let column = 0;
   const list = new List({
     label: title,
     header: costs ? costHeader() : undefined,
-    isMarked: (index) => isMarked(record, rows[index].line),
-    choose: (index, value) => chooseLine(record, rows[index].line, value, list),
+    isMarked: (index) => isMarked(dump, rows[index].line),
+    choose: (index, value) => chooseLine(dump, rows[index].line, value, list),
     render(index) {
       const { line, sign } = rows[index];
       const gutter = { "": line.offset?.toString(16), added: "+", removed: "−" }[sign];
-      const text = phase === "assembly" ? line.text : tokens(record, line.text);
+      const text = phase === "assembly" ? line.text : tokens(dump, line.text);
       const note = phase === "allocated" ? undefined : (line.rule ?? line.block);
       const content = [
         span(phase === "assembly" ? "gutter" : "gutter sign", gutter),
@@ -240,17 +240,17 @@ export function codePane(record, phase, options = {}) {
   });
   const [summary, remarks] = [div("summary"), div("remarks")];
   const load = () => {
-    rows = rowsAt(record, stage, diff.input.checked);
+    rows = rowsAt(dump, stage, diff.input.checked);
     const lengths = rows.map((row) => Math.min(LONGEST_LINE, row.line.text.length)).sort((a, b) => a - b);
     column = Math.min(40, lengths[Math.floor(lengths.length * 0.85)] ?? 0) + 3;
     const extra = (costs ? COSTS : 0) + (encodings.input.checked ? 64 : 0) + (rows.some((it) => it.line.rule) ? 24 : 4);
     list.reset(rows.length, `${GUTTER + most(lengths) + extra}ch`);
-    const { name, summary: text, remarks: said } = record.stages[stage];
+    const { name, summary: text, remarks: said } = dump.stages[stage];
     refill(summary, html("b", {}, name), ` ${text}`);
     summary.title = text;
     refill(
       remarks,
-      said.map(([place, text]) => button(text, () => choose({ record, places: place === null ? [] : [place] }))),
+      said.map(([place, text]) => button(text, () => choose({ dump, places: place === null ? [] : [place] }))),
     );
   };
   const reload = () => {
@@ -258,7 +258,7 @@ export function codePane(record, phase, options = {}) {
     list.update(undefined);
     if (list.cursor < 0) list.reveal(rows.findIndex((row) => row.sign));
   };
-  const passes = passControls(record, [phase], (next) => {
+  const passes = passControls(dump, [phase], (next) => {
     stage = next;
     // Whoever steps through passes wants to see what each did, unless they have said otherwise.
     diff.input.checked ||= !isDiffChosen;
@@ -270,7 +270,7 @@ export function codePane(record, phase, options = {}) {
     reload();
   });
   const encodings = checkbox("bits", false, reload);
-  const hasFields = phase === "assembly" && listingAt(record, stage).lines.some((id) => record.lines[id].fields);
+  const hasFields = phase === "assembly" && listingAt(dump, stage).lines.some((id) => dump.lines[id].fields);
   const controls = [...passes.elements, passes.elements.length > 0 && diff.element, hasFields && encodings.element];
   load();
   const element = pane(title, controls, !costs && summary, list.element, remarks);

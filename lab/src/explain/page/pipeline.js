@@ -1,6 +1,6 @@
 // The pipeline pane: a row for each instruction that was fetched, in a window that follows the choice.
 
-/** @import { FunctionRecord, Line, Passage, Run } from "#data" */
+/** @import { FunctionDump, Line, Passage, Run } from "#data" */
 /** @import { View } from "#state" */
 import { Diagram, FAR, KEY, NEAR, waitsOf } from "#diagram";
 import { checkbox, div, figure, html, menu, most, refill, span } from "#dom";
@@ -14,10 +14,10 @@ const STRIPS = 4;
 /** The cycles that should follow an instruction that is picked to be shown. */
 const AFTERMATH = 30;
 
-/** The record and line of each instruction on the page, by address. */
+/** The dump and line of each instruction on the page, by address. */
 function linesByAddress() {
-  const lines = (/** @type {FunctionRecord} */ record) => linesOf(record, "assembly").map((line) => ({ record, line }));
-  return new Map(timed?.records.flatMap(lines).map((it) => [addressOf(it.record, it.line), it]));
+  const lines = (/** @type {FunctionDump} */ dump) => linesOf(dump, "assembly").map((line) => ({ dump, line }));
+  return new Map(timed?.dumps.flatMap(lines).map((it) => [addressOf(it.dump, it.line), it]));
 }
 
 /**
@@ -47,21 +47,21 @@ function typicalPassage(run, passages, pcs) {
 
 /**
  * The marked lines of assembly, or the very one that was chosen.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @returns {Line[]}
  */
-function chosenLines(record) {
-  const marked = linesOf(record, "assembly").filter((line) => isMarked(record, line));
+function chosenLines(dump) {
+  const marked = linesOf(dump, "assembly").filter((line) => isMarked(dump, line));
   const exact = marked.filter((line) => line === state.choice?.line);
   return exact.length > 0 ? exact : marked;
 }
 
 /**
  * @param {Run} run
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @returns {View}
  */
-export function pipelinePane(run, record) {
+export function pipelinePane(run, dump) {
   const [diagram, known] = [new Diagram(run), linesByAddress()];
   const threadsOf = (/** @type {Passage[]} */ all) => [...new Set(all.map(([thread]) => thread))].sort((a, b) => a - b);
   const threads = threadsOf(run.passages);
@@ -76,11 +76,11 @@ export function pipelinePane(run, record) {
     header,
     isMarked(index) {
       const found = known.get(rows[index][1]);
-      return found?.record === record && isMarked(record, found.line);
+      return found?.dump === dump && isMarked(dump, found.line);
     },
     choose(index) {
       const found = known.get(rows[index][1]);
-      if (found) chooseLine(found.record, found.line, undefined, list);
+      if (found) chooseLine(found.dump, found.line, undefined, list);
     },
     drawing(first) {
       diagram.look(rows[first]?.[2] ?? 0, list.element.clientWidth);
@@ -93,7 +93,7 @@ export function pipelinePane(run, record) {
       const [thread, pc, , , , dropped] = rows[index];
       const owner = functionCosts.find((it) => it.address <= pc && pc < it.address + it.size)?.name ?? "?";
       const text = `${busy.length > 1 ? `t${thread} ` : ""}${known.get(pc)?.line.text ?? run.texts[pc]}`;
-      const elsewhere = owner !== record.name && span("rule", ` in ${owner}`);
+      const elsewhere = owner !== dump.name && span("rule", ` in ${owner}`);
       const label = html("span", { class: "label", title: `${pc.toString(16)} in ${owner}` }, text, elsewhere);
       return { classes: dropped ? "dropped" : "", content: [label, diagram.track(rows[index])] };
     },
@@ -135,7 +135,7 @@ export function pipelinePane(run, record) {
     show(found, 0);
   });
   const update = () => {
-    const pcs = state.choice?.by === list ? [] : chosenLines(record).map((line) => addressOf(record, line));
+    const pcs = state.choice?.by === list ? [] : chosenLines(dump).map((line) => addressOf(dump, line));
     const passage = typicalPassage(run, passages(), pcs);
     const isMissed = !passage && costOf(pcs).count > 0;
     refill(note, isMissed ? "What you chose ran outside these windows; --window picks another." : KEY);

@@ -1,6 +1,6 @@
 // The page's data, and the questions that several views ask of it.
 
-/** @import { FunctionRecord, Line, Listing, Page, Phase, Place, Target } from "#data" */
+/** @import { FunctionDump, Line, Listing, Page, Phase, Place, Target } from "#data" */
 import { sum } from "#dom";
 
 /** @type {Page} */
@@ -42,43 +42,43 @@ export function addTo(groups, key, value) {
 }
 
 /**
- * A target's record of a function. A kernel's name gains a suffix when it is made to run on a processor.
+ * A target's dump of a function. A kernel's name gains a suffix when it is made to run on a processor.
  * @param {Target | undefined} target
  * @param {string} name
  */
-export function recordOf(target, name) {
-  const isKin = (/** @type {FunctionRecord} */ it) => it.name.startsWith(`${name}.`) || name.startsWith(`${it.name}.`);
-  return target?.records.find((it) => it.name === name) ?? target?.records.find(isKin);
+export function dumpOf(target, name) {
+  const isKin = (/** @type {FunctionDump} */ it) => it.name.startsWith(`${name}.`) || name.startsWith(`${it.name}.`);
+  return target?.dumps.find((it) => it.name === name) ?? target?.dumps.find(isKin);
 }
 
 /**
  * The listing that holds after the stage with this index.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {number} stage
  * @returns {Listing}
  */
-export function listingAt(record, stage) {
-  const found = record.stages.findLast((it, index) => index <= stage && it.listing);
+export function listingAt(dump, stage) {
+  const found = dump.stages.findLast((it, index) => index <= stage && it.listing);
   return found?.listing ?? { lines: [], hunks: null, blocks: [] };
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {number} stage
  */
-export function linesAt(record, stage) {
-  return listingAt(record, stage).lines.map((id) => record.lines[id]);
+export function linesAt(dump, stage) {
+  return listingAt(dump, stage).lines.map((id) => dump.lines[id]);
 }
 
 /**
  * The lines at the end of a phase.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Phase} phase
  */
-export function linesOf(record, phase) {
+export function linesOf(dump, phase) {
   return linesAt(
-    record,
-    record.stages.findLastIndex((stage) => stage.phase === phase),
+    dump,
+    dump.stages.findLastIndex((stage) => stage.phase === phase),
   );
 }
 
@@ -93,34 +93,34 @@ export function lineKey(source, line) {
 
 /**
  * The lines of the page's sources that a place is on: in the input, and behind it.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Place} place
  */
-export function keysOf(record, { file, line, debug }) {
+export function keysOf(dump, { file, line, debug }) {
   const both = debug ? [[file, line], debug] : [[file, line]];
-  return [...new Set(both.map(([file, line]) => lineKey(sourceOf.get(record.files[file]), line)))];
+  return [...new Set(both.map(([file, line]) => lineKey(sourceOf.get(dump.files[file]), line)))];
 }
 
 /** A function's places, by the source line that they are on. */
-export const placesByLine = remembered((/** @type {FunctionRecord} */ record) => {
+export const placesByLine = remembered((/** @type {FunctionDump} */ dump) => {
   /** @type {Map<string, number[]>} */
   const groups = new Map();
-  for (const [id, place] of record.places.entries()) {
-    for (const key of keysOf(record, place)) addTo(groups, key, id);
+  for (const [id, place] of dump.places.entries()) {
+    for (const key of keysOf(dump, place)) addTo(groups, key, id);
   }
   return groups;
 });
 
-/** @param {FunctionRecord} record */
-export function hasSource(record) {
-  return record.places.some(({ file, line }) => line > 0 && sourceOf.has(record.files[file]));
+/** @param {FunctionDump} dump */
+export function hasSource(dump) {
+  return dump.places.some(({ file, line }) => line > 0 && sourceOf.has(dump.files[file]));
 }
 
 /** The place that defines each of a function's values. */
-export const definitions = remembered((/** @type {FunctionRecord} */ record) => {
+export const definitions = remembered((/** @type {FunctionDump} */ dump) => {
   /** @type {Map<string, number | null | undefined>} */
-  const places = new Map(record.allocation.values.map((value) => [value.name, value.place]));
-  for (const line of record.lines) {
+  const places = new Map(dump.allocation.values.map((value) => [value.name, value.place]));
+  for (const line of dump.lines) {
     const name = /^(%"[^"]*"|%\S+) = /.exec(line.text)?.[1];
     if (name && !places.has(name)) places.set(name, line.places?.[0]);
   }
@@ -129,16 +129,16 @@ export const definitions = remembered((/** @type {FunctionRecord} */ record) => 
 
 /**
  * Where a line of assembly was in memory, if its function ran.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Line} line
  */
-export function addressOf(record, line) {
-  const start = hasRun(record) ? addresses.get(record.name) : undefined;
+export function addressOf(dump, line) {
+  const start = hasRun(dump) ? addresses.get(dump.name) : undefined;
   return start === undefined || line.offset === undefined ? undefined : start + line.offset;
 }
 
 export const hasRun = remembered(
-  (/** @type {FunctionRecord} */ record) => addresses.has(record.name) && !!timed?.records.includes(record),
+  (/** @type {FunctionDump} */ dump) => addresses.has(dump.name) && !!timed?.dumps.includes(dump),
 );
 
 /**

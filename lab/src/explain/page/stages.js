@@ -1,10 +1,10 @@
 // The two views that are only panes: one target's stages, and one stage of every target.
 
-/** @import { FunctionRecord, Phase } from "#data" */
+/** @import { FunctionDump, Phase } from "#data" */
 /** @import { View } from "#state" */
 import { button, counted, div, html, menu, refill, span } from "#dom";
 import { codePane, emptyPane, PHASES, sourcePane } from "#panes";
-import { linesOf, page, recordOf } from "#program";
+import { linesOf, page, dumpOf } from "#program";
 
 const ORDER = /** @type {Phase[]} */ (Object.keys(PHASES));
 /** The panes that are switched off, and the phase that targets are compared in, for any function. */
@@ -23,11 +23,11 @@ function step(panes, fallback, by) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @returns {View}
  */
-export function stagesView(record) {
-  const panes = [sourcePane(record), ...ORDER.map((phase) => codePane(record, phase))];
+export function stagesView(dump) {
+  const panes = [sourcePane(dump), ...ORDER.map((phase) => codePane(dump, phase))];
   const grid = div(
     "grid",
     panes.map((pane) => pane.element),
@@ -53,20 +53,20 @@ export function stagesView(record) {
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @returns {View}
  */
-export function targetsView(record) {
-  const [source, grid] = [sourcePane(record), div("grid")];
+export function targetsView(dump) {
+  const [source, grid] = [sourcePane(dump), div("grid")];
   /** @type {View[]} */
   let panes = [];
   const load = () => {
     const phase = ORDER[compared];
     panes = page.targets.map((target) => {
-      const [{ name, error }, twin] = [target, recordOf(target, record.name)];
-      if (!twin) return emptyPane(name, error ?? `${record.name} is not compiled for ${name}.`);
+      const [{ name, error }, twin] = [target, dumpOf(target, dump.name)];
+      if (!twin) return emptyPane(name, error ?? `${dump.name} is not compiled for ${name}.`);
       const size = linesOf(twin, phase).filter((line) => !line.heading).length;
-      const alias = twin.name === record.name ? "" : `, as ${twin.name}`;
+      const alias = twin.name === dump.name ? "" : `, as ${twin.name}`;
       return codePane(twin, phase, { title: `${name}${alias}: ${counted(size, "instruction")}` });
     });
     grid.style.setProperty("--columns", String(panes.length));

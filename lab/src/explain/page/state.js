@@ -1,13 +1,13 @@
 // What is chosen, and so what is marked in every stage.
 
-/** @import { FunctionRecord, Line, Place, Target } from "#data" */
-import { definitions, keysOf, page, placesByLine, recordOf, remembered } from "#program";
+/** @import { FunctionDump, Line, Place, Target } from "#data" */
+import { definitions, keysOf, page, placesByLine, dumpOf, remembered } from "#program";
 
 /**
  * @typedef {object} Choice
- * @property {FunctionRecord} record
+ * @property {FunctionDump} dump
  * @property {number[]} places
- * @property {Line} [line] The very line, if one of the record's was chosen.
+ * @property {Line} [line] The very line, if one of the dump's was chosen.
  * @property {string} [source] The key of the source line, if one was chosen.
  * @property {string} [value]
  * @property {number} [region] A part of the frame.
@@ -40,39 +40,39 @@ export function set(change) {
 
 /** @param {Choice} choice */
 export function choose(choice) {
-  set({ choice, name: choice.record.name });
+  set({ choice, name: choice.dump.name });
 }
 
 /**
  * Chooses a value, and with it the place that defines it.
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {string} value
  * @param {Partial<Choice>} more
  */
-export function chooseValue(record, value, more = {}) {
-  const place = definitions(record).get(value);
-  choose({ record, places: place == null ? [] : [place], value, ...more });
+export function chooseValue(dump, value, more = {}) {
+  const place = definitions(dump).get(value);
+  choose({ dump, places: place == null ? [] : [place], value, ...more });
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Place} place
  */
-function position(record, { file, line, column }) {
-  return line > 0 ? `${line}:${column}:${record.files[file]}` : undefined;
+function position(dump, { file, line, column }) {
+  return line > 0 ? `${line}:${column}:${dump.files[file]}` : undefined;
 }
 
 /**
- * Another target's record numbers its places otherwise, so there they are found by position.
+ * Another target's dump numbers its places otherwise, so there they are found by position.
  * @param {Choice} choice
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  */
-function placesIn(choice, record) {
-  if (record === choice.record) return choice.places;
-  if (choice.source && !choice.value) return placesByLine(record).get(choice.source) ?? [];
-  const wanted = new Set(choice.places.map((id) => position(choice.record, choice.record.places[id])));
+function placesIn(choice, dump) {
+  if (dump === choice.dump) return choice.places;
+  if (choice.source && !choice.value) return placesByLine(dump).get(choice.source) ?? [];
+  const wanted = new Set(choice.places.map((id) => position(choice.dump, choice.dump.places[id])));
   wanted.delete(undefined);
-  return [...record.places.keys()].filter((id) => wanted.has(position(record, record.places[id])));
+  return [...dump.places.keys()].filter((id) => wanted.has(position(dump, dump.places[id])));
 }
 
 /**
@@ -80,36 +80,36 @@ function placesIn(choice, record) {
  * @param {Target} target
  */
 export function switchTarget(target) {
-  const [old, record] = [state.choice, recordOf(target, state.name)];
-  const places = old && record ? placesIn(old, record) : [];
-  const isKept = old && record && (places.length > 0 || old.value);
-  set({ target, choice: isKept ? { record, places, source: old.source, value: old.value } : undefined });
+  const [old, dump] = [state.choice, dumpOf(target, state.name)];
+  const places = old && dump ? placesIn(old, dump) : [];
+  const isKept = old && dump && (places.length > 0 || old.value);
+  set({ target, choice: isKept ? { dump, places, source: old.source, value: old.value } : undefined });
 }
 
 const marksOf = remembered((/** @type {Choice} */ choice) =>
-  remembered((/** @type {FunctionRecord} */ record) => {
-    const places = placesIn(choice, record);
-    const keys = places.flatMap((id) => keysOf(record, record.places[id]));
+  remembered((/** @type {FunctionDump} */ dump) => {
+    const places = placesIn(choice, dump);
+    const keys = places.flatMap((id) => keysOf(dump, dump.places[id]));
     return { places: new Set(places), keys: new Set([...keys, choice.source]) };
   }),
 );
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {Line} line
  */
-export function isMarked(record, line) {
+export function isMarked(dump, line) {
   const choice = state.choice;
   if (!choice) return false;
-  if (choice.region !== undefined) return record === choice.record && line.region === choice.region;
-  const { places } = marksOf(choice)(record);
+  if (choice.region !== undefined) return dump === choice.dump && line.region === choice.region;
+  const { places } = marksOf(choice)(dump);
   return line === choice.line || !!line.places?.some((place) => places.has(place));
 }
 
 /**
- * @param {FunctionRecord} record
+ * @param {FunctionDump} dump
  * @param {string} key
  */
-export function isSourceMarked(record, key) {
-  return !!state.choice && marksOf(state.choice)(record).keys.has(key);
+export function isSourceMarked(dump, key) {
+  return !!state.choice && marksOf(state.choice)(dump).keys.has(key);
 }

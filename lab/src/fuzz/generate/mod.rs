@@ -8,6 +8,7 @@
 mod float;
 mod flow;
 mod integer;
+mod kernel;
 mod memory;
 mod types;
 mod vector;
@@ -29,12 +30,12 @@ pub fn generate(seed: u64) -> String {
     let (mut random, is_kernel) =
         (SmallRng::seed_from_u64(seed), seed % KERNEL_PERIOD == KERNEL_PERIOD - 1);
     let header = if random.random() { X86_64 } else { "" };
-    let support = if is_kernel { include_str!("../kernel.ll") } else { include_str!("support.ll") };
+    let support = if is_kernel { include_str!("kernel.ll") } else { include_str!("support.ll") };
     // Neither the support code nor what is added to it depends on the layout.
     let module = trilane_ir::parse("support.ll", support, "").expect("the support code is tested");
     let (mut writer, mut launch) = (Writer::new(random, module), String::new());
     if is_kernel {
-        launch = super::kernel::generate(&mut writer);
+        launch = kernel::generate(&mut writer);
     } else {
         (0..writer.random.random_range(1..=3)).for_each(|_| writer.function());
         writer.main();

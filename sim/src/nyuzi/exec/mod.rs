@@ -7,17 +7,15 @@
 
 mod access;
 mod alu;
-mod fast;
 mod float;
 mod interpreter;
 mod op;
 
 pub(super) use access::scalar_size;
 pub(super) use alu::{TRUE, arithmetic};
-pub(super) use fast::{Fast, next_instruction, step_directly};
 pub(super) use float::ESTIMATE;
 pub(super) use interpreter::{Interpreter, count_ticks};
-pub(super) use op::{ALL_LANES, DecodeCache, Kind, Op, Predecoded, SCALAR_SLOTS, ZERO};
+pub(super) use op::{DecodeCache, Kind, Op, Predecoded};
 use trilane_isa::nyuzi::{Opcode, Properties, Scalar, Vector};
 
 use super::family::family;

@@ -6,14 +6,8 @@
 use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Register, Scalar};
 
 use crate::nyuzi::family::family;
+use crate::nyuzi::state::{ALL_LANES, ZERO};
 use crate::nyuzi::trap::TrapKind;
-
-/// The slots of a thread's scalar file: one for every `u8`, so that indexing needs no check.
-pub const SCALAR_SLOTS: usize = 256;
-/// The slot that holds 0.
-pub const ZERO: u8 = 32;
-/// The slot that holds the mask of all lanes.
-pub const ALL_LANES: u8 = 33;
 
 /// How an instruction is carried out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ pub struct Passage {
 /// Cycles that a thread spent at the issue stage on one cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Spell {
+pub struct Interval {
     /// The thread.
     pub thread: usize,
     /// The instruction that a [`Profile`](super::Profile) charges them to.
@@ -42,24 +42,24 @@ pub struct Spell {
     pub cycles: Range<u64>,
 }
 
-/// Keeps the passages and spells that touch its windows.
+/// Keeps the passages and intervals that touch its windows.
 pub struct PipelineDiagram {
     windows: Vec<Range<u64>>,
     threads: Vec<InFlight<Passage>>,
     passages: Vec<Passage>,
-    spells: Vec<Spell>,
+    intervals: Vec<Interval>,
 }
 
 impl PipelineDiagram {
     /// Watches these cycles, which must be in order and disjoint.
     pub fn new(windows: Vec<Range<u64>>) -> Self {
-        Self { windows, threads: Vec::new(), passages: Vec::new(), spells: Vec::new() }
+        Self { windows, threads: Vec::new(), passages: Vec::new(), intervals: Vec::new() }
     }
 
-    /// The instructions that have left the pipeline, in the order of their fetch, and the spells.
-    pub fn finish(mut self) -> (Vec<Passage>, Vec<Spell>) {
+    /// The instructions that have left the pipeline, in the order of their fetch, and the intervals.
+    pub fn finish(mut self) -> (Vec<Passage>, Vec<Interval>) {
         self.passages.sort_by_key(|passage| passage.fetched);
-        (self.passages, self.spells)
+        (self.passages, self.intervals)
     }
 }
 
@@ -107,7 +107,12 @@ impl Observer for PipelineDiagram {
         let [start, end] =
             [site.clock, site.clock + cycles].map(|it| it.saturating_sub(ISSUE_TO_EXECUTION));
         if cause != Cause::Suspended && touches(&self.windows, start..end) {
-            self.spells.push(Spell { thread: site.thread, pc: site.pc, cause, cycles: start..end });
+            self.intervals.push(Interval {
+                thread: site.thread,
+                pc: site.pc,
+                cause,
+                cycles: start..end,
+            });
         }
     }
 }

@@ -11,7 +11,7 @@ mod trace;
 use std::fmt;
 use std::io::{self, Write};
 
-pub use diagram::{Passage, PipelineDiagram, Spell};
+pub use diagram::{Interval, Passage, PipelineDiagram};
 pub use konata::PipelineLog;
 pub use profile::Profile;
 pub use timeline::Timeline;

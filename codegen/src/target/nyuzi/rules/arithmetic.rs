@@ -7,8 +7,8 @@ use super::super::op::Op;
 use super::super::{INTEGERS, VECTORS, WORDS};
 use super::Rules;
 use super::source::{Form, Merge, Source, operate};
+use crate::description::{Head, Types};
 use crate::select::{Pattern, binary, cast, integer, node, register};
-use crate::target::{Head, Types};
 
 const LOGICAL: Types = INTEGERS.union(Types::I1).union(Types::MASK);
 

@@ -6,9 +6,9 @@ use trilane_isa::nyuzi::{ImmediateField, Opcode};
 use super::super::op::Op;
 use super::source::{Form, Merge, Source, operate};
 use super::{Rules, Selector};
+use crate::description::{Head, Types};
 use crate::machine::VReg;
 use crate::select::{cast, node, register};
-use crate::target::{Head, Types};
 
 pub(super) fn add(rules: &mut Rules) {
     let heads = [(Head::IntCompare, Some(ImmediateField::ARITHMETIC)), (Head::FloatCompare, None)];

@@ -6,9 +6,9 @@ use trilane_isa::nyuzi::{ImmediateField, Opcode};
 use super::super::op::{Offset, Op};
 use super::super::registers::VECTOR_BYTES;
 use super::Selector;
+use crate::description::Types;
 use crate::emit::Referent;
 use crate::machine::VReg;
-use crate::target::Types;
 
 /// Legal IR has no pointers, so their type is free to stand for [`Op::High`] of an address.
 pub(super) const HIGH_PART: Type = Type::PTR;

@@ -11,10 +11,10 @@ use super::compare::{compare_floats, is_negated};
 use super::memory::emit_with_temporary;
 use super::source::{Form, Source, word};
 use super::{Rules, Selector};
+use crate::description::{Head, Types};
 use crate::emit::Referent;
 use crate::machine::{Area, Operand, VReg};
 use crate::select::{Match, Pattern, any_operands, binary, integer, node, register};
-use crate::target::{Head, Types};
 
 /// A way to turn a condition into a register that `bz` and `bnz` can test. It is the first
 /// operand of the rule's root.

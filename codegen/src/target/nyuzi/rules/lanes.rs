@@ -7,9 +7,9 @@ use super::super::op::Op;
 use super::super::{VECTORS, WORDS};
 use super::source::{Form, Merge, Source, lane_bits, operate, word};
 use super::{Rules, Selector};
+use crate::description::{Head, Types};
 use crate::machine::VReg;
 use crate::select::{Match, binary, cast, constant, integer, node, register, undefined};
-use crate::target::{Head, Types};
 
 pub(super) fn add(rules: &mut Rules) {
     let splat = |s: &mut Selector<'_>, leaf| {

@@ -9,9 +9,9 @@ use super::super::{VECTORS, WORDS};
 use super::constant::HIGH_PART;
 use super::source::{Source, lane_bits, operate, word};
 use super::{Rules, Selector};
+use crate::description::{Head, Types};
 use crate::machine::{FrameOperand, Operand, VReg};
 use crate::select::{AddressMode, Base, Match, Pattern, address, node, register};
-use crate::target::{Head, Types};
 
 fn pointer(field: ImmediateField) -> Pattern {
     address(AddressMode { reach: field.range(), indexed: false, frame: true, symbols: |_| false })

@@ -6,9 +6,9 @@ use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
 use super::super::op::Op;
 use super::Selector;
+use crate::description::{Head, Types};
 use crate::machine::{Operand, VReg};
 use crate::select::{Pattern, constant, node, register};
-use crate::target::{Head, Types};
 
 /// How a rule takes the last source. Each pattern has one leaf.
 #[derive(Clone, Copy)]

@@ -18,9 +18,9 @@ pub(super) use constants::constant;
 use super::X86;
 use super::op::{Arg, Place, Start};
 use super::registers::{lane_bytes, size_of};
+use crate::description::{Head, Types};
 use crate::machine::VReg;
 use crate::select::{self, AddressMode, Base, Match, Pattern, integer, node, register};
-use crate::target::{Head, Types};
 
 type Rules = select::Rules<X86>;
 type Selector<'a> = select::Selector<'a, X86>;
@@ -155,11 +155,11 @@ mod prelude {
         Rules, Selector, Source, address, by_lane, fills_register, first_operand_type, immediate,
         is, load,
     };
+    pub(super) use crate::description::{Head, Types};
     pub(super) use crate::machine::VReg;
     pub(super) use crate::select::{Match, Pattern, binary, cast, integer, node, register, unary};
     pub(super) use crate::target::x86::op::{
         Arg, Ending, Line, Place, Start, asm, compute, read_in, write, write_early,
     };
     pub(super) use crate::target::x86::registers::{lane_bytes, register_for, size_of};
-    pub(super) use crate::target::{Head, Types};
 }

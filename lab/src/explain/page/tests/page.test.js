@@ -171,7 +171,7 @@ for (const allocator of ["linear-scan", "classic", "coloring", "greedy", "spill-
     async (page) => {
       const [values, wrong] = await page.evaluate(async () => {
         const [{ page }, { finalHomes, homesAfter }] = await Promise.all([import("#program"), import("#decisions")]);
-        const outcomes = page.targets[0].records.flatMap(({ name, allocation }) => {
+        const outcomes = page.targets[0].dumps.flatMap(({ name, allocation }) => {
           const replayed = homesAfter(allocation, allocation.steps.filter((step) => step.verb !== "scavenge").length);
           return allocation.values.map((value) => {
             const agrees = replayed(value).every((a) =>

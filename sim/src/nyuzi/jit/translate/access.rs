@@ -11,13 +11,14 @@ use trilane_isa::x86::{Condition, Gpr, Memory, Operand};
 use super::scalar::result_register;
 use super::vector::TEMPORARY;
 use super::{RAX, RCX, RDX, Translator};
-use crate::nyuzi::exec::{ALL_LANES, Op, scalar_size};
+use crate::nyuzi::exec::{Op, scalar_size};
 use crate::nyuzi::family::family;
 use crate::nyuzi::jit::convention::{
     Count, MARKS, RAM, SPARE_LANES, TALLY, VIEW, scalar, vector, x86,
 };
 use crate::nyuzi::jit::shortcut::{SLOTS, Shortcut, View};
 use crate::nyuzi::memory::LINE_BYTES;
+use crate::nyuzi::state::ALL_LANES;
 use crate::nyuzi::tlb::{OFFSET_MASK, PAGE_SHIFT};
 
 impl Translator {
@@ -140,7 +141,7 @@ impl Translator {
             } else {
                 offset_of!(Shortcut, readable)
             };
-            let exit = self.retreat();
+            let exit = self.side_exit();
             self.take_shortcut(table, table + tag, bytes, exit.into());
         } else {
             // Bits that misalign come round to the top, so one comparison finds both faults.
@@ -149,7 +150,7 @@ impl Translator {
                 self.emit(x86!(Rorx Dword, index, address, i64::from(bytes.ilog2())));
             }
             self.emit(x86!(Cmp Dword, index, i64::from(self.context.ram_bytes / bytes)));
-            self.retreat_if(Condition::AboveOrEqual);
+            self.side_exit_if(Condition::AboveOrEqual);
         }
         if stores {
             if self.context.paged || bytes != 4 {
@@ -163,7 +164,7 @@ impl Translator {
             } else {
                 self.emit(x86!(Cmp Byte, marks, 0));
             }
-            self.retreat_if(Condition::NotEqual);
+            self.side_exit_if(Condition::NotEqual);
         }
         Memory::at(RAM, 0).indexed(address, 1)
     }

@@ -54,7 +54,7 @@ pub struct Trace {
 }
 
 /// Code that rarely runs, and so goes after the trace.
-enum Aside {
+enum Stub {
     /// Takes the trace's exit of this index.
     Exit(usize),
     /// Goes to an address on another page.
@@ -76,8 +76,8 @@ struct Translator {
     pending: Tally,
     exits: Vec<(Label, Exit)>,
     /// The exit before the instruction at hand, once it needs one.
-    retreat: Option<Label>,
-    asides: Vec<(Label, Aside)>,
+    side_exit: Option<Label>,
+    stubs: Vec<(Label, Stub)>,
     constants: Vec<(Label, Vec<u8>)>,
     pairs: Pairs,
     /// A register that the last instruction set to whether the flags meet a condition.
@@ -114,8 +114,8 @@ pub fn trace(context: Context, pc: u32, ops: &[Op], blocked: bool) -> Trace {
         unspent: 0,
         pending: Tally::default(),
         exits: Vec::new(),
-        retreat: None,
-        asides: Vec::new(),
+        side_exit: None,
+        stubs: Vec::new(),
         constants: Vec::new(),
         pairs: Pairs::default(),
         compared: None,
@@ -123,7 +123,7 @@ pub fn trace(context: Context, pc: u32, ops: &[Op], blocked: bool) -> Trace {
     let blocks = ops.split_inclusive(|op| op.kind == Kind::Branch);
     blocks.flat_map(|block| block.chunks(LONGEST_BLOCK)).for_each(|block| translator.block(block));
     if blocked {
-        let exit = translator.retreat();
+        let exit = translator.side_exit();
         translator.emit(x86!(Jmp Qword, exit));
     } else if ops.last().is_some_and(|op| op.kind != Kind::Branch || is_conditional(op)) {
         translator.flush_tally();
@@ -137,7 +137,7 @@ impl Translator {
     fn block(&mut self, ops: &[Op]) {
         (self.unspent, self.compared) = (ops.iter().map(ticks).sum(), None);
         self.emit(x86!(Sub Dword, BUDGET, i64::from(self.unspent)));
-        self.retreat_if(Condition::Below);
+        self.side_exit_if(Condition::Below);
         for op in ops {
             let compared = self.compared.take();
             match op.kind {
@@ -149,7 +149,7 @@ impl Translator {
                 Kind::Trap(_) | Kind::Unfetchable => unreachable!(),
             }
             self.unspent -= ticks(op);
-            (self.pc, self.retreat) = (self.pc.wrapping_add(4), None);
+            (self.pc, self.side_exit) = (self.pc.wrapping_add(4), None);
         }
     }
 
@@ -206,7 +206,7 @@ impl Translator {
     /// it is looked up. Otherwise the branch leads to an exit until its target has a trace.
     fn destination(&mut self, from: u32, to: u32) -> Target {
         if self.context.paged && from >> PAGE_SHIFT != to >> PAGE_SHIFT {
-            return Target::Label(self.aside(Aside::Lookup(to)));
+            return Target::Label(self.stub(Stub::Lookup(to)));
         }
         // As a symbol it keeps a 32-bit displacement, and the relocation says where that is.
         let symbol = SymbolId(ROUTINES + self.exits.len());
@@ -244,27 +244,27 @@ impl Translator {
     }
 
     /// The exit that leaves the instruction at hand to the interpreter.
-    fn retreat(&mut self) -> Label {
+    fn side_exit(&mut self) -> Label {
         let (pc, unspent, tally) = (self.pc, self.unspent, self.pending);
         let exit = Exit { pc, unspent, tally, resume: Resume::Anywhere };
-        let label = self.retreat.unwrap_or_else(|| self.exit(exit));
-        *self.retreat.insert(label)
+        let label = self.side_exit.unwrap_or_else(|| self.exit(exit));
+        *self.side_exit.insert(label)
     }
 
-    fn retreat_if(&mut self, condition: Condition) {
-        let exit = self.retreat();
+    fn side_exit_if(&mut self, condition: Condition) {
+        let exit = self.side_exit();
         self.emit(x86!(J Qword, condition, exit));
     }
 
     fn exit(&mut self, exit: Exit) -> Label {
-        let label = self.aside(Aside::Exit(self.exits.len()));
+        let label = self.stub(Stub::Exit(self.exits.len()));
         self.exits.push((label, exit));
         label
     }
 
-    fn aside(&mut self, aside: Aside) -> Label {
+    fn stub(&mut self, stub: Stub) -> Label {
         let label = self.code.new_label();
-        self.asides.push((label, aside));
+        self.stubs.push((label, stub));
         label
     }
 
@@ -285,24 +285,24 @@ impl Translator {
 
     fn finish(mut self) -> Trace {
         let Context { offset, routines, first_exit, .. } = self.context;
-        for (label, aside) in std::mem::take(&mut self.asides) {
+        for (label, stub) in std::mem::take(&mut self.stubs) {
             self.code.bind(label);
-            match aside {
-                Aside::Exit(index) => {
+            match stub {
+                Stub::Exit(index) => {
                     self.copy(RAX, (first_exit + index) as i64);
                     self.emit(x86!(Jmp Qword, Routine::Leave));
                 }
-                Aside::Lookup(pc) => {
+                Stub::Lookup(pc) => {
                     self.copy(RDX, i64::from(pc));
                     self.look_up();
                 }
-                Aside::BelowStack { exit, back } => {
+                Stub::BelowStack { exit, back } => {
                     let sp = self.in_register(convention::scalar(Scalar::SP.number()), RCX);
                     self.emit(x86!(Cmp Dword, sp, convention::stack_limit()));
                     self.emit(x86!(J Qword, Condition::GreaterOrEqual, exit));
                     self.emit(x86!(Jmp Qword, back));
                 }
-                Aside::CanonicalNans(pair, back) => {
+                Stub::CanonicalNans(pair, back) => {
                     pair.into_iter().for_each(|half| self.canonical_nans(Ymm, half));
                     self.emit(x86!(Jmp Qword, back));
                 }

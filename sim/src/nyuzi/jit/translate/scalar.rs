@@ -6,10 +6,11 @@ use trilane_isa::x86::Size::*;
 use trilane_isa::x86::{Condition, Gpr, Memory, Operand};
 
 use super::vector::{BROADCAST, TEMPORARY};
-use super::{Aside, RAX, RCX, Translator};
-use crate::nyuzi::exec::{Op, TRUE, ZERO};
+use super::{RAX, RCX, Stub, Translator};
+use crate::nyuzi::exec::{Op, TRUE};
 use crate::nyuzi::family::family;
 use crate::nyuzi::jit::convention::{scalar, stack_limit, x86};
+use crate::nyuzi::state::ZERO;
 
 /// The second operand of an instruction whose second operand is not a vector.
 pub fn second_operand(op: &Op) -> Operand {
@@ -95,8 +96,8 @@ impl Translator {
     /// Exits if giving `sp` this value would take it past its limit.
     fn check_stack(&mut self, value: Operand) {
         let (value, back) = (self.in_register(value, RAX), self.code.new_label());
-        let exit = self.retreat();
-        let below = self.aside(Aside::BelowStack { exit, back });
+        let exit = self.side_exit();
+        let below = self.stub(Stub::BelowStack { exit, back });
         self.emit(x86!(Cmp Dword, value, stack_limit()));
         self.emit(x86!(J Qword, Condition::Less, below));
         self.code.bind(back);

@@ -9,10 +9,11 @@ use trilane_isa::x86::Size::{self, *};
 use trilane_isa::x86::{Condition, Memory, Operand, Vector};
 
 use super::scalar::{result_register, second_operand};
-use super::{Aside, RAX, RCX, Translator};
-use crate::nyuzi::exec::{ALL_LANES, ESTIMATE, Kind, Op};
+use super::{RAX, RCX, Stub, Translator};
+use crate::nyuzi::exec::{ESTIMATE, Kind, Op};
 use crate::nyuzi::family::family;
 use crate::nyuzi::jit::convention::{scalar, vector, x86};
+use crate::nyuzi::state::ALL_LANES;
 
 /// Lanes 0 to 7, and 8 to 15.
 pub type Pair = [Vector; 2];
@@ -107,7 +108,7 @@ impl Translator {
         }
         if may_be_nan {
             let back = self.code.new_label();
-            let repair = self.aside(Aside::CanonicalNans(result, back));
+            let repair = self.stub(Stub::CanonicalNans(result, back));
             self.emit(x86!(Vcmpps Ymm, TEMPORARY[0], result[0], result[1], UNORDERED));
             self.emit(x86!(Vmovmskps Ymm, RAX, TEMPORARY[0]));
             self.emit(x86!(Test Dword, RAX, RAX));

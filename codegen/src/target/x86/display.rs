@@ -4,8 +4,8 @@ use trilane_isa::x86::Size;
 
 use super::op::{Arg, Ending, Line, Op, Place, Start};
 use super::registers::{GENERAL, gpr};
+use crate::dump::OperandNames;
 use crate::machine::PReg;
-use crate::record::Spelling;
 
 pub(super) fn register_name(register: PReg) -> String {
     match register.class() {
@@ -14,7 +14,7 @@ pub(super) fn register_name(register: PReg) -> String {
     }
 }
 
-pub(super) fn spell(op: &Op, names: &Spelling<'_>) -> String {
+pub(super) fn display(op: &Op, names: &OperandNames<'_>) -> String {
     let callee = |verb, symbol: Option<_>| match symbol {
         Some(symbol) => names.plain(&format!("{verb} {}", names.symbol(symbol))),
         None => names.plain(&format!("{verb} through")),
@@ -33,7 +33,7 @@ pub(super) fn spell(op: &Op, names: &Spelling<'_>) -> String {
 }
 
 /// A value's name does not tell its width as a register's does, so the mnemonic has any unusual one.
-fn line(line: &Line<u8>, names: &Spelling<'_>) -> String {
+fn line(line: &Line<u8>, names: &OperandNames<'_>) -> String {
     let mut mnemonic = line.mnemonic.name().to_ascii_lowercase();
     let mut arguments = Vec::new();
     for arg in &line.args {
@@ -52,7 +52,7 @@ fn line(line: &Line<u8>, names: &Spelling<'_>) -> String {
     format!("{}{mnemonic}{width} {}", if line.lock { "lock " } else { "" }, arguments.join(", "))
 }
 
-fn memory(Place { start, index, offset }: Place<u8>, names: &Spelling<'_>) -> String {
+fn memory(Place { start, index, offset }: Place<u8>, names: &OperandNames<'_>) -> String {
     let operand = |index: u8| names.operands[usize::from(index)].clone();
     let (base, offset) = match start {
         Start::Register(index) => (operand(index), offset),

@@ -3,10 +3,10 @@
 use trilane_isa::nyuzi::Properties;
 
 use super::op::{Offset, Op};
+use crate::dump::OperandNames;
 use crate::emit::Referent;
-use crate::record::Spelling;
 
-pub(super) fn spell(op: Op, names: &Spelling<'_>) -> String {
+pub(super) fn display(op: Op, names: &OperandNames<'_>) -> String {
     let operands = &names.operands;
     let with = |mnemonic: &str, masked: bool, count: usize, last: Option<String>| {
         let list: Vec<_> = operands.iter().take(count).cloned().chain(last).collect();

@@ -11,14 +11,14 @@ use super::model::{self, Allocation, Life, PlaceId, Scan, Step, Verb};
 use crate::machine::{Class, PReg, VReg};
 use crate::regalloc::{Decision, Home, LiveRange, Observer, Point, Problem, Scavenge};
 
-type Tenants = Vec<(VReg, PReg)>;
+type Occupants = Vec<(VReg, PReg)>;
 
 /// What was said while one function was allocated.
 #[derive(Default)]
-pub(crate) struct Diary {
+pub(crate) struct AllocationLog {
     offered: Vec<(Class, Vec<PReg>)>,
     values: SecondaryMap<VReg, Facts>,
-    scan: Option<(Point, Tenants, Tenants)>,
+    scan: Option<(Point, Occupants, Occupants)>,
     considered: Vec<LiveRange>,
     decisions: Vec<Entry>,
     scavenges: Vec<Scavenge>,
@@ -38,10 +38,10 @@ struct Entry {
     decision: Decision,
     reason: String,
     ranges: Vec<LiveRange>,
-    scan: Option<(Point, Tenants, Tenants)>,
+    scan: Option<(Point, Occupants, Occupants)>,
 }
 
-impl Observer for Diary {
+impl Observer for AllocationLog {
     fn analyzed(&mut self, problem: &Problem) {
         self.offered = problem.classes().map(|(class, all)| (class, all.to_vec())).collect();
         for (web, life) in (0..4).flat_map(|class| problem.webs(Class(class))).enumerate() {
@@ -96,7 +96,7 @@ struct Writer<'a> {
     registers: FxHashMap<PReg, usize>,
 }
 
-impl Diary {
+impl AllocationLog {
     pub(super) fn finish(
         mut self,
         printer: &Printer<'_>,
@@ -163,9 +163,9 @@ impl Writer<'_> {
         })
     }
 
-    fn tenants(&mut self, tenants: Tenants) -> Vec<(usize, usize)> {
+    fn occupants(&mut self, occupants: Occupants) -> Vec<(usize, usize)> {
         let index = |(value, register)| Some((*self.values.get(&value)?, self.register(register)));
-        tenants.into_iter().filter_map(index).collect()
+        occupants.into_iter().filter_map(index).collect()
     }
 
     fn decision(&mut self, Entry { value, point, decision, reason, ranges, scan }: Entry) {
@@ -183,8 +183,8 @@ impl Writer<'_> {
             if let Decision::Assign(it) = decision { Some(self.register(it)) } else { None };
         let scan = scan.map(|(point, active, inactive)| Scan {
             point: point.index(),
-            active: self.tenants(active),
-            inactive: self.tenants(inactive),
+            active: self.occupants(active),
+            inactive: self.occupants(inactive),
         });
         let range =
             |it: LiveRange| Some((*self.values.get(&it.value)?, it.start.index(), it.end.index()));

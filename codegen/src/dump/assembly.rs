@@ -1,22 +1,22 @@
-//! Records the final assembly, and completes the record.
+//! Dumps the final assembly, and completes the dump.
 
 use trilane_ir::Module;
 
 use super::model::{Line, Phase};
 use super::text::described;
-use super::{Record, Recorder};
-use crate::CompiledFunction;
-use crate::emit::Listed;
+use super::{Dumper, FunctionDump};
+use crate::Statistics;
+use crate::emit::{Listed, Mark};
 use crate::machine::Role;
 
-impl Recorder {
+impl Dumper {
     pub(crate) fn finish(
         mut self,
         module: &Module,
-        compiled: &CompiledFunction,
+        marks: &[Mark],
+        statistics: Statistics,
         listing: Vec<Listed>,
-    ) -> Record {
-        let marks = &compiled.marks;
+    ) -> FunctionDump {
         let line = |Listed { text, offset, fields }| {
             let mark =
                 offset.and_then(|at| marks[..marks.partition_point(|it| it.offset <= at)].last());
@@ -35,6 +35,6 @@ impl Recorder {
         };
         let lines = listing.into_iter().map(line).collect();
         self.add_stage(described("emit"), Phase::Assembly, lines, Vec::new());
-        Record { statistics: compiled.statistics, ..self.record }
+        FunctionDump { statistics, ..self.dump }
     }
 }

@@ -1,10 +1,10 @@
-//! The parts of a record. `lab/src/explain/page/data.d.ts` has the same, for the page's script.
+//! The parts of a dump. `lab/src/explain/page/data.d.ts` has the same, for the page's script.
 
 use serde::Serialize;
 
-/// An index into a record's places.
+/// An index into a dump's places.
 pub(super) type PlaceId = u32;
-/// An index into a record's lines.
+/// An index into a dump's lines.
 pub(super) type LineId = u32;
 
 /// A place in the source. Line 0 stands for a whole file.
@@ -158,7 +158,7 @@ pub(super) struct Scan {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Tenant {
+pub(super) enum RegionKind {
     Arguments,
     Saved,
     Local,
@@ -169,7 +169,7 @@ pub(super) enum Tenant {
 /// A part of the frame.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Region {
-    pub tenant: Tenant,
+    pub kind: RegionKind,
     pub name: String,
     /// Bytes above the stack pointer, as the prologue leaves it.
     pub offset: i64,

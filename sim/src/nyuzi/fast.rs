@@ -7,15 +7,14 @@
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::interpreter::Interpreter;
-use super::{CacheControl, Flow, Kind, Op, Port, execute, locate_instruction};
-use crate::nyuzi::jit::Jit;
-use crate::nyuzi::memory::{Lanes, Store};
-use crate::nyuzi::state::State;
-use crate::nyuzi::stats::Event;
-use crate::nyuzi::stop::{Bound, Break};
-use crate::nyuzi::thread_set::ThreadSet;
-use crate::nyuzi::{Config, Observer, TrapKind};
+use super::exec::{CacheControl, Flow, Interpreter, Kind, Op, Port, execute, locate_instruction};
+use super::jit::Jit;
+use super::memory::{Lanes, Store};
+use super::state::State;
+use super::stats::Event;
+use super::stop::{Bound, Break};
+use super::thread_set::ThreadSet;
+use super::{Config, Observer, TrapKind};
 use trilane_isa::nyuzi::config::Schedule;
 
 pub struct Fast {

@@ -2,8 +2,8 @@
 
 use super::op::{Argument, Line, Op};
 use super::registers::{DECLARATIONS, FRAME};
+use crate::dump::OperandNames;
 use crate::machine::PReg;
-use crate::record::Spelling;
 
 /// Without PTX's `%`, which here marks a value.
 pub(super) fn register_name(register: PReg) -> String {
@@ -17,7 +17,7 @@ pub(super) fn register_name(register: PReg) -> String {
     }
 }
 
-pub(super) fn spell(op: &Op, names: &Spelling<'_>) -> String {
+pub(super) fn display(op: &Op, names: &OperandNames<'_>) -> String {
     match op {
         Op::Line(it) => line(it, names),
         &Op::Branch([taken, other]) => {
@@ -30,7 +30,7 @@ pub(super) fn spell(op: &Op, names: &Spelling<'_>) -> String {
     }
 }
 
-fn line(line: &Line, names: &Spelling<'_>) -> String {
+fn line(line: &Line, names: &OperandNames<'_>) -> String {
     let mut operands = names.operands.iter().cloned();
     let mut next = || operands.next().unwrap_or_default();
     let argument = |argument: &Argument| match *argument {

@@ -1,17 +1,17 @@
-//! Builds a record as the pipeline goes, with each line and place stored once.
+//! Builds a dump as the pipeline goes, with each line and place stored once.
 
 use cranelift_entity::SecondaryMap;
 use imara_diff::{Algorithm, Diff, Token};
 use rustc_hash::FxHashMap;
 use trilane_ir::{Module, Origin, Symbol};
 
-use super::Record;
-use super::ir::Naming;
+use super::FunctionDump;
 use super::model::{Block, Line, LineId, Listing, Phase, PlaceId, Position, Stage};
+use super::naming::Naming;
 use crate::machine::Inst;
 
-pub(crate) struct Recorder {
-    pub(super) record: Record,
+pub(crate) struct Dumper {
+    pub(super) dump: FunctionDump,
     pub(super) naming: Naming,
     /// The places of each instruction of the last selected listing.
     pub(super) served: SecondaryMap<Inst, Vec<PlaceId>>,
@@ -22,18 +22,18 @@ pub(crate) struct Recorder {
     places: FxHashMap<Origin, PlaceId>,
 }
 
-impl Recorder {
-    pub(crate) fn new(module: &Module, symbol: Symbol) -> Recorder {
+impl Dumper {
+    pub(crate) fn new(module: &Module, symbol: Symbol) -> Dumper {
         let global = &module.globals[symbol];
-        let record = Record { name: global.name.clone(), ..Record::default() };
+        let dump = FunctionDump { name: global.name.clone(), ..FunctionDump::default() };
         let (naming, served, labels, lines, places) = Default::default();
-        let mut recorder = Recorder { record, naming, served, labels, symbol, lines, places };
-        recorder.place(module, global.origin);
-        recorder
+        let mut dumper = Dumper { dump, naming, served, labels, symbol, lines, places };
+        dumper.place(module, global.origin);
+        dumper
     }
 
     pub(super) fn place(&mut self, module: &Module, origin: Origin) -> Option<PlaceId> {
-        let (place, Record { files, places, .. }) = (module.place(origin)?, &mut self.record);
+        let (place, FunctionDump { files, places, .. }) = (module.place(origin)?, &mut self.dump);
         let mut file = |name: &str| {
             let known = files.iter().position(|file| file == name);
             known.unwrap_or_else(|| {
@@ -58,20 +58,20 @@ impl Recorder {
     ) -> &mut Stage {
         let lines: Vec<_> = lines.into_iter().map(|line| self.intern(line)).collect();
         let notation = |phase| if phase == Phase::Legal { Phase::Ir } else { phase };
-        let earlier = self.record.stages.iter().rev();
+        let earlier = self.dump.stages.iter().rev();
         let previous = earlier
             .take_while(|stage| notation(stage.phase) == notation(phase))
             .find_map(|stage| stage.listing.as_ref());
-        let hunks = previous.map(|it| hunks(&it.lines, &lines, self.record.lines.len()));
+        let hunks = previous.map(|it| hunks(&it.lines, &lines, self.dump.lines.len()));
         let is_same = hunks.as_ref().is_some_and(Vec::is_empty);
         let listing = (!is_same).then_some(Listing { lines, hunks, blocks });
-        self.record.stages.push_mut(Stage { name, summary, phase, listing, remarks: Vec::new() })
+        self.dump.stages.push_mut(Stage { name, summary, phase, listing, remarks: Vec::new() })
     }
 
     fn intern(&mut self, line: Line) -> LineId {
         *self.lines.entry(line).or_insert_with_key(|line| {
-            self.record.lines.push(line.clone());
-            self.record.lines.len() as LineId - 1
+            self.dump.lines.push(line.clone());
+            self.dump.lines.len() as LineId - 1
         })
     }
 }

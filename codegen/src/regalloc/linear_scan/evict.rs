@@ -6,7 +6,7 @@ use super::occupancy::Window;
 use super::{RANGES_AHEAD, Scan, first_need};
 use crate::regalloc::{Error, Need, Point, Use};
 
-/// The tenants that a register would lose, each with the first point of conflict.
+/// The occupants that a register would lose, each with the first point of conflict.
 type Victims = SmallVec<[(usize, Point); 2]>;
 
 /// What a web that finds no free register asks of one that is taken.
@@ -70,10 +70,10 @@ impl Scan<'_> {
             Some((weight, index, victims)) => {
                 let reason = match own_weight {
                     f32::INFINITY => format_args!(
-                        "a register is needed here, and this one's tenants weigh least: {weight:.3}"
+                        "a register is needed here, and this one's occupants weigh least: {weight:.3}"
                     ),
                     _ => format_args!(
-                        "the register's tenants weigh {weight:.3}, against {own_weight:.3}"
+                        "the register's occupants weigh {weight:.3}, against {own_weight:.3}"
                     ),
                 };
                 for (victim, _) in victims {
@@ -88,7 +88,7 @@ impl Scan<'_> {
             }
             None if need.is_none() => {
                 let reason = format_args!(
-                    "no register is free, and no tenant weighs less than its {own_weight:.3}"
+                    "no register is free, and no occupant weighs less than its {own_weight:.3}"
                 );
                 self.spill(web, start, reason);
             }
@@ -97,7 +97,7 @@ impl Scan<'_> {
         Ok(())
     }
 
-    /// The register whose tenants weigh least, and less than `limit`, with that weight and the tenants.
+    /// The register whose occupants weigh least, and less than `limit`, with that weight and the occupants.
     fn cheapest_eviction(&mut self, stake: Stake, limit: f32) -> Option<(f32, usize, Victims)> {
         let wanted = stake.wanted;
         let mut best: Option<(f32, usize, Victims)> = None;
@@ -109,11 +109,11 @@ impl Scan<'_> {
             let mut weight = 0.0;
             let bound = best.as_ref().map_or(limit, |best| best.0);
             'ranges: for range in wanted.iter() {
-                for tenancy in self.registers[index].during(range) {
-                    if victims.iter().all(|&(victim, _)| victim != tenancy.web) {
-                        let point = tenancy.start.max(range.start);
-                        victims.push((tenancy.web, point));
-                        weight += self.victim_weight(tenancy.web, point, stake);
+                for segment in self.registers[index].during(range) {
+                    if victims.iter().all(|&(victim, _)| victim != segment.web) {
+                        let point = segment.start.max(range.start);
+                        victims.push((segment.web, point));
+                        weight += self.victim_weight(segment.web, point, stake);
                     }
                     if weight >= bound || victims.len() > RANGES_AHEAD {
                         weight = f32::INFINITY;
@@ -130,7 +130,7 @@ impl Scan<'_> {
 
     fn victim_weight(&self, victim: usize, point: Point, stake: Stake) -> f32 {
         if let Some(until) = stake.fallback {
-            // The contest can wait until then, so it is worth no extra reload now.
+            // The eviction can wait until then, so it is worth no extra reload now.
             let life = self.lives[victim];
             let is_busy = life.uses_around(point).1.first().is_some_and(|it| it.point < until);
             let point = if life.covers(until) { until } else { point };

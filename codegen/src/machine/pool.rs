@@ -3,15 +3,15 @@
 use rustc_hash::FxHashMap;
 use trilane_ir::{Constant, Type};
 
-use crate::machine::Label;
+use super::Label;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pool {
     /// Zero where a table lies.
-    pub(super) bytes: Vec<u8>,
-    pub(super) align: u32,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) align: u32,
     /// Each table's offset and targets, in order of offset.
-    pub(super) tables: Vec<(u32, Vec<Label>)>,
+    pub(crate) tables: Vec<(u32, Vec<Label>)>,
     known: FxHashMap<(Vec<u8>, u32), u32>,
 }
 

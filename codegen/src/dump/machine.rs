@@ -1,23 +1,23 @@
-//! Records machine instructions, before and after their registers are chosen.
+//! Dumps machine instructions, before and after their registers are chosen.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use trilane_ir::{Function, Module, Op, Origin, Symbol, Type};
 
-use super::Recorder;
-use super::allocation::Diary;
+use super::Dumper;
+use super::allocation::AllocationLog;
 use super::frame::FrameMap;
 use super::model::{Line, Phase, PlaceId};
 use super::text::described;
+use crate::description::Description;
 use crate::machine::{
     Action, Area, Code, Constraint, FrameAddress, Inst, Kind, Label, PReg, Role, Slot, Step,
     Timing, VReg,
 };
 use crate::select::{Selected, Source};
-use crate::target::Description;
 
-/// The text of one instruction's operands, from which its target spells it.
-pub(crate) struct Spelling<'a> {
+/// The text of one instruction's operands, from which its target displays it.
+pub(crate) struct OperandNames<'a> {
     module: &'a Module,
     labels: &'a PrimaryMap<Label, String>,
     pub operands: Vec<String>,
@@ -26,7 +26,7 @@ pub(crate) struct Spelling<'a> {
     pub frame: Option<(String, i32)>,
 }
 
-impl Spelling<'_> {
+impl OperandNames<'_> {
     pub(crate) fn symbol(&self, symbol: Symbol) -> String {
         format!("@{}", self.module.globals[symbol].name.escape_debug())
     }
@@ -58,31 +58,30 @@ pub(super) struct Names {
     labels: PrimaryMap<Label, String>,
 }
 
-/// A selected function, with the legal IR that it came from.
+/// The legal IR that a selected function came from, and its target.
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub target: &'a Description,
-    pub selected: &'a Selected,
     /// The text of the target's operation at an index.
-    pub spell: &'a dyn Fn(u32, &Spelling<'_>) -> String,
+    pub display: &'a dyn Fn(u32, &OperandNames<'_>) -> String,
 }
 
-/// The same, with names for its parts.
+/// A selected function, with names for its parts.
 pub(super) struct Printer<'a> {
     module: &'a Module,
     pub target: &'a Description,
     pub selected: &'a Selected,
-    spell: &'a dyn Fn(u32, &Spelling<'_>) -> String,
+    display: &'a dyn Fn(u32, &OperandNames<'_>) -> String,
     pub names: Names,
 }
 
-impl Recorder {
-    /// Records the instructions as `pass` has left them.
-    pub(crate) fn selected(&mut self, pass: &'static str, view: View<'_>) {
-        let View { module, function, selected, .. } = view;
-        let (printer, body) = (self.printer(view), &selected.body);
+impl Dumper {
+    /// Dumps the instructions as `pass` has left them.
+    pub(crate) fn selected(&mut self, pass: &'static str, view: View<'_>, selected: &Selected) {
+        let View { module, function, .. } = view;
+        let (printer, body) = (self.printer(view, selected), &selected.body);
         let (folded, mut lines) = (folded(function, selected), Vec::new());
         for (label, block) in &body.blocks {
             lines.push(self.heading(&printer, label));
@@ -101,10 +100,16 @@ impl Recorder {
         self.add_stage(described(pass), Phase::Selected, lines, Vec::new());
     }
 
-    /// Records the allocator's decisions, the frame, and the code that they led to.
-    pub(crate) fn allocated(&mut self, view: View<'_>, code: &Code, diary: Diary) {
+    /// Dumps the allocator's decisions, the frame, and the code that they led to.
+    pub(crate) fn allocated(
+        &mut self,
+        view: View<'_>,
+        selected: &Selected,
+        code: &Code,
+        log: AllocationLog,
+    ) {
         let module = view.module;
-        let printer = self.printer(view);
+        let printer = self.printer(view, selected);
         let mut frame = FrameMap::new(&printer, code);
         let mut lines = Vec::new();
         for (label, steps) in &code.blocks {
@@ -121,8 +126,8 @@ impl Recorder {
                 lines.push(line);
             }
         }
-        self.record.frame = frame.regions;
-        self.record.allocation = diary.finish(&printer, |origin| self.place(module, origin));
+        self.dump.frame = frame.regions;
+        self.dump.allocation = log.finish(&printer, |origin| self.place(module, origin));
         self.add_stage(described("allocate"), Phase::Allocated, lines, Vec::new());
     }
 
@@ -162,9 +167,9 @@ impl Recorder {
         Line { text, heading: true, places, ..Line::default() }
     }
 
-    fn printer<'a>(&self, view: View<'a>) -> Printer<'a> {
-        let View { module, function, target, selected, spell } = view;
-        let (naming, body, ties) = (&self.naming, &selected.body, &selected.ties);
+    fn printer<'a>(&self, view: View<'a>, selected: &'a Selected) -> Printer<'a> {
+        let View { module, function, target, display } = view;
+        let (naming, body, ir_map) = (&self.naming, &selected.body, &selected.ir_map);
         let temporary = |vreg: VReg| format!("%{}", naming.fresh(format!("t{}", vreg.as_u32())));
         let label = |source: &Source| match *source {
             Source::Block(block) => naming.blocks[block].clone(),
@@ -174,13 +179,13 @@ impl Recorder {
             values: body.vregs.keys().map(temporary).collect(),
             origins: SecondaryMap::new(),
             slots: body.slots.keys().map(|slot| slot.to_string()).collect(),
-            labels: ties.blocks.values().map(label).collect(),
+            labels: ir_map.blocks.values().map(label).collect(),
         };
         for value in function.params.iter().copied().chain(function.instructions()) {
             let Some(name) = naming.values[value].as_ref().map(|it| format!("%{it}")) else {
                 continue;
             };
-            match (ties.slots[value], ties.registers[value]) {
+            match (ir_map.slots[value], ir_map.registers[value]) {
                 (Some(slot), _) => names.slots[slot] = name,
                 (_, Some(vreg)) if names.origins[vreg].is_none() => {
                     (names.values[vreg], names.origins[vreg]) =
@@ -194,7 +199,7 @@ impl Recorder {
                 names.origins[operand.vreg].get_or_insert(instruction.origin);
             }
         }
-        Printer { module, target, selected, spell, names }
+        Printer { module, target, selected, display, names }
     }
 }
 
@@ -202,10 +207,10 @@ impl Recorder {
 fn folded(function: &Function, selected: &Selected) -> FxHashMap<Origin, Vec<Origin>> {
     /// No pattern is deeper.
     const DEPTH: usize = 6;
-    let ties = &selected.ties;
+    let ir_map = &selected.ir_map;
     let is_folded = |&value: &trilane_ir::Value| {
         let node = &function[value];
-        ties.registers[value].is_none()
+        ir_map.registers[value].is_none()
             && node.ty != Type::Void
             && !matches!(node.op, Op::Const(_) | Op::Param | Op::Phi(_) | Op::Call(_))
     };
@@ -260,18 +265,18 @@ impl Printer<'_> {
             Area::Incoming => ("incoming".to_owned(), frame.offset),
             Area::Outgoing => ("outgoing".to_owned(), frame.offset),
         });
-        let spelling = Spelling {
+        let operand_names = OperandNames {
             module: self.module,
             labels: &names.labels,
             operands: instruction.operands.iter().enumerate().map(operand).collect(),
             timings: instruction.operands.iter().map(|it| it.timing).collect(),
             frame: address.map(|at| ((self.target.register_name)(at.base), at.offset)).or(area),
         };
-        let at = spelling.frame.as_ref().map(|(base, offset)| format!("[{base}{offset:+}]"));
+        let at = operand_names.frame.as_ref().map(|(base, offset)| format!("[{base}{offset:+}]"));
         let (at, block) = (at.unwrap_or_default(), &body.blocks[label]);
         match instruction.kind {
-            Kind::Entry => spelling.plain("enter"),
-            Kind::Return => spelling.plain("return"),
+            Kind::Entry => operand_names.plain("enter"),
+            Kind::Return => operand_names.plain("return"),
             Kind::Jump => {
                 format!(
                     "jump {}{}",
@@ -279,10 +284,10 @@ impl Printer<'_> {
                     self.passed(&block.arguments)
                 )
             }
-            Kind::FrameAddress => format!("address {}, {at}", spelling.operands[0]),
-            Kind::FrameLoad(_) => format!("load {}, {at}", spelling.operands[0]),
-            Kind::FrameStore(_) => format!("store {}, {at}", spelling.operands[0]),
-            Kind::Target(op) => (self.spell)(op, &spelling),
+            Kind::FrameAddress => format!("address {}, {at}", operand_names.operands[0]),
+            Kind::FrameLoad(_) => format!("load {}, {at}", operand_names.operands[0]),
+            Kind::FrameStore(_) => format!("store {}, {at}", operand_names.operands[0]),
+            Kind::Target(op) => (self.display)(op, &operand_names),
         }
     }
 

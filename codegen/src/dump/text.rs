@@ -1,9 +1,9 @@
-//! A record's stages as text for a terminal.
+//! A dump's stages as text for a terminal.
 
 use std::fmt::Write;
 use std::str::FromStr;
 
-use super::Record;
+use super::FunctionDump;
 use super::model::{Line, LineId, Listing, Phase, Stage};
 use crate::opt::{PASSES, Pass};
 
@@ -30,37 +30,39 @@ pub(super) fn described(name: &'static str) -> (&'static str, &'static str) {
 
 /// A pass or stage, after which a function can be shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Moment(&'static str);
+pub struct StageName(&'static str);
 
-impl Moment {
-    /// Every moment's name and summary.
+impl StageName {
+    /// Every stage's name and summary.
     pub fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
         let passes = PASSES.iter().map(|pass| (pass.name, pass.summary));
         STAGES[..1].iter().copied().chain(passes).chain(STAGES[1..].iter().copied())
     }
 }
 
-impl FromStr for Moment {
+impl FromStr for StageName {
     type Err = String;
 
-    fn from_str(name: &str) -> Result<Moment, String> {
-        let found = Moment::all().find(|moment| moment.0 == name);
-        found.map(|moment| Moment(moment.0)).ok_or_else(|| format!("no pass is called `{name}`"))
+    fn from_str(name: &str) -> Result<StageName, String> {
+        let found = StageName::all().find(|stage_name| stage_name.0 == name);
+        found
+            .map(|stage_name| StageName(stage_name.0))
+            .ok_or_else(|| format!("no pass is called `{name}`"))
     }
 }
 
-impl std::fmt::Display for Moment {
+impl std::fmt::Display for StageName {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.0)
     }
 }
 
-impl Record {
-    /// The function after each time that one of `moments` came, in order; nothing if none did.
+impl FunctionDump {
+    /// The function after each time that one of `stage_names` came, in order; nothing if none did.
     /// With `diff`, lines are marked `-` and `+` against the stage before.
-    pub fn print_after(&self, moments: &[Moment], diff: bool) -> String {
-        let is_all = moments.contains(&Moment("all"));
-        let wanted = |name| is_all || moments.contains(&Moment(name));
+    pub fn print_after(&self, stage_names: &[StageName], diff: bool) -> String {
+        let is_all = stage_names.contains(&StageName("all"));
+        let wanted = |name| is_all || stage_names.contains(&StageName(name));
         let mut out = String::new();
         let mut section = |title: &str, text: String| {
             _ = writeln!(out, "; @{} {title}\n{text}", self.name.escape_debug());
@@ -75,7 +77,8 @@ impl Record {
                     section("decisions", steps.map(|it| format!("{}\n", it.sentence)).collect());
                 }
             }
-            if moments.iter().any(|&it| self.is_at(index, it)) || is_all && stage.listing.is_some()
+            if stage_names.iter().any(|&it| self.is_at(index, it))
+                || is_all && stage.listing.is_some()
             {
                 let note = if stage.listing.is_none() { ", which changed nothing" } else { "" };
                 section(&format!("after {}{note}", stage.name), self.stage(index, diff));
@@ -88,7 +91,7 @@ impl Record {
     }
 
     /// `default` and `tidy` stand for runs of passes, and so for the last of each.
-    pub(super) fn is_at(&self, index: usize, Moment(name): Moment) -> bool {
+    pub(super) fn is_at(&self, index: usize, StageName(name): StageName) -> bool {
         let ends = |phase| self.stages.iter().rposition(|it| it.phase == phase) == Some(index);
         match name {
             "default" => ends(Phase::Ir),

@@ -12,7 +12,7 @@ use trilane_ir::{
     Type, Value, WarpOp,
 };
 
-use super::generate::Writer;
+use super::Writer;
 
 const VARIABLES: usize = 4;
 /// Rows of the output, beside one for each variable's last value.

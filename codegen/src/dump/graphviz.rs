@@ -1,9 +1,9 @@
-//! A record's graphs in the language of Graphviz.
+//! A dump's graphs in the language of Graphviz.
 
 use std::fmt::Write;
 
 use super::model::Block;
-use super::{Moment, Record};
+use super::{FunctionDump, StageName};
 
 /// A graph of a function's blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,15 +21,15 @@ fn escaped(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-impl Record {
-    /// A `digraph` of the IR after the last time that `moment` came, if it did. For a stage after
+impl FunctionDump {
+    /// A `digraph` of the IR after the last time that `stage_name` came, if it did. For a stage after
     /// selection it is that of the IR that was selected from.
-    pub fn graphviz(&self, graph: Graph, moment: Moment) -> Option<String> {
-        let stage = (0..self.stages.len()).rfind(|&index| self.is_at(index, moment))?;
+    pub fn graphviz(&self, graph: Graph, stage_name: StageName) -> Option<String> {
+        let stage = (0..self.stages.len()).rfind(|&index| self.is_at(index, stage_name))?;
         let mut listings = self.stages[..=stage].iter().filter_map(|stage| stage.listing.as_ref());
         let listing = listings.rfind(|listing| !listing.blocks.is_empty())?;
         let (name, blocks) = (escaped(&self.name), &listing.blocks);
-        let mut out = format!("digraph {{\n  label=\"@{name} after {moment}\"; labelloc=t\n");
+        let mut out = format!("digraph {{\n  label=\"@{name} after {stage_name}\"; labelloc=t\n");
         out += "  node [shape=box, fontname=monospace]\n";
         let mut open = Vec::new();
         for (index, block) in (0..).zip(blocks) {

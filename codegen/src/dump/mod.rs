@@ -1,34 +1,35 @@
 //! Everything that happened to one function on its way through the compiler, for people to read.
 //!
-//! An [`Inspector`](crate::Inspector) that asks for a function gets its [`Record`]. For any other
-//! function the pipeline has no recorder, and does none of this work.
+//! An [`Inspector`](crate::Inspector) that asks for a function gets its [`FunctionDump`]. For any other
+//! function the pipeline has no dumper, and does none of this work.
 //!
 //! Two things tie the stages together. Each line has the *places* in the source that it serves, and
 //! each value keeps one name from the input to its register.
 
 mod allocation;
 mod assembly;
+mod dumper;
 mod frame;
 mod graphviz;
 mod ir;
 mod machine;
 mod model;
-mod recorder;
+mod naming;
 mod text;
 
 use serde::Serialize;
 
-pub(crate) use self::allocation::Diary;
+pub(crate) use self::allocation::AllocationLog;
+pub(crate) use self::dumper::Dumper;
 pub use self::graphviz::Graph;
-pub(crate) use self::machine::{Spelling, View};
+pub(crate) use self::machine::{OperandNames, View};
 use self::model::{Allocation, Line, Position, Region, Stage};
-pub(crate) use self::recorder::Recorder;
-pub use self::text::Moment;
+pub use self::text::StageName;
 use crate::Statistics;
 
 /// The stages of one function. Its serialised form is the explain page's, and changes with it.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Record {
+pub struct FunctionDump {
     name: String,
     files: Vec<String>,
     /// The first is the function's own.
@@ -42,7 +43,7 @@ pub struct Record {
     statistics: Statistics,
 }
 
-impl Record {
+impl FunctionDump {
     /// The function's name.
     pub fn name(&self) -> &str {
         &self.name

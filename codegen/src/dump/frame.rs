@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::machine::Printer;
-use super::model::{Region, Tenant};
+use super::model::{Region, RegionKind};
 use crate::machine::{Action, Area, Code, Frame, FrameAddress, FrameRules, PReg, Role, Step};
 
 pub(super) struct FrameMap<'a> {
@@ -20,27 +20,26 @@ impl<'a> FrameMap<'a> {
         let (frame, rules, body) = (&code.frame, printer.target.frame, &printer.selected.body);
         let mut map = FrameMap { regions: Vec::new(), frame, rules, far: None };
         let top = map.top();
-        let mut add = |tenant, name: &str, offset, bytes: Option<u64>| {
-            let region =
-                Region { tenant, name: name.to_owned(), offset, bytes, values: Vec::new() };
+        let mut add = |kind, name: &str, offset, bytes: Option<u64>| {
+            let region = Region { kind, name: name.to_owned(), offset, bytes, values: Vec::new() };
             map.regions.extend((bytes != Some(0)).then_some(region));
         };
         let mut areas = body.instructions.values().filter_map(|it| it.frame.as_ref());
         if areas.any(|operand| operand.area == Area::Incoming) {
-            add(Tenant::Arguments, "incoming arguments", top, None);
+            add(RegionKind::Arguments, "incoming arguments", top, None);
         }
         let pushed = rules.return_address_bytes;
-        add(Tenant::Saved, "return address", top - i64::from(pushed), Some(pushed.into()));
+        add(RegionKind::Saved, "return address", top - i64::from(pushed), Some(pushed.into()));
         for &(register, depth) in &frame.saves {
             let bytes = printer.target.registers.classes[usize::from(register.class().0)].bytes;
             let name = format!("saved {}", (printer.target.register_name)(register));
-            add(Tenant::Saved, &name, top - i64::from(depth), Some(bytes.into()));
+            add(RegionKind::Saved, &name, top - i64::from(depth), Some(bytes.into()));
         }
         for (slot, &offset) in &frame.slots {
             let name = format!("variable {}", printer.names.slots[slot]);
-            add(Tenant::Local, &name, offset.into(), Some(body.slots[slot].bytes));
+            add(RegionKind::Local, &name, offset.into(), Some(body.slots[slot].bytes));
         }
-        add(Tenant::Arguments, "outgoing arguments", 0, Some(frame.outgoing_bytes.into()));
+        add(RegionKind::Arguments, "outgoing arguments", 0, Some(frame.outgoing_bytes.into()));
         let (mut slots, mut listed) = (BTreeMap::new(), BTreeSet::new());
         for step in code.blocks.values().flatten() {
             let (Some(offset), Action::Load { bytes, .. } | Action::Store { bytes, .. }) =
@@ -48,16 +47,16 @@ impl<'a> FrameMap<'a> {
             else {
                 continue;
             };
-            let (tenant, name) = match step.role {
-                Role::Spill | Role::Reload => (Tenant::Spill, "spill slot"),
+            let (kind, name) = match step.role {
+                Role::Spill | Role::Reload => (RegionKind::Spill, "spill slot"),
                 Role::EmergencySave | Role::EmergencyRestore => {
-                    (Tenant::Emergency, "emergency slot")
+                    (RegionKind::Emergency, "emergency slot")
                 }
                 _ => continue,
             };
             let (name, values) = (name.to_owned(), Vec::new());
             let slot =
-                slots.entry(offset).or_insert(Region { tenant, name, offset, bytes: None, values });
+                slots.entry(offset).or_insert(Region { kind, name, offset, bytes: None, values });
             slot.bytes = slot.bytes.max(Some((*bytes).into()));
             let value = step.value.filter(|&value| listed.insert((offset, value)));
             slot.values.extend(value.map(|value| printer.names.values[value].clone()));

@@ -1,0 +1,72 @@
+//! Allocators and passes by name.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::opt::{PASSES, Pass};
+use crate::regalloc::{Allocator, Classic, Coloring, External, Greedy, LinearScan, SpillAll};
+
+/// Allocators and passes by name. The default has those that come with trilane.
+#[derive(Clone)]
+pub struct Registry {
+    allocators: BTreeMap<String, Arc<dyn Allocator>>,
+    passes: Vec<Pass>,
+}
+
+impl Registry {
+    /// The name of the allocator to use when none is asked for.
+    pub const DEFAULT: &str = "linear-scan";
+
+    /// Adds an allocator, in place of any with that name.
+    pub fn add(&mut self, name: &str, allocator: impl Allocator + 'static) {
+        self.allocators.insert(name.to_owned(), Arc::new(allocator));
+    }
+
+    /// The allocator for `NAME`, `NAME:OPTIONS` or `exec:PATH`.
+    pub fn select(&self, text: &str) -> Result<Arc<dyn Allocator>, String> {
+        let (name, options) = text.split_once(':').map_or((text, None), |it| (it.0, Some(it.1)));
+        let chosen = match (self.allocators.get(name), options) {
+            (Some(allocator), None) => Ok(allocator.clone()),
+            (Some(allocator), Some(options)) => allocator.with_options(options),
+            (None, _) if name == "exec" => External::at(options.unwrap_or_default()),
+            (None, _) => {
+                let known = self.names().collect::<Vec<_>>().join(", ");
+                return Err(format!(
+                    "unknown allocator `{name}`; the choices are: {known}, exec:PATH"
+                ));
+            }
+        };
+        chosen.map_err(|cause| format!("allocator `{text}`: {cause}"))
+    }
+
+    /// Adds a pass, in place of any with its name.
+    pub fn add_pass(&mut self, pass: Pass) {
+        self.passes.retain(|it| it.name != pass.name);
+        self.passes.push(pass);
+    }
+
+    /// The pass with this name.
+    pub fn pass(&self, name: &str) -> Result<Pass, String> {
+        self.passes.iter().find(|it| it.name == name).copied().ok_or_else(|| {
+            let known: Vec<_> = self.passes.iter().map(|it| it.name).collect();
+            format!("unknown pass `{name}`; the choices are: {}", known.join(", "))
+        })
+    }
+
+    /// The names of all allocators, sorted.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.allocators.keys().map(String::as_str)
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Registry {
+        let mut registry = Registry { allocators: BTreeMap::new(), passes: PASSES.to_vec() };
+        registry.add(Registry::DEFAULT, LinearScan::default());
+        registry.add("classic", Classic);
+        registry.add("coloring", Coloring);
+        registry.add("greedy", Greedy);
+        registry.add("spill-all", SpillAll);
+        registry
+    }
+}

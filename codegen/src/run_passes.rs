@@ -1,0 +1,63 @@
+//! Runs chosen passes on a whole module, as `trilane opt` does.
+
+use crate::lower::expand_calls;
+use crate::opt::{Context, Pass};
+use crate::{Options, Remark, parallel};
+use trilane_ir::{Function, Module};
+
+/// Runs `passes` in order on every function of a verified module, for the machine and the register
+/// limit in `options`, and gives their remarks.
+///
+/// ```
+/// use trilane_codegen::{Architecture, Options, opt};
+///
+/// let text = "define i32 @f(i32 %x) {\n %y = add i32 %x, 0\n ret i32 %y\n}";
+/// let mut module = trilane_ir::parse("f.ll", text, "e-p:32:32")?;
+/// let gvn = opt::Pass::named("gvn").unwrap();
+/// let remarks = opt::run(&mut module, &[gvn], &Options::new(Architecture::Nyuzi));
+/// assert_eq!(remarks[0].message, "%y equals %x");
+/// assert!(module.to_string().contains("ret i32 %x"));
+/// # Ok::<(), trilane_ir::Error>(())
+/// ```
+pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<Remark> {
+    let target = options.target();
+    // Passes cannot see through intrinsics. A module with an unknown one keeps them all as calls.
+    let mut expanded = module.clone();
+    if expand_calls(&mut expanded, Some(&target)).is_ok() {
+        *module = expanded;
+    }
+    let bodies: Vec<_> = module.bodies().collect();
+    let outcomes = parallel::map(&bodies, |&(symbol, body)| {
+        let mut context = Context::new(module, &target, options.registers);
+        let (mut function, mut remarks) = (body.clone(), Vec::new());
+        context.allow_growth(body);
+        for pass in passes {
+            let size =
+                |function: &Function| (function.instructions().count(), function.layout.len());
+            let before = size(&function);
+            context.remarks = Some(Vec::new());
+            pass.apply(&mut function, &mut context);
+            let after = size(&function);
+            context.remark(module.globals[symbol].origin, || {
+                format!(
+                    "instructions {} -> {}, blocks {} -> {}",
+                    before.0, after.0, before.1, after.1
+                )
+            });
+            let said = context.remarks.take().into_iter().flatten();
+            remarks.extend(said.map(|(origin, message)| Remark {
+                pass: pass.name,
+                function: symbol,
+                origin,
+                message,
+            }));
+        }
+        (symbol, function, remarks)
+    });
+    let mut all = Vec::new();
+    for (symbol, function, remarks) in outcomes {
+        module.globals[symbol].definition = function.into();
+        all.extend(remarks);
+    }
+    all
+}
