@@ -40,6 +40,21 @@ impl Registry {
     }
 
     /// Adds a pass, in place of any with its name.
+    ///
+    /// ```
+    /// use trilane_codegen::{Architecture, Options, Registry, compile, opt::Pass};
+    ///
+    /// let mut registry = Registry::default();
+    /// registry.add_pass(Pass::new("empty", "removes every instruction", |function, _| {
+    ///     function.blocks.values_mut().for_each(Vec::clear)
+    /// }));
+    /// let (passes, mut options) = ([registry.pass("empty")?], Options::new(Architecture::X86));
+    /// options.passes = &passes;
+    /// let mut module = trilane_ir::parse("f.ll", "define void @f() { ret void }", "e")?;
+    /// let error = compile(&mut module, &options).unwrap_err();
+    /// assert!(error.message().contains("after the pass `empty`"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn add_pass(&mut self, pass: Pass) {
         self.passes.retain(|it| it.name != pass.name);
         self.passes.push(pass);

@@ -20,6 +20,7 @@ pub fn trials() -> Vec<Trial> {
         text_from_windows_is_read,
         a_closed_pipe_ends_quietly,
         shells_get_completions,
+        passes_are_chosen_and_timed,
     ]
 }
 
@@ -199,5 +200,17 @@ fn shells_get_completions(folder: &Folder) -> Verdict {
         assert!(script.contains("sweep") && script.contains("allocator"), "{shell}");
     }
     folder.trilane("--version").prints(&format!("trilane {}\n", env!("CARGO_PKG_VERSION")));
+    Ok(())
+}
+
+fn passes_are_chosen_and_timed(folder: &Folder) -> Verdict {
+    folder.write("f.ll", "define i32 @f(i32 %x) {\n %y = udiv i32 %x, 8\n ret i32 %y\n}");
+    let timed = folder.trilane("compile f.ll -O0 --pass divide --time-passes").succeeds();
+    assert!(timed.stdout.contains("shr s0, s0, 3"), "{}", timed.stdout);
+    let runs = |pass: &str| {
+        timed.stderr.lines().find_map(|line| line.strip_prefix(pass)?.split_whitespace().last())
+    };
+    assert_eq!(["divide", "allocate", "gvn"].map(runs), [Some("1"), Some("1"), None]);
+    folder.trilane("compile f.ll --pass nothing").fails(&["unknown pass `nothing`", "gvn"]);
     Ok(())
 }
