@@ -24,40 +24,40 @@ exit:
 ;>   %1 = icmp uge i32 %0, 4
 ;>   br i1 %1, label %7, label %loop
 ;> loop:
-;>   %2 = phi i32 [ %n, %entry ], [ %5, %loop ], [ %28, %7 ]
-;>   %3 = phi ptr [ %p, %entry ], [ %4, %loop ], [ %27, %7 ]
 ;>   %sum = phi i32 [ 0, %entry ], [ %total, %loop ], [ %26, %7 ]
-;>   %x = load i32, ptr %3, align 4
+;>   %2 = phi ptr [ %p, %entry ], [ %4, %loop ], [ %27, %7 ]
+;>   %3 = phi i32 [ %n, %entry ], [ %5, %loop ], [ %28, %7 ]
+;>   %x = load i32, ptr %2, align 4
 ;>   %y = mul i32 %x, %scale
 ;>   %total = add i32 %sum, %y
-;>   %4 = getelementptr i8, ptr %3, i32 4
-;>   %5 = add i32 %2, -1
+;>   %4 = getelementptr i8, ptr %2, i32 4
+;>   %5 = add i32 %3, -1
 ;>   %6 = icmp ne i32 %5, 0
 ;>   br i1 %6, label %loop, label %exit
 ;> 7:
-;>   %8 = phi i32 [ %0, %entry ], [ %29, %7 ]
-;>   %9 = phi i32 [ %n, %entry ], [ %28, %7 ]
-;>   %10 = phi ptr [ %p, %entry ], [ %27, %7 ]
-;>   %11 = phi i32 [ 0, %entry ], [ %26, %7 ]
-;>   %12 = load i32, ptr %10, align 4
+;>   %8 = phi i32 [ 0, %entry ], [ %26, %7 ]
+;>   %9 = phi ptr [ %p, %entry ], [ %27, %7 ]
+;>   %10 = phi i32 [ %n, %entry ], [ %28, %7 ]
+;>   %11 = phi i32 [ %0, %entry ], [ %29, %7 ]
+;>   %12 = load i32, ptr %9, align 4
 ;>   %13 = mul i32 %12, %scale
-;>   %14 = add i32 %11, %13
-;>   %15 = getelementptr i8, ptr %10, i32 4
+;>   %14 = add i32 %8, %13
+;>   %15 = getelementptr i8, ptr %9, i32 4
 ;>   %16 = load i32, ptr %15, align 4
 ;>   %17 = mul i32 %16, %scale
-;>   %18 = getelementptr i8, ptr %10, i32 8
+;>   %18 = getelementptr i8, ptr %9, i32 8
 ;>   %19 = load i32, ptr %18, align 4
 ;>   %20 = mul i32 %19, %scale
 ;>   %21 = add i32 %17, %20
-;>   %22 = getelementptr i8, ptr %10, i32 12
+;>   %22 = getelementptr i8, ptr %9, i32 12
 ;>   %23 = load i32, ptr %22, align 4
 ;>   %24 = mul i32 %23, %scale
 ;>   %25 = add i32 %24, %14
 ;>   %26 = add i32 %21, %25
-;>   %27 = getelementptr i8, ptr %10, i32 16
-;>   %28 = add i32 %9, -4
-;>   %29 = add i32 %8, -4
-;>   %30 = icmp uge i32 %8, 8
+;>   %27 = getelementptr i8, ptr %9, i32 16
+;>   %28 = add i32 %10, -4
+;>   %29 = add i32 %11, -4
+;>   %30 = icmp uge i32 %11, 8
 ;>   br i1 %30, label %7, label %loop
 ;> exit:
 ;>   ret i32 %total

@@ -32,8 +32,8 @@ define i32 @several_returns(i32 %x) {
 ;> 4:
 ;>   br label %5
 ;> 5:
-;>   %6 = phi i32 [ %x, %3 ], [ 0, %4 ]
-;>   ret i32 %6
+;>   %y = phi i32 [ %x, %3 ], [ 0, %4 ]
+;>   ret i32 %y
 ;> }
 
 define internal void @clear(ptr byval(i32) %own) {

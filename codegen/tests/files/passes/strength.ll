@@ -25,15 +25,15 @@ exit:
 ;>   %7 = add i32 %6, 1
 ;>   br label %loop
 ;> loop:
-;>   %8 = phi i32 [ %7, %entry ], [ %11, %loop ]
-;>   %9 = phi ptr [ %4, %entry ], [ %10, %loop ]
 ;>   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
-;>   %at = getelementptr i8, ptr %9, i32 0
+;>   %8 = phi ptr [ %4, %entry ], [ %10, %loop ]
+;>   %9 = phi i32 [ %7, %entry ], [ %11, %loop ]
+;>   %at = getelementptr i8, ptr %8, i32 0
 ;>   store i32 0, ptr %at, align 4
 ;>   %next = add nuw nsw i32 %i, 1
 ;>   %more = icmp ne i32 %next, %n
-;>   %10 = getelementptr i8, ptr %9, i32 %3
-;>   %11 = add i32 %8, -1
+;>   %10 = getelementptr i8, ptr %8, i32 %3
+;>   %11 = add i32 %9, -1
 ;>   %12 = icmp ne i32 %11, 0
 ;>   br i1 %12, label %loop, label %exit
 ;> exit:

@@ -6,8 +6,8 @@ define i1 @set(float %a, float %b) {
 }
 ;> set:
 ;> .Lblock0_0:
-;>   vcmpss xmm2, xmm0, xmm1, 0
-;>   vmovd ecx, xmm2
+;>   vcmpss xmm0, xmm0, xmm1, 0
+;>   vmovd ecx, xmm0
 ;>   xor eax, eax
 ;>   test ecx, ecx
 ;>   setne al
@@ -204,7 +204,7 @@ define <8 x i1> @vector_compare(<8 x i32> %a, <8 x i32> %b) {
 }
 ;> vector_compare:
 ;> .Lblock0_0:
-;>   vpcmpgtd ymm2, ymm0, ymm1
-;>   vpcmpeqd ymm3, ymm3, ymm3
-;>   vpxor ymm0, ymm2, ymm3
+;>   vpcmpgtd ymm0, ymm0, ymm1
+;>   vpcmpeqd ymm1, ymm1, ymm1
+;>   vpxor ymm0, ymm0, ymm1
 ;>   ret

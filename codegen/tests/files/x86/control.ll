@@ -72,18 +72,18 @@ define void @scatter(<8 x ptr> %a, <8 x i1> %b, <8 x i32> %c) {
 ;>   test eax, 1
 ;>   je .Lblock0_3
 ;> .Lblock0_1:
-;>   vmovq rcx, xmm0
-;>   vmovd edx, xmm3
-;>   mov dword ptr [rcx], edx
+;>   vmovq rax, xmm0
+;>   vmovd ecx, xmm3
+;>   mov dword ptr [rax], ecx
 ;> .Lblock0_3:
 ;>   vmovmskps eax, ymm2
 ;>   shr eax, 1
 ;>   test eax, 1
 ;>   je .Lblock0_6
 ;> .Lblock0_4:
-;>   vpextrq rcx, xmm0, 1
-;>   vpextrd eax, xmm3, 1
-;>   mov dword ptr [rcx], eax
+;>   vpextrq rax, xmm0, 1
+;>   vpextrd ecx, xmm3, 1
+;>   mov dword ptr [rax], ecx
 ;> .Lblock0_6:
 ;>   vmovmskps eax, ymm2
 ;>   shr eax, 2
@@ -110,20 +110,20 @@ define void @scatter(<8 x ptr> %a, <8 x i1> %b, <8 x i32> %c) {
 ;>   test eax, 1
 ;>   je .Lblock0_15
 ;> .Lblock0_13:
-;>   vmovq rcx, xmm1
+;>   vmovq rax, xmm1
 ;>   vextracti128 xmm0, ymm3, 1
-;>   vmovd eax, xmm0
-;>   mov dword ptr [rcx], eax
+;>   vmovd ecx, xmm0
+;>   mov dword ptr [rax], ecx
 ;> .Lblock0_15:
 ;>   vmovmskps eax, ymm2
 ;>   shr eax, 5
 ;>   test eax, 1
 ;>   je .Lblock0_18
 ;> .Lblock0_16:
-;>   vpextrq rcx, xmm1, 1
+;>   vpextrq rax, xmm1, 1
 ;>   vextracti128 xmm0, ymm3, 1
-;>   vpextrd eax, xmm0, 1
-;>   mov dword ptr [rcx], eax
+;>   vpextrd ecx, xmm0, 1
+;>   mov dword ptr [rax], ecx
 ;> .Lblock0_18:
 ;>   vmovmskps eax, ymm2
 ;>   shr eax, 6
@@ -132,8 +132,8 @@ define void @scatter(<8 x ptr> %a, <8 x i1> %b, <8 x i32> %c) {
 ;> .Lblock0_19:
 ;>   vextracti128 xmm0, ymm1, 1
 ;>   vmovq rax, xmm0
-;>   vextracti128 xmm4, ymm3, 1
-;>   vpextrd ecx, xmm4, 2
+;>   vextracti128 xmm0, ymm3, 1
+;>   vpextrd ecx, xmm0, 2
 ;>   mov dword ptr [rax], ecx
 ;> .Lblock0_21:
 ;>   vmovmskps eax, ymm2
@@ -143,8 +143,8 @@ define void @scatter(<8 x ptr> %a, <8 x i1> %b, <8 x i32> %c) {
 ;> .Lblock0_22:
 ;>   vextracti128 xmm0, ymm1, 1
 ;>   vpextrq rax, xmm0, 1
-;>   vextracti128 xmm1, ymm3, 1
-;>   vpextrd ecx, xmm1, 3
+;>   vextracti128 xmm0, ymm3, 1
+;>   vpextrd ecx, xmm0, 3
 ;>   mov dword ptr [rax], ecx
 ;> .Lblock0_24:
 ;>   vzeroupper
@@ -267,9 +267,9 @@ z:
 ;> .Lblock0_1:
 ;>   lea rax, [rip+.Lpool0]
 ;>   mov ecx, edi
-;>   movsxd rdx, dword ptr [rax+rcx*4]
-;>   add rdx, rax
-;>   jmp rdx
+;>   movsxd rcx, dword ptr [rax+rcx*4]
+;>   add rcx, rax
+;>   jmp rcx
 ;> .Lblock0_2:
 ;>   mov eax, 3
 ;>   ret

@@ -196,22 +196,22 @@ define <8 x i32> @convert_lanes(<8 x i32> %a, <8 x i32> %b) {
 ;> convert_lanes:
 ;> .Lblock0_0:
 ;>   vmovaps ymm2, ymm0
-;>   vpmovzxdq ymm3, xmm2
-;>   vpermq ymm4, ymm0, 14
-;>   vpmovzxdq ymm5, xmm4
-;>   vmovaps ymm0, ymm1
-;>   vpmovzxdq ymm2, xmm0
+;>   vpmovzxdq ymm2, xmm2
+;>   vpermq ymm0, ymm0, 14
+;>   vpmovzxdq ymm0, xmm0
+;>   vmovaps ymm3, ymm1
+;>   vpmovzxdq ymm3, xmm3
 ;>   vpermq ymm1, ymm1, 14
-;>   vpmovzxdq ymm4, xmm1
-;>   vpmuludq ymm0, ymm3, ymm2
-;>   vpmuludq ymm2, ymm5, ymm4
-;>   vpsrlq ymm1, ymm0, 32
-;>   vpsrlq ymm3, ymm2, 32
-;>   vextracti128 xmm0, ymm1, 1
-;>   vshufps xmm2, xmm1, xmm0, 136
-;>   vextracti128 xmm1, ymm3, 1
-;>   vshufps xmm3, xmm3, xmm1, 136
-;>   vinserti128 ymm0, ymm2, xmm3, 1
+;>   vpmovzxdq ymm1, xmm1
+;>   vpmuludq ymm2, ymm2, ymm3
+;>   vpmuludq ymm0, ymm0, ymm1
+;>   vpsrlq ymm1, ymm2, 32
+;>   vpsrlq ymm0, ymm0, 32
+;>   vextracti128 xmm2, ymm1, 1
+;>   vshufps xmm1, xmm1, xmm2, 136
+;>   vextracti128 xmm2, ymm0, 1
+;>   vshufps xmm0, xmm0, xmm2, 136
+;>   vinserti128 ymm0, ymm1, xmm0, 1
 ;>   ret
 
 define i64 @extend(ptr %a) {
@@ -236,8 +236,8 @@ define i32 @extend(i32 %a) {
 ;> .Lblock0_0:
 ;>   movsxd rax, edi
 ;>   mov ecx, 7
-;>   movsxd rdx, ecx
-;>   imul rax, rdx
+;>   movsxd rcx, ecx
+;>   imul rax, rcx
 ;>   shr rax, 32
 ;>   ret
 

@@ -7,9 +7,9 @@ define float @copy_sign(float %a, float %b) {
 ;> copy_sign:
 ;> .Lblock0_0:
 ;>   vmovss xmm2, dword ptr [rip+.Lpool0]
-;>   vandnps xmm3, xmm2, xmm0
-;>   vandps xmm4, xmm2, xmm1
-;>   vorps xmm0, xmm3, xmm4
+;>   vandnps xmm0, xmm2, xmm0
+;>   vandps xmm1, xmm2, xmm1
+;>   vorps xmm0, xmm0, xmm1
 ;>   ret
 ;> .Lpool0:
 ;>   .byte 0, 0, 0, 128
@@ -22,15 +22,15 @@ define <8 x i32> @divide_as_doubles(<8 x i32> %a, <8 x i32> %b) {
 ;> .Lblock0_0:
 ;>   vcvtdq2pd ymm2, xmm0
 ;>   vcvtdq2pd ymm3, xmm1
-;>   vdivpd ymm4, ymm2, ymm3
-;>   vcvttpd2dq xmm5, ymm4
+;>   vdivpd ymm2, ymm2, ymm3
+;>   vcvttpd2dq xmm2, ymm2
 ;>   vextracti128 xmm0, ymm0, 1
 ;>   vextracti128 xmm1, ymm1, 1
-;>   vcvtdq2pd ymm2, xmm0
-;>   vcvtdq2pd ymm3, xmm1
-;>   vdivpd ymm0, ymm2, ymm3
-;>   vcvttpd2dq xmm1, ymm0
-;>   vinserti128 ymm0, ymm5, xmm1, 1
+;>   vcvtdq2pd ymm0, xmm0
+;>   vcvtdq2pd ymm1, xmm1
+;>   vdivpd ymm0, ymm0, ymm1
+;>   vcvttpd2dq xmm0, ymm0
+;>   vinserti128 ymm0, ymm2, xmm0, 1
 ;>   ret
 
 define <8 x i32> @divide_as_doubles(<8 x i32> %a, <8 x i32> %b) {
@@ -41,16 +41,16 @@ define <8 x i32> @divide_as_doubles(<8 x i32> %a, <8 x i32> %b) {
 ;> .Lblock0_0:
 ;>   vcvtdq2pd ymm2, xmm0
 ;>   vcvtdq2pd ymm3, xmm1
-;>   vdivpd ymm4, ymm2, ymm3
-;>   vcvttpd2dq xmm5, ymm4
-;>   vextracti128 xmm2, ymm0, 1
-;>   vextracti128 xmm3, ymm1, 1
-;>   vcvtdq2pd ymm4, xmm2
-;>   vcvtdq2pd ymm6, xmm3
-;>   vdivpd ymm2, ymm4, ymm6
-;>   vcvttpd2dq xmm3, ymm2
-;>   vinserti128 ymm4, ymm5, xmm3, 1
-;>   vpmulld ymm1, ymm4, ymm1
+;>   vdivpd ymm2, ymm2, ymm3
+;>   vcvttpd2dq xmm2, ymm2
+;>   vextracti128 xmm3, ymm0, 1
+;>   vextracti128 xmm4, ymm1, 1
+;>   vcvtdq2pd ymm3, xmm3
+;>   vcvtdq2pd ymm4, xmm4
+;>   vdivpd ymm3, ymm3, ymm4
+;>   vcvttpd2dq xmm3, ymm3
+;>   vinserti128 ymm2, ymm2, xmm3, 1
+;>   vpmulld ymm1, ymm2, ymm1
 ;>   vpsubd ymm0, ymm0, ymm1
 ;>   ret
 
@@ -181,8 +181,8 @@ define float @minnum_or_maxnum(float %a, float %b) {
 ;> minnum_or_maxnum:
 ;> .Lblock0_0:
 ;>   vmaxss xmm2, xmm1, xmm0
-;>   vcmpss xmm3, xmm0, xmm0, 3
-;>   vblendvps xmm0, xmm2, xmm1, xmm3
+;>   vcmpss xmm0, xmm0, xmm0, 3
+;>   vblendvps xmm0, xmm2, xmm1, xmm0
 ;>   ret
 
 define float @minnum_or_maxnum(float %a, float %b) {
@@ -192,8 +192,8 @@ define float @minnum_or_maxnum(float %a, float %b) {
 ;> minnum_or_maxnum:
 ;> .Lblock0_0:
 ;>   vminss xmm2, xmm1, xmm0
-;>   vcmpss xmm3, xmm0, xmm0, 3
-;>   vblendvps xmm0, xmm2, xmm1, xmm3
+;>   vcmpss xmm0, xmm0, xmm0, 3
+;>   vblendvps xmm0, xmm2, xmm1, xmm0
 ;>   ret
 
 define float @negate(float %a) {
@@ -252,9 +252,9 @@ define float @round_half_away(float %a) {
 ;> .Lblock0_0:
 ;>   vmovss xmm1, dword ptr [rip+.Lpool0]
 ;>   vmovss xmm2, dword ptr [rip+.Lpool0+4]
-;>   vandps xmm3, xmm2, xmm0
-;>   vorps xmm4, xmm1, xmm3
-;>   vaddss xmm0, xmm0, xmm4
+;>   vandps xmm2, xmm2, xmm0
+;>   vorps xmm1, xmm1, xmm2
+;>   vaddss xmm0, xmm0, xmm1
 ;>   vroundss xmm0, xmm0, xmm0, 11
 ;>   ret
 ;> .Lpool0:

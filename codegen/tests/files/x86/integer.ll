@@ -472,22 +472,22 @@ define <8 x i32> @multiply_extended_lanes(<8 x i32> %a, <8 x i32> %b) {
 ;> multiply_extended_lanes:
 ;> .Lblock0_0:
 ;>   vmovaps ymm2, ymm0
-;>   vpmovsxdq ymm3, xmm2
-;>   vpermq ymm4, ymm0, 14
-;>   vpmovsxdq ymm5, xmm4
-;>   vmovaps ymm0, ymm1
-;>   vpmovsxdq ymm2, xmm0
+;>   vpmovsxdq ymm2, xmm2
+;>   vpermq ymm0, ymm0, 14
+;>   vpmovsxdq ymm0, xmm0
+;>   vmovaps ymm3, ymm1
+;>   vpmovsxdq ymm3, xmm3
 ;>   vpermq ymm1, ymm1, 14
-;>   vpmovsxdq ymm4, xmm1
-;>   vpmuldq ymm0, ymm3, ymm2
-;>   vpmuldq ymm2, ymm5, ymm4
-;>   vpsrlq ymm1, ymm0, 32
-;>   vpsrlq ymm3, ymm2, 32
-;>   vextracti128 xmm0, ymm1, 1
-;>   vshufps xmm2, xmm1, xmm0, 136
-;>   vextracti128 xmm1, ymm3, 1
-;>   vshufps xmm3, xmm3, xmm1, 136
-;>   vinserti128 ymm0, ymm2, xmm3, 1
+;>   vpmovsxdq ymm1, xmm1
+;>   vpmuldq ymm2, ymm2, ymm3
+;>   vpmuldq ymm0, ymm0, ymm1
+;>   vpsrlq ymm1, ymm2, 32
+;>   vpsrlq ymm0, ymm0, 32
+;>   vextracti128 xmm2, ymm1, 1
+;>   vshufps xmm1, xmm1, xmm2, 136
+;>   vextracti128 xmm2, ymm0, 1
+;>   vshufps xmm0, xmm0, xmm2, 136
+;>   vinserti128 ymm0, ymm1, xmm0, 1
 ;>   ret
 
 define i64 @multiply_high(i64 %a, i64 %b) {
@@ -527,13 +527,13 @@ define <4 x i64> @multiply_wide_lanes(<4 x i64> %a, <4 x i64> %b) {
 ;> multiply_wide_lanes:
 ;> .Lblock0_0:
 ;>   vpsrlq ymm2, ymm0, 32
-;>   vpmuludq ymm3, ymm2, ymm1
-;>   vpsrlq ymm4, ymm1, 32
-;>   vpmuludq ymm5, ymm4, ymm0
-;>   vpaddq ymm2, ymm3, ymm5
-;>   vpsllq ymm3, ymm2, 32
+;>   vpmuludq ymm2, ymm2, ymm1
+;>   vpsrlq ymm3, ymm1, 32
+;>   vpmuludq ymm3, ymm3, ymm0
+;>   vpaddq ymm2, ymm2, ymm3
+;>   vpsllq ymm2, ymm2, 32
 ;>   vpmuludq ymm0, ymm0, ymm1
-;>   vpaddq ymm0, ymm0, ymm3
+;>   vpaddq ymm0, ymm0, ymm2
 ;>   ret
 
 define i32 @neg(i32 %a) {
@@ -713,10 +713,10 @@ define <4 x i64> @signed_shift_of_wide_lanes(<4 x i64> %a, <4 x i64> %b) {
 ;> signed_shift_of_wide_lanes:
 ;> .Lblock0_0:
 ;>   vpxor xmm2, xmm2, xmm2
-;>   vpcmpgtq ymm3, ymm2, ymm0
-;>   vpxor ymm4, ymm0, ymm3
-;>   vpsrlvq ymm5, ymm4, ymm1
-;>   vpxor ymm0, ymm5, ymm3
+;>   vpcmpgtq ymm2, ymm2, ymm0
+;>   vpxor ymm0, ymm0, ymm2
+;>   vpsrlvq ymm0, ymm0, ymm1
+;>   vpxor ymm0, ymm0, ymm2
 ;>   ret
 
 define i32 @sub(i32 %a, ptr %b) {
@@ -1066,11 +1066,11 @@ define <8 x i32> @vector_udiv_by_constant(<8 x i32> %a) {
 ;> .Lblock0_0:
 ;>   vpbroadcastd ymm1, dword ptr [rip+.Lpool0]
 ;>   vpshufd ymm2, ymm0, 245
-;>   vpmuludq ymm3, ymm0, ymm1
-;>   vpmuludq ymm4, ymm2, ymm1
-;>   vpshufd ymm0, ymm3, 245
-;>   vpblendd ymm1, ymm0, ymm4, 170
-;>   vpsrld ymm0, ymm1, 3
+;>   vpmuludq ymm0, ymm0, ymm1
+;>   vpmuludq ymm1, ymm2, ymm1
+;>   vpshufd ymm0, ymm0, 245
+;>   vpblendd ymm0, ymm0, ymm1, 170
+;>   vpsrld ymm0, ymm0, 3
 ;>   ret
 ;> .Lpool0:
 ;>   .byte 205, 204, 204, 204
@@ -1084,12 +1084,12 @@ define <8 x i32> @vector_sdiv_by_constant(<8 x i32> %a) {
 ;>   vpbroadcastd ymm1, dword ptr [rip+.Lpool0]
 ;>   vpshufd ymm2, ymm0, 245
 ;>   vpmuldq ymm3, ymm0, ymm1
-;>   vpmuldq ymm4, ymm2, ymm1
-;>   vpshufd ymm1, ymm3, 245
-;>   vpblendd ymm2, ymm1, ymm4, 170
-;>   vpsrad ymm3, ymm2, 2
+;>   vpmuldq ymm1, ymm2, ymm1
+;>   vpshufd ymm2, ymm3, 245
+;>   vpblendd ymm1, ymm2, ymm1, 170
+;>   vpsrad ymm1, ymm1, 2
 ;>   vpsrld ymm0, ymm0, 31
-;>   vpaddd ymm0, ymm3, ymm0
+;>   vpaddd ymm0, ymm1, ymm0
 ;>   ret
 ;> .Lpool0:
 ;>   .ascii "gfff"
@@ -1099,3 +1099,8 @@ define i64 @deposit_and_extract(i64 %a, i64 %mask) {
   %packed = call i64 @llvm.x86.bmi.pext.64(i64 %spread, i64 %a)
   ret i64 %packed
 }
+;> deposit_and_extract:
+;> .Lblock0_0:
+;>   pdep rax, rdi, rsi
+;>   pext rax, rax, rdi
+;>   ret

@@ -7,8 +7,8 @@ define i32 @extract_any_lane(<8 x i32> %a, i32 %b) {
 ;> extract_any_lane:
 ;> .Lblock0_0:
 ;>   vmovd xmm1, edi
-;>   vpermd ymm2, ymm1, ymm0
-;>   vmovd eax, xmm2
+;>   vpermd ymm0, ymm1, ymm0
+;>   vmovd eax, xmm0
 ;>   vzeroupper
 ;>   ret
 
@@ -29,8 +29,8 @@ define <8 x i32> @insert_lane(i32 %a) {
 ;> .Lblock0_0:
 ;>   vpbroadcastd ymm0, dword ptr [rip+.Lpool0]
 ;>   vmovd xmm1, edi
-;>   vpbroadcastd ymm2, xmm1
-;>   vpblendd ymm0, ymm0, ymm2, 1
+;>   vpbroadcastd ymm1, xmm1
+;>   vpblendd ymm0, ymm0, ymm1, 1
 ;>   ret
 ;> .Lpool0:
 ;>   .byte 7, 0, 0, 0
@@ -56,8 +56,8 @@ define void @packed_lanes_from_memory(ptr %a, ptr %b) {
 ;> packed_lanes_from_memory:
 ;> .Lblock0_0:
 ;>   vmovups xmm0, xmmword ptr [rdi]
-;>   vpaddb xmm1, xmm0, xmmword ptr [rsi]
-;>   vmovups xmmword ptr [rdi], xmm1
+;>   vpaddb xmm0, xmm0, xmmword ptr [rsi]
+;>   vmovups xmmword ptr [rdi], xmm0
 ;>   ret
 
 define void @packed_lanes(ptr %a) {
@@ -69,8 +69,8 @@ define void @packed_lanes(ptr %a) {
 ;> packed_lanes:
 ;> .Lblock0_0:
 ;>   vmovups xmm0, xmmword ptr [rdi]
-;>   vpaddb xmm1, xmm0, xmm0
-;>   vmovups xmmword ptr [rdi], xmm1
+;>   vpaddb xmm0, xmm0, xmm0
+;>   vmovups xmmword ptr [rdi], xmm0
 ;>   ret
 
 define void @resize_packed_lanes(ptr %a) {
@@ -82,8 +82,8 @@ define void @resize_packed_lanes(ptr %a) {
 ;> resize_packed_lanes:
 ;> .Lblock0_0:
 ;>   vmovups xmm0, xmmword ptr [rdi]
-;>   vpmovzxbw ymm1, xmm0
-;>   vmovups ymmword ptr [rdi], ymm1
+;>   vpmovzxbw ymm0, xmm0
+;>   vmovups ymmword ptr [rdi], ymm0
 ;>   vzeroupper
 ;>   ret
 

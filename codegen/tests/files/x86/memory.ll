@@ -59,35 +59,35 @@ define <8 x i32> @gather(ptr %a, <8 x i1> %b, <8 x i32> %c) {
 ;> gather:
 ;> .Lblock0_0:
 ;>   vmovaps ymm2, ymm1
-;>   vpmovsxdq ymm3, xmm2
-;>   vpermq ymm4, ymm1, 14
-;>   vpmovsxdq ymm5, xmm4
-;>   vpsllq ymm2, ymm3, 2
-;>   vpsllq ymm3, ymm5, 2
+;>   vpmovsxdq ymm2, xmm2
+;>   vpermq ymm3, ymm1, 14
+;>   vpmovsxdq ymm3, xmm3
+;>   vpsllq ymm2, ymm2, 2
+;>   vpsllq ymm3, ymm3, 2
 ;>   vmovq xmm4, rdi
-;>   vpbroadcastq ymm5, xmm4
-;>   vmovq xmm6, rdi
-;>   vpbroadcastq ymm7, xmm6
-;>   vpaddq ymm2, ymm5, ymm2
-;>   vpaddq ymm3, ymm7, ymm3
+;>   vpbroadcastq ymm4, xmm4
+;>   vmovq xmm5, rdi
+;>   vpbroadcastq ymm5, xmm5
+;>   vpaddq ymm2, ymm4, ymm2
+;>   vpaddq ymm3, ymm5, ymm3
 ;>   vmovmskps eax, ymm0
 ;>   vmovd xmm4, eax
-;>   vpbroadcastd xmm5, xmm4
-;>   vmovups xmm6, xmmword ptr [rip+.Lpool0]
-;>   vpand xmm7, xmm5, xmm6
-;>   vpcmpeqd xmm4, xmm7, xmm6
-;>   vmovaps ymm8, ymm1
+;>   vpbroadcastd xmm4, xmm4
+;>   vmovups xmm5, xmmword ptr [rip+.Lpool0]
+;>   vpand xmm4, xmm4, xmm5
+;>   vpcmpeqd xmm4, xmm4, xmm5
+;>   vmovaps ymm6, ymm1
 ;>   xor eax, eax
-;>   vpgatherqd xmm8, dword ptr [rax+ymm2*1], xmm4
+;>   vpgatherqd xmm6, dword ptr [rax+ymm2*1], xmm4
 ;>   vmovmskps ecx, ymm0
 ;>   shr ecx, 4
 ;>   vmovd xmm0, ecx
-;>   vpbroadcastd xmm2, xmm0
-;>   vpand xmm4, xmm2, xmm6
-;>   vpcmpeqd xmm5, xmm4, xmm6
-;>   vpermq ymm0, ymm1, 14
-;>   vpgatherqd xmm0, dword ptr [rax+ymm3*1], xmm5
-;>   vinserti128 ymm0, ymm8, xmm0, 1
+;>   vpbroadcastd xmm0, xmm0
+;>   vpand xmm0, xmm0, xmm5
+;>   vpcmpeqd xmm0, xmm0, xmm5
+;>   vpermq ymm1, ymm1, 14
+;>   vpgatherqd xmm1, dword ptr [rax+ymm3*1], xmm0
+;>   vinserti128 ymm0, ymm6, xmm1, 1
 ;>   ret
 ;> .Lpool0:
 ;>   .byte 1, 0, 0, 0, 2, 0, 0, 0, 4, 0, 0, 0, 8, 0, 0, 0
@@ -159,10 +159,10 @@ define void @store_narrow_lanes(<8 x i32> %a, ptr %b) {
 ;> store_narrow_lanes:
 ;> .Lblock0_0:
 ;>   vmovups ymm1, ymmword ptr [rip+.Lpool0]
-;>   vpshufb ymm2, ymm0, ymm1
-;>   vextracti128 xmm3, ymm2, 1
-;>   vpunpcklqdq xmm4, xmm2, xmm3
-;>   vmovups xmmword ptr [rdi], xmm4
+;>   vpshufb ymm0, ymm0, ymm1
+;>   vextracti128 xmm1, ymm0, 1
+;>   vpunpcklqdq xmm0, xmm0, xmm1
+;>   vmovups xmmword ptr [rdi], xmm0
 ;>   vzeroupper
 ;>   ret
 ;> .Lpool0:

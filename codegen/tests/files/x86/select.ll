@@ -31,8 +31,8 @@ define float @blend_by_bit(i1 %a, float %b, float %c) {
 ;>   xor eax, eax
 ;>   test edi, 1
 ;>   setne al
-;>   rorx ecx, eax, 1
-;>   vmovd xmm2, ecx
+;>   rorx eax, eax, 1
+;>   vmovd xmm2, eax
 ;>   vblendvps xmm0, xmm1, xmm0, xmm2
 ;>   ret
 
@@ -43,8 +43,8 @@ define i32 @cmov(float %a, float %b, i32 %c, i32 %d) {
 }
 ;> cmov:
 ;> .Lblock0_0:
-;>   vcmpss xmm2, xmm0, xmm1, 4
-;>   vmovd eax, xmm2
+;>   vcmpss xmm0, xmm0, xmm1, 4
+;>   vmovd eax, xmm0
 ;>   test eax, eax
 ;>   cmovne esi, edi
 ;>   mov rax, rsi
@@ -165,8 +165,8 @@ define float @compare_and_blend(float %a, float %b, float %c, float %d) {
 }
 ;> compare_and_blend:
 ;> .Lblock0_0:
-;>   vcmpss xmm4, xmm0, xmm1, 0
-;>   vblendvps xmm0, xmm3, xmm2, xmm4
+;>   vcmpss xmm0, xmm0, xmm1, 0
+;>   vblendvps xmm0, xmm3, xmm2, xmm0
 ;>   ret
 
 define float @float_max(float %a, float %b) {
@@ -214,8 +214,8 @@ define <8 x i32> @vector_compare_and_blend(<8 x float> %a, <8 x float> %b, <8 x 
 }
 ;> vector_compare_and_blend:
 ;> .Lblock0_0:
-;>   vcmpps ymm4, ymm0, ymm1, 21
-;>   vblendvps ymm0, ymm3, ymm2, ymm4
+;>   vcmpps ymm0, ymm0, ymm1, 21
+;>   vblendvps ymm0, ymm3, ymm2, ymm0
 ;>   ret
 
 define <8 x i32> @vector_compare_and_blend(<8 x i32> %a, <8 x i32> %b, <8 x i32> %c, <8 x i32> %d) {
@@ -225,8 +225,8 @@ define <8 x i32> @vector_compare_and_blend(<8 x i32> %a, <8 x i32> %b, <8 x i32>
 }
 ;> vector_compare_and_blend:
 ;> .Lblock0_0:
-;>   vpcmpgtd ymm4, ymm0, ymm1
-;>   vblendvps ymm0, ymm3, ymm2, ymm4
+;>   vpcmpgtd ymm0, ymm0, ymm1
+;>   vblendvps ymm0, ymm3, ymm2, ymm0
 ;>   ret
 
 define <8 x i32> @vector_min_or_max(<8 x i32> %a) {
