@@ -6,6 +6,7 @@ use cranelift_entity::SecondaryMap;
 use trilane_ir::{Error, Module, Origin, Symbol, Type};
 use trilane_isa::object::Object;
 
+use crate::description::Facilities;
 use crate::emit::Unit;
 use crate::timing::Stopwatch;
 use crate::{Architecture, CompiledFunction, Options};
@@ -48,7 +49,7 @@ impl Compiled {
 /// and kernels stay as they are.
 pub fn lower(module: &mut Module, options: Option<&Options<'_>>) -> Result<Vec<Remark>, Error> {
     let target = options.map(Options::target);
-    crate::lower::lower(module, target.as_ref())?;
+    crate::lower::lower(module, target.as_ref(), options.is_none_or(|it| it.is_whole_program))?;
     match options.zip(target) {
         Some((options, target))
             if options.launches_kernels && !target.legality.has(Head::Grid, Type::I32) =>
@@ -82,7 +83,7 @@ fn compile_for<T: Target>(
     module: &mut Module,
     options: &Options<'_>,
 ) -> Result<Compiled, Refusal> {
-    let Description { legality, assembles, .. } = target.description();
+    let Description { legality, facilities, .. } = target.description();
     let first = module.globals.values().next().map_or(Origin::UNKNOWN, |global| global.origin);
     if legality.address_type().int_bits() > Some(module.pointer_bits) {
         let (name, bits) = (legality.name, module.pointer_bits);
@@ -90,7 +91,7 @@ fn compile_for<T: Target>(
             format!("{name} needs 64-bit pointers, and the module's data layout has {bits}");
         return Err(Refusal::new(first, message));
     }
-    if !module.assembly.is_empty() && !assembles {
+    if !module.assembly.is_empty() && !facilities.contains(Facilities::ASSEMBLY) {
         return Err(foreign_assembly(target.description(), first));
     }
     let builtins = Builtins::declare(module, legality);
@@ -119,13 +120,14 @@ fn foreign_assembly(target: &Description, origin: Origin) -> Refusal {
 fn roots(module: &Module, options: &Options<'_>) -> Vec<Symbol> {
     let is_exported = |&symbol: &Symbol| {
         let global = &module.globals[symbol];
-        global.is_defined() && (global.kernel || global.linkage.is_exported())
+        global.is_defined()
+            && (global.kernel || global.linkage.is_exported() || global.placement.used.is_some())
     };
     let mut roots = options
         .roots
         .clone()
         .unwrap_or_else(|| module.globals.keys().filter(is_exported).collect());
-    roots.extend(module.constructors.iter().map(|constructor| constructor.1));
+    roots.extend(module.constructors.iter().chain(&module.destructors).map(|it| it.1));
     roots.extend(module.named_in(&module.assembly));
     roots
 }
@@ -190,7 +192,7 @@ impl<'a, T: Target> Needed<'a, T> {
         let mut next = Vec::new();
         for (symbol, origin) in references {
             if module.globals[symbol].inline_assembly().is_some() {
-                if !self.target.description().assembles {
+                if !self.target.description().facilities.contains(Facilities::ASSEMBLY) {
                     return Err(foreign_assembly(self.target.description(), origin));
                 }
                 next.extend(module.references(symbol).into_iter().map(|named| named.0));
@@ -225,6 +227,7 @@ impl<'a, T: Target> Needed<'a, T> {
             undefined: self.undefined.keys().copied().collect(),
 
             wants_assembly: options.assembly,
+            wants_lines: !options.is_whole_program,
         })?;
         if let Some(object) = output.object.as_ref().filter(|_| !self.module.assembly.is_empty()) {
             let defined = object

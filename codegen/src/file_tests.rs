@@ -38,6 +38,7 @@ fn output(source: &str, settings: &str) -> Result<String, trilane_ir::Error> {
             None => passes.push(Pass::named(word).expect(word)),
         }
     }
+    options.is_whole_program = true;
     let mut module = trilane_ir::parse("case.ll", source, layout)?;
     if settings.contains("lower") {
         crate::lower(&mut module, Some(&options))?;
@@ -55,6 +56,7 @@ fn output(source: &str, settings: &str) -> Result<String, trilane_ir::Error> {
 /// Whether a line is the same in nearly every case, and so would only hide the others.
 fn is_boilerplate(line: &str) -> bool {
     const STARTS: &str = ".section .p2align .globl .type .size .set .intel_syntax .att_syntax \
+        .cfi_startproc .cfi_endproc .cfi_def_cfa .cfi_offset .cfi_remember_state .cfi_restore_state \
         .version .target .address_size .reg .param .visible target declare";
     line.split_whitespace().next().is_none_or(|word| STARTS.split(' ').any(|it| it == word))
 }

@@ -40,6 +40,7 @@ mod returns_twice;
 mod run_passes;
 mod schedule;
 mod select;
+mod stack_protector;
 mod statistics;
 mod stored;
 mod tail_calls;

@@ -58,6 +58,9 @@ pub struct Options<'a> {
     pub gpu: Option<u32>,
     /// Whether to write assembly beside the object. PTX is always text.
     pub assembly: bool,
+    /// Whether no other code than the system's libraries will be linked with the output, and no
+    /// debugger will read it.
+    pub is_whole_program: bool,
     /// The symbols to compile, with all that they and the constructors use. By default, every
     /// definition that another module could name.
     pub roots: Option<Vec<Symbol>>,
@@ -83,6 +86,7 @@ impl Options<'_> {
             launches_kernels: true,
             gpu: None,
             assembly: false,
+            is_whole_program: false,
             roots: None,
         }
     }

@@ -4,7 +4,7 @@
 //! IR --optimize--> IR --legalize, tidy--> legal IR --select--> Body --finish--> Code --emit--> output
 //! ```
 
-use trilane_ir::{Constant, Function, Module, Origin, Symbol};
+use trilane_ir::{Constant, Function, Module, Op, Origin, Symbol};
 
 use crate::case::Case;
 use crate::dump::{AllocationLog, Dumper, OperandNames, View};
@@ -60,8 +60,10 @@ pub(crate) fn compile_function<T: Target>(
     if options.optimize {
         opt::optimize(&mut function, &mut context);
     }
+    crate::stack_protector::protect(&mut function, module, description);
     let returns_twice = crate::returns_twice::protect(&mut function, module);
     crate::tail_calls::confirm(&mut function);
+    crate::tail_calls::reuse_objects(&mut function, module, description.legality.calls);
     legalize(&mut function, global.kernel, module, builtins, &description.legality)?;
     context.passed("legalize", &mut function);
     match options.optimize {
@@ -132,6 +134,12 @@ pub(crate) fn compile_function<T: Target>(
 fn references(function: &Function) -> Vec<(Symbol, Origin)> {
     let mut found = Vec::new();
     for node in function.instructions().map(|value| &function[value]) {
+        if let Op::Call(signature) = &node.op
+            && let Some(landing) = &signature.landing
+        {
+            let words = landing.types.iter().flatten().chain([&landing.personality]);
+            found.extend(words.map(|&word| (word, node.origin)));
+        }
         for &operand in &node.args {
             if let Some(&Constant::Address(symbol, _)) = function.as_constant(operand) {
                 found.push((symbol, node.origin));

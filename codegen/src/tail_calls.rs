@@ -6,7 +6,9 @@
 //! flag is right too.
 
 use rustc_hash::FxHashMap;
-use trilane_ir::{Block, Flags, Function, Op, Parameter, Value};
+use trilane_ir::{Block, Build, Builder, Flags, Function, Module, Op, Parameter, Value};
+
+use crate::description::CallRules;
 
 pub(crate) fn confirm(function: &mut Function) {
     let is_marked = |function: &Function, value: Value| function[value].flags.contains(Flags::TAIL);
@@ -42,6 +44,46 @@ pub(crate) fn confirm(function: &mut Function) {
     if dropped_edges {
         function.remove_dead_code();
     }
+}
+
+/// Has each `musttail` call pass its `byval` objects in the memory of the function's own, since
+/// the frame is gone by the time that the callee reads them.
+pub(crate) fn reuse_objects(function: &mut Function, module: &Module, rules: CallRules) {
+    let must_jump = |function: &Function, value: Value| {
+        function[value].flags.contains(Flags::TAIL | Flags::MUST_TAIL)
+    };
+    if function.signature.params.iter().all(|it| it.by_value.is_none()) {
+        return;
+    }
+    let mut builder = Builder::new(module, function);
+    builder.rewrite(|builder, call| {
+        let Op::Call(signature) = &builder.function[call].op else { return true };
+        if !must_jump(builder.function, call) {
+            return true;
+        }
+        let (mut signature, mut staged) = (signature.as_ref().clone(), Vec::new());
+        for (index, own) in builder.function.signature.params.clone().into_iter().enumerate() {
+            let Some(parameter) =
+                signature.params.get_mut(index).filter(|it| it.by_value == own.by_value)
+            else {
+                continue;
+            };
+            let Some(object) = own.by_value else { continue };
+            let home = builder.function.params[index];
+            let given = std::mem::replace(&mut builder.function[call].args[index + 1], home);
+            // One object may be made from another that is about to be overwritten.
+            staged.extend(
+                (given != home).then(|| (home, builder.copy_object(given, object), object)),
+            );
+            parameter.by_value = parameter.by_value.filter(|_| rules.passes_objects);
+        }
+        for (home, copy, (bytes, align)) in staged {
+            builder.copy(home, copy, bytes.into(), align);
+        }
+        builder.function[call].op = Op::Call(signature.into());
+        true
+    });
+    builder.finish();
 }
 
 /// Whether the callee leaves its result as the function's own callers expect it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bitflags::bitflags;
 
-use crate::Type;
+use crate::{Symbol, Type};
 
 bitflags! {
     /// LLVM's attributes of a parameter or result, by the same names.
@@ -107,6 +107,11 @@ impl Attributes {
         Attributes { flags, memory: MemoryEffects::empty(), strings: None }
     }
 
+    /// Whether it has the string attribute `name`, with any value.
+    pub fn has_string(&self, name: &str) -> bool {
+        self.strings.as_ref().is_some_and(|all| all.contains(&format!(" \"{name}\"")))
+    }
+
     /// Whether the function asks for a frame pointer.
     pub fn keeps_frame_pointer(&self) -> bool {
         let asks = [r#" "frame-pointer"="all""#, r#" "no-frame-pointer-elim"="true""#];
@@ -193,6 +198,22 @@ pub struct Signature {
     pub convention: u16,
     /// Its attributes. A direct call also has those of its callee that hold for every call.
     pub attributes: Attributes,
+    /// For a lowered `invoke`, what it catches. Its result is then a struct that ends with the
+    /// exception, which is null if the callee has returned, and the selector.
+    pub landing: Option<Arc<Landing>>,
+}
+
+/// What a call catches, in the terms of the Itanium C++ ABI's tables.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Landing {
+    /// The variable that holds the address of the function's personality.
+    pub personality: Symbol,
+    /// Likewise for each type that the function names, from 1 on. `None` stands for any.
+    pub types: Arc<[Option<Symbol>]>,
+    /// The function's filters: lists of types, each ended by 0, in LEB128.
+    pub filters: Arc<[u8]>,
+    /// What to try, in order: a type, a filter at the complement of this offset, or 0 for a cleanup.
+    pub actions: Vec<i32>,
 }
 
 impl Signature {
@@ -206,6 +227,17 @@ impl Signature {
     /// The type of the first result, or `Void`.
     pub fn result(&self) -> Type {
         self.results.first().map_or(Type::Void, |result| result.ty)
+    }
+
+    /// LLVM's name for its calling convention.
+    pub fn convention_name(&self) -> String {
+        let known = crate::keywords::name(crate::keywords::CONVENTIONS, self.convention);
+        known.map_or_else(|| format!("cc {}", self.convention), str::to_owned)
+    }
+
+    /// Whether its convention promises tail calls between functions with different parameters.
+    pub fn guarantees_tail_calls(&self) -> bool {
+        self.convention != 0 && matches!(&*self.convention_name(), "tailcc" | "swifttailcc")
     }
 
     /// Whether it has any of these attributes.

@@ -16,6 +16,11 @@ pub(crate) fn parse(text: &str, scalar: Scalar) -> Option<Constant> {
         (Scalar::Half, None) => bits_of::<Half>(text)?,
         (Scalar::Float, _) => bits_of::<Single>(text)?,
         (Scalar::Double, _) => bits_of::<Double>(text)?,
+        (Scalar::Extended, _) => {
+            let hex = text.strip_prefix("0xK").map(|digits| u128::from_str_radix(digits, 16).ok());
+            let bits = hex.unwrap_or_else(|| bits_of::<X87DoubleExtended>(text))?;
+            return Some(Constant::from_words(80, |word| (bits >> (64 * word)) as u64));
+        }
         (Scalar::Int(_) | Scalar::Pointer(_), _) => return None,
     };
     Some(Constant::Bits(bits as u64))
@@ -25,15 +30,13 @@ pub(crate) fn parse(text: &str, scalar: Scalar) -> Option<Constant> {
 pub(crate) fn parse_foreign(text: &str, name: &str) -> Option<u128> {
     let hex = |digits| u128::from_str_radix(digits, 16).ok();
     match (name, text.split_at_checked(3)?) {
-        ("x86_fp80", ("0xK", digits))
-        | ("bfloat", ("0xR", digits))
-        | ("ppc_fp128", ("f0x", digits)) => hex(digits),
+        ("bfloat", ("0xR", digits)) | ("ppc_fp128", ("f0x", digits)) => hex(digits),
         ("fp128", ("0xL", digits)) | ("ppc_fp128", ("0xM", digits)) => {
             Some(hex(digits)?.rotate_left(64))
         }
         ("bfloat", _) => bits_of::<BFloat>(text),
         ("fp128", _) => bits_of::<Quad>(text),
-        ("x86_fp80", _) => bits_of::<X87DoubleExtended>(text),
+
         _ => None,
     }
 }
@@ -126,10 +129,15 @@ mod tests {
 
     #[test]
     fn foreign_formats_are_read() {
+        for (text, words) in
+            [("1.000000e-01", [0xcccc_cccc_cccc_cccd, 0x3ffb]), ("-inf", [1 << 63, 0xffff])]
+        {
+            assert_eq!(
+                parse(text, Scalar::Extended),
+                Some(Constant::from_words(80, |it| words[it as usize]))
+            );
+        }
         for (name, text, bits) in [
-            ("x86_fp80", "1.000000e-01", 0x3ffb_cccc_cccc_cccc_cccd),
-            ("x86_fp80", "-inf", 0xffff_8000_0000_0000_0000),
-            ("x86_fp80", "0.000000e+00", 0),
             ("fp128", "1.000000e-01", 0x3ffb_9999_9999_9999_9999_9999_9999_999a),
             ("fp128", "f0x3FFF0000000000000000000000000001", 0x3fff << 112 | 1),
             ("bfloat", "1.007810e+00", 0x3f81),

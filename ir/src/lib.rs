@@ -43,7 +43,8 @@ mod verify;
 pub use alias::AliasTag;
 pub use assembly::InlineAssembly;
 pub use attribute::{
-    Attributes, Extension, FunctionFlags, MemoryEffects, Parameter, ParameterFlags, Signature,
+    Attributes, Extension, FunctionFlags, Landing, MemoryEffects, Parameter, ParameterFlags,
+    Signature,
 };
 pub use build::{Build, Builder, Local, Operand};
 pub use cfg::{ControlFlow, Dominators, Graph, Loops};

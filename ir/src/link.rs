@@ -13,7 +13,8 @@ use crate::{
     Origin, Signature, Symbol, Type,
 };
 
-/// Links `modules`. The result has the first one's data layout, and the first triple.
+/// Links `modules`. The result has the first one's data layout, and the triple of the last
+/// that defines a variadic function, or else the first.
 ///
 /// Internal symbols are renamed where their names clash. Two external definitions of a name, a name
 /// that is both function and variable, and differing pointer sizes are errors.
@@ -33,7 +34,7 @@ pub fn link(mut modules: Vec<Module>) -> Result<Module, Error> {
     }
     linked.constructors.sort_by_key(|constructor| constructor.0);
     linked.destructors.sort_by_key(|destructor| destructor.0);
-    replace_aliases(&mut linked)?;
+    linked.replace_aliases(|alias| !alias.linkage.is_interposable())?;
     Ok(linked)
 }
 
@@ -63,7 +64,11 @@ fn add(linked: &mut Module, module: Module, names: &mut Names) -> Result<(), Err
         return Err(Error::new(message, module.places.values().next().cloned()));
     }
     linked.assembly += &module.assembly;
-    linked.triple = linked.triple.take().or(module.triple);
+    // A kernel's triple must not decide how the host's `va_list` looks.
+    let has_variadics = module.bodies().any(|(_, body)| body.signature.variadic.is_some());
+    if linked.triple.is_none() || has_variadics && module.triple.is_some() {
+        linked.triple = module.triple;
+    }
     let mut map = Renumbering { first_origin: linked.places.len(), ..Renumbering::default() };
     map.tags = linked.alias_types.absorb(&module.alias_types);
     for (_, place) in module.places {
@@ -160,30 +165,36 @@ fn merge(linked: &mut Module, symbol: Symbol, new: Global) -> Result<(), Error> 
     Ok(())
 }
 
-/// One module may have used as a plain symbol what another defines as an alias.
-fn replace_aliases(linked: &mut Module) -> Result<(), Error> {
-    let mut targets: SecondaryMap<Symbol, Option<(Symbol, i64)>> = SecondaryMap::new();
-    for (alias, global) in &linked.globals {
-        let (mut symbol, mut offset, mut steps) = (alias, 0i64, 0);
-        while let Definition::Alias(target, more) = linked.globals[symbol].definition {
-            (symbol, offset, steps) = (target, offset.wrapping_add(more), steps + 1);
-            targets[alias] = Some((symbol, offset));
-            if steps > linked.globals.len() {
-                let message = format!("the alias `{}` names itself", global.name);
-                return Err(Error::new(message, linked.place(global.origin).cloned()));
+impl Module {
+    /// Lets what each alias names stand for it: in other aliases, and everywhere if it `is_final`.
+    pub fn replace_aliases(&mut self, is_final: fn(&Global) -> bool) -> Result<(), Error> {
+        let mut targets: SecondaryMap<Symbol, Option<(Symbol, i64)>> = SecondaryMap::new();
+        for (alias, global) in &self.globals {
+            let (mut symbol, mut offset, mut steps) = (alias, 0i64, 0);
+            while let Definition::Alias(target, more) = self.globals[symbol].definition {
+                (symbol, offset, steps) = (target, offset.wrapping_add(more), steps + 1);
+                targets[alias] = Some((symbol, offset));
+                if steps > self.globals.len() {
+                    let message = format!("the alias `{}` names itself", global.name);
+                    return Err(Error::new(message, self.place(global.origin).cloned()));
+                }
             }
         }
-    }
-    if targets.values().any(Option::is_some) {
-        for global in linked.globals.values_mut() {
-            rewrite_addresses(global, &|symbol, offset| {
-                if let Some((target, more)) = targets[*symbol] {
-                    (*symbol, *offset) = (target, offset.wrapping_add(more));
-                }
-            });
+        if targets.values().any(Option::is_some) {
+            let finals = Vec::from_iter(self.globals.values().map(is_final));
+            for global in self.globals.values_mut() {
+                let is_alias = matches!(global.definition, Definition::Alias(..));
+                rewrite_addresses(global, &|symbol, offset| {
+                    if let Some((target, more)) =
+                        targets[*symbol].filter(|_| is_alias || finals[symbol.index()])
+                    {
+                        (*symbol, *offset) = (target, offset.wrapping_add(more));
+                    }
+                });
+            }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 fn rewrite_addresses(global: &mut Global, change: &impl Fn(&mut Symbol, &mut i64)) {

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::alias::AliasTypes;
 use crate::{AggregateLayout, Aggregates, AliasTag, Function, Signature, Type};
 
-/// A function or variable of a module. The parser replaces an alias's uses by what it names.
+/// A function or variable of a module. The parser replaces an alias's uses by what it names, unless
+/// it is weak.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(u32);
 entity_impl!(Symbol, "symbol");

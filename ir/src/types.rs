@@ -17,6 +17,8 @@ pub enum Scalar {
     Float,
     /// IEEE binary64.
     Double,
+    /// x87's 80 bits, which lowering turns into an integer. It is never a vector's lane.
+    Extended,
     /// A pointer into this address space.
     Pointer(u32),
 }
@@ -43,14 +45,15 @@ impl Scalar {
             Scalar::Half => 16,
             Scalar::Float => 32,
             Scalar::Double => 64,
+            Scalar::Extended => 80,
             Scalar::Pointer(_) => pointer_bits,
         }
     }
 
-    /// Whether this is `half`, `float` or `double`.
+    /// Whether this is a float of any width.
     #[inline]
     pub fn is_float(self) -> bool {
-        matches!(self, Scalar::Half | Scalar::Float | Scalar::Double)
+        matches!(self, Scalar::Half | Scalar::Float | Scalar::Double | Scalar::Extended)
     }
 }
 
@@ -155,6 +158,7 @@ impl fmt::Display for Scalar {
             Scalar::Half => f.write_str("half"),
             Scalar::Float => f.write_str("float"),
             Scalar::Double => f.write_str("double"),
+            Scalar::Extended => f.write_str("x86_fp80"),
             Scalar::Pointer(0) => f.write_str("ptr"),
             Scalar::Pointer(space) => write!(f, "ptr addrspace({space})"),
         }

@@ -15,7 +15,7 @@ pub struct Field {
 
 impl Field {
     /// The field of the low `width` bits of `value`.
-    pub(crate) fn new(name: &'static str, value: u32, width: u32, meaning: impl ToString) -> Field {
+    pub fn new(name: &'static str, value: u32, width: u32, meaning: impl ToString) -> Field {
         let bits = (0..width).rev().map(|bit| if value >> bit & 1 == 1 { '1' } else { '0' });
         Field { name, bits: bits.collect(), meaning: meaning.to_string() }
     }

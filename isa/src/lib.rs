@@ -9,6 +9,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod dwarf;
 pub mod elf;
 pub mod hex;
 pub mod link;

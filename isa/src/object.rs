@@ -83,6 +83,22 @@ pub struct Section {
     pub zeroed_size: u64,
     /// The fields of `bytes` that depend on addresses.
     pub relocations: Vec<Relocation>,
+    /// How often a program has it in memory.
+    pub storage: Storage,
+    /// The name of its COMDAT group. A linker keeps one group of each name.
+    pub group: Option<String>,
+}
+
+/// How often a program has a section in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    /// Once.
+    #[default]
+    Shared,
+    /// Once for each thread.
+    ThreadLocal,
+    /// Never: it is for debuggers.
+    Unloaded,
 }
 
 impl Section {
@@ -92,12 +108,20 @@ impl Section {
 
     /// A section that holds `bytes`, without relocations.
     pub fn new(name: impl Into<String>, kind: SectionKind, alignment: u64, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), kind, alignment, bytes, zeroed_size: 0, relocations: Vec::new() }
+        let (zeroed_size, relocations, storage, group) = Default::default();
+        Self { name: name.into(), kind, alignment, bytes, zeroed_size, relocations, storage, group }
     }
 
     /// A [`SectionKind::Zeroed`] section of `size` bytes.
     pub fn zeroed(name: impl Into<String>, alignment: u64, size: u64) -> Self {
         Self { zeroed_size: size, ..Self::new(name, SectionKind::Zeroed, alignment, Vec::new()) }
+    }
+
+    /// The section that a linker's symbol `__start_NAME` or `__stop_NAME` bounds, and whether it
+    /// is the end.
+    pub fn bounded_by(symbol: &str) -> Option<(&str, bool)> {
+        let start = symbol.strip_prefix("__start_").map(|name| (name, false));
+        start.or(symbol.strip_prefix("__stop_").map(|name| (name, true)))
     }
 
     /// The bytes that the section takes in memory.
@@ -117,6 +141,18 @@ pub enum Binding {
     Weak,
 }
 
+/// Who can see a symbol that is not local, once it is linked into a shared library or executable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    /// Every library, and one may override it.
+    #[default]
+    Default,
+    /// No other library.
+    Hidden,
+    /// Every library, but none overrides it.
+    Protected,
+}
+
 /// What a symbol names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
@@ -127,6 +163,8 @@ pub enum SymbolKind {
     Data,
     /// Not stated: an assembly label, or a symbol defined elsewhere.
     Label,
+    /// A variable that each thread has its own of.
+    ThreadLocal,
 }
 
 /// Where a symbol is.
@@ -154,6 +192,8 @@ pub struct Symbol {
     pub name: String,
     /// Who can see it.
     pub binding: Binding,
+    /// Who can see it beyond the link.
+    pub visibility: Visibility,
     /// What it names.
     pub kind: SymbolKind,
     /// Where it is.
@@ -166,9 +206,16 @@ impl Symbol {
         Self {
             name: name.into(),
             binding: Binding::Global,
+            visibility: Visibility::Default,
             kind: SymbolKind::Label,
             definition: Definition::Undefined,
         }
+    }
+
+    /// A nameless local symbol at the start of `section`.
+    pub fn start_of(section: SectionId) -> Self {
+        let definition = Definition::InSection { section, offset: 0, size: 0 };
+        Self { binding: Binding::Local, definition, ..Self::undefined("") }
     }
 
     /// A global symbol that stands for the number `value`.
@@ -219,6 +266,9 @@ pub enum RelocationKind {
     X86Plt32,
     /// As [`X86Pc32`](Self::X86Pc32), but S is the address of a slot that holds the symbol's.
     X86GotPcRel,
+    /// As [`X86Pc32`](Self::X86Pc32), but S is the address of what `__tls_get_addr` takes to find
+    /// the symbol.
+    X86TlsGd,
 }
 
 impl RelocationKind {

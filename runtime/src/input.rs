@@ -45,6 +45,7 @@ pub(crate) enum Language {
     OpenCl,
     Assembly,
     AssemblyWithMacros,
+    Bitcode,
 }
 
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
@@ -86,7 +87,9 @@ impl Input {
     pub fn text(&self) -> Option<std::borrow::Cow<'_, str>> {
         match &self.contents {
             Contents::Ir(text) => Some(text.into()),
-            Contents::Source(source) => Some(String::from_utf8_lossy(&source.bytes)),
+            Contents::Source(source) if source.language != Language::Bitcode => {
+                Some(String::from_utf8_lossy(&source.bytes))
+            }
             _ => None,
         }
     }
@@ -122,7 +125,7 @@ fn contents(name: &str, bytes: Vec<u8>) -> Result<Contents, Error> {
     let extension = Path::new(name).extension().and_then(|extension| extension.to_str());
     let refusal = match extension {
         _ if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) => {
-            format!("this is LLVM bitcode; `llvm-dis {name}` makes the text that trilane reads")
+            return Ok(Contents::Source(Source { language: Language::Bitcode, bytes, path: None }));
         }
         _ if bytes
             .strip_prefix("\u{feff}".as_bytes())

@@ -36,6 +36,16 @@ pub(crate) fn translate(
             *contents = Contents::Object(assemble(name, std::mem::take(&mut source.bytes))?);
         }
     }
+    // So may bitcode.
+    for Input { name, contents } in inputs.iter_mut() {
+        if let Contents::Source(source) = contents
+            && source.language == Language::Bitcode
+        {
+            let mut clang = Clang::new(options.clang.as_deref(), &[], target, Abi::Lp64)
+                .map_err(|cause| Error::input(&name, cause))?;
+            *contents = Contents::Ir(ir_text(clang.disassemble(name, source)?));
+        }
+    }
     let abi = options.abi.unwrap_or_else(|| Abi::of_link(inputs, target));
     let mut found = None;
     for Input { name, contents } in inputs {

@@ -3,15 +3,21 @@
 use std::fmt::{self, Write};
 
 use trilane_ir::{Definition, Module, Symbol, Variable};
-use trilane_isa::object::{Binding, SectionKind};
+use trilane_isa::object::{Binding, Section, SectionKind, Storage, Visibility};
 
 use super::names::{
-    binding, constructor_section, home, label_name, pool_name, quoted, section_name, symbol_name,
+    binding, handlers_name, label_name, loader_entries, pool_name, quoted, symbol_name, visibility,
 };
+use super::sections::Sections;
 use super::{Dialect, FunctionCode, Unit};
 
 pub(super) fn write(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> String {
-    let mut writer = Writer { module: unit.module, dialect, out: dialect.preamble.into() };
+    let mut writer = Writer {
+        module: unit.module,
+        dialect,
+        sections: Sections::new(unit.module, dialect),
+        out: dialect.preamble.into(),
+    };
     writer.unit(unit).expect("a string takes any text");
     writer.out
 }
@@ -19,6 +25,7 @@ pub(super) fn write(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> String 
 struct Writer<'a> {
     module: &'a Module,
     dialect: &'a Dialect,
+    sections: Sections<'a>,
     out: String,
 }
 
@@ -26,12 +33,20 @@ impl Writer<'_> {
     fn unit(&mut self, unit: &Unit<'_, FunctionCode>) -> fmt::Result {
         self.out += &self.module.assembly;
         for (symbol, code) in &unit.functions {
-            let section = section_name(".text", self.module, *symbol);
-            self.section(&section, SectionKind::Text, self.dialect.text_align)?;
+            self.section(&self.sections.function(*symbol))?;
             let name = self.declare(*symbol)?;
             writeln!(self.out, "\t.type {name},@function\n{name}:\n{}", code.assembly.trim_end())?;
             writeln!(self.out, "\t.size {name}, .-{name}")?;
             self.pool(*symbol, code)?;
+            if let Some(handlers) = &code.handlers {
+                self.section(&self.sections.beside(
+                    *symbol,
+                    ".gcc_except_table",
+                    SectionKind::ReadOnly,
+                    4,
+                ))?;
+                write!(self.out, "{}:\n{}", handlers_name(*symbol), handlers.assembly)?;
+            }
         }
         for &symbol in &unit.variables {
             match &self.module.globals[symbol].definition {
@@ -43,29 +58,49 @@ impl Writer<'_> {
                 _ => {}
             }
         }
-        for &(priority, constructor) in &self.module.constructors {
+        for (name, function) in loader_entries(self.module) {
             let align = self.dialect.pointer.width() as u64;
-            self.section(&constructor_section(priority), SectionKind::InitArray, align)?;
-            self.address(constructor, 0)?;
+            self.section(&Section::new(name, SectionKind::InitArray, align, Vec::new()))?;
+            self.address(function, 0)?;
         }
         for &symbol in &unit.undefined {
-            if binding(self.module.globals[symbol].linkage) == Binding::Weak {
+            let global = &self.module.globals[symbol];
+            if binding(global.linkage) == Binding::Weak
+                || visibility(global, self.dialect) != Visibility::Default
+            {
                 self.declare(symbol)?;
             }
         }
         Ok(())
     }
 
-    fn section(&mut self, name: &str, kind: SectionKind, align: u64) -> fmt::Result {
-        let (flags, contents) = match kind {
+    fn section(&mut self, section: &Section) -> fmt::Result {
+        let (flags, contents) = match section.kind {
             SectionKind::Text => ("ax", "progbits"),
             SectionKind::ReadOnly => ("a", "progbits"),
+            SectionKind::InitArray if section.name.starts_with(".fini") => ("aw", "fini_array"),
             SectionKind::InitArray => ("aw", "init_array"),
             SectionKind::Data => ("aw", "progbits"),
             SectionKind::Zeroed => ("aw", "nobits"),
         };
-        writeln!(self.out, "\n\t.section {name},\"{flags}\",@{contents}")?;
-        writeln!(self.out, "\t.p2align {}", align.max(1).ilog2())
+        let word = |text: &str| match text
+            .bytes()
+            .all(|it| it.is_ascii_alphanumeric() || b"_.".contains(&it))
+        {
+            true => text.to_owned(),
+            false => quoted(text.as_bytes()),
+        };
+        let storage = if section.storage == Storage::ThreadLocal { "T" } else { "" };
+        let (member, group) = section
+            .group
+            .as_ref()
+            .map_or(("", String::new()), |it| ("G", format!(",{},comdat", word(it))));
+        writeln!(
+            self.out,
+            "\n\t.section {},\"{flags}{storage}{member}\",@{contents}{group}",
+            word(&section.name)
+        )?;
+        writeln!(self.out, "\t.p2align {}", section.alignment.ilog2())
     }
 
     /// States who sees `symbol`, and returns its name.
@@ -76,6 +111,11 @@ impl Writer<'_> {
             Binding::Global => writeln!(self.out, "\t.globl {name}")?,
             Binding::Weak => writeln!(self.out, "\t.weak {name}")?,
         }
+        match visibility(&self.module.globals[symbol], self.dialect) {
+            Visibility::Default => {}
+            Visibility::Hidden => writeln!(self.out, "\t.hidden {name}")?,
+            Visibility::Protected => writeln!(self.out, "\t.protected {name}")?,
+        }
         Ok(name)
     }
 
@@ -84,8 +124,7 @@ impl Writer<'_> {
         if pool.bytes.is_empty() {
             return Ok(());
         }
-        let section = section_name(".rodata", self.module, owner);
-        self.section(&section, SectionKind::ReadOnly, pool.align.into())?;
+        self.section(&self.sections.beside(owner, ".rodata", SectionKind::ReadOnly, pool.align))?;
         writeln!(self.out, "{name}:")?;
         let mut written = 0;
         for (table, targets) in &pool.tables {
@@ -103,9 +142,17 @@ impl Writer<'_> {
     }
 
     fn variable(&mut self, symbol: Symbol, variable: &Variable) -> fmt::Result {
-        let (kind, prefix) = home(variable, self.dialect);
-        self.section(&section_name(prefix, self.module, symbol), kind, variable.align.into())?;
-        let (name, size) = (self.declare(symbol)?, variable.size.max(1));
+        let (section, size) = (self.sections.variable(symbol, variable), variable.size.max(1));
+        if section.name == Section::COMMON {
+            return writeln!(
+                self.out,
+                "\n\t.comm {}, {size}, {}",
+                symbol_name(self.module, symbol),
+                section.alignment
+            );
+        }
+        self.section(&section)?;
+        let (name, kind) = (self.declare(symbol)?, section.kind);
         writeln!(self.out, "\t.type {name},@object\n\t.size {name}, {size}\n{name}:")?;
         let bytes = if kind == SectionKind::Zeroed { &[] } else { &variable.bytes[..] };
         let mut written = 0;

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use cranelift_entity::SecondaryMap;
 use trilane_ir::{Function, Module, Origin, Symbol};
+use trilane_isa::dwarf::FrameRule;
 use trilane_isa::object::RelocationKind;
 
 use super::{Layout, Listed, Mark, names};
@@ -85,6 +86,21 @@ pub(crate) struct FunctionCode {
     pub pool: Pool,
     /// Its inline assembly, for which `text` only keeps room.
     pub pasted: Vec<(Origin, String)>,
+    /// How to find the caller's frame, from each of these offsets on.
+    pub frame: Vec<(u32, FrameRule)>,
+    pub handlers: Option<Handlers>,
+}
+
+/// The table in which a personality finds a function's landing pads.
+#[derive(Debug)]
+pub(crate) struct Handlers {
+    /// The variable that holds the personality's address.
+    pub personality: Symbol,
+    pub bytes: Vec<u8>,
+    /// The offsets of the 32-bit distances to variables.
+    pub references: Vec<(u32, Symbol)>,
+    /// The same table as lines of GNU assembly.
+    pub assembly: String,
 }
 
 impl FunctionCode {

@@ -6,14 +6,15 @@ mod layout;
 mod names;
 mod object;
 
+mod sections;
 mod tails;
 
 use trilane_ir::{Module, Origin, Symbol};
 use trilane_isa::object::{Machine, Object, RelocationKind};
 
-pub(crate) use function::{Emission, Fixup, FunctionCode, Referent};
+pub(crate) use function::{Emission, Fixup, FunctionCode, Handlers, Referent};
 pub(crate) use layout::Layout;
-pub(crate) use names::label_name;
+pub(crate) use names::{handlers_name, label_name};
 
 pub(crate) use tails::Tails;
 
@@ -52,6 +53,8 @@ pub(crate) struct Unit<'a, Emitted> {
     pub undefined: Vec<Symbol>,
     /// Whether the user asks for assembly as well.
     pub wants_assembly: bool,
+    /// Whether an object is to have a line table, where the front end has given lines.
+    pub wants_lines: bool,
 }
 
 /// A finished unit.
@@ -75,6 +78,9 @@ pub(crate) struct Dialect {
     /// Whether code is position-independent. A jump table's 32-bit entries then count from the
     /// table's start, and constants that hold addresses are writable, for the loader.
     pub position_independent: bool,
+    /// Whether a system's linker, loader and unwinder take the object. They know groups, visibility
+    /// and frame tables.
+    pub is_hosted: bool,
     /// The lines that open an assembly file.
     pub preamble: &'static str,
 }

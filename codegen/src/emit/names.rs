@@ -3,12 +3,17 @@
 use super::Dialect;
 use crate::machine::Label;
 use std::fmt::{self, Display};
-use trilane_ir::{self as ir, Linkage};
-use trilane_ir::{Module, Symbol, Variable};
-use trilane_isa::object::{Binding, SectionKind};
+use trilane_ir::Global;
+use trilane_ir::Linkage;
+use trilane_ir::{Module, Symbol};
+use trilane_isa::object::{Binding, Visibility};
 
 pub(crate) fn label_name(function: Symbol, label: Label) -> impl Display {
     fmt::from_fn(move |out| write!(out, ".Lblock{}_{}", function.as_u32(), label.as_u32()))
+}
+
+pub(crate) fn handlers_name(function: Symbol) -> String {
+    format!(".Lhandlers{}", function.as_u32())
 }
 
 pub(super) fn pool_name(function: Symbol) -> String {
@@ -34,12 +39,16 @@ pub(super) fn quoted(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
 }
 
-pub(super) fn constructor_section(priority: u32) -> String {
+/// The entries of the loader's arrays: each function, with the name of its section.
+pub(super) fn loader_entries(module: &Module) -> impl Iterator<Item = (String, Symbol)> {
     const DEFAULT_PRIORITY: u32 = 65535;
-    match priority {
-        DEFAULT_PRIORITY.. => ".init_array".into(),
-        _ => format!(".init_array.{priority:05}"),
-    }
+    let arrays = [(".init_array", &module.constructors), (".fini_array", &module.destructors)];
+    arrays.into_iter().flat_map(|(array, entries)| {
+        entries.iter().map(move |&(priority, function)| match priority {
+            DEFAULT_PRIORITY.. => (array.to_owned(), function),
+            _ => (format!("{array}.{priority:05}"), function),
+        })
+    })
 }
 
 pub(super) fn binding(linkage: Linkage) -> Binding {
@@ -50,23 +59,10 @@ pub(super) fn binding(linkage: Linkage) -> Binding {
     }
 }
 
-/// The kind of section that a variable goes in, and how that section's name starts.
-pub(super) fn home(variable: &Variable, dialect: &Dialect) -> (SectionKind, &'static str) {
-    let has_addresses = !variable.pointers.is_empty();
-    match variable.constant {
-        true if has_addresses && dialect.position_independent => {
-            (SectionKind::Data, ".data.rel.ro")
-        }
-        true => (SectionKind::ReadOnly, ".rodata"),
-        false if has_addresses || variable.bytes.iter().any(|&byte| byte != 0) => {
-            (SectionKind::Data, ".data")
-        }
-        false => (SectionKind::Zeroed, ".bss"),
+pub(super) fn visibility(global: &Global, dialect: &Dialect) -> Visibility {
+    match global.placement.visibility.filter(|_| dialect.is_hosted) {
+        None => Visibility::Default,
+        Some("hidden") => Visibility::Hidden,
+        Some(_) => Visibility::Protected,
     }
-}
-
-/// A section name that needs no quotes, whatever the symbol is called.
-pub(super) fn section_name(prefix: &str, module: &Module, symbol: ir::Symbol) -> String {
-    let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
-    format!("{prefix}.{}", module.globals[symbol].name.chars().map(plain).collect::<String>())
 }

@@ -1,4 +1,4 @@
-//! Builds a relocatable object, with a section for each definition so that linkers can drop it.
+//! Builds a relocatable object.
 
 use cranelift_entity::SecondaryMap;
 use trilane_ir::{self as ir, Module, Variable};
@@ -6,15 +6,27 @@ use trilane_isa::object::{
     Binding, Definition, Object, Relocation, RelocationKind, Section, SectionId, SectionKind,
     Symbol, SymbolId, SymbolKind,
 };
+use trilane_isa::{SourceLine, dwarf};
 
-use super::names::{binding, constructor_section, home, pool_name, section_name};
+use super::names::{binding, loader_entries, pool_name, visibility};
+use super::sections::Sections;
 use super::{Dialect, FunctionCode, Referent, Unit};
 
 pub(super) fn build(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> Object {
     let object = Object::new(dialect.machine);
-    let mut builder = Builder { module: unit.module, dialect, object, ids: SecondaryMap::new() };
+    let mut builder = Builder {
+        module: unit.module,
+        dialect,
+        sections: Sections::new(unit.module, dialect),
+        object,
+        ids: SecondaryMap::new(),
+    };
+    let mut subprograms = Vec::new();
     for (symbol, code) in &unit.functions {
-        builder.add_function(*symbol, code);
+        let text = builder.add_function(*symbol, code);
+        subprograms.extend(
+            dialect.is_hosted.then(|| builder.describe(*symbol, text, code, unit.wants_lines)),
+        );
     }
     for &symbol in &unit.variables {
         if let ir::Definition::Variable(Some(variable)) = &unit.module.globals[symbol].definition {
@@ -26,11 +38,12 @@ pub(super) fn build(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> Object 
             builder.add_alias(symbol, target, addend);
         }
     }
-    for &(priority, constructor) in &unit.module.constructors {
+    for (name, function) in loader_entries(unit.module) {
         let width = dialect.pointer.width();
-        let name = constructor_section(priority);
-        let mut section = Section::new(name, SectionKind::InitArray, width as u64, vec![0; width]);
-        let symbol = builder.id(constructor);
+        let kind =
+            if name.starts_with(".init") { SectionKind::InitArray } else { SectionKind::Data };
+        let mut section = Section::new(name, kind, width as u64, vec![0; width]);
+        let symbol = builder.id(function);
         section.relocations.push(Relocation {
             offset: 0,
             kind: dialect.pointer,
@@ -39,22 +52,33 @@ pub(super) fn build(unit: &Unit<'_, FunctionCode>, dialect: &Dialect) -> Object 
         });
         builder.object.add_section(section);
     }
+    dwarf::describe(&mut builder.object, &subprograms);
     builder.object
 }
 
 struct Builder<'a> {
     module: &'a Module,
     dialect: &'a Dialect,
+    sections: Sections<'a>,
     object: Object,
     ids: SecondaryMap<ir::Symbol, Option<SymbolId>>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     fn id(&mut self, symbol: ir::Symbol) -> SymbolId {
         *self.ids[symbol].get_or_insert_with(|| {
             let global = &self.module.globals[symbol];
-            let binding = binding(global.linkage);
-            self.object.add_symbol(Symbol { binding, ..Symbol::undefined(&global.name) })
+            let (binding, visibility) = (binding(global.linkage), visibility(global, self.dialect));
+            let kind = global
+                .placement
+                .thread_local
+                .map_or(SymbolKind::Label, |_| SymbolKind::ThreadLocal);
+            self.object.add_symbol(Symbol {
+                binding,
+                visibility,
+                kind,
+                ..Symbol::undefined(&global.name)
+            })
         })
     }
 
@@ -62,8 +86,10 @@ impl Builder<'_> {
         let size = section.size();
         let section = self.object.add_section(section);
         let symbol = &mut self.object.symbols[id.0];
-        (symbol.kind, symbol.definition) =
-            (kind, Definition::InSection { section, offset: 0, size });
+        symbol.definition = Definition::InSection { section, offset: 0, size };
+        if symbol.kind == SymbolKind::Label {
+            symbol.kind = kind;
+        }
         section
     }
 
@@ -71,10 +97,8 @@ impl Builder<'_> {
         self.object.add_symbol(Symbol { binding: Binding::Local, ..Symbol::undefined(name) })
     }
 
-    fn add_function(&mut self, symbol: ir::Symbol, code: &FunctionCode) {
-        let name = section_name(".text", self.module, symbol);
-        let mut text =
-            Section::new(name, SectionKind::Text, self.dialect.text_align, code.text.clone());
+    fn add_function(&mut self, symbol: ir::Symbol, code: &FunctionCode) -> SectionId {
+        let mut text = Section { bytes: code.text.clone(), ..self.sections.function(symbol) };
         let mut pool = None;
         for fixup in &code.fixups {
             let target = match fixup.referent {
@@ -89,12 +113,54 @@ impl Builder<'_> {
         if let Some(pool) = pool {
             self.add_pool(pool, symbol, text, code);
         }
+        text
+    }
+
+    /// Adds a function's table of landing pads, and gives what DWARF is to say of it.
+    fn describe(
+        &mut self,
+        symbol: ir::Symbol,
+        text: SectionId,
+        code: &'a FunctionCode,
+        wants_lines: bool,
+    ) -> dwarf::Subprogram<'a> {
+        let handlers = code.handlers.as_ref().map(|handlers| {
+            let mut table =
+                self.sections.beside(symbol, ".gcc_except_table", SectionKind::ReadOnly, 4);
+            table.bytes.clone_from(&handlers.bytes);
+            for &(offset, word) in &handlers.references {
+                let (offset, kind, symbol) =
+                    (offset.into(), RelocationKind::X86Pc32, self.id(word));
+                table.relocations.push(Relocation { offset, kind, symbol, addend: 0 });
+            }
+            let table = self.object.add_section(table);
+            [self.id(handlers.personality), self.object.add_symbol(Symbol::start_of(table))]
+        });
+        let line = |origin| {
+            let place = self.module.place(origin)?.debug.as_ref()?;
+            Some(SourceLine { file: place.file.clone(), line: place.line })
+        };
+        let marks = code.marks.iter().filter(|_| wants_lines);
+        let mut lines: Vec<_> =
+            marks.filter_map(|mark| Some((mark.offset, line(mark.origin)?))).collect();
+        lines.dedup_by(|later, earlier| later.1 == earlier.1);
+        lines.first_mut().into_iter().for_each(|first| first.0 = 0);
+        let (name, start) =
+            (&self.module.globals[symbol].name, self.object.add_symbol(Symbol::start_of(text)));
+        dwarf::Subprogram {
+            name,
+            start,
+            size: code.text.len() as u32,
+            frame: &code.frame,
+            handlers,
+            lines,
+        }
     }
 
     fn add_pool(&mut self, id: SymbolId, owner: ir::Symbol, text: SectionId, code: &FunctionCode) {
-        let (name, pool) = (section_name(".rodata", self.module, owner), &code.pool);
-        let mut section =
-            Section::new(name, SectionKind::ReadOnly, pool.align.into(), pool.bytes.clone());
+        let pool = &code.pool;
+        let mut section = self.sections.beside(owner, ".rodata", SectionKind::ReadOnly, pool.align);
+        section.bytes.clone_from(&pool.bytes);
         for (table, targets) in &pool.tables {
             // Not the function's own symbol, which another definition may override.
             let symbol = self.add_local(format!(".Ltext{}_{table}", owner.as_u32()));
@@ -113,14 +179,13 @@ impl Builder<'_> {
     }
 
     fn add_variable(&mut self, symbol: ir::Symbol, variable: &Variable) {
-        let (kind, prefix) = home(variable, self.dialect);
-        let name = section_name(prefix, self.module, symbol);
-        let align = variable.align.max(1).into();
+        let mut section = self.sections.variable(symbol, variable);
         // Even an empty variable has an address of its own.
         let size = variable.size.max(1);
-        let mut section = Section::zeroed(&name, align, size);
-        if kind != SectionKind::Zeroed {
-            section = Section::new(name, kind, align, variable.bytes.clone());
+        if section.kind == SectionKind::Zeroed {
+            section.zeroed_size = size;
+        } else {
+            section.bytes.clone_from(&variable.bytes);
             section.bytes.resize(size as usize, 0);
         }
         for field in &variable.pointers {

@@ -23,7 +23,7 @@ pub(super) fn define(module: &mut Module, entries: &[Entry]) -> Result<(), Error
     let turns = if super::turns::is_wanted(module) { include_str!("turns.ll") } else { "" };
     let text = [include_str!("launch.ll"), turns].concat();
     let mut launcher = trilane_ir::parse("launch.ll", &text, &module.data_layout)?;
-    crate::lower::lower(&mut launcher, None)?;
+    crate::lower::lower(&mut launcher, None, false)?;
     let program = std::mem::replace(module, Module::new(String::new(), 0));
     // The program comes first, so its symbols keep their numbers.
     *module = trilane_ir::link(vec![program, launcher])?;

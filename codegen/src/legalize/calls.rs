@@ -180,6 +180,7 @@ impl Legalizer<'_> {
             results,
             variadic,
             convention: signature.convention,
+            landing: signature.landing.clone(),
             ..Signature::default()
         });
         let mut args = SmallVec::<[Value; 8]>::from_elem(self.address(callee), 1);

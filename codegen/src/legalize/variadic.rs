@@ -1,4 +1,4 @@
-//! UnnamedArea arguments.
+//! Variadic arguments.
 //!
 //! Clang expands `va_arg` itself for some targets, so a list must look as the module's front end
 //! expects. Where that is the target's own convention, the arguments are where the convention puts

@@ -7,7 +7,7 @@ use trilane_ir::{
 
 use super::expect;
 use super::intrinsic::{Call, Expander, Library};
-use crate::description::Description;
+use crate::description::{Description, Facilities};
 
 /// Expands calls of intrinsics, idle assembly and `cmpxchg`.
 pub(crate) fn expand_calls(module: &mut Module, target: Option<&Description>) -> Result<(), Error> {
@@ -91,6 +91,15 @@ fn expand(
     let Some(name) = callee.intrinsic() else {
         return Ok(callee.inline_assembly().and_then(|it| expander.statement(&it, ty, args)));
     };
+    let facilities = target.map(|it| it.facilities).unwrap_or_default();
+    if name == "eh.typeid.for" && facilities.contains(Facilities::UNWINDING) {
+        return Ok(None);
+    }
+    if let Some(answer) = target.and_then(|target| {
+        expander.ask_machine(&Call { name, ty, args, params: &signature.params }, target)
+    }) {
+        return Ok(Some(answer));
+    }
     let fits = |own: Type| own == ty && args.iter().all(|&arg| expander.ty(arg) == ty);
     let result =
         match target.and_then(|it| it.intrinsics.iter().find(|it| it.0 == name && fits(it.1))) {

@@ -1,5 +1,5 @@
-//! Thread-local variables, by LLVM's emulated TLS: the symbol names a control block, and the C
-//! library finds the running thread's copy.
+//! Thread-local variables: a call finds the running thread's copy. With ELF's own, the linker makes
+//! that call cheap. With LLVM's emulated TLS, the symbol names a control block for the C library.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use trilane_ir::{
     Signature, Symbol, Type, Value, Variable,
 };
 
-pub(super) fn emulate(module: &mut Module) -> Result<(), Error> {
+pub(super) fn lower(module: &mut Module, is_native: bool) -> Result<(), Error> {
     let is_thread_local =
         |symbol: &Symbol| module.globals[*symbol].placement.thread_local.is_some();
     let variables: Vec<_> = module.globals.keys().filter(is_thread_local).collect();
@@ -23,7 +23,11 @@ pub(super) fn emulate(module: &mut Module) -> Result<(), Error> {
     }
     let (signature, origin) =
         (Signature::new([Type::PTR], Type::PTR), module.globals[first].origin);
-    let getter = module.declare("__emutls_get_address", &signature, origin);
+    let getter = module.declare(
+        if is_native { "__tls_get_addr" } else { "__emutls_get_address" },
+        &signature,
+        origin,
+    );
     let all = FxHashSet::from_iter(variables.iter().copied());
     for symbol in module.globals.keys() {
         module.edit_body(symbol, |module, function| {
@@ -37,7 +41,9 @@ pub(super) fn emulate(module: &mut Module) -> Result<(), Error> {
             finder.builder.finish();
         });
     }
-    variables.into_iter().for_each(|symbol| make_control_block(module, symbol));
+    if !is_native {
+        variables.into_iter().for_each(|symbol| make_control_block(module, symbol));
+    }
     Ok(())
 }
 
@@ -52,6 +58,9 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn redirect_uses(&mut self) {
         for user in Vec::from_iter(self.builder.function.instructions()) {
+            if self.builder.function.callee(user) == Some(self.getter) {
+                continue;
+            }
             self.builder.origin = self.builder.function[user].origin;
             for index in 0..self.builder.function[user].args.len() {
                 self.builder.function[user].args[index] =

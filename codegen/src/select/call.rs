@@ -1,11 +1,12 @@
 //! Parameters, calls and returns, for targets that pass values in registers and on the stack.
 
 use smallvec::SmallVec;
-use trilane_ir::{Flags, Op, Value};
+use trilane_ir::{Flags, Op, Signature, Value};
 
 use super::InstructionSet;
 use super::Selector;
-use crate::machine::{Area, FrameOperand, Kind, Operand, PReg, RegisterSet, VReg};
+use crate::description::FRAME_ADDRESS;
+use crate::machine::{Area, Constraint, FrameOperand, Kind, Operand, PReg, RegisterSet, VReg};
 
 /// Where an argument or a result travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +32,36 @@ pub(crate) struct Convention {
     pub stack_bytes: u32,
 }
 
+impl Convention {
+    /// Gives every function that promises tail calls an argument area of one size, so that any of
+    /// them can take over another's.
+    pub(crate) fn with_room_for_tail_calls(self, signature: &Signature) -> Convention {
+        const AREA_BYTES: u32 = 512;
+        let least = if signature.guarantees_tail_calls() { AREA_BYTES } else { 0 };
+        Convention { stack_bytes: self.stack_bytes.max(least), ..self }
+    }
+}
+
 impl<T: InstructionSet> Selector<'_, T> {
     /// Emits the `Entry`, and defines the parameters.
     pub(crate) fn enter(&mut self, convention: &Convention) {
         let params = self.function.params.iter().copied().zip(convention.params.iter().copied());
-        let params: Vec<_> = params.filter(|param| self.is_needed(param.0)).collect();
+        let mut params: Vec<_> = params.filter(|param| self.is_needed(param.0)).collect();
+        let (function, rules) = (self.function, self.target.description().frame);
+        let pushed = rules.return_address_bytes;
+        for value in self.frame_queries() {
+            params.push((
+                value,
+                match (&function[value].op, rules.link_register) {
+                    (Op::Intrinsic(FRAME_ADDRESS), _) => {
+                        self.body.keeps_frame_pointer = true;
+                        Location::Object { offset: -(rules.frame_pointer_drop as i32) }
+                    }
+                    (_, Some(link)) => Location::Register(link),
+                    (_, None) => Location::Stack { offset: -(pushed as i32), bytes: pushed },
+                },
+            ));
+        }
         let operands = self.receive_in_registers(&params);
         self.emit_kind(Kind::Entry, &operands);
         self.receive_from_stack(&params, Area::Incoming);
@@ -129,10 +155,13 @@ impl<T: InstructionSet> Selector<'_, T> {
     }
 
     fn receive_in_registers(&mut self, values: &[(Value, Location)]) -> Vec<Operand> {
-        let mut operands = Vec::new();
+        let mut operands = Vec::<Operand>::new();
         for &(value, location) in values {
             if let Location::Register(register) = location {
-                operands.push(Operand::write(self.received(value)).fixed(register));
+                match operands.iter().find(|it| it.constraint == Constraint::Fixed(register)) {
+                    Some(same) => self.define(value, same.vreg),
+                    None => operands.push(Operand::write(self.received(value)).fixed(register)),
+                }
             }
         }
         operands

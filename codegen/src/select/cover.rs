@@ -9,6 +9,7 @@ use super::pattern::{Folding, Shape};
 use super::rule::{Group, Rule};
 use super::{Base, Match, Pattern};
 use crate::description::Head;
+use crate::description::{FRAME_ADDRESS, RETURN_ADDRESS};
 use crate::refusal::Refusal;
 
 /// The rule for each value, and whether anything needs it in a register.
@@ -76,6 +77,7 @@ impl Facts<'_> {
     fn needs_no_rule(&self, value: Value) -> bool {
         use Op::*;
         matches!(self.function[value].op, Const(_) | Param | Phi(_) | Jump(_) | CallResult(_))
+            || matches!(self.function[value].op, Intrinsic(RETURN_ADDRESS | FRAME_ADDRESS))
             || self.slots[value].is_some()
     }
 

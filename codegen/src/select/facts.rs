@@ -1,5 +1,6 @@
 //! What matching needs to know of a function: uses, frame slots and the places of effects.
 
+use crate::description::{FRAME_ADDRESS, RETURN_ADDRESS};
 use crate::machine::{Slot, SlotSize};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -14,6 +15,8 @@ pub(super) struct Facts<'a> {
     pub slots: SecondaryMap<Value, Option<Slot>>,
     /// The `CallResult`s of each call that has any, with their indices.
     pub later_results: FxHashMap<Value, Vec<(usize, Value)>>,
+    /// The questions about its own frame.
+    pub frame_queries: Vec<Value>,
     /// Each instruction's block, and how many effects precede it there.
     pub places: SecondaryMap<Value, Option<(Block, u32)>>,
     /// What its best rule costs, with all that only it uses.
@@ -29,12 +32,16 @@ impl<'a> Facts<'a> {
     ) -> Self {
         let (mut uses, mut places) = (function.per_value::<u32>(), function.per_value());
         let mut later_results = FxHashMap::<Value, Vec<_>>::default();
+        let mut frame_queries = Vec::new();
         for &block in loops.order() {
             let mut effects = 0;
             for &value in &function.blocks[block] {
                 places[value] = Some((block, effects));
                 effects += u32::from(function[value].op.has_effect());
                 function[value].args.iter().for_each(|&arg| uses[arg] += 1);
+                if let Op::Intrinsic(RETURN_ADDRESS | FRAME_ADDRESS) = function[value].op {
+                    frame_queries.push(value);
+                }
                 if let Op::CallResult(index) = function[value].op {
                     let call = function[value].args[0];
                     later_results.entry(call).or_default().push((index as usize, value));
@@ -50,7 +57,7 @@ impl<'a> Facts<'a> {
             }
         }
         let costs = function.per_value();
-        Facts { module, function, loops, uses, slots, later_results, places, costs }
+        Facts { module, function, loops, uses, slots, later_results, frame_queries, places, costs }
     }
 
     pub(super) fn block(&self, value: Value) -> Option<Block> {

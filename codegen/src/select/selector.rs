@@ -359,6 +359,11 @@ impl<T: InstructionSet> Selector<'_, T> {
         register
     }
 
+    /// The questions about the function's own frame whose answers something reads.
+    pub(super) fn frame_queries(&self) -> Vec<Value> {
+        self.facts.frame_queries.iter().copied().filter(|&it| self.is_needed(it)).collect()
+    }
+
     /// Each result of `call` that something reads: its index and its value.
     pub(crate) fn call_results(&self, call: Value) -> SmallVec<[(usize, Value); 2]> {
         let first = (self.ty(call) != Type::Void).then_some((0, call));

@@ -75,7 +75,9 @@ impl<'a> Operand<'a> {
 /// assert_eq!(sum, Some(Constant::Bits(44)));
 /// ```
 pub fn fold(op: &Op, ty: Type, args: &[(Type, &Constant)], pointer_bits: u32) -> Option<Constant> {
-    if !op.is_pure() || matches!(op, Op::Call(_) | Op::Intrinsic(_)) {
+    let has_extended =
+        args.iter().map(|it| it.0).chain([ty]).any(|it| it == Type::Scalar(Scalar::Extended));
+    if !op.is_pure() || matches!(op, Op::Call(_) | Op::Intrinsic(_)) || has_extended {
         return None;
     }
     let shape = Shape::of(ty, pointer_bits)?;

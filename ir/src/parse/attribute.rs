@@ -39,9 +39,9 @@ impl Parser<'_> {
                 return Err(self.unsupported(at, &self.quote(at)));
             }
             "align" if self.kind() == Kind::Paren => {
-                parameter.align = self.visit(at + 2, Self::alignment)?
+                parameter.align = self.visit(at + 2, Self::promised_alignment)?
             }
-            "align" => return self.alignment().map(|align| parameter.align = align),
+            "align" => return self.promised_alignment().map(|align| parameter.align = align),
             "dereferenceable" => {
                 parameter.dereferenceable = self.text_at(at + 2).parse().unwrap_or(0)
             }

@@ -16,6 +16,8 @@ const OPCODES: &str = "to ret br call tail store switch unreachable invoke fence
 /// Prefixes of the intrinsics that take metadata, and only inform a debugger or an optimiser.
 const METADATA_HINTS: [&str; 2] = ["llvm.dbg.", "llvm.experimental.noalias.scope.decl"];
 
+const IDLE_BUNDLES: [&str; 4] = ["convergencectrl", "deopt", "gc-live", "jl_roots"];
+
 impl Parser<'_> {
     /// Reads a `call` or an `invoke` from after its flags, and gives its result.
     pub(super) fn call(&mut self, unwinds: bool) -> Result<Option<Value>> {
@@ -44,11 +46,11 @@ impl Parser<'_> {
         {
             self.visit(self.next, |parser| parser.expect("("))?;
             self.skip();
-            self.call_attributes();
+            self.call_attributes(true)?;
             return Ok(None);
         }
         let mut args = self.arguments(&mut signature.params)?;
-        signature.attributes = self.call_attributes();
+        signature.attributes = self.call_attributes(name.is_some())?;
         if variadic.is_some_and(|named| named as usize > args.len()) {
             return Err(self.error(at, "this call has too few arguments"));
         }
@@ -138,19 +140,29 @@ impl Parser<'_> {
         })
     }
 
-    /// Reads function attributes, and passes operand bundles.
-    fn call_attributes(&mut self) -> Attributes {
+    /// Reads function attributes, and passes the operand bundles that only inform an optimiser.
+    fn call_attributes(&mut self, is_intrinsic: bool) -> Result<Attributes> {
         let mut attributes = Attributes::default();
         loop {
             match self.kind() {
-                Kind::Bracket => self.skip(),
+                Kind::Bracket => {
+                    let mut tags = (self.next..self.after(self.next))
+                        .filter(|&at| self.token(at).kind == Kind::String);
+                    if let Some(at) = tags.find(|&at| {
+                        !is_intrinsic && !IDLE_BUNDLES.contains(&self.text_at(at).trim_matches('"'))
+                    }) {
+                        return Err(self
+                            .unsupported(at, &format!("the operand bundle {}", self.text_at(at))));
+                    }
+                    self.skip()
+                }
                 Kind::Group => self.function_attribute(&mut attributes),
                 Kind::Word | Kind::String
                     if self.on_same_line() && !OPCODES.split(' ').any(|it| it == self.text()) =>
                 {
                     self.function_attribute(&mut attributes);
                 }
-                _ => return attributes,
+                _ => return Ok(attributes),
             }
         }
     }

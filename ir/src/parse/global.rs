@@ -53,13 +53,20 @@ impl Parser<'_> {
         if let Some(&address) = self.fixed_aliases.get(&symbol) {
             return Ok(Constant::Bits(address));
         }
-        Ok(match self.module.globals[symbol].definition {
-            Definition::Alias(target, offset) => Constant::Address(target, offset),
+        let global = &self.module.globals[symbol];
+        Ok(match global.definition {
+            Definition::Alias(target, offset) if !global.linkage.is_interposable() => {
+                Constant::Address(target, offset)
+            }
             _ => Constant::Address(symbol, 0),
         })
     }
 
     fn alias(&mut self, symbol: Symbol) -> Result<()> {
+        // A use may come first, and must know whether another module can replace the alias.
+        let words = (0..self.next).rev().map(|at| self.text_at(at)).take_while(|&it| it != "=");
+        self.module.globals[symbol].linkage =
+            words.filter_map(|it| find(LINKAGES, it)).last().unwrap_or(Linkage::External);
         self.shape()?;
         self.skip_if(Kind::Paren);
         self.expect(",")?;
@@ -294,11 +301,11 @@ impl Parser<'_> {
         loop {
             match (self.kind(), self.text()) {
                 (Kind::Brace | Kind::Body, _) if defined => return Ok(personality),
-                (_, word @ ("personality" | "prefix" | "prologue")) => {
-                    self.next += 1;
-                    if let (Form::Known(Constant::Address(symbol, _)), "personality") =
-                        (self.typed_constant()?.form, word)
-                    {
+                (_, word @ ("prefix" | "prologue")) => {
+                    return Err(self.unsupported(self.next, &format!("`{word}` data")));
+                }
+                _ if self.eat("personality") => {
+                    if let Form::Known(Constant::Address(symbol, _)) = self.typed_constant()?.form {
                         personality = Some(symbol);
                     }
                 }

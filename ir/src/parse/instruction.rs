@@ -164,6 +164,15 @@ impl Parser<'_> {
         Ok(align as u32)
     }
 
+    /// The alignment that an address is said to have. That of null is the largest, 2^32.
+    pub(super) fn promised_alignment(&mut self) -> Result<u32> {
+        if self.eat("2147483648") || self.eat("4294967296") {
+            Ok(MAX_ALIGN)
+        } else {
+            self.alignment()
+        }
+    }
+
     fn ordering(&mut self) -> Result<Ordering> {
         if self.eat("syncscope") {
             self.skip();
@@ -192,7 +201,7 @@ impl Parser<'_> {
             };
         }
         if self.eat_clause("align") {
-            access.align = self.alignment()?;
+            access.align = self.promised_alignment()?;
         }
         Ok(access)
     }

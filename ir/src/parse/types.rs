@@ -28,8 +28,7 @@ pub(super) struct Shape {
 
 const UNSIZED: Shape =
     Shape { ty: Type::Void, size: 0, align: 1, depth: 0, parts: 1, foreign: None };
-const FOREIGN_FLOATS: [(&str, u32); 4] =
-    [("x86_fp80", 80), ("fp128", 128), ("ppc_fp128", 128), ("bfloat", 16)];
+const FOREIGN_FLOATS: [(&str, u32); 3] = [("fp128", 128), ("ppc_fp128", 128), ("bfloat", 16)];
 
 fn integer_width(word: &str) -> Option<&str> {
     word.strip_prefix('i').filter(|rest| rest.bytes().next().is_some_and(|b| b.is_ascii_digit()))
@@ -41,7 +40,10 @@ impl Parser<'_> {
         match self.kind() {
             Kind::Word => {
                 integer_width(word).is_some()
-                    || matches!(word, "void" | "ptr" | "half" | "float" | "double" | "metadata")
+                    || matches!(
+                        word,
+                        "void" | "ptr" | "half" | "float" | "double" | "x86_fp80" | "metadata"
+                    )
                     || matches!(word, "label" | "token" | "x86_mmx" | "x86_amx" | "target")
                     || FOREIGN_FLOATS.iter().any(|float| float.0 == word)
             }
@@ -137,6 +139,7 @@ impl Parser<'_> {
             "half" => Scalar::Half,
             "float" => Scalar::Float,
             "double" => Scalar::Double,
+            "x86_fp80" => Scalar::Extended,
             "ptr" => {
                 let space = self.address_space()?;
                 return self.pointer(space, start);
@@ -223,6 +226,9 @@ impl Parser<'_> {
         let Type::Scalar(lane) = self.value_type()? else {
             return Err(self.error(start + 2, "lanes must be integers, floats or pointers"));
         };
+        if lane == Scalar::Extended {
+            return Err(self.unsupported(start + 2, "a vector of `x86_fp80`"));
+        }
         self.expect(">")?;
         let ty = Type::Vector(lane, lanes as u16);
         if self.layout.bits(ty) > MAX_VECTOR_BITS {

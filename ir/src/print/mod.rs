@@ -129,6 +129,7 @@ impl<'a> Printer<'a> {
                     _ => format!("ptrtoint ({own} {address} to {scalar})"),
                 }
             }
+            (Scalar::Extended, _) => format!("0xK{:04X}{bits:016X}", constant.word(1)),
             (_, Constant::Wide(words)) => {
                 let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
                 BigUint::from_bytes_le(&bytes).to_string()

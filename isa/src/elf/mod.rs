@@ -80,6 +80,7 @@ impl Machine {
                 (X86GotPcRel, R_X86_64_GOTPCREL),
                 (X86GotPcRel, R_X86_64_GOTPCRELX),
                 (X86GotPcRel, R_X86_64_REX_GOTPCRELX),
+                (X86TlsGd, R_X86_64_TLSGD),
                 (Absolute32, R_X86_64_32),
             ],
         }

@@ -81,6 +81,7 @@ fn symbol_kind(symbol: &Sym) -> SymbolKind {
     match symbol.st_type() {
         STT_FUNC => SymbolKind::Function,
         STT_OBJECT | STT_COMMON => SymbolKind::Data,
+        STT_TLS => SymbolKind::ThreadLocal,
         _ => SymbolKind::Label,
     }
 }
@@ -147,7 +148,7 @@ fn read_object(elf: &Elf, bytes: &[u8], machine: Machine) -> Result<Object, Erro
         };
         let section = &mut object.sections[target.0];
         for entry in entries.iter().filter(|entry| entry.r_type != 0) {
-            let unsupported = || Error::Unsupported(format!("relocation type {}", entry.r_type));
+            let unsupported = || Error::Unsupported(describe_relocation(entry.r_type, machine));
             let mut numbers = machine.relocation_numbers().iter();
             let kind = numbers.find(|it| it.1 == entry.r_type).ok_or_else(unsupported)?.0;
             let symbol = symbols.get(entry.r_sym).copied().flatten();
@@ -163,6 +164,18 @@ fn read_object(elf: &Elf, bytes: &[u8], machine: Machine) -> Result<Object, Erro
     Ok(object)
 }
 
+fn describe_relocation(number: u32, machine: Machine) -> String {
+    use goblin::elf::reloc::*;
+    let name = r_to_str(number, machine.elf_number());
+    match (machine, number) {
+        (Machine::X86_64, R_X86_64_TLSLD..=R_X86_64_TPOFF32) => format!(
+            "thread-local storage by the relocation {name} (`-fPIC` avoids it for external variables, or link with gcc)"
+        ),
+        (Machine::X86_64, _) => format!("relocation type {number} ({name})"),
+        _ => format!("relocation type {number}"),
+    }
+}
+
 fn alignment(value: u64, name: &str) -> Result<u64, Error> {
     Some(value.max(1))
         .filter(|value| value.is_power_of_two())
@@ -172,18 +185,22 @@ fn alignment(value: u64, name: &str) -> Result<u64, Error> {
 fn read_section(elf: &Elf, bytes: &[u8], header: &SectionHeader) -> Result<Section, Error> {
     let name = elf.shdr_strtab.get_at(header.sh_name).ok_or_else(|| damaged("bad section name"))?;
     let alignment = alignment(header.sh_addralign, name)?;
+    let is_thread_local = header.sh_flags & u64::from(SHF_TLS) != 0;
+    let storage = if is_thread_local { Storage::ThreadLocal } else { Storage::Shared };
     let kind = match header.sh_type {
-        _ if header.sh_flags & u64::from(SHF_TLS) != 0 => {
+        _ if is_thread_local && !elf.is_64 => {
             return Err(Error::Unsupported(format!("thread-local storage (`{name}`)")));
         }
-        SHT_NOBITS => return Ok(Section::zeroed(name, alignment, header.sh_size)),
+        SHT_NOBITS => {
+            return Ok(Section { storage, ..Section::zeroed(name, alignment, header.sh_size) });
+        }
         SHT_INIT_ARRAY => SectionKind::InitArray,
         _ if header.is_executable() => SectionKind::Text,
         _ if header.is_writable() => SectionKind::Data,
         _ => SectionKind::ReadOnly,
     };
     let contents = slice(bytes, header.sh_offset, header.sh_size, "a section")?;
-    Ok(Section::new(name, kind, alignment, contents.to_vec()))
+    Ok(Section { storage, ..Section::new(name, kind, alignment, contents.to_vec()) })
 }
 
 /// Adds the symbols to `object`, and returns what became of each entry of the symbol table.
@@ -202,6 +219,14 @@ fn read_symbols(
             return Ok(None);
         }
         let name = elf.strtab.get_at(symbol.st_name).ok_or_else(|| damaged("bad symbol name"))?;
+        if symbol.st_type() == STT_GNU_IFUNC {
+            return Err(Error::Unsupported(format!("the `ifunc` symbol `{name}`")));
+        }
+        let visibility = match symbol.st_visibility() {
+            STV_DEFAULT => Visibility::Default,
+            STV_PROTECTED => Visibility::Protected,
+            _ => Visibility::Hidden,
+        };
         let mut binding = match symbol.st_bind() {
             STB_LOCAL => Binding::Local,
             STB_GLOBAL => Binding::Global,
@@ -229,6 +254,7 @@ fn read_symbols(
         Ok(Some(object.add_symbol(Symbol {
             name,
             binding,
+            visibility,
             kind: symbol_kind(&symbol),
             definition,
         })))

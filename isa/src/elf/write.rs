@@ -3,10 +3,14 @@
 //! Both are first turned into one [`Contents`], which mirrors the tables of an ELF file.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use object::Endianness;
 use object::elf::*;
-use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, Sym, Writer};
+use object::write::elf::{
+    FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Error, PAGE_SIZE};
 use crate::object::*;
@@ -19,10 +23,21 @@ pub fn write_object(object: &Object) -> Result<Vec<u8>, Error> {
     let references = contents.add_symbols(object);
     for section in &object.sections {
         let mut part = Part::new(&section.name, section.kind, section.alignment, &section.bytes);
-        part.size = section.size();
+        (part.size, part.group) = (section.size(), section.group.as_deref());
+        match section.storage {
+            Storage::Shared => {}
+            Storage::ThreadLocal => part.flags |= SHF_TLS,
+            Storage::Unloaded => part.flags = 0,
+        }
+        if section.name.starts_with(".fini_array") {
+            part.section_type = SHT_FINI_ARRAY;
+        }
+        if is_common(object, section) {
+            (part.name, part.size) = (".bss".into(), 0);
+        }
         // The dynamic loader must write these pointers before it makes them constant.
         if object.machine == Machine::X86_64
-            && section.kind == SectionKind::ReadOnly
+            && (section.kind, section.storage) == (SectionKind::ReadOnly, Storage::Shared)
             && section.relocations.iter().any(|it| it.kind == RelocationKind::X86Absolute64)
         {
             let suffix = section.name.strip_prefix(".rodata").unwrap_or_default();
@@ -73,6 +88,7 @@ pub fn write_executable(image: &Image) -> Result<Vec<u8>, Error> {
         contents.symbols.push(Entry {
             name: &symbol.name,
             binding: STB_GLOBAL,
+            visibility: STV_DEFAULT,
             kind: symbol_type(symbol.kind),
             part: (part < contents.parts.len()).then_some(part),
             special_section: SHN_ABS,
@@ -86,11 +102,17 @@ pub fn write_executable(image: &Image) -> Result<Vec<u8>, Error> {
     contents.write()
 }
 
+/// Whether the linker is to make room for the symbol in `section`. Nyuzi's takes the section itself.
+fn is_common(object: &Object, section: &Section) -> bool {
+    object.machine == Machine::X86_64 && section.name == Section::COMMON
+}
+
 fn symbol_type(kind: SymbolKind) -> u8 {
     match kind {
         SymbolKind::Function => STT_FUNC,
         SymbolKind::Data => STT_OBJECT,
         SymbolKind::Label => STT_NOTYPE,
+        SymbolKind::ThreadLocal => STT_TLS,
     }
 }
 
@@ -105,6 +127,7 @@ struct Part<'a> {
     bytes: &'a [u8],
     relocations: Vec<Rel>,
     segment: Option<&'a Segment>,
+    group: Option<&'a str>,
 }
 
 impl<'a> Part<'a> {
@@ -126,6 +149,7 @@ impl<'a> Part<'a> {
             bytes,
             relocations: Vec::new(),
             segment: None,
+            group: None,
         }
     }
 
@@ -145,6 +169,7 @@ impl<'a> Part<'a> {
 struct Entry<'a> {
     name: &'a str,
     binding: u8,
+    visibility: u8,
     kind: u8,
     part: Option<usize>,
     /// Stands for the section when there is no `part`.
@@ -177,8 +202,17 @@ impl<'a> Contents<'a> {
     fn add_symbols(&mut self, object: &'a Object) -> Vec<(u32, i64)> {
         let mut has_slot = vec![false; object.symbols.len()];
         for relocation in object.sections.iter().flat_map(|section| &section.relocations) {
-            has_slot[relocation.symbol.0] |=
-                matches!(relocation.kind, RelocationKind::NyuziGot | RelocationKind::X86GotPcRel);
+            has_slot[relocation.symbol.0] |= matches!(
+                relocation.kind,
+                RelocationKind::NyuziGot | RelocationKind::X86GotPcRel | RelocationKind::X86TlsGd
+            );
+        }
+        // A group is known by a symbol's name, so one that no symbol shares gets its own.
+        let mut names: FxHashSet<_> = object.symbols.iter().map(|it| &*it.name).collect();
+        for (index, section) in object.sections.iter().enumerate() {
+            if let Some(name) = section.group.as_deref().filter(|it| names.insert(it)) {
+                self.add_entry(Entry { name, part: Some(index), ..Entry::default() });
+            }
         }
         let mut section_rows = vec![None; object.sections.len()];
         let mut references = vec![(0, 0); object.symbols.len()];
@@ -191,10 +225,21 @@ impl<'a> Contents<'a> {
                 Binding::Weak => STB_WEAK,
             };
             let kind = symbol_type(symbol.kind);
-            let entry = Entry { name: &symbol.name, binding, kind, ..Entry::default() };
+            let visibility = match symbol.visibility {
+                Visibility::Default => STV_DEFAULT,
+                Visibility::Hidden => STV_HIDDEN,
+                Visibility::Protected => STV_PROTECTED,
+            };
+            let entry = Entry { name: &symbol.name, binding, visibility, kind, ..Entry::default() };
             let entry = match symbol.definition {
                 Definition::Undefined => entry,
                 Definition::Absolute(value) => Entry { special_section: SHN_ABS, value, ..entry },
+                Definition::InSection { section, size, .. }
+                    if is_common(object, &object.sections[section.0]) =>
+                {
+                    let value = object.sections[section.0].alignment;
+                    Entry { binding: STB_GLOBAL, special_section: SHN_COMMON, value, size, ..entry }
+                }
                 Definition::InSection { section, offset, size } => {
                     let part = Some(section.0);
                     if symbol.is_temporary() && !has_slot[index] {
@@ -229,6 +274,19 @@ impl<'a> Contents<'a> {
         // The writer wants every part of the file reserved first, then written in the same order.
         out.reserve_file_header();
         out.reserve_program_headers(segment_count as u32);
+        // A group comes before its members: sections, and their relocations.
+        let mut groups = BTreeMap::<&str, Vec<usize>>::new();
+        for (index, part) in parts.iter().enumerate() {
+            part.group.into_iter().for_each(|name| groups.entry(name).or_default().push(index));
+        }
+        let group_name = (!groups.is_empty()).then(|| out.add_section_name(b".group"));
+        let mut group_places = Vec::new();
+        for members in groups.values() {
+            let count =
+                members.iter().map(|&it| 1 + usize::from(!parts[it].relocations.is_empty())).sum();
+            out.reserve_section_index();
+            group_places.push((out.reserve_comdat(count), count));
+        }
         let mut placed = Vec::new();
         for (part, rela_name) in parts.iter().zip(&rela_names) {
             let (index, offset) =
@@ -251,7 +309,7 @@ impl<'a> Contents<'a> {
                 name: (!symbol.name.is_empty()).then(|| out.add_string(symbol.name.as_bytes())),
                 section,
                 st_info: symbol.binding << 4 | symbol.kind,
-                st_other: STV_DEFAULT,
+                st_other: symbol.visibility,
                 st_shndx: symbol.special_section,
                 st_value: symbol.value,
                 st_size: symbol.size,
@@ -277,6 +335,13 @@ impl<'a> Contents<'a> {
                 out.write_program_header(&program_header(segment, offset));
             }
         }
+        for members in groups.values() {
+            out.write_comdat_header();
+            for (index, _, _, rela) in members.iter().map(|&it| placed[it]) {
+                out.write_comdat_entry(index);
+                rela.into_iter().for_each(|_| out.write_comdat_entry(SectionIndex(index.0 + 1)));
+            }
+        }
         for (part, &(_, _, offset, rela)) in parts.iter().zip(&placed) {
             out.pad_until(offset);
             out.write(part.bytes);
@@ -292,11 +357,23 @@ impl<'a> Contents<'a> {
         out.write_shstrtab();
 
         out.write_null_section_header();
+        let row_of: FxHashMap<_, _> = symbols.iter().map(|it| it.name).zip(1..).collect();
+        for ((name, (offset, count)), section_name) in
+            groups.keys().zip(group_places).zip(group_name.into_iter().cycle())
+        {
+            out.write_comdat_section_header(
+                section_name,
+                symbol_table,
+                SymbolIndex(row_of[name]),
+                offset,
+                count,
+            );
+        }
         for (part, &(index, name, offset, rela)) in parts.iter().zip(&placed) {
             out.write_section_header(&SectionHeader {
                 name,
                 sh_type: part.section_type,
-                sh_flags: part.flags.into(),
+                sh_flags: (part.flags | part.group.map_or(0, |_| SHF_GROUP)).into(),
                 sh_addr: part.address,
                 sh_offset: offset as u64,
                 sh_size: part.size,
@@ -306,8 +383,19 @@ impl<'a> Contents<'a> {
                 sh_entsize: 0,
             });
             if let Some((name, offset)) = rela {
-                let count = part.relocations.len();
-                out.write_relocation_section_header(name, index, symbol_table, offset, count, true);
+                let word = if self.machine == Machine::X86_64 { 8 } else { 4 };
+                out.write_section_header(&SectionHeader {
+                    name: Some(name),
+                    sh_type: SHT_RELA,
+                    sh_flags: (SHF_INFO_LINK | part.group.map_or(0, |_| SHF_GROUP)).into(),
+                    sh_addr: 0,
+                    sh_offset: offset as u64,
+                    sh_size: 3 * word * part.relocations.len() as u64,
+                    sh_link: symbol_table.0,
+                    sh_info: index.0,
+                    sh_addralign: word,
+                    sh_entsize: 3 * word,
+                });
             }
         }
         let locals = symbols.iter().filter(|symbol| symbol.binding == STB_LOCAL).count();

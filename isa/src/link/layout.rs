@@ -170,7 +170,7 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    fn define_boundaries(&mut self, program: &Program) {
+    fn define_boundaries(&mut self, program: &Program<'a>) {
         let spans = |kinds: &'static [SectionKind]| {
             let placed = program.pieces.iter().zip(&self.addresses);
             let chosen = placed.filter(move |(piece, _)| kinds.contains(&piece.section.kind));
@@ -192,6 +192,19 @@ impl<'a> Layout<'a> {
         ];
         for (name, value) in BOUNDARIES.into_iter().zip(values) {
             self.assigned.entry(name).or_insert(value.unwrap_or(last));
+        }
+        for &name in &program.assigned {
+            let Some((section, is_end)) = Section::bounded_by(name) else { continue };
+            let placed = program
+                .pieces
+                .iter()
+                .zip(&self.addresses)
+                .filter(|it| it.0.section.name == section);
+            let ends =
+                placed.filter_map(|(piece, &at)| Some([at?, at? + piece.section.size()])).flatten();
+            self.assigned
+                .entry(name)
+                .or_insert(if is_end { ends.max() } else { ends.min() }.unwrap_or(last));
         }
     }
 }
@@ -216,6 +229,7 @@ fn live_pieces(program: &Program, script: &Script, options: &Options) -> Vec<usi
     let is_root = |&piece: &usize| match find_rule(program, script, piece) {
         Some((output, _, _)) if discarding[output] => false,
         Some((_, _, rule)) if rule.keeps => true,
+        _ if program.bounded.contains(&*program.pieces[piece].section.name) => true,
         _ => options.keep_unused || program.pieces[piece].section.kind == SectionKind::InitArray,
     };
     let named = script.used_symbols().into_iter().filter_map(|name| program.global(name).piece());
@@ -277,9 +291,12 @@ fn distribute(program: &Program, script: &Script, live: &[usize]) -> Vec<Content
     }
     let last = all.len();
     all.push(vec![Vec::new()]);
-    strays.sort_by_key(|&piece| (section(piece).kind, priority(section(piece))));
+    // Sections that lie between two symbols stay together, as if all of them held variables.
+    let bounded = |piece| program.bounded.get(&*section(piece).name);
+    let kind = |piece| bounded(piece).map_or(section(piece).kind, |_| SectionKind::Data);
+    strays.sort_by_key(|&piece| (kind(piece), bounded(piece), priority(section(piece))));
     for piece in strays {
-        let home = homes.iter().filter(|home| home.0 <= section(piece).kind).max();
+        let home = homes.iter().filter(|home| home.0 <= kind(piece)).max();
         all[home.map_or(last, |home| home.1)].last_mut().expect("the strays come last").push(piece);
     }
     all

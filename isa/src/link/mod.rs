@@ -120,7 +120,8 @@ fn describe(missing: &[Undefined]) -> String {
 /// Links `inputs` into a program.
 ///
 /// Unless an input does, the linker defines `__init_array_start`, `__init_array_end`,
-/// `_GLOBAL_OFFSET_TABLE_`, `__bss_start`, `_etext`, `_edata` and `_end`.
+/// `_GLOBAL_OFFSET_TABLE_`, `__bss_start`, `_etext`, `_edata` and `_end`, and `__start_NAME` and
+/// `__stop_NAME` round the sections called `NAME`.
 pub fn link(inputs: &[Input], options: &Options) -> Result<Image, Error> {
     let (code_first, constants_first) = (Script::code_first(), Script::constants_first());
     let mut script = options.script.as_ref().unwrap_or(&code_first);

@@ -44,7 +44,7 @@ impl Relocation {
             NyuziLow13 => encode(ImmediateField::ARITHMETIC, value & 0x1fff)?,
             NyuziGot => encode(ImmediateField::OFFSET, value)?,
             X86Absolute64 => value as u64,
-            X86Pc32 | X86Plt32 | X86GotPcRel => {
+            X86Pc32 | X86Plt32 | X86GotPcRel | X86TlsGd => {
                 i32::try_from(distance).map_err(|_| RelocationError::DoesNotFit(distance))? as u64
             }
         };

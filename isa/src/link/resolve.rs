@@ -46,7 +46,9 @@ pub(super) struct Program<'a> {
     pub entry: &'a str,
     /// The winning definition of each global name, and its input.
     globals: FxHashMap<&'a str, (usize, &'a Symbol)>,
-    assigned: FxHashSet<&'a str>,
+    pub assigned: FxHashSet<&'a str>,
+    /// The names of the sections whose `__start_` or `__stop_` symbol an input asks for.
+    pub bounded: FxHashSet<&'a str>,
 }
 
 fn global_definitions(input: &Input) -> impl Iterator<Item = &Symbol> {
@@ -107,6 +109,7 @@ impl<'a> Program<'a> {
             entry: script.entry(),
             globals: FxHashMap::default(),
             assigned: FxHashSet::default(),
+            bounded: FxHashSet::default(),
         };
         for input in choose(inputs, program.entry) {
             program.add(input)?;
@@ -114,6 +117,18 @@ impl<'a> Program<'a> {
         for (name, is_default) in script.assigned().chain(BOUNDARIES.map(|name| (name, true))) {
             if !is_default || !program.globals.contains_key(name) {
                 program.assigned.insert(name);
+            }
+        }
+        let objects = || program.inputs.iter().map(|it| &it.0.object);
+        let sections: FxHashSet<_> =
+            objects().flat_map(|it| &it.sections).map(|it| &*it.name).collect();
+        for Symbol { name, .. } in objects().flat_map(|it| &it.symbols) {
+            if let Some((section, _)) = Section::bounded_by(name)
+                && sections.contains(section)
+                && !program.globals.contains_key(&**name)
+            {
+                program.assigned.insert(name);
+                program.bounded.insert(section);
             }
         }
         if program.global(program.entry) == Target::Missing {

@@ -167,7 +167,7 @@ impl Listing {
         _ = match symbol.kind {
             SymbolKind::Label => Ok(()),
             SymbolKind::Function => writeln!(out, "\t.type {name},@function"),
-            SymbolKind::Data => writeln!(out, "\t.type {name},@object"),
+            SymbolKind::Data | SymbolKind::ThreadLocal => writeln!(out, "\t.type {name},@object"),
         };
         _ = match symbol.definition {
             Definition::Absolute(value) => writeln!(out, "\t.set {name}, {value:#x}"),

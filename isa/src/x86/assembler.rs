@@ -154,6 +154,7 @@ impl Assembler {
                 Target::Symbol(symbol) => (RelocationKind::X86Pc32, symbol),
                 Target::Plt(symbol) => (RelocationKind::X86Plt32, symbol),
                 Target::Got(symbol) => (RelocationKind::X86GotPcRel, symbol),
+                Target::TlsGd(symbol) => (RelocationKind::X86TlsGd, symbol),
                 Target::Label(label) => {
                     let distance = find(label)? + addend - origin.map_or(Ok(at as i64), find)?;
                     bytes[at..at + 4].copy_from_slice(&narrow(distance)?.to_le_bytes());

@@ -140,6 +140,8 @@ pub enum Target {
     Plt(SymbolId),
     /// The slot of the global offset table that holds a symbol's address.
     Got(SymbolId),
+    /// What `__tls_get_addr` takes to find a thread-local symbol.
+    TlsGd(SymbolId),
 }
 
 /// What an address starts from.

@@ -74,6 +74,7 @@ impl<Name: Display, Names: Fn(Target) -> Name> Text<'_, Names> {
             Target::Label(_) | Target::Symbol(_) => "",
             Target::Plt(_) => "@PLT",
             Target::Got(_) => "@GOTPCREL",
+            Target::TlsGd(_) => "@TLSGD",
         };
         write!(f, "{}{suffix}", (self.name)(target))
     }

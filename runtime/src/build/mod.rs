@@ -46,6 +46,14 @@ pub struct Artifact {
     pub statistics: Statistics,
 }
 
+/// What the program's own IR is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Assembly,
+    Object,
+    Running,
+}
+
 /// What compiling the program's own IR leaves behind.
 #[derive(Default)]
 pub(crate) struct Compilation {
@@ -116,11 +124,11 @@ impl Program {
                 return refuse("only IR compiles to assembly; `trilane disasm` lists machine code");
             }
             (_, Emit::Assembly) => {
-                let compilation = self.compile_module(options, true)?;
+                let compilation = self.compile_module(options, Purpose::Assembly)?;
                 (compilation.assembly.unwrap_or_default().into_bytes(), compilation.statistics)
             }
             (_, Emit::Object) => {
-                let compilation = self.compile_module(options, false)?;
+                let compilation = self.compile_module(options, Purpose::Object)?;
                 let [only] = &self.objects[..] else {
                     return refuse("an object is made from IR files alone, or from one other file");
                 };
@@ -134,7 +142,7 @@ impl Program {
     fn compile_module(
         &mut self,
         options: &BuildOptions<'_>,
-        assembly: bool,
+        purpose: Purpose,
     ) -> Result<Compilation, Error> {
         let (Some(module), Some(architecture)) = (&mut self.module, self.target.architecture())
         else {
@@ -142,7 +150,8 @@ impl Program {
         };
         let listener = options.remarks;
         let mut options = options.for_architecture(architecture);
-        options.assembly = assembly;
+        options.assembly = purpose == Purpose::Assembly;
+        options.is_whole_program = purpose == Purpose::Running && self.objects.is_empty();
         let mut compiled = trilane_codegen::compile(module, &options)?;
         if let Some(tell) = listener {
             compiled.remarks.iter().for_each(|remark| tell(&remark.describe(module)));

@@ -27,7 +27,7 @@ impl Program {
         }
         let main = self.module().and_then(|module| module.globals[module.find("main")?].body());
         let main_takes_arguments = main.is_none_or(|main| !main.signature.params.is_empty());
-        let compilation = self.compile_module(options, false)?;
+        let compilation = self.compile_module(options, super::Purpose::Running)?;
         self.objects.extend(options.stack_bytes.map(stack_sizes).transpose()?);
         let objects = self.objects.iter().map(|named| &named.object).collect();
         let library = guest::Needs { abi: self.abi, objects, main_takes_arguments }.compile()?;

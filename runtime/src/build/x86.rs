@@ -15,7 +15,7 @@ impl Program {
         options: &BuildOptions<'_>,
     ) -> Result<(native::Program, Statistics), Error> {
         native::check_host()?;
-        let compilation = self.compile_module(options, false)?;
+        let compilation = self.compile_module(options, super::Purpose::Running)?;
         match native::Program::load(&needed(self.objects)) {
             Err(native::Error::UnknownSymbols(names)) => Err(Error::Undefined(
                 names.iter().map(|name| compilation.undefined(name, "")).collect(),

@@ -88,6 +88,35 @@ impl<'a> Clang<'a> {
         self.finish(name, outcome)
     }
 
+    /// The text of a bitcode file.
+    pub fn disassemble(&mut self, name: &str, source: &Source) -> Result<Vec<u8>, Error> {
+        // Clang gives a module the triple that it is told, so tell it the one in the file's strings.
+        const TRIPLES: [&str; 7] = [
+            "nvptx64-nvidia-cuda",
+            "sparcel-none-elf",
+            "aarch64-linux-gnu",
+            "riscv64-linux-gnu",
+            "riscv32-none-elf",
+            "wasm32-unknown-unknown",
+            "i386-linux-gnu",
+        ];
+        let strings = String::from_utf8_lossy(&source.bytes);
+        let triple = TRIPLES
+            .into_iter()
+            .find(|it| it.split_inclusive('-').next().is_some_and(|it| strings.contains(it)));
+        let mut command = Command::new(&self.program);
+        command.args([
+            "-cc1",
+            "-w",
+            "-emit-llvm",
+            "-disable-llvm-passes",
+            "-triple",
+            triple.unwrap_or("x86_64-linux-gnu"),
+        ]);
+        let outcome = output_of(&mut command, "ir", &self.path_of(name, source)?);
+        self.finish(name, outcome)
+    }
+
     /// The ELF object of x86 assembly.
     pub fn assemble(&mut self, name: &str, source: &Source) -> Result<Vec<u8>, Error> {
         let path = self.path_of(name, source)?;
@@ -141,7 +170,7 @@ impl<'a> Clang<'a> {
         if self.target != Target::X86 {
             command.args(["-fno-pic", "-fno-vectorize", "-fno-slp-vectorize"]);
         }
-        if language == Language::Cpp {
+        if language == Language::Cpp && self.target != Target::X86 {
             command.arg("-fno-exceptions");
         }
         if self.version >= FIRST_WITH_BUILTINS {
@@ -153,14 +182,7 @@ impl<'a> Clang<'a> {
     fn run(&self, command: &mut Command, language: &str, path: &Path) -> Result<Output, String> {
         // The temporary folder's name must not reach an executable's line table.
         command.arg(format!("-fdebug-prefix-map={}/=", self.folder.path().display()));
-        command.args(self.flags).args(["-o", "-", "-x", language]).arg(path).stdin(Stdio::null());
-        let output = command.output().map_err(|cause| cause.to_string())?;
-        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-        match output.status.success() {
-            true => Ok(Output { bytes: output.stdout, warnings: messages }),
-            false if messages.is_empty() => Err(output.status.to_string()),
-            false => Err(messages),
-        }
+        output_of(command.args(self.flags), language, path)
     }
 
     fn finish(&mut self, name: &str, outcome: Result<Output, String>) -> Result<Vec<u8>, Error> {
@@ -191,6 +213,17 @@ impl<'a> Clang<'a> {
         let path = self.folder.path().join(Path::new(name).file_name().unwrap_or("input".as_ref()));
         std::fs::write(&path, bytes).map_err(|cause| Error::input(path.display(), cause))?;
         Ok(path)
+    }
+}
+
+fn output_of(command: &mut Command, language: &str, path: &Path) -> Result<Output, String> {
+    command.args(["-o", "-", "-x", language]).arg(path).stdin(Stdio::null());
+    let output = command.output().map_err(|cause| cause.to_string())?;
+    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+    match output.status.success() {
+        true => Ok(Output { bytes: output.stdout, warnings: messages }),
+        false if messages.is_empty() => Err(output.status.to_string()),
+        false => Err(messages),
     }
 }
 

@@ -1,8 +1,11 @@
 //! The way in, and the intrinsics of integers, addresses and hints.
 
-use trilane_ir::{BinaryOp, Build, CastOp, Flags, IntPredicate, Op, OverflowOp, Type, Value};
+use trilane_ir::{
+    BinaryOp, Build, CastOp, Flags, IntPredicate, Op, OverflowOp, Signature, Type, Value,
+};
 
 use super::expander::{Call, Expander};
+use crate::description::{Description, FRAME_ADDRESS, Facilities, RETURN_ADDRESS};
 
 /// Those that only inform an optimiser, or ask for what every target does by itself.
 const HINTS: &str = "lifetime.start lifetime.end assume invariant.end donothing sideeffect prefetch \
@@ -20,6 +23,33 @@ impl Expander<'_, '_> {
                 .or_else(|| self.bit_serial(call))
                 .or_else(|| self.miscellaneous(call)),
         }
+    }
+
+    /// The answers that only a target has.
+    pub(in crate::lower) fn ask_machine(
+        &mut self,
+        call: &Call,
+        target: &Description,
+    ) -> Option<Value> {
+        let (has, ty) = (|it| target.facilities.contains(it), call.ty);
+        let is_own = call.args.first().and_then(|&level| self.as_bits(level)) == Some(0)
+            && has(Facilities::FRAMES);
+        let query = match call.name {
+            RETURN_ADDRESS if is_own => RETURN_ADDRESS,
+            FRAME_ADDRESS if is_own && target.frame.link_register.is_none() => FRAME_ADDRESS,
+            "get.rounding" | "flt.rounds" if has(Facilities::SYSTEM_REGISTERS) => {
+                // Bits 14:13 of `mxcsr` count nearest, down, up, zero; C counts 1, 3, 2, 0.
+                let control =
+                    self.call_library("trilane.rounding_mode", Signature::new([], ty), &[]);
+                let (mode, table) = (self.lshr(control, 12), self.number(ty, 0b00_10_11_01));
+                let place = self.and(mode, 6);
+                let entry = self.lshr(table, place);
+                return Some(self.and(entry, 3));
+            }
+            _ => return None,
+        };
+        let address = self.emit(Op::Intrinsic(query), target.legality.address_type(), &[]);
+        Some(self.cast(CastOp::IntToPtr, address, ty))
     }
 
     fn arithmetic(&mut self, call: &Call) -> Option<Value> {

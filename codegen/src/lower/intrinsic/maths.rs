@@ -31,6 +31,16 @@ impl Expander<'_, '_> {
                 let whole = self.emit(Op::Unary(op), self.ty(x), args);
                 Some(self.emit(Op::Cast(CastOp::FpToSi), ty, &[whole]))
             }
+            ("frexp", &[x]) if self.ty(x).lane() == Some(Scalar::Extended) => {
+                let (float, slot) = (self.ty(x), self.builder.alloca(4, 4));
+                let fraction = self.call_library(
+                    "frexpl",
+                    Signature::new([float, Type::PTR], float),
+                    &[x, slot],
+                );
+                let exponent = self.load(Type::I32, slot, self.access(slot, 4));
+                Some(self.pair(ty, fraction, exponent))
+            }
             ("frexp", &[x]) => self.split_exponent(x, ty),
             ("modf", &[x]) => {
                 let float = self.ty(x);
@@ -63,6 +73,11 @@ impl Expander<'_, '_> {
             ("canonicalize", &[x]) => Some(x),
             ("is.fpclass", &[x, classes]) => {
                 let classes = self.as_bits(classes)?;
+                let x = if self.ty(x).lane() == Some(Scalar::Extended) {
+                    self.of_same_class(x)
+                } else {
+                    x
+                };
                 self.classify(x, classes)
             }
             ("powi", &[base, power]) => {
@@ -79,6 +94,7 @@ impl Expander<'_, '_> {
     fn library_call(&mut self, name: &str, ty: Type, args: &[Value]) -> Option<Value> {
         let (name, float) = match ty.lane()? {
             Scalar::Double => (name.to_owned(), Type::F64),
+            Scalar::Extended => (format!("{name}l"), ty),
             Scalar::Float | Scalar::Half => (format!("{name}f"), Type::F32),
             _ => return None,
         };
@@ -131,6 +147,28 @@ impl Expander<'_, '_> {
             (self.select(is_ordinary, scaled, bits), self.select(is_ordinary, exponent, zero));
         let (scaled, exponent) = (self.bitcast(scaled, float), self.sext(exponent, exponent_ty));
         Some(self.pair(ty, scaled, exponent))
+    }
+
+    /// A `double` in the same class as an `x86_fp80`.
+    fn of_same_class(&mut self, x: Value) -> Value {
+        let bits = self.as_integer(x);
+        let top = self.lshr(bits, 64);
+        let (top, digits) = (self.trunc(top, Type::I64), self.trunc(bits, Type::I64));
+        let (sign, exponent) = (self.lshr(top, 15), self.and(top, 0x7fff));
+        let is_special = self.compare(IntPredicate::Eq, exponent, 0x7fff);
+        let ordinary = self.binary(BinaryOp::UMin, exponent, 1);
+        let exponent = self.select(is_special, 0x7ff, ordinary);
+        // Below the whole part's bit is the one that makes a NaN quiet.
+        let (quiet, rest) = (self.lshr(digits, 62), self.shl(digits, 2));
+        let (quiet, rest) = (self.and(quiet, 1), self.binary(BinaryOp::UMin, rest, 1));
+        let all = [(sign, 63), (exponent, 52), (quiet, 51)].into_iter().fold(
+            rest,
+            |all, (field, place)| {
+                let placed = self.shl(field, place);
+                self.or(all, placed)
+            },
+        );
+        self.bitcast(all, Type::F64)
     }
 
     /// Each of the ten classes is a range of bit patterns, once NaNs have lost their sign.

@@ -19,6 +19,7 @@ pub(super) fn convention(signature: &Signature) -> Convention {
         results: results.into(),
         stack_bytes: argument_bytes.max(result_bytes),
     }
+    .with_room_for_tail_calls(signature)
 }
 
 /// Where the unnamed arguments of a variadic function start in the argument area.

@@ -22,6 +22,7 @@ use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, Type, UnaryOp};
 use trilane_isa::object::{Machine, RelocationKind};
 
 use super::Target;
+use crate::description::Facilities;
 use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
 use crate::dump::OperandNames;
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
@@ -45,6 +46,7 @@ const DIALECT: Dialect = Dialect {
     text_align: 4,
     pointer: RelocationKind::Absolute32,
     position_independent: false,
+    is_hosted: false,
     preamble: "",
 };
 
@@ -104,7 +106,7 @@ impl Nyuzi {
             register_name: |it| registers::as_register(it).to_string(),
             label_name: |function, label| label_name(function, label).to_string(),
             intrinsics: &[],
-            assembles: true,
+            facilities: Facilities::ASSEMBLY | Facilities::LINKER | Facilities::FRAMES,
         };
         Nyuzi { description, machine: machine.clone() }
     }

@@ -24,6 +24,7 @@ use std::sync::LazyLock;
 use trilane_ir::{AtomicOp, BinaryOp, CastOp, Constant, Function, Module, Type, UnaryOp};
 
 use super::Target;
+use crate::description::Facilities;
 use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
 use crate::dump::OperandNames;
 use crate::emit::{Emission, Output, Unit};
@@ -119,7 +120,7 @@ impl Ptx {
             register_name: display::register_name,
             label_name: |_, label| emit::label_name(label),
             intrinsics: &[],
-            assembles: false,
+            facilities: Facilities::empty(),
         };
         Ptx { description, gpu }
     }

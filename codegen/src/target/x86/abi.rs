@@ -11,6 +11,8 @@ const VECTOR_ARGUMENTS: u32 = 8;
 /// C uses two of each class; LLVM returns further members of a struct in the rest.
 const RESULTS: [Gpr; 3] = [Gpr::RAX, Gpr::RDX, Gpr::RCX];
 const VECTOR_RESULTS: u32 = 4;
+/// Where a lowered `invoke` leaves the exception and the selector.
+pub(super) const CAUGHT: [Gpr; 2] = [Gpr::R10, Gpr::R11];
 const WORD: u32 = 8;
 
 pub(super) fn convention(signature: &Signature) -> Convention {
@@ -29,9 +31,12 @@ pub(super) fn convention(signature: &Signature) -> Convention {
             convention.params.extend(pieces.iter().map(|piece| arguments.place(piece, is_named)));
         }
     }
-    convention.results.extend(signature.results.iter().map(|piece| results.place(piece, true)));
+    let caught = signature.landing.as_ref().map_or(&[][..], |_| &CAUGHT);
+    let own = &signature.results[..signature.results.len() - caught.len()];
+    convention.results.extend(own.iter().map(|piece| results.place(piece, true)));
+    convention.results.extend(caught.iter().map(|&it| Location::Register(general(it))));
     convention.stack_bytes = arguments.stack.max(results.stack);
-    convention
+    convention.with_room_for_tail_calls(signature)
 }
 
 /// The alignment that a parameter wants if it travels on the stack.

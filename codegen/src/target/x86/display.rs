@@ -19,16 +19,21 @@ pub(super) fn display(op: &Op, names: &OperandNames<'_>) -> String {
         Some(symbol) => names.plain(&format!("{verb} {}", names.symbol(symbol))),
         None => names.plain(&format!("{verb} through")),
     };
-    let ending = match op.ending {
-        Ending::Continue => op.lines.is_empty().then(|| names.plain("same")),
-        Ending::Branch(condition, [taken, other]) => {
-            Some(format!("j{condition} {} else {}", names.label(taken), names.label(other)))
-        }
-        Ending::Repeat(condition) => Some(format!("j{condition} again")),
-        Ending::Call(symbol) => Some(callee("call", symbol)),
-        Ending::TailCall(symbol) => Some(callee("tail call", symbol)),
-        Ending::Allocate(_) => Some(names.plain("alloca")),
-    };
+    let ending =
+        match op.ending {
+            Ending::Continue => op.lines.is_empty().then(|| names.plain("same")),
+            Ending::Branch(condition, [taken, other]) => {
+                Some(format!("j{condition} {} else {}", names.label(taken), names.label(other)))
+            }
+            Ending::Repeat(condition) => Some(format!("j{condition} again")),
+            Ending::Call(symbol) | Ending::Invoke(symbol, _) => Some(callee("call", symbol)),
+            Ending::ThreadLocal(variable, _) => Some(callee("find", Some(variable))),
+            Ending::Verbatim(routine) => Some(names.plain(
+                &Vec::from_iter(routine.iter().copied().flatten().map(|it| it.1)).join("; "),
+            )),
+            Ending::TailCall(symbol) => Some(callee("tail call", symbol)),
+            Ending::Allocate(_) => Some(names.plain("alloca")),
+        };
     op.lines.iter().map(|it| line(it, names)).chain(ending).collect::<Vec<_>>().join("; ")
 }
 

@@ -1,12 +1,13 @@
 //! Turns an allocated function's steps into instructions.
 
-use trilane_ir::Linkage;
+use trilane_ir::Symbol;
 use trilane_isa::x86::Mnemonic::*;
 use trilane_isa::x86::Size::*;
 use trilane_isa::x86::{
     Base, Condition, Gpr, Index, Instruction, Memory, Mnemonic, Operand, Size, Target, Vector,
 };
 
+use super::abi::CAUGHT;
 use super::flags::Flags;
 use super::op::{Arg, Ending, Line, Op, Place, Start};
 use super::registers::{GENERAL, gpr, operand};
@@ -27,6 +28,7 @@ pub(super) fn function(emission: &Emission<'_, X86>) -> Result<FunctionCode, Ref
         uses_wide_vectors,
         flags: Flags::default(),
         next: None,
+        pads: Vec::new(),
         last: Label::from_u32(0),
     };
     let (tails, mut depth) = (Tails::new(emission), 0);
@@ -45,6 +47,12 @@ pub(super) fn function(emission: &Emission<'_, X86>) -> Result<FunctionCode, Ref
                 emitter.action(label, &step.action);
             }
         }
+    }
+    for [pad, resume] in emitter.pads {
+        emitter.out.bind(pad);
+        emitter.out.put(Mov.of(Qword).with(CAUGHT[0]).with(Gpr::RAX));
+        emitter.out.put(Mov.of(Dword).with(CAUGHT[1]).with(Gpr::RDX));
+        emitter.out.put(Jmp.of(Qword).with(resume));
     }
     let origin = emission.module.globals[emission.symbol].origin;
     emitter.out.finish().map_err(|error| Refusal::new(origin, error.to_string()))
@@ -69,6 +77,8 @@ struct Emitter<'a> {
     last: Label,
     /// The block whose copy follows the current one.
     next: Option<Label>,
+    /// For each call that may unwind, where an exception lands and where it goes on.
+    pads: Vec<[trilane_isa::x86::Label; 2]>,
 }
 
 /// Where the operands of one machine instruction ended up.
@@ -78,7 +88,7 @@ struct Assignment<'a> {
     frame: Option<FrameAddress>,
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     fn action(&mut self, block: Label, action: &Action) {
         let transfer = |register: PReg, bytes| {
             let (mnemonic, size) = memory_move(register.class(), bytes);
@@ -111,21 +121,20 @@ impl Emitter<'_> {
     }
 
     fn instruction(&mut self, block: Label, inst: Inst, assignment: Assignment) {
-        let Emission { body, code, ops, .. } = self.emission;
+        let &Emission { body, code, ops, .. } = self.emission;
         match body.instructions[inst].kind {
             Kind::Entry => frame::prologue(&mut self.out, &code.frame),
             Kind::Jump => self.jump(body.blocks[block].successors[0]),
             Kind::Return => {
                 self.clear_upper_halves(inst);
-                frame::epilogue(&mut self.out, &code.frame);
-                self.out.put(Ret.of(Qword));
+                frame::epilogue(&mut self.out, &code.frame, Ret.of(Qword));
             }
             Kind::Target(index) => self.operation(inst, &ops[index as usize], assignment),
             kind => unreachable!("frame layout turns {kind:?} into an action of its own"),
         }
     }
 
-    fn operation(&mut self, inst: Inst, op: &Op, assignment: Assignment) {
+    fn operation(&mut self, inst: Inst, op: &'a Op, assignment: Assignment) {
         if let Ending::Repeat(condition) = op.ending {
             self.flags = Flags::default();
             let again = self.out.here();
@@ -150,27 +159,57 @@ impl Emitter<'_> {
         match op.ending {
             Ending::Continue | Ending::Repeat(_) => {}
             Ending::Branch(condition, targets) => self.branch(condition, targets),
-            Ending::Call(callee) | Ending::TailCall(callee) => {
+            Ending::Call(callee) => {
+                let callee = self.callee(inst, callee, assignment);
+                self.out.put(Call.of(Qword).with(callee));
+            }
+            Ending::TailCall(callee) => {
+                let callee = self.callee(inst, callee, assignment);
+                frame::epilogue(
+                    &mut self.out,
+                    &self.emission.code.frame,
+                    Jmp.of(Qword).with(callee),
+                );
+            }
+            Ending::Invoke(callee, ref landing) => {
+                let (callee, before) = (self.callee(inst, callee, assignment), self.out.here());
+                self.out.put(Call.of(Qword).with(callee));
+                let (after, pad) = (self.out.here(), self.out.new_label());
+                self.out.put(Xor.of(Dword).with(CAUGHT[0]).with(CAUGHT[0]));
+                self.out.sites.push(([before, after, pad], landing));
+                self.pads.push([pad, self.out.here()]);
+            }
+            // Linkers know this sequence by its bytes, and make it cheaper where they can.
+            Ending::ThreadLocal(variable, getter) => {
                 self.clear_upper_halves(inst);
-                let callee: Operand = match callee {
-                    None => register(0).into(),
-                    Some(symbol) => match self.emission.module.globals[symbol].linkage {
-                        Linkage::Private | Linkage::Internal => {
-                            Target::Symbol(symbol_id(symbol)).into()
-                        }
-                        _ => Target::Plt(symbol_id(symbol)).into(),
-                    },
-                };
-                if let Ending::Call(_) = op.ending {
-                    return self.out.put(Call.of(Qword).with(callee));
-                }
-                frame::epilogue(&mut self.out, &self.emission.code.frame);
-                self.out.put(Jmp.of(Qword).with(callee));
+                self.out.put_verbatim((&[0x66], ".byte 0x66"));
+                self.out.put(
+                    Lea.of(Qword)
+                        .with(Gpr::RDI)
+                        .with(Memory::relative(Target::TlsGd(symbol_id(variable)), 0)),
+                );
+                self.out.put_verbatim((&[0x66, 0x66, 0x48], ".byte 0x66, 0x66, 0x48"));
+                self.out.put(Call.of(Qword).with(Target::Plt(symbol_id(getter))));
+            }
+            Ending::Verbatim(routine) => {
+                routine.iter().copied().flatten().for_each(|&it| self.out.put_verbatim(it))
             }
             Ending::Allocate(align) => {
                 let frame = &self.emission.code.frame;
                 frame::allocate(&mut self.out, frame, register(0), register(1), align);
             }
+        }
+    }
+
+    /// Gets ready for a call, and gives where it goes.
+    fn callee(&mut self, inst: Inst, callee: Option<Symbol>, assignment: Assignment) -> Operand {
+        self.clear_upper_halves(inst);
+        match callee {
+            None => gpr(assignment.registers[0]).into(),
+            Some(symbol) if self.emission.module.globals[symbol].linkage.is_local() => {
+                Target::Symbol(symbol_id(symbol)).into()
+            }
+            Some(symbol) => Target::Plt(symbol_id(symbol)).into(),
         }
     }
 

@@ -6,17 +6,19 @@
 //! - The flags never live from one machine instruction to the next: a comparison and the branch,
 //!   `cmov` or `set` that reads it are one [`op::Op`]. The emitter drops those that repeat.
 //!
-//! The code suits a position-independent executable.
+//! The code suits a position-independent executable or a shared library.
 
 mod abi;
 mod display;
 mod emit;
 mod flags;
 mod frame;
+mod handlers;
 mod op;
 mod packing;
 mod registers;
 mod rules;
+mod verbatim;
 mod writer;
 
 use std::sync::LazyLock;
@@ -25,6 +27,7 @@ use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, OverflowOp, Typ
 use trilane_isa::object::{Machine, RelocationKind};
 
 use super::Target;
+use crate::description::Facilities;
 use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
 use crate::dump::OperandNames;
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
@@ -90,6 +93,7 @@ const DIALECT: Dialect = Dialect {
     text_align: 16,
     pointer: RelocationKind::X86Absolute64,
     position_independent: true,
+    is_hosted: true,
     preamble: "\t.section .note.GNU-stack,\"\",@progbits\n",
 };
 
@@ -122,7 +126,7 @@ impl X86 {
             register_name: display::register_name,
             label_name: |function, label| label_name(function, label).to_string(),
             intrinsics: rules::INTRINSICS,
-            assembles: false,
+            facilities: Facilities::all() - Facilities::ASSEMBLY,
         };
         X86 { description }
     }

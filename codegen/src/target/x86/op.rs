@@ -5,11 +5,13 @@
 //! leaves their indices in the lines for the emitter.
 
 use smallvec::SmallVec;
-use trilane_ir::{Symbol, Type};
+use std::sync::Arc;
+use trilane_ir::{Landing, Symbol, Type};
 use trilane_isa::x86::{Condition, Gpr, Mnemonic, Size};
 
 use super::X86;
 use super::registers::{general, register_for, size_of};
+use super::verbatim::Routine;
 use crate::machine::{Area, FrameOperand, Instruction, Label, Operand, VReg};
 use crate::select::Selector;
 
@@ -23,8 +25,8 @@ pub(crate) struct Op {
 impl Op {
     /// The condition that its branch, `cmov` or `set` tests.
     pub(super) fn condition(&self) -> Option<Condition> {
-        match (self.ending, self.lines.last()?.args.first()) {
-            (Ending::Branch(condition, _), _) | (_, Some(&Arg::Condition(condition))) => {
+        match (&self.ending, self.lines.last()?.args.first()) {
+            (&Ending::Branch(condition, _), _) | (_, Some(&Arg::Condition(condition))) => {
                 Some(condition)
             }
             _ => None,
@@ -32,7 +34,7 @@ impl Op {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Ending {
     Continue,
     /// Goes to the first block if the condition holds, else to the second.
@@ -41,6 +43,12 @@ pub(super) enum Ending {
     Repeat(Condition),
     /// Calls the symbol, or else the first operand.
     Call(Option<Symbol>),
+    /// The same, and an exception lands just after it.
+    Invoke(Option<Symbol>, Arc<Landing>),
+    /// Has the function that comes second find the thread-local variable.
+    ThreadLocal(Symbol, Symbol),
+    /// Instructions whose registers are all fixed.
+    Verbatim(Routine),
     /// Leaves the frame and jumps there.
     TailCall(Option<Symbol>),
     /// `[early result, bytes]`: takes memory with this alignment from the stack.

@@ -3,12 +3,15 @@
 use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
-use trilane_ir::Symbol;
+use trilane_ir::{Landing, Symbol};
+use trilane_isa::Field;
+use trilane_isa::dwarf::FrameRule;
 use trilane_isa::object::SymbolId;
 use trilane_isa::x86::{self, Assembler, EncodeError, Instruction, Target, is_reserved_word};
 
-use super::X86;
-use crate::emit::{Emission, Fixup, FunctionCode, Listed, Mark, Referent};
+use super::verbatim::Verbatim;
+use super::{X86, handlers};
+use crate::emit::{Emission, Fixup, FunctionCode, Listed, Mark, Referent, handlers_name};
 use crate::machine::{Label, Step};
 
 /// Stands for the function's pool where the assembler wants a symbol.
@@ -22,8 +25,8 @@ fn referent(id: SymbolId) -> Referent {
     if id == POOL { Referent::Pool } else { Referent::Symbol(Symbol::new(id.0)) }
 }
 
-/// An instruction, with labels at its start and end.
-type Bounded = (Instruction, [x86::Label; 2]);
+/// An instruction, unless it is verbatim, with labels at its start and end.
+type Bounded = (Option<Instruction>, [x86::Label; 2]);
 
 pub(super) struct Writer<'a> {
     emission: &'a Emission<'a, X86>,
@@ -36,6 +39,9 @@ pub(super) struct Writer<'a> {
     /// If a listing is wanted, each line's text and instruction.
     listing: Vec<(String, Option<Bounded>)>,
     error: Option<EncodeError>,
+    frame: Vec<(x86::Label, FrameRule)>,
+    /// The calls that may unwind: the labels before and after each, and that of its pad.
+    pub sites: Vec<([x86::Label; 3], &'a Landing)>,
 }
 
 impl<'a> Writer<'a> {
@@ -45,8 +51,8 @@ impl<'a> Writer<'a> {
             assembler.new_label();
         }
         let text = (emission.wants_assembly || emission.wants_listing).then(String::new);
-        let (aliased, marks, listing) = Default::default();
-        Writer { emission, assembler, text, aliased, marks, listing, error: None }
+        let (aliased, marks, listing, frame, sites) = Default::default();
+        Writer { emission, assembler, text, aliased, marks, listing, error: None, frame, sites }
     }
 
     /// Where a branch to this block goes.
@@ -101,14 +107,36 @@ impl<'a> Writer<'a> {
             Err(_) => String::new(),
         });
         if let Some(start) = start {
-            let bounded = Some((instruction, [start, self.unnamed_label()]));
+            let bounded = Some((Some(instruction), [start, self.unnamed_label()]));
             self.listing.last_mut().into_iter().for_each(|line| line.1 = bounded);
         }
     }
 
+    pub fn put_verbatim(&mut self, (bytes, text): Verbatim) {
+        let start = self.unnamed_label();
+        self.assembler.data(bytes);
+        self.print(|_| format!("\t{text}"));
+        let bounded = Some((None, [start, self.unnamed_label()]));
+        self.listing.last_mut().into_iter().for_each(|line| line.1 = bounded);
+    }
+
+    /// A label that marks no place yet.
+    pub fn new_label(&mut self) -> x86::Label {
+        self.assembler.new_label()
+    }
+
+    /// Says how to find the caller's frame from here on.
+    pub fn frame_rule(&mut self, rule: FrameRule) {
+        let label = self.unnamed_label();
+        self.frame.push((label, rule));
+        self.text.iter_mut().for_each(|text| _ = writeln!(text, "\t{rule}"));
+    }
+
     pub fn finish(mut self) -> Result<FunctionCode, EncodeError> {
         self.error.take().map_or(Ok(()), Err)?;
-        let mut code = self.emission.start_code();
+        let (mut code, emission) = (self.emission.start_code(), self.emission);
+        let name = |symbol| emission.name(Referent::Symbol(symbol));
+        let end = (!self.sites.is_empty()).then(|| self.here());
         if let Some(text) = self.text.take() {
             self.aliased.sort_unstable();
             self.aliased.dedup();
@@ -117,13 +145,32 @@ impl<'a> Writer<'a> {
                 code.assembly += &format!("\t.set {}, {name}\n", self.alias(symbol));
             }
             // Directives stay outside, where no symbol can be taken for a register.
-            code.assembly += &format!("\t.intel_syntax noprefix\n{text}\t.att_syntax\n");
+            code.assembly += "\t.cfi_startproc\n";
+            if let Some((_, landing)) = self.sites.first() {
+                // The encodings are a 32-bit distance: to a word with the address, and to the table.
+                let (personality, table) =
+                    (name(landing.personality), handlers_name(emission.symbol));
+                code.assembly +=
+                    &format!("\t.cfi_personality 0x9b, {personality}\n\t.cfi_lsda 0x1b, {table}\n");
+            }
+            code.assembly +=
+                &format!("\t.intel_syntax noprefix\n{text}\t.att_syntax\n\t.cfi_endproc\n");
         }
         let assembled = self.assembler.finish()?;
         let offset = |label| assembled.offset(label).unwrap_or(0) as u32;
         for &label in self.emission.layout.blocks() {
             code.labels[label] = offset(x86::Label(label.as_u32()));
         }
+        code.frame = self.frame.into_iter().map(|(label, rule)| (offset(label), rule)).collect();
+        let point = |label: x86::Label| (offset(label), inner_label(emission, label));
+        let sites = self.sites.iter().map(|&([from, to, pad], landing)| handlers::Site {
+            call: [from, to].map(point),
+            pad: point(pad),
+            landing,
+        });
+        let start = (0, emission.label_name(emission.layout.blocks()[0]).to_string());
+        code.handlers =
+            end.and_then(|end| handlers::table(&Vec::from_iter(sites), [start, point(end)], name));
         for (label, mark) in self.marks {
             let offset = offset(label);
             code.marks.pop_if(|last| last.offset == offset);
@@ -138,7 +185,10 @@ impl<'a> Writer<'a> {
         for (text, bounded) in self.listing {
             let fields = bounded.map(|(instruction, ends)| {
                 let [start, end] = ends.map(|label| offset(label) as usize);
-                instruction.fields(&assembled.bytes[start..end])
+                let bytes = &assembled.bytes[start..end];
+                let plain =
+                    || bytes.iter().map(|&byte| Field::new("byte", byte.into(), 8, "")).collect();
+                instruction.map_or_else(plain, |it| it.fields(bytes))
             });
             let offset = bounded.map(|(_, [start, _])| offset(start));
             code.listing.push(Listed { text, offset, fields: fields.unwrap_or_default() });
@@ -166,19 +216,27 @@ impl<'a> Writer<'a> {
             Target::Label(label) if (label.0 as usize) < emission.body.blocks.len() => {
                 emission.label_name(Label::from_u32(label.0)).to_string()
             }
-            Target::Label(label) => format!(".Lagain{}_{}", emission.symbol.as_u32(), label.0),
-            Target::Symbol(id) | Target::Plt(id) | Target::Got(id) => match referent(id) {
-                Referent::Symbol(symbol) if needs_alias(&emission.module.globals[symbol].name) => {
-                    self.alias(symbol)
+            Target::Label(label) => inner_label(emission, label),
+            Target::Symbol(id) | Target::Plt(id) | Target::Got(id) | Target::TlsGd(id) => {
+                match referent(id) {
+                    Referent::Symbol(symbol)
+                        if needs_alias(&emission.module.globals[symbol].name) =>
+                    {
+                        self.alias(symbol)
+                    }
+                    other => emission.name(other),
                 }
-                other => emission.name(other),
-            },
+            }
         }
     }
 
     fn alias(&self, symbol: Symbol) -> String {
         format!(".Lname{}_{}", self.emission.symbol.as_u32(), symbol.as_u32())
     }
+}
+
+fn inner_label(emission: &Emission<'_, X86>, label: x86::Label) -> String {
+    format!(".Lagain{}_{}", emission.symbol.as_u32(), label.0)
 }
 
 /// Whether an operand in Intel syntax could misread this name, quoted or not.
@@ -194,7 +252,9 @@ fn named_symbol(operand: &x86::Operand) -> Option<Symbol> {
         return None;
     };
     match target {
-        Target::Symbol(id) | Target::Plt(id) | Target::Got(id) if id != POOL => {
+        Target::Symbol(id) | Target::Plt(id) | Target::Got(id) | Target::TlsGd(id)
+            if id != POOL =>
+        {
             Some(Symbol::new(id.0))
         }
         _ => None,

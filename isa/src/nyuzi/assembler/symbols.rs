@@ -241,6 +241,7 @@ impl Symbols {
                 _ => (None, Binding::Local),
             };
             let symbol = definition.map(|definition| Symbol {
+                visibility: Default::default(),
                 name: if entry.is_hidden { String::new() } else { entry.name.clone() },
                 binding: entry.binding.filter(|&it| it != Binding::Local).unwrap_or(binding),
                 kind: entry.kind.unwrap_or(SymbolKind::Label),

@@ -17,6 +17,11 @@ use super::Error;
 use super::link::{Linked, Plan};
 pub use process::{exit, run};
 
+unsafe extern "C" {
+    /// Tells libgcc's unwinder of code that no library holds.
+    fn __register_frame(table: usize);
+}
+
 pub fn check() -> Result<(), Error> {
     let features = [
         ("AVX2", is_x86_feature_detected!("avx2")),
@@ -45,7 +50,13 @@ fn find_in_libraries(name: &str) -> Option<usize> {
         unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
     };
     OPEN_LIBM.call_once(|| open(c"libm.so.6"));
-    if ["_Z", "__cxa_", "__dynamic_cast"].iter().any(|prefix| name.starts_with(prefix)) {
+    if name.starts_with("__atomic_") {
+        open(c"libatomic.so.1");
+    }
+    if ["_Z", "__cxa_", "__dynamic_cast", "__gxx_", "__once_proxy"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+    {
         OPEN_LIBSTDCXX.call_once(|| open(c"libstdc++.so.6"));
     }
     let name = CString::new(name).ok()?;
@@ -68,6 +79,10 @@ pub fn load(plan: &Plan) -> Result<Linked, Error> {
         if unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), protection) } != 0 {
             return Err(io::Error::last_os_error().into());
         }
+    }
+    for &table in &linked.frame_tables {
+        // SAFETY: it is an `.eh_frame` with a word of zeros after it, and is never unloaded.
+        unsafe { __register_frame(table) };
     }
     std::mem::forget(mapping);
     Ok(linked)

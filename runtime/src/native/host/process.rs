@@ -3,6 +3,7 @@
 //! The C library's `exit` would end the caller too. Ours sends the status to the thread that waits
 //! in [`run`], and then sleeps for good, because the program's frames cannot be unwound.
 
+use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::io::Write;
 use std::mem::transmute;
@@ -17,7 +18,6 @@ use crate::native::link::Linked;
 /// The C library needs some stack of its own, however little the program asks for.
 const SMALLEST_STACK_BYTES: usize = 256 << 10;
 
-type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
 type Handler = unsafe extern "C" fn(usize);
 
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -38,7 +38,8 @@ pub fn find(name: &str) -> Option<*const ()> {
         "atexit" => at_exit as _,
         "__cxa_atexit" => at_exit_with as _,
         "__emutls_get_address" => super::thread_local::address as _,
-        "__cxa_throw" | "__cxa_rethrow" => throw as _,
+        "__tls_get_addr" => super::thread_local::find as _,
+        "__cxa_thread_atexit" | "__cxa_thread_atexit_impl" => at_thread_exit as _,
         // Only its address matters: C++ passes it to `__cxa_atexit`.
         "__dso_handle" => (&raw const HANDLERS).cast(),
         _ => return None,
@@ -81,24 +82,68 @@ pub fn run(
         let count = arguments.len() as c_int;
         let pointers = arguments.into_iter().map(CString::into_raw).chain([std::ptr::null_mut()]);
         let pointers = pointers.collect::<Vec<_>>().leak().as_mut_ptr();
+        // Destructors run last, and the one that comes last in its array first.
+        for &address in &program.destructors {
+            // SAFETY: the address is that of a loaded function, which may ignore an argument.
+            at_exit_with(unsafe { transmute::<usize, Handler>(address) }, 0);
+        }
         let mut status = 0;
         for &address in program.constructors.iter().chain([&main]) {
             // SAFETY: the address is that of a loaded function, which the caller chose to trust.
             // Constructors get the arguments of `main`, and the ABI lets either ignore them.
-            status = unsafe { transmute::<usize, Main>(address)(count, pointers, environ) };
+            status = unsafe { call_as_outermost(count, pointers, environ, address) };
         }
         finish(status);
     })?;
     receiver.recv().map_err(|error| std::io::Error::other(error).into())
 }
 
-fn finish(status: i32) {
-    // A handler may add more, so the lock is not held while it runs.
-    let next = || lock(&HANDLERS).pop();
+/// Calls `function` with the other arguments. This has no unwind table, so an exception that the
+/// program does not catch finds the end of the stack here, and never meets Rust's frames.
+#[unsafe(naked)]
+unsafe extern "C" fn call_as_outermost(
+    count: c_int,
+    arguments: *mut *mut c_char,
+    environment: *mut *mut c_char,
+    function: usize,
+) -> c_int {
+    std::arch::naked_asm!("push rax", "call rcx", "pop rcx", "ret")
+}
+
+/// The destructors of a thread's `thread_local` objects.
+struct ThreadHandlers(RefCell<Vec<(Handler, usize)>>);
+
+thread_local! {
+static THREAD_HANDLERS: ThreadHandlers = const { ThreadHandlers(RefCell::new(Vec::new())) };
+}
+
+impl ThreadHandlers {
+    fn run(&self) {
+        run_handlers(|| self.0.borrow_mut().pop());
+    }
+}
+
+impl Drop for ThreadHandlers {
+    fn drop(&mut self) {
+        self.run();
+    }
+}
+
+extern "C" fn at_thread_exit(handler: Handler, argument: usize) -> c_int {
+    THREAD_HANDLERS.try_with(|all| all.0.borrow_mut().push((handler, argument))).is_err().into()
+}
+
+/// A handler may add more, so no list is held while it runs.
+fn run_handlers(next: impl Fn() -> Option<(Handler, usize)>) {
     while let Some((handler, argument)) = next() {
         // SAFETY: the program registered this function with this argument.
         unsafe { handler(argument) };
     }
+}
+
+fn finish(status: i32) {
+    _ = THREAD_HANDLERS.try_with(ThreadHandlers::run);
+    run_handlers(|| lock(&HANDLERS).pop());
     // SAFETY: null asks for every open stream.
     unsafe { libc::fflush(std::ptr::null_mut()) };
     if let Some(sender) = lock(&STATUS).take() {
@@ -112,17 +157,6 @@ pub extern "C" fn exit(status: c_int) -> ! {
     loop {
         thread::park();
     }
-}
-
-/// Our code has no unwind tables, so no handler could be found.
-extern "C" fn throw() -> ! {
-    // SAFETY: null asks for every open stream.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
-    _ = writeln!(
-        std::io::stderr(),
-        "error: the program threw an exception, which trilane cannot catch"
-    );
-    std::process::exit(128 + libc::SIGABRT)
 }
 
 extern "C" fn at_exit(handler: Handler) -> c_int {

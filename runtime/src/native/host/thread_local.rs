@@ -1,19 +1,10 @@
-//! Emulated thread-local storage, with the interface of libgcc's.
+//! Thread-local storage: ELF's general model, and libgcc's emulated one.
 
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// What the compiler emits for each thread-local variable.
-#[repr(C)]
-pub struct Control {
-    bytes: usize,
-    alignment: usize,
-    /// Its place in each thread's table, from 1; 0 until it is first used.
-    index: AtomicUsize,
-    /// Its first contents; null for zeros.
-    template: *const c_void,
-}
+use crate::native::link::{Template, ThreadLocal};
 
 struct Instance(*mut c_void);
 
@@ -28,21 +19,39 @@ thread_local! {
     static INSTANCES: RefCell<Vec<Option<Instance>>> = const { RefCell::new(Vec::new()) };
 }
 
+/// What the loader puts where a program takes the argument of `__tls_get_addr` from.
+#[repr(C)]
+pub struct Slot {
+    /// The variable's address in its template.
+    address: usize,
+    storage: &'static ThreadLocal,
+}
+
+/// `__tls_get_addr`: this thread's instance of a variable.
+pub extern "C" fn find(slot: &Slot) -> *mut c_void {
+    match slot.storage {
+        ThreadLocal::Own(template) => {
+            address(template).wrapping_byte_add(slot.address - template.address)
+        }
+        ThreadLocal::Library(name) => super::find_in_libraries(name).unwrap_or(0) as *mut c_void,
+    }
+}
+
 /// `__emutls_get_address`: this thread's instance of a variable.
-pub extern "C" fn address(control: &Control) -> *mut c_void {
-    let index = control.index();
+pub extern "C" fn address(template: &Template) -> *mut c_void {
+    let index = template.index();
     let found = INSTANCES.try_with(|instances| {
         let mut instances = instances.borrow_mut();
         if instances.len() <= index {
             instances.resize_with(index + 1, || None);
         }
-        instances[index].get_or_insert_with(|| Instance(control.instantiate())).0
+        instances[index].get_or_insert_with(|| Instance(template.instantiate())).0
     });
     // A destructor of the program's may run after ours.
-    found.unwrap_or_else(|_| control.instantiate())
+    found.unwrap_or_else(|_| template.instantiate())
 }
 
-impl Control {
+impl Template {
     fn index(&self) -> usize {
         static NEXT: AtomicUsize = AtomicUsize::new(1);
         let order = Ordering::Relaxed;
@@ -59,10 +68,10 @@ impl Control {
         unsafe {
             let memory =
                 libc::aligned_alloc(alignment, self.bytes.max(1).next_multiple_of(alignment));
-            match (memory.is_null(), self.template.is_null()) {
+            match (memory.is_null(), self.address == 0) {
                 (true, _) => libc::abort(),
                 (_, true) => libc::memset(memory, 0, self.bytes),
-                _ => libc::memcpy(memory, self.template, self.bytes),
+                _ => libc::memcpy(memory, self.address as *const c_void, self.bytes),
             }
         }
     }

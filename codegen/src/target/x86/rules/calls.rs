@@ -1,15 +1,16 @@
 //! Calls, returns, indirect jumps and the stack.
 
 use smallvec::SmallVec;
+use std::sync::LazyLock;
 use trilane_ir::{Constant, Signature};
 use trilane_isa::x86::{Condition, Gpr};
 
 use super::prelude::*;
-use crate::machine::{Area, Operand, SlotSize};
+use crate::machine::{Area, Operand, RegisterSet, SlotSize};
 use crate::select::{Convention, Location, any_operands};
 use crate::target::x86::emit::memory_move;
 use crate::target::x86::registers::{CALL_CLOBBERS, VECTOR, general};
-use crate::target::x86::{abi, frame, op};
+use crate::target::x86::{abi, frame, op, verbatim};
 
 /// A `byval` object of more bytes is copied by a loop.
 const UNROLLED_COPY: u32 = 128;
@@ -51,6 +52,26 @@ pub(super) fn add(rules: &mut Rules) {
 fn call(s: &mut Selector, m: &Match) {
     let Op::Call(signature) = &s.function[m.root()].op else { unreachable!() };
     let convention = abi::convention(signature);
+    let op = |ending| op::Op { lines: SmallVec::new(), ending };
+    let (globals, symbol) =
+        (&s.module.globals, |leaf: usize| s.function.as_symbol(*m.leaves.get(leaf)?));
+    if let Some(routine) = symbol(0).and_then(|it| verbatim::routine(&globals[it].name)) {
+        static RESULTS: LazyLock<RegisterSet> =
+            LazyLock::new(|| [Gpr::RAX, Gpr::RDX].map(general).into_iter().collect());
+        return s.call(m.root(), &convention, op(Ending::Verbatim(routine)), &[], &RESULTS);
+    }
+    if let Some((getter, variable)) =
+        symbol(0).zip(symbol(1).filter(|&it| globals[it].placement.thread_local.is_some()))
+    {
+        let convention = Convention { params: SmallVec::new(), ..convention };
+        return s.call(
+            m.root(),
+            &convention,
+            op(Ending::ThreadLocal(variable, getter)),
+            &[],
+            &CALL_CLOBBERS,
+        );
+    }
     let is_tail = is_tail_call(s, m, signature, &convention);
     if !is_tail {
         prepare_argument_area(s, m, signature, &convention);
@@ -70,10 +91,11 @@ fn call(s: &mut Selector, m: &Match) {
         let count = Constant::Bits(convention.params.iter().filter(is_vector).count() as u64);
         leading.push(Operand::read(super::constant(s, Type::I32, &count)).fixed(general(Gpr::RAX)));
     }
-    let op = |ending| op::Op { lines: SmallVec::new(), ending };
+    let ending =
+        signature.landing.clone().map_or(Ending::Call(callee), |it| Ending::Invoke(callee, it));
     match is_tail {
         true => s.tail_call(m.root(), &convention, op(Ending::TailCall(callee)), &leading),
-        false => s.call(m.root(), &convention, op(Ending::Call(callee)), &leading, &CALL_CLOBBERS),
+        false => s.call(m.root(), &convention, op(ending), &leading, &CALL_CLOBBERS),
     }
 }
 

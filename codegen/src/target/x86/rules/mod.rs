@@ -40,9 +40,12 @@ pub(super) fn all() -> Rules {
     rules
 }
 
-/// Whether a symbol ends up in our own executable, within reach of the instruction pointer.
+/// Whether a symbol ends up in our own executable or library, and no other takes its place.
 fn is_near(global: &Global) -> bool {
-    global.is_defined()
+    let is_bound = global.linkage.is_local()
+        || global.placement.dso_local
+        || global.placement.visibility.is_some();
+    global.is_defined() && is_bound
 }
 
 fn address() -> Pattern {
