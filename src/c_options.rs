@@ -36,9 +36,9 @@ pub struct COptions {
     no_warnings: bool,
     #[arg(short = 's', hide = true, value_parser = standard)]
     standard: Vec<OsString>,
-    /// Line tables are always on.
-    #[arg(short = 'g', hide = true)]
-    _debug: bool,
+    /// Name source files with their folders in line tables, for a debugger. Line tables are always on.
+    #[arg(short = 'g')]
+    pub debug: bool,
     /// The C and maths libraries are always there.
     #[arg(short = 'l', hide = true, value_parser = ["c", "m"], value_name = "LIBRARY")]
     _library: Vec<String>,

@@ -60,7 +60,7 @@ pub struct Build {
     /// Say what was vectorised in each GPU kernel, and what was not and why
     #[arg(long)]
     remarks: bool,
-    /// The oldest GPU that PTX is for [default: sm_52]
+    /// The oldest GPU that PTX is for [default: sm_70]
     #[arg(long, value_name = "sm_NN", value_parser = gpu)]
     gpu: Option<u32>,
     #[command(flatten)]
@@ -162,7 +162,7 @@ impl Build {
         let passes = passes.collect::<Result<_, _>>()?;
         options.passes = self.passes.get_or_init(|| passes);
         options.profile = self.spill_profile.as_ref();
-        options.verify = self.verify;
+        options.verify = self.verify; options.keeps_folders = self.c.debug;
         options.stack_bytes = self.stack_size;
         let Linker { image_base, script, keep_unused } = &self.linker;
         if self.target != Target::Nyuzi

@@ -107,9 +107,23 @@ impl Attributes {
         Attributes { flags, memory: MemoryEffects::empty(), strings: None }
     }
 
-    /// Whether it has the string attribute `name`, with any value.
-    pub fn has_string(&self, name: &str) -> bool {
-        self.strings.as_ref().is_some_and(|all| all.contains(&format!(" \"{name}\"")))
+    /// The value of the string attribute `name`, which may be empty.
+    pub fn string(&self, name: &str) -> Option<&str> {
+        let rest = self.strings.as_ref()?.split_once(&format!(" \"{name}\""))?.1;
+        Some(rest.strip_prefix("=\"").and_then(|it| it.split('"').next()).unwrap_or_default())
+    }
+
+    /// The most threads that a block of this kernel may have, if it says.
+    pub fn most_threads(&self) -> Option<u32> {
+        let mut sizes = self.string("nvvm.maxntid")?.split(',');
+        sizes.try_fold(1u32, |product, size| product.checked_mul(size.parse().ok()?))
+    }
+
+    pub(crate) fn add_string(&mut self, name: &str, value: &str) {
+        self.strings = Some(
+            format!("{} \"{name}\"=\"{value}\"", self.strings.as_deref().unwrap_or_default())
+                .into(),
+        );
     }
 
     /// Whether the function asks for a frame pointer.

@@ -240,7 +240,7 @@ pub struct Module {
     pub data_layout: String,
     /// The width of a pointer: 32 or 64.
     pub pointer_bits: u32,
-    /// Functions and variables. Add them with [`Module::add`], and do not rename them.
+    /// Functions and variables. Add them with [`Module::add`], and rename them with [`Module::rename`].
     pub globals: PrimaryMap<Symbol, Global>,
     /// Functions to run before `main`, in order, each with its priority.
     pub constructors: Vec<(u32, Symbol)>,
@@ -280,6 +280,13 @@ impl Module {
         let earlier = self.names.insert(global.name.clone(), symbol);
         debug_assert!(earlier.is_none(), "{} is added twice", global.name);
         self.globals.push(global)
+    }
+
+    /// Gives a global a name that is not yet taken.
+    pub fn rename(&mut self, symbol: Symbol, name: String) {
+        self.names.remove(&self.globals[symbol].name);
+        self.names.insert(name.clone(), symbol);
+        self.globals[symbol].name = name;
     }
 
     /// The symbol with this name, which is declared as a function if there is none.

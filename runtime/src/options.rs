@@ -56,7 +56,10 @@ pub struct RunOptions {
 
 impl RunOptions {
     pub(crate) fn argv(&self, name: &str) -> Vec<String> {
-        [&[name.to_owned()], &self.arguments[..]].concat()
+        // With its folder, a program would take more cycles for lying deeper.
+        let name =
+            std::path::Path::new(name).file_name().map_or(name.into(), |it| it.to_string_lossy());
+        [&[name.into_owned()], &self.arguments[..]].concat()
     }
 }
 
@@ -94,6 +97,9 @@ pub struct BuildOptions<'a> {
     pub gpu: Option<u32>,
     /// The Nyuzi machine that code is tuned for, if not the default one. The code runs on any.
     pub machine: Option<&'a Config>,
+    /// Whether line tables name source files with their folders, so that a debugger finds them from
+    /// anywhere. If not, the output is the same under any path.
+    pub keeps_folders: bool,
     /// Is told, a line at a time, what became of each kernel and why.
     pub remarks: Option<&'a (dyn Fn(&str) + Sync)>,
 }
@@ -116,12 +122,20 @@ impl Default for BuildOptions<'_> {
             vectorize: true,
             gpu: None,
             machine: None,
+            keeps_folders: false,
             remarks: None,
         }
     }
 }
 
 impl<'a> BuildOptions<'a> {
+    /// Gives a source file the name that a line table is to have for it.
+    pub(crate) fn shorten(&self, file: &mut Arc<str>) {
+        if let Some((_, name)) = file.rsplit_once('/').filter(|_| !self.keeps_folders) {
+            *file = name.into();
+        }
+    }
+
     pub(crate) fn for_architecture(&self, architecture: Architecture) -> Options<'a> {
         let mut options = Options::new(architecture);
         options.optimize = self.optimize;

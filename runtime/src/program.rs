@@ -13,7 +13,7 @@ use crate::{Abi, Error, Input, SourceOptions, Target, source};
 pub struct Program {
     pub(crate) target: Target,
     pub(crate) abi: Abi,
-    /// The first input's name, which is the program's `argv[0]`.
+    /// The first input's name.
     pub(crate) name: String,
     warnings: String,
     pub(crate) module: Option<Module>,
@@ -83,7 +83,7 @@ impl Program {
             }
         }
         if !modules.is_empty() {
-            program.module = Some(trilane_ir::link(modules)?);
+            crate::clang::gpu::finish_link(program.module.insert(trilane_ir::link(modules)?))?;
         }
         Ok(program)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use trilane_ir::{Module, Place};
 
-use crate::clang::{Clang, gpu};
+use crate::clang::{Clang, gpu, opencl};
 use crate::input::{Contents, Language, assemble, binary_contents, ir_text};
 use crate::{Abi, Error, Input, Target};
 
@@ -74,7 +74,7 @@ pub(crate) fn translate(
             }
             _ if source.language == Language::OpenCl => {
                 let mut module = parse(name, &clang.compile_opencl(name, source)?, "")?;
-                gpu::place_local_arguments(&mut module);
+                opencl::adapt(&mut module);
                 Contents::Module(module.into())
             }
             _ if !is_assembly => Contents::Translated(ir_text(clang.compile(name, source)?)),

@@ -60,7 +60,7 @@ fn first_breach(
     is_whole_program: bool,
 ) -> Option<(Origin, String)> {
     let own = &body.signature;
-    let attribute = INSTRUMENTATION.iter().find(|it| own.attributes.has_string(it));
+    let attribute = INSTRUMENTATION.iter().find(|it| own.attributes.string(it).is_some());
     let is_open = meets_others && !is_whole_program;
     let heading = attribute.map(|it| format!("the attribute `{it}`"));
     if let Some(what) = heading.or_else(|| foreign_convention(own, false).filter(|_| is_open)) {

@@ -3,6 +3,7 @@
 //! has a form that is not known here.
 
 use crate::text::{unescape, unquote};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::lexer::Kind;
@@ -178,17 +179,35 @@ impl<'a> Parser<'a> {
     pub(super) fn mark_annotated_kernels(&mut self) -> Result<()> {
         let Some(&list) = self.metadata.get("!nvvm.annotations") else { return Ok(()) };
         let is = |index: &usize, kind| self.token(*index).kind == kind;
-        let mut kernels = Vec::new();
+        let mut found = Vec::new();
         for node in self.entries(list).filter(|index| is(index, Kind::Metadata)) {
-            let marks = |i: usize| self.text_at(i) == "\"kernel\"" && self.text_at(i + 3) == "1";
-            if self.entries(node).any(marks) {
-                kernels.extend(self.entries(node).find(|index| is(index, Kind::Global)));
+            let Some(name) = self.entries(node).find(|index| is(index, Kind::Global)) else {
+                continue;
+            };
+            let keys = self
+                .entries(node)
+                .filter(|index| is(index, Kind::String) && is(&(index + 3), Kind::Integer));
+            found.extend(
+                keys.map(|key| (name, self.text_at(key).trim_matches('"'), self.text_at(key + 3))),
+            );
+        }
+        // Later releases make attributes of the launch bounds, and so do we.
+        let mut bounds = BTreeMap::<_, Vec<_>>::new();
+        for (name, key, value) in found {
+            let Constant::Address(symbol, _) = self.address_of(name)? else { continue };
+            match key {
+                "kernel" => self.module.globals[symbol].kernel |= value == "1",
+                "maxntidx" | "maxntidy" | "maxntidz" => {
+                    bounds.entry((symbol, "maxntid")).or_default().push(value)
+                }
+                "minctasm" | "maxnreg" => _ = bounds.insert((symbol, key), vec![value]),
+                _ => {}
             }
         }
-        for name in kernels {
-            if let Constant::Address(symbol, _) = self.address_of(name)? {
-                self.module.globals[symbol].kernel = true;
-            }
+        for ((symbol, key), values) in bounds {
+            self.module.edit_body(symbol, |_, body| {
+                body.signature.attributes.add_string(&format!("nvvm.{key}"), &values.join(","))
+            });
         }
         Ok(())
     }

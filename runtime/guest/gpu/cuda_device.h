@@ -21,6 +21,13 @@ __DEVICE int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
 __DEVICE int __ffs(int x) { return __builtin_ffs(x); }
 __DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
+__DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__DEVICE long long __mul64hi(long long a, long long b) { return (__int128)a * b >> 64; }
+__DEVICE unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
+__DEVICE int __hadd(int a, int b) { return ((long long)a + b) >> 1; }
+__DEVICE int __rhadd(int a, int b) { return ((long long)a + b + 1) >> 1; }
+__DEVICE unsigned __uhadd(unsigned a, unsigned b) { return ((long long)a + b) >> 1; }
+__DEVICE unsigned __urhadd(unsigned a, unsigned b) { return ((long long)a + b + 1) >> 1; }
 __DEVICE int __mulhi(int a, int b) { return (long long)a * b >> 32; }
 __DEVICE unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 __DEVICE int __mul24(int a, int b) { return (long long)((int)(a * 256u) >> 8) * ((int)(b * 256u) >> 8); }
@@ -41,16 +48,37 @@ __DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned choices) {
 }
 
 // What does not fit becomes the nearest integer that does, and a NaN becomes 0.
-#define __ROUNDING(mode, round)                                                                   \
-    __DEVICE int __float2int_##mode(float x) {                                                    \
-        return x != x ? 0 : x >= 0x1p31f ? 0x7fffffff : (int)__builtin_##round(max(x, -0x1p31f)); \
-    }                                                                                             \
-    __DEVICE unsigned __float2uint_##mode(float x) {                                              \
-        return x >= 0x1p32f ? ~0u : (unsigned)__builtin_##round(max(x, 0.0f));                    \
+#define __TO_INTEGER(name, R, T, least, beyond, round)                                            \
+    __DEVICE R name(T x) {                                                                        \
+        T whole = __builtin_##round(x);                                                           \
+        return x != x ? 0 : whole >= beyond ? ~(R)least : (R)max(whole, (T)least);                \
     }
-__ROUNDING(rn, rintf) __ROUNDING(rz, truncf) __ROUNDING(ru, ceilf) __ROUNDING(rd, floorf)
-__DEVICE float __int2float_rn(int x) { return x; }
-__DEVICE float __uint2float_rn(unsigned x) { return x; }
+#define __TO_INTEGERS(T, mode, round)                                                             \
+    __TO_INTEGER(__##T##2int_##mode, int, T, -0x1p31f, 0x1p31f, round)                            \
+    __TO_INTEGER(__##T##2uint_##mode, unsigned, T, 0, 0x1p32f, round)                             \
+    __TO_INTEGER(__##T##2ll_##mode, long long, T, -0x1p63f, 0x1p63f, round)                       \
+    __TO_INTEGER(__##T##2ull_##mode, unsigned long long, T, 0, 0x1p64f, round)
+#define __ROUNDING(mode, round) __TO_INTEGERS(float, mode, round##f) __TO_INTEGERS(double, mode, round)
+__ROUNDING(rn, rint) __ROUNDING(rz, trunc) __ROUNDING(ru, ceil) __ROUNDING(rd, floor)
+// To a float: the nearest, or else its neighbour. `Exact` holds both that and the operand.
+#define __TO_FLOAT(name, R, Bits, T, Exact)                                                       \
+    __DEVICE R name##_rn(T x) { return x; }                                                       \
+    __DEVICE R name##_step(T x, bool is_away) {                                                   \
+        Exact near = (R)x, over = x < 0 ? x - near : near - x;                                    \
+        return __builtin_bit_cast(R, __builtin_bit_cast(Bits, (R)x) + (is_away ? over < 0 : -(over > 0))); \
+    }                                                                                             \
+    __DEVICE R name##_rz(T x) { return name##_step(x, false); }                                   \
+    __DEVICE R name##_ru(T x) { return name##_step(x, x > 0); }                                   \
+    __DEVICE R name##_rd(T x) { return name##_step(x, x < 0); }
+__TO_FLOAT(__int2float, float, int, int, long long) __TO_FLOAT(__uint2float, float, int, unsigned, long long)
+__TO_FLOAT(__ll2float, float, int, long long, __int128) __TO_FLOAT(__ull2float, float, int, unsigned long long, __int128)
+__TO_FLOAT(__ll2double, double, long, long long, __int128) __TO_FLOAT(__ull2double, double, long, unsigned long long, __int128)
+__TO_FLOAT(__double2float, float, int, double, double)
+__DEVICE double __int2double_rn(int x) { return x; }
+__DEVICE double __uint2double_rn(unsigned x) { return x; }
+__DEVICE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+__DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
+__DEVICE double __hiloint2double(int high, int low) { return __longlong_as_double((unsigned long long)high << 32 | (unsigned)low); }
 __DEVICE float __saturatef(float x) { return min(max(x, 0.0f), 1.0f); }
 template <class T> __DEVICE T __ldg(const T *at) { return *at; }
 __DEVICE void __trap() { __builtin_trap(); }
@@ -76,6 +104,9 @@ __DEVICE float __fdividef(float x, float y) { return x / y; }
     __DEVICE T __##kind##sqrt_rn(T x) { return __builtin_sqrt##suffix(x); }
 __ARITHMETIC(f, float, f) __ARITHMETIC(d, double, )
 __DEVICE float __fmaf_rn(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
+
+__DEVICE double __fma_rn(double x, double y, double z) { return __builtin_fma(x, y, z); }
+__DEVICE float __frsqrt_rn(float x) { return 1 / __builtin_sqrt(x); }
 
 __DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
 __DEVICE void __threadfence() { __nvvm_membar_gl(); }
@@ -108,14 +139,14 @@ __DEVICE float atomicExch(float *at, float value) {
 __WRAPPING_ATOMIC(Inc, old >= limit ? 0 : old + 1)
 __WRAPPING_ATOMIC(Dec, old == 0 || old > limit ? limit : old - 1)
 
+// No thread clears the count, since any of them may have exited.
 __DEVICE int __syncthreads_count(int vote) {
-    __shared__ int count;
-    __syncthreads();
-    if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) count = 0;
+    __shared__ unsigned count;
+    unsigned before = count;
     __syncthreads();
     if (vote) atomicAdd(&count, 1);
     __syncthreads();
-    return count;
+    return count - before;
 }
 __DEVICE int __syncthreads_or(int vote) { return __syncthreads_count(vote) != 0; }
 __DEVICE int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0; }
@@ -138,3 +169,11 @@ __device__ __attribute__((convergent)) unsigned __activemask() __asm__("llvm.nvv
     }
 __SHUFFLE(__shfl_sync, idx, 31) __SHUFFLE(__shfl_up_sync, up, 0)
 __SHUFFLE(__shfl_down_sync, down, 31) __SHUFFLE(__shfl_xor_sync, bfly, 31)
+
+// The forms from before `sm_70`, for the threads that are here together.
+#define __IMPLICIT(name) \
+    template <class T> __DEVICE T name(T value, int lane, int width = warpSize) { return name##_sync(__activemask(), value, lane, width); }
+__IMPLICIT(__shfl) __IMPLICIT(__shfl_up) __IMPLICIT(__shfl_down) __IMPLICIT(__shfl_xor)
+__DEVICE unsigned __ballot(int vote) { return __ballot_sync(__activemask(), vote); }
+__DEVICE int __any(int vote) { return __any_sync(__activemask(), vote); }
+__DEVICE int __all(int vote) { return __all_sync(__activemask(), vote); }

@@ -62,6 +62,22 @@ inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 inline void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }
 inline void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = cos(x); }
+inline float rcbrtf(float x) { return 1 / cbrtf(x); }
+inline double rcbrt(double x) { return 1 / cbrt(x); }
+inline double sinpi(double x) {
+    double r = remainder(x, 2.0), folded = fabs(r) > 0.5 ? copysign(1.0, r) - r : r;
+    return folded == 0 ? copysign(0.0, x) : sin(folded * M_PI);
+}
+inline double cospi(double x) { return sin((0.5 - fabs(remainder(x, 2.0))) * M_PI); }
+inline float sinpif(float x) { return sinpi((double)x); }
+inline float cospif(float x) { return cospi((double)x); }
+inline double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
+inline float normcdff(float x) { return normcdf((double)x); }
+inline float fdividef(float x, float y) { return x / y; }
+inline void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+namespace __libc {
+__OVERLOAD_UNARY(rsqrt) __OVERLOAD_UNARY(rcbrt) __OVERLOAD_UNARY(sinpi) __OVERLOAD_UNARY(cospi) __OVERLOAD_UNARY(normcdf)
+}
 #pragma clang force_cuda_host_device end
 
 #include <cuda_device.h>

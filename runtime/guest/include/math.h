@@ -22,6 +22,8 @@
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.707106781186547524401
 
+#define FP_ILOGB0 (-2147483647 - 1)
+#define FP_ILOGBNAN FP_ILOGB0
 #define FP_NAN 0
 #define FP_INFINITE 1
 #define FP_ZERO 2
@@ -32,7 +34,8 @@
 #define __MATH_UNARY(f)                                                                          \
     f(sin) f(cos) f(tan) f(asin) f(acos) f(atan) f(sinh) f(cosh) f(tanh) f(asinh) f(acosh)       \
     f(atanh) f(exp) f(exp2) f(exp10) f(expm1) f(log) f(log2) f(log10) f(log1p) f(sqrt) f(cbrt)   \
-    f(fabs) f(floor) f(ceil) f(trunc) f(round) f(rint) f(nearbyint) f(erf) f(erfc)
+    f(fabs) f(floor) f(ceil) f(trunc) f(round) f(rint) f(nearbyint) f(erf) f(erfc)  \
+    f(tgamma) f(lgamma) f(logb)
 #define __MATH_BINARY(f) f(pow) f(atan2) f(hypot) f(fmod) f(remainder) f(fmin) f(fmax) f(fdim) f(copysign) f(nextafter)
 
 #define __DECLARE_UNARY(name) double name(double); float name##f(float);
@@ -55,6 +58,10 @@ double scalbn(double, int);
 float scalbnf(float, int);
 double modf(double, double *);
 float modff(float, float *);
+int ilogb(double);
+int ilogbf(float);
+double remquo(double, double, int *);
+float remquof(float, float, int *);
 long lround(double);
 long lroundf(float);
 long long llround(double);
@@ -77,6 +84,12 @@ template <> struct __if_float<float> { typedef float __type; };
 __MATH_UNARY(__OVERLOAD_UNARY)
 __MATH_BINARY(__OVERLOAD_BINARY)
 
+template <class __T> typename __if_float<__T>::__type fma(__T __x, __T __y, __T __z) { return fmaf(__x, __y, __z); }
+template <class __T> typename __if_float<__T>::__type ldexp(__T __x, int __n) { return ldexpf(__x, __n); }
+template <class __T> typename __if_float<__T>::__type scalbn(__T __x, int __n) { return scalbnf(__x, __n); }
+template <class __T> typename __if_float<__T>::__type frexp(__T __x, int *__n) { return frexpf(__x, __n); }
+template <class __T> typename __if_float<__T>::__type remquo(__T __x, __T __y, int *__n) { return remquof(__x, __y, __n); }
+inline float modf(float __x, float *__whole) { return modff(__x, __whole); }
 inline float abs(float __x) { return __builtin_fabsf(__x); }
 inline double abs(double __x) { return __builtin_fabs(__x); }
 template <class __T> bool isnan(__T __x) { return __builtin_isnan(__x); }

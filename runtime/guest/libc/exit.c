@@ -15,7 +15,7 @@ typedef struct Handler {
 
 enum { SIGNALS = 32 };
 
-static Handler *latest;
+static Handler *latest, *latest_of_threads;
 static Lock guard;
 // Going through a pointer keeps the list out of programs that register nothing.
 static void (*before_exit)(void);
@@ -26,29 +26,34 @@ void *__dso_handle;
 static void run_handlers(void) {
     for (;;) {
         lock(&guard);
-        Handler *handler = latest;
-        if (handler) latest = handler->earlier;
+        Handler **list = latest_of_threads ? &latest_of_threads : &latest, *handler = *list;
+        if (handler) *list = handler->earlier;
         unlock(&guard);
         if (!handler) return;
         handler->function(handler->argument);
     }
 }
 
-int __cxa_atexit(void (*function)(void *), void *argument, void *library) {
-    (void)library;
+static int add_handler(Handler **list, void (*function)(void *), void *argument) {
     Handler *handler = malloc(sizeof *handler);
     if (!handler) return -1;
     lock(&guard);
-    *handler = (Handler){latest, function, argument};
-    latest = handler;
+    *handler = (Handler){*list, function, argument};
+    *list = handler;
     before_exit = run_handlers;
     unlock(&guard);
     return 0;
 }
 
-// Hardware threads end only when the program does.
+int __cxa_atexit(void (*function)(void *), void *argument, void *library) {
+    (void)library;
+    return add_handler(&latest, function, argument);
+}
+
+// Hardware threads end only when the program does. Their objects go before the static ones.
 int __cxa_thread_atexit(void (*function)(void *), void *argument, void *library) {
-    return __cxa_atexit(function, argument, library);
+    (void)library;
+    return add_handler(&latest_of_threads, function, argument);
 }
 
 static void call_plain(void *function) { ((void (*)(void))function)(); }
@@ -89,8 +94,14 @@ void __trilane_fail(const char *message) {
 }
 
 void __assert_fail(const char *condition, const char *file, unsigned line, const char *function) {
+    // The first thread ends the program, which must not cut another's message short.
+    static Lock failing;
+    if (signal_handlers[SIGABRT] == SIG_DFL) lock(&failing);
     fprintf(stderr, "%s:%u: %s: assertion `%s` failed\n", file, line, function, condition);
     abort();
 }
+
+// It has the bytes that end a string or a line, so an overflowing one cannot restore it.
+_Alignas(8) const uint32_t __stack_chk_guard[2] = {0xff0d0a00, 0xff0d0a00};
 
 void __stack_chk_fail(void) { __trilane_fail("a buffer on the stack overflowed\n"); }

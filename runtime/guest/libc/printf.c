@@ -60,6 +60,17 @@ OUT_OF_LINE int put_integer(Sink *sink, Conversion *how, int sign, uint64_t valu
     return padding;
 }
 
+// The "C" locale has a byte only for the first 128 wide characters; any other makes the call fail.
+OUT_OF_LINE int put_wide(Sink *sink, Conversion *how, const wchar_t *text) {
+    unsigned length = 0;
+    for (; length < (unsigned)how->precision && text[length]; length++)
+        if ((unsigned)text[length] > 127) return sink->total = INT_MAX + 1u, 0;
+    how->flags &= ~ZEROS;
+    int padding = __trilane_open_field(sink, how, 0, "", length);
+    while (length--) put(sink, *text++);
+    return padding;
+}
+
 INLINE uint64_t bits_of(double value) {
 #if __SIZEOF_DOUBLE__ == 4
     return convert(SINGLE, DOUBLE, BITS(value));
@@ -86,6 +97,7 @@ INLINE int put_value(Sink *sink, Conversion *how, int size, va_list *values) {
     }
     case 'a': case 'A': case 'e': case 'E': case 'f': case 'F': case 'g': case 'G':
         return __trilane_put_float(sink, how, bits_of(va_arg(*values, double)));
+    case 'S': return put_wide(sink, how, va_arg(*values, const wchar_t *) ?: L"(null)");
     case 'c': return put_text(sink, how, &(char){va_arg(*values, int)}, 1);
     case 's': {
         const char *text = va_arg(*values, const char *) ?: "(null)";
@@ -103,24 +115,66 @@ INLINE int put_value(Sink *sink, Conversion *how, int size, va_list *values) {
     }
 }
 
-OUT_OF_LINE int read_number(const char **format, va_list *values) {
-    if (**format == '*') return ++*format, va_arg(*values, int);
+// A format with all of its values, for conversions that say `N$` to name one.
+typedef struct {
+    const char *format;
+    va_list first, next;
+} Values;
+
+INLINE int read_digits(const char **format) {
     int number = 0;
     for (; is_digit(**format); ++*format)
         number = number < INT_MAX / 10 ? 10 * number + (**format - '0') : INT_MAX - 1024;
     return number;
 }
 
+// Passes an `N$`, and gives N; or else 0.
+INLINE int read_position(const char **format) {
+    const char *at = *format;
+    int position = read_digits(&at);
+    return *at == '$' ? (*format = at + 1, position) : 0;
+}
+
+// Makes the value at `position` the next. Only the format knows the types of those before it.
+OUT_OF_LINE void seek(Values *values, int position) {
+    va_end(values->next);
+    va_copy(values->next, values->first);
+    for (int passed = 1; passed < position; passed++) {
+        int size = 4, letter = 'd';
+        for (const char *at = values->format; (at = strchr(at, '%')) && *++at; at += *at != 0) {
+            if (read_position(&at) != passed) continue;
+            at += strspn(at, FLAG_CHARACTERS "123456789.*$");
+            size = read_size(&at), letter = *at;
+            break;
+        }
+        if (strchr("aAeEfFgG", letter)) va_arg(values->next, double);
+        else if (strchr("npsS", letter)) va_arg(values->next, void *);
+        else if (size == 8) va_arg(values->next, uint64_t);
+        else va_arg(values->next, uint32_t);
+    }
+}
+
+OUT_OF_LINE int read_number(const char **format, Values *values) {
+    if (**format != '*') return read_digits(format);
+    ++*format;
+    int position = read_position(format);
+    if (position) seek(values, position);
+    return va_arg(values->next, int);
+}
+
 OUT_OF_LINE int print(Sink *sink, const char *format, va_list given) {
     static const char flags[] = FLAG_CHARACTERS;
-    va_list values;
-    va_copy(values, given);
+    Values values;
+    values.format = format;
+    va_copy(values.first, given);
+    va_copy(values.next, given);
     while (*format) {
         if (*format++ != '%') {
             put(sink, format[-1]);
             continue;
         }
         Conversion how = {.precision = -1};
+        int position = read_position(&format);
         for (const char *flag; *format && (flag = strchr(flags, *format)); format++)
             how.flags |= 1 << (flag - flags);
         how.width = read_number(&format, &values);
@@ -128,9 +182,12 @@ OUT_OF_LINE int print(Sink *sink, const char *format, va_list given) {
         if (*format == '.') format++, how.precision = read_number(&format, &values);
         int size = read_size(&format);
         if (!(how.letter = *format++)) break;
-        repeat(sink, ' ', put_value(sink, &how, size, &values));
+        if (how.letter == 's' && format[-2] == 'l') how.letter = 'S';
+        if (RARELY(position)) seek(&values, position);
+        repeat(sink, ' ', put_value(sink, &how, size, &values.next));
     }
-    va_end(values);
+    va_end(values.next);
+    va_end(values.first);
     return sink->total > INT_MAX ? -1 : (int)sink->total;
 }
 

@@ -11,7 +11,7 @@ use crate::{Error, Program, Target};
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Executable {
-    /// The first input's name, which is the program's `argv[0]`.
+    /// The first input's name, which without its folder is the program's `argv[0]`.
     pub name: String,
     /// The program, with start-up code and the library. Its lines are the front end's, if the IR has debug
     /// locations, and else the IR's own; the library and objects have none.

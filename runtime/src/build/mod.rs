@@ -106,7 +106,8 @@ impl Program {
                 return refuse("for x86, use `--emit obj` and link the object with gcc");
             }
             (Target::Nyuzi, Emit::Executable | Emit::Hex | Emit::Binary) => {
-                let (image, Compilation { statistics, .. }) = self.link_nyuzi(options)?;
+                let (mut image, Compilation { statistics, .. }) = self.link_nyuzi(options)?;
+                image.lines.values_mut().flatten().for_each(|line| options.shorten(&mut line.file));
                 let bytes: u64 =
                     image.segments.iter().map(|it| it.end() - u64::from(it.address)).sum();
                 match emit {
@@ -128,6 +129,10 @@ impl Program {
                 (compilation.assembly.unwrap_or_default().into_bytes(), compilation.statistics)
             }
             (_, Emit::Object) => {
+                let places = self.module.iter_mut().flat_map(|it| it.places.values_mut());
+                places
+                    .filter_map(|it| it.debug.as_mut())
+                    .for_each(|it| options.shorten(&mut it.file));
                 let compilation = self.compile_module(options, Purpose::Object)?;
                 let [only] = &self.objects[..] else {
                     return refuse("an object is made from IR files alone, or from one other file");

@@ -24,6 +24,8 @@ pub(super) const HEADERS: &[(&str, &str)] = &[
     ("device_launch_parameters.h", "#include <cuda_runtime.h>\n"),
     ("vector_types.h", "#include <cuda_runtime.h>\n"),
     ("opencl.h", include_str!("../../guest/gpu/opencl.h")),
+    ("opencl_maths.h", include_str!("../../guest/gpu/opencl_maths.h")),
+    ("opencl_memory.h", include_str!("../../guest/gpu/opencl_memory.h")),
 ];
 
 const COMMON: &str = "-S -emit-llvm -O2 -gline-tables-only -fdebug-compilation-dir=. \
@@ -32,7 +34,7 @@ const COMMON: &str = "-S -emit-llvm -O2 -gline-tables-only -fdebug-compilation-d
 
 /// The SDK version chooses the launch calls that `cuda_host.h` defines.
 const CUDA: &str = "--target=x86_64-none-elf -nocudainc -nocudalib --cuda-path=/nonexistent \
-    --cuda-gpu-arch=sm_70 -Wno-unknown-cuda-version -fno-exceptions -fno-threadsafe-statics \
+    --cuda-gpu-arch=sm_70 -Wno-unknown-cuda-version -fno-exceptions -fno-threadsafe-statics -fuse-cuid=none \
     -Xclang -target-sdk-version=9.2 -Xclang -fcuda-allow-variadic-functions -include cuda_runtime.h";
 
 /// Clang would turn `printf` into a call that only the CUDA driver understands.
@@ -75,6 +77,9 @@ impl Clang<'_> {
     }
 }
 
+/// What ends the name by which device code knows a function of another file.
+const ON_DEVICE: &str = ".device";
+
 /// A call with which clang tells the CUDA runtime of a kernel or a device variable.
 struct Registration {
     caller: Symbol,
@@ -100,16 +105,40 @@ fn registrations(host: &Module, device: &Module) -> Vec<Registration> {
 }
 
 /// Joins the halves of a CUDA file. Both define the functions that serve both, so the device's become
-/// private. A registered kernel's name gives way to its address, and a shadow to its variable.
+/// private, and other files know them by another name. A registered kernel's name gives way to its address, and a shadow to its variable.
 pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::Error> {
     let registrations = registrations(&host, &device);
     let linkages: Vec<_> =
         registrations.iter().map(|it| device.globals[it.on_device].linkage).collect();
-    for global in device.globals.values_mut().filter(|it| it.is_defined() && !it.kernel) {
-        global.linkage = Linkage::Internal;
+    for symbol in device.globals.keys() {
+        let global = &mut device.globals[symbol];
+        let (name, linkage, origin) =
+            (format!("{}{ON_DEVICE}", global.name), global.linkage, global.origin);
+        let is_function = matches!(global.definition, Definition::Function(..)) && !global.kernel;
+        if global.is_defined() && !global.kernel {
+            (global.linkage, global.placement.comdat) = (Linkage::Internal, None);
+            if is_function && linkage.is_exported() {
+                device.add(Global {
+                    linkage,
+                    ..Global::new(name, Definition::Alias(symbol, 0), origin)
+                });
+            }
+        } else if is_function && global.intrinsic().is_none() && global.inline_assembly().is_none()
+        {
+            device.rename(symbol, name);
+        }
     }
     for &Registration { caller, call, on_host, on_device } in &registrations {
+        let variables = device
+            .reachable([on_device])
+            .into_iter()
+            .map(|it| &device.globals[it])
+            .filter(|it| it.space == SHARED_SPACE);
+        let shared = variables
+            .filter_map(Global::variable)
+            .fold(0, |end: u64, it| end.next_multiple_of(it.align.max(1).into()) + it.size);
         let own = &mut device.globals[on_device];
+        let bound = own.body().and_then(|it| it.signature.attributes.most_threads());
         own.linkage = Linkage::External;
         if !own.kernel && host.globals[on_host].name == own.name {
             host.globals[on_host].undefine();
@@ -119,6 +148,9 @@ pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::E
             host.globals[kernel].kernel = true;
             if let Some(body) = host.globals[caller].body_mut() {
                 body[call].args[3] = body.constant(Type::PTR, Constant::Address(kernel, 0));
+                body[call].args[5] =
+                    body.constant(Type::I32, Constant::Bits(bound.unwrap_or(u32::MAX).into()));
+                body[call].args[6] = body.constant(Type::PTR, Constant::Bits(shared));
             }
         }
     }
@@ -131,33 +163,24 @@ pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::E
     Ok(joined)
 }
 
-/// A host cannot point into a block's memory, so the argument for a `__local` pointer is an offset
-/// in bytes into the launch's dynamic shared memory.
-pub(crate) fn place_local_arguments(module: &mut Module) {
-    const NAME: &str = "__trilane_local_memory";
-    const LOCAL: Type = Type::Scalar(Scalar::Pointer(SHARED_SPACE));
-    let memory = module.find(NAME).unwrap_or_else(|| {
-        let global = Global::new(NAME, Definition::Variable(None), Origin::UNKNOWN);
-        module.add(Global { space: SHARED_SPACE, ..global })
-    });
-    for symbol in module.globals.keys() {
-        let Global { kernel: true, origin, .. } = module.globals[symbol] else { continue };
-        module.edit_body(symbol, |module, body| {
-            let mut builder = Builder::new(module, body);
-            builder.origin = origin;
-            for (index, pointer) in builder.function.params.clone().into_iter().enumerate() {
-                if builder.ty(pointer) != LOCAL {
-                    continue;
-                }
-                let given = builder.renew_parameter(index);
-                let offset =
-                    builder.emit_in_prologue(Op::Cast(CastOp::PtrToInt), Type::I64, &[given]);
-                let start = builder.constant(LOCAL, Constant::Address(memory, 0));
-                let placed =
-                    builder.emit_in_prologue(Op::Offset { stride: 1 }, LOCAL, &[start, offset]);
-                builder.replace(pointer, placed);
+/// Once all files are linked, gives device code the library's function wherever no file has one for it.
+pub(crate) fn finish_link(module: &mut Module) -> Result<(), ir::Error> {
+    let is_for_devices = |symbol: &Symbol| module.globals[*symbol].name.ends_with(ON_DEVICE);
+    let symbols = Vec::from_iter(module.globals.keys().filter(is_for_devices));
+    for &symbol in &symbols {
+        let Global { name, definition, .. } = &module.globals[symbol];
+        let plain = name.trim_end_matches(ON_DEVICE).to_owned();
+        match (definition, module.find(&plain)) {
+            (Definition::Function(_, None), None) => {
+                module.rename(symbol, plain);
+                continue;
             }
-            builder.finish();
-        });
+            (Definition::Function(_, None), Some(other)) => {
+                module.globals[symbol].definition = Definition::Alias(other, 0)
+            }
+            _ => {}
+        }
+        module.globals[symbol].linkage = Linkage::Internal;
     }
+    if symbols.is_empty() { Ok(()) } else { module.replace_aliases(|it| it.linkage.is_local()) }
 }

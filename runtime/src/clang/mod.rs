@@ -6,6 +6,7 @@
 mod constraints;
 pub(crate) mod gpu;
 mod locate;
+pub(crate) mod opencl;
 mod short_double;
 
 use std::ffi::OsString;
@@ -180,8 +181,10 @@ impl<'a> Clang<'a> {
     }
 
     fn run(&self, command: &mut Command, language: &str, path: &Path) -> Result<Output, String> {
-        // The temporary folder's name must not reach an executable's line table.
-        command.arg(format!("-fdebug-prefix-map={}/=", self.folder.path().display()));
+        // No folder's name may reach the program through `__FILE__`, nor the temporary one's its lines.
+        let own = path.parent().filter(|it| !it.as_os_str().is_empty());
+        command.args(own.map(|folder| format!("-fmacro-prefix-map={}/=", folder.display())));
+        command.arg(format!("-ffile-prefix-map={}/=", self.folder.path().display()));
         output_of(command.args(self.flags), language, path)
     }
 

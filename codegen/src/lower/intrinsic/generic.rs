@@ -1,7 +1,8 @@
 //! The way in, and the intrinsics of integers, addresses and hints.
 
 use trilane_ir::{
-    BinaryOp, Build, CastOp, Flags, IntPredicate, Op, OverflowOp, Signature, Type, Value,
+    BinaryOp, Build, CastOp, Flags, FunctionFlags, IntPredicate, Op, OverflowOp, Signature, Type,
+    Value,
 };
 
 use super::expander::{Call, Expander};
@@ -99,6 +100,7 @@ impl Expander<'_, '_> {
 
     fn miscellaneous(&mut self, call: &Call) -> Option<Value> {
         let (ty, address) = (call.ty, self.index_type());
+        let word = self.builder.module.size_of(address);
         self.builder.flags = Flags::empty();
         Some(match (call.name, call.args) {
             ("debugtrap" | "ubsantrap", _) => self.effect(Op::Trap, &[]),
@@ -125,6 +127,20 @@ impl Expander<'_, '_> {
             }
             // The size is unknown: 0 as a least, and all ones as a most.
             ("objectsize", &[_, least, ..]) => self.number(ty, self.as_bits(least)? as i64 - 1),
+            // The caller's buffer has five words, which is room only for the address of a real one.
+            ("eh.sjlj.setjmp", &[buffer]) => {
+                let (state, place) = (self.builder.alloca(512, 16), self.field(buffer, word));
+                self.store(place, state, self.access(place, 1));
+                let mut signature = Signature::new([Type::PTR], ty);
+                signature.attributes.flags = FunctionFlags::RETURNS_TWICE;
+                self.call_library("_setjmp", signature, &[state])
+            }
+            ("eh.sjlj.longjmp", &[buffer]) => {
+                let place = self.field(buffer, word);
+                let args =
+                    [self.load(Type::PTR, place, self.access(place, 1)), self.number(Type::I32, 1)];
+                self.call_library("_longjmp", Signature::new([Type::PTR, Type::I32], ty), &args)
+            }
             ("load.relative", &[table, offset]) => {
                 let entry = self.offset(table, offset, 1);
                 let distance = self.load(Type::I32, entry, self.access(entry, 4));
