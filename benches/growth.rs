@@ -1,10 +1,10 @@
-//! Checks that ten times the input costs at most 15 times the time and memory, from text to object.
+//! Checks that ten times the input costs at most 15 times the time and memory.
 //!
 //! `cargo bench --bench growth [-- FILTER...]`; `TRILANE` names another build of the command. Time
 //! is CPU time, so a busy machine matters little, and the cost of a tiny input is taken off.
 
 use std::fmt::Write;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
 use wait4::Wait4;
 
@@ -12,6 +12,14 @@ const SMALL: usize = 4000;
 const LIMIT: f64 = 15.0;
 
 type Shape = fn(usize) -> String;
+/// Inputs that cost too much to start at [`SMALL`]: the first size, and the command.
+const OTHERS: [(&str, Shape, usize, &str); 4] = [
+    ("verify", live_values, 25, "compile --verify -o growth.o"),
+    ("barriers", barriers, 100, "compile -o growth.elf"),
+    ("accesses", accesses, 800, "compile -o growth.o"),
+    ("sweep-report", sweep, 300, "sweep growth.s"),
+];
+
 const SHAPES: [(&str, Shape); 7] = [
     ("blocks", blocks),
     ("loops", loops),
@@ -106,17 +114,76 @@ fn arguments(count: usize) -> String {
     )
 }
 
-/// The least seconds and bytes of a few compilations.
-fn measure(text: &str, target: &str) -> [f64; 2] {
+/// Values that all live across as many branches.
+fn live_values(count: usize) -> String {
+    let loads = each(count, |n| format!("%v{n} = load volatile i32, ptr %p\n"));
+    let branches = each(count, |n| {
+        format!(
+            "b{n}:\n%c{n} = icmp ult i32 %v{n}, %x\nbr i1 %c{n}, label %t{n}, label %b{0}\nt{n}:\ncall void @g()\nbr label %b{0}\n",
+            n + 1
+        )
+    });
+    let stores = each(count, |n| format!("store volatile i32 %v{n}, ptr %p\n"));
+    format!(
+        "declare void @g()\ndefine void @f(ptr %p, i32 %x) {{\n{loads}br label %b0\n{branches}b{count}:\n{stores}ret void\n}}"
+    )
+}
+
+/// A kernel that hands a value round its block, with a barrier at each step.
+fn barriers(count: usize) -> String {
+    let steps = each(count, |n| {
+        format!(
+            "store i32 %v{n}, ptr %own\ncall void @llvm.nvvm.barrier0()\n%w{n} = load i32, ptr %p\n%v{} = add i32 %v{n}, %w{n}\n",
+            n + 1
+        )
+    });
+    format!(
+        "declare void @llvm.nvvm.barrier0()\ndeclare i32 @llvm.nvvm.read.ptx.sreg.tid.x()\ndeclare void @trilane_launch(ptr, ptr, ptr)\n\
+         define void @k(ptr %p) {{\n%v0 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n%own = getelementptr i32, ptr %p, i32 %v0\n{steps}ret void\n}}\n\
+         define void @main(i32 %n, ptr %p) {{\ncall void @trilane_launch(ptr @k, ptr %p, ptr %p)\nret void\n}}"
+    )
+}
+
+/// One block of loads and stores through two pointers.
+fn accesses(count: usize) -> String {
+    let steps = each(count / 2, |n| {
+        format!(
+            "%a{n} = getelementptr i32, ptr %p, i32 {n}\n%v{n} = load i32, ptr %a{n}\n%b{n} = getelementptr i32, ptr %q, i32 {n}\nstore i32 %v{n}, ptr %b{n}\n"
+        )
+    });
+    format!("define void @f(ptr %p, ptr %q) {{\n{steps}ret void\n}}")
+}
+
+/// A sweep's description. The runs after the first find every result in the cache.
+fn sweep(count: usize) -> String {
+    format!("[set]\nmemory = 65536\n[vary]\nseed = [{}]", list(count, |n| n.to_string()))
+}
+
+/// The least seconds and bytes of a few runs of the command.
+fn measure(text: &str, arguments: &str) -> [f64; 2] {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
-    let source = folder.path().join("growth.ll");
+    let source = folder.path().join(if arguments.starts_with("sweep") {
+        "growth.toml"
+    } else {
+        "growth.ll"
+    });
+    std::fs::write(
+        folder.path().join("growth.s"),
+        ".globl _start\n_start: move s0, -1\nsetcr s0, 20",
+    )
+    .expect("it can be written");
     std::fs::write(&source, text).expect("the source can be written");
-    let output = folder.path().join(if target == "ptx" { "growth.ptx" } else { "growth.o" });
+
     (0..3).fold([f64::MAX; 2], |[time, memory], _| {
         let mut command = Command::new(
             std::env::var_os("TRILANE").unwrap_or(env!("CARGO_BIN_EXE_trilane").into()),
         );
-        command.args(["compile", "--target", target]).arg(&source).arg("-o").arg(&output);
+        command
+            .args(arguments.split(' '))
+            .arg(&source)
+            .current_dir(&folder)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let ended = command.spawn().and_then(Wait4::wait4).expect("the command runs");
         assert!(ended.status.success(), "{}", ended.status);
         let usage = ended.rusage;
@@ -131,14 +198,23 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let mut worst = 0f64;
-    println!("{:<20}{:>20}{:>26}", format!("{SMALL} to {}", 10 * SMALL), "time", "memory");
-    for ((shape, write), target) in
-        SHAPES.into_iter().flat_map(|shape| TARGETS.map(|target| (shape, target)))
-    {
-        let name = format!("{shape} {target}");
+    println!("{:<20}{:>20}{:>26}", "ten times the size", "time", "memory");
+    let on = |(shape, write): (&str, Shape)| {
+        TARGETS.map(|target| {
+            (
+                format!("{shape} {target}"),
+                write,
+                SMALL,
+                format!("compile --target {target} -o growth.out"),
+            )
+        })
+    };
+    let others = OTHERS
+        .map(|(name, write, small, command)| (name.to_owned(), write, small, command.to_owned()));
+    for (name, write, small, command) in SHAPES.into_iter().flat_map(on).chain(others) {
         if filters.iter().all(|filter| name.contains(filter)) {
             let [tiny, small, large] =
-                [2, SMALL, 10 * SMALL].map(|count| measure(&write(count), target));
+                [2, small, 10 * small].map(|count| measure(&write(count), &command));
             let [time, memory] =
                 [0, 1].map(|index| (large[index] - tiny[index]) / (small[index] - tiny[index]));
             println!(

@@ -32,12 +32,12 @@ pub struct COptions {
     machine: Vec<OsString>,
     #[arg(short = 'W', hide = true)]
     warning: Vec<OsString>,
-    #[arg(short = 'w', hide = true)]
+    #[arg(short = 'w', hide = true, overrides_with = "no_warnings")]
     no_warnings: bool,
     #[arg(short = 's', hide = true, value_parser = standard)]
     standard: Vec<OsString>,
     /// Name source files with their folders in line tables, for a debugger. Line tables are always on.
-    #[arg(short = 'g')]
+    #[arg(short = 'g', overrides_with = "debug")]
     pub debug: bool,
     /// The C and maths libraries are always there.
     #[arg(short = 'l', hide = true, value_parser = ["c", "m"], value_name = "LIBRARY")]

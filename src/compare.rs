@@ -28,6 +28,7 @@ pub struct Arguments {
 struct RunArguments {
     targets: Vec<Target>,
     stats: Option<PathBuf>,
+    /// Every path that is handed on, each of which a run reads or writes.
     files: Vec<PathBuf>,
     handed_on: Vec<OsString>,
 }
@@ -64,7 +65,13 @@ impl FromArgMatches for RunArguments {
         Ok(RunArguments {
             targets,
             stats: matches.get_one("stats").cloned(),
-            files: matches.get_many("files").into_iter().flatten().cloned().collect(),
+            files: given
+                .iter()
+                .flat_map(|it| {
+                    matches.try_get_many(it.get_id().as_str()).into_iter().flatten().flatten()
+                })
+                .cloned()
+                .collect(),
             handed_on: given.into_iter().flat_map(|argument| words(argument, matches)).collect(),
         })
     }
@@ -95,7 +102,8 @@ fn words(argument: &Arg, matches: &ArgMatches) -> Vec<OsString> {
 
 pub fn compare(arguments: Arguments) -> Result<ExitCode, Error> {
     let RunArguments { targets, stats, files, handed_on } = arguments.run;
-    let stats = Destination::optional(stats.as_deref(), &files)?;
+    files.iter().try_for_each(|it| trilane_runtime::files::note(it).map_err(Error::at(it)))?;
+    let stats = Destination::optional(stats.as_deref())?;
     let mut runner = options::runner()?;
     runner.time_limit = Duration::from_secs(arguments.time_limit.into());
     let comparison = Comparison::run(&runner, &targets, &handed_on)?;

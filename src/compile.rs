@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use trilane_codegen::{PassTimes, Stopwatch};
+use trilane_lab::Destination;
 use trilane_runtime::{Emit, Error};
 
 use crate::{Registry, options, output};
@@ -52,10 +53,8 @@ pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, 
     let times = time_passes.then(PassTimes::default);
     let mut options = build.options(allocators)?;
     options.times = times.as_ref();
-    let (destination, stats) = (build.destination(path.as_ref())?, build.stats()?);
-    if stats.is_some() && stats == destination {
-        return Err(Error::Request("-o and --stats name the same file".to_owned()));
-    }
+    let (destination, stats) = (Destination::optional(path.as_deref())?, build.stats()?);
+
     if destination.is_none() && matches!(form, Some(Form::Obj | Form::Exe | Form::Bin)) {
         return Err(Error::Request("a binary file needs a name: give it with -o".to_owned()));
     }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use trilane_lab::DebugSession;
 use trilane_runtime::{Error, Simulation, Target};
 
-use crate::machine::{Hardware, on_interrupt};
+use crate::machine::Hardware;
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -37,10 +37,12 @@ pub fn debug(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Er
     let mut machine = Simulation::new(&executable, &options)?.machine;
     machine.devices_mut().set_error_stream(io::stderr());
     if let Some(path) = &arguments.input {
+        trilane_runtime::files::note(path).map_err(Error::at(path))?;
         machine.devices_mut().set_input(std::fs::File::open(path).map_err(Error::at(path))?);
     }
     let (mut console, interactive, mut failed) = (output::Stdout, io::stdin().is_terminal(), false);
-    let mut session = DebugSession::new(&mut machine, &mut console, on_interrupt()?);
+    let mut session =
+        DebugSession::new(&mut machine, &mut console, trilane_runtime::leftovers::interruption());
     let prompt = || output::print(if interactive { b"(trilane) " } else { b"" });
     output::print(session.location().as_bytes())?;
     prompt()?;

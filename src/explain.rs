@@ -81,9 +81,9 @@ fn window(text: &str) -> Result<Range<u64>, &'static str> {
 
 pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
     let build = &arguments.build;
-    let read: Vec<_> = build.files.iter().chain(&arguments.source).cloned().collect();
+
     let (destination, stats) =
-        (Destination::optional(arguments.output.as_deref(), &read)?, build.stats()?);
+        (Destination::optional(arguments.output.as_deref())?, build.stats()?);
     if stats.is_some() {
         return Err(Error::Request("--stats is for `compile` and `run`".to_owned()));
     }
@@ -145,7 +145,7 @@ impl Arguments {
             input.text().iter().for_each(|text| page.add_source(&path.display().to_string(), text));
         }
         for path in &self.source {
-            let bytes = std::fs::read(path).map_err(Error::at(path))?;
+            let bytes = trilane_runtime::files::read(path).map_err(Error::at(path))?;
             page.add_source(&path.display().to_string(), &String::from_utf8_lossy(&bytes));
         }
         let others = [Target::Nyuzi, Target::X86, Target::Ptx].into_iter();

@@ -17,10 +17,10 @@ pub struct Arguments {
     kernel: Option<String>,
     /// Blocks in the grid
     #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = sizes, help_heading = "Launch")]
-    grid: [u32; 3],
+    grid: Sizes,
     /// Threads in a block
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes, help_heading = "Launch")]
-    block: [u32; 3],
+    block: Sizes,
     /// Dynamic shared memory for each block
     #[arg(long, value_name = "BYTES", default_value_t = 0, help_heading = "Launch")]
     shared: u32,
@@ -37,11 +37,14 @@ pub struct Arguments {
     machine: machine::Description,
 }
 
-fn sizes(text: &str) -> Result<[u32; 3], &'static str> {
+/// Three sizes, and how many of them were given.
+type Sizes = ([u32; 3], u8);
+
+fn sizes(text: &str) -> Result<Sizes, &'static str> {
     let given: Option<Vec<u32>> = text.split(',').map(|size| size.trim().parse().ok()).collect();
     let given = given.filter(|it| it.len() <= 3 && !it.contains(&0));
     let given = given.ok_or("expected up to three positive sizes, such as 16,16")?;
-    Ok(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
+    Ok((std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)), given.len() as u8))
 }
 
 pub fn launch(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
@@ -50,8 +53,9 @@ pub fn launch(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Err
     options.machine = arguments.machine.config()?;
     options.mode = if arguments.fast { Mode::Fast } else { Mode::Timed };
     let (compiler, stats) = (build.options(registry)?, build.stats()?);
-    let (values, arrays) = Arrays::read(&arguments.arguments, &build.files)?;
-    let mut launch = Launch::new(arguments.grid, arguments.block, values);
+    let mut launch = Launch::new(arguments.grid.0, arguments.block.0, Vec::new());
+    launch.dimensions = arguments.grid.1.max(arguments.block.1);
+    let arrays = Arrays::read(&arguments.arguments, &mut launch)?;
     (launch.kernel, launch.shared_bytes) = (arguments.kernel, arguments.shared);
     let outcome = build.program()?.launch(&mut launch, &compiler, &options, &mut output::Stdout)?;
     if matches!(outcome.status, Ok(0)) {

@@ -37,6 +37,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 pub use trilane_codegen::Registry;
+use trilane_runtime::leftovers;
 
 /// What a shell reports for a process that SIGPIPE ended, as it does a native program.
 const CLOSED_PIPE: u8 = 141;
@@ -109,6 +110,9 @@ fn command_line() -> Vec<OsString> {
 
 /// Does what this process's command line says. `--allocator` and `--pass` choose from `registry`.
 pub fn main(registry: &Registry) -> ExitCode {
+    if let Err(cause) = leftovers::clear_on_signals() {
+        output::note(&format!("warning: a signal may leave files behind: {cause}"));
+    }
     let result = match Command::parse_from(command_line()) {
         Command::Run(arguments) => run::run(*arguments, registry),
         Command::Launch(arguments) => launch::launch(*arguments, registry),
@@ -133,6 +137,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Opt(arguments) => opt::opt(arguments),
         Command::Analyze(analysis) => analyze::analyze(analysis),
     };
+    leftovers::yield_to_signals();
     result.unwrap_or_else(|error| {
         if failure::is_closed_pipe(&error) {
             return ExitCode::from(CLOSED_PIPE);

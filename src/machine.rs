@@ -1,10 +1,7 @@
 //! The flags that describe the Nyuzi machine, what is plugged into it, and how much of a run counts.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
 use trilane_runtime::{Error, RunOptions};
 use trilane_sim::nyuzi::{Config, Mode, Regions, scan_codes};
 
@@ -23,7 +20,7 @@ impl Description {
     /// Leaves each key in range, but not yet checked against the others.
     pub fn apply(&self, config: &mut Config) -> Result<(), Error> {
         if let Some(path) = &self.config {
-            let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+            let text = trilane_runtime::files::read_to_string(path).map_err(Error::at(path))?;
             config.apply_toml(&path.to_string_lossy(), &text)?;
         }
         Ok(self.set.iter().try_for_each(|setting| config.set(setting))?)
@@ -63,7 +60,7 @@ impl Hardware {
             options.scan_codes.extend(scan_codes(key).ok_or_else(missing)?);
         }
         if let Some(path) = &self.scan_codes {
-            options.scan_codes.extend(std::fs::read(path).map_err(Error::at(path))?);
+            options.scan_codes.extend(trilane_runtime::files::read(path).map_err(Error::at(path))?);
         }
         Ok(options)
     }
@@ -97,14 +94,4 @@ impl Extent {
             Some(_) => Regions::Cold,
         };
     }
-}
-
-/// A flag that Ctrl-C sets. While it is set, another Ctrl-C ends the process.
-pub fn on_interrupt() -> Result<Arc<AtomicBool>, Error> {
-    let flag = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_default(SIGINT, flag.clone())?;
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, flag.clone())?;
-    }
-    Ok(flag)
 }

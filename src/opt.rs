@@ -43,8 +43,8 @@ pub fn opt(arguments: Arguments) -> Result<ExitCode, Error> {
     let architecture = target.architecture().ok_or_else(|| {
         Error::Request(format!("`--target {target}` has no registers to optimise for"))
     })?;
-    let inputs = std::slice::from_ref(&file);
-    let destination = Destination::optional(path.as_deref(), inputs)?;
+
+    let destination = Destination::optional(path.as_deref())?;
     let (name, input) = (file.display().to_string(), Input::read(&file)?);
     let mut module = trilane_ir::parse(&name, input.ir()?, target.data_layout())?;
     let mut options = Options::new(architecture);

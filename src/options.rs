@@ -107,10 +107,14 @@ pub fn target() -> impl TypedValueParser<Value = Target> {
 }
 
 fn profile(path: &str) -> Result<Profile, Box<dyn std::error::Error + Send + Sync>> {
-    Ok(serde_json::from_str(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?)
+    Ok(serde_json::from_str(
+        trilane_runtime::files::read_to_string(path)?.trim_start_matches('\u{feff}'),
+    )?)
 }
 
 pub fn allocator(allocators: &Registry, name: &str) -> Result<Arc<dyn Allocator>, Error> {
+    let program = name.strip_prefix("exec:").map(PathBuf::from);
+    program.iter().try_for_each(|it| trilane_runtime::files::note(it).map_err(Error::at(it)))?;
     allocators.select(name).map_err(Error::Request)
 }
 
@@ -162,7 +166,8 @@ impl Build {
         let passes = passes.collect::<Result<_, _>>()?;
         options.passes = self.passes.get_or_init(|| passes);
         options.profile = self.spill_profile.as_ref();
-        options.verify = self.verify; options.keeps_folders = self.c.debug;
+        options.verify = self.verify;
+        options.keeps_folders = self.c.debug;
         options.stack_bytes = self.stack_size;
         let Linker { image_base, script, keep_unused } = &self.linker;
         if self.target != Target::Nyuzi
@@ -181,11 +186,7 @@ impl Build {
         Ok(options)
     }
 
-    pub fn destination(&self, path: Option<&PathBuf>) -> Result<Option<Destination>, Error> {
-        Destination::optional(path.map(PathBuf::as_path), &self.files)
-    }
-
     pub fn stats(&self) -> Result<Option<Destination>, Error> {
-        self.destination(self.stats.as_ref())
+        Destination::optional(self.stats.as_deref())
     }
 }

@@ -71,9 +71,8 @@ impl Arguments {
 pub fn reduce(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
     options::allocator(allocators, &arguments.allocator)?;
     let file = &arguments.file;
-    let text = std::fs::read_to_string(file).map_err(Error::at(&file))?;
-    let destination =
-        Destination::optional(arguments.output.as_deref(), std::slice::from_ref(file))?;
+    let text = trilane_runtime::files::read_to_string(file).map_err(Error::at(&file))?;
+    let destination = Destination::optional(arguments.output.as_deref())?;
     let test = arguments.test(&text)?;
     let (progress, mut tries) = (ProgressBar::new_spinner(), 0);
     let reduced = reduce::reduce(&text, arguments.target.data_layout(), |candidate| {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use trilane_lab::{Destination, Instruments};
 use trilane_runtime::{Engine, Error, Outcome, RunOptions, Simulation, Target};
 
-use crate::machine::{Extent, Hardware, on_interrupt};
+use crate::machine::{Extent, Hardware};
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -87,10 +87,9 @@ pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error>
     let (stats, program, target) = (build.stats()?, build.program()?, build.target);
     let outcome = if target == Target::Nyuzi {
         let (executable, instruments) = (program.executable(&compiler)?, &simulator.instruments);
-        options.cancel = (!instruments.serves_gdb()).then(on_interrupt).transpose()?;
+        options.cancel = (!instruments.serves_gdb()).then(trilane_runtime::leftovers::interruption);
         instruments.run(
             Simulation::new(&executable, &options)?,
-            &build.files,
             &mut output::Stdout,
             &output::note,
         )?

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use trilane_lab::sweep::{Axis, Check, Engine, Experiment, Slurm, Sweep, run_slurm_task};
 use trilane_runtime::{Error, Target};
 
-use crate::machine::{Description, Extent, on_interrupt};
+use crate::machine::{Description, Extent};
 use crate::options::{self, Build};
 use crate::{Registry, output};
 
@@ -83,9 +83,9 @@ pub fn sweep(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Er
     let (experiment, folder) = (arguments.experiment(allocators)?, &arguments.output);
     let cache = arguments.cache.clone().unwrap_or_else(|| folder.join("cache"));
     let stats = arguments.build.stats()?;
-    let sweep = Sweep::new(&experiment, folder, &cache, &output::note)?;
+    let mut sweep = Sweep::new(&experiment, folder, &cache, &output::note)?;
     let count = sweep.points();
-    let (pending, cancel) = (sweep.pending(), on_interrupt()?);
+    let (pending, cancel) = (sweep.pending(), trilane_runtime::leftovers::interruption());
     output::note(&format!("sweep: {count} points, {pending} to run"));
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
     let bar = ProgressBar::new(pending as u64)
@@ -100,6 +100,7 @@ pub fn sweep(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Er
         )));
     }
 
+    drop(cancel);
     let report = sweep.report(match arguments.check {
         CheckName::All => Check::All,
         CheckName::LastLine => Check::LastLine,
@@ -127,12 +128,14 @@ impl Arguments {
         let mut experiment = Experiment::new(&build.files, registry)?;
         experiment.axes.extend_from_slice(&self.vary);
         (experiment.source, experiment.build) = (build.source(), build.options(registry)?);
-        let (run, read) =
-            (&mut experiment.run, |path| std::fs::read(path).map_err(Error::at(path)));
+        let run = &mut experiment.run;
         self.machine.apply(&mut run.machine)?;
         self.extent.apply(run);
         (run.arguments, run.max_instructions) = (self.arguments.clone(), self.max_instructions);
-        experiment.expected = self.expect.as_ref().map(read).transpose()?;
+        self.expect.iter().try_for_each(|path| {
+            trilane_runtime::files::read(path).map(drop).map_err(Error::at(path))
+        })?;
+        experiment.expected.clone_from(&self.expect);
         Ok(experiment)
     }
 

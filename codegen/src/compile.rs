@@ -50,6 +50,7 @@ impl Compiled {
 pub fn lower(module: &mut Module, options: Option<&Options<'_>>) -> Result<Vec<Remark>, Error> {
     let target = options.map(Options::target);
     crate::lower::lower(module, target.as_ref(), options.is_none_or(|it| it.is_whole_program))?;
+    kernel::keep_in_step(module);
     match options.zip(target) {
         Some((options, target))
             if options.launches_kernels && !target.legality.has(Head::Grid, Type::I32) =>

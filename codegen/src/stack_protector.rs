@@ -57,7 +57,13 @@ fn guard(mut builder: Builder<'_, &mut Function>, secret: Symbol, fail: Symbol) 
     // Frame layout may put slots in any order, so the variables and the word become one.
     let (entry, mut end, mut most) = (builder.function.entry(), 0u64, access.align);
     let mut offsets = Vec::new();
-    for &value in &builder.function.blocks[entry] {
+    // Buffers lie next to the word, so that an overrun comes to it before any scalar.
+    let mut variables = builder.function.blocks[entry].clone();
+    variables.sort_by_key(|&it| match builder.function[it].op {
+        Op::Alloca { size, align } => (size > align.into(), size),
+        _ => (false, 0),
+    });
+    for value in variables {
         if let (Op::Alloca { align, .. }, Some(bytes), Type::PTR) =
             (&builder.function[value].op, builder.function.alloca_bytes(value), builder.ty(value))
         {

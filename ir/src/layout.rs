@@ -65,7 +65,7 @@ impl DataLayout {
 
     /// The width of pointers into `space`.
     pub fn pointer_bits_in(&self, space: u32) -> u32 {
-        self.other_pointers.get(&space.into()).copied().unwrap_or(self.pointer_bits)
+        self.other_pointers.get(&space).copied().unwrap_or(self.pointer_bits)
     }
 
     pub fn float_align(&self, bits: u32) -> u32 {

@@ -106,7 +106,7 @@ pub struct Placement {
     pub section: Option<String>,
     /// The group that is kept or dropped as one, and how one is selected: `any`, `largest` and so on.
     pub comdat: Option<(String, &'static str)>,
-    /// A function's alignment.
+    /// The alignment of a function, or of a variable that is only declared.
     pub align: Option<u32>,
     /// `unnamed_addr` or `local_unnamed_addr`.
     pub unnamed_address: Option<&'static str>,
@@ -355,6 +355,15 @@ impl Module {
     pub fn may_alias(&self, one: Option<AliasTag>, other: Option<AliasTag>) -> bool {
         one.zip(other)
             .is_none_or(|(one, other)| one == other || self.alias_types.may_alias(one, other))
+    }
+
+    /// Whether a tag names a type of number, rather than bytes of any type.
+    pub fn names_a_number(&self, tag: AliasTag) -> bool {
+        let types = &self.alias_types;
+        let name = &types.types[types.paths[tag.index()].scalar].name;
+        ["short", "int", "long", "long long", "float", "double"]
+            .iter()
+            .any(|it| it.as_bytes() == name)
     }
 
     /// The symbol with this name.

@@ -1,9 +1,10 @@
 //! A kernel's arguments as text: numbers, and arrays in NumPy's `.npy` files.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use npyz::{DType, Endianness, NpyHeader, TypeChar, WriterBuilder};
-use trilane_runtime::{Argument, Error};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
+use trilane_ir::{Scalar, Type};
+use trilane_runtime::{Argument, Error, Launch};
 
 use crate::Destination;
 
@@ -11,11 +12,12 @@ use crate::Destination;
 pub struct Arrays(Vec<Option<Saving>>);
 
 impl Arrays {
-    /// Reads the arguments as `trilane launch` takes them. No output may be among the `inputs`.
-    pub fn read(texts: &[String], inputs: &[PathBuf]) -> Result<(Vec<Argument>, Arrays), Error> {
-        let (values, savings) =
-            texts.iter().map(|text| parse(text, inputs)).collect::<Result<_, _>>()?;
-        Ok((values, Arrays(savings)))
+    /// Reads the arguments as `trilane launch` takes them, and gives them to `launch`.
+    pub fn read(texts: &[String], launch: &mut Launch) -> Result<Arrays, Error> {
+        let savings;
+        (launch.arguments, launch.elements, savings) =
+            texts.iter().map(|text| parse(text)).collect::<Result<_, _>>()?;
+        Ok(Arrays(savings))
     }
 
     /// Saves those of `values` that are to be saved.
@@ -63,12 +65,17 @@ fn zeros(element: &str, shape: &[u64]) -> Option<Vec<u8>> {
     }
 }
 
-/// Cuts a `.npy` file after its header, and gives the elements.
-fn split_off_elements(file: &mut Vec<u8>) -> Result<Vec<u8>, String> {
+/// Cuts a `.npy` file after its header, and gives the elements, and their type unless they are structs.
+fn split_off_elements(file: &mut Vec<u8>) -> Result<(Vec<u8>, Option<Type>), String> {
     let mut rest = &file[..];
     let header = NpyHeader::from_reader(&mut rest)
         .map_err(|cause| format!("this is not a .npy file: {cause}"))?;
-    let dtype = header.dtype();
+    if header.order() == Order::Fortran
+        && header.shape().iter().filter(|&&size| size > 1).count() > 1
+    {
+        return Err("it is in Fortran order; save it after numpy.ascontiguousarray".to_owned());
+    }
+    let (dtype, mut ty) = (header.dtype(), None);
     if let DType::Plain(element) = &dtype {
         let is_number = matches!(
             element.type_char(),
@@ -77,6 +84,12 @@ fn split_off_elements(file: &mut Vec<u8>) -> Result<Vec<u8>, String> {
         if !is_number || element.endianness() == Endianness::Big {
             return Err(format!("the elements are `{element}`, and must be little-endian numbers"));
         }
+        ty = Some(match (element.type_char(), element.size_field()) {
+            (TypeChar::Float, 2) => Type::Scalar(Scalar::Half),
+            (TypeChar::Float, 4) | (TypeChar::Complex, 8) => Type::F32,
+            (TypeChar::Float, 8) | (TypeChar::Complex, 16) => Type::F64,
+            (_, bytes) => Type::int(8 * bytes as u32),
+        });
     }
     let bytes = dtype.num_bytes().map(|size| size as u64);
     let bytes =
@@ -88,18 +101,18 @@ fn split_off_elements(file: &mut Vec<u8>) -> Result<Vec<u8>, String> {
             header.shape()
         ));
     }
-    Ok(file.split_off(file.len() - rest.len()))
+    Ok((file.split_off(file.len() - rest.len()), ty))
 }
 
 /// An array's header, and where the array goes after the launch.
 type Saving = (Vec<u8>, Destination);
 
-fn parse(text: &str, inputs: &[PathBuf]) -> Result<(Argument, Option<Saving>), Error> {
+fn parse(text: &str) -> Result<(Argument, Option<Type>, Option<Saving>), Error> {
     let hexadecimal =
         text.strip_prefix("0x").and_then(|digits| i128::from_str_radix(digits, 16).ok());
     let integer = hexadecimal.or(text.parse().ok()).map(Argument::Integer);
     if let Some(number) = integer.or(text.parse().ok().map(Argument::Float)) {
-        return Ok((number, None));
+        return Ok((number, None, None));
     }
     let wrong = |cause: &str| Error::Request(format!("{text}: {cause}"));
     let cut = [".npy:", "]:"].iter().find_map(|end| Some(text.find(end)? + end.len() - 1));
@@ -109,6 +122,7 @@ fn parse(text: &str, inputs: &[PathBuf]) -> Result<(Argument, Option<Saving>), E
             let bytes = bytes.parse().ok().filter(|_| output.is_none());
             return Ok((
                 Argument::Local(bytes.ok_or_else(|| wrong("expected local[BYTES]"))?),
+                None,
                 None,
             ));
         }
@@ -120,10 +134,15 @@ fn parse(text: &str, inputs: &[PathBuf]) -> Result<(Argument, Option<Saving>), E
             .ok_or_else(|| {
                 wrong("expected a NumPy type and a shape, such as float32[64,3], of at most 2 GiB")
             })?,
-        None => std::fs::read(source).map_err(Error::at(&source))?,
+        None => trilane_runtime::files::read(source).map_err(Error::at(&source))?,
     };
-    let elements = split_off_elements(&mut file)
+    let (elements, ty) = split_off_elements(&mut file)
         .map_err(|cause| Error::Request(format!("{source}: {cause}")))?;
-    let destination = output.map(|path| Destination::new(Path::new(path), inputs)).transpose()?;
-    Ok((Argument::Array(elements), destination.map(|it| (file, it))))
+    let is_source = |path: &Path| {
+        path.canonicalize()
+            .is_ok_and(|it| Path::new(source).canonicalize().is_ok_and(|own| own == it))
+    };
+    let destination =
+        output.map(Path::new).map(|path| Destination::claim(path, is_source(path))).transpose()?;
+    Ok((Argument::Array(elements), ty, destination.map(|it| (file, it))))
 }

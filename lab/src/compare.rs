@@ -9,13 +9,11 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde_json::{Value, json};
 use trilane_runtime::{Engine, Measures, RunStatistics, Target};
 
+use crate::difference::first_difference;
 use crate::trial::{Ending, Runner, Trial};
 
 const COLUMNS: [&str; 8] =
     ["target", "output", "code bytes", "spills", "reloads", "instructions", "cycles", "time"];
-
-/// The longest stretch of a program's output that a message quotes.
-const QUOTED_BYTES: usize = 100;
 
 /// The runs of one program. It displays as a table.
 #[derive(Clone, Debug)]
@@ -87,17 +85,7 @@ fn difference(trial: &Trial, (reference, expected): &(Target, Trial)) -> Option<
         return (own != other)
             .then(|| format!("exits with status {own}, and {reference} with {other}"));
     }
-    let same =
-        trial.output.iter().zip(&expected.output).take_while(|(own, other)| own == other).count();
-    let before = &trial.output[..same];
-    let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-    let line_start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-    let start = line_start.max(same.saturating_sub(QUOTED_BYTES / 2));
-    let [own, other] = [trial, expected].map(|trial| {
-        let rest =
-            trial.output[start..].split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-        format!("{:?}", String::from_utf8_lossy(&rest[..rest.len().min(QUOTED_BYTES)]))
-    });
+    let (line, [own, other]) = first_difference(&trial.output, &expected.output);
     Some(format!("prints {own} in line {line}, where {reference} prints {other}"))
 }
 

@@ -4,21 +4,24 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
 use trilane_runtime::Error;
+use trilane_runtime::files::Claim;
+use trilane_runtime::leftovers::Temporary;
+
+const DRAFT: &str = "draft";
 
 /// A path that could be written when the command began, so that long work does not end in vain.
-#[derive(PartialEq, Eq)]
+
 pub struct Destination {
     path: PathBuf,
-    /// A device or a pipe, which must be written to and not replaced.
-    is_stream: bool,
+    /// A device or a pipe has none, as it must be written to and not replaced.
+    claim: Option<Claim>,
 }
 
 /// A [`Destination`] that is being written.
 pub(crate) struct Draft {
     file: BufWriter<File>,
-    temporary: Option<TempPath>,
+    temporary: Option<Temporary>,
 }
 
 impl Write for Draft {
@@ -32,8 +35,12 @@ impl Write for Draft {
 }
 
 impl Destination {
-    /// Checks that `given` can be written, and is none of the `inputs`.
-    pub fn new(given: &Path, inputs: &[PathBuf]) -> Result<Destination, Error> {
+    /// Checks that `given` can be written, and is neither an input nor another output.
+    pub fn new(given: &Path) -> Result<Destination, Error> {
+        Destination::claim(given, false)
+    }
+
+    pub(crate) fn claim(given: &Path, in_place: bool) -> Result<Destination, Error> {
         let fail = |cause: io::Error| Error::at(given)(cause);
         let is_stream = match given.metadata() {
             Ok(metadata) if metadata.is_dir() => {
@@ -42,28 +49,15 @@ impl Destination {
             Ok(metadata) => !metadata.is_file(),
             Err(_) => false,
         };
-        if is_stream {
-            return Ok(Destination { path: given.to_owned(), is_stream });
-        }
-        // A symbolic link keeps pointing at the file.
-        let path = given.canonicalize().or_else(|_| std::path::absolute(given)).map_err(fail)?;
-        if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path)) {
-            return Err(Error::Request(format!(
-                "{} is both an input and an output",
-                given.display()
-            )));
-        }
-        let destination = Destination { path, is_stream };
+        let claim = (!is_stream).then(|| Claim::new(given, in_place)).transpose().map_err(fail)?;
+        let destination = Destination { path: given.to_owned(), claim };
         destination.temporary().map_err(|error| fail(error.kind().into()))?;
         Ok(destination)
     }
 
     /// The same for a path that may not have been given.
-    pub fn optional(
-        given: Option<&Path>,
-        inputs: &[PathBuf],
-    ) -> Result<Option<Destination>, Error> {
-        given.map(|path| Destination::new(path, inputs)).transpose()
+    pub fn optional(given: Option<&Path>) -> Result<Option<Destination>, Error> {
+        given.map(Destination::new).transpose()
     }
 
     /// Makes `bytes` the file's contents.
@@ -74,20 +68,19 @@ impl Destination {
 
     /// For output that is too long to hold in memory. It counts only after [`close`](Self::close).
     pub(crate) fn open(&self) -> Result<Draft, Error> {
-        let (file, temporary) = match self.is_stream {
-            true => (File::create(&self.path).map_err(Error::at(&self.path))?, None),
-            false => {
-                let (file, path) = self.temporary().map_err(Error::at(&self.path))?.into_parts();
-                (file, Some(path))
-            }
-        };
-        Ok(Draft { file: BufWriter::new(file), temporary })
+        let temporary = self.temporary().map_err(Error::at(&self.path))?;
+        let file =
+            File::create(temporary.as_ref().map_or(self.path.clone(), |it| it.path().join(DRAFT)));
+        Ok(Draft { file: BufWriter::new(file.map_err(Error::at(&self.path))?), temporary })
     }
 
     pub(crate) fn close(&self, written: io::Result<Draft>) -> Result<(), Error> {
         let keep = |mut draft: Draft| {
             draft.flush()?;
-            draft.temporary.map_or(Ok(()), |path| path.persist(&self.path).map_err(|it| it.error))
+            draft
+                .temporary
+                .zip(self.claim.as_ref())
+                .map_or(Ok(()), |(from, to)| std::fs::rename(from.path().join(DRAFT), to.path()))
         };
         written.and_then(keep).map_err(Error::at(&self.path))
     }
@@ -99,8 +92,7 @@ impl Destination {
         self.write((text + "\n").as_bytes())
     }
 
-    fn temporary(&self) -> io::Result<NamedTempFile> {
-        let folder = self.path.parent().unwrap_or(&self.path);
-        tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
+    fn temporary(&self) -> io::Result<Option<Temporary>> {
+        self.claim.as_ref().and_then(|it| it.path().parent()).map(Temporary::within).transpose()
     }
 }

@@ -160,11 +160,10 @@ impl Emulator {
     /// print to `console`, and `notes` is given what the user should be told.
     pub fn run(&self, mut console: impl Write + Copy, notes: &dyn Fn(&str)) -> Result<u8, Error> {
         let mut simulation = self.load(notes)?;
-        let inputs = std::slice::from_ref(&self.image);
         let dump = self
             .dump
             .as_ref()
-            .map(|request| Dump::new(request, &simulation.machine, inputs))
+            .map(|request| Dump::new(request, &simulation.machine))
             .transpose()?;
         let interrupts =
             self.incoming.as_deref().map(open_pipe).transpose()?.map(read_in_background);

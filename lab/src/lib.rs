@@ -20,6 +20,7 @@ mod arrays;
 mod compare;
 mod debugger;
 mod destination;
+mod difference;
 mod emulator;
 mod instruments;
 mod trial;

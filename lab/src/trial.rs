@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use trilane_runtime::RunStatistics;
+use trilane_runtime::leftovers::{Temporary, end_descendants};
 use wait_timeout::ChildExt;
 
 /// No more than this is kept of what a process prints.
@@ -64,11 +65,12 @@ impl Runner {
 
     /// `trilane run` with these arguments.
     pub(crate) fn run(&self, arguments: &[impl AsRef<OsStr>]) -> io::Result<Trial> {
-        let stats = tempfile::NamedTempFile::new()?.into_temp_path();
+        let folder = Temporary::new()?;
+        let stats = folder.path().join("stats.json");
         let mut command = Command::new(&self.command);
         command.args(["run", "--stats"]).arg(&stats).args(arguments);
         let (mut trial, complaint) = self.watch(command)?;
-        trial.statistics = serde_json::from_slice(&std::fs::read(&stats)?).ok();
+        trial.statistics = serde_json::from_slice(&std::fs::read(&stats).unwrap_or_default()).ok();
         // Only the statistics tell the program's own status from that of a failure.
         if let Ending::Exited(1..) = trial.ending
             && trial.statistics.as_ref().is_none_or(|it| it.status.is_none())
@@ -99,6 +101,7 @@ impl Runner {
         })?;
         let status = child.wait_timeout(self.time_limit)?;
         if status.is_none() {
+            end_descendants(child.id());
             child.kill()?;
             child.wait()?;
         }

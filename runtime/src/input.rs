@@ -55,7 +55,7 @@ impl Input {
     pub fn read(path: impl AsRef<Path>) -> Result<Input, Error> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let bytes = std::fs::read(path).map_err(|cause| Error::input(&name, cause))?;
+        let bytes = crate::files::read(path).map_err(|cause| Error::input(&name, cause))?;
         let mut input = Input::new(name, bytes)?;
         if let Contents::Source(source) = &mut input.contents {
             source.path = path.is_file().then(|| path.to_owned());

@@ -6,10 +6,13 @@ use std::io::Write;
 
 use trilane_codegen::Kernels;
 use trilane_ir::{
-    Access, Build, Builder, CastOp, Definition, Function, Global, Linkage, Module, Op, Origin,
-    Parameter, SHARED_SPACE, Scalar, Signature, Symbol, Type, Variable,
+    Access, Build, Builder, CastOp, Constant, Definition, Function, Global, Linkage, Module, Op,
+    Origin, Parameter, SHARED_SPACE, Scalar, Signature, Symbol, Type, Variable,
 };
 
+use crate::clang::opencl::WORK_DIMENSIONS;
+use crate::elements::accessed_types;
+use crate::outcome::MARGIN;
 use crate::{BuildOptions, Error, Outcome, Program, RunOptions, Target};
 
 /// The value of one of a kernel's parameters.
@@ -41,12 +44,24 @@ pub struct Launch {
     pub shared_bytes: u32,
     /// One for each parameter.
     pub arguments: Vec<Argument>,
+    /// The type of the elements of each argument that is an array, where it is known.
+    pub elements: Vec<Option<Type>>,
+    /// What OpenCL's `get_work_dim` gives; with 0, the last axis that is longer than 1.
+    pub dimensions: u8,
 }
 
 impl Launch {
     /// A launch of the only kernel, with no dynamic shared memory.
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<Argument>) -> Launch {
-        Launch { kernel: None, grid, block, shared_bytes: 0, arguments }
+        Launch {
+            kernel: None,
+            grid,
+            block,
+            shared_bytes: 0,
+            arguments,
+            elements: Vec::new(),
+            dimensions: 0,
+        }
     }
 }
 
@@ -98,8 +113,8 @@ fn encode(argument: &Argument, ty: Type) -> Option<Vec<u8>> {
 enum Passing {
     /// As the bytes of this variable.
     Value(Symbol),
-    /// As the address of this variable.
-    Address(Symbol),
+    /// As the address of this variable, and so many bytes on.
+    Address(Symbol, u32),
     /// As the address of a copy of the caller's own bytes, at this address and of this size.
     Copy(u64, u64),
 }
@@ -108,8 +123,12 @@ fn define_bytes(module: &mut Module, name: &str, bytes: Vec<u8>) -> Result<Symbo
     if module.find(name).is_some() {
         return Err(format!("the name `{name}` is reserved"));
     }
-    let variable =
-        Variable { size: bytes.len().max(1) as u64, align: 64, bytes, ..Variable::default() };
+    let variable = Variable {
+        size: bytes.len().max(1) as u64,
+        align: if bytes.len() < MARGIN as usize { 64 } else { MARGIN },
+        bytes,
+        ..Variable::default()
+    };
     Ok(module.add(Global::new(name, Definition::Variable(Some(variable)), Origin::UNKNOWN)))
 }
 
@@ -118,7 +137,7 @@ fn pass(
     module: &mut Module,
     launch: &mut Launch,
     parameters: &[Parameter],
-    is_native: bool,
+    target: Target,
 ) -> Result<(Vec<Passing>, u64), String> {
     let (mut all, mut shared_bytes) = (Vec::new(), u64::from(launch.shared_bytes));
     for (index, (argument, parameter)) in launch.arguments.iter_mut().zip(parameters).enumerate() {
@@ -143,10 +162,17 @@ fn pass(
                 Passing::Value(define(offset.to_le_bytes().into())?)
             }
             (_, _, Some(SHARED_SPACE)) => return Err(wrong("a size of local memory")),
-            (Argument::Array(bytes), _, Some(_)) if is_native => {
+            (Argument::Array(bytes), _, Some(_)) if matches!(target, Target::X86 | Target::Ptx) => {
                 Passing::Copy(bytes.as_mut_ptr().expose_provenance() as u64, bytes.len() as u64)
             }
-            (Argument::Array(bytes), _, Some(_)) => Passing::Address(define(bytes.clone())?),
+            (Argument::Array(bytes), _, Some(_)) => {
+                let margin = vec![0; if target == Target::Nyuzi { MARGIN as usize } else { 0 }];
+                let padding = &margin[..margin.len().min(bytes.len().wrapping_neg() % 4)];
+                Passing::Address(
+                    define([&margin, &bytes[..], padding, &margin].concat())?,
+                    margin.len() as u32,
+                )
+            }
             (_, _, Some(_)) => return Err(wrong("an array")),
             (other, ..) => Passing::Value(define(encode(other, parameter.ty).ok_or(number)?)?),
         });
@@ -154,8 +180,40 @@ fn pass(
     Ok((all, shared_bytes))
 }
 
-/// A module whose `main` makes the launch. If that `is_native`, it can reach the caller's arrays.
-fn with_main(mut module: Module, launch: &mut Launch, is_native: bool) -> Result<Module, String> {
+/// Refuses an array whose elements the kernel would take for another type's.
+fn check_elements(
+    module: &Module,
+    kernel: Symbol,
+    elements: &[Option<Type>],
+) -> Result<(), String> {
+    let name = |ty: Type| {
+        format!("{}{}", if ty.is_float() { "float" } else { "int" }, 8 * module.size_of(ty))
+    };
+    for (index, &given) in elements.iter().enumerate() {
+        let used = accessed_types(module, kernel, index);
+        let is_bits_of = |used: Type, given: Type| {
+            !used.is_float()
+                && given.is_float()
+                && module.size_of(given) == 2
+                && module.size_of(used) == 2
+        };
+        if let (Some(given), [used]) = (given, &Vec::from_iter(used)[..])
+            && given != *used
+            && !is_bits_of(*used, given)
+        {
+            return Err(format!(
+                "argument {} has {} elements, and the kernel takes them as {}",
+                index + 1,
+                name(given),
+                name(*used)
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// A module whose `main` makes the launch. A native one can reach the caller's arrays.
+fn with_main(mut module: Module, launch: &mut Launch, target: Target) -> Result<Module, String> {
     use Type as T;
     let kernel = choose(&module, launch.kernel.as_deref())?;
     let parameters =
@@ -165,7 +223,13 @@ fn with_main(mut module: Module, launch: &mut Launch, is_native: bool) -> Result
         let name = &module.globals[kernel].name;
         return Err(format!("the kernel `{name}` takes {count} arguments, not {given}"));
     }
-    let (arguments, shared_bytes) = pass(&mut module, launch, &parameters, is_native)?;
+    check_elements(&module, kernel, &launch.elements)?;
+    if let Some(Definition::Variable(Some(word))) =
+        module.find(WORK_DIMENSIONS).map(|it| &mut module.globals[it].definition)
+    {
+        word.bytes = vec![launch.dimensions];
+    }
+    let (arguments, shared_bytes) = pass(&mut module, launch, &parameters, target)?;
     let sizes =
         [launch.grid, launch.block].concat().into_iter().flat_map(u32::to_le_bytes).collect();
     let sizes = define_bytes(&mut module, "__trilane_sizes", sizes)?;
@@ -186,7 +250,10 @@ fn with_main(mut module: Module, launch: &mut Launch, is_native: bool) -> Result
     let list = builder.alloca(word * (2 * count as u64).max(1), 8);
     for (index, passing) in (0..).zip(arguments) {
         let mut pointer = match passing {
-            Passing::Value(variable) | Passing::Address(variable) => builder.symbol(variable),
+            Passing::Value(variable) => builder.symbol(variable),
+            Passing::Address(variable, offset) => {
+                builder.constant(T::PTR, Constant::Address(variable, offset.into()))
+            }
             // A GPU sees only what `anydsl_alloc` gives.
             Passing::Copy(address, bytes) => {
                 let [address, size] = [address, bytes].map(|it| builder.number(T::I64, it));
@@ -230,10 +297,9 @@ impl Program {
         options: &RunOptions,
         console: &mut dyn Write,
     ) -> Result<Outcome, Error> {
-        let is_native = matches!(self.target, Target::X86 | Target::Ptx);
         let module =
             self.module.take().ok_or_else(|| Error::input(&self.name, "the file holds no IR"))?;
-        self.module = Some(with_main(module, launch, is_native).map_err(Error::Request)?);
+        self.module = Some(with_main(module, launch, self.target).map_err(Error::Request)?);
         let arrays =
             launch.arguments.iter_mut().enumerate().filter_map(
                 |(index, argument)| match argument {

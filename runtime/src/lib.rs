@@ -10,14 +10,19 @@
 //! # Ok::<(), trilane_runtime::Error>(())
 //! ```
 
+pub mod files;
+pub mod leftovers;
+
 mod abi;
 mod build;
 mod clang;
+mod elements;
 mod error;
 mod guest;
 mod input;
 mod interp;
 mod launch;
+mod lines;
 mod native;
 mod options;
 mod outcome;

@@ -28,3 +28,6 @@ impl Outcome {
 
 /// Variables by name, each with room for what it holds when the program has ended.
 pub(crate) type Variables<'a> = [(String, &'a mut [u8])];
+
+/// On Nyuzi, the bytes on each side of such a variable that the simulator guards.
+pub(crate) const MARGIN: u32 = 256;

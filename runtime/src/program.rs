@@ -1,5 +1,6 @@
 //! A program: its IR linked into one module, beside the machine code that came with it.
 
+use trilane_codegen::Kernels;
 use trilane_ir::Module;
 use trilane_isa::Image;
 use trilane_isa::object::{Machine, Object};
@@ -83,12 +84,22 @@ impl Program {
             }
         }
         if !modules.is_empty() {
-            crate::clang::gpu::finish_link(program.module.insert(trilane_ir::link(modules)?))?;
+            let module = program.module.insert(trilane_ir::link(modules)?);
+            crate::clang::gpu::finish_link(module)?;
+            for place in Kernels::find(module)
+                .lockstep_loads(module)
+                .into_iter()
+                .filter_map(|it| module.place(it))
+            {
+                program.warnings += &format!(
+                    "warning: {place}: volatile shared memory with no __syncwarp() is a race since sm_70; the warp is kept in step\n"
+                );
+            }
         }
         Ok(program)
     }
 
-    /// What clang said of its C files, as lines of text.
+    /// What clang said of its C files, and what is doubtful in its kernels, as lines of text.
     pub fn warnings(&self) -> &str {
         &self.warnings
     }

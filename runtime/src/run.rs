@@ -5,7 +5,7 @@ use std::io::Write;
 use std::time::Instant;
 
 use crate::RunOptions;
-use crate::outcome::{Outcome, Variables};
+use crate::outcome::{MARGIN, Outcome, Variables};
 use crate::{BuildOptions, Error, Measures, Program, Simulation, Target, interp, native, ptx};
 
 impl Program {
@@ -22,7 +22,8 @@ impl Program {
         self.run_and_read(build, options, console, &mut [])
     }
 
-    /// The same, and reads those of `variables` that a simulated program has.
+    /// The same, and reads those of `variables` that a simulated program has. On Nyuzi they lie
+    /// between margins.
     pub(crate) fn run_and_read(
         self,
         build: &BuildOptions<'_>,
@@ -31,16 +32,31 @@ impl Program {
         variables: &mut Variables<'_>,
     ) -> Result<Outcome, Error> {
         self.check_entry()?;
+        if matches!(self.target, Target::X86 | Target::Ptx) {
+            crate::leftovers::leave_signals_alone();
+        }
         let (arguments, abi) = (options.argv(&self.name), self.abi);
         match self.target {
             Target::Nyuzi => {
                 let mut simulation = Simulation::new(&self.executable(build)?, options)?;
+                let machine = &mut simulation.machine;
+                let places = Vec::from_iter(variables.iter().map(|(name, bytes)| {
+                    machine
+                        .image()
+                        .symbol(name)
+                        .filter(|it| it.size as usize > bytes.len().max(1))
+                        .map(|it| (it.address, it.size))
+                }));
+                for &(address, size) in places.iter().flatten() {
+                    [address, address + size - MARGIN]
+                        .into_iter()
+                        .for_each(|it| machine.memory_mut().guard(it, MARGIN, true));
+                }
                 let stop = simulation.run(console, &mut ())?;
-                let machine = &simulation.machine;
-                for (name, bytes) in variables {
-                    let symbol = machine.image().symbol(name);
-                    let found =
-                        symbol.and_then(|it| machine.memory().read(it.address, bytes.len() as u32));
+                for ((_, bytes), place) in variables.iter_mut().zip(places) {
+                    let found = place.and_then(|it| {
+                        simulation.machine.memory().read(it.0 + MARGIN, bytes.len() as u32)
+                    });
                     found.into_iter().for_each(|found| bytes.copy_from_slice(&found));
                 }
                 Ok(simulation.outcome(stop))

@@ -41,6 +41,9 @@ impl Simulation {
         let goal = options.fast_forward.as_ref().map(|goal| image.address_of(goal));
         plan.fast_forward = goal.transpose().map_err(Error::Request)?;
 
+        for path in [&options.card, &options.shared_memory].into_iter().flatten() {
+            crate::files::note(path).map_err(Error::at(path))?;
+        }
         let mut machine = match &options.shared_memory {
             Some(path) => {
                 let file =
@@ -65,7 +68,7 @@ impl Simulation {
         }
         if let Some(path) = &options.restore {
             machine
-                .restore(&std::fs::read(path).map_err(Error::at(path))?)
+                .restore(&crate::files::read(path).map_err(Error::at(path))?)
                 .map_err(Error::at(path))?;
         }
         Ok(Simulation { machine, plan, compilation: executable.statistics })

@@ -72,7 +72,7 @@ pub fn fuzz(arguments: Fuzz, allocators: &Registry) -> Result<(), Error> {
 
 pub fn shrink(arguments: Shrink, allocators: &Registry) -> Result<(), Error> {
     let allocator = options::allocator(allocators, &arguments.allocator)?;
-    let destination = Destination::new(&arguments.output, std::slice::from_ref(&arguments.file))?;
+    let destination = Destination::new(&arguments.output)?;
     let case = allocation::read(&arguments.file)?;
     let sound =
         || Error::at(&arguments.file)(format!("{} does not fail on it", arguments.allocator));

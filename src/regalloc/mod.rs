@@ -102,7 +102,7 @@ fn dump(arguments: Dump, registry: &Registry) -> Result<(), Error> {
 
 fn replay(arguments: Replay, allocators: &Registry) -> Result<(), Error> {
     let allocator = options::allocator(allocators, &arguments.allocator)?;
-    let stats = Destination::optional(arguments.stats.as_deref(), &arguments.files)?;
+    let stats = Destination::optional(arguments.stats.as_deref())?;
     let mut rows = arguments.scoring.report();
     for path in &arguments.files {
         let mut case = allocation::read(path)?;

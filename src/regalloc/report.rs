@@ -29,7 +29,8 @@ pub struct Arguments {
 
 pub fn report(arguments: Arguments, registry: &Registry) -> Result<(), Error> {
     let (build, mut report) = (&arguments.build, arguments.scoring.report());
-    let (stats, profile) = (build.stats()?, build.destination(arguments.save_profile.as_ref())?);
+    let (stats, profile) =
+        (build.stats()?, trilane_lab::Destination::optional(arguments.save_profile.as_deref())?);
     let mut run = arguments.hardware.options()?;
     run.max_instructions = arguments.max_instructions;
     let run = (arguments.run || profile.is_some()).then_some(&run);

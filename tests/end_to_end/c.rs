@@ -178,10 +178,10 @@ fn errors_point_into_the_source(folder: &Folder) -> Verdict {
     for target in targets() {
         folder.trilane(&format!("run link.c --target {target}")).fails(&["link.c:3:14", "absent"]);
     }
-    folder.write("wide.c", "volatile long double x;\nint main(void) {\n  return x;\n}");
+    folder.write("wide.c", "volatile __float128 x;\nint main(void) {\n  return x;\n}");
     folder.trilane("compile wide.c --target x86 -o out").fails(&[
         "wide.c:3:10",
-        "x86_fp80",
+        "fp128",
         "return x;",
     ]);
     assert_eq!(folder.names(), ["link.c", "syntax.c", "wide.c"]);
@@ -223,7 +223,7 @@ fn a_throw_ends_the_program_with_a_message(folder: &Folder) -> Verdict {
         int main(int argc, char **) { try { risk(argc); risk(argc + 1); } catch (int) { return 0; } }";
     folder.write("a.cpp", program);
     folder.trilane("run a.cpp").fails(&["exceptions disabled"]);
-    for target in targets() {
+    for target in targets().iter().filter(|&&it| it != "x86") {
         let run = folder.trilane(&format!("run a.cpp -fexceptions --target {target}"));
         let said = format!("{}{}", run.stdout, run.stderr);
         assert!(

@@ -32,7 +32,7 @@ fn bad_files_are_named_with_their_place(folder: &Folder) -> Verdict {
         ("cut.ll", &MAIN.as_bytes()[..28], &["cut.ll:"]),
         ("typed.ll", ill_typed.as_bytes(), &["typed.ll:3:11", "`i32`", "`i64`", "ret i32 %a"]),
         ("latin.ll", b"; caf\xe9\n@x = global i8 \xe9", &["latin.ll:2:16"]),
-        ("code.bc", b"BC\xc0\xde\x35\x14", &["code.bc", "bitcode", "llvm-dis"]),
+        ("code.bc", b"BC\xc0\xde\x35\x14", &["code.bc", "clang"]),
         ("cut.elf", b"\x7fELF\x01\x01\x01", &["cut.elf"]),
         ("text.o", b"hello", &["text.o", "not an ELF file"]),
         ("bad.s", b"nop\n  jump s1\n", &["bad.s:2:3", "`jump`"]),

@@ -41,7 +41,8 @@ fn the_page_has_the_code_that_compile_makes(folder: &Folder) -> Verdict {
         let name = target["name"].as_str().unwrap();
         let compile = format!("compile {options} --abi lp64 --target {name}");
         let text = folder.trilane(&compile).succeeds().stdout;
-        let text: Vec<_> = text.lines().map(str::trim).collect();
+        let text: Vec<_> =
+            text.lines().map(str::trim).filter(|it| !it.starts_with(".cfi_")).collect();
         assert!(!items(&target["dumps"]).is_empty(), "{}", target["error"]);
         if name != "ptx" {
             folder.trilane(&format!("{compile} -o {name}.o")).succeeds();

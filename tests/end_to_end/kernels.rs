@@ -112,10 +112,10 @@ fn opencls_functions_give_its_answers(folder: &Folder) -> Verdict {
     folder.write("a.cl", include_str!("library.cl"));
     for target in targets() {
         let launch = format!("launch a.cl --target {target} --grid 1 --block 1");
-        folder.trilane(&format!("{launch} -- int32[11]:out.npy")).succeeds();
+        folder.trilane(&format!("{launch} -- int32[15]:out.npy")).succeeds();
         let file = folder.read("out.npy");
         let checks = npyz::NpyFile::new(&file[..]).unwrap().into_vec::<i32>().unwrap();
-        assert_eq!(checks, [1; 11], "{target}");
+        assert_eq!(checks, [1; 15], "{target}");
     }
     Ok(())
 }

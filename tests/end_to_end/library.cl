@@ -1,6 +1,12 @@
 // Each check of a built-in function gives 1. The helper is inlined, and must not count as a kernel.
 void put(__global int *out, int value) { out[get_global_id(0)] = value; }
 
+int half_rounds_each_way(float x) {
+    ushort bits[2];
+    vstore_half_rtz(x - 1e-4f, 0, (half *)bits), vstore_half_rtn(x - 1e-4f, 1, (half *)bits);
+    return vload_half(0, (half *)bits) == x && bits[1] == bits[0] + 1;
+}
+
 __kernel void library(__global int *out) {
     float x = get_global_size(0) * -2.5f, cosine;
     int seven = get_global_size(0) + 6;
@@ -18,6 +24,10 @@ __kernel void library(__global int *out) {
         hadd(INT_MAX, seven) == 0x40000003 && rhadd(seven, 2) == 5 && abs_diff(INT_MIN, seven) == 0x80000007,
         sign(x) == -1 && smoothstep(-5.0f, 0.0f, v).x == 0.5f && pown(x, 2) == 6.25f && ldexp(x, 2) == -10,
         sincos(x + 2.5f, &cosine) == 0 && cosine == 1 && exp10(x + 4.5f) == 100 && rint(degrees(x)) == -143,
+        half_rounds_each_way(x) && length((float2)(3e30f, x * -1.6e30f)) == 5e30f && normalize((float2)0).x == 0,
+        shuffle(v, (uint2)(2, seven + 1)).y == x && mul_hi(LONG_MIN, (long)seven) == -4 && upsample((uchar)1, (uchar)seven) == 263,
+        rotate((uchar)0x81, (uchar)seven) == 0xc0 && clz((short)seven) == 13 && mad_sat(INT_MAX, seven, -1) == INT_MAX,
+        convert_float_rtp(16777210 + seven) == 16777218 && rootn(x * 3.2f, 3) == -2 && cospi(x) == 0 && maxmag(x, 2.0f) == x,
     };
-    for (int i = 0; i < 11; i++) put(out + i, checks[i]);
+    for (int i = 0; i < 15; i++) put(out + i, checks[i]);
 }

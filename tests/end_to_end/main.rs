@@ -3,6 +3,8 @@
 //! A test that needs something which the machine lacks is reported as ignored, with the reason.
 //! With `TRILANE_NO_SKIPS` set, as in CI, it fails instead.
 
+mod beside_gcc;
+mod broken;
 mod c;
 mod command_line;
 mod compare;
@@ -11,6 +13,7 @@ mod errors;
 mod explain;
 mod files;
 mod finding_faults;
+mod keeping;
 mod kernels;
 mod libc;
 mod linker;
@@ -24,6 +27,9 @@ mod support;
 
 fn main() {
     let suites = [
+        beside_gcc::trials,
+        broken::trials,
+        keeping::trials,
         c::trials,
         command_line::trials,
         compare::trials,

@@ -75,7 +75,9 @@ fn mistakes_are_named(folder: &Folder) -> Verdict {
             &["not the address of a"],
         ),
         (
-            REDUCE.replace("icmp ne i32 %half, 0", "icmp ugt i32 %half, %thread"),
+            REDUCE
+                .replace("icmp ne i32 %half, 0", "icmp ugt i32 %half, %thread")
+                .replace("%first =", "call void @llvm.nvvm.barrier0()\n%first ="),
             &["divergent barrier"],
         ),
         (racy.clone(), &["race at shared address", "with thread [", "shared"]),

@@ -119,3 +119,30 @@ fn a_gdb_client_can_interrupt_sees_faults_and_may_hang_up() {
         finish(client.child).output.starts_with("Thread 0 caught fault UNALIGNED_ACCESS @00000008")
     );
 }
+
+#[test]
+fn vcont_moves_the_threads_that_it_names() {
+    let folder = Folder::with_program("move s1, 2; setcr s1, 21; 1: add_i s2, s2, 1; b 1b");
+    let mut client = Client::connect(&folder, "run p.s --gdb 0");
+    client.expect("Z0,c,4", "OK");
+    client.expect("vCont;c:1", "T05thread:01;swbreak");
+    let pcs = |client: &mut Client| {
+        [1, 2].map(|id| {
+            client.expect(&format!("Hg{id}"), "OK");
+            client.send("p40");
+            u32::from_str_radix(&client.reply(), 16).unwrap().swap_bytes()
+        })
+    };
+    client.expect("vCont;c:1", "T05thread:01;swbreak");
+    assert_eq!(pcs(&mut client), [12, 0]);
+    client.expect("vCont;s:1;c:1", "T05thread:01;");
+    assert_eq!(pcs(&mut client), [16, 0]);
+    client.expect("vCont;s:1;c", "T05thread:01;");
+    assert_eq!(pcs(&mut client), [12, 4]);
+    client.expect("vCont;s", "T05thread:01;");
+    assert_eq!(pcs(&mut client), [16, 8]);
+    client.expect("vCont;c:2", "T05thread:02;swbreak");
+    assert_eq!(pcs(&mut client), [16, 12]);
+    drop(client.stream);
+    finish(client.child);
+}

@@ -79,7 +79,7 @@ fn outputs_are_checked_and_a_changed_program_runs_again() {
     assert!(
         folder
             .text("sweep/results.csv")
-            .ends_with("the output differs from that of the first point\n")
+            .contains("the output differs from that of the first point in line 1")
     );
     folder.run("sweep p.s --vary cores=1,2 --check last-line");
     folder.write("p.out", "\x08\n\0");

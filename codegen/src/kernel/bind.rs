@@ -139,7 +139,11 @@ fn lay_out_shared(
             }
         }
     }
-    let end = area.place(0, DYNAMIC_ALIGNMENT, Origin::UNKNOWN)?;
+    let align = dynamic
+        .iter()
+        .filter_map(|&it| module.globals[it].placement.align)
+        .fold(DYNAMIC_ALIGNMENT, u32::max);
+    let end = area.place(0, align, Origin::UNKNOWN)?;
     offsets.extend(dynamic.into_iter().map(|symbol| (symbol, end)));
     Ok((offsets, end as u32))
 }

@@ -1,7 +1,7 @@
 //! Finds a program's kernels, and the functions that make sense only within a launch.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_ir::{Definition, Function, Module, Node, Op, Symbol, Type, Value};
+use trilane_ir::{Definition, Function, Module, Node, Op, SHARED_SPACE, Symbol, Type, Value};
 
 /// The functions that launch their first argument.
 pub(super) const LAUNCHERS: [&str; 2] = ["trilane_launch", "trilane_launch_shared"];
@@ -118,6 +118,14 @@ impl Kernels {
     /// The kernels, in the module's order.
     pub fn all(&self) -> &[Symbol] {
         &self.all
+    }
+
+    /// The bytes of the shared variables that `kernel` uses.
+    pub fn shared_bytes(module: &Module, kernel: Symbol) -> u64 {
+        let globals = module.reachable([kernel]).into_iter().map(|it| &module.globals[it]);
+        let variables =
+            globals.filter(|it| it.space == SHARED_SPACE).filter_map(|it| it.variable());
+        variables.fold(0, |end: u64, it| end.next_multiple_of(it.align.max(1).into()) + it.size)
     }
 
     /// Leaves in `module` only what a host can run. Device code keeps an address to be named by.

@@ -23,6 +23,7 @@ mod find;
 mod grid;
 mod inline;
 mod launch;
+mod lockstep;
 mod lower;
 mod plan;
 mod private;
@@ -32,4 +33,5 @@ mod turns;
 mod widen;
 
 pub use find::Kernels;
+pub(crate) use lockstep::keep_in_step;
 pub(crate) use lower::lower;

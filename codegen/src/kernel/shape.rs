@@ -263,24 +263,46 @@ impl<'a> Shapes<'a> {
         }
     }
 
+    /// For each block, whether a path from it comes to a goal through blocks that are open.
+    fn leading_to(
+        &self,
+        is_goal: impl Fn(usize) -> bool,
+        is_open: impl Fn(usize) -> bool,
+    ) -> Vec<bool> {
+        let mut leads: Vec<_> = (0..self.order.blocks.len()).map(is_goal).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for block in (0..leads.len()).rev() {
+                if !leads[block]
+                    && self.order.successors[block].iter().any(|&it| leads[it])
+                    && is_open(block)
+                {
+                    (leads[block], changed) = (true, true);
+                }
+            }
+        }
+        leads
+    }
+
     /// Refuses what the vector form cannot do, or might do wrongly.
     pub fn check(&self) -> Result<(), Refusal> {
         let nodes = |block: usize| {
             self.function.blocks[self.order.blocks[block]].iter().map(|&it| &self.function[it])
         };
-        let count = self.order.blocks.len();
-        let mut leads_to_barrier: Vec<_> =
-            (0..count).map(|it| nodes(it).any(|node| node.op == Op::Barrier)).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for block in (0..count).rev() {
-                if !leads_to_barrier[block]
-                    && self.order.successors[block].iter().any(|&it| leads_to_barrier[it])
-                {
-                    (leads_to_barrier[block], changed) = (true, true);
-                }
-            }
-        }
+        let has_barrier = |block: usize| nodes(block).any(|node| node.op == Op::Barrier);
+        let leads_to_barrier = self.leading_to(has_barrier, |_| true);
+        // Lanes meet at any operation that names the same members, unless those are just the active ones.
+        let meets = |node: &Node| {
+            matches!(node.op, Op::Warp(_))
+                && node
+                    .args
+                    .first()
+                    .is_some_and(|&it| self.function[it].op != Op::Warp(WarpOp::Active))
+        };
+        let leads_to_meeting = self.leading_to(
+            |block| nodes(block).take_while(|it| it.op != Op::Barrier).any(meets),
+            |block| !has_barrier(block),
+        );
         for value in self.function.instructions() {
             let (node, block) = (&self.function[value], self.home[value]);
             let is_compound =
@@ -301,6 +323,11 @@ impl<'a> Shapes<'a> {
                 }
                 Op::Barrier if self.plan.waiting[block].iter().any(|&it| leads_to_barrier[it]) => {
                     "threads may come to this barrier by different ways"
+                }
+                _ if meets(node)
+                    && self.plan.waiting[block].iter().any(|&it| leads_to_meeting[it]) =>
+                {
+                    "threads may meet here with those in another branch"
                 }
                 _ if polls && in_divided_loop() => "threads may wait for each other in this loop",
                 _ => continue,

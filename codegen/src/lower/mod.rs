@@ -8,6 +8,7 @@
 //! | `x86_fp80` | An `i80`, and calls that the target expands |
 //! | A call that does not match its callee | One that does |
 //! | A body that is `available_externally` | A declaration |
+//! | Several arrays of dynamic shared memory | One |
 //! | A call of an intrinsic | Operations, calls of the C library, or nothing |
 //! | Assembly that does nothing | Nothing, or a fence |
 //! | `cmpxchg` | The exchange, a comparison, and a struct of the two |
@@ -20,6 +21,7 @@ mod assembly;
 mod calls;
 mod constructors;
 mod contracts;
+mod dynamic_shared;
 mod expect;
 mod extended;
 mod intrinsic;
@@ -56,6 +58,7 @@ pub(crate) fn lower(
             .filter_map(|it| it.body_mut())
             .for_each(unwind::remove_unwinding);
     }
+    dynamic_shared::merge(module)?;
     contracts::check(module, facilities, is_whole_program)?;
     prototypes::match_calls(module)?;
     expand_calls(module, target)?;

@@ -5,6 +5,7 @@
 //! tree then knows the latest value at each point. Unused phis are left for dead-code removal.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use trilane_ir::{
     Block, Constant, ControlFlow, Dominators, Function, Node, Op, Origin, Type, Value,
@@ -18,10 +19,27 @@ struct Details {
     origin: Origin,
     /// The blocks that assign to it.
     assignments: Vec<Block>,
-    /// Whether some block reads it before assigning to it.
-    crosses_blocks: bool,
+    /// The blocks that read it before they assign to it.
+    readers: Vec<Block>,
     /// Its value at the point that the walk has reached.
     current: Value,
+}
+
+/// A phi with more operands than this is worth the cost of finding out whether it is needed.
+const WIDE_JOIN: usize = 16;
+
+impl Details {
+    /// The blocks at whose start it is live.
+    fn live_blocks(&self, flow: &ControlFlow) -> FxHashSet<Block> {
+        let (assigning, mut live, mut work) =
+            (FxHashSet::from_iter(&self.assignments), FxHashSet::default(), self.readers.clone());
+        while let Some(block) = work.pop() {
+            if live.insert(block) {
+                work.extend(flow.predecessors(block).iter().filter(|it| !assigning.contains(it)));
+            }
+        }
+        live
+    }
 }
 
 #[derive(Default)]
@@ -50,35 +68,10 @@ pub(super) fn dominator_order(flow: &ControlFlow, dominators: &Dominators) -> Ve
     order
 }
 
-fn frontiers(
-    flow: &ControlFlow,
-    dominators: &Dominators,
-) -> SecondaryMap<Block, SmallVec<[Block; 4]>> {
-    let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 4]>> = SecondaryMap::new();
-    for &join in flow.order() {
-        for &predecessor in flow.predecessors(join) {
-            let mut runner = Some(predecessor);
-            while let Some(block) = runner
-                && runner != dominators.parent(join)
-                && frontiers[block].last() != Some(&join)
-            {
-                frontiers[block].push(join);
-                runner = dominators.parent(block);
-            }
-        }
-    }
-    frontiers
-}
-
 impl Variables {
     pub fn declare(&mut self, function: &mut Function, ty: Type, origin: Origin) -> Variable {
         let current = function.constant(ty, Constant::Undef);
-        self.details.push(Details {
-            origin,
-            assignments: Vec::new(),
-            crosses_blocks: false,
-            current,
-        })
+        self.details.push(Details { origin, assignments: Vec::new(), readers: Vec::new(), current })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -91,7 +84,7 @@ impl Variables {
         match assigns {
             _ if details.assignments.last() == Some(&block) => {}
             true => details.assignments.push(block),
-            false => details.crosses_blocks = true,
+            false => details.readers.push(block),
         }
     }
 
@@ -143,8 +136,8 @@ impl Variables {
         flow: &ControlFlow,
         dominators: &Dominators,
     ) -> SecondaryMap<Block, Vec<(Variable, Value)>> {
-        let (frontiers, mut phis) = (frontiers(flow, dominators), SecondaryMap::<_, Vec<_>>::new());
-        for (variable, details) in self.details.iter_mut().filter(|entry| entry.1.crosses_blocks) {
+        let (frontiers, mut phis) = (dominators.frontiers(flow), SecondaryMap::<_, Vec<_>>::new());
+        for (variable, details) in self.details.iter().filter(|entry| !entry.1.readers.is_empty()) {
             // A block that a path can reach without nearing an assignment cannot lead to a read.
             let mut scope =
                 details.assignments.first().copied().filter(|_| self.are_always_assigned);
@@ -155,13 +148,19 @@ impl Variables {
             }
             let in_scope =
                 |join| scope.is_none_or(|it| it != join && dominators.dominates(it, join));
-            while let Some(block) = details.assignments.pop() {
+            let (mut work, mut live) = (details.assignments.clone(), None);
+            while let Some(block) = work.pop() {
                 for &join in frontiers[block].iter().filter(|&&join| in_scope(join)) {
+                    if flow.predecessors(join).len() > WIDE_JOIN
+                        && !live.get_or_insert_with(|| details.live_blocks(flow)).contains(&join)
+                    {
+                        continue;
+                    }
                     if phis[join].last().is_none_or(|phi: &(Variable, Value)| phi.0 != variable) {
                         let ty = function[details.current].ty;
                         let phi = Node::new(Op::Phi(Vec::new()), ty, &[], details.origin);
                         phis[join].push((variable, function.add(phi)));
-                        details.assignments.push(join);
+                        work.push(join);
                     }
                 }
             }

@@ -3,7 +3,7 @@
 
 use super::graph::{Graph, Value, Values};
 use super::list::{self, Clock};
-use super::{Counts, Effect, Model, REGION, Usage};
+use super::{Counts, Effect, Model, Usage, region_size};
 
 /// An instruction, with a bit for each register that it reads or writes.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub(crate) fn reorder(code: &[Allocated], model: &Model) -> Vec<usize> {
     let (mut order, mut clock, mut ready) =
         (Vec::with_capacity(code.len()), Clock::default(), [0; 64]);
     let regions = code.split_inclusive(|it| it.usage.effect == Effect::Barrier);
-    for region in regions.flat_map(|region| region.chunks(REGION)) {
+    for region in regions.flat_map(|region| region.chunks(region_size(code.len()))) {
         if region.len() == 1 {
             order.push(order.len());
             continue;

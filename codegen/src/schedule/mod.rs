@@ -28,6 +28,11 @@ const REGION: usize = 384;
 const GUEST_BLOCKS: usize = 12;
 const CANDIDATES: usize = 48;
 
+/// Work grows with the square of a region, so a very long block has shorter ones.
+fn region_size(block: usize) -> usize {
+    (REGION * 4096 / block.max(1)).clamp(REGION / 8, REGION)
+}
+
 /// What one instruction asks of the pipeline.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Usage {
@@ -119,7 +124,8 @@ impl Scheduler<'_> {
         let own = std::mem::take(&mut self.lists[label]);
         self.pressure.enter(self.body, label, &own);
         let regions = own.split_inclusive(|&inst| self.usages[inst].effect == Effect::Barrier);
-        let regions: Vec<_> = regions.flat_map(|region| region.chunks(REGION)).collect();
+        let regions: Vec<_> =
+            regions.flat_map(|region| region.chunks(region_size(own.len()))).collect();
         for (index, region) in regions.iter().enumerate() {
             let candidates =
                 if index + 1 == regions.len() { self.candidates(label) } else { Vec::new() };

@@ -17,6 +17,9 @@ use crate::machine::{
 };
 use crate::refusal::Refusal;
 
+/// No more constants than this are made ahead of one loop: each is live through all its blocks.
+const MOST_HOISTED: u32 = 256;
+
 /// A function after selection.
 pub(crate) struct Selected {
     pub body: Body,
@@ -58,6 +61,7 @@ pub(crate) struct Selector<'a, T: InstructionSet> {
     plan: &'a BlockPlan,
     registers: SecondaryMap<Value, Option<VReg>>,
     invariants: FxHashMap<(Label, Invariant), VReg>,
+    hoisted_to: SecondaryMap<Label, u32>,
     /// For each phi and predecessor, the operand.
     incoming: FxHashMap<(Value, Block), Value>,
     /// The instructions so far, block after block, and those to add at the ends of earlier blocks.
@@ -103,6 +107,7 @@ pub(crate) fn select<T: InstructionSet>(
         plan: &plan,
         registers: function.per_value(),
         invariants: FxHashMap::default(),
+        hoisted_to: SecondaryMap::new(),
         incoming: FxHashMap::default(),
         emitted: Vec::with_capacity(function.value_count() / 2 + plan.sources.len()),
         added: Vec::new(),
@@ -337,6 +342,11 @@ impl<T: InstructionSet> Selector<'_, T> {
         let key = (self.plan.homes[self.label.index()], invariant);
         if let Some(&register) = self.invariants.get(&key) {
             return register;
+        }
+        let count = &mut self.hoisted_to[key.0];
+        *count += u32::from(key.0 != self.label);
+        if *count > MOST_HOISTED {
+            return self.make(&key.1);
         }
         let (here, start) = (std::mem::replace(&mut self.label, key.0), self.emitted.len());
         let register = self.make(&key.1);

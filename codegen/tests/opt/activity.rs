@@ -173,3 +173,19 @@ fn no_inactive_float_changes_when_the_active_inputs_are_perturbed() {
     }
     assert!(changed > 5_000 && inactive > 5_000, "{changed} changed, {inactive} inactive");
 }
+
+#[test]
+fn a_pointer_from_outside_may_lead_to_a_variable() {
+    let text = "@kept = global float 0.0
+@fixed = constant float 1.0
+define float @f(float %x, ptr %p) {
+  store float %x, ptr @kept
+  %q = load ptr, ptr %p
+  %far = load float, ptr %q
+  %one = load float, ptr @fixed
+  %sum = fadd float %far, %one
+  ret float %sum
+}";
+    let listing = listing(text, "f", &[0]);
+    assert_eq!([flags(&listing, "far"), flags(&listing, "one")], [ACTIVE, INACTIVE]);
+}

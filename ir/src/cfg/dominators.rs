@@ -1,6 +1,7 @@
 //! Which blocks lie on every path to which.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use super::ControlFlow;
 use crate::Block;
@@ -47,6 +48,24 @@ impl Dominators {
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (first, count) = self.subtree[above];
         (first..first + count).contains(&self.subtree[below].0)
+    }
+
+    /// For each block, the joins that it leads to and does not strictly dominate.
+    pub fn frontiers(&self, flow: &ControlFlow) -> SecondaryMap<Block, SmallVec<[Block; 4]>> {
+        let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 4]>> = SecondaryMap::new();
+        for &join in flow.order() {
+            for &predecessor in flow.predecessors(join) {
+                let mut runner = Some(predecessor);
+                while let Some(block) = runner
+                    && runner != self.parent(join)
+                    && frontiers[block].last() != Some(&join)
+                {
+                    frontiers[block].push(join);
+                    runner = self.parent(block);
+                }
+            }
+        }
+        frontiers
     }
 
     /// The index of `block` in a preorder walk of the tree.

@@ -41,6 +41,13 @@ impl<'m> Interpreter<'m> {
             return Ok(self.enter(thread, symbol, function, &passed)?);
         }
         let arguments = self.join_pieces(thread, &passed);
+        match (global.name.trim_start_matches('_').trim_start_matches("sig"), &arguments[..]) {
+            ("setjmp", [buffer, ..]) => return Ok(self.set_jump(thread, buffer.bits)?),
+            ("longjmp" | "longjmp_chk", [buffer, value]) => {
+                return Ok(self.long_jump(thread, buffer.bits, value.bits)?);
+            }
+            _ => {}
+        }
         let mut result = host.call(self, &global.name, &arguments)?;
         let mut pieces = Vec::new();
         for piece in &signature.results {
@@ -48,6 +55,41 @@ impl<'m> Interpreter<'m> {
             result = result.checked_shr(self.words.bytes(piece.ty) as u32 * 8).unwrap_or(0);
         }
         self.deliver(thread, |index| pieces.get(index).map_or(&[], |piece| piece));
+        Ok(())
+    }
+
+    /// Notes in `buffer` the depth of the calls, the innermost one's function and step, and its objects.
+    fn set_jump(&mut self, thread: &mut Thread<'m>, buffer: u64) -> Result<(), Fault> {
+        let (function, next) =
+            thread.frames.last().map_or((0, 0), |it| (it.code.symbol.as_u32() as usize, it.next));
+        for (offset, word) in
+            (0..).step_by(4).zip([thread.frames.len(), function, next, thread.objects.len()])
+        {
+            self.memory.store(buffer.wrapping_add(offset), 4, word as u64)?;
+        }
+        self.deliver(thread, |_| &[0]);
+        Ok(())
+    }
+
+    fn long_jump(&mut self, thread: &mut Thread<'m>, buffer: u64, value: u64) -> Result<(), Fault> {
+        let [depth, function, next, objects] = [0, 4, 8, 12]
+            .map(|it| self.memory.load(buffer.wrapping_add(it), 4).map(|word| word as usize));
+        let (depth, function, next) = (depth?, function?, next?);
+        let is_it = |it: &&mut Frame<'m>| {
+            it.code.symbol.as_u32() as usize == function
+                && (1..it.code.values.len()).contains(&next)
+        };
+        let frame = thread
+            .frames
+            .get_mut(depth.wrapping_sub(1))
+            .filter(is_it)
+            .ok_or_else(|| Fault::new("longjmp to a function that has returned"))?;
+        frame.next = next;
+        thread.slots.truncate(frame.base + frame.code.frame_words);
+        thread.frames.truncate(depth);
+        self.pop_objects(thread, objects?);
+        let result = [value.max(1)];
+        self.deliver(thread, |_| &result);
         Ok(())
     }
 

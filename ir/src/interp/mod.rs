@@ -91,6 +91,10 @@ impl Fault {
                 (*function, *place) = (Some(name.clone()), Some(found.clone()));
                 return;
             }
+            // A failed assertion has named its own place.
+            if name == "__assert_fail" {
+                return;
+            }
             callee = Some(name);
         }
     }
@@ -278,9 +282,11 @@ impl<'m> Interpreter<'m> {
                 Definition::Variable(Some(variable)) => {
                     (Kind::Variable, variable.size, variable.align)
                 }
-                Definition::Variable(None) if global.space == crate::SHARED_SPACE => {
-                    (Kind::Variable, launch::DYNAMIC_SHARED_BYTES, 128)
-                }
+                Definition::Variable(None) if global.space == crate::SHARED_SPACE => (
+                    Kind::Variable,
+                    launch::DYNAMIC_SHARED_BYTES,
+                    global.placement.align.unwrap_or(0).max(128),
+                ),
                 Definition::Variable(None) => (Kind::Undefined, 0, 1),
             };
             let address = self.memory.create(kind, size, align.into()).ok_or_else(|| {

@@ -161,10 +161,10 @@ impl Parser<'_> {
             };
             effects = match self.text_at(at - 1) {
                 "(" => access,
-                "argmem:" => effects - ARGUMENTS | access & ARGUMENTS,
-                "inaccessiblemem:" => effects - INACCESSIBLE | access & INACCESSIBLE,
+                "argmem:" => (effects - ARGUMENTS) | access & ARGUMENTS,
+                "inaccessiblemem:" => (effects - INACCESSIBLE) | access & INACCESSIBLE,
                 // A kind of memory that later releases tell apart, such as `errno`.
-                _ => effects | access - ARGUMENTS,
+                _ => effects | (access - ARGUMENTS),
             };
         }
         effects

@@ -184,7 +184,7 @@ impl<'a> Parser<'a> {
         let lines = self.line_starts.len().saturating_sub(self.metadata.len());
         self.module.places.reserve(lines.min(self.source.len() / 32));
         let bodies = self.top_level()?;
-        self.mark_annotated_kernels()?;
+
         for pending in bodies {
             let symbol = pending.symbol;
             let mut function = self.function_body(pending)?;
@@ -197,6 +197,7 @@ impl<'a> Parser<'a> {
                 *body = Some(Box::new(function));
             }
         }
+        self.mark_annotated_kernels()?;
         self.module.constructors.sort_by_key(|constructor| constructor.0);
         self.module.destructors.sort_by_key(|destructor| destructor.0);
         self.add_late_field_constructor();

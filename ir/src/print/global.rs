@@ -1,5 +1,6 @@
 //! A whole module: its variables, aliases and functions, and the lists and metadata around them.
 
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
@@ -27,7 +28,21 @@ impl fmt::Display for Module {
         {
             writeln!(variables, "${} = comdat {kind}", identifier(&name))?;
         }
-        for global in self.globals.values().filter(|it| it.inline_assembly().is_none()) {
+        let used = FxHashSet::from_iter(
+            self.globals.keys().flat_map(|it| self.references(it)).map(|it| it.0),
+        );
+        // LLVM may not know an intrinsic that has been expanded, and takes no alias of a declaration.
+        let is_leftover = |symbol, global: &Global| {
+            !used.contains(&symbol)
+                && match global.definition {
+                    Definition::Alias(target, _) => {
+                        global.linkage.is_local() && !self.globals[target].is_defined()
+                    }
+                    _ => global.intrinsic().is_some(),
+                }
+        };
+        let kept = self.globals.iter().filter(|it| !is_leftover(it.0, it.1)).map(|it| it.1);
+        for global in kept.filter(|it| it.inline_assembly().is_none()) {
             match (&global.definition, printer.global(global)) {
                 (Definition::Function(..), text) if global.intrinsic().is_some() => {
                     _ = printer.intrinsics.insert(global.name.clone(), text)

@@ -53,7 +53,7 @@ fn instructions() {
         ("switch i32 %a, label %b [i32 1, label %b i32 1, label %b]\nb:", "2:1:", "distinct"),
         ("%x = getelementptr { i8 }, ptr null, i32 0, i32 1", "2:6:", "no such field"),
         ("%x = load i32, ptr null, !tbaa !3", "2:32:", "`!3` is not defined"),
-        ("%x = load x86_fp80, ptr null", "2:11:", "`x86_fp80` is not supported"),
+        ("%x = load fp128, ptr null", "2:11:", "`fp128` is not supported"),
         ("%x = load <vscale x 4 x i32>, ptr null", "2:12:", "scalable vector"),
         ("%x = call i32 @llvm.fabs.f32(i32 1)", "2:1:", "`llvm.fabs` cannot take `i32`"),
     ] {

@@ -24,7 +24,7 @@ fn file_name(name: &str, index: usize) -> String {
 
 /// Reads a saved problem.
 pub fn read(path: &Path) -> Result<Case, Error> {
-    let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+    let text = trilane_runtime::files::read_to_string(path).map_err(Error::at(path))?;
     Case::from_json(&text).map_err(Error::at(path))
 }
 
@@ -32,7 +32,7 @@ pub fn read(path: &Path) -> Result<Case, Error> {
 pub fn save(case: &Case, folder: &Path, name: &str) -> Result<PathBuf, Error> {
     std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
     let path = folder.join(name);
-    Destination::new(&path, &[])?.write(case.to_json().as_bytes()).map(|()| path)
+    Destination::new(&path)?.write(case.to_json().as_bytes()).map(|()| path)
 }
 
 /// Saves the problem of each function of `program`, or of the one called `only`, and counts them.

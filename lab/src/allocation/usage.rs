@@ -74,12 +74,32 @@ impl Purpose {
 
 /// What some instructions took, summed over all threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
 #[non_exhaustive]
 pub struct Spent {
     /// How many ran.
     pub instructions: u64,
     /// Their issue slots, their own stalls, and the waits of other instructions for their results.
     pub cycles: u64,
+}
+
+/// Instructions that took no cycles were not timed.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    instructions: u64,
+    cycles: Option<u64>,
+}
+
+impl From<Spent> for Stored {
+    fn from(Spent { instructions, cycles }: Spent) -> Stored {
+        Stored { instructions, cycles: (cycles > 0 || instructions == 0).then_some(cycles) }
+    }
+}
+
+impl From<Stored> for Spent {
+    fn from(Stored { instructions, cycles }: Stored) -> Spent {
+        Spent { instructions, cycles: cycles.unwrap_or(0) }
+    }
 }
 
 impl std::ops::AddAssign for Spent {

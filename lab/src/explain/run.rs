@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use trilane_runtime::{Error, Executable, RunOptions, Simulation};
 use trilane_sim::nyuzi::{
-    Cause, Mode, Observer, PipelineDiagram, Profile, Site, Stalls, Stop, instruction_text,
+    Cause, Observer, PipelineDiagram, Profile, Site, Stalls, Stop, instruction_text,
 };
 
 /// The most cycles, over all cores, whose pipeline is kept.
@@ -88,7 +88,7 @@ impl Run {
             (simulation.machine.clock(), window.as_ref().map_or(0, |it| it.end).max(USUAL_CYCLES));
         let last = first.saturating_add(options.max_cycles.unwrap_or(usual));
         simulation.plan.limits.cycles = Some(last);
-        let mut observers = (Profile::new(image, Mode::Timed), Visits::default());
+        let mut observers = (Profile::new(image), Visits::default());
         let stop = simulation.run(&mut output, &mut observers)?;
         let (stats, (profile, visits)) = (simulation.machine.stats(), observers);
         let (cycles, cores) = (first..simulation.machine.clock(), options.machine.cores as u64);

@@ -67,7 +67,8 @@ impl Campaign {
     }
 
     fn try_seed(&self, seed: u64) -> io::Result<Vec<Finding>> {
-        let file = tempfile::Builder::new().suffix(".ll").tempfile()?.into_temp_path();
+        let folder = trilane_runtime::leftovers::Temporary::new()?;
+        let file = folder.path().join("seed.ll");
         std::fs::write(&file, generate(seed))?;
         let run = |options: &[String]| {
             let fixed = [file.as_os_str(), "--fast".as_ref(), "--verify".as_ref()];

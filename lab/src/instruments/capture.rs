@@ -36,11 +36,7 @@ impl FromStr for DumpRequest {
 pub(crate) struct Dump(Destination, u32, u32);
 
 impl Dump {
-    pub(crate) fn new(
-        request: &DumpRequest,
-        machine: &Machine,
-        inputs: &[PathBuf],
-    ) -> Result<Self, Error> {
+    pub(crate) fn new(request: &DumpRequest, machine: &Machine) -> Result<Self, Error> {
         let (start, length) =
             (machine.image().address_of(&request.start).map_err(Error::Request)?, request.length);
         let size = machine.memory().size();
@@ -49,7 +45,7 @@ impl Dump {
                 format!("cannot dump {length} bytes from {start:#x}: memory ends at {size:#x}");
             return Err(Error::Request(cause));
         }
-        Ok(Self(Destination::new(&request.path, inputs)?, start, length))
+        Ok(Self(Destination::new(&request.path)?, start, length))
     }
 
     pub(crate) fn write(&self, machine: &Machine) -> Result<(), Error> {
@@ -100,7 +96,7 @@ impl Display {
             number += 1;
             if pixels != previous {
                 let bytes = self.encode(&pixels)?;
-                let file = Destination::new(&folder.join(format!("frame-{number:05}.png")), &[]);
+                let file = Destination::new(&folder.join(format!("frame-{number:05}.png")));
                 file.and_then(|file| file.write(&bytes))
                     .map_err(|it| io::Error::other(it.to_string()))?;
                 previous = pixels;

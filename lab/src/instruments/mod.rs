@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use trilane_runtime::{Error, Outcome, Simulation};
-use trilane_sim::nyuzi::{Debugger, GdbServer, Regions, Stop};
+use trilane_sim::nyuzi::{Debugger, GdbServer, Regions, Stop, Thread};
 
 use self::capture::{Display, Dump, DumpRequest};
 use self::observers::Observers;
@@ -43,19 +43,18 @@ pub struct Instruments {
 }
 
 impl Instruments {
-    /// Runs a program, and writes the files that were asked for however the run ends. None may be
-    /// among the `inputs`. `notes` is given what the user should be told.
+    /// Runs a program, and writes the files that were asked for however the run ends.
+    /// `notes` is given what the user should be told.
     pub fn run(
         &self,
         mut simulation: Simulation,
-        inputs: &[PathBuf],
         console: &mut dyn Write,
         notes: &dyn Fn(&str),
     ) -> Result<Outcome, Error> {
-        let png = Destination::optional(self.png.as_deref(), inputs)?;
-        let checkpoint = Destination::optional(self.checkpoint.as_deref(), inputs)?;
+        let png = Destination::optional(self.png.as_deref())?;
+        let checkpoint = Destination::optional(self.checkpoint.as_deref())?;
         let Simulation { machine, plan, .. } = &mut simulation;
-        let dumps = self.dump.iter().map(|request| Dump::new(request, machine, inputs));
+        let dumps = self.dump.iter().map(|request| Dump::new(request, machine));
         let dumps = dumps.collect::<Result<Vec<_>, _>>()?;
         if let Some(folder) = &self.frames {
             self.display.record(machine, folder)?;
@@ -64,7 +63,7 @@ impl Instruments {
         let stop = match self.gdb {
             Some(port) => Some(serve_gdb(&mut simulation, port, console, notes)?),
             None if checkpoint.is_some() && skips => plan.prepare(machine, console)?,
-            None => Some(self.observers.run(&mut simulation, inputs, console, notes)?),
+            None => Some(self.observers.run(&mut simulation, console, notes)?),
         };
 
         dumps.iter().try_for_each(|dump| dump.write(&simulation.machine))?;
@@ -78,8 +77,8 @@ impl Instruments {
                     (simulation.outcome(Stop::Exited(0)), &mut simulation.machine);
                 file.write(&machine.checkpoint())?;
                 notes(&format!(
-                    "saved a checkpoint at cycle {}, with {}",
-                    machine.clock(),
+                    "saved a checkpoint after {} instructions, with {}",
+                    machine.threads().iter().map(Thread::instructions).sum::<u64>(),
                     machine.position(0)
                 ));
                 Ok(outcome)

@@ -15,19 +15,19 @@ pub(super) struct Observers {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// Show cycles, stalls and misses by function, line and instruction, or write them to FILE
-    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, conflicts_with = "fast")]
     profile: Option<Option<PathBuf>>,
     /// Write the disassembly of what ran, with each instruction's costs
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "fast")]
     annotate: Option<PathBuf>,
     /// Write the cycles of each call stack, for a flame graph
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "fast")]
     folded: Option<PathBuf>,
     /// Write a pipeline log for Konata
     #[arg(long, value_name = "FILE", conflicts_with = "fast")]
     konata: Option<PathBuf>,
     /// Write a timeline of each thread's calls and waits for Perfetto
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "fast")]
     perfetto: Option<PathBuf>,
 }
 
@@ -36,12 +36,11 @@ impl Observers {
     pub fn run(
         &self,
         simulation: &mut Simulation,
-        inputs: &[PathBuf],
         console: &mut dyn Write,
         notes: &dyn Fn(&str),
     ) -> Result<Stop, Error> {
         let image = &simulation.machine.image().clone();
-        let file = |path: &Option<PathBuf>| Destination::optional(path.as_deref(), inputs);
+        let file = |path: &Option<PathBuf>| Destination::optional(path.as_deref());
         let (tables, annotated, folded) =
             (file(&self.profile.clone().flatten())?, file(&self.annotate)?, file(&self.folded)?);
         let logs = [file(&self.trace)?, file(&self.konata)?, file(&self.perfetto)?];
@@ -52,7 +51,7 @@ impl Observers {
         let mut perfetto =
             perfetto?.map(|out| Timeline::new(out, image, simulation.machine.config()));
         let profiling = self.profile.is_some() || annotated.is_some() || folded.is_some();
-        let mut profile = profiling.then(|| Profile::new(image, simulation.plan.mode));
+        let mut profile = profiling.then(|| Profile::new(image));
 
         let stop = simulation
             .run(console, &mut ((&mut trace, &mut konata), (&mut perfetto, &mut profile)))?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use tempfile::TempDir;
+use trilane_runtime::leftovers::Temporary;
 use trilane_runtime::{Error, Target};
 
 use crate::trial::{Ending, Runner, Trial};
@@ -37,7 +37,7 @@ pub struct Test {
     /// Options under which the input ran right. A candidate that fails under them too is likely to
     /// have gained undefined behaviour.
     witness: Option<Vec<String>>,
-    _folder: TempDir,
+    _folder: Temporary,
 }
 
 impl Test {
@@ -49,7 +49,7 @@ impl Test {
         path: &Path,
         text: &str,
     ) -> Result<Test, Error> {
-        let folder = tempfile::tempdir()?;
+        let folder = Temporary::new()?;
         let file = folder.path().join(path.file_name().unwrap_or("input.ll".as_ref()));
         let mut test = Test {
             fault,

@@ -51,7 +51,7 @@ pub struct File {
 
 impl File {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+        let text = trilane_runtime::files::read_to_string(path).map_err(Error::at(path))?;
         let parsed = toml::from_str::<Self>(text.trim_start_matches('\u{feff}'));
         let mut file =
             parsed.map_err(|error| Error::Request(format!("{}: {error}", path.display())))?;

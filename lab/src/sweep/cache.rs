@@ -3,8 +3,10 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::job::Entry;
+use super::output::Output;
 use crate::Destination;
 
 pub struct Cache {
@@ -21,18 +23,26 @@ impl Cache {
 
     /// A file that cannot be read is no result, and is made again.
     pub fn get(&self, key: &str) -> Option<Entry> {
-        serde_json::from_slice(&std::fs::read(self.folder.join(format!("{key}.json"))).ok()?).ok()
+        let entry: Entry =
+            serde_json::from_slice(&std::fs::read(self.folder.join(format!("{key}.json"))).ok()?)
+                .ok()?;
+        self.folder.join(format!("{}.out", entry.output)).exists().then_some(entry)
     }
 
-    pub fn put(&self, key: &str, entry: &Entry) -> io::Result<()> {
+    pub fn output(&self, hash: &str) -> Option<Output> {
+        std::fs::read(self.folder.join(format!("{hash}.out"))).ok().map(Output)
+    }
+
+    pub fn put(&self, key: &str, (entry, output): &(Entry, Output)) -> io::Result<()> {
+        self.write(&format!("{}.out", entry.output), &output.0)?;
         self.write(&format!("{key}.json"), &serde_json::to_vec(entry)?).map(drop)
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
-        let path = self.folder.join(name);
-        Destination::new(&path, &[])
-            .and_then(|file| file.write(bytes))
-            .map_err(io::Error::other)?;
+        // Threads may come with the same file at once, and only one may claim it.
+        static TURN: Mutex<()> = Mutex::new(());
+        let (path, _turn) = (self.folder.join(name), TURN.lock());
+        Destination::new(&path).and_then(|file| file.write(bytes)).map_err(io::Error::other)?;
         Ok(path)
     }
 }

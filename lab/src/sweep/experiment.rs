@@ -6,11 +6,14 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_codegen::Registry;
 use trilane_codegen::regalloc::Allocator;
-use trilane_runtime::{BuildOptions, Error, Input, Program, RunOptions, SourceOptions, Target};
+use trilane_runtime::{
+    BuildOptions, Error, Input, Program, RunOptions, SourceOptions, Target, files,
+};
 use trilane_sim::nyuzi::Config;
 
 use super::axes::{self, Axis, combinations};
 use super::job::{Expectation, Workload};
+use super::output::Output;
 use crate::allocation::{CodeMap, Collector};
 
 const MOST_POINTS: usize = 100_000;
@@ -30,8 +33,8 @@ pub struct Experiment<'a> {
     pub build: BuildOptions<'a>,
     /// How to run, likewise.
     pub run: RunOptions,
-    /// What every run must print. By default `NAME.out` beside the program, else as its first point.
-    pub expected: Option<Vec<u8>>,
+    /// The file that has what every run must print. By default `NAME.out` beside the program, else as its first point.
+    pub expected: Option<PathBuf>,
     allocators: &'a Registry,
 }
 
@@ -156,9 +159,13 @@ impl<'a> Experiment<'a> {
         let flags = variant.source.clang_flags.iter();
         let macros: Vec<_> = flags.filter(|it| it.as_encoded_bytes().starts_with(b"-D")).collect();
         let as_shipped = macros.is_empty() && self.run.arguments.is_empty();
-        let beside = || std::fs::read(files[0].with_extension("out")).ok().filter(|_| as_shipped);
+        let beside =
+            || Some(files[0].with_extension("out")).filter(|it| as_shipped && it.is_file());
         let expectation = match self.expected.clone().or_else(beside) {
-            Some(bytes) => Expectation::Output(bytes.into()),
+            Some(path) => Expectation::Output(
+                path.display().to_string(),
+                Output::of(&files::read(&path).map_err(Error::at(&path))?).into(),
+            ),
             None => Expectation::SameAs(format!("{:?}", (&executable.name, macros))),
         };
         Ok(Workload::new(executable, &self.run, map, expectation))

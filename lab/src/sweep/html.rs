@@ -46,11 +46,13 @@ impl Report {
         for rows in self.rows.chunk_by(|left, right| left.program == right.program) {
             let good: Vec<_> = rows.iter().filter(|row| row.speedup.is_some()).collect();
             _ = writeln!(page, "<h2>{}</h2>", escape(&rows[0].program));
-            _ = writeln!(
-                page,
-                "<h3>Cycles of the average core, by cause</h3>\n{}",
-                self.stalls(&good)
-            );
+            if !good.is_empty() {
+                _ = writeln!(
+                    page,
+                    "<h3>Cycles of the average core, by cause</h3>\n{}",
+                    self.stalls(&good)
+                );
+            }
         }
         page += "<h2>All points</h2>\n<table>\n";
         for (index, row) in self.brief().iter().enumerate() {
@@ -74,12 +76,9 @@ impl Report {
 
     fn stalls(&self, rows: &[&Row]) -> String {
         let longest = rows.iter().filter_map(|row| row.cycles()).fold(1, u64::max) as f64;
-        let causes = || {
-            Cause::ALL
-                .iter()
-                .enumerate()
-                .filter(|&(_, &cause)| rows.iter().any(|row| row.stall(cause) > 0))
-        };
+        let occurs = |(_, cause): &(usize, &Cause)| rows.iter().any(|row| row.stall(**cause) > 0);
+        let occurring = Vec::from_iter(Cause::ALL.iter().enumerate().filter(occurs));
+        let causes = || occurring.iter().copied();
         let mut html = format!(
             "<p>{}</p>\n<table>\n",
             causes().map(|(index, cause)| key(index, cause.name())).collect::<String>()

@@ -1,35 +1,26 @@
 //! One run of the simulator, in a form that can be hashed and sent to another host.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use sha2::{Digest, Sha256};
 use trilane_runtime::{Executable, RunOptions, Simulation};
 use trilane_sim::nyuzi::{Config, PauseReason, Stats, Stop};
 
-use super::Check;
+use super::output::{Output, hash_bytes};
 use crate::allocation::{CodeMap, Counter, Usage};
-
-fn hexadecimal(hash: Sha256) -> String {
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub fn hash_bytes(bytes: &[u8]) -> String {
-    hexadecimal(Sha256::new_with_prefix(bytes))
-}
 
 pub fn hash(value: &impl Serialize) -> String {
     hash_bytes(&postcard::to_allocvec(value).unwrap_or_default())
 }
 
 /// What a point's output is compared with.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum Expectation {
-    /// These bytes.
-    Output(Arc<[u8]>),
+    /// That of the file with this name.
+    Output(String, Arc<Output>),
     /// The output of the first good point that names the same group.
     SameAs(String),
 }
@@ -74,7 +65,8 @@ pub struct Job {
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
     pub error: Option<String>,
-    pub output: Output,
+    /// The hash under which the cache has what it printed.
+    pub output: String,
     pub stats: Option<Measured>,
 }
 
@@ -89,23 +81,23 @@ pub struct Measured {
 }
 
 impl Job {
-    /// Gives nothing if it was cancelled.
-    pub fn run(&self, cancel: Option<Arc<AtomicBool>>) -> Option<Entry> {
+    /// Gives what it printed too, or nothing if it was cancelled.
+    pub fn run(&self, cancel: Option<Arc<AtomicBool>>) -> Option<(Entry, Output)> {
         let (Program { executable, options, map }, mut console) =
-            (&*self.program, Console::default());
+            (&*self.program, Output::default());
         let mut options = options.clone();
         (options.machine, options.cancel) = (self.config.clone(), cancel);
         let mut simulation = match Simulation::new(executable, &options) {
             Ok(simulation) => simulation,
             Err(error) => {
-                return Some(Entry {
-                    error: Some(error.to_string()),
-                    output: console.finish(),
-                    stats: None,
-                });
+                return Some((
+                    Entry { error: Some(error.to_string()), output: console.hash(), stats: None },
+                    console,
+                ));
             }
         };
-        simulation.machine.devices_mut().set_error_stream(io::sink());
+        let errors = Shared::default();
+        simulation.machine.devices_mut().set_error_stream(errors.clone());
         let mut counter = map.as_ref().map(|_| Counter::default());
         let error = match simulation.run(&mut console, &mut counter) {
             Ok(Stop::Exited(0)) => None,
@@ -115,68 +107,30 @@ impl Job {
             Ok(Stop::Paused(pause)) => pause.to_string().lines().next().map(String::from),
             Err(error) => Some(error.to_string()),
         };
+        let said =
+            errors.0.lock().ok().and_then(|it| it.last_line()).or_else(|| console.last_line());
+        let error = error.map(|error| {
+            said.map_or(error.clone(), |said| format!("{error}, after printing {said:?}"))
+        });
         let executed = counter.zip(map.as_ref()).map(|(counter, map)| counter.usage(map));
-        Some(Entry {
-            error,
-            output: console.finish(),
-            stats: Some(Measured { run: simulation.machine.stats(), executed }),
-        })
+        Some((
+            Entry {
+                error,
+                output: console.hash(),
+                stats: Some(Measured { run: simulation.machine.stats(), executed }),
+            },
+            console,
+        ))
     }
 }
 
-/// The hashes of what a program printed.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Output {
-    all: String,
-    last_line: String,
-}
+/// Standard error, which the machine owns while it runs.
+#[derive(Clone, Default)]
+struct Shared(Arc<Mutex<Output>>);
 
-impl Output {
-    pub fn of(bytes: &[u8]) -> Self {
-        let mut console = Console::default();
-        console.take(bytes);
-        console.finish()
-    }
-
-    pub fn agrees_with(&self, other: &Self, check: Check) -> bool {
-        match check {
-            Check::All => self.all == other.all,
-            Check::LastLine => self.last_line == other.last_line,
-            Check::Nothing => true,
-        }
-    }
-}
-
-#[derive(Default)]
-struct Console {
-    all: Sha256,
-    last_line: Sha256,
-    line_ended: bool,
-}
-
-impl Console {
-    fn take(&mut self, bytes: &[u8]) {
-        self.all.update(bytes);
-        for &byte in bytes {
-            let ends_line = matches!(byte, b'\n' | b'\r');
-            if std::mem::replace(&mut self.line_ended, ends_line) && !ends_line {
-                self.last_line.reset();
-            }
-            if !ends_line {
-                self.last_line.update([byte]);
-            }
-        }
-    }
-
-    fn finish(self) -> Output {
-        Output { all: hexadecimal(self.all), last_line: hexadecimal(self.last_line) }
-    }
-}
-
-impl Write for Console {
+impl Write for Shared {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.take(bytes);
-        Ok(bytes.len())
+        self.0.lock().map_or(Ok(bytes.len()), |mut it| it.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -10,6 +10,7 @@ mod cache;
 mod experiment;
 mod html;
 mod job;
+mod output;
 mod plot;
 mod report;
 mod slurm;
@@ -26,24 +27,12 @@ use trilane_runtime::Error;
 pub use self::axes::Axis;
 use self::cache::Cache;
 pub use self::experiment::Experiment;
-use self::job::{Expectation, Job, Output};
+use self::job::{Expectation, Job};
+pub use self::output::Check;
 pub use self::report::Report;
 use self::report::Row;
 pub use self::slurm::{Slurm, run_slurm_task};
 use crate::Destination;
-
-/// How much of a program's output must be as expected.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Check {
-    /// All of it.
-    #[default]
-    All,
-    /// Its last line, for a program that prints its own timings before.
-    LastLine,
-    /// None of it.
-    Nothing,
-}
 
 /// Where jobs run.
 #[derive(Clone, Debug)]
@@ -61,7 +50,8 @@ pub struct Sweep {
     points: Vec<Point>,
     cache: Cache,
     folder: PathBuf,
-    inputs: Vec<PathBuf>,
+    /// Why a job may have left no result.
+    loss: String,
 }
 
 struct Point {
@@ -83,13 +73,11 @@ impl Sweep {
         cache: &Path,
         notes: &dyn Fn(&str),
     ) -> Result<Self, Error> {
-        let (programs, inputs) = (experiment.programs()?, experiment.files.clone());
+        let programs = experiment.programs()?;
         std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
-        FILES
-            .iter()
-            .try_for_each(|name| Destination::new(&folder.join(name), &inputs).map(drop))?;
+        FILES.iter().try_for_each(|name| Destination::new(&folder.join(name)).map(drop))?;
         let (cache, simulator) =
-            (Cache::open(cache)?, job::hash_bytes(&std::fs::read(std::env::current_exe()?)?));
+            (Cache::open(cache)?, output::hash_bytes(&std::fs::read(std::env::current_exe()?)?));
         let point = |experiment::Point { program, values, work }| {
             let job = work.map(|(workload, config)| {
                 let key = job::hash(&(&simulator, &workload.hash, &config));
@@ -100,7 +88,13 @@ impl Sweep {
         let points =
             programs.iter().flat_map(|files| experiment.points(files, notes)).map(point).collect();
         let axes = experiment.axes.iter().map(|axis| axis.key.clone()).collect();
-        Ok(Self { axes, points, cache, folder: folder.to_owned(), inputs })
+        Ok(Self {
+            axes,
+            points,
+            cache,
+            folder: folder.to_owned(),
+            loss: "its job left no result".to_owned(),
+        })
     }
 
     /// How many points it has.
@@ -110,8 +104,17 @@ impl Sweep {
 
     /// Writes `results.csv`, `results.json`, `report.html` and the plots.
     pub fn save(&self, report: &Report) -> Result<(), Error> {
-        let file = |name: &str| Destination::new(&self.folder.join(name), &self.inputs);
+        let file = |name: &str| Destination::new(&self.folder.join(name));
         let ([csv, json, html], plots) = (FILES.map(file), report.plots()?);
+        // A plot that the page which is about to go shows is that sweep's, and not the user's own.
+        let page = std::fs::read_to_string(self.folder.join(FILES[2])).unwrap_or_default();
+        for path in plot::NAMES.map(|name| self.folder.join(format!("{name}.svg"))) {
+            if std::fs::read_to_string(&path)
+                .is_ok_and(|svg| page.contains(&format!(">{svg}</div>")))
+            {
+                std::fs::remove_file(&path).map_err(Error::at(&path))?;
+            }
+        }
         csv?.write(&report.csv()?)?;
         json?.write_json(report)?;
         plots
@@ -135,7 +138,7 @@ impl Sweep {
 
     /// Runs the pending jobs, calling `done` after each, until all have run or `cancel` is set.
     pub fn run(
-        &self,
+        &mut self,
         engine: &Engine,
         cancel: &Arc<AtomicBool>,
         done: &(dyn Fn() + Sync),
@@ -143,7 +146,11 @@ impl Sweep {
         let jobs = self.pending_jobs();
         let threads = match engine {
             _ if jobs.is_empty() => return Ok(()),
-            Engine::Slurm(slurm) => return slurm.run(jobs, &self.cache, cancel, done),
+            Engine::Slurm(slurm) => {
+                let trouble = slurm.run(jobs, &self.cache, cancel, done)?;
+                self.loss.extend(trouble.map(|it| format!(": {it}")));
+                return Ok(());
+            }
             Engine::Local(threads) => jobs.len().min(*threads).max(1),
         };
         let queue = SegQueue::new();
@@ -177,22 +184,22 @@ impl Sweep {
                 ..Row::default()
             };
             let entry = point.job.as_ref().map_err(String::clone).and_then(|(job, expectation)| {
-                Ok((self.cache.get(&job.key).ok_or("its job left no result")?, expectation))
+                Ok((self.cache.get(&job.key).ok_or(&*self.loss)?, expectation))
             });
             row.error = entry.map_or_else(Some, |(entry, expectation)| {
                 row.stats = entry.stats;
                 entry.error.or_else(|| {
-                    let (expected, whose) = match expectation {
-                        Expectation::Output(bytes) => (Output::of(bytes), "the expected one"),
-                        Expectation::SameAs(group) => {
-                            let first = references
-                                .entry(group.clone())
-                                .or_insert_with(|| entry.output.clone());
-                            (first.clone(), "that of the first point")
+                    let output = self.cache.output(&entry.output).unwrap_or_default();
+                    match expectation {
+                        Expectation::Output(name, expected) => {
+                            output.difference(expected, name, check)
                         }
-                    };
-                    (!entry.output.agrees_with(&expected, check))
-                        .then(|| format!("the output differs from {whose}"))
+                        Expectation::SameAs(group) => {
+                            let first =
+                                references.entry(group.clone()).or_insert_with(|| output.clone());
+                            output.difference(first, "that of the first point", check)
+                        }
+                    }
                 })
             });
             row

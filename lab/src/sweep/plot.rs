@@ -9,6 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::report::{Report, Row};
 use crate::allocation::Purpose;
 
+/// The stems of all the files that plots can have.
+pub(super) const NAMES: [&str; 3] = ["cycles", "spills", "speedup"];
 const PANEL: (u32, u32) = (360, 270);
 const COLUMNS: usize = 3;
 const KEY_HEIGHT: u32 = 20;
@@ -62,12 +64,12 @@ impl Report {
         };
         let mut figures = Vec::new();
         if let Some(axis) = position("regs").or(position("allocator")) {
-            figures.push(("cycles", "Cycles", self.figure(axis, cycles)));
-            figures.push(("spills", "Spills and reloads executed", self.figure(axis, spills)));
+            figures.push((NAMES[0], "Cycles", self.figure(axis, cycles)));
+            figures.push((NAMES[1], "Spills and reloads executed", self.figure(axis, spills)));
         }
         if !self.axes.is_empty() {
             figures.push((
-                "speedup",
+                NAMES[2],
                 "Speed-up over the first point",
                 self.figure(0, |row| row.speedup),
             ));

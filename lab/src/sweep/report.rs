@@ -5,7 +5,7 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use trilane_sim::nyuzi::{Cause, Rates, Stats};
+use trilane_sim::nyuzi::{Cause, Mode, Rates, Stats};
 
 use super::job::Measured;
 use crate::allocation::{Purpose, Spent};
@@ -40,7 +40,11 @@ impl Row {
     }
 
     pub fn cycles(&self) -> Option<u64> {
-        self.run().map(|run| run.cycles)
+        self.timed().map(|run| run.cycles)
+    }
+
+    fn timed(&self) -> Option<&Stats> {
+        self.run().filter(|run| run.mode == Mode::Timed)
     }
 
     pub fn stall(&self, cause: Cause) -> u64 {
@@ -188,11 +192,13 @@ impl Report {
                 .into_iter()
                 .chain(rates.map(|it| decimal(it, 4)));
             let stalls =
-                Cause::ALL.iter().map(|&cause| count(row.run().map(|run| run.stalls[cause])));
+                Cause::ALL.iter().map(|&cause| count(row.timed().map(|run| run.stalls[cause])));
             let remarks = [row.beyond_the_rtl(), inert(row.error.as_deref().unwrap_or_default())];
             let spent = self.counted(Purpose::ADDED).iter().map(|&it| row.executed(it));
             let counts = spent
-                .flat_map(|spent| [spent.map(|it| it.instructions), spent.map(|it| it.cycles)])
+                .flat_map(|spent| {
+                    [spent.map(|it| it.instructions), row.timed().and(spent).map(|it| it.cycles)]
+                })
                 .map(count);
             writer
                 .write_record(labels.chain(measures).chain(stalls).chain(counts).chain(remarks))?;

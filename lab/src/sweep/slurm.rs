@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use trilane_sim::nyuzi::Config;
 
 use super::cache::{Cache, naming};
-use super::job::{self, Job, Program};
+use super::job::{Job, Program};
+use super::output::hash_bytes;
 
 const POLL: Duration = Duration::from_millis(500);
 /// Paths reach the task as arguments, so no shell ever reads them.
@@ -46,13 +47,14 @@ impl Slurm {
         Self { worker, tasks: 1000, arguments: Vec::new() }
     }
 
+    /// Gives what went wrong with the array, if `sbatch` says that something did.
     pub(super) fn run(
         &self,
         mut jobs: Vec<&Job>,
         cache: &Cache,
         cancel: &AtomicBool,
         done: &dyn Fn(),
-    ) -> io::Result<()> {
+    ) -> io::Result<Option<String>> {
         let mut batch = Batch {
             tasks: jobs.len().min(self.tasks).max(1),
             programs: Vec::new(),
@@ -68,7 +70,7 @@ impl Slurm {
             batch.programs.extend(known.is_none().then(|| job.program.clone()));
         }
         let bytes = postcard::to_allocvec(&batch).map_err(io::Error::other)?;
-        let file = cache.write(&format!("{}.batch", job::hash_bytes(&bytes)), &bytes)?;
+        let file = cache.write(&format!("{}.batch", hash_bytes(&bytes)), &bytes)?;
         let mut sbatch = Command::new("sbatch")
             .args([
                 "--parsable",
@@ -94,25 +96,37 @@ impl Slurm {
             .as_mut()
             .map(|output| BufReader::new(output).read_line(&mut line))
             .transpose()?;
-        let Ok(array) = line.trim().split(';').next().unwrap_or_default().parse::<u64>() else {
+        // A job's number means nothing without its cluster, which follows if it is not the local one.
+        let mut parts = line.trim().split(';');
+        let (Some(Ok(array)), cluster) = (parts.next().map(str::parse::<u64>), parts.next()) else {
             return Err(io::Error::other(format!(
                 "sbatch did not accept the job array ({})",
                 sbatch.wait()?
             )));
         };
         loop {
-            let ended = sbatch.try_wait()?.is_some();
+            let ended = sbatch.try_wait()?;
             jobs.retain(|job| cache.get(&job.key).inspect(|_| done()).is_none());
             let cancelled = cancel.load(Ordering::Relaxed);
-            if cancelled {
-                Command::new("scancel")
-                    .arg(array.to_string())
-                    .status()
-                    .map_err(naming("scancel"))?;
+            // If only the waiting has failed, the array is still there.
+            let failure = ended.filter(|status| !status.success() && !jobs.is_empty());
+            if cancelled || failure.is_some() {
+                let mut scancel = Command::new("scancel");
+                scancel.arg("--quiet").args(cluster.map(|it| format!("--clusters={it}")));
+                let status = scancel.arg(array.to_string()).status().map_err(naming("scancel"))?;
+                if cancelled && !status.success() {
+                    _ = sbatch.kill();
+                    return Err(io::Error::other(format!(
+                        "scancel did not end the job array {array} ({status})"
+                    )));
+                }
             }
-            if cancelled || ended || jobs.is_empty() {
+            if cancelled || ended.is_some() || jobs.is_empty() {
                 _ = sbatch.kill();
-                return sbatch.wait().map(drop);
+                sbatch.wait()?;
+                let log = cache.folder.join(format!("slurm-{array}.log"));
+                return Ok(failure
+                    .map(|status| format!("sbatch ended with {status}; see {}", log.display())));
             }
             std::thread::sleep(POLL);
         }

@@ -1,7 +1,7 @@
 // 64-bit division, 27 bits of the quotient at a time. A zero divisor traps.
 #include "reciprocal.h"
 
-OUT_OF_LINE uint64_t divide(uint64_t rest, uint64_t divisor,
+OUT_OF_LINE uint64_t __divide64(uint64_t rest, uint64_t divisor,
                                                  bool wants_remainder) {
     if ((rest | divisor) >> 32 == 0) {
         uint32_t left = rest, right = divisor;
@@ -26,13 +26,13 @@ INLINE uint64_t signed_as(uint64_t value, int64_t sign) {
     return (value ^ sign >> 63) - (sign >> 63);
 }
 
-uint64_t __udivdi3(uint64_t left, uint64_t right) { return divide(left, right, false); }
-uint64_t __umoddi3(uint64_t left, uint64_t right) { return divide(left, right, true); }
+uint64_t __udivdi3(uint64_t left, uint64_t right) { return __divide64(left, right, false); }
+uint64_t __umoddi3(uint64_t left, uint64_t right) { return __divide64(left, right, true); }
 
 int64_t __divdi3(int64_t left, int64_t right) {
-    return signed_as(divide(signed_as(left, left), signed_as(right, right), false), left ^ right);
+    return signed_as(__divide64(signed_as(left, left), signed_as(right, right), false), left ^ right);
 }
 
 int64_t __moddi3(int64_t left, int64_t right) {
-    return signed_as(divide(signed_as(left, left), signed_as(right, right), true), left);
+    return signed_as(__divide64(signed_as(left, left), signed_as(right, right), true), left);
 }

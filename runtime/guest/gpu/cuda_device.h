@@ -2,7 +2,8 @@
 #pragma once
 #include <__clang_cuda_builtin_vars.h>
 
-#define __DEVICE __device__ __forceinline__
+// With no lines of their own, these have their callers' in errors and profiles.
+#define __DEVICE __device__ __forceinline__ __attribute__((nodebug))
 
 #define __CONVERSIONS(name)                                                            \
     __DEVICE __cuda_builtin_##name##_t::operator dim3() const { return {x, y, z}; }    \

@@ -6,7 +6,7 @@
 #define __OPENCL_VERSION__ 120
 #endif
 
-#define __BUILTIN static inline __attribute__((overloadable, always_inline))
+#define __BUILTIN static inline __attribute__((overloadable, always_inline, nodebug))
 
 #define __WORK_ITEM(name, query, beyond)                       \
     __BUILTIN size_t name(uint axis) {                         \

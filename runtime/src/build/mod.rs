@@ -59,7 +59,7 @@ enum Purpose {
 pub(crate) struct Compilation {
     pub statistics: Statistics,
     assembly: Option<String>,
-    lines: executable::Lines,
+    lines: crate::lines::Lines,
     /// The first use of each name that the IR leaves undefined.
     first_uses: FxHashMap<String, Place>,
 }
@@ -165,8 +165,8 @@ impl Program {
             self.abi.mark(object, compiled.assembly.as_mut());
         }
         let lines = match self.target {
-            Target::Nyuzi => executable::lines(&compiled, module),
-            _ => executable::Lines::default(),
+            Target::Nyuzi => crate::lines::of(&compiled, module),
+            _ => crate::lines::Lines::default(),
         };
         let first_uses = compiled.undefined.iter().filter_map(|&(symbol, origin)| {
             Some((module.globals[symbol].name.clone(), module.place(origin)?.clone()))

@@ -46,7 +46,7 @@ impl Program {
             }
             linked => {
                 let mut image = linked?;
-                super::executable::add_lines(&mut image, &compilation.lines);
+                crate::lines::add(&mut image, &compilation.lines);
                 Ok((image, compilation))
             }
         }
@@ -55,7 +55,7 @@ impl Program {
 
 fn read_script(path: &Path) -> Result<link::Script, Error> {
     let name = path.display();
-    let text = std::fs::read_to_string(path).map_err(|cause| Error::input(&name, cause))?;
+    let text = crate::files::read_to_string(path).map_err(|cause| Error::input(&name, cause))?;
     link::Script::parse(&text).map_err(|error| {
         Error::input(format!("{name}:{}:{}", error.line, error.column), error.message)
     })

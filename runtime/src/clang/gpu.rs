@@ -5,9 +5,9 @@
 
 use std::process::Command;
 
+use trilane_codegen::Kernels;
 use trilane_ir::{
-    self as ir, Build, Builder, CastOp, Constant, Definition, Global, Linkage, Module, Op, Origin,
-    SHARED_SPACE, Scalar, Symbol, Type, Value,
+    self as ir, Constant, Definition, Global, Linkage, Module, Origin, Symbol, Type, Value,
 };
 
 use super::Clang;
@@ -129,14 +129,7 @@ pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::E
         }
     }
     for &Registration { caller, call, on_host, on_device } in &registrations {
-        let variables = device
-            .reachable([on_device])
-            .into_iter()
-            .map(|it| &device.globals[it])
-            .filter(|it| it.space == SHARED_SPACE);
-        let shared = variables
-            .filter_map(Global::variable)
-            .fold(0, |end: u64, it| end.next_multiple_of(it.align.max(1).into()) + it.size);
+        let shared = Kernels::shared_bytes(&device, on_device);
         let own = &mut device.globals[on_device];
         let bound = own.body().and_then(|it| it.signature.attributes.most_threads());
         own.linkage = Linkage::External;

@@ -9,17 +9,20 @@ mod locate;
 pub(crate) mod opencl;
 mod short_double;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
-
 use crate::input::{Language, Source};
-use crate::{Abi, Error, Target, guest};
+use crate::leftovers::Temporary;
+use crate::{Abi, Error, Target, files, guest};
 
 /// The first release that can compile the header of Nyuzi's builtins.
 const FIRST_WITH_BUILTINS: u32 = 14;
+
+/// Where clang lists the headers that it reads.
+const HEADER_LIST: &str = "headers.list";
 
 /// The clang that was found, set up for one link.
 pub(crate) struct Clang<'a> {
@@ -29,7 +32,7 @@ pub(crate) struct Clang<'a> {
     abi: Abi,
     flags: &'a [OsString],
     /// Holds our headers, and the files that one step hands to the next.
-    folder: TempDir,
+    folder: Temporary,
     /// What clang has said of files that it could compile.
     pub warnings: String,
 }
@@ -185,6 +188,9 @@ impl<'a> Clang<'a> {
         let own = path.parent().filter(|it| !it.as_os_str().is_empty());
         command.args(own.map(|folder| format!("-fmacro-prefix-map={}/=", folder.display())));
         command.arg(format!("-ffile-prefix-map={}/=", self.folder.path().display()));
+        command
+            .env("CC_PRINT_HEADERS", "1")
+            .env("CC_PRINT_HEADERS_FILE", self.folder.path().join(HEADER_LIST));
         output_of(command.args(self.flags), language, path)
     }
 
@@ -198,6 +204,12 @@ impl<'a> Clang<'a> {
                 format!("{} failed{cause}\n{}", self.program.display(), messages.trim_end()),
             )
         })?;
+        let headers =
+            std::fs::read_to_string(self.folder.path().join(HEADER_LIST)).unwrap_or_default();
+        for header in BTreeSet::from_iter(headers.lines()) {
+            let path = header.replace("\\\"", "\"").replace("\\\\", "\\");
+            files::note(path.as_ref()).map_err(|cause| Error::input(&path, cause))?;
+        }
         self.warnings.push_str(&output.warnings);
         Ok(output.bytes)
     }
@@ -235,8 +247,8 @@ struct Output {
     warnings: String,
 }
 
-fn write_headers() -> std::io::Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("trilane-").tempdir()?;
+fn write_headers() -> std::io::Result<Temporary> {
+    let folder = Temporary::new()?;
     for (name, text) in guest::HEADERS.iter().chain(gpu::HEADERS) {
         let path = folder.path().join("include").join(name);
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;

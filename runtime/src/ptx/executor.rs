@@ -2,30 +2,66 @@
 
 use std::io::Write;
 
-use trilane_isa::ptx::Module;
-use trilane_sim::ptx::{Cause, Device, Launch, LaunchError, Program, Statistics};
+use rustc_hash::{FxHashMap, FxHashSet};
+use trilane_isa::SourceLines;
+use trilane_isa::ptx::{Module, symbol_name};
+use trilane_sim::ptx::{Cause, Device, Fault, Launch, LaunchError, Program, Statistics};
 
-use super::{Error, Machine, RunOptions};
+use super::{Error, Limits, Machine, RunOptions};
+use crate::lines::Lines;
 
 pub(super) struct Executor {
     device: Device,
     program: Program,
     counts: Statistics,
     limit: u64,
+    limits: Limits,
+    /// The source line from each of these lines of PTX on.
+    lines: SourceLines,
+    /// How many of the device's stray reads have been looked at, and the places that were reported.
+    warned: (usize, FxHashSet<String>),
 }
 
 impl Executor {
-    pub fn load(module: &Module, options: &RunOptions, stack_bytes: u64) -> Result<Self, Error> {
+    pub fn load(
+        module: &Module,
+        options: &RunOptions,
+        limits: Limits,
+        lines: &Lines,
+    ) -> Result<Self, Error> {
         let mut device = Device::default();
         device.instruction_budget = options.max_instructions.unwrap_or(u64::MAX);
-        (device.stack_bytes, device.checks_races) = (stack_bytes, !options.allows_races);
+        (device.stack_bytes, device.checks_races) =
+            (limits.stack_bytes.unwrap_or(device.stack_bytes), !options.allows_races);
+        match limits.is_whole {
+            true => device.heap_bytes = u64::MAX,
+            false => device.strays = Some(Vec::new()),
+        }
+        let starts: FxHashMap<_, _> =
+            module.functions().map(|it| (&it.name, it.position.line)).collect();
+        let placed = lines
+            .iter()
+            .filter_map(|(name, marks)| Some((*starts.get(&symbol_name(name))?, marks)));
+        let lines = placed
+            .flat_map(|(start, marks)| {
+                marks.iter().map(move |(offset, line)| (start + offset, line.clone()))
+            })
+            .collect();
         let program = device.load(module)?;
         Ok(Executor {
             limit: device.instruction_budget,
             device,
             program,
             counts: Statistics::default(),
+            limits,
+            lines,
+            warned: Default::default(),
         })
+    }
+
+    fn place_of(&self, fault: &Fault) -> String {
+        let line = self.lines.range(..=fault.line).next_back().and_then(|it| it.1.as_ref());
+        line.map_or_else(|| fault.function.clone(), ToString::to_string)
     }
 }
 
@@ -36,7 +72,7 @@ impl Machine for Executor {
     }
 
     fn release(&mut self, address: u64) -> Result<(), Error> {
-        self.device.memory.free(address).map_err(|_| Error::BadRelease(address))
+        self.device.memory.free(address).map(drop).map_err(|_| Error::BadRelease(address))
     }
 
     fn address_of(&mut self, variable: &str) -> Result<u64, Error> {
@@ -51,20 +87,38 @@ impl Machine for Executor {
         self.device.memory.read(address, bytes).expect("the caller allocated it");
     }
 
-    fn memory(&mut self) -> Option<&mut trilane_sim::ptx::Memory> {
-        Some(&mut self.device.memory)
-    }
-
     fn launch(&mut self, kernel: &str, shape: &Launch, arguments: &[&[u8]]) -> Result<(), Error> {
+        if self
+            .limits
+            .shared_bytes
+            .get(kernel)
+            .is_some_and(|&room| u64::from(shape.shared_bytes) > room)
+        {
+            return Err(LaunchError::Shape {
+                launch: *shape,
+                problem: "a GPU has not that much shared memory",
+            }
+            .into());
+        }
         let mut output = std::io::stdout().lock();
         let outcome = self.device.launch(&self.program, kernel, shape, arguments, &mut output);
         let flushed = output.flush();
+        for stray in self.device.strays.iter().flatten().skip(self.warned.0) {
+            let place = self.place_of(stray);
+            self.warned.0 += 1;
+            if self.warned.1.insert(place.clone()) {
+                _ = writeln!(std::io::stderr(), "warning: {place}: {stray}");
+            }
+        }
         self.counts += outcome.map_err(|error| match error {
             LaunchError::Fault(fault) if fault.cause == Cause::InstructionLimit => {
                 Error::Limit { limit: self.limit, function: fault.function }
             }
             LaunchError::Fault(fault) if let Cause::Output(kind) = fault.cause => {
                 Error::Output(kind.into())
+            }
+            LaunchError::Fault(fault) if !self.lines.is_empty() => {
+                Error::At(self.place_of(&fault), fault)
             }
             other => other.into(),
         })?;

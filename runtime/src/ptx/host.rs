@@ -1,10 +1,8 @@
 //! Runs host code natively, and serves the calls with which it reaches the device.
 //!
-//! Those calls carry no context, so the running program's device is in a static. Kernels are
-//! trusted as the host code is: in the executor they may use all that this process has mapped.
+//! Those calls carry no context, so the running program's device is in a static.
 #![allow(unsafe_code, reason = "native code calls these functions with raw pointers")]
 
-use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -52,6 +50,8 @@ impl Host {
             ("trilane_launch_shared", launch_shared as *const () as usize),
             ("anydsl_alloc", allocate as *const () as usize),
             ("anydsl_release", release as *const () as usize),
+            ("trilane_device_alloc", allocate_for_cuda as *const () as usize),
+            ("trilane_device_free", release_for_cuda as *const () as usize),
         ];
         for name in &self.common {
             overrides.push((name, machine.address_of(&symbol_name(name))? as usize));
@@ -99,17 +99,12 @@ extern "C" fn release(_device: i32, address: u64) {
     serve(|session| if address == 0 { Ok(()) } else { session.machine.release(address) });
 }
 
-/// The readable ranges of this process, each with whether it is writable.
-fn mappings() -> Vec<(Range<u64>, bool)> {
-    let mapping = |line: &str| {
-        let (range, permissions) = line.split_once(" r")?;
-        let (start, end) = range.split_once('-')?;
-        let [start, end] = [start, end].map(|it| u64::from_str_radix(it, 16).ok());
-        Some((start?..end?, permissions.starts_with('w')))
-    };
-    // Without the list, kernels still have what `anydsl_alloc` gave out.
-    let list = std::fs::read("/proc/self/maps").unwrap_or_default();
-    String::from_utf8_lossy(&list).lines().filter_map(mapping).collect()
+extern "C" fn allocate_for_cuda(bytes: i64) -> u64 {
+    allocate(0, bytes)
+}
+
+extern "C" fn release_for_cuda(address: u64) {
+    release(0, address)
 }
 
 unsafe extern "C" fn launch(kernel: usize, sizes: *const [[u32; 3]; 2], values: *const *const u8) {
@@ -137,11 +132,7 @@ unsafe extern "C" fn launch_shared(
         shape.shared_bytes = shared_bytes;
         shape.check()?;
         let arguments: Vec<_> = sizes.iter().enumerate().map(copy).collect();
-        if let Some(memory) = machine.memory() {
-            // SAFETY: the ranges are mapped, and the program, which is trusted, unmaps none that a
-            // kernel is using. Each launch renews them, and nothing else reads through them.
-            unsafe { memory.lend(mappings()) };
-        }
+
         *launches += 1;
         machine.launch(name, &shape, &arguments.iter().map(Vec::as_slice).collect::<Vec<_>>())
     });

@@ -10,6 +10,7 @@ mod executor;
 mod host;
 mod kernels;
 mod library;
+mod limits;
 mod printf;
 mod whole;
 
@@ -18,11 +19,12 @@ use std::path::Path;
 use trilane_codegen::{self as codegen, Architecture, Compiled, Kernels, Options};
 use trilane_ir::{self as ir, Module, Symbol};
 use trilane_isa::ptx::{self, Item, ParseError, symbol_name};
-use trilane_sim::ptx::{self as executed, Launch, LaunchError, LoadError, Memory};
+use trilane_sim::ptx::{self as executed, Launch, LaunchError, LoadError};
 
 use crate::{BuildOptions, Engine, Measures, Outcome, RunOptions, native};
 use driver::{Gpu, Limit};
 use executor::Executor;
+use limits::Limits;
 
 /// Why a program could not be built, or did not run to its end.
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +47,9 @@ pub(crate) enum Error {
     /// A launch was impossible, or a thread faulted in the executor.
     #[error(transparent)]
     Launch(#[from] LaunchError),
+    /// A thread faulted in the executor, on this source line.
+    #[error("{0}: {1}")]
+    At(String, Box<executed::Fault>),
     /// The executor ran as many instructions as it may.
     #[error("the limit of {limit} instructions was reached in `{function}`")]
     Limit {
@@ -99,7 +104,7 @@ impl From<Error> for crate::Error {
 
 /// A GPU or the executor, with a program loaded.
 trait Machine: Send {
-    /// Memory that host and device both see, aligned to 64 bytes.
+    /// Memory that host and device both see, aligned to 256 bytes.
     fn allocate(&mut self, bytes: u64) -> Option<u64>;
     fn release(&mut self, address: u64) -> Result<(), Error>;
     /// The address of a managed variable.
@@ -110,11 +115,6 @@ trait Machine: Send {
     fn read(&mut self, address: u64, bytes: &mut [u8]);
     /// Runs a kernel to its end.
     fn launch(&mut self, kernel: &str, shape: &Launch, arguments: &[&[u8]]) -> Result<(), Error>;
-
-    /// The executor's memory.
-    fn memory(&mut self) -> Option<&mut Memory> {
-        None
-    }
 
     fn counts(&self) -> Option<executed::Statistics> {
         None
@@ -154,7 +154,17 @@ pub(crate) fn run(
             variable.managed = common.contains(&variable.name);
         }
     }
-    let (mut machine, gpu) = start(&device, how, build.stack_bytes.map(u64::from), is_whole)?;
+    let mut limits = Limits::new(&module, &compiled, is_whole, build.stack_bytes, &device.target);
+    let (mut machine, gpu): (Box<dyn Machine>, _) = match open_gpu(&device, how, &limits)? {
+        Ok((gpu, name)) => (Box::new(gpu), Some(name)),
+        Err(reason) => {
+            if is_whole && build.stack_bytes.is_none() {
+                limits.stack_bytes = Some(whole::EXECUTOR_STACK_BYTES);
+            }
+            let lines = how.device_code.is_none().then(|| crate::lines::of(&compiled, &module));
+            (Box::new(Executor::load(&device, how, limits, &lines.unwrap_or_default())?), reason)
+        }
+    };
     let (status, launches, executor) = match host {
         None => {
             let reads = module
@@ -175,7 +185,7 @@ pub(crate) fn run(
 }
 
 fn read_device_code(path: &Path) -> Result<ptx::Module, Error> {
-    let text = std::fs::read_to_string(path).map_err(|cause| cause.to_string());
+    let text = crate::files::read_to_string(path).map_err(|cause| cause.to_string());
     let module = text.and_then(|text| ptx::parse(&text).map_err(|cause| cause.to_string()));
     module.map_err(|cause| Error::DeviceCode(path.display().to_string(), cause))
 }
@@ -197,6 +207,7 @@ fn compile_device(
         // The compiler's refusal is clearer than the linker's would be.
         codegen::compile(&mut module, &options)?;
     }
+    limits::check(&module, kernels)?;
     let is_exported = |global: &&ir::Global| global.is_defined() && global.linkage.is_exported();
     let name = |global: &ir::Global| global.name.clone();
     let (roots, mut module): (Vec<_>, _) = match (kernels.all(), main_of(&module)) {
@@ -233,39 +244,34 @@ fn compile_host(
     Ok(host::Host { object, kernels: names(kernels.all()), common: names(&common) })
 }
 
-/// Chooses the machine, and loads the device code. Gives the GPU's name too, or why there is none.
-fn start(
+/// A GPU with the device code loaded, and its name; or why there is none, if one was looked for.
+fn open_gpu(
     device: &ptx::Module,
     how: &RunOptions,
-    stack_bytes: Option<u64>,
-    is_whole: bool,
-) -> Result<(Box<dyn Machine>, Option<String>), Error> {
+    limits: &Limits,
+) -> Result<Result<(Gpu, String), Option<String>>, Error> {
     let mut reason = None;
     if how.engine == Engine::Gpu || how.engine == Engine::Auto && how.max_instructions.is_none() {
         match Gpu::open(how.cuda_driver.as_deref().unwrap_or(DRIVER.as_ref())) {
             Ok((mut gpu, name)) => {
-                if let Some(bytes) = stack_bytes.or(is_whole.then_some(whole::GPU_STACK_BYTES)) {
+                if let Some(bytes) = limits.stack_bytes {
                     gpu.set_limit(Limit::Stack, bytes)?;
                 }
-                if is_whole {
+                if limits.is_whole {
                     gpu.set_limit(Limit::Heap, whole::GPU_HEAP_BYTES)?;
                 }
                 gpu.set_limit(Limit::Output, GPU_OUTPUT_BYTES)?;
                 gpu.load(&device.to_string())?;
-                return Ok((Box::new(gpu), Some(name)));
+                return Ok(Ok((gpu, name)));
             }
             Err(error) if how.engine == Engine::Gpu => return Err(error),
             Err(Error::NoDriver(_)) => reason = Some("no CUDA driver".to_owned()),
             Err(error) => reason = Some(error.to_string()),
         }
     }
-    let usual = if is_whole { whole::EXECUTOR_STACK_BYTES } else { KERNEL_STACK_BYTES };
-    let executor = Executor::load(device, how, stack_bytes.unwrap_or(usual))?;
-    Ok((Box::new(executor), reason))
+    Ok(Err(reason))
 }
 
-/// The most local memory that a GPU gives a thread.
-const KERNEL_STACK_BYTES: u64 = 512 << 10;
 /// What one launch may print on a GPU before the oldest lines are lost.
 const GPU_OUTPUT_BYTES: u64 = 64 << 20;
 

@@ -22,8 +22,6 @@ const PROCESS: &str = "__trilane_process";
 const PROCESS_BYTES: usize = 24;
 const PROCESS_AND_ERROR_BYTES: usize = PROCESS_BYTES + (1 << 20);
 
-/// A GPU reserves a stack for every thread that it could hold, so this one must be modest.
-pub(super) const GPU_STACK_BYTES: u64 = 16 << 10;
 pub(super) const GPU_HEAP_BYTES: u64 = 256 << 20;
 pub(super) const EXECUTOR_STACK_BYTES: u64 = 16 << 20;
 
@@ -100,7 +98,7 @@ pub(super) fn run(
     let parameters = [&count[..], &pointers[0], &pointers[1], &pointers[2]];
     let outcome = machine.launch(ENTRY, &Launch::new([1; 3], [1; 3]), &parameters);
     // After a fault, a GPU's memory is gone.
-    if outcome.is_ok() || machine.memory().is_some() {
+    if outcome.is_ok() || machine.counts().is_some() {
         machine.read(at, &mut process);
     }
     let [status, length] = [0, 1].map(|index| u32::from_le_bytes(process.as_chunks().0[index]));

@@ -1,7 +1,8 @@
 //! Saving all that a program can see, to go on with it later or on another machine.
 //!
 //! Caches, pipelines and what the host supplies (input, the SD card's contents) are no part of it.
-//! A file is [`MAGIC`], the SHA-256 of the rest, and a [`Saved`] in postcard's encoding.
+//! A file is [`MAGIC`], the SHA-256 of the rest, and in postcard's encoding a [`Saved`] and
+//! perhaps an [`Appendix`].
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -33,6 +34,14 @@ struct Saved {
     pages: Vec<(u32, Vec<u8>)>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Appendix {
+    arguments: Vec<u8>,
+    /// The words that are guarded, by address.
+    guards: Vec<u32>,
+    guard_starts: Vec<u32>,
+}
+
 impl Machine {
     /// The machine's state, after the timing model has finished what it has in flight.
     pub fn checkpoint(&mut self) -> Vec<u8> {
@@ -55,7 +64,14 @@ impl Machine {
             devices: state.devices.registers.clone(),
             pages: used.map(page).collect(),
         };
-        let body = postcard::to_allocvec(&saved).unwrap_or_default();
+        let guards =
+            (0..state.memory.size()).step_by(4).filter(|&it| state.memory.is_guarded(it)).collect();
+        let appendix = Appendix {
+            arguments: state.devices.arguments.clone(),
+            guards,
+            guard_starts: state.guard_starts.clone(),
+        };
+        let body = postcard::to_allocvec(&(saved, appendix)).unwrap_or_default();
         [MAGIC, &Sha256::digest(&body), &body].concat()
     }
 
@@ -63,7 +79,7 @@ impl Machine {
     /// program. Its configuration may differ, but for less memory, and for the number of threads
     /// once the program has read it. Statistics count from here.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<(), CheckpointError> {
-        let saved = decode(bytes)?;
+        let (saved, appendix) = decode(bytes)?;
         let refuse = |cause: String| Err(CheckpointError(cause));
         let (size, count) = (self.memory().size(), self.threads().len());
         let unused = |(thread, running, _): &(Thread, bool, _)| !running && thread.retired == 0;
@@ -80,6 +96,9 @@ impl Machine {
             return refuse(format!(
                 "the program has set itself up for {had} threads in all, and this machine has {count}"
             ));
+        }
+        if let Some(appendix) = appendix {
+            self.restore_appendix(appendix, saved.devices.argument_bytes_read > 0)?;
         }
         self.set_measuring(false);
         let mut stale: Vec<_> =
@@ -106,15 +125,44 @@ impl Machine {
         self.set_measuring(true);
         Ok(())
     }
+
+    fn restore_appendix(
+        &mut self,
+        appendix: Appendix,
+        has_read_arguments: bool,
+    ) -> Result<(), CheckpointError> {
+        let state = self.state_mut();
+        let [had, given] = [&appendix.arguments, &state.devices.arguments].map(|bytes| {
+            Vec::from_iter(
+                String::from_utf8_lossy(bytes).split_terminator('\0').skip(1).map(str::to_owned),
+            )
+        });
+        if has_read_arguments && !given.is_empty() && given != had {
+            return Err(CheckpointError(format!(
+                "the program has read its arguments already, and they were {had:?}"
+            )));
+        }
+        if has_read_arguments || given.is_empty() {
+            state.devices.arguments = appendix.arguments;
+        }
+        appendix.guards.into_iter().for_each(|address| state.memory.guard(address, 4, true));
+        state
+            .guard_starts
+            .iter_mut()
+            .zip(appendix.guard_starts)
+            .for_each(|(own, saved)| *own = saved);
+        Ok(())
+    }
 }
 
-fn decode(bytes: &[u8]) -> Result<Saved, CheckpointError> {
+fn decode(bytes: &[u8]) -> Result<(Saved, Option<Appendix>), CheckpointError> {
     let foreign =
         || CheckpointError("this is not a checkpoint, or not of this version of the format".into());
     let parts = bytes.strip_prefix(MAGIC).ok_or_else(foreign)?.split_first_chunk::<32>();
     let body =
         parts.filter(|(hash, body)| Sha256::digest(body)[..] == hash[..]).map(|(_, body)| body);
-    let saved = body.and_then(|body| postcard::from_bytes::<Saved>(body).ok());
-    let plausible = |it: &Saved| it.threads_per_core > 0 && it.clock < 1 << 60;
+    let saved = body.and_then(|body| postcard::take_from_bytes::<Saved>(body).ok());
+    let saved = saved.map(|(saved, rest)| (saved, postcard::from_bytes(rest).ok()));
+    let plausible = |(it, _): &(Saved, _)| it.threads_per_core > 0 && it.clock < 1 << 60;
     saved.filter(plausible).ok_or_else(|| CheckpointError("the checkpoint is damaged".into()))
 }

@@ -97,7 +97,10 @@ impl State {
                 (0..self.threads.len()).for_each(|other| self.review_interrupts(other));
             }
             MAILBOX => core.mailbox = value,
-            SUSPEND => self.enabled.write(id, value, false),
+            SUSPEND => {
+                self.is_halted = value == u32::MAX;
+                self.enabled.write(id, value, false)
+            }
             RESUME => self.enabled.write(id, value, true),
             EVENT_SELECT_0 | EVENT_SELECT_1 => {
                 core.counters.select((number - EVENT_SELECT_0) as usize, value);

@@ -1,12 +1,12 @@
 //! A loaded machine, and the loop that runs it in slices.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
 use trilane_isa::{Image, Segment};
 
-use super::Mode;
 use super::exec::Op;
 use super::fast::{Fast, next_instruction, step_directly};
 use super::mapping::Words;
@@ -15,9 +15,10 @@ use super::state::State;
 use super::stop::{Bound, Break};
 use super::timing::Timing;
 use super::{
-    Config, Devices, Fault, Limits, Memory, Observer, Pause, PauseReason, Position, Stats, Stop,
-    Thread, TrapKind,
+    Config, Devices, Fault, FaultCause, Limits, Memory, Observer, Pause, PauseReason, Position,
+    Stats, Stop, Thread, TrapKind,
 };
+use super::{Mode, diagnose};
 use trilane_isa::nyuzi::config::{ConfigError, Translate};
 
 /// The ticks between looks at the console and at [`Limits::cancel`].
@@ -62,6 +63,10 @@ pub struct Machine {
     suspended: Option<(Totals, Mode)>,
     fault: Option<Fault>,
     screen: Option<Screen>,
+    /// Whether a deadlock is an error: trilane built the program, and only it can write its memory.
+    is_closed: bool,
+    /// The places of the stray reads that have been reported.
+    warned: BTreeSet<String>,
 }
 
 struct Screen {
@@ -89,6 +94,7 @@ impl Machine {
         let mut config = config.clone();
         config.jit = Translate::Never;
         Self::with_ram(&config, image, Words::shared(file, config.memory))
+            .map(|it| Self { is_closed: false, ..it })
     }
 
     fn with_ram(config: &Config, image: &Image, ram: io::Result<Words>) -> Result<Self, LoadError> {
@@ -107,7 +113,11 @@ impl Machine {
             let fits = segment.end() <= config.memory.into();
             memory.write(segment.address, &segment.bytes).filter(|()| fits).ok_or(too_large)?;
         }
+        let is_closed = diagnose::is_ours(&image);
+        memory.null_bytes = if is_closed { diagnose::null_bytes(&image) } else { 0 };
         Ok(Self {
+            is_closed,
+            warned: BTreeSet::new(),
             config: config.clone(),
             state: State::new(config, memory, image.entry),
             image,
@@ -163,6 +173,7 @@ impl Machine {
             if frame_end.is_some_and(|end| self.state.clock >= end) {
                 self.show_frame()?;
             }
+            let outcome = outcome.and_then(|()| self.check_progress());
             if let Some(stop) = self.conclude(outcome, limits, console)? {
                 return Ok(stop);
             }
@@ -200,6 +211,12 @@ impl Machine {
         self.conclude(outcome, &Limits::default(), console)
     }
 
+    fn check_progress(&mut self) -> Result<(), Break> {
+        let is_settled = self.is_closed && !self.timing.as_ref().is_some_and(Timing::has_stores);
+        let stuck = is_settled.then(|| diagnose::spinning_thread(&mut self.state)).flatten();
+        stuck.map_or(Ok(()), |id| Err(Break::Fault(id, FaultCause::Deadlock)))
+    }
+
     /// Does the host's part after an engine hands back, and says whether the run stops there.
     fn conclude(
         &mut self,
@@ -218,11 +235,36 @@ impl Machine {
             Err(Break::Region(true)) => Some(PauseReason::RegionBegan),
             Err(Break::Region(false)) => Some(PauseReason::RegionEnded),
             Err(Break::Observer) => Some(PauseReason::Observer),
+            Err(Break::Stray(id, pc, address)) => {
+                let line =
+                    diagnose::line_of(&self.image, &self.state.memory, &self.state.threads[id], pc);
+                let place = line.map_or_else(|| format!("{pc:#010x}"), |line| line.to_string());
+                let text = format!(
+                    "warning: {place}: load from {address:#010x}, which is out of the bounds of a buffer\n"
+                );
+                self.state
+                    .devices
+                    .output
+                    .extend(self.warned.insert(place).then(|| (true, text.into_bytes())));
+                self.state.devices.flush(console)?;
+                self.reached(limits)
+            }
+            Err(Break::Halted)
+                if self.is_closed
+                    && !self.state.is_halted
+                    && self.state.devices.exit_status().is_none() =>
+            {
+                return self.conclude(Err(Break::Fault(0, FaultCause::Deadlock)), limits, console);
+            }
             Err(Break::Halted) => {
                 return Ok(Some(Stop::Exited(self.state.devices.exit_status().unwrap_or(0))));
             }
             Err(Break::Fault(id, cause)) => {
-                let fault = Fault { cause, position: self.position(id) };
+                let position = self.position(id);
+                let fault = Fault {
+                    cause: diagnose::refine(cause, position.symbol.as_ref().map_or("", |it| &it.0)),
+                    position,
+                };
                 return Ok(Some(Stop::Fault(self.fault.insert(fault).clone())));
             }
         };
@@ -263,7 +305,7 @@ impl Machine {
         }
     }
 
-    fn reached(&self, limits: &Limits) -> Option<PauseReason> {
+    pub(super) fn reached(&self, limits: &Limits) -> Option<PauseReason> {
         let instructions = limits.instructions.filter(|&limit| self.state.retired >= limit);
         let cycles = limits.cycles.filter(|&limit| self.state.clock >= limit);
         (instructions.map(PauseReason::InstructionLimit))
@@ -300,7 +342,11 @@ impl Machine {
     pub fn position(&self, id: usize) -> Position {
         let pc = self.state.threads[id].pc;
         let symbol = self.image.symbol_at(pc).map(|it| (it.name.clone(), pc - it.address));
-        Position { thread: id, pc, symbol, running: self.state.enabled.contains(id) }
+        // A suspended thread is past the instruction that stopped it.
+        let latest = if self.is_running(id) { pc } else { pc.wrapping_sub(4) };
+        let line =
+            diagnose::line_of(&self.image, &self.state.memory, &self.state.threads[id], latest);
+        Position { thread: id, pc, symbol, line, running: self.state.enabled.contains(id) }
     }
 
     /// The state, with nothing left in flight in the timing model.

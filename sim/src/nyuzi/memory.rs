@@ -79,20 +79,58 @@ impl Store {
 pub struct Memory {
     words: Words,
     /// A byte for each word, which tells translated code not to store there. It is empty until
-    /// something is translated.
+    /// something is translated or guarded.
     pub(super) marks: Vec<u8>,
     /// The address of the first word marked [`TRANSLATED`] that has been written since.
     pub(super) overwritten_code: Option<u32>,
+    /// An access below this address is one through a null pointer. It is a whole number of lines.
+    pub(super) null_bytes: u32,
+    /// Whether any word has been marked [`GUARDED`].
+    pub(super) has_guards: bool,
 }
 
 /// Marks a word from which host code was made.
 pub(super) const TRANSLATED: u8 = 1;
 /// Marks the words of a line that a thread has reserved.
 pub(super) const RESERVED: u8 = 2;
+/// Marks a word just outside a device's buffer.
+pub(super) const GUARDED: u8 = 4;
 
 impl Memory {
     pub(super) fn new(words: Words) -> Self {
-        Self { words, marks: Vec::new(), overwritten_code: None }
+        Self { words, marks: Vec::new(), overwritten_code: None, null_bytes: 0, has_guards: false }
+    }
+
+    /// The marks of all words.
+    pub(super) fn marks_mut(&mut self) -> &mut [u8] {
+        if self.marks.is_empty() {
+            self.marks = vec![0; self.words.len()];
+        }
+        &mut self.marks
+    }
+
+    /// Makes it an error for the program to write these words, and worth a warning to read them; or
+    /// lifts that.
+    pub fn guard(&mut self, address: u32, bytes: u32, is_on: bool) {
+        self.has_guards |= is_on;
+        for mark in self.marks_mut().iter_mut().skip(address as usize / 4).take(bytes as usize / 4)
+        {
+            *mark = if is_on { *mark | GUARDED } else { *mark & !GUARDED };
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_guarded(&self, address: u32) -> bool {
+        self.has_guards
+            && self.marks.get(address as usize / 4).is_some_and(|mark| mark & GUARDED != 0)
+    }
+
+    /// Whether the quick engines must leave an access of `bytes` at `address` to the general one.
+    #[inline(always)]
+    pub(super) fn is_suspect(&self, address: u32, bytes: u32) -> bool {
+        address < self.null_bytes
+            || self.has_guards
+                && (0..bytes).step_by(4).any(|it| self.is_guarded(address.wrapping_add(it)))
     }
 
     /// The size in bytes.

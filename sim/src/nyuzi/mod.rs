@@ -14,6 +14,7 @@ mod control;
 mod cosimulation;
 mod debug;
 mod devices;
+mod diagnose;
 mod exec;
 mod family;
 mod fast;

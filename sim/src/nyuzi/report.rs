@@ -3,7 +3,8 @@
 //! The engines only ever add to their counts. Leaving a part of a run out is a subtraction of
 //! [`Totals`], and sums and rates are worked out last.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::Value;
 
 use super::state::State;
 use super::{Config, Events, L2Events, Mode, Stalls};
@@ -68,11 +69,13 @@ pub struct Rates {
 }
 
 /// The statistics of what was measured: everything since reset, unless a part was left out.
+///
+/// What only the timing model can count is 0 in fast mode, and null in JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct Stats {
-    /// Clock cycles. In fast mode the clock ticks once for each instruction or lane, which says
-    /// nothing about hardware.
+    /// Clock cycles. Fast mode counts none.
     pub cycles: u64,
     /// Instructions completed by all threads; a gather or scatter counts once.
     pub instructions: u64,
@@ -101,6 +104,58 @@ pub struct Stats {
     pub version: String,
     /// The SHA-256 of the program as it was loaded.
     pub input_hash: String,
+}
+
+/// Calls `change` on each count of `stats`, as JSON, that only the timing model makes.
+fn each_timed_count(stats: &mut Value, is_timed: bool, change: fn(&mut Value)) {
+    const TIMED: [&str; 9] = [
+        "cycles",
+        "stalls",
+        "issued",
+        "store_rollbacks",
+        "vector_instructions",
+        "active_lanes",
+        "l1",
+        "l2_",
+        "bus_",
+    ];
+    match stats {
+        Value::Object(fields) => {
+            for (key, value) in fields.iter_mut().filter(|it| it.0 != "config") {
+                let is_count = !key.ends_with("_rate") && key != "bus_use";
+                each_timed_count(
+                    value,
+                    is_timed || is_count && TIMED.iter().any(|it| key.starts_with(it)),
+                    change,
+                );
+            }
+        }
+        Value::Array(items) => {
+            items.iter_mut().for_each(|it| each_timed_count(it, is_timed, change))
+        }
+        count if is_timed => change(count),
+        _ => {}
+    }
+}
+
+impl Serialize for Stats {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        if self.mode == Mode::Timed {
+            return Stats::serialize(self, to);
+        }
+        let mut json =
+            Stats::serialize(self, serde_json::value::Serializer).map_err(ser::Error::custom)?;
+        each_timed_count(&mut json, false, |count| *count = Value::Null);
+        json.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Stats {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let mut json = Value::deserialize(from)?;
+        each_timed_count(&mut json, false, |count| *count = count.as_u64().unwrap_or(0).into());
+        Stats::deserialize(json).map_err(de::Error::custom)
+    }
 }
 
 impl Stats {
@@ -215,7 +270,7 @@ impl Totals {
             bus_use: ratio(l2.bus_busy_cycles, cycles),
         };
         Stats {
-            cycles,
+            cycles: if mode == Mode::Timed { cycles } else { 0 },
             instructions,
             mode,
             rates,

@@ -3,11 +3,13 @@
 //! Between instructions, a thread's `pc` and `lane` name the next thing that it will complete, and
 //! each core's `interrupted` mask is up to date. So any engine can take over from any other.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use trilane_isa::nyuzi::Scalar;
 
 use super::Config;
-use super::devices::{Devices, STACK_LIMIT};
+use super::devices::{Devices, GUARD, GUARD_START, RELEASE, STACK_LIMIT};
 use super::memory::{Lanes, Memory, Reservations};
 use super::stats::{Counters, Event};
 use super::thread_set::ThreadSet;
@@ -102,6 +104,11 @@ impl Thread {
         self.pc
     }
 
+    /// How many instructions it has completed.
+    pub fn instructions(&self) -> u64 {
+        self.retired
+    }
+
     /// The scalar registers.
     pub fn scalars(&self) -> &[u32] {
         &self.scalars[..32]
@@ -185,6 +192,12 @@ pub(super) struct State {
     pub clock: u64,
     /// The sum of the threads' `retired`.
     pub retired: u64,
+    /// What each thread last wrote to [`GUARD_START`].
+    pub guard_starts: Vec<u32>,
+    /// The instructions that have read outside a buffer.
+    pub strays: BTreeSet<u32>,
+    /// Whether the latest suspension named all threads, which is how a program halts the hardware.
+    pub is_halted: bool,
 }
 
 impl State {
@@ -214,6 +227,9 @@ impl State {
             goal: None,
             clock: 0,
             retired: 0,
+            guard_starts: vec![0; count],
+            strays: BTreeSet::new(),
+            is_halted: false,
         }
     }
 
@@ -230,10 +246,16 @@ impl State {
 
     /// Thread `id` writes `value` to the device register at `address`, or reads it.
     pub fn access_device(&mut self, id: usize, address: u32, value: Option<u32>) -> u32 {
-        if let (STACK_LIMIT, Some(limit)) = (address, value)
-            && self.devices.has(address)
-        {
-            self.threads[id].stack_limit = if limit == 0 { NO_STACK_LIMIT } else { limit as i32 };
+        match (address, value.filter(|_| self.devices.has(address))) {
+            (STACK_LIMIT, Some(limit)) => {
+                self.threads[id].stack_limit =
+                    if limit == 0 { NO_STACK_LIMIT } else { limit as i32 }
+            }
+            (GUARD_START, Some(start)) => self.guard_starts[id] = start,
+            (GUARD | RELEASE, Some(bytes)) => {
+                self.memory.guard(self.guard_starts[id], bytes, address == GUARD)
+            }
+            _ => {}
         }
         self.devices.access(self.clock, address, value)
     }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use trilane_isa::SourceLine;
+
 use super::trap::{Access, Trap};
 
 /// When to stop a program that is still running. The counts are totals since reset.
@@ -53,6 +55,8 @@ pub struct Position {
     pub pc: u32,
     /// The symbol that holds that address, and the offset into it.
     pub symbol: Option<(String, u32)>,
+    /// Its source line; in the library, that of the call which led there.
+    pub line: Option<SourceLine>,
     /// Whether it is running rather than suspended.
     pub running: bool,
 }
@@ -79,6 +83,14 @@ pub enum FaultCause {
     DeviceAccess(Access, u32),
     /// The stack pointer would go this many bytes below the limit that the thread declared.
     StackOverflow(u32),
+    /// An address so low that the pointer was null.
+    Null(Access, u32),
+    /// A store just outside a device's buffer.
+    Overrun(u32),
+    /// An integer division by zero.
+    DivisionByZero,
+    /// `main` has not returned, and every thread is suspended or waits for memory to change.
+    Deadlock,
 }
 
 /// A stop from which the program can go on.
@@ -124,6 +136,8 @@ pub(super) enum Break {
     Observer,
     /// The program began its region of interest, or ended it.
     Region(bool),
+    /// This thread, at this instruction, has read this address outside a device's buffer.
+    Stray(usize, u32, u32),
     /// A thread is about to read a byte of input that the host has not given yet.
     Input,
 }
@@ -132,10 +146,11 @@ impl fmt::Display for Position {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "thread {} at {:#010x}", self.thread, self.pc)?;
         match &self.symbol {
-            Some((name, 0)) => write!(out, " ({name})"),
-            Some((name, offset)) => write!(out, " ({name}+{offset:#x})"),
-            None => Ok(()),
+            Some((name, 0)) => write!(out, " ({name})")?,
+            Some((name, offset)) => write!(out, " ({name}+{offset:#x})")?,
+            None => {}
         }
+        self.line.iter().try_for_each(|line| write!(out, " in {line}"))
     }
 }
 
@@ -143,6 +158,16 @@ impl fmt::Display for FaultCause {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Trap(trap) => trap.fmt(out),
+            Self::Null(access, address) => {
+                write!(out, "{access} {address:#010x}, through a null pointer")
+            }
+            Self::Overrun(address) => {
+                write!(out, "store to {address:#010x}, which is out of the bounds of a buffer")
+            }
+            Self::DivisionByZero => out.write_str("division by zero"),
+            Self::Deadlock => {
+                out.write_str("deadlock: every thread is suspended, or waits for another")
+            }
             Self::OutsideMemory(access, address) => {
                 write!(out, "{access} {address:#010x}, which is outside memory")
             }

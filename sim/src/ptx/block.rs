@@ -94,6 +94,31 @@ impl Block<'_> {
         })
     }
 
+    /// What a load gives that has failed with `fault`.
+    #[cold]
+    pub fn forgive(
+        &mut self,
+        warp: &Warp,
+        operation: u32,
+        fault: LaneFault,
+    ) -> Result<u64, LaneFault> {
+        let is_near = match fault.1 {
+            Cause::OutOfBounds { space: "global", address, .. } => {
+                self.device.memory.find(address).is_some()
+            }
+            Cause::OutOfBounds { space, .. } => space == "shared",
+            _ => false,
+        };
+        let Some(strays) = self.device.strays.as_ref().filter(|_| is_near) else {
+            return Err(fault);
+        };
+        if strays.iter().all(|it| it.line != self.program.source(operation).line) {
+            let fault = *self.fault(warp, operation, fault);
+            self.device.strays.get_or_insert_default().push(fault);
+        }
+        Ok(0)
+    }
+
     /// The number of the barrier that a strand waits at, and whether it is an aligned one.
     fn barrier(&self, warp: &Warp, strand: &Strand) -> Option<(u32, bool)> {
         let operation = self.program.operations[strand.next as usize];
@@ -101,7 +126,7 @@ impl Block<'_> {
         Some((warp.registers.get(strand.base, number, strand.first_lane()) as u32, aligned))
     }
 
-    /// With no thread ready, all must be at one barrier.
+    /// With no thread ready, all that have not exited must be at one barrier.
     fn check_barrier(&self, warps: &[Warp]) -> Result<(), Box<Fault>> {
         let waiting = || warps.iter().flat_map(|w| w.strands.iter().map(move |strand| (w, strand)));
         let Some((first_warp, first)) = waiting().next() else { return Ok(()) };
@@ -118,11 +143,6 @@ impl Block<'_> {
                 let source = self.program.source(strand.next);
                 let whereabouts = format!("waits at `{}` on line {}", source.text, source.line);
                 return divergent(warp, strand.first_lane(), whereabouts);
-            }
-        }
-        for warp in warps.iter().filter(|_| aligned) {
-            if let Some(lane) = lanes(warp.all_lanes() & !warp.live_lanes()).next() {
-                return divergent(warp, lane, "has exited".to_owned());
             }
         }
         Ok(())

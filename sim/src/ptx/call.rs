@@ -10,10 +10,13 @@ use super::operation::{Access, CODE_WINDOW, Slot};
 use super::printf;
 use super::program::{CallSite, Field, Routine, Service};
 use super::warp::{State, Strand, Warp, lanes};
-use super::{Cause, Program};
+use super::{Cause, Device, Program};
 
 /// Local memory below this address is not used, so that no variable is at address 0.
 const STACK_START: u64 = 16;
+const SAVED_BYTES: u64 = 8;
+/// The registers that a GPU gives a thread, in pairs.
+const MOST_SAVED: u64 = 128;
 
 impl Service {
     pub fn named(name: &str) -> Option<Self> {
@@ -48,11 +51,19 @@ impl Service {
                 Ok(count)
             }
             Self::Allocate => {
-                let bytes = arguments[0].checked_next_multiple_of(4);
-                Ok(bytes.and_then(|bytes| block.device.memory.allocate(bytes, 16)).unwrap_or(0))
+                let Device { memory, heap_bytes, .. } = block.device;
+                let bytes =
+                    arguments[0].checked_next_multiple_of(4).filter(|bytes| bytes <= heap_bytes);
+                let address = bytes.and_then(|bytes| memory.allocate_within(bytes, 16, 256));
+                *heap_bytes -= address.and(bytes).unwrap_or(0);
+                Ok(address.unwrap_or(0))
             }
             Self::Free if arguments[0] == 0 => Ok(0),
-            Self::Free => block.device.memory.free(arguments[0]).map(|()| 0),
+            Self::Free => {
+                let bytes = block.device.memory.free(arguments[0])?;
+                block.device.heap_bytes = block.device.heap_bytes.saturating_add(bytes);
+                Ok(0)
+            }
             Self::FailAssertion => {
                 let mut text = |address| {
                     let bytes = block.string(local, address, 1000)?;
@@ -139,8 +150,13 @@ impl Warp {
         top: u64,
         block: &Block,
     ) -> Result<u64, LaneFault> {
-        // Even an empty frame takes stack, so that endless recursion overflows.
-        let bytes = routine.frame_bytes.max(1);
+        // On a GPU a call also saves registers, and its return address.
+        let saved = if routine.is_kernel {
+            0
+        } else {
+            SAVED_BYTES * u64::from(routine.slots - Slot::DECLARED + 2).min(MOST_SAVED)
+        };
+        let bytes = (routine.frame_bytes + saved).max(1);
         let frame = self.claim(lane, top, bytes, routine.frame_alignment, block)?;
         self.registers.reserve(base + routine.slots).map_err(|cause| (lane, cause))?;
         self.registers.set(base, Slot::FRAME, lane, frame);

@@ -45,8 +45,17 @@ impl Program {
         scopes
             .declare(&function.name, Binding::Function(address))
             .map_err(at(function.position))?;
+        let bounds = function.directives.iter().find(|it| it.0 == "maxntid" || it.0 == "reqntid");
+        let most_threads =
+            bounds.map(|it| it.1.iter().fold(1, |all: u64, &size| all.saturating_mul(size)));
         let (name, is_kernel) = (function.name.clone(), function.is_kernel);
-        self.routines.push(Routine { name, is_kernel, service, ..Routine::default() });
+        self.routines.push(Routine {
+            name,
+            is_kernel,
+            most_threads,
+            service,
+            ..Routine::default()
+        });
         Ok(())
     }
 
@@ -107,7 +116,9 @@ impl Program {
     fn place(&mut self, variable: &Variable, memory: &mut Memory) -> Result<u64, LoadError> {
         let (bytes, alignment) = (variable.bytes(), u64::from(variable.alignment));
         let address = match variable.space {
-            Space::Global | Space::Const => memory.allocate(bytes, alignment),
+            Space::Global | Space::Const => {
+                memory.allocate_within(bytes, alignment, bytes.clamp(1 << 12, 1 << 20))
+            }
             Space::Shared => {
                 let start = self.shared_bytes.next_multiple_of(alignment);
                 self.shared_bytes = start.saturating_add(bytes);

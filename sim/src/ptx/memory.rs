@@ -1,23 +1,24 @@
 //! Global memory. Its addresses are the host's own, so that native code and kernels can share
 //! pointers; this is the only module of the executor that dereferences them.
 //!
-//! Invariant: every byte of a window, whether owned, lent or cached, is valid to read, and to
+//! Invariant: every byte of a window, cached or not, is valid to read, and to
 //! write if the window says so. An allocation is surrounded by a margin that belongs to no window,
-//! so that a near miss is caught even where the host's heap is lent.
+//! so that a near miss can be told from a pointer to the host's memory.
 #![allow(unsafe_code)]
 
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::collections::BTreeMap;
-use std::ops::Range;
+
 use std::ptr;
 
 use super::Cause;
 
-const MARGIN: u64 = 256;
+/// Every allocation is aligned to this, as on a GPU.
+const ALIGNMENT: u64 = 256;
 const CACHE_ENTRIES: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Window {
+pub(super) struct Window {
     start: u64,
     bytes: u64,
     writable: bool,
@@ -38,13 +39,12 @@ struct Allocation {
     is_variable: bool,
 }
 
-/// The memory that all threads see: allocations, and whatever the host lends.
+/// The memory that all threads see.
 #[derive(Debug)]
 pub struct Memory {
     /// By the address at which the first margin starts.
     allocations: BTreeMap<u64, Allocation>,
-    /// In order of address.
-    lent: Vec<Window>,
+
     /// Recently used windows, by page.
     cache: Box<[Window; CACHE_ENTRIES]>,
 }
@@ -52,7 +52,7 @@ pub struct Memory {
 impl Default for Memory {
     fn default() -> Self {
         let cache = Box::new([Window::default(); CACHE_ENTRIES]);
-        Self { allocations: BTreeMap::new(), lent: Vec::new(), cache }
+        Self { allocations: BTreeMap::new(), cache }
     }
 }
 
@@ -63,8 +63,17 @@ fn pointer<T>(address: u64) -> *mut T {
 impl Memory {
     /// Allocates zeroed memory, if there is that much. The alignment is a power of two.
     pub fn allocate(&mut self, bytes: u64, alignment: u64) -> Option<u64> {
-        let margin = MARGIN.max(alignment);
-        let size = bytes.checked_add(margin.checked_mul(3)?)?;
+        self.allocate_within(bytes, alignment, bytes.clamp(1 << 16, 1 << 20))
+    }
+
+    pub(super) fn allocate_within(
+        &mut self,
+        bytes: u64,
+        alignment: u64,
+        margin: u64,
+    ) -> Option<u64> {
+        let alignment = ALIGNMENT.max(alignment);
+        let size = bytes.checked_add(alignment.checked_add(2 * margin)?)?;
         // With no alignment of its own, a large block is zeroed lazily by the system.
         let layout = Layout::from_size_align(size.try_into().ok()?, 1).ok()?;
         // SAFETY: the margins make the size non-zero.
@@ -72,45 +81,27 @@ impl Memory {
         if block == 0 {
             return None;
         }
-        let start = (block + margin).next_multiple_of(margin);
+        let start = (block + margin).next_multiple_of(alignment);
         let window = Window { start, bytes, writable: true };
-        if !self.lent.is_empty() {
-            self.cache.fill(Window::default());
-        }
+
         self.allocations.insert(block, Allocation { window, layout, is_variable: false });
         Some(start)
     }
 
-    /// Frees what [`Memory::allocate`] returned.
-    pub fn free(&mut self, address: u64) -> Result<(), Cause> {
-        let (block, layout) = match self.allocations.range(..=address).next_back() {
+    /// Frees what [`Memory::allocate`] returned, and gives its size.
+    pub fn free(&mut self, address: u64) -> Result<u64, Cause> {
+        let (block, layout, bytes) = match self.allocations.range(..=address).next_back() {
             Some((block, found)) if found.window.start == address && !found.is_variable => {
-                (*block, found.layout)
+                (*block, found.layout, found.window.bytes)
             }
             _ => return Err(Cause::BadFree(address)),
         };
         self.allocations.remove(&block);
         self.cache.fill(Window::default());
-        // The allocator may unmap the block, so any loan must stop covering it.
-        self.withdraw(block..block + layout.size() as u64);
+
         // SAFETY: the block was allocated with this layout, and no window refers to it now.
         unsafe { dealloc(pointer(block), layout) };
-        Ok(())
-    }
-
-    fn withdraw(&mut self, range: Range<u64>) {
-        let pieces = self.lent.iter().flat_map(|window| {
-            let end = window.start + window.bytes;
-            [window.start..end.min(range.start), window.start.max(range.end)..end]
-                .into_iter()
-                .filter(|piece| !piece.is_empty())
-                .map(|piece| Window {
-                    start: piece.start,
-                    bytes: piece.end - piece.start,
-                    ..*window
-                })
-        });
-        self.lent = pieces.collect();
+        Ok(bytes)
     }
 
     /// Marks an allocation as a variable, which cannot be freed.
@@ -122,41 +113,11 @@ impl Memory {
         }
     }
 
-    /// Lets kernels reach these disjoint ranges of the host's memory, each with whether it is
-    /// writable, in place of those lent before.
-    ///
-    /// # Safety
-    ///
-    /// Until the next call, the ranges must stay valid for every access that is made to them, and
-    /// the caller must trust the kernels with them as it would trust native code.
-    pub unsafe fn lend(&mut self, ranges: impl IntoIterator<Item = (Range<u64>, bool)>) {
-        let window = |(range, writable): (Range<u64>, bool)| Window {
-            start: range.start,
-            bytes: range.end.saturating_sub(range.start),
-            writable,
-        };
-        self.lent = ranges.into_iter().map(window).collect();
-        self.lent.sort_by_key(|window| window.start);
-        self.cache.fill(Window::default());
-    }
-
+    /// The allocation that `address` is in, or in the margins of.
     #[cold]
-    fn find(&self, address: u64) -> Option<Window> {
-        let mut gap = 0..u64::MAX;
-        if let Some((block, allocation)) = self.allocations.range(..=address).next_back() {
-            gap.start = block + allocation.layout.size() as u64;
-            if address < gap.start {
-                return Some(allocation.window);
-            }
-        }
-        if let Some((block, _)) = self.allocations.range(address..).next() {
-            gap.end = *block;
-        }
-        let index = self.lent.partition_point(|window| window.start <= address).checked_sub(1)?;
-        let lent = self.lent[index];
-        let start = lent.start.max(gap.start);
-        let bytes = (lent.start + lent.bytes).min(gap.end).checked_sub(start)?;
-        Some(Window { start, bytes, ..lent })
+    pub(super) fn find(&self, address: u64) -> Option<Window> {
+        let (block, allocation) = self.allocations.range(..=address).next_back()?;
+        (address - block < allocation.layout.size() as u64).then_some(allocation.window)
     }
 
     #[inline]

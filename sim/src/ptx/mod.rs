@@ -68,6 +68,11 @@ pub struct Device {
     pub instruction_budget: u64,
     /// Whether a race in shared memory is a fault, as it is by default.
     pub checks_races: bool,
+    /// How many more bytes `malloc` may give out.
+    pub heap_bytes: u64,
+    /// If there is a list, a load that just misses its buffer gives 0, and is noted here once for each
+    /// instruction. If not, it is a fault.
+    pub strays: Option<Vec<Fault>>,
 }
 
 impl Default for Device {
@@ -77,6 +82,8 @@ impl Default for Device {
             stack_bytes: 512 << 10,
             instruction_budget: u64::MAX,
             checks_races: true,
+            heap_bytes: 8 << 20,
+            strays: None,
         }
     }
 }
@@ -177,6 +184,12 @@ impl Device {
     ) -> Result<Statistics, LaunchError> {
         launch.check()?;
         let kernel = program.kernel(kernel).ok_or_else(|| LaunchError::NoKernel(kernel.into()))?;
+        if kernel.most_threads.is_some_and(|most| launch.threads_per_block() as u64 > most) {
+            return Err(LaunchError::Shape {
+                launch: *launch,
+                problem: "that is beyond the kernel's launch bounds",
+            });
+        }
         let expected: Vec<_> = kernel.parameters.iter().map(|field| field.bytes).collect();
         let given: Vec<_> = arguments.iter().map(|bytes| bytes.len()).collect();
         if expected != given {

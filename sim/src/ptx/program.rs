@@ -20,6 +20,8 @@ pub(super) struct Field {
 pub(super) struct Routine {
     pub name: String,
     pub is_kernel: bool,
+    /// Its launch bound.
+    pub most_threads: Option<u64>,
     /// The executor's own implementation, for a function that the module only declares.
     pub service: Option<Service>,
     pub start: u32,

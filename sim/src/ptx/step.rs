@@ -106,9 +106,10 @@ impl Warp {
                     let unused = if signed { 64 - 8 * access.bytes } else { 0 };
                     for lane in active() {
                         let pointer = self.registers.get(base, access.base, lane);
-                        let value = block
-                            .load(&self.locals[lane], access, pointer)
-                            .map_err(|cause| (lane, cause))?;
+                        let value = match block.load(&self.locals[lane], access, pointer) {
+                            Ok(value) => value,
+                            Err(cause) => block.forgive(self, strand.next, (lane, cause))?,
+                        };
                         let value = ((value << unused) as i64 >> unused) as u64;
                         self.registers.set(base, to, lane, value);
                     }

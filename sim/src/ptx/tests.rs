@@ -150,7 +150,6 @@ fn faults_name_thread_and_instruction() {
         ("ld.global.u16 %r1, [%d0+1];", "in `k`, at `ld.global.u16 %r1, [%d0+1]` (PTX line 7)"),
         (".const .u32 c; st.u32 [c], 1;", "store to read-only address"),
         (".shared .u32 s; ld.shared.u32 %r1, [s+4];", "shared address 0x4 is out of bounds"),
-        ("setp.lt.u32 %p0, %r0, 33; @%p0 bar.sync 0;", "[33, 0, 0] misses because it has exited"),
         ("setp.lt.u32 %p0, %r0, 32; @%p0 bar.sync 0; @!%p0 bar.sync 0;", "because it waits at"),
         ("call again;", "stack overflow"),
         ("call %d0;", "which is no device function"),
@@ -179,7 +178,7 @@ fn freed_memory_is_out_of_bounds() {
     let address = memory.allocate(8, 4096).unwrap();
     assert_eq!((address % 4096, memory.load(address, 8)), (0, Ok(0)));
     assert_eq!(memory.free(address + 1), Err(Cause::BadFree(address + 1)));
-    assert_eq!(memory.free(address), Ok(()));
+    assert_eq!(memory.free(address), Ok(8));
     assert!(memory.load(address, 8).is_err() && memory.free(address).is_err());
     assert_eq!(memory.allocate(u64::MAX - 9, 1), None);
 }

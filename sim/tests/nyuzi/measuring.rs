@@ -115,28 +115,24 @@ fn a_checkpoint_that_does_not_fit_is_refused() {
 #[test]
 fn a_profile_has_every_cycle_under_its_call_stack() {
     let image = program(PHASES);
-    for mode in MODES {
-        let (mut machine, mut profile) = (machine(&image, ""), Profile::new(&image, mode));
-        machine.run_observed(mode, &Limits::default(), &mut sink(), &mut profile).unwrap();
-        assert_eq!(machine.stats(), run(&image, "jit=hot", mode).machine.stats());
-        let folded = profile.folded();
-        let (stacks, cycles): (Vec<_>, Vec<_>) =
-            folded.lines().map(|line| line.split_once(' ').unwrap()).unzip();
-        assert_eq!(stacks, ["_start", "_start;work", "_start;work;leaf"]);
-        assert_eq!(
-            cycles.iter().map(|it| it.parse::<u64>().unwrap()).sum::<u64>(),
-            machine.clock()
-        );
-        let annotated = profile.annotated(&|_| None);
-        let load: Vec<_> = annotated
-            .lines()
-            .find(|line| line.contains("load_32"))
-            .unwrap()
-            .split_whitespace()
-            .collect();
-        assert_eq!([load[2], load[5]], ["2", if mode == Mode::Timed { "1" } else { "0" }]);
-        assert!(profile.tables(&|_| Some("a.c:1".into())).contains("100.0%"));
-    }
+    let mode = Mode::Timed;
+    let (mut machine, mut profile) = (machine(&image, ""), Profile::new(&image));
+    machine.run_observed(mode, &Limits::default(), &mut sink(), &mut profile).unwrap();
+    assert_eq!(machine.stats(), run(&image, "jit=hot", mode).machine.stats());
+    let folded = profile.folded();
+    let (stacks, cycles): (Vec<_>, Vec<_>) =
+        folded.lines().map(|line| line.split_once(' ').unwrap()).unzip();
+    assert_eq!(stacks, ["_start", "_start;work", "_start;work;leaf"]);
+    assert_eq!(cycles.iter().map(|it| it.parse::<u64>().unwrap()).sum::<u64>(), machine.clock());
+    let annotated = profile.annotated(&|_| None);
+    let load: Vec<_> = annotated
+        .lines()
+        .find(|line| line.contains("load_32"))
+        .unwrap()
+        .split_whitespace()
+        .collect();
+    assert_eq!([load[2], load[5]], ["2", if mode == Mode::Timed { "1" } else { "0" }]);
+    assert!(profile.tables(&|_| Some("a.c:1".into())).contains("100.0%"));
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn a_limit_says_where_each_thread_stood() {
         assert_eq!(stats.instructions, 1000);
         let mut limits = Limits::default();
         limits.cycles = Some(9000);
-        assert_eq!(pause(limits).1.cycles, 9000);
+        assert_eq!(pause(limits).1.cycles, if mode == Mode::Timed { 9000 } else { 0 });
         let mut limits = Limits::default();
         limits.cancel = Some(Arc::new(true.into()));
         assert_eq!(pause(limits).0.reason, PauseReason::Cancelled);

@@ -47,7 +47,7 @@ pub fn assert_engines_agree(
         let [ours, theirs] = [general.memory(), other.memory()];
         assert!((0..ours.size()).step_by(4).all(|at| ours.word(at) == theirs.word(at)));
     }
-    [general.stats().cycles, others[2].translated_cycles()]
+    [general.clock(), others[2].translated_cycles()]
 }
 
 /// A statement whose effect depends on the other threads, the clock or the TLBs.
@@ -161,7 +161,7 @@ fn a_loop_that_patches_itself_stays_mostly_translated() {
     );
     let machine = run(&image, "", Mode::Fast).machine;
     assert_eq!(reported(&machine), [10_000 * (2 + 3)]);
-    assert_eq!(machine.translated_cycles() > machine.stats().cycles * 3 / 4, translates());
+    assert_eq!(machine.translated_cycles() > machine.clock() * 3 / 4, translates());
 }
 
 #[test]

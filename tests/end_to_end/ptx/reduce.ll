@@ -75,7 +75,7 @@ define void @start(ptr %kernel, ptr %arguments) noinline {
 @lanes = constant <3 x i16> <i16 1, i16 2, i16 300>
 
 define i32 @main() {
-  %total = alloca i32
+  %total = call ptr @anydsl_alloc(i32 0, i64 4)
   %pair = alloca { i16, ptr }
   %arguments = alloca [3 x ptr]
   store i32 0, ptr %total
@@ -93,4 +93,5 @@ define i32 @main() {
 
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 declare void @llvm.nvvm.barrier0()
+declare ptr @anydsl_alloc(i32, i64)
 declare void @trilane_launch(ptr, ptr, ptr)

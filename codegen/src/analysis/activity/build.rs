@@ -55,6 +55,8 @@ struct Builder<'a> {
     absolute: Option<Node>,
     /// All that unknown code can reach, which it may mix at will.
     world: Option<Node>,
+    /// Points to each variable that can change.
+    exposed: Node,
 }
 
 pub(super) fn graph(
@@ -64,8 +66,10 @@ pub(super) fn graph(
     active: &EntitySet<Value>,
 ) -> Graph {
     let (graph, pending, shared, globals, absolute, world) = Default::default();
-    let mut builder = Builder { module, graph, pending, shared, globals, absolute, world };
+    let mut builder =
+        Builder { module, graph, pending, shared, globals, absolute, world, exposed: Node::new(0) };
     let root = builder.instantiate(function, vec![symbol]);
+    builder.exposed = builder.graph.add();
     builder.add_globals();
     builder.graph.results.push(root.result);
     for &param in &function.params {
@@ -73,6 +77,8 @@ pub(super) fn graph(
         let (node, object) = (node_of(param), builder.graph.add());
         builder.graph.point(node, object);
         builder.graph.point(object, object);
+        builder.point_at_exposed(node);
+        builder.point_at_exposed(object);
         builder.graph.results.push(object);
         if active.contains(param) {
             let ty = function[param].ty;
@@ -124,8 +130,15 @@ impl<'a> Builder<'a> {
             // Before the call, anyone may have stored a pointer to memory of their own here.
             if !self.graph.nodes[object].is_constant {
                 self.graph.point(object, object);
+                self.graph.point(self.exposed, object);
+                self.point_at_exposed(object);
             }
         }
+    }
+
+    /// A pointer that comes from outside may lead to any variable.
+    fn point_at_exposed(&mut self, pointer: Node) {
+        self.graph.flow(self.exposed, pointer);
     }
 
     fn point_at(&mut self, pointer: Node, symbol: Symbol) {

@@ -3,13 +3,13 @@
 //! The proof runs backwards. Each use raises a *claim*: this place holds that value. A copy, load
 //! or store into the place moves the claim to its source; the head of a block hands it to each
 //! predecessor, with parameters renamed to arguments; the value's definition settles it. Any other
-//! write to the place refutes it. A block takes a claim only once, so the search ends, and it costs
-//! about as much as values are live.
+//! write to the place refutes it. A block takes a claim only once, so the search ends.
 //!
 //! Nothing here uses the allocator's analyses, or the scavenger's.
 
 mod effects;
 mod geometry;
+mod shortcuts;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -44,7 +44,7 @@ pub enum Violation {
         place: String,
         /// What is there.
         found: String,
-        /// The blocks that lead from there to the instruction, both included.
+        /// Blocks on the way from there to the instruction, both included.
         path: Vec<Label>,
     },
     /// A step breaks a constraint, is out of reach or out of order, or writes what it may not.
@@ -82,6 +82,7 @@ pub fn check(
     let effects = effects::effects(body, file, rules, code)?;
     let mut waiting: BTreeMap<Label, Vec<(Place, Claim)>> = BTreeMap::new();
     waiting.extend(body.blocks.keys().map(|label| (label, Vec::new())));
+    let shortcuts = shortcuts::Shortcuts::new(body, |label| &effects[label]);
     let mut visited = SecondaryMap::<Label, bool>::new();
     let (mut taken, mut trail) = (FxHashSet::default(), Vec::new());
     while let Some((label, inherited)) = waiting.pop_last() {
@@ -97,9 +98,13 @@ pub fn check(
             if block.predecessors.is_empty() {
                 return Err(open.refute(place, claims[0], format_args!("nothing")));
             }
-            for (&claim, &from) in
-                claims.iter().flat_map(|it| block.predecessors.iter().map(move |from| (it, from)))
-            {
+            let sources = |&claim: &Claim| {
+                let skip = shortcuts.skip(label, place, claim.bytes, claim.value);
+                skip.into_iter()
+                    .chain(block.predecessors.iter().copied().take_while(move |_| skip.is_none()))
+                    .map(move |from| (claim, from))
+            };
+            for (claim, from) in claims.iter().flat_map(sources) {
                 let argument =
                     parameters.get(&claim.value).map(|&it| body.blocks[from].arguments[it]);
                 let value = argument.unwrap_or(claim.value);

@@ -85,6 +85,17 @@ pub(super) fn emit(emission: &Emission<'_, Ptx>) -> Result<Emitted, Refusal> {
     let signature = abi::signature(&emission.function.signature, abi::CALLEE);
     let mut function = Function::new(identifier(emission.module, emission.symbol), signature);
     function.is_kernel = emission.module.globals[emission.symbol].kernel;
+    for name in ["maxntid", "reqntid", "minnctapersm", "maxnreg"] {
+        let given = emission
+            .function
+            .signature
+            .attributes
+            .string(&format!("nvvm.{}", name.replace("minnctapersm", "minctasm")));
+        let numbers = given
+            .filter(|_| function.is_kernel)
+            .map(|it| it.split(',').flat_map(str::parse).collect());
+        function.directives.extend(numbers.map(|numbers| (name.to_owned(), numbers)));
+    }
     function.body = Some(emitter.declarations());
     Ok(Emitted {
         function,

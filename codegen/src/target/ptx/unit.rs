@@ -25,9 +25,12 @@ const GPUS: [(&[u32], (u32, u32)); 5] = [
     (&[120], (8, 7)),
 ];
 
+/// The first whose threads are scheduled independently, as source is compiled to expect.
+const DEFAULT_GPU: u32 = 70;
+
 /// A file with only its heading.
 fn start_file(gpu: Option<u32>) -> Result<ptx::Module, Refusal> {
-    let gpu = gpu.unwrap_or(GPUS[0].0[0]);
+    let gpu = gpu.unwrap_or(DEFAULT_GPU);
     let Some(&(_, version)) = GPUS.iter().find(|row| row.0.contains(&gpu)) else {
         let known: Vec<_> =
             GPUS.iter().flat_map(|row| row.0).map(|it| format!("sm_{it}")).collect();
@@ -225,7 +228,8 @@ fn variable(
     let refuse = |problem| Refusal::new(global.origin, format!("`{}` {problem}", global.name));
     let mut variable =
         Variable::new(identifier(module, symbol), home(global), Type::B8, Extent::Open);
-    (variable.linkage, variable.alignment) = (linkage(global), 16);
+    (variable.linkage, variable.alignment) =
+        (linkage(global), global.placement.align.unwrap_or(0).max(16));
     let Some(ir::Variable { size, align, bytes, pointers, .. }) = contents else {
         return Ok(variable);
     };

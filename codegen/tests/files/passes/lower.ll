@@ -11,39 +11,45 @@ join:
   %y = phi i32 [ %x, %0 ], [ 0, %pad ]
   ret i32 %y
 }
-;> define i32 @invoking() {
+;> @DW.ref.personality = internal constant ptr @personality, align 8
+;> define dso_local i32 @invoking() noinline {
 ;> 0:
-;>   %x = call i32 @g()
-;>   br label %1
+;>   %1 = call <{ i32, ptr, i32 }> @g()
+;>   %2 = extractvalue <{ i32, ptr, i32 }> %1, 0
+;>   %3 = extractvalue <{ i32, ptr, i32 }> %1, 1
+;>   %4 = extractvalue <{ i32, ptr, i32 }> %1, 2
+;>   %5 = insertvalue { ptr, i32 } undef, ptr %3, 0
+;>   %6 = insertvalue { ptr, i32 } %5, i32 %4, 1
+;>   %7 = icmp eq ptr %3, null
+;>   br i1 %7, label %8, label %pad, !prof !0
+;> pad:
+;>   %e = phi { ptr, i32 } [ %6, %0 ]
+;>   br label %join
 ;> join:
-;>   %y = phi i32 [ %x, %1 ]
+;>   %y = phi i32 [ %x, %8 ], [ 0, %pad ]
 ;>   ret i32 %y
-;> 1:
+;> 8:
+;>   %x = freeze i32 %2
 ;>   br label %join
 ;> }
+;> !0 = !{!"branch_weights", i32 1048576, i32 1}
 
 @counter = thread_local global i32 5
 define i32 @thread_local() {
   %x = load i32, ptr @counter
   ret i32 %x
 }
-;> @counter = global <{ [24 x i8], ptr }> <{ [24 x i8] c"\04\00\00\00\00\00\00\00\04\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00", ptr @counter.template }>, align 8
-;> @counter.template = internal constant [4 x i8] c"\05\00\00\00", align 4
-;> define i32 @thread_local() {
+;> @counter = dso_local thread_local global [4 x i8] c"\05\00\00\00", align 4
+;> define dso_local i32 @thread_local() {
 ;> 0:
-;>   %1 = call ptr @__emutls_get_address(ptr @counter)
+;>   %1 = call ptr @__tls_get_addr(ptr @counter)
 ;>   %x = load i32, ptr %1, align 4
 ;>   ret i32 %x
 ;> }
 
 @llvm.global_dtors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 7, ptr @leave, ptr null }]
 declare void @leave()
-;> @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 0, ptr @__register_destructors, ptr null }]
-;> define internal void @__register_destructors() {
-;> 0:
-;>   %1 = call i32 @atexit(ptr @leave)
-;>   ret void
-;> }
+;> @llvm.global_dtors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 7, ptr @leave, ptr null }]
 
 ; Assembly that does nothing goes, and the rest stays.
 define i32 @assembly(i32 %a, i32 %b) {
@@ -54,19 +60,18 @@ define i32 @assembly(i32 %a, i32 %b) {
   %untied = call i32 asm "", "=r,r"(i32 %working)
   ret i32 %untied
 }
-;> define i32 @assembly(i32 %a, i32 %b) {
+;> define dso_local i32 @assembly(i32 %a, i32 %b) {
 ;> 0:
 ;>   %foreign = call i32 asm sideeffect "nop", "=r,0"(i32 %b)
 ;>   %working = call i32 asm sideeffect "nop; incl $0", "=r,0,~{dirflag}"(i32 %foreign)
-;>   %untied = call i32 asm sideeffect "", "=r,r"(i32 %working)
-;>   ret i32 %untied
+;>   ret i32 0
 ;> }
 
 define ptr @julias_thread_pointer() {
   %thread = call ptr asm "movq %fs:0, $0", "=r"()
   ret ptr %thread
 }
-;> define ptr @julias_thread_pointer() {
+;> define dso_local ptr @julias_thread_pointer() {
 ;> 0:
 ;>   %thread = call ptr @pthread_self()
 ;>   ret ptr %thread
@@ -81,7 +86,7 @@ cold:
 hot:
   ret i32 2
 }
-;> define i32 @expected(i64 %x) {
+;> define dso_local i32 @expected(i64 %x) {
 ;> 0:
 ;>   %rare = icmp ne i64 %x, 0
 ;>   br i1 %rare, label %cold, label %hot, !prof !0
@@ -98,7 +103,7 @@ define i32 @intrinsics(i32 %a, i32 %b) {
   %expanded = call i32 @llvm.x86.bmi.bzhi.32(i32 %kept, i32 %b)
   ret i32 %expanded
 }
-;> define i32 @intrinsics(i32 %a, i32 %b) {
+;> define dso_local i32 @intrinsics(i32 %a, i32 %b) {
 ;> 0:
 ;>   %kept = call i32 @llvm.x86.bmi.pdep.32(i32 %a, i32 %b)
 ;>   %1 = and i32 %b, 255

@@ -396,11 +396,11 @@ define void @dynamic_alloca(i32 %a) {
 ;>   lea rdx, [rsp]
 ;>   sub rdx, rcx
 ;>   and rdx, -16
-;> .Lagain0_5:
+;> .Lagain0_8:
 ;>   test dword ptr [rsp], esp
 ;>   sub rsp, 4096
 ;>   cmp rsp, rdx
-;>   ja .Lagain0_5
+;>   ja .Lagain0_8
 ;>   mov rsp, rdx
 ;>   test dword ptr [rsp], esp
 ;>   mov byte ptr [rdx], 1

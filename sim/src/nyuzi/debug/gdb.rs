@@ -1,8 +1,9 @@
 //! The GDB remote protocol. A thread's id there is its number plus one.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::marker::PhantomData;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener};
 
 use gdbstub::common::{Signal, Tid};
 use gdbstub::conn::ConnectionExt;
@@ -15,14 +16,13 @@ use gdbstub::target::ext::base::{BaseOps, multithread};
 use gdbstub::target::ext::breakpoints::{self, WatchKind};
 use gdbstub::target::{Target, TargetError, TargetResult};
 
+use super::client::{Client, PACKET_BYTES};
 use super::registers::{File, Number, Nyuzi};
 use super::{Debugger, Halt, Watchpoint};
 use crate::nyuzi::{FaultCause, Limits, PauseReason, Stop, TrapKind};
 
 /// The ticks between looks at the client, which may want to interrupt.
 const SLICE: u64 = 1 << 16;
-/// Room for all the registers, in hexadecimal.
-const PACKET_BYTES: usize = 1 << 13;
 
 /// A port on the loopback interface, waiting for one GDB client. The client can read and write all
 /// of the machine, so no other interface is offered.
@@ -41,13 +41,23 @@ impl GdbServer {
 
     /// Serves one client. If that detaches, the program runs on; if it kills the program or hangs
     /// up, the run is cancelled.
-    pub fn serve(self, debugger: Debugger<'_>, limits: &Limits) -> io::Result<Stop> {
-        let (connection, _) = self.0.accept()?;
+    pub fn serve(self, mut debugger: Debugger<'_>, limits: &Limits) -> io::Result<Stop> {
+        let connection = Client {
+            stream: self.0.accept()?.0,
+            threads: debugger.machine().threads().len(),
+            unread: Default::default(),
+        };
         drop(self);
         let failed =
             |error: &dyn std::fmt::Display| io::Error::other(format!("GDB client: {error}"));
         let stub = GdbStub::builder(connection).packet_buffer_size(PACKET_BYTES).build();
-        let mut session = Session { debugger, limits: limits.clone(), stepping: None, stop: None };
+        let mut session = Session {
+            debugger,
+            limits: limits.clone(),
+            steps: BTreeMap::new(),
+            is_locked: false,
+            stop: None,
+        };
         let ending = stub.map_err(|it| failed(&it))?.run_blocking::<Loop<'_>>(&mut session);
         let Debugger { machine, console, .. } = session.debugger;
         match ending {
@@ -63,7 +73,10 @@ impl GdbServer {
 struct Session<'a> {
     debugger: Debugger<'a>,
     limits: Limits,
-    stepping: Option<usize>,
+    /// The threads that an action names, each with whether it steps rather than continues.
+    steps: BTreeMap<usize, bool>,
+    /// Whether the other threads stay where they are.
+    is_locked: bool,
     /// How the program ended, once it has.
     stop: Option<Stop>,
 }
@@ -78,14 +91,61 @@ impl Session<'_> {
         Some(tid.get() - 1).filter(|&thread| thread < count).ok_or(TargetError::NonFatal)
     }
 
+    /// Of several actions for one thread, the first counts.
+    fn add_action(&mut self, tid: Tid, steps: bool) -> io::Result<()> {
+        let id = self
+            .thread(tid)
+            .map_err(|_| io::Error::other(format!("there is no thread with id {tid}")))?;
+        self.steps.entry(id).or_insert(steps);
+        Ok(())
+    }
+
+    /// Gives an instruction at a time to each thread that may move, until one of them has to stop.
+    fn take_turns(&mut self, limits: &Limits) -> io::Result<Halt> {
+        let all = 0..self.debugger.machine().threads().len();
+        let mut movers =
+            Vec::from_iter(all.filter(|id| !self.is_locked || self.steps.contains_key(id)));
+        movers.sort_by_key(|id| self.steps.get(id) != Some(&true));
+        let stepped = movers
+            .first()
+            .filter(|id| self.steps.get(id) == Some(&true))
+            .map(|&id| Halt::Stepped(id));
+        loop {
+            let clock = self.debugger.machine().clock();
+            for &id in &movers {
+                let runs = self.debugger.machine().is_running(id);
+                match self.debugger.step(id)? {
+                    Halt::Stepped(_) if runs && self.steps.get(&id) != Some(&true) => {
+                        let pc = self.debugger.machine().threads()[id].pc;
+                        if self.debugger.breakpoints().contains(&pc) {
+                            return Ok(Halt::Breakpoint(id));
+                        }
+                    }
+                    Halt::Stepped(_) => {}
+                    halt => return Ok(halt),
+                }
+            }
+            if let Some(halt) = stepped {
+                return Ok(halt);
+            }
+            // With all of them suspended, only the client's interrupt can end the wait.
+            let machine = self.debugger.machine();
+            let idle =
+                limits.cycles.filter(|_| machine.clock() == clock).map(PauseReason::CycleLimit);
+            if let Some(reason) = machine.reached(limits).or(idle) {
+                return Ok(Halt::Stop(machine.paused(reason)));
+            }
+        }
+    }
+
     /// Runs for a while, and gives the reason if the program has stopped.
     fn advance(&mut self) -> io::Result<Option<Reason<u32>>> {
         let mut limits = self.limits.clone();
         let end = self.debugger.machine().clock() + SLICE;
         limits.cycles = Some(limits.cycles.map_or(end, |limit| limit.min(end)));
-        let halt = match self.stepping {
-            Some(thread) => self.debugger.step(thread)?,
-            None => self.debugger.resume(&limits)?,
+        let halt = match self.is_locked || self.steps.values().any(|&steps| steps) {
+            true => self.take_turns(&limits)?,
+            false => self.debugger.resume(&limits)?,
         };
         let stop = match halt {
             Halt::Stepped(thread) => {
@@ -120,7 +180,11 @@ impl Session<'_> {
 }
 
 fn signal(cause: FaultCause) -> Signal {
-    let FaultCause::Trap(trap) = cause else { return Signal::SIGSEGV };
+    let trap = match cause {
+        FaultCause::Trap(trap) => trap,
+        FaultCause::DivisionByZero => return Signal::SIGFPE,
+        _ => return Signal::SIGSEGV,
+    };
     match trap.kind {
         TrapKind::IllegalInstruction | TrapKind::Privileged => Signal::SIGILL,
         TrapKind::Unaligned => Signal::SIGBUS,
@@ -134,12 +198,12 @@ struct Loop<'a>(PhantomData<&'a ()>);
 
 impl<'a> BlockingEventLoop for Loop<'a> {
     type Target = Session<'a>;
-    type Connection = TcpStream;
+    type Connection = Client;
     type StopReason = Reason<u32>;
 
     fn wait_for_stop_reason(
         session: &mut Session<'a>,
-        connection: &mut TcpStream,
+        connection: &mut Client,
     ) -> Result<Event<Reason<u32>>, WaitForStopReasonError<io::Error, io::Error>> {
         loop {
             if let Some(reason) = session.advance().map_err(WaitForStopReasonError::Target)? {
@@ -259,12 +323,13 @@ impl multithread::MultiThreadResume for Session<'_> {
     }
 
     fn clear_resume_actions(&mut self) -> io::Result<()> {
-        self.stepping = None;
+        self.steps.clear();
+        self.is_locked = false;
         Ok(())
     }
 
-    fn set_resume_action_continue(&mut self, _: Tid, _: Option<Signal>) -> io::Result<()> {
-        Ok(())
+    fn set_resume_action_continue(&mut self, tid: Tid, _: Option<Signal>) -> io::Result<()> {
+        self.add_action(tid, false)
     }
 
     fn support_single_step(&mut self) -> Option<multithread::MultiThreadSingleStepOps<'_, Self>> {
@@ -280,15 +345,13 @@ impl multithread::MultiThreadResume for Session<'_> {
 
 impl multithread::MultiThreadSingleStep for Session<'_> {
     fn set_resume_action_step(&mut self, tid: Tid, _: Option<Signal>) -> io::Result<()> {
-        let unknown = |_| io::Error::other(format!("there is no thread with id {tid}"));
-        self.stepping = Some(self.thread(tid).map_err(unknown)?);
-        Ok(())
+        self.add_action(tid, true)
     }
 }
 
-/// A step always moves one thread alone, and a continue moves them all.
 impl multithread::MultiThreadSchedulerLocking for Session<'_> {
     fn set_resume_action_scheduler_lock(&mut self) -> io::Result<()> {
+        self.is_locked = true;
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 //! Nothing is planted in the program: an [`Observer`] watches it run in fast mode. Addresses are
 //! virtual.
 
+mod client;
 mod gdb;
 mod registers;
 

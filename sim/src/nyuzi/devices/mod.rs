@@ -59,6 +59,10 @@ const REGION: u32 = 0x320;
 const ERROR_OUTPUT: u32 = 0x324;
 /// Each thread has its own, so this is no register of [`Devices`].
 pub(super) const STACK_LIMIT: u32 = DEVICE_BASE + 0x31c;
+/// Likewise: an address, and then a count of bytes from there that get a guard, or lose it.
+pub(super) const GUARD_START: u32 = DEVICE_BASE + 0x328;
+pub(super) const GUARD: u32 = DEVICE_BASE + 0x32c;
+pub(super) const RELEASE: u32 = DEVICE_BASE + 0x330;
 
 const PULSE_LINE: u16 = 1 << 0;
 const TIMER_LINE: u16 = 1 << 1;
@@ -77,7 +81,7 @@ pub struct Devices {
     pub(super) output: Vec<(bool, Vec<u8>)>,
     error_stream: Option<Box<dyn Write + Send>>,
     input: Input,
-    arguments: Vec<u8>,
+    pub(super) arguments: Vec<u8>,
     host_interrupts: Option<Box<dyn Write + Send>>,
     keyboard: VecDeque<u8>,
     /// In fast mode a program need not wait for the SD card.
@@ -99,7 +103,7 @@ pub(super) struct Registers {
     pub listening: bool,
     /// Whether the latest access was to the console's status.
     polled: bool,
-    argument_bytes_read: usize,
+    pub argument_bytes_read: usize,
     spi: Spi,
     loopback: Loopback,
     pub framebuffer: Option<u32>,
@@ -217,6 +221,11 @@ impl Devices {
             written.map_err(|error| named("cannot write the program's output", &error))?;
         }
         self.host_error.take().map_or(Ok(()), Err)
+    }
+
+    /// Makes the engine hand back before its next instruction.
+    pub(super) fn ask(&mut self, reason: Break) {
+        self.attention.get_or_insert(reason);
     }
 
     /// Fails if an access has given the engine a reason to hand back.
@@ -391,7 +400,7 @@ impl Devices {
             EXIT => (self.exit_status, self.attention) = (Some(value as i32), Some(Break::Halted)),
             REGION => {
                 self.registers.in_region = value != 0;
-                self.attention.get_or_insert(Break::Region(value != 0));
+                self.ask(Break::Region(value != 0));
             }
             _ => {}
         }

@@ -6,9 +6,11 @@ use super::{Abort, Flow, Port, Step, lane_address, scalar_address};
 use crate::nyuzi::devices::DEVICE_BASE;
 use crate::nyuzi::family::family;
 use crate::nyuzi::memory::{LINE_BYTES, Lanes, Store, line_of, word_in_line};
+use crate::nyuzi::state::ALL_LANES;
 use crate::nyuzi::stats::Event;
+use crate::nyuzi::stop::Break;
 use crate::nyuzi::tlb::PageFlags;
-use crate::nyuzi::trap::{Access, Trap, TrapKind};
+use crate::nyuzi::trap::{Access, Flags, Trap, TrapKind};
 use crate::nyuzi::{Effect, FaultCause, Observer};
 
 /// The bytes that a scalar load or store moves.
@@ -172,7 +174,12 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         let needed = if access == Access::Store { PageFlags::WRITABLE } else { PageFlags::empty() };
         let tlb = &self.state.cores[thread.core].dtlb;
         match tlb.translate(address, size, needed, thread.flags(), thread.asid) {
-            Ok(physical) if physical < self.state.memory.size() => Ok(Place::Ram(physical)),
+            Ok(physical) if physical < self.state.memory.size() => {
+                if self.state.memory.is_suspect(physical, size) {
+                    self.reborrow().check(physical, size, access)?;
+                }
+                Ok(Place::Ram(physical))
+            }
             Ok(physical) if physical >= DEVICE_BASE => Ok(Place::Device(physical)),
             Ok(physical) => Err(Abort::Fault(FaultCause::OutsideMemory(access, physical))),
             Err(kind) => {
@@ -192,5 +199,36 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
                 Err(Abort::Fault(FaultCause::DeviceAccess(access, physical)))
             }
         }
+    }
+
+    /// Judges an access near address 0 or a guard. With the MMU on, that is the program's own affair.
+    #[cold]
+    fn check(&mut self, address: u32, size: u32, access: Access) -> Result<(), Abort> {
+        let (memory, mask) =
+            (&self.state.memory, if size == LINE_BYTES { self.scalar(self.op.mask) } else { 1 });
+        let mut words = (0..LANES as u32)
+            .filter(|lane| mask >> lane & 1 != 0)
+            .map(|lane| address + 4 * lane)
+            .peekable();
+        if self.thread().flags().contains(Flags::MMU) || words.peek().is_none() {
+            return Ok(());
+        }
+        if address < memory.null_bytes {
+            return Err(Abort::Fault(FaultCause::Null(access, address)));
+        }
+        // An unaligned vector is read as the two whole lines that hold it.
+        let may_overreach = access == Access::Load
+            && self.op.mask == ALL_LANES
+            && words.clone().any(|it| !memory.is_guarded(it));
+        match words.find(|&it| memory.is_guarded(it)) {
+            Some(address) if access == Access::Store => {
+                return Err(Abort::Fault(FaultCause::Overrun(address)));
+            }
+            Some(address) if !may_overreach && self.state.strays.insert(self.site.pc) => {
+                self.state.devices.ask(Break::Stray(self.site.thread, self.site.pc, address))
+            }
+            _ => {}
+        }
+        Ok(())
     }
 }

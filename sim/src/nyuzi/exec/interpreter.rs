@@ -117,7 +117,9 @@ impl<const MMU: bool> Run<'_, MMU> {
         let tlb =
             if permission == PageFlags::EXECUTABLE { &self.core.itlb } else { &self.core.dtlb };
         let flags = if MMU { self.thread.flags() } else { Flags::empty() };
-        tlb.translate(address, size, permission, flags, self.thread.asid).ok()
+        let physical = tlb.translate(address, size, permission, flags, self.thread.asid).ok()?;
+        (MMU || permission == PageFlags::EXECUTABLE || !self.memory.is_suspect(physical, size))
+            .then_some(physical)
     }
 
     /// Carries out `op`, fetched from `physical`, and returns the next pc; or returns `None` and

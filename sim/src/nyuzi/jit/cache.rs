@@ -70,6 +70,7 @@ pub struct Cache {
     overwrites: FxHashMap<u32, u32>,
     hot: u32,
     ram_bytes: u32,
+    has_guards: bool,
     float: Float,
 }
 
@@ -90,6 +91,7 @@ impl Cache {
             overwrites: FxHashMap::default(),
             hot: if config.jit == Translate::Always { 0 } else { HOT },
             ram_bytes: config.memory,
+            has_guards: false,
             float: config.float,
         })
     }
@@ -99,6 +101,11 @@ impl Cache {
     pub fn find(&mut self, place: Place, arrival: Resume, memory: &mut Memory) -> Option<usize> {
         if let Some(address) = memory.overwritten_code.take() {
             *self.overwrites.entry(address).or_default() += 1;
+            self.clear(memory);
+            return None;
+        }
+        if self.has_guards != memory.has_guards {
+            self.has_guards = memory.has_guards;
             self.clear(memory);
             return None;
         }
@@ -160,6 +167,8 @@ impl Cache {
             paged: place.paged,
             float: self.float,
             ram_bytes: self.ram_bytes,
+            null_bytes: memory.null_bytes,
+            has_guards: self.has_guards,
             offset,
             routines: self.routines,
             first_exit: self.exits.len(),
@@ -172,9 +181,7 @@ impl Cache {
         self.code.write(offset, &bytes);
         self.end = offset + bytes.len();
         self.exits.extend(exits);
-        if memory.marks.is_empty() {
-            memory.marks = vec![0; self.ram_bytes as usize / 4];
-        }
+
         marks(memory, place.physical, &ops).for_each(|mark| *mark |= TRANSLATED);
         self.sources.push((place.physical, ops));
         let code = self.code.address(offset);
@@ -217,5 +224,5 @@ impl Cache {
 }
 
 fn marks<'a>(memory: &'a mut Memory, address: u32, ops: &[Op]) -> std::slice::IterMut<'a, u8> {
-    memory.marks[address as usize / 4..][..ops.len()].iter_mut()
+    memory.marks_mut()[address as usize / 4..][..ops.len()].iter_mut()
 }

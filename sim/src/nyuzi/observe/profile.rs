@@ -1,7 +1,6 @@
 //! An exact profile: every cycle of every running thread, by instruction and by call stack.
 //!
-//! A wait is charged to the instruction that waits, and a rollback to the one that caused it. Fast
-//! mode has no cycles, so there each instruction counts as one.
+//! A wait is charged to the instruction that waits, and a rollback to the one that caused it.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -11,7 +10,7 @@ use trilane_isa::Image;
 
 use super::calls::CallStack;
 use super::{function_name, instruction_text};
-use crate::nyuzi::{Cause, Effect, Mode, Observer, Site, Stalls};
+use crate::nyuzi::{Cause, Effect, Observer, Site, Stalls};
 
 /// Stacks are cut at this depth, which bounds the folded output.
 const DEEPEST: u32 = 128;
@@ -73,7 +72,6 @@ impl Thread {
 /// Counts as a run goes, and reports afterwards.
 pub struct Profile<'a> {
     image: &'a Image,
-    mode: Mode,
     costs: FxHashMap<u32, (Option<u32>, Cost)>,
     /// Context 0 is the empty chain.
     contexts: Vec<Context>,
@@ -84,12 +82,11 @@ pub struct Profile<'a> {
 }
 
 impl<'a> Profile<'a> {
-    /// An empty profile of a run of `image` in `mode`.
-    pub fn new(image: &'a Image, mode: Mode) -> Self {
+    /// An empty profile of a timed run of `image`.
+    pub fn new(image: &'a Image) -> Self {
         let (costs, children, samples, threads) = Default::default();
         Self {
             image,
-            mode,
             costs,
             contexts: vec![Context { parent: 0, caller: 0, depth: 0 }],
             children,
@@ -243,9 +240,6 @@ impl Observer for Profile<'_> {
         thread.stack.retire(site, next_pc, context);
         if thread.stack.frames.len() > depth {
             self.enter(site);
-        }
-        if self.mode == Mode::Fast {
-            self.spent(site, Cause::Useful, 1);
         }
     }
 

@@ -84,6 +84,11 @@ impl DataSide {
         self.load_sync_pending | self.answer_pending
     }
 
+    /// Whether a store has yet to reach memory.
+    pub fn has_stores(&self) -> bool {
+        self.threads.iter().any(|it| it.queued.is_some() || !it.backlog.is_empty())
+    }
+
     /// The entries that wait for L2, of all queues together.
     #[inline(always)]
     pub fn unsent_to_l2(&self) -> u32 {

@@ -332,6 +332,11 @@ impl Timing {
         }
     }
 
+    /// Whether a store has yet to reach memory.
+    pub fn has_stores(&self) -> bool {
+        self.cores.iter().any(|core| core.data.has_stores())
+    }
+
     /// Lets the memory system finish its work, off the clock and with the cores stopped, so that
     /// `state` alone describes the machine.
     pub fn drain(mut self, state: &mut State, observer: &mut impl Observer) {

@@ -29,8 +29,7 @@ impl Translator {
         }
         let block = matches!(op.opcode, Opcode::LoadV | Opcode::StoreV);
         let bytes = if block { LINE_BYTES } else { scalar_size(op.opcode) };
-        let address = self.offset_address(scalar(op.first), op.immediate);
-        let place = self.locate(address, bytes, stores);
+        let place = self.locate(scalar(op.first), op.immediate, bytes, stores);
         match op.opcode {
             Opcode::LoadV => {
                 let values = self.load_pair(place);
@@ -72,8 +71,7 @@ impl Translator {
     /// `dflush`, which without caches can only miss the TLB.
     pub(super) fn flush_line(&mut self, op: &Op) {
         if self.context.paged {
-            self.copy(RAX, scalar(op.first));
-            self.locate(RAX, 1, false);
+            self.locate(scalar(op.first), 0, 1, false);
         }
     }
 
@@ -92,8 +90,7 @@ impl Translator {
         self.emit(x86!(J Qword, Condition::Equal, done));
         self.code.bind(again);
         self.emit(x86!(Tzcnt Dword, RCX, RDX));
-        let address = self.offset_address(vector(op.first).indexed(RCX, 4).into(), op.immediate);
-        let place = self.locate(address, 4, stores);
+        let place = self.locate(vector(op.first).indexed(RCX, 4).into(), op.immediate, 4, stores);
         self.emit(x86!(Tzcnt Dword, RCX, RDX));
         if stores {
             self.copy(RCX, vector(op.data).indexed(RCX, 4));
@@ -129,9 +126,12 @@ impl Translator {
         RAX
     }
 
-    /// The host's operand for `bytes` at `address`. Exits unless they are aligned, permitted and in
-    /// RAM, and for a store unmarked. Overwrites `rax` and `rcx`; the result does not use `rcx`.
-    fn locate(&mut self, mut address: Gpr, bytes: u32, stores: bool) -> Memory {
+    /// The host's operand for `bytes` at `base + offset`. Exits unless they are aligned, permitted, in
+    /// RAM and unmarked. Overwrites `rax` and `rcx`; the result does not use `rcx`.
+    fn locate(&mut self, base: Operand, offset: u32, bytes: u32, stores: bool) -> Memory {
+        // Counted from the lowest good address, a null pointer is beyond the end of RAM.
+        let lowest = if self.context.paged { 0 } else { self.context.null_bytes };
+        let mut address = self.offset_address(base, offset.wrapping_sub(lowest));
         if self.context.paged {
             self.copy(RAX, address);
             address = RAX;
@@ -149,15 +149,15 @@ impl Translator {
             if bytes > 1 {
                 self.emit(x86!(Rorx Dword, index, address, i64::from(bytes.ilog2())));
             }
-            self.emit(x86!(Cmp Dword, index, i64::from(self.context.ram_bytes / bytes)));
+            self.emit(x86!(Cmp Dword, index, i64::from((self.context.ram_bytes - lowest) / bytes)));
             self.side_exit_if(Condition::AboveOrEqual);
         }
-        if stores {
+        if stores || self.context.has_guards && !self.context.paged {
             if self.context.paged || bytes != 4 {
                 self.copy(RCX, address);
                 self.emit(x86!(Shr Dword, RCX, 2));
             }
-            let marks = Memory::at(MARKS, 0).indexed(RCX, 1);
+            let marks = Memory::at(MARKS, lowest as i32 / 4).indexed(RCX, 1);
             if bytes == LINE_BYTES {
                 self.emit(x86!(Vmovdqu Xmm, TEMPORARY[0], marks));
                 self.emit(x86!(Vptest Xmm, TEMPORARY[0], TEMPORARY[0]));
@@ -166,7 +166,7 @@ impl Translator {
             }
             self.side_exit_if(Condition::NotEqual);
         }
-        Memory::at(RAM, 0).indexed(address, 1)
+        Memory::at(RAM, lowest as i32).indexed(address, 1)
     }
 
     /// Makes the address in `eax` physical, or goes to `miss`. `table` and `tag` are the offsets in

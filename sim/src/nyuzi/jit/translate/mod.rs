@@ -41,6 +41,10 @@ pub struct Context {
     pub paged: bool,
     pub float: Float,
     pub ram_bytes: u32,
+    /// The lowest address that may be accessed with the MMU off.
+    pub null_bytes: u32,
+    /// Whether loads look at the marks too.
+    pub has_guards: bool,
     /// Where the trace and each [`Routine`] lie in code memory.
     pub offset: usize,
     pub routines: [usize; ROUTINES],
