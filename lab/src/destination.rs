@@ -11,7 +11,6 @@ use trilane_runtime::leftovers::Temporary;
 const DRAFT: &str = "draft";
 
 /// A path that could be written when the command began, so that long work does not end in vain.
-
 pub struct Destination {
     path: PathBuf,
     /// A device or a pipe has none, as it must be written to and not replaced.

@@ -106,7 +106,7 @@ impl Legalizer<'_> {
         let others = self.not(self.shl(self.pattern(word, |bit| bit < bits), shift));
         let field = |contents| self.bitcast(self.trunc(self.lshr(contents, shift), integer), ty);
         let [old] = self.repeat([self.load(word, address, access)], |[expected]| {
-            let new = self.shl(self.zext(self.as_integer(update(field(expected))), word), shift);
+            let new = self.shl(self.zext(self.to_bits(update(field(expected))), word), shift);
             let args = [address, expected, self.or(self.and(expected, others), new)];
             let seen = self.emit(Op::CompareExchange(access), word, &args);
             ([seen], self.compare(Ne, seen, expected))

@@ -28,7 +28,7 @@ impl Legalizer<'_> {
         if in_registers(from) && in_registers(to) {
             return self.bundle_with(to, |index, part| self.bitcast(self.part(value, index), part));
         }
-        self.bitcast(self.regroup(self.as_integer(value), to.with_int(lane_bits(to))), to)
+        self.bitcast(self.regroup(self.to_bits(value), to.with_int(lane_bits(to))), to)
     }
 
     fn regroup(&self, value: Value, to: Type) -> Value {

@@ -30,7 +30,7 @@ impl Legalizer<'_> {
         let (ty, signed) = (self.ty(value), extension == Extension::Sign);
         match (self.packed(ty), self.layout(ty)) {
             (Some(Type::F32), _) => {
-                pieces.push(self.bitcast(self.zext(self.as_integer(value), Type::I32), Type::F32))
+                pieces.push(self.bitcast(self.zext(self.to_bits(value), Type::I32), Type::F32))
             }
             (Some(packed), _) => pieces.extend(self.pieces(self.bitcast(value, packed))),
             _ if ty == Type::I1 => pieces.push(self.resize(value, Type::I32, signed)),
@@ -49,7 +49,7 @@ impl Legalizer<'_> {
     pub(super) fn receive(&self, ty: Type, next: &mut dyn FnMut(Type) -> Value) -> Value {
         match (self.packed(ty), self.layout(ty)) {
             (Some(Type::F32), _) => {
-                self.bitcast(self.trunc(self.as_integer(next(Type::F32)), Type::I16), ty)
+                self.bitcast(self.trunc(self.to_bits(next(Type::F32)), Type::I16), ty)
             }
             (Some(packed), _) => self.bitcast(self.assemble(packed, next), ty),
             _ if ty == Type::I1 => self.trunc(next(Type::I32), ty),

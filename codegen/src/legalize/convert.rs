@@ -117,7 +117,7 @@ impl Legalizer<'_> {
             self.by_lanes(node)
         } else if bits == self.bits(value) {
             // In the top half of the range, the result is the significand moved to the top.
-            let float = self.as_integer(value);
+            let float = self.to_bits(value);
             let large = self.or(self.shl(float, bits - 1 - format.fraction), format.sign);
             let least_large = (format.bias + u64::from(bits) - 1) << format.fraction;
             self.select(self.compare(Sge, float, least_large), large, convert(value, bits))
@@ -138,7 +138,7 @@ impl Legalizer<'_> {
         let whole = self.lshr(significand, self.zext(down, self.ty(significand)));
         let result = self.shl(self.zext(whole, to), self.zext(up, to));
         if signed {
-            self.negate_where(result, self.sext(self.signs(self.as_integer(value)), to))
+            self.negate_where(result, self.sext(self.signs(self.to_bits(value)), to))
         } else {
             result
         }

@@ -40,12 +40,12 @@ impl Format {
 impl Legalizer<'_> {
     /// The bits of a float, without its sign.
     pub(super) fn magnitude(&self, value: Value) -> Value {
-        self.and(self.as_integer(value), Format::of(self.ty(value)).sign - 1)
+        self.and(self.to_bits(value), Format::of(self.ty(value)).sign - 1)
     }
 
     /// The sign bit of a float, in its place.
     pub(super) fn sign_of(&self, value: Value) -> Value {
-        self.and(self.as_integer(value), Format::of(self.ty(value)).sign)
+        self.and(self.to_bits(value), Format::of(self.ty(value)).sign)
     }
 
     pub(super) fn lower_float(&self, node: &Node) -> Value {
@@ -58,7 +58,7 @@ impl Legalizer<'_> {
                 self.number(node.ty, u32::from(holds.is_all()))
             }
             Op::Unary(UnaryOp::FNeg) => {
-                self.bitcast(self.xor(self.as_integer(first), Format::of(ty).sign), ty)
+                self.bitcast(self.xor(self.to_bits(first), Format::of(ty).sign), ty)
             }
             Op::Unary(UnaryOp::FAbs) => self.bitcast(self.magnitude(first), ty),
             Op::Binary(CopySign) => {
@@ -140,7 +140,7 @@ impl Legalizer<'_> {
         };
         if !flags.contains(Flags::NSZ) && may_be_zero(left) && may_be_zero(right) {
             let merged = self.bitcast(
-                self.binary(merge, self.as_integer(left), self.as_integer(right)),
+                self.binary(merge, self.to_bits(left), self.to_bits(right)),
                 self.ty(left),
             );
             result = self.select(
@@ -164,7 +164,7 @@ impl Legalizer<'_> {
     /// Rounds to a whole number by adding to the bits and clearing those below the point.
     fn round(&self, op: UnaryOp, value: Value) -> Value {
         let (format, bits, magnitude) =
-            (Format::of(self.ty(value)), self.as_integer(value), self.magnitude(value));
+            (Format::of(self.ty(value)), self.to_bits(value), self.magnitude(value));
         let (zero, one) = (self.number(self.ty(bits), 0), format.bias << format.fraction);
         let exponent = self.sub(self.lshr(magnitude, format.fraction), format.bias);
         let all = self.number(self.ty(bits), format.leading_one() - 1);

@@ -16,7 +16,7 @@ impl Legalizer<'_> {
         let moved = self.shl(magnitude, single.fraction - half.fraction);
         let normal = self.add(moved, (single.bias - half.bias) << single.fraction);
         let tiny =
-            self.as_integer(self.fmul(self.cast(CastOp::SiToFp, magnitude, ty), 2f64.powi(-24)));
+            self.to_bits(self.fmul(self.cast(CastOp::SiToFp, magnitude, ty), 2f64.powi(-24)));
         let finite = self.select(self.compare(Ult, magnitude, half.leading_one()), tiny, normal);
         let bits = self.select(
             self.compare(Uge, magnitude, half.infinity()),

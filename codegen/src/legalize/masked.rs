@@ -158,7 +158,7 @@ impl Legalizer<'_> {
                 finish(&|| self.join_runs(ty, &runs))
             }
             (None, _) if ty.is_float() => {
-                let integers = self.index(Indexed { data: self.as_integer(data), ..whole });
+                let integers = self.index(Indexed { data: self.to_bits(data), ..whole });
                 finish(&|| self.bitcast(integers, ty))
             }
             // Lanes that overlap in part must be written in order, and aligned ones cannot overlap so.

@@ -51,14 +51,14 @@ impl Legalizer<'_> {
         let is_zero = self.compare(Eq, top, 0);
         let bits = self.select(is_zero, top, self.add(rounded, self.shl(field, FRACTION)));
         let sign =
-            self.and(self.xor(self.as_integer(dividend), self.as_integer(divisor)), i32::MIN);
+            self.and(self.xor(self.to_bits(dividend), self.to_bits(divisor)), i32::MIN);
         let out_of_range = self.or(self.is_abnormal(high), self.compare(Ugt, field, LARGEST - 1));
         let rare = self.or(self.is_abnormal(low), self.and(out_of_range, self.not(is_zero)));
         self.redo_lanes(Op::Binary(BinaryOp::FDiv), &[dividend, divisor], self.or(bits, sign), rare)
     }
 
     pub(super) fn square_roots(&self, operand: Value) -> Value {
-        let (ty, bits) = (self.ty(operand), self.as_integer(operand));
+        let (ty, bits) = (self.ty(operand), self.to_bits(operand));
         // The operand is `scaled`, from 1 up to 4, times a power of four.
         let reduced = self.add(self.and(self.add(bits, LEADING_ONE), 2 * LEADING_ONE - 1), ONE);
         let scaled = self.bitcast(reduced, ty);

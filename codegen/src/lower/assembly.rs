@@ -83,7 +83,7 @@ impl Expander<'_, '_> {
         let bits = if is_pointer(from) {
             self.cast(CastOp::PtrToInt, value, Type::I64)
         } else {
-            self.as_integer(value)
+            self.to_bits(value)
         };
         let bits = self.zext(bits, Type::int(own.bits(self.builder.module.pointer_bits)));
         Some(self.cast(if is_pointer(to) { CastOp::IntToPtr } else { CastOp::Bitcast }, bits, to))

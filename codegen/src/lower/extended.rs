@@ -315,7 +315,7 @@ impl X87<'_, '_> {
             CastOp::Bitcast => self.0.bitcast(value, to),
             CastOp::FpExt => {
                 let double = self.0.cast(CastOp::FpExt, value, Type::F64);
-                let bits = self.0.as_integer(double);
+                let bits = self.0.to_bits(double);
                 self.compute("from_double", BITS, &[bits])
             }
             CastOp::FpTrunc => {

@@ -184,7 +184,7 @@ pub trait Build: Sized {
     }
 
     /// The integer, or vector of integers, with the bits of `value`.
-    fn as_integer(self, value: Value) -> Value {
+    fn to_bits(self, value: Value) -> Value {
         let ty = self.ty(value).with_int(self.lane_bits(self.ty(value)));
         self.bitcast(value, ty)
     }

@@ -151,7 +151,7 @@ impl Expander<'_, '_> {
 
     /// A `double` in the same class as an `x86_fp80`.
     fn of_same_class(&mut self, x: Value) -> Value {
-        let bits = self.as_integer(x);
+        let bits = self.to_bits(x);
         let top = self.lshr(bits, 64);
         let (top, digits) = (self.trunc(top, Type::I64), self.trunc(bits, Type::I64));
         let (sign, exponent) = (self.lshr(top, 15), self.and(top, 0x7fff));

@@ -121,7 +121,7 @@ impl Writer {
     /// An `i32` that depends on every bit of `value`.
     pub(super) fn digest(&mut self, value: Value) -> Value {
         let value = self.without_nan(value);
-        let value = self.as_integer(value);
+        let value = self.to_bits(value);
         let mut sum = self.zext(value, Type::I32);
         for shift in (32..lane_bits(self.ty(value))).step_by(32) {
             let part = self.lshr(value, shift);
