@@ -31,7 +31,16 @@ pub fn analyze(analysis: Analysis) -> Result<ExitCode, Error> {
     let name = name.map_or_else(|| only_function(&module, &path), Ok)?;
     trilane_codegen::lower(&mut module, None)?;
     let name = name.strip_prefix('@').unwrap_or(&name);
-    let found = module.find(name).and_then(|symbol| Some((symbol, module.globals[symbol].body()?)));
+    let by_source = || {
+        module
+            .bodies()
+            .map(|it| it.0)
+            .find(|&it| trilane_isa::is_named(&module.globals[it].name, name))
+    };
+    let found = module
+        .find(name)
+        .or_else(by_source)
+        .and_then(|symbol| Some((symbol, module.globals[symbol].body()?)));
     let (symbol, function) =
         found.ok_or_else(|| Error::Request(format!("{path} defines no function @{name}")))?;
     let active = active.iter().filter(|argument| !argument.is_empty());

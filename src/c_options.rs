@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trilane_runtime::{Abi, SourceOptions};
+use trilane_runtime::{Abi, Host, SourceOptions};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "C and C++")]
@@ -39,12 +39,27 @@ pub struct COptions {
     /// Name source files with their folders in line tables, for a debugger. Line tables are always on.
     #[arg(short = 'g', overrides_with = "debug")]
     pub debug: bool,
-    /// The C and maths libraries are always there.
-    #[arg(short = 'l', hide = true, value_parser = ["c", "m"], value_name = "LIBRARY")]
-    _library: Vec<String>,
+    /// Link a library: OpenCL, an archive, or for native code a shared one. Those of C, C++, threads
+    /// and CUDA are always there
+    #[arg(short = 'l', value_name = "LIBRARY")]
+    library: Vec<String>,
+    /// Search a folder for libraries
+    #[arg(short = 'L', value_name = "FOLDER")]
+    library_folder: Vec<PathBuf>,
+    /// To clap, `-pthread` is `-p` with this value.
+    #[arg(short = 'p', hide = true, value_parser = ["thread"])]
+    _pthread: Vec<String>,
+    /// Where host code runs, if the target is nyuzi [default: natively for CUDA and OpenCL programs]
+    #[arg(long, value_parser = host(), overrides_with = "host")]
+    pub host: Option<Host>,
 }
 
-fn abi() -> impl TypedValueParser<Value = Abi> {
+pub fn host() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(["native", "nyuzi"])
+        .map(|name| if name == "native" { Host::Native } else { Host::Nyuzi })
+}
+
+pub fn abi() -> impl TypedValueParser<Value = Abi> {
     PossibleValuesParser::new(Abi::ALL.map(Abi::name))
         .map(|name| Abi::ALL.into_iter().find(|abi| abi.name() == name).unwrap_or(Abi::Ilp32))
 }
@@ -58,7 +73,9 @@ impl COptions {
     /// `level` is what follows `-O`.
     pub fn options(&self, level: &str) -> SourceOptions {
         let mut options = SourceOptions::default();
-        options.abi = self.abi;
+        (options.abi, options.host) = (self.abi, self.host);
+        (options.libraries, options.library_folders) =
+            (self.library.clone(), self.library_folder.clone());
         options.clang.clone_from(&self.clang);
         options.clang_flags.push(format!("-O{level}").into());
         for (prefix, values) in [

@@ -27,6 +27,8 @@ pub struct Arguments {
 /// mean something else here.
 struct RunArguments {
     targets: Vec<Target>,
+    /// Whether the user has named them.
+    are_chosen: bool,
     stats: Option<PathBuf>,
     /// Every path that is handed on, each of which a run reads or writes.
     files: Vec<PathBuf>,
@@ -36,7 +38,10 @@ struct RunArguments {
 impl Args for RunArguments {
     fn augment_args(command: Command) -> Command {
         run::Arguments::augment_args(command).mut_arg("target", |target| {
-            let target = target.action(ArgAction::Append).value_delimiter(',');
+            let target = target
+                .overrides_with(clap::builder::Resettable::Reset)
+                .action(ArgAction::Append)
+                .value_delimiter(',');
             target
                 .default_value("interp,nyuzi,x86,ptx")
                 .help("The machines; the first is the reference")
@@ -64,6 +69,7 @@ impl FromArgMatches for RunArguments {
         }
         Ok(RunArguments {
             targets,
+            are_chosen: matches.value_source("target") == Some(ValueSource::CommandLine),
             stats: matches.get_one("stats").cloned(),
             files: given
                 .iter()
@@ -101,12 +107,17 @@ fn words(argument: &Arg, matches: &ArgMatches) -> Vec<OsString> {
 }
 
 pub fn compare(arguments: Arguments) -> Result<ExitCode, Error> {
-    let RunArguments { targets, stats, files, handed_on } = arguments.run;
+    let RunArguments { targets, are_chosen, stats, files, handed_on } = arguments.run;
     files.iter().try_for_each(|it| trilane_runtime::files::note(it).map_err(Error::at(it)))?;
     let stats = Destination::optional(stats.as_deref())?;
     let mut runner = options::runner()?;
     runner.time_limit = Duration::from_secs(arguments.time_limit.into());
-    let comparison = Comparison::run(&runner, &targets, &handed_on)?;
+    let mut comparison = Comparison::run(&runner, &targets, &handed_on)?;
+    if let Some(cause) = (!are_chosen).then(|| comparison.excuse_interpreter()).flatten() {
+        output::note(&format!(
+            "note: the interpreter is left out, as it has no native host: {cause}"
+        ));
+    }
 
     if let Some(message) = comparison.common_failure() {
         return Err(Error::Request(message.to_owned()));

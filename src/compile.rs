@@ -49,7 +49,8 @@ fn emit(form: Option<Form>, output: Option<&Path>) -> Option<Emit> {
 }
 
 pub fn compile(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
-    let Arguments { emit: form, output: path, time_passes, build } = arguments;
+    let Arguments { emit: form, output: path, time_passes, mut build } = arguments;
+    build.require_whole_program()?;
     let times = time_passes.then(PassTimes::default);
     let mut options = build.options(allocators)?;
     options.times = times.as_ref();

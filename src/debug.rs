@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use trilane_lab::DebugSession;
 use trilane_runtime::{Error, Simulation, Target};
 
-use crate::machine::Hardware;
+use crate::machine::{Hardware, Reach};
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -22,16 +22,20 @@ pub struct Arguments {
     arguments: Vec<String>,
     #[command(flatten)]
     hardware: Hardware,
+    #[command(flatten)]
+    reach: Reach,
 }
 
 /// A script fails if one of its commands does; at a terminal, a slip is no failure.
-pub fn debug(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
+pub fn debug(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
+    arguments.build.require_whole_program()?;
     let build = &arguments.build;
     if build.target != Target::Nyuzi {
         return Err(Error::Request(format!("the debugger is for nyuzi, not {}", build.target)));
     }
     let executable = build.program()?.executable(&build.options(allocators)?)?;
     let mut options = arguments.hardware.options()?;
+    arguments.reach.apply(&mut options);
     // Standard input has the commands.
     (options.arguments, options.is_detached) = (arguments.arguments, true);
     let mut machine = Simulation::new(&executable, &options)?.machine;

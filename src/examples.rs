@@ -17,12 +17,18 @@ examples! {
     RUN:
         "run hello.c -- argument"
         "run blur.ll main.ll --set cores=4 --profile"
-        "run saxpy.cu --target ptx";
+        "run saxpy.cu --target ptx"
+        "run bfs.cu --kernel expand -- graph.txt"
+        "run host.c -lOpenCL";
     LAUNCH: "launch saxpy.cl --grid 8 --block 128 -- 1000 3.0 x.npy y.npy:result.npy";
     COMPILE:
         "compile f.ll --regs 6 --verify"
         "compile f.ll --target x86 -o f.o"
         "compile start.S main.c -o image.hex";
+    CC:
+        "cc -O2 sort.c -o sort -lm";
+    NVCC:
+        "nvcc -arch=sm_70 saxpy.cu -o saxpy";
     COMPARE: "compare hello.c --target nyuzi,x86";
     EXPLAIN:
         "explain sum.c -o sum.html"

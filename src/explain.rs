@@ -8,9 +8,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use trilane_codegen::dump::{FunctionDump, Graph, StageName};
 use trilane_lab::Destination;
 use trilane_lab::explain::{Compilation, Page, Run};
-use trilane_runtime::{Error, Input, RunOptions, Target};
+use trilane_runtime::{BuildOptions, Error, Input, RunOptions, Target};
 
-use crate::machine::Description;
+use crate::machine::{Description, Launches, Reach, needs_whole_program};
 use crate::{Registry, options, output};
 
 /// Browsers refuse a string of about twice this.
@@ -57,6 +57,10 @@ pub struct Arguments {
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
     #[command(flatten)]
+    launches: Launches,
+    #[command(flatten)]
+    reach: Reach,
+    #[command(flatten)]
     machine: Description,
 }
 
@@ -79,7 +83,11 @@ fn window(text: &str) -> Result<Range<u64>, &'static str> {
     ends.filter(|window| !window.is_empty()).ok_or("expected two rising cycles, like 1000..1200")
 }
 
-pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
+pub fn explain(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
+    let run = arguments.run_options()?;
+    if needs_whole_program(&run) {
+        arguments.build.prefer_whole_program();
+    }
     let build = &arguments.build;
 
     let (destination, stats) =
@@ -95,7 +103,8 @@ pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, 
         if target == arguments.build.target {
             program.warnings().lines().for_each(output::note);
         }
-        Compilation::new(program, &options, &arguments.function)
+        let mut compilation = Compilation::new(program, &options, &arguments.function)?;
+        compilation.add_loaded(&options, &arguments.function, &run).map(|()| compilation)
     };
     let compilation = compile(build.target)?;
     if compilation.records().is_empty() {
@@ -106,7 +115,9 @@ pub fn explain(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, 
     }
     let text = match arguments.dot.is_some() || !arguments.print_after.is_empty() {
         true => arguments.text(&compilation)?,
-        false => within_limit(arguments.page(&inputs, compilation, &compile)?.to_html())?,
+        false => within_limit(
+            arguments.page(&inputs, compilation, &compile, &build.options(allocators)?)?.to_html(),
+        )?,
     };
     output::deliver(destination, text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
@@ -137,6 +148,7 @@ impl Arguments {
         inputs: &[Input],
         first: Compilation,
         compile: &dyn Fn(Target) -> Result<Compilation, Error>,
+        build: &BuildOptions<'_>,
     ) -> Result<Page, Error> {
         let short = self.build.files.iter().map(|it| it.file_name().unwrap_or_default().display());
         let title: Vec<_> = short.map(|it| it.to_string()).chain(self.build.choices()).collect();
@@ -154,7 +166,9 @@ impl Arguments {
         page.set_run(Err("only Nyuzi counts cycles, and the page has no code for it".to_owned()));
         for (target, compilation) in [(self.build.target, Ok(first))].into_iter().chain(others) {
             match &compilation {
-                Ok(compilation) if target == Target::Nyuzi => page.set_run(self.run(compilation)?),
+                Ok(compilation) if target == Target::Nyuzi => {
+                    page.set_run(self.run(compilation, build)?)
+                }
                 Ok(_) => {}
                 Err(cause) => {
                     output::note(&format!("note: the page has no code for {target}: {cause}"))
@@ -165,12 +179,22 @@ impl Arguments {
         Ok(page)
     }
 
-    /// The run, or why there is none.
-    fn run(&self, compilation: &Compilation) -> Result<Result<Run, String>, Error> {
+    fn run_options(&self) -> Result<RunOptions, Error> {
         let mut options = RunOptions::default();
         options.machine = self.machine.config()?;
         (options.max_cycles, options.arguments) = (self.max_cycles, self.arguments.clone());
         options.fast_forward.clone_from(&self.fast_forward);
+        self.launches.apply(&mut options);
+        self.reach.apply(&mut options);
+        Ok(options)
+    }
+
+    /// The run, or why there is none.
+    fn run(
+        &self,
+        compilation: &Compilation,
+        build: &BuildOptions<'_>,
+    ) -> Result<Result<Run, String>, Error> {
         let executable = match compilation.executable() {
             _ if self.no_run => return Ok(Err("the page was made with --no-run".to_owned())),
             Ok(executable) => executable,
@@ -181,7 +205,7 @@ impl Arguments {
         };
 
         let names: Vec<_> = compilation.records().iter().map(FunctionDump::name).collect();
-        let run = Run::new(executable, &names, &options, self.window.clone())?;
+        let run = Run::new(executable, build, &names, &self.run_options()?, self.window.clone())?;
         output::note(&format!("nyuzi: {run}"));
         Ok(Ok(run))
     }

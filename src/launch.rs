@@ -47,7 +47,8 @@ fn sizes(text: &str) -> Result<Sizes, &'static str> {
     Ok((std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)), given.len() as u8))
 }
 
-pub fn launch(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
+pub fn launch(mut arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
+    arguments.build.require_whole_program()?;
     let (build, mut options) = (&arguments.build, RunOptions::default());
     arguments.engines.apply(&mut options);
     options.machine = arguments.machine.config()?;

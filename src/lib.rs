@@ -17,6 +17,7 @@ mod compile;
 mod completions;
 mod debug;
 mod disasm;
+mod driver;
 mod examples;
 mod explain;
 mod failure;
@@ -39,6 +40,8 @@ use clap::{CommandFactory, Parser};
 pub use trilane_codegen::Registry;
 use trilane_runtime::leftovers;
 
+use self::driver::Dialect;
+
 /// What a shell reports for a process that SIGPIPE ended, as it does a native program.
 const CLOSED_PIPE: u8 = 141;
 /// The name of upstream's emulator.
@@ -56,6 +59,17 @@ enum Command {
     /// Compile a program to assembly, an object, an executable or a hex image
     #[command(after_help = examples::COMPILE)]
     Compile(compile::Arguments),
+    /// Compile and link C as gcc would, into a program that runs on Nyuzi
+    #[command(after_help = examples::CC)]
+    Cc(driver::Arguments),
+    /// The same for C++
+    #[command(name = "c++")]
+    Cxx(driver::Arguments),
+    /// The same for CUDA, as nvcc would
+    #[command(after_help = examples::NVCC)]
+    Nvcc(driver::Arguments),
+    /// Write a folder in which those three have the names of gcc, g++ and nvcc
+    Toolkit(driver::Toolkit),
     /// Run a program on every target, and tabulate agreement and cost
     #[command(after_help = examples::COMPARE)]
     Compare(compare::Arguments),
@@ -97,6 +111,8 @@ enum Command {
     Completions(completions::Arguments),
     #[command(hide = true)]
     SweepTask(sweep::Task),
+    #[command(hide = true)]
+    SweepJob(sweep::Job),
 }
 
 /// Under the emulator's name, the command line is that subcommand's.
@@ -132,6 +148,11 @@ pub fn main(registry: &Registry) -> ExitCode {
             .and_then(|it| output::print(it.describe().as_bytes()))
             .map(|()| ExitCode::SUCCESS),
         Command::Sweep(arguments) => sweep::sweep(*arguments, registry),
+        Command::SweepJob(job) => sweep::job(&job, registry),
+        Command::Cc(arguments) => driver::drive(Dialect::C, arguments),
+        Command::Cxx(arguments) => driver::drive(Dialect::Cxx, arguments),
+        Command::Nvcc(arguments) => driver::drive(Dialect::Nvcc, arguments),
+        Command::Toolkit(arguments) => driver::toolkit(arguments),
         Command::SweepTask(task) => sweep::task(&task),
         Command::Completions(arguments) => completions::completions(arguments, Command::command()),
         Command::Opt(arguments) => opt::opt(arguments),

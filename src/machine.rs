@@ -1,5 +1,6 @@
 //! The flags that describe the Nyuzi machine, what is plugged into it, and how much of a run counts.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use trilane_runtime::{Error, RunOptions};
@@ -82,12 +83,70 @@ pub struct Extent {
     /// Measure only the regions that the program marks; `warm` keeps the caches running between
     #[arg(long, value_name = "CACHES", num_args = 0..=1, require_equals = true, default_missing_value = "cold", value_parser = ["cold", "warm"])]
     region: Option<String>,
+    #[command(flatten)]
+    launches: Launches,
+}
+
+/// Which launches count, under a native host.
+#[derive(clap::Args, Default, PartialEq)]
+pub struct Launches {
+    /// Measure only this kernel, and run the others as with --fast; may be repeated
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
+    /// Measure only these of their launches. The first is 0, and TO is not among them
+    #[arg(long, value_name = "FROM..TO", value_parser = range)]
+    launch: Option<Range<u64>>,
+}
+
+/// Either end may be left out, and one number stands for itself.
+fn range(text: &str) -> Result<Range<u64>, &'static str> {
+    let end =
+        |text: &str, otherwise| if text.is_empty() { Some(otherwise) } else { text.parse().ok() };
+    let ends = match text.split_once("..") {
+        Some((from, to)) => end(from, 0).zip(end(to, u64::MAX)),
+        None => text.parse().ok().map(|only: u64| (only, only.saturating_add(1))),
+    };
+    ends.map(|(from, to)| from..to)
+        .filter(|it| !it.is_empty())
+        .ok_or("expected two rising numbers, like 10..20")
+}
+
+impl Launches {
+    pub fn apply(&self, options: &mut RunOptions) {
+        (options.kernels, options.launches) = (self.kernel.clone(), self.launch.clone());
+    }
+}
+
+/// The files that a simulated program may use.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running")]
+pub struct Reach {
+    /// Let a simulated program use this folder, as it may the working one and the files in its arguments
+    #[arg(long, value_name = "FOLDER")]
+    dir: Vec<PathBuf>,
+}
+
+impl Reach {
+    pub fn apply(&self, options: &mut RunOptions) {
+        options.folders.clone_from(&self.dir);
+    }
+}
+
+/// Whether a run with these options needs all of its program in the machine.
+pub fn needs_whole_program(options: &RunOptions) -> bool {
+    let has_devices = options.card.is_some() || !options.scan_codes.is_empty();
+    has_devices
+        || options.restore.is_some()
+        || options.fast_forward.is_some()
+        || options.regions != Regions::Ignored
+        || !options.machine.extensions
 }
 
 impl Extent {
     pub fn apply(&self, options: &mut RunOptions) {
         options.mode = if self.fast { Mode::Fast } else { Mode::Timed };
         (options.max_cycles, options.fast_forward) = (self.max_cycles, self.fast_forward.clone());
+        self.launches.apply(options);
         options.regions = match self.region.as_deref() {
             None => Regions::Ignored,
             Some("warm") => Regions::Warm,

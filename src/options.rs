@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trilane_codegen::opt::Pass;
 use trilane_codegen::regalloc::{Allocator, Profile};
 use trilane_lab::{Destination, Runner};
-use trilane_runtime::{BuildOptions, Error, Input, Program, SourceOptions, Target};
+use trilane_runtime::{BuildOptions, Error, Host, Input, Program, SourceOptions, Target};
 
 use crate::Registry;
 use crate::c_options::COptions;
@@ -22,7 +22,7 @@ pub struct Build {
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// The machine
-    #[arg(long, default_value = "nyuzi", value_parser = target())]
+    #[arg(long, default_value = "nyuzi", value_parser = target(), overrides_with = "target")]
     pub target: Target,
     /// Write statistics as one JSON object
     #[arg(long, value_name = "FILE")]
@@ -125,6 +125,25 @@ pub fn runner() -> Result<Runner, Error> {
 }
 
 impl Build {
+    /// Keeps host code on Nyuzi, unless the user has said where it runs.
+    pub fn prefer_whole_program(&mut self) {
+        self.c.host.get_or_insert(Host::Nyuzi);
+    }
+
+    /// The same for a command that has no native host.
+    pub fn require_whole_program(&mut self) -> Result<(), Error> {
+        match self.c.host.replace(Host::Nyuzi) {
+            Some(Host::Native) => Err(Error::Request(
+                "this command is for whole programs, and --host native is for running".to_owned(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn allocator_name(&self) -> &str {
+        &self.allocator
+    }
+
     pub fn inputs(&self) -> Result<Vec<Input>, Error> {
         self.files.iter().map(Input::read).collect()
     }

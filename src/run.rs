@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use trilane_lab::{Destination, Instruments};
 use trilane_runtime::{Engine, Error, Outcome, RunOptions, Simulation, Target};
 
-use crate::machine::{Extent, Hardware};
+use crate::machine::{Extent, Hardware, Reach, needs_whole_program};
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -18,6 +18,8 @@ pub struct Arguments {
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
+    #[command(flatten)]
+    reach: Reach,
     #[command(flatten)]
     simulator: Simulator,
 }
@@ -79,20 +81,23 @@ impl Engines {
 }
 
 pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
-    let Arguments { build, engines, arguments, simulator } = arguments;
-    let (compiler, mut options) = (build.options(registry)?, simulator.hardware.options()?);
+    let Arguments { mut build, engines, arguments, reach, simulator } = arguments;
+    let mut options = simulator.hardware.options()?;
+    reach.apply(&mut options);
     engines.apply(&mut options);
     simulator.extent.apply(&mut options);
     (options.arguments, options.restore) = (arguments, simulator.restore.clone());
+    if needs_whole_program(&options) || simulator.instruments.need_whole_program() {
+        build.prefer_whole_program();
+    }
+    let compiler = build.options(registry)?;
     let (stats, program, target) = (build.stats()?, build.program()?, build.target);
     let outcome = if target == Target::Nyuzi {
         let (executable, instruments) = (program.executable(&compiler)?, &simulator.instruments);
         options.cancel = (!instruments.serves_gdb()).then(trilane_runtime::leftovers::interruption);
-        instruments.run(
-            Simulation::new(&executable, &options)?,
-            &mut output::Stdout,
-            &output::note,
-        )?
+        let mut simulation = Simulation::new(&executable, &options)?;
+        simulation.build = compiler;
+        instruments.run(simulation, &mut output::Stdout, &output::note)?
     } else {
         program.run(&compiler, &options, &mut output::Stdout)?
     };
@@ -115,6 +120,7 @@ pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error>
 /// Writes the statistics and the summary of a run, and gives its exit status.
 pub fn report(outcome: Outcome, stats: Option<Destination>) -> Result<ExitCode, Error> {
     output::save_json(stats, &outcome.statistics())?;
+    outcome.warnings.iter().for_each(|it| output::note(it));
     let status = outcome.status?;
     output::note(&outcome.measures.to_string());
     Ok(ExitCode::from(status as u8))

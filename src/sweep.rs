@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trilane_lab::sweep::{Axis, Check, Engine, Experiment, Slurm, Sweep, run_slurm_task};
-use trilane_runtime::{Error, Target};
+use trilane_lab::sweep::{Axis, Check, Engine, Experiment, Slurm, Sweep, run_job, run_slurm_task};
+use trilane_runtime::{Error, Host, Target};
 
-use crate::machine::{Description, Extent};
+use crate::machine::{Description, Extent, Reach, needs_whole_program};
 use crate::options::{self, Build};
 use crate::{Registry, output};
 
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// What every run must print [default: NAME.out beside the program, else as its first point]
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
+    /// Check this file, which every run writes, in place of what it prints
+    #[arg(long, value_name = "FILE")]
+    check_file: Option<PathBuf>,
     /// How much of the output to check
     #[arg(long, default_value = "all")]
     check: CheckName,
@@ -49,6 +52,8 @@ pub struct Arguments {
     /// Arguments for the programs
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
+    #[command(flatten)]
+    reach: Reach,
     #[command(flatten)]
     extent: Extent,
     #[command(flatten)]
@@ -77,6 +82,16 @@ pub struct Task {
 
 pub fn task(task: &Task) -> Result<ExitCode, Error> {
     run_slurm_task(&task.batch, task.index).map(|()| ExitCode::SUCCESS).map_err(Error::Output)
+}
+
+/// One point whose host is native.
+#[derive(clap::Args)]
+pub struct Job {
+    folder: PathBuf,
+}
+
+pub fn job(job: &Job, allocators: &Registry) -> Result<ExitCode, Error> {
+    run_job(&job.folder, allocators).map(|()| ExitCode::SUCCESS).map_err(Error::Output)
 }
 
 pub fn sweep(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
@@ -131,11 +146,16 @@ impl Arguments {
         let run = &mut experiment.run;
         self.machine.apply(&mut run.machine)?;
         self.extent.apply(run);
+        self.reach.apply(run);
+        if needs_whole_program(run) {
+            experiment.source.host.get_or_insert(Host::Nyuzi);
+        }
         (run.arguments, run.max_instructions) = (self.arguments.clone(), self.max_instructions);
         self.expect.iter().try_for_each(|path| {
             trilane_runtime::files::read(path).map(drop).map_err(Error::at(path))
         })?;
-        experiment.expected.clone_from(&self.expect);
+        (experiment.expected, experiment.checked) = (self.expect.clone(), self.check_file.clone());
+        experiment.allocator = Some(build.allocator_name().to_owned());
         Ok(experiment)
     }
 

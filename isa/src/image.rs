@@ -92,12 +92,24 @@ impl Image {
         self.symbols.iter().find(|symbol| symbol.name == name)
     }
 
-    /// The address that `text` stands for: a symbol, or a decimal or `0x` number.
+    /// The address that `text` stands for: a symbol, its name in the source, or a decimal or `0x`
+    /// number. A GPU kernel stands for the function that runs a block of it.
     pub fn address_of(&self, text: &str) -> Result<u32, String> {
-        match self.symbol(text) {
-            Some(symbol) => Ok(symbol.address),
-            None if text.starts_with(|first: char| first.is_ascii_digit()) => parse_address(text),
-            None => Err(format!("the program has no symbol `{text}`")),
+        let named = |name: &str| match self.symbol(name) {
+            Some(exact) => vec![exact],
+            None => self.symbols.iter().filter(|it| crate::is_named(&it.name, name)).collect(),
+        };
+        let blocks = Some(named(&format!("{text}.block"))).filter(|it| !it.is_empty());
+        match &blocks.unwrap_or_else(|| named(text))[..] {
+            [] if text.starts_with(|first: char| first.is_ascii_digit()) => parse_address(text),
+            [] => Err(format!("the program has no symbol `{text}`")),
+            [first, rest @ ..] if rest.iter().all(|it| it.address == first.address) => {
+                Ok(first.address)
+            }
+            all => {
+                let names = Vec::from_iter(all.iter().map(|it| crate::source_signature(&it.name)));
+                Err(format!("`{text}` may be any of: {}", names.join("; ")))
+            }
         }
     }
 

@@ -21,9 +21,11 @@ pub mod x86;
 mod boot;
 mod field;
 mod image;
+mod source_name;
 mod text;
 
 pub use boot::BootError;
 pub use field::Field;
 pub use image::{Image, ImageSymbol, Segment, SourceLine, SourceLines, parse_address};
+pub use source_name::{is_made_of, is_named, source_name, source_signature};
 pub use text::TextError;

@@ -4,8 +4,9 @@
 //! Its symbols and relocations refer to each other by index. A relocated field is zero in the
 //! section's bytes: the addend lives in the [`Relocation`].
 
+use serde::{Deserialize, Serialize};
 /// The instruction set that an object holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Machine {
     /// Nyuzi, with 32-bit addresses.
@@ -15,7 +16,7 @@ pub enum Machine {
 }
 
 /// Code and data whose addresses are not yet known.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Object {
     /// The machine that it is for.
     pub machine: Machine,
@@ -26,11 +27,11 @@ pub struct Object {
 }
 
 /// An index into [`Object::sections`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SectionId(pub usize);
 
 /// An index into [`Object::symbols`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SymbolId(pub usize);
 
 impl Object {
@@ -53,7 +54,7 @@ impl Object {
 }
 
 /// What a section holds. A linker lays sections out in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum SectionKind {
     /// Instructions.
     Text,
@@ -69,7 +70,7 @@ pub enum SectionKind {
 }
 
 /// A run of bytes that a linker places, or drops, as a whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Section {
     /// The name, such as `.text.main`.
     pub name: String,
@@ -90,7 +91,7 @@ pub struct Section {
 }
 
 /// How often a program has a section in memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Storage {
     /// Once.
     #[default]
@@ -131,7 +132,7 @@ impl Section {
 }
 
 /// Who can see a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Binding {
     /// Only its own object.
     Local,
@@ -142,7 +143,7 @@ pub enum Binding {
 }
 
 /// Who can see a symbol that is not local, once it is linked into a shared library or executable.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Visibility {
     /// Every library, and one may override it.
     #[default]
@@ -154,7 +155,7 @@ pub enum Visibility {
 }
 
 /// What a symbol names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SymbolKind {
     /// A function.
@@ -168,7 +169,7 @@ pub enum SymbolKind {
 }
 
 /// Where a symbol is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Definition {
     /// In another object.
     Undefined,
@@ -186,7 +187,7 @@ pub enum Definition {
 }
 
 /// A name for an address.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symbol {
     /// The name. A local symbol whose name is empty or starts with `.L` is left out of executables.
     pub name: String,
@@ -230,7 +231,7 @@ impl Symbol {
 }
 
 /// A field of a section that depends on a symbol's address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Relocation {
     /// Where the field starts in its section; on Nyuzi, where its whole word starts.
     pub offset: u64,
@@ -243,7 +244,7 @@ pub struct Relocation {
 }
 
 /// How a field is computed from the symbol's address S, the addend A and its own address P.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum RelocationKind {
     /// S + A in 32 bits, on both machines.

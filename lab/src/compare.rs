@@ -7,7 +7,7 @@ use std::{fmt, io};
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde_json::{Value, json};
-use trilane_runtime::{Engine, Measures, RunStatistics, Target};
+use trilane_runtime::{Engine, Host, Measures, RunStatistics, Target};
 
 use crate::difference::first_difference;
 use crate::trial::{Ending, Runner, Trial};
@@ -33,6 +33,18 @@ impl Comparison {
             Ok((target, runner.run(&arguments)?))
         };
         Ok(Comparison { runs: targets.iter().map(run).collect::<io::Result<_>>()? })
+    }
+
+    /// Leaves out the interpreter if it cannot take a program whose host is native elsewhere: it has
+    /// only our own headers and library.
+    pub fn excuse_interpreter(&mut self) -> Option<String> {
+        let is_native = |it: &RunStatistics| matches!(&it.measures, Measures::Nyuzi(stats) if stats.host == Some(Host::Native));
+        self.runs.iter().filter_map(|it| it.1.statistics.as_ref()).find(|it| is_native(it))?;
+        let index = self.runs.iter().position(|it| it.0 == Target::Interp)?;
+        let Ending::Failed(cause) = self.runs[index].1.ending.clone() else { return None };
+        let lacks =
+            ["failed: ", "undefined", "not defined", "native host", "no code for", "is code for"];
+        lacks.iter().any(|it| cause.contains(it)).then(|| self.runs.remove(index)).map(|_| cause)
     }
 
     /// The failure, if every target had the same one: the fault is then the input's.

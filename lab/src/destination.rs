@@ -65,6 +65,23 @@ impl Destination {
         self.close(draft.write_all(bytes).map(|()| draft))
     }
 
+    /// The same for a file that can be run.
+    pub fn write_executable(&self, bytes: &[u8]) -> Result<(), Error> {
+        let mut draft = self.open()?;
+        let written = draft.write_all(bytes);
+        #[cfg(unix)]
+        let written = written.and_then(|()| {
+            use std::os::unix::fs::PermissionsExt;
+            // Whoever may read it may run it.
+            let (file, mode) =
+                (draft.file.get_ref(), draft.file.get_ref().metadata()?.permissions().mode());
+            self.claim.iter().try_for_each(|_| {
+                file.set_permissions(PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))
+            })
+        });
+        self.close(written.map(|()| draft))
+    }
+
     /// For output that is too long to hold in memory. It counts only after [`close`](Self::close).
     pub(crate) fn open(&self) -> Result<Draft, Error> {
         let temporary = self.temporary().map_err(Error::at(&self.path))?;

@@ -85,11 +85,12 @@ enum Purpose {
 }
 
 impl Emulator {
-    fn load(&self, notes: &dyn Fn(&str)) -> Result<Simulation, Error> {
+    fn load(&self, notes: &dyn Fn(&str)) -> Result<Simulation<'static>, Error> {
         let mut options = RunOptions::default();
         let config = &mut options.machine;
         (config.cores, config.threads, config.seed) = (self.cores, self.threads, self.seed);
         config.memory = self.memory.checked_next_multiple_of(4096).unwrap_or(self.memory);
+        config.memory_grows = false;
         if self.random {
             config.schedule = Schedule::Random;
         }

@@ -23,6 +23,7 @@ mod destination;
 mod difference;
 mod emulator;
 mod instruments;
+mod loading;
 mod trial;
 
 pub use arrays::Arrays;

@@ -7,6 +7,8 @@ use std::ffi::OsStr;
 use std::io::{self, Read, Seek};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use trilane_runtime::RunStatistics;
@@ -16,6 +18,8 @@ use wait_timeout::ChildExt;
 /// No more than this is kept of what a process prints.
 const MAX_OUTPUT_BYTES: u64 = 1 << 28;
 
+const CANCEL_POLL: Duration = Duration::from_millis(200);
+
 /// Starts the `trilane` command, or a program that embeds it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -24,6 +28,8 @@ pub struct Runner {
     pub command: PathBuf,
     /// How long one process may take.
     pub time_limit: Duration,
+    /// Once this is set, a process has reached its limit.
+    pub(crate) cancel: Option<Arc<AtomicBool>>,
 }
 
 /// How a trial ended.
@@ -60,7 +66,7 @@ impl Trial {
 impl Runner {
     /// A runner of `command` with a limit of a minute.
     pub fn new(command: impl Into<PathBuf>) -> Runner {
-        Runner { command: command.into(), time_limit: Duration::from_secs(60) }
+        Runner { command: command.into(), time_limit: Duration::from_secs(60), cancel: None }
     }
 
     /// `trilane run` with these arguments.
@@ -99,7 +105,16 @@ impl Runner {
         let mut child = command.spawn().map_err(|cause| {
             io::Error::new(cause.kind(), format!("{}: {cause}", command.get_program().display()))
         })?;
-        let status = child.wait_timeout(self.time_limit)?;
+        let status = loop {
+            let left = self.time_limit.saturating_sub(start.elapsed());
+            let status = child.wait_timeout(left.min(CANCEL_POLL))?;
+            if status.is_some()
+                || left.is_zero()
+                || self.cancel.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
+            {
+                break status;
+            }
+        };
         if status.is_none() {
             end_descendants(child.id());
             child.kill()?;

@@ -6,7 +6,7 @@ use crate::input::{Contents, Language};
 use crate::{Input, Target};
 
 /// The sizes of C's types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Abi {
     /// 64-bit `long` and pointers, with the types of x86-64.
@@ -51,8 +51,8 @@ impl Abi {
                 Some(Abi::of_header(module.pointer_bits, module.triple.as_deref()))
             }
             Contents::Object(object) => Abi::of_object(object),
-            Contents::Archive(members) => {
-                members.iter().find_map(|member| Abi::of_object(&member.1))
+            Contents::Unit(unit) if matches!(target, Target::Nyuzi | Target::Interp) => {
+                Some(unit.abi)
             }
             _ => None,
         });

@@ -6,12 +6,16 @@ use trilane_isa::object::{Machine, Object};
 use trilane_isa::{Image, elf, hex, nyuzi};
 
 use crate::Error;
+use crate::libraries::Libraries;
+use crate::toolchain::{self, Unit};
 
 /// One input file, read but not yet linked.
 #[derive(Clone, Debug)]
 pub struct Input {
     pub(crate) name: String,
     pub(crate) contents: Contents,
+    /// Whether it is a member of an archive, and so is linked only if it is needed.
+    pub(crate) on_demand: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -25,7 +29,10 @@ pub(crate) enum Contents {
     /// GPU source, which needs more work once it is parsed, or IR that was never text.
     Module(Box<trilane_ir::Module>),
     Object(Object),
-    Archive(Vec<(String, Object)>),
+    /// What `trilane cc` made of a source file.
+    Unit(Box<Unit>),
+    /// The members of an archive, or the files of a linked program.
+    Several(Vec<Input>, Libraries),
     Image(Image),
 }
 
@@ -37,7 +44,7 @@ pub(crate) struct Source {
     pub path: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Language {
     C,
     Cpp,
@@ -56,23 +63,60 @@ impl Input {
         let path = path.as_ref();
         let name = path.display().to_string();
         let bytes = crate::files::read(path).map_err(|cause| Error::input(&name, cause))?;
-        let mut input = Input::new(name, bytes)?;
-        if let Contents::Source(source) = &mut input.contents {
-            source.path = path.is_file().then(|| path.to_owned());
-        }
-        Ok(input)
+        Input::new(name, bytes).map(Input::found_at_its_name)
     }
 
     /// An input with these contents. Text is IR unless the extension of `name` says otherwise, or
     /// it is a hex image.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Input, Error> {
         let name = name.into();
-        Ok(Input { contents: contents(&name, bytes.into())?, name })
+        Ok(Input { contents: contents(&name, bytes.into())?, name, on_demand: false })
     }
 
     /// An input that is IR already, and has passed the verifier.
     pub fn of_module(name: impl Into<String>, module: trilane_ir::Module) -> Input {
-        Input { name: name.into(), contents: Contents::Module(module.into()) }
+        Input { name: name.into(), contents: Contents::Module(module.into()), on_demand: false }
+    }
+
+    /// Makes a source file one in the language whose files have this `extension`.
+    pub fn with_language_of(mut self, extension: &str) -> Result<Input, Error> {
+        let bytes = self
+            .text()
+            .ok_or_else(|| Error::input(&self.name, "this is not source code"))?
+            .into_owned()
+            .into_bytes();
+        self.contents = text_contents(&self.name, Some(extension), bytes)?;
+        Ok(self.found_at_its_name())
+    }
+
+    /// Lets clang read a source file where it lies, if that can be done twice.
+    fn found_at_its_name(mut self) -> Input {
+        if let Contents::Source(source) = &mut self.contents {
+            source.path = Some(PathBuf::from(&self.name)).filter(|it| it.is_file());
+        }
+        self
+    }
+
+    /// The language of its source, whether or not that has been translated.
+    pub(crate) fn language(&self) -> Option<Language> {
+        match &self.contents {
+            Contents::Source(source) => Some(source.language),
+            Contents::Unit(unit) => Some(unit.language),
+            _ => None,
+        }
+    }
+
+    /// Whether it is C, C++, CUDA or OpenCL C that clang has yet to see.
+    pub fn is_source(&self) -> bool {
+        use Language::*;
+        matches!(self.contents, Contents::Source(Source { language: C | Cpp | Cuda | OpenCl, .. }))
+    }
+
+    /// Adds the single files that it stands for to `files`.
+    pub(crate) fn flatten(self, files: &mut Vec<Input>, libraries: &mut Libraries) {
+        let Contents::Several(members, more) = self.contents else { return files.push(self) };
+        libraries.extend(more);
+        members.into_iter().for_each(|it| it.flatten(files, libraries));
     }
 
     /// Its text, if it is LLVM IR.
@@ -103,9 +147,9 @@ impl Input {
         match &self.contents {
             Contents::Image(image) => Ok(nyuzi::disassemble_image(image)),
             Contents::Object(object) => listing(object),
-            Contents::Archive(members) => members
+            Contents::Several(members, _) => members
                 .iter()
-                .map(|(name, object)| Ok(format!("# {name:?}\n{}\n", listing(object)?)))
+                .map(|it| Ok(format!("# {:?}\n{}\n", it.name, it.disassemble()?)))
                 .collect(),
             Contents::Source(Source { language: Language::Assembly, bytes, .. }) => {
                 listing(&assemble(&self.name, bytes.clone())?)
@@ -119,6 +163,9 @@ impl Input {
 }
 
 fn contents(name: &str, bytes: Vec<u8>) -> Result<Contents, Error> {
+    if let Some(contents) = toolchain::read(name, &bytes)? {
+        return Ok(contents);
+    }
     if elf::is_binary(&bytes) {
         return binary_contents(name, &bytes);
     }
@@ -147,11 +194,30 @@ fn contents(name: &str, bytes: Vec<u8>) -> Result<Contents, Error> {
 }
 
 pub(crate) fn binary_contents(name: &str, bytes: &[u8]) -> Result<Contents, Error> {
-    Ok(match elf::read(bytes).map_err(|cause| Error::input(name, cause))? {
-        elf::File::Object(object) => Contents::Object(object),
-        elf::File::Archive(members) => Contents::Archive(members),
-        elf::File::Executable(image) => Contents::Image(image),
-    })
+    let refusal = |cause| Error::input(name, cause);
+    let Some(members) = elf::members(bytes).map_err(refusal)? else {
+        return elf::read(bytes).map_err(refusal).and_then(|file| match file {
+            elf::File::Object(object) => Ok(Contents::Object(object)),
+            elf::File::Executable(image) => Ok(Contents::Image(image)),
+            elf::File::Archive(_) => unreachable!("it has no members"),
+        });
+    };
+    let member = |(own, bytes): (String, &[u8])| {
+        let full = format!("{name}({own})");
+        let failure = |cause: elf::Error| refusal(elf::Error::Member(own.clone(), cause.into()));
+        let contents = match toolchain::read(&full, bytes)? {
+            Some(unit @ Contents::Unit(_)) => unit,
+            _ => match elf::read(bytes).map_err(failure)? {
+                elf::File::Object(object) => Contents::Object(object),
+                _ => return Err(failure(elf::Error::Unsupported("what is no object".to_owned()))),
+            },
+        };
+        Ok(Input { name: full, contents, on_demand: true })
+    };
+    Ok(Contents::Several(
+        members.into_iter().map(member).collect::<Result<_, _>>()?,
+        Libraries::default(),
+    ))
 }
 
 fn text_contents(name: &str, extension: Option<&str>, bytes: Vec<u8>) -> Result<Contents, Error> {

@@ -1,7 +1,7 @@
 //! Runs a program on the reference interpreter.
 //!
 //! It links the same C library as the other targets. The [`Host`] here is the machine under that
-//! library: streams, a clock, kernel launches, and a heap in which every block is an object of its
+//! library: streams, files, a clock, kernel launches, and a heap in which every block is an object of its
 //! own, so that overruns are caught. Runs are deterministic, since time counts instructions.
 
 use std::io::{self, Read, Write};
@@ -10,6 +10,7 @@ use trilane_ir::Module;
 use trilane_ir::interp::{Argument, Fault, Host, Interpreter, NoHost, Options, Stop};
 
 use crate::outcome::Variables;
+use crate::system::{Guest, System};
 use crate::{Abi, Error, Measures, Outcome, RunOptions, guest};
 
 /// The library's functions that the host replaces.
@@ -30,7 +31,8 @@ pub(crate) fn run(
     let mut settings = Options::default();
     settings.max_instructions = options.max_instructions.unwrap_or(u64::MAX);
     let mut machine = Interpreter::new(&module, settings)?;
-    let mut host = System { console, is_detached: options.is_detached };
+    let mut host =
+        Console { console, is_detached: options.is_detached, system: System::new(options)? };
     let stop = host.start(&mut machine, arguments).err().unwrap_or(Stop::Exit(0));
     let flushed = host.console.flush();
     let status = match stop {
@@ -44,19 +46,20 @@ pub(crate) fn run(
         }
     }
     let measures = Measures::Interp { instructions: machine.instructions(), cycles: () };
-    Ok(Outcome { status: Ok(status), measures, compilation: None })
+    Ok(Outcome { status: Ok(status), measures, compilation: None, warnings: Vec::new() })
 }
 
 fn output_failed(error: io::Error) -> Fault {
     Fault::new(format!("cannot write the program's output: {error}"))
 }
 
-struct System<'a> {
+struct Console<'a> {
     console: &'a mut dyn Write,
+    system: System,
     is_detached: bool,
 }
 
-impl System<'_> {
+impl Console<'_> {
     fn start(&mut self, machine: &mut Interpreter<'_>, arguments: &[String]) -> Result<(), Stop> {
         let module = machine.module();
         let [Some(main), Some(exit)] = ["main", "exit"].map(|name| module.find(name)) else {
@@ -83,7 +86,30 @@ impl System<'_> {
     }
 }
 
-impl Host for System<'_> {
+impl Guest for Interpreter<'_> {
+    fn read(&mut self, address: u64, bytes: u64) -> Option<Vec<u8>> {
+        self.memory().read(address, bytes).ok().map(<[u8]>::to_vec)
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) -> Option<()> {
+        self.memory()
+            .write(address, bytes.len() as u64)
+            .ok()
+            .map(|place| place.copy_from_slice(bytes))
+    }
+}
+
+impl Console<'_> {
+    fn print(&mut self, is_error: bool, bytes: &[u8]) -> Result<(), Fault> {
+        let written = match is_error && !self.is_detached {
+            true => io::stderr().write_all(bytes),
+            false => self.console.write_all(bytes),
+        };
+        written.map_err(output_failed)
+    }
+}
+
+impl Host for Console<'_> {
     fn call(
         &mut self,
         machine: &mut Interpreter<'_>,
@@ -94,13 +120,13 @@ impl Host for System<'_> {
             [0, 1, 2].map(|index| arguments.get(index).map_or(0, |it| it.bits));
         let memory = machine.memory();
         Ok(match name {
-            "__trilane_write" => {
-                let bytes = memory.read(second, third)?;
-                let written = match first == 2 && !self.is_detached {
-                    true => io::stderr().write_all(bytes),
-                    false => self.console.write_all(bytes),
-                };
-                written.map(|()| 0).map_err(output_failed)?
+            "__trilane_write" => self.print(first == 2, memory.read(second, third)?).map(|()| 0)?,
+            "__trilane_system" => {
+                let last = arguments.get(3).map_or(0, |it| it.bits);
+                let result = self.system.call(machine, first, [second, third, last]);
+                let complaints = self.system.take_complaints().unwrap_or_default();
+                self.print(true, complaints.as_bytes())?;
+                result as u64
             }
             "__trilane_read" => {
                 let mut byte = [0];

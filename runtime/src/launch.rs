@@ -9,6 +9,7 @@ use trilane_ir::{
     Access, Build, Builder, CastOp, Constant, Definition, Function, Global, Linkage, Module, Op,
     Origin, Parameter, SHARED_SPACE, Scalar, Signature, Symbol, Type, Variable,
 };
+use trilane_isa::{is_named, source_name};
 
 use crate::clang::opencl::WORK_DIMENSIONS;
 use crate::elements::accessed_types;
@@ -72,15 +73,13 @@ fn variable_name(index: usize) -> String {
 fn choose(module: &Module, wanted: Option<&str>) -> Result<Symbol, String> {
     let kernels = Kernels::find(module);
     let name_of = |&symbol: &Symbol| module.globals[symbol].name.as_str();
-    let is_mangled = |name: &str, plain: &str| {
-        let rest = name.strip_prefix("_Z").map(|rest| rest.trim_start_matches('L'));
-        rest.is_some_and(|rest| rest.starts_with(&format!("{}{plain}", plain.len())))
-    };
+
     let exact =
         wanted.and_then(|name| module.find(name)).filter(|&it| module.globals[it].body().is_some());
     let mut matches =
-        kernels.all().iter().filter(|it| wanted.is_none_or(|plain| is_mangled(name_of(it), plain)));
-    let names = kernels.all().iter().map(name_of).collect::<Vec<_>>().join(", ");
+        kernels.all().iter().filter(|it| wanted.is_none_or(|plain| is_named(name_of(it), plain)));
+    let names =
+        kernels.all().iter().map(|it| source_name(name_of(it))).collect::<Vec<_>>().join(", ");
     match (exact, matches.next(), matches.next(), wanted) {
         (Some(kernel), ..) | (None, Some(&kernel), None, _) => Ok(kernel),
         _ if names.is_empty() => Err("the program has no kernel".to_owned()),
@@ -300,6 +299,7 @@ impl Program {
         let module =
             self.module.take().ok_or_else(|| Error::input(&self.name, "the file holds no IR"))?;
         self.module = Some(with_main(module, launch, self.target).map_err(Error::Request)?);
+        self.is_split = self.target == Target::Ptx;
         let arrays =
             launch.arguments.iter_mut().enumerate().filter_map(
                 |(index, argument)| match argument {

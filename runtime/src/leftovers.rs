@@ -63,6 +63,17 @@ pub fn interruption() -> Arc<AtomicBool> {
     flag
 }
 
+/// Removes every temporary that is left.
+pub(crate) fn clear_temporaries() {
+    pending().temporaries.drain(..).for_each(|path| _ = std::fs::remove_dir_all(path));
+}
+
+/// Has the C library call `handler` when this process ends.
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the function takes no arguments, as the library expects.
+    unsafe { libc::atexit(handler) };
+}
+
 /// Gives signals their usual effect, which a program that runs in this process expects.
 pub(crate) fn leave_signals_alone() {
     ARE_LEFT_ALONE.store(true, Ordering::Relaxed);

@@ -12,16 +12,20 @@
 
 pub mod files;
 pub mod leftovers;
+pub mod opencl;
+pub mod toolchain;
 
 mod abi;
 mod build;
 mod clang;
+mod device;
 mod elements;
 mod error;
 mod guest;
 mod input;
 mod interp;
 mod launch;
+mod libraries;
 mod lines;
 mod native;
 mod options;
@@ -33,6 +37,7 @@ mod simulation;
 mod source;
 mod statistics;
 mod symbols;
+mod system;
 mod target;
 
 pub use abi::Abi;
@@ -46,4 +51,6 @@ pub use program::Program;
 pub use simulation::Simulation;
 pub use source::SourceOptions;
 pub use statistics::{Measures, RunStatistics};
+pub use system::Reading;
 pub use target::Target;
+pub use trilane_sim::nyuzi::Host;

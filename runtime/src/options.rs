@@ -19,9 +19,19 @@ pub struct RunOptions {
     /// limit [`Engine::Auto`] means the executor.
     pub max_instructions: Option<u64>,
     /// On Nyuzi and in the interpreter: it has no standard input, and its standard error goes to the
-    /// console. Otherwise both are this process's.
+    /// console, as does what a native host of Nyuzi prints. Otherwise all are this process's.
     pub is_detached: bool,
 
+    /// The working folder of a simulated program, if not this process's.
+    pub folder: Option<PathBuf>,
+    /// The folders that it may reach besides that one and the files which its arguments name.
+    pub folders: Vec<PathBuf>,
+    /// On Nyuzi, whether the files that it writes are its own, and go when the run does.
+    pub is_isolated: bool,
+    /// Under a native host, the kernels to measure, by their names in the source. By default, all.
+    pub kernels: Vec<String>,
+    /// Which of their launches to measure, counting from 0. By default, all.
+    pub launches: Option<std::ops::Range<u64>>,
     /// The simulated Nyuzi machine.
     pub machine: Config,
     /// Whether the simulator counts cycles.

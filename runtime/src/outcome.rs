@@ -13,6 +13,8 @@ pub struct Outcome {
     pub measures: Measures,
     /// The counts from compiling the program's own IR, if any was compiled.
     pub compilation: Option<Statistics>,
+    /// What its user should know of the run, a line each.
+    pub warnings: Vec<String>,
 }
 
 impl Outcome {

@@ -1,13 +1,16 @@
 //! A program: its IR linked into one module, beside the machine code that came with it.
 
+use rustc_hash::FxHashSet;
+use std::path::PathBuf;
 use trilane_codegen::Kernels;
 use trilane_ir::Module;
 use trilane_isa::Image;
 use trilane_isa::object::{Machine, Object};
 
-use crate::input::Contents;
-use crate::symbols::exports;
-use crate::{Abi, Error, Input, SourceOptions, Target, source};
+use crate::input::{Contents, Language};
+use crate::libraries::Libraries;
+use crate::symbols::{exports, imports};
+use crate::{Abi, Error, Host, Input, SourceOptions, Target, source};
 
 /// The inputs of one program, checked against each other and against the target.
 #[derive(Clone, Debug)]
@@ -16,11 +19,15 @@ pub struct Program {
     pub(crate) abi: Abi,
     /// The first input's name.
     pub(crate) name: String,
-    warnings: String,
+    pub(crate) warnings: String,
     pub(crate) module: Option<Module>,
     pub(crate) objects: Vec<NamedObject>,
     /// An executable, which is then the only input.
     pub(crate) image: Option<Image>,
+    /// Whether its host code runs natively, apart from its kernels.
+    pub(crate) is_split: bool,
+    pub(crate) libraries: Libraries,
+    pub(crate) clang: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,22 +47,105 @@ impl Program {
     /// Translates the C and assembly among `inputs`, and parses and links the IR. A file with no
     /// data layout adopts that of the first that has one, or else the target's.
     pub fn with_options(
-        mut inputs: Vec<Input>,
+        given: Vec<Input>,
         target: Target,
         options: &SourceOptions,
     ) -> Result<Program, Error> {
-        let name = inputs.first().map(|first| first.name.clone());
+        let name = given.first().map(|first| first.name.clone());
         let name = name.ok_or_else(|| Error::Request("there are no input files".to_owned()))?;
-        let (abi, warnings) = source::translate(&mut inputs, target, options)?;
+        let ((mut libraries, archives), mut inputs) = (Libraries::find(options), Vec::new());
+        let archives = archives.iter().map(Input::read).collect::<Result<Vec<_>, _>>()?;
+        given.into_iter().chain(archives).for_each(|it| it.flatten(&mut inputs, &mut libraries));
+
+        let has = |language| inputs.iter().any(|it| it.language() == Some(language));
+        let is_for_nyuzi = |it: &Input| match &it.contents {
+            Contents::Object(object) => object.machine == Machine::Nyuzi,
+            Contents::Image(_) => true,
+            _ => matches!(it.language(), Some(Language::Assembly | Language::AssemblyWithMacros)),
+        };
+        let can_split = Target::X86.check_host().is_ok() && !inputs.iter().any(is_for_nyuzi);
+        let is_split = match (target, options.host) {
+            (Target::Nyuzi, Some(Host::Native)) => Target::X86.check_host().map(|()| true)?,
+            (Target::Nyuzi, Some(Host::Nyuzi)) | (Target::Interp, _) => false,
+            (Target::X86, _) => libraries.has_opencl,
+            (Target::Nyuzi | Target::Ptx, _) => {
+                can_split && (libraries.has_opencl || has(Language::Cuda))
+            }
+        };
+        // Whether the guess was wrong shows only in the IR, which must then be made with other headers.
+        let is_guess = match target {
+            Target::Nyuzi => is_split && options.host.is_none() && libraries.first().is_none(),
+            _ => {
+                target == Target::Ptx
+                    && !is_split
+                    && can_split
+                    && (has(Language::C) || has(Language::Cpp))
+            }
+        };
+        let (spare, link) = (is_guess.then(|| inputs.clone()), |inputs, is_split| {
+            Program::link(&name, inputs, target, is_split, options)
+        });
+        let mut program = link(inputs, is_split)?;
+        if let Some(inputs) = spare.filter(|_| {
+            if is_split { program.needs_nyuzi_as_host() } else { program.has_kernels() }
+        }) {
+            program = link(inputs, !is_split)?;
+        }
+        program.is_split |= target == Target::Ptx && program.has_kernels();
+        if let Some(library) =
+            libraries.first().filter(|_| !program.is_split && target != Target::X86)
+        {
+            return Err(Error::Request(format!(
+                "{library} needs a native host, and all of this program runs on {target}"
+            )));
+        }
+        Ok(Program { libraries, ..program })
+    }
+
+    /// A program of one module with 64-bit pointers.
+    pub(crate) fn of_module(module: Module, target: Target) -> Program {
+        Program { module: Some(module), ..Program::empty("device code", target, Abi::Lp64) }
+    }
+
+    fn empty(name: &str, target: Target, abi: Abi) -> Program {
+        let (warnings, module, objects, image, is_split, libraries, clang) = Default::default();
+        Program {
+            target,
+            abi,
+            name: name.to_owned(),
+            warnings,
+            module,
+            objects,
+            image,
+            is_split,
+            libraries,
+            clang,
+        }
+    }
+
+    fn link(
+        name: &str,
+        mut inputs: Vec<Input>,
+        target: Target,
+        is_split: bool,
+        options: &SourceOptions,
+    ) -> Result<Program, Error> {
+        let host = if is_split { Target::X86 } else { target };
+        let (abi, warnings) = source::translate(&mut inputs, host, options)?;
         let layout = inputs.iter().find_map(|input| match &input.contents {
             Contents::Ir(text) | Contents::Translated(text) => trilane_ir::header(text).data_layout,
             _ => None,
         });
-        let layout = layout.as_deref().unwrap_or(abi.data_layout(target));
-        let mut program =
-            Program { target, abi, name, warnings, module: None, objects: Vec::new(), image: None };
-        let (mut modules, alone) = (Vec::new(), inputs.len() == 1);
-        for Input { name, contents } in inputs {
+        let layout = layout.as_deref().unwrap_or(abi.data_layout(host));
+        let mut program = Program {
+            warnings,
+            is_split,
+            clang: options.clang.clone(),
+            ..Program::empty(name, target, abi)
+        };
+        let (mut modules, mut members, alone) = (Vec::new(), Vec::new(), inputs.len() == 1);
+        for Input { name, contents, on_demand } in inputs {
+            let modules = if on_demand { &mut members } else { &mut modules };
             match contents {
                 Contents::Ir(text) => {
                     modules.push(program.checked(&name, trilane_ir::parse(&name, &text, layout)?)?)
@@ -64,13 +154,10 @@ impl Program {
                     modules.push(program.checked(&name, source::parse(&name, &text, layout)?)?)
                 }
                 Contents::Module(module) => modules.push(program.checked(&name, *module)?),
-                Contents::Source(_) => unreachable!("every source has been translated"),
-                Contents::Object(object) => program.add_object(name, object, false)?,
-                Contents::Archive(members) => {
-                    for (member, object) in members {
-                        program.add_object(format!("{name}({member})"), object, true)?;
-                    }
+                Contents::Source(_) | Contents::Unit(_) | Contents::Several(..) => {
+                    unreachable!("every file has been translated")
                 }
+                Contents::Object(object) => program.add_object(name, object, on_demand)?,
                 Contents::Image(_) if !alone => {
                     return Err(Error::input(
                         name,
@@ -83,6 +170,7 @@ impl Program {
                 }
             }
         }
+        program.take_needed(&mut modules, members);
         if !modules.is_empty() {
             let module = program.module.insert(trilane_ir::link(modules)?);
             crate::clang::gpu::finish_link(module)?;
@@ -97,6 +185,65 @@ impl Program {
             }
         }
         Ok(program)
+    }
+
+    /// Adds to `modules` the `members` of archives that they and the objects lead to.
+    fn take_needed(&self, modules: &mut Vec<Module>, mut members: Vec<Module>) {
+        let objects = self.objects.iter().filter(|it| !members.is_empty() && !it.on_demand);
+        let mut wanted = FxHashSet::from_iter(
+            objects.flat_map(|it| imports(&it.object)).chain(["main"]).map(String::from),
+        );
+        let (mut defined, mut next) = (FxHashSet::default(), 0);
+        while !members.is_empty() {
+            for global in modules[next..]
+                .iter()
+                .flat_map(|it| it.globals.values())
+                .filter(|it| !it.linkage.is_local())
+            {
+                if global.is_defined() { &mut defined } else { &mut wanted }
+                    .insert(global.name.clone());
+            }
+            let supplies = |it: &trilane_ir::Global| {
+                it.is_defined()
+                    && it.linkage.is_exported()
+                    && wanted.contains(&it.name)
+                    && !defined.contains(&it.name)
+            };
+            let Some(index) = members.iter().position(|it| it.globals.values().any(supplies))
+            else {
+                return;
+            };
+            next = modules.len();
+            modules.push(members.remove(index));
+        }
+    }
+
+    /// Whether it compiles kernels as it runs, through OpenCL.
+    pub fn loads_code(&self) -> bool {
+        self.libraries.has_opencl
+    }
+
+    pub(crate) fn has_kernels(&self) -> bool {
+        self.module().is_some_and(|module| {
+            module.globals.values().any(|it| it.kernel)
+                || ["trilane_launch", "trilane_launch_shared"]
+                    .iter()
+                    .any(|it| module.find(it).is_some())
+        })
+    }
+
+    /// The lowered module, without the host's part if it has kernels that say so.
+    pub(crate) fn into_device_module(mut self) -> Result<Module, Error> {
+        self.module = self.module.map(|module| {
+            match Vec::from_iter(module.globals.keys().filter(|&it| module.globals[it].kernel)) {
+                marked if marked.is_empty() => module,
+                _ => {
+                    let kernels = Kernels::find(&module);
+                    crate::device::DeviceCode::new(module, kernels.all(), &[]).module
+                }
+            }
+        });
+        self.into_module()
     }
 
     /// What clang said of its C files, and what is doubtful in its kernels, as lines of text.
@@ -169,12 +316,15 @@ impl Program {
             Machine::X86_64 => Target::X86,
             _ => return Err(Error::input(name, "this is code for none of trilane's targets")),
         };
-        if own == self.target {
+        if own == if self.is_split { Target::X86 } else { self.target } {
             return Ok(());
         }
         Err(Error::input(
             name,
-            format!("this is code for {own}, and the target is {}", self.target),
+            match self.is_split {
+                true => format!("this is code for {own}, and host code runs natively"),
+                false => format!("this is code for {own}, and the target is {}", self.target),
+            },
         ))
     }
 }

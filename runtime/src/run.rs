@@ -5,6 +5,7 @@ use std::io::Write;
 use std::time::Instant;
 
 use crate::RunOptions;
+use crate::device::{Cores, Device, Hosting};
 use crate::outcome::{MARGIN, Outcome, Variables};
 use crate::{BuildOptions, Error, Measures, Program, Simulation, Target, interp, native, ptx};
 
@@ -39,6 +40,7 @@ impl Program {
         match self.target {
             Target::Nyuzi => {
                 let mut simulation = Simulation::new(&self.executable(build)?, options)?;
+                simulation.build = *build;
                 let machine = &mut simulation.machine;
                 let places = Vec::from_iter(variables.iter().map(|(name, bytes)| {
                     machine
@@ -61,6 +63,19 @@ impl Program {
                 }
                 Ok(simulation.outcome(stop))
             }
+            Target::X86 if self.is_split => {
+                let (name, mut device) = (self.name.clone(), Cores::new(*build));
+                let (host, code) = self.split(build)?;
+                let code = device.load(code)?;
+                let status =
+                    host.run(&mut device, &code, Hosting { name: &name, options, overlay: None })?;
+                Ok(Outcome {
+                    status: Ok(status.unwrap_or(1)),
+                    measures: device.measures(),
+                    compilation: None,
+                    warnings: Vec::new(),
+                })
+            }
             Target::X86 => {
                 let has_ir = self.module.is_some();
                 let (program, statistics) = self.load_x86(build)?;
@@ -74,9 +89,14 @@ impl Program {
                     instructions: (),
                     cycles: (),
                 };
-                Ok(Outcome { status, measures, compilation: has_ir.then_some(statistics) })
+                Ok(Outcome {
+                    status,
+                    measures,
+                    compilation: has_ir.then_some(statistics),
+                    warnings: Vec::new(),
+                })
             }
-            Target::Ptx => Ok(ptx::run(self.into_module()?, build, options, &arguments)?),
+            Target::Ptx => ptx::run(self, build, options),
             Target::Interp => {
                 interp::run(self.into_module()?, abi, &arguments, options, console, variables)
             }

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use trilane_ir::{Module, Place};
 
 use crate::clang::{Clang, gpu, opencl};
-use crate::input::{Contents, Language, assemble, binary_contents, ir_text};
-use crate::{Abi, Error, Input, Target};
+use crate::input::{Contents, Language, Source, assemble, binary_contents, ir_text};
+use crate::toolchain::Unit;
+use crate::{Abi, Error, Host, Input, Target};
 
 /// How to translate source files.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SourceOptions {
     /// The ABI, if not the one that the inputs show or the target's.
@@ -20,16 +21,64 @@ pub struct SourceOptions {
     pub clang: Option<PathBuf>,
     /// Flags for clang. They follow ours, which include `-O2`.
     pub clang_flags: Vec<OsString>,
+    /// Where host code runs if the target is Nyuzi; by default, there. With `None` it runs natively if
+    /// the program is one for CUDA or OpenCL, and can.
+    pub host: Option<Host>,
+    /// The libraries to link, as after `-l`.
+    pub libraries: Vec<String>,
+    /// Where to look for them first.
+    pub library_folders: Vec<PathBuf>,
 }
 
-/// Leaves no [`Contents::Source`] among `inputs`. Gives the link's ABI, and clang's warnings.
+impl Default for SourceOptions {
+    fn default() -> Self {
+        let (abi, clang, clang_flags, libraries, library_folders) = Default::default();
+        SourceOptions {
+            abi,
+            clang,
+            clang_flags,
+            host: Some(Host::Nyuzi),
+            libraries,
+            library_folders,
+        }
+    }
+}
+
+/// Clang's IR of a source file: one module, or for CUDA the host's and the device's.
+pub(crate) fn texts(clang: &mut Clang, name: &str, source: &Source) -> Result<Vec<String>, Error> {
+    Ok(match source.language {
+        Language::Cuda => clang.compile_cuda(name, source)?.into(),
+        Language::OpenCl => vec![clang.compile_opencl(name, source)?],
+        _ => vec![ir_text(clang.compile(name, source)?)],
+    })
+}
+
+fn contents_of(name: &str, language: Language, mut texts: Vec<String>) -> Result<Contents, Error> {
+    Ok(match (language, &mut texts[..]) {
+        (Language::Cuda, [host, device]) => {
+            Contents::Module(gpu::join(parse(name, host, "")?, parse(name, device, "")?)?.into())
+        }
+        (Language::OpenCl, [text]) => Contents::Module(parse_opencl(name, text)?.into()),
+        (_, [text]) => Contents::Translated(std::mem::take(text)),
+        _ => return Err(Error::input(name, "the file is damaged")),
+    })
+}
+
+pub(crate) fn parse_opencl(name: &str, text: &str) -> Result<Module, trilane_ir::Error> {
+    parse(name, text, "").map(|mut module| {
+        opencl::adapt(&mut module);
+        module
+    })
+}
+
+/// Leaves no source or unit among `inputs`, as host code for `target` sees them. Gives the link's ABI, and clang's warnings.
 pub(crate) fn translate(
-    inputs: &mut [Input],
+    inputs: &mut Vec<Input>,
     target: Target,
     options: &SourceOptions,
 ) -> Result<(Abi, String), Error> {
     // Plain assembly goes first: it needs no clang, and it may show the ABI.
-    for Input { name, contents } in inputs.iter_mut().filter(|_| target == Target::Nyuzi) {
+    for Input { name, contents, .. } in inputs.iter_mut().filter(|_| target == Target::Nyuzi) {
         if let Contents::Source(source) = contents
             && source.language == Language::Assembly
         {
@@ -37,7 +86,7 @@ pub(crate) fn translate(
         }
     }
     // So may bitcode.
-    for Input { name, contents } in inputs.iter_mut() {
+    for Input { name, contents, .. } in inputs.iter_mut() {
         if let Contents::Source(source) = contents
             && source.language == Language::Bitcode
         {
@@ -46,9 +95,25 @@ pub(crate) fn translate(
             *contents = Contents::Ir(ir_text(clang.disassemble(name, source)?));
         }
     }
+    // A member of an archive that cannot be had may never be missed.
+    let form_of = |unit: &Unit| {
+        if matches!(target, Target::X86 | Target::Ptx) {
+            unit.host.clone()
+        } else {
+            unit.guest.clone()
+        }
+    };
+    inputs.retain(|it| !matches!(&it.contents, Contents::Unit(unit) if it.on_demand && form_of(unit).is_err()));
     let abi = options.abi.unwrap_or_else(|| Abi::of_link(inputs, target));
     let mut found = None;
-    for Input { name, contents } in inputs {
+    for Input { name, contents, .. } in inputs {
+        if let Contents::Unit(unit) = contents {
+            let texts = form_of(unit).map_err(|cause| {
+                Error::input(&name, format!("there is no code for {target} in it: {cause}"))
+            })?;
+            name.clone_from(&unit.source);
+            *contents = contents_of(name, unit.language, texts)?;
+        }
         let Contents::Source(source) = contents else { continue };
         let is_assembly =
             matches!(source.language, Language::Assembly | Language::AssemblyWithMacros);
@@ -66,20 +131,9 @@ pub(crate) fn translate(
             }
         };
         *contents = match target {
-            _ if source.language == Language::Cuda => {
-                let [host, device] = clang.compile_cuda(name, source)?;
-                Contents::Module(
-                    gpu::join(parse(name, &host, "")?, parse(name, &device, "")?)?.into(),
-                )
-            }
-            _ if source.language == Language::OpenCl => {
-                let mut module = parse(name, &clang.compile_opencl(name, source)?, "")?;
-                opencl::adapt(&mut module);
-                Contents::Module(module.into())
-            }
-            _ if !is_assembly => Contents::Translated(ir_text(clang.compile(name, source)?)),
+            _ if !is_assembly => contents_of(name, source.language, texts(clang, name, source)?)?,
             Target::X86 => binary_contents(name, &clang.assemble(name, source)?)?,
-            _ => Contents::Object(assemble(name, clang.preprocess_assembly(name, source)?)?),
+            _ => Contents::Object(assemble(name, clang.preprocess(name, source)?)?),
         };
     }
     Ok((abi, found.map(|clang| clang.warnings).unwrap_or_default()))

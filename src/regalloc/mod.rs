@@ -6,7 +6,7 @@ mod report;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use trilane_runtime::Error;
+use trilane_runtime::{Error, RunOptions};
 
 use trilane_lab::Destination;
 use trilane_lab::allocation::{self, Report};
@@ -38,6 +38,9 @@ pub struct Dump {
     function: Option<String>,
     #[command(flatten)]
     build: options::Build,
+    /// Arguments for an OpenCL program, which must run to compile its kernels
+    #[arg(last = true, value_name = "ARGUMENT")]
+    arguments: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -93,9 +96,11 @@ pub fn regalloc(command: Command, allocators: &Registry) -> Result<ExitCode, Err
 }
 
 fn dump(arguments: Dump, registry: &Registry) -> Result<(), Error> {
-    let Dump { output: folder, function, build } = arguments;
+    let Dump { output: folder, function, build, arguments } = arguments;
+    let mut run = RunOptions::default();
+    run.arguments = arguments;
     let (program, options) = (build.program()?, build.options(registry)?);
-    let count = allocation::dump(program, &options, function.as_deref(), &folder)?;
+    let count = allocation::dump(program, &options, function.as_deref(), &folder, &run)?;
     output::note(&format!("functions saved in {}: {count}", folder.display()));
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use trilane_runtime::Error;
 
 use super::Scoring;
-use crate::machine::Hardware;
+use crate::machine::{Hardware, Launches, Reach};
 use crate::{Registry, options, output};
 
 #[derive(clap::Args)]
@@ -25,6 +25,13 @@ pub struct Arguments {
     build: options::Build,
     #[command(flatten)]
     hardware: Hardware,
+    #[command(flatten)]
+    launches: Launches,
+    #[command(flatten)]
+    reach: Reach,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGUMENT")]
+    arguments: Vec<String>,
 }
 
 pub fn report(arguments: Arguments, registry: &Registry) -> Result<(), Error> {
@@ -32,7 +39,10 @@ pub fn report(arguments: Arguments, registry: &Registry) -> Result<(), Error> {
     let (stats, profile) =
         (build.stats()?, trilane_lab::Destination::optional(arguments.save_profile.as_deref())?);
     let mut run = arguments.hardware.options()?;
-    run.max_instructions = arguments.max_instructions;
+    (run.max_instructions, run.arguments) =
+        (arguments.max_instructions, arguments.arguments.clone());
+    arguments.launches.apply(&mut run);
+    arguments.reach.apply(&mut run);
     let run = (arguments.run || profile.is_some()).then_some(&run);
     let options = build.options(registry)?;
     report.add_program(build.program()?, &options, run, &mut std::io::stderr())?;

@@ -93,7 +93,11 @@ fn a_smashed_stack_is_noticed(folder: &Folder) -> Verdict {
     folder.write("a.c", "int main(int n, char **w) { char few[8]; volatile char *volatile at = few; for (int i = 0; i < 24 * n; i++) at[i] = 1; }");
     for target in ["x86", "nyuzi"] {
         let run = folder.trilane(&format!("run a.c -fstack-protector-strong --target {target}"));
-        assert!(run.status != Some(0) && ["stack smashing", "stack overflowed"].iter().any(|it| run.stderr.contains(it)), "{run:?}");
+        assert!(
+            run.status != Some(0)
+                && ["stack smashing", "stack overflowed"].iter().any(|it| run.stderr.contains(it)),
+            "{run:?}"
+        );
     }
     Ok(())
 }

@@ -50,8 +50,7 @@ impl Legalizer<'_> {
         let field = self.select(doubled, self.sub(field, 1), field);
         let is_zero = self.compare(Eq, top, 0);
         let bits = self.select(is_zero, top, self.add(rounded, self.shl(field, FRACTION)));
-        let sign =
-            self.and(self.xor(self.to_bits(dividend), self.to_bits(divisor)), i32::MIN);
+        let sign = self.and(self.xor(self.to_bits(dividend), self.to_bits(divisor)), i32::MIN);
         let out_of_range = self.or(self.is_abnormal(high), self.compare(Ugt, field, LARGEST - 1));
         let rare = self.or(self.is_abnormal(low), self.and(out_of_range, self.not(is_zero)));
         self.redo_lanes(Op::Binary(BinaryOp::FDiv), &[dividend, divisor], self.or(bits, sign), rare)

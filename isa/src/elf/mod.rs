@@ -17,7 +17,7 @@ mod lines;
 mod read;
 mod write;
 
-pub use read::{is_binary, read};
+pub use read::{is_binary, members, read};
 pub use write::{write_executable, write_object};
 
 use crate::Image;

@@ -17,25 +17,38 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 
 /// Reads an ELF object, a Nyuzi executable or an archive of objects.
 pub fn read(bytes: &[u8]) -> Result<File, Error> {
-    if bytes.starts_with(archive::MAGIC) { read_archive(bytes) } else { read_elf(bytes) }
+    match members(bytes)? {
+        Some(all) => all.into_iter().map(read_member).collect::<Result<_, _>>().map(File::Archive),
+        None => read_elf(bytes),
+    }
 }
 
 fn damaged(cause: impl ToString) -> Error {
     Error::Damaged(cause.to_string())
 }
 
-fn read_archive(bytes: &[u8]) -> Result<File, Error> {
+/// The name and the contents of each member of an archive; `None` for any other file.
+pub fn members(bytes: &[u8]) -> Result<Option<Vec<(String, &[u8])>>, Error> {
+    if !bytes.starts_with(archive::MAGIC) {
+        return Ok(None);
+    }
     let archive = Archive::parse(bytes).map_err(damaged)?;
     let members = (0..archive.len()).filter_map(|index| archive.get_at(index)).map(|member| {
         let name = member.extended_name().to_owned();
-        let file = slice(bytes, member.offset, member.size() as u64, "it").and_then(read_elf);
-        match file {
-            Ok(File::Object(object)) => Ok((name, object)),
-            Ok(_) => Err(Error::Member(name, Error::Unsupported("an executable".into()).into())),
+        match slice(bytes, member.offset, member.size() as u64, "it") {
+            Ok(contents) => Ok((name, contents)),
             Err(error) => Err(Error::Member(name, error.into())),
         }
     });
-    members.collect::<Result<_, _>>().map(File::Archive)
+    members.collect::<Result<_, _>>().map(Some)
+}
+
+fn read_member((name, bytes): (String, &[u8])) -> Result<(String, Object), Error> {
+    match read_elf(bytes) {
+        Ok(File::Object(object)) => Ok((name, object)),
+        Ok(_) => Err(Error::Member(name, Error::Unsupported("an executable".into()).into())),
+        Err(error) => Err(Error::Member(name, error.into())),
+    }
 }
 
 fn read_elf(bytes: &[u8]) -> Result<File, Error> {

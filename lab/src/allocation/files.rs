@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use trilane_codegen::case::Case;
-use trilane_runtime::{BuildOptions, Error, Program};
+use trilane_runtime::{BuildOptions, Error, Program, RunOptions, Target};
 
 use super::Collector;
 use crate::Destination;
@@ -36,18 +36,25 @@ pub fn save(case: &Case, folder: &Path, name: &str) -> Result<PathBuf, Error> {
 }
 
 /// Saves the problem of each function of `program`, or of the one called `only`, and counts them.
+/// One that compiles its kernels as it runs is run, as `run` says.
 pub fn dump(
     program: Program,
     options: &BuildOptions<'_>,
     only: Option<&str>,
     folder: &Path,
+    run: &RunOptions,
 ) -> Result<usize, Error> {
     let (collector, mut options, form) = (Collector::default(), *options, program.natural_form());
     options.inspector = Some(&collector);
     // The problem on which an allocator fails is the one most wanted, so failure comes last.
-    let outcome = program.compile(form, &options);
+    let outcome = match program.loads_code() && program.target() == Target::Nyuzi {
+        true => {
+            program.executable(&options).and_then(|it| crate::loading::watch(&it, &options, run))
+        }
+        false => program.compile(form, &options).map(drop),
+    };
     let mut cases = collector.take().cases;
-    cases.retain(|name, _| only.is_none_or(|wanted| wanted == name));
+    cases.retain(|name, _| only.is_none_or(|wanted| trilane_isa::is_made_of(name, wanted)));
     for (index, (name, case)) in cases.iter().enumerate() {
         save(case, folder, &file_name(name, index))?;
     }

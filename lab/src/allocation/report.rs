@@ -55,8 +55,23 @@ impl Report {
     ) -> Result<(), Error> {
         let (collector, mut build, form) = (Collector::default(), *build, program.natural_form());
         build.inspector = Some(&collector);
-        let executable = match run {
-            Some(_) => Some(program.executable(&build)?),
+        let ran = match run {
+            Some(options) => {
+                let (executable, mut options) = (program.executable(&build)?, options.clone());
+                // Native code would print among the tables.
+                options.is_detached |= executable.has_native_host();
+                let (mut simulation, mut counter) =
+                    (Simulation::new(&executable, &options)?, Counter::default());
+                simulation.build = build;
+                let stop = simulation.run(console, &mut counter)?;
+                simulation.outcome(stop).status?;
+                Some((simulation.stats(), simulation.machine.image().clone(), counter))
+            }
+            None if program.loads_code() => {
+                return Err(Error::Request(
+                    "an OpenCL program compiles its kernels as it runs: pass --run".to_owned(),
+                ));
+            }
             None => program.compile(form, &build).map(|_| None)?,
         };
         let (functions, first) = (collector.take(), self.functions.len());
@@ -68,12 +83,7 @@ impl Report {
                 functions.compiled.get(name).map_or(solution.statistics, |it| it.statistics);
             self.add(case, solution);
         }
-        let Some((executable, options)) = executable.zip(run) else { return Ok(()) };
-        let (mut simulation, mut counter) =
-            (Simulation::new(&executable, options)?, Counter::default());
-        let stop = simulation.run(console, &mut counter)?;
-        simulation.outcome(stop).status?;
-        let (stats, image) = (simulation.machine.stats(), &executable.image);
+        let Some((stats, image, counter)) = &ran else { return Ok(()) };
         (self.cycles, self.instructions) = (Some(stats.cycles), stats.instructions);
         let maps = CodeMap::of_each(image, &functions);
         for row in &mut self.functions[first..] {
@@ -126,7 +136,8 @@ impl Report {
             ];
             let costs = [Some(solution.cost.total()), Some(solution.cost.memory), *bound];
             let costs = costs.map(|cost| cost.map_or("-".to_owned(), |it| format!("{it:.1}")));
-            let cells = [name.escape_debug().to_string(), pressure].into_iter();
+            let cells =
+                [trilane_isa::source_name(name).escape_debug().to_string(), pressure].into_iter();
             cells.chain(counts.map(|it| it.to_string())).chain(costs).take(header.len()).collect()
         };
         let text = aligned(&header, self.functions.iter().map(line));

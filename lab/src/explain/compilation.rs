@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use trilane_codegen::Inspector;
 use trilane_codegen::dump::{FunctionDump, Graph, StageName};
 use trilane_ir::{Global, Module};
-use trilane_runtime::{BuildOptions, Emit, Error, Executable, Program, Target};
+use trilane_isa::{is_made_of, is_named, source_name};
+use trilane_runtime::{BuildOptions, Emit, Error, Executable, Program, RunOptions, Target};
 
 /// The most IR instructions that are dumped at once.
 const MAX_INSTRUCTIONS: usize = 50_000;
@@ -22,7 +23,8 @@ pub struct Compilation {
 
 /// Asks for the functions that come from the program's own files, and so not for the library's.
 struct Collector<'a> {
-    files: FxHashSet<Arc<str>>,
+    /// With none, all that has a place is the program's own.
+    files: Option<FxHashSet<Arc<str>>>,
     functions: &'a [String],
     dumps: Mutex<Vec<FunctionDump>>,
 }
@@ -30,7 +32,9 @@ struct Collector<'a> {
 impl Inspector for Collector<'_> {
     fn wants_dump(&self, module: &Module, function: &Global) -> bool {
         let place = module.place(function.origin);
-        place.is_some_and(|it| self.files.contains(&it.file)) && is_among(self.functions, function)
+        place.is_some_and(|it| {
+            self.files.as_ref().map_or(!it.file.ends_with(".ll"), |files| files.contains(&it.file))
+        }) && is_among(self.functions, function)
     }
 
     fn dumped(&self, dump: FunctionDump) {
@@ -40,9 +44,7 @@ impl Inspector for Collector<'_> {
 
 /// What is made of a kernel has the kernel's name and a suffix.
 fn is_among(functions: &[String], function: &Global) -> bool {
-    let rest = |name: &String| function.name.strip_prefix(name.as_str());
-    functions.is_empty()
-        || functions.iter().filter_map(rest).any(|it| it.is_empty() || it.starts_with('.'))
+    functions.is_empty() || functions.iter().any(|name| is_made_of(&function.name, name))
 }
 
 impl Compilation {
@@ -54,8 +56,10 @@ impl Compilation {
     ) -> Result<Compilation, Error> {
         let refusal = "only IR and C can be explained; `trilane disasm` lists machine code";
         let module = program.module().ok_or_else(|| Error::Request(refusal.to_owned()))?;
-        check_choice(module, functions).map_err(Error::Request)?;
-        let files = module.places.values().map(|place| place.file.clone()).collect();
+        if !program.loads_code() {
+            check_choice(module, functions).map_err(Error::Request)?;
+        }
+        let files = Some(module.places.values().map(|place| place.file.clone()).collect());
         let collector = Collector { files, functions, dumps: Mutex::default() };
         let mut options = *options;
         options.inspector = Some(&collector);
@@ -73,6 +77,24 @@ impl Compilation {
             built => built.unwrap_or_else(|error| Err(error.to_string())),
         };
         Ok(Compilation { dumps, executable })
+    }
+
+    /// Dumps the kernels too that its program compiles when it runs as `run` says, if it does that.
+    pub fn add_loaded(
+        &mut self,
+        options: &BuildOptions<'_>,
+        functions: &[String],
+        run: &RunOptions,
+    ) -> Result<(), Error> {
+        let Some(executable) = self.executable.as_ref().ok().filter(|it| it.loads_code()) else {
+            return Ok(());
+        };
+        let (collector, mut options) =
+            (Collector { files: None, functions, dumps: Mutex::default() }, *options);
+        options.inspector = Some(&collector);
+        crate::loading::watch(executable, &options, run)?;
+        self.dumps.extend(collector.dumps.into_inner().unwrap_or_else(PoisonError::into_inner));
+        Ok(())
     }
 
     /// The functions that were dumped, in the program's order.
@@ -111,14 +133,15 @@ impl Compilation {
 fn check_choice(module: &Module, functions: &[String]) -> Result<(), String> {
     let defined = || module.globals.values().filter(|global| global.body().is_some());
     let known = || {
-        let names = defined().map(|it| it.name.escape_debug().to_string());
+        let names = defined().map(|it| source_name(&it.name).escape_debug().to_string());
         let more = if defined().count() > LISTED_FUNCTIONS { ", and more" } else { "" };
         names.take(LISTED_FUNCTIONS).collect::<Vec<_>>().join(", ") + more
     };
     if defined().next().is_none() {
         return Err("the input defines no function".to_owned());
     }
-    if let Some(name) = functions.iter().find(|&name| defined().all(|it| it.name != *name)) {
+    if let Some(name) = functions.iter().find(|&name| defined().all(|it| !is_named(&it.name, name)))
+    {
         return Err(format!("the input defines no function `{name}`; it has {}", known()));
     }
     let chosen = defined().filter(|it| is_among(functions, it)).filter_map(Global::body);

@@ -9,7 +9,7 @@ use std::{fmt, io};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use trilane_runtime::{Error, Executable, RunOptions, Simulation};
+use trilane_runtime::{BuildOptions, Error, Executable, RunOptions, Simulation};
 use trilane_sim::nyuzi::{
     Cause, Observer, PipelineDiagram, Profile, Site, Stalls, Stop, instruction_text,
 };
@@ -78,18 +78,20 @@ impl Run {
     /// million, or up to the end of a later window.
     pub fn new(
         executable: &Executable,
+        build: &BuildOptions<'_>,
         functions: &[&str],
         options: &RunOptions,
         window: Option<Range<u64>>,
     ) -> Result<Run, Error> {
-        let (image, mut output) = (&executable.image, Vec::new());
-        let mut simulation = start(executable, options, &mut output)?;
+        let mut output = Vec::new();
+        let mut simulation = start(executable, build, options, &mut output)?;
         let (first, usual) =
             (simulation.machine.clock(), window.as_ref().map_or(0, |it| it.end).max(USUAL_CYCLES));
         let last = first.saturating_add(options.max_cycles.unwrap_or(usual));
         simulation.plan.limits.cycles = Some(last);
-        let mut observers = (Profile::new(image), Visits::default());
+        let mut observers = (Profile::new(&executable.image), Visits::default());
         let stop = simulation.run(&mut output, &mut observers)?;
+        let image = &simulation.machine.image().clone();
         let (stats, (profile, visits)) = (simulation.machine.stats(), observers);
         let (cycles, cores) = (first..simulation.machine.clock(), options.machine.cores as u64);
         let mut costs: Vec<_> = profile.instructions().collect();
@@ -103,7 +105,7 @@ impl Run {
             }
         };
         let mut diagram = PipelineDiagram::new(windows.clone());
-        let mut simulation = start(executable, options, &mut io::sink())?;
+        let mut simulation = start(executable, build, options, &mut io::sink())?;
         simulation.plan.limits.cycles =
             Some(last.min(windows.last().map_or(0, |it| it.end) + DRAIN_CYCLES));
         simulation.run(&mut io::sink(), &mut diagram)?;
@@ -114,7 +116,7 @@ impl Run {
         let symbols: BTreeMap<_, _> = symbols.map(|symbol| (symbol.address, symbol)).collect();
         output.truncate(KEPT_OUTPUT_BYTES);
         Ok(Run {
-            cycles: cycles.end - cycles.start,
+            cycles: stats.cycles,
             instructions: stats.instructions,
             is_cut: matches!(stop, Stop::Paused(_)),
             ending: ending(stop),
@@ -151,14 +153,17 @@ impl fmt::Display for Run {
 }
 
 /// A simulation that is about to run the first instruction that counts.
-fn start(
+fn start<'a>(
     executable: &Executable,
+    build: &BuildOptions<'a>,
     options: &RunOptions,
     console: &mut dyn io::Write,
-) -> Result<Simulation, Error> {
+) -> Result<Simulation<'a>, Error> {
     let mut options = options.clone();
-    (options.is_detached, options.max_cycles) = (true, None);
+    // Both runs must find the same files.
+    (options.is_detached, options.is_isolated, options.max_cycles) = (true, true, None);
     let mut simulation = Simulation::new(executable, &options)?;
+    simulation.build = *build;
     let early = simulation.plan.prepare(&mut simulation.machine, console)?;
     simulation.plan.fast_forward = None;
     early

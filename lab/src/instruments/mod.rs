@@ -6,7 +6,7 @@ mod observers;
 use std::io::Write;
 use std::path::PathBuf;
 
-use trilane_runtime::{Error, Outcome, Simulation};
+use trilane_runtime::{Error, Host, Outcome, Simulation};
 use trilane_sim::nyuzi::{Debugger, GdbServer, Regions, Stop, Thread};
 
 use self::capture::{Display, Dump, DumpRequest};
@@ -47,10 +47,15 @@ impl Instruments {
     /// `notes` is given what the user should be told.
     pub fn run(
         &self,
-        mut simulation: Simulation,
+        mut simulation: Simulation<'_>,
         console: &mut dyn Write,
         notes: &dyn Fn(&str),
     ) -> Result<Outcome, Error> {
+        if self.need_whole_program() && simulation.stats().host == Some(Host::Native) {
+            return Err(Error::Request(
+                "--checkpoint, --gdb, --dump, --png and --frames need --host nyuzi".to_owned(),
+            ));
+        }
         let png = Destination::optional(self.png.as_deref())?;
         let checkpoint = Destination::optional(self.checkpoint.as_deref())?;
         let Simulation { machine, plan, .. } = &mut simulation;
@@ -86,6 +91,15 @@ impl Instruments {
             (Some(stop @ (Stop::Fault(_) | Stop::Paused(_))), _) => Ok(simulation.outcome(stop)),
             (stop, _) => picture.map(|()| simulation.outcome(stop.unwrap_or(Stop::Exited(0)))),
         }
+    }
+
+    /// Whether they look at a machine that holds the whole program.
+    pub fn need_whole_program(&self) -> bool {
+        self.checkpoint.is_some()
+            || self.gdb.is_some()
+            || !self.dump.is_empty()
+            || self.png.is_some()
+            || self.frames.is_some()
     }
 
     /// Whether the run waits for a debugger, which then decides when it stops.

@@ -66,7 +66,8 @@ impl Observers {
             .zip(written.into_iter().flatten())
             .try_for_each(|(log, draft)| log.close(draft))?;
         if let Some(profile) = profile {
-            let source = |address| image.line_at(address).map(ToString::to_string);
+            let source =
+                |address| simulation.machine.image().line_at(address).map(ToString::to_string);
             match tables {
                 Some(file) => file.write(profile.tables(&source).as_bytes())?,
                 None if self.profile.is_some() => notes(&profile.tables(&source)),

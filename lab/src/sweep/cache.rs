@@ -1,6 +1,7 @@
 //! A folder of results, a file for each. A file appears whole or not at all, so any number of
 //! processes may share the folder, and any of them may be killed.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -27,6 +28,23 @@ impl Cache {
             serde_json::from_slice(&std::fs::read(self.folder.join(format!("{key}.json"))).ok()?)
                 .ok()?;
         self.folder.join(format!("{}.out", entry.output)).exists().then_some(entry)
+    }
+
+    /// Forgets each of these results that may not hold any more: one whose files have changed, and a
+    /// failure that left no record of them.
+    pub fn refresh<'a>(&self, keys: impl Iterator<Item = &'a String>) -> io::Result<()> {
+        let (folder, mut verdicts) = (std::env::current_dir()?, BTreeMap::new());
+        for key in keys {
+            let Some(Entry { stats, readings, .. }) = self.get(key) else { continue };
+            let mut readings = readings.into_iter();
+            if stats.is_none()
+                || !readings
+                    .all(|it| *verdicts.entry(it).or_insert_with_key(|it| it.is_current(&folder)))
+            {
+                _ = std::fs::remove_file(self.folder.join(format!("{key}.json")));
+            }
+        }
+        Ok(())
     }
 
     pub fn output(&self, hash: &str) -> Option<Output> {

@@ -12,7 +12,7 @@ use trilane_runtime::{
 use trilane_sim::nyuzi::Config;
 
 use super::axes::{self, Axis, combinations};
-use super::job::{Expectation, Workload};
+use super::job::{self, Expectation, Workload};
 use super::output::Output;
 use crate::allocation::{CodeMap, Collector};
 
@@ -35,6 +35,10 @@ pub struct Experiment<'a> {
     pub run: RunOptions,
     /// The file that has what every run must print. By default `NAME.out` beside the program, else as its first point.
     pub expected: Option<PathBuf>,
+    /// A file that every run writes, to check in place of what it prints.
+    pub checked: Option<PathBuf>,
+    /// The name of the allocator in `build`, for the kernels that a program compiles as it runs.
+    pub allocator: Option<String>,
     allocators: &'a Registry,
 }
 
@@ -51,6 +55,7 @@ struct Variant<'a> {
     source: SourceOptions,
     build: BuildOptions<'a>,
     allocator: Option<Arc<dyn Allocator>>,
+    allocator_name: Option<String>,
     machine: Config,
 }
 
@@ -58,8 +63,17 @@ impl<'a> Experiment<'a> {
     /// An experiment on `files`. A `.toml` file among them adds its `files`, `[set]` and `[vary]`.
     pub fn new(files: &[PathBuf], allocators: &'a Registry) -> Result<Self, Error> {
         let (axes, source, build, run) = Default::default();
-        let mut this =
-            Experiment { files: Vec::new(), axes, source, build, run, expected: None, allocators };
+        let mut this = Experiment {
+            files: Vec::new(),
+            axes,
+            source,
+            build,
+            run,
+            expected: None,
+            checked: None,
+            allocator: None,
+            allocators,
+        };
         for path in files {
             if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("toml")) {
                 this.files.push(path.clone());
@@ -133,6 +147,7 @@ impl<'a> Experiment<'a> {
             source: self.source.clone(),
             build: self.build,
             allocator: None,
+            allocator_name: self.allocator.clone(),
             machine: self.run.machine.clone(),
         }
     }
@@ -158,7 +173,8 @@ impl<'a> Experiment<'a> {
         // Macros and arguments may change what a program prints.
         let flags = variant.source.clang_flags.iter();
         let macros: Vec<_> = flags.filter(|it| it.as_encoded_bytes().starts_with(b"-D")).collect();
-        let as_shipped = macros.is_empty() && self.run.arguments.is_empty();
+        let as_shipped =
+            macros.is_empty() && self.run.arguments.is_empty() && self.checked.is_none();
         let beside =
             || Some(files[0].with_extension("out")).filter(|it| as_shipped && it.is_file());
         let expectation = match self.expected.clone().or_else(beside) {
@@ -168,7 +184,21 @@ impl<'a> Experiment<'a> {
             ),
             None => Expectation::SameAs(format!("{:?}", (&executable.name, macros))),
         };
-        Ok(Workload::new(executable, &self.run, map, expectation))
+        if executable.loads_code() && (!build.passes.is_empty() || build.profile.is_some()) {
+            return Err(Error::Request(
+                "in a sweep, --pass and --spill-profile do not reach an OpenCL program's kernels"
+                    .to_owned(),
+            ));
+        }
+        let allocator = variant.allocator_name.clone().filter(|_| executable.loads_code());
+        let program = job::Program {
+            executable,
+            options: self.run.clone(),
+            map,
+            allocator,
+            checked: self.checked.clone(),
+        };
+        Ok(Workload::new(program, expectation))
     }
 }
 
@@ -195,6 +225,7 @@ impl Variant<'_> {
             }
             ("regs", _) => self.build.registers = Some(number(0..=u32::MAX)?),
             ("allocator", _) => {
+                self.allocator_name = Some(value.to_owned());
                 self.allocator =
                     Some(allocators.select(value).map_err(|it| Error::Request(it.to_string()))?)
             }

@@ -1,16 +1,28 @@
 //! One run of the simulator, in a form that can be hashed and sent to another host.
 
 use std::io::{self, Write};
-use std::sync::atomic::AtomicBool;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use trilane_runtime::{Executable, RunOptions, Simulation};
+use trilane_codegen::Registry;
+use trilane_codegen::regalloc::Allocator;
+use trilane_runtime::leftovers::Temporary;
+use trilane_runtime::{Executable, Reading, RunOptions, Simulation};
 use trilane_sim::nyuzi::{Config, PauseReason, Stats, Stop};
 
 use super::output::{Output, hash_bytes};
-use crate::allocation::{CodeMap, Counter, Usage};
+use crate::Runner;
+use crate::allocation::{CodeMap, Collector, Counter, Usage};
+
+/// The files through which a sweep talks to the process that runs a job for it.
+const JOB: &str = "job";
+const ENTRY: &str = "entry.json";
+const OUTPUT: &str = "output";
 
 pub fn hash(value: &impl Serialize) -> String {
     hash_bytes(&postcard::to_allocvec(value).unwrap_or_default())
@@ -34,25 +46,28 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// With a `map`, a run also counts the instructions that register allocation added.
-    pub fn new(
-        executable: Executable,
-        options: &RunOptions,
-        map: Option<CodeMap>,
-        expectation: Expectation,
-    ) -> Self {
-        let mut program = Program { executable, options: options.clone(), map };
-        (program.options.machine, program.options.is_detached) = (Config::default(), true);
-        Self { hash: hash(&program), program: Arc::new(program), expectation }
+    pub fn new(mut program: Program, expectation: Expectation) -> Self {
+        let options = &mut program.options;
+        (options.machine, options.is_detached, options.is_isolated) =
+            (Config::default(), true, true);
+        // The files that a run reads count by their contents, and not by where the sweep is run.
+        let hash = hash(&program);
+        program.options.folder = std::env::current_dir().ok();
+        Self { hash, program: Arc::new(program), expectation }
     }
 }
 
 /// All of a job but its machine.
 #[derive(Serialize, Deserialize)]
 pub struct Program {
-    executable: Executable,
-    options: RunOptions,
-    map: Option<CodeMap>,
+    pub executable: Executable,
+    pub options: RunOptions,
+    /// With this, a run also counts the instructions that register allocation added.
+    pub map: Option<CodeMap>,
+    /// The allocator for the kernels that it compiles as it runs, if not the default.
+    pub allocator: Option<String>,
+    /// The file that counts as its output.
+    pub checked: Option<PathBuf>,
 }
 
 pub struct Job {
@@ -68,6 +83,9 @@ pub struct Entry {
     /// The hash under which the cache has what it printed.
     pub output: String,
     pub stats: Option<Measured>,
+    /// It holds for as long as these files do not change.
+    #[serde(default)]
+    pub readings: Vec<Reading>,
 }
 
 /// What was measured at a point.
@@ -80,25 +98,97 @@ pub struct Measured {
     pub executed: Option<Usage>,
 }
 
+impl Entry {
+    fn failure(error: impl ToString) -> (Entry, Output) {
+        let output = Output::default();
+        (
+            Entry {
+                error: Some(error.to_string()),
+                output: output.hash(),
+                stats: None,
+                readings: Vec::new(),
+            },
+            output,
+        )
+    }
+}
+
 impl Job {
     /// Gives what it printed too, or nothing if it was cancelled.
     pub fn run(&self, cancel: Option<Arc<AtomicBool>>) -> Option<(Entry, Output)> {
-        let (Program { executable, options, map }, mut console) =
-            (&*self.program, Output::default());
-        let mut options = options.clone();
-        (options.machine, options.cancel) = (self.config.clone(), cancel);
-        let mut simulation = match Simulation::new(executable, &options) {
-            Ok(simulation) => simulation,
-            Err(error) => {
-                return Some((
-                    Entry { error: Some(error.to_string()), output: console.hash(), stats: None },
-                    console,
-                ));
-            }
+        match self.program.executable.has_native_host() {
+            true => self.run_apart(cancel),
+            false => self.program.run(self.config.clone(), cancel, None),
+        }
+    }
+
+    /// Native code has the streams and the C library of its process, and may crash it. If that
+    /// fails, the entry holds for no later sweep, since what the program read is not known.
+    fn run_apart(&self, cancel: Option<Arc<AtomicBool>>) -> Option<(Entry, Output)> {
+        let attempt = || {
+            let (folder, mut runner) = (Temporary::new()?, Runner::new(std::env::current_exe()?));
+            std::fs::write(
+                folder.path().join(JOB),
+                postcard::to_allocvec(&(&self.program, &self.config)).map_err(io::Error::other)?,
+            )?;
+            (runner.time_limit, runner.cancel) = (Duration::MAX, cancel.clone());
+            let mut command = Command::new(&runner.command);
+            command.arg("sweep-job").arg(folder.path()).env("TMPDIR", folder.path());
+            self.program.options.folder.iter().for_each(|it| _ = command.current_dir(it));
+            let (_, said) = runner.watch(command)?;
+            let read = |name| {
+                std::fs::read(folder.path().join(name)).map_err(|_| io::Error::other(said.clone()))
+            };
+            let mut entry: Entry = serde_json::from_slice(&read(ENTRY)?)?;
+            entry
+                .error
+                .iter_mut()
+                .filter(|_| !said.is_empty())
+                .for_each(|it| *it += &format!(" ({said})"));
+            io::Result::Ok((entry, Output(read(OUTPUT)?)))
         };
+        let outcome = attempt();
+        let is_cancelled = cancel.is_some_and(|it| it.load(Ordering::Relaxed));
+        outcome.map_or_else(|error| (!is_cancelled).then(|| Entry::failure(error)), Some)
+    }
+}
+
+/// Runs the job in `folder`, for the sweep that has started this process.
+pub fn run_job(folder: &Path, allocators: &Registry) -> io::Result<()> {
+    let (program, config): (Program, Config) =
+        postcard::from_bytes(&std::fs::read(folder.join(JOB))?).map_err(io::Error::other)?;
+    let allocator = program
+        .allocator
+        .as_ref()
+        .map(|it| allocators.select(it))
+        .transpose()
+        .map_err(io::Error::other)?;
+    let Some((entry, output)) = program.run(config, None, allocator.as_deref()) else {
+        return Ok(());
+    };
+    std::fs::write(folder.join(OUTPUT), output.0)?;
+    std::fs::write(folder.join(ENTRY), serde_json::to_vec(&entry)?)
+}
+
+impl Program {
+    fn run(
+        &self,
+        machine: Config,
+        cancel: Option<Arc<AtomicBool>>,
+        allocator: Option<&dyn Allocator>,
+    ) -> Option<(Entry, Output)> {
+        let (mut options, mut console, loaded) =
+            (self.options.clone(), Output::default(), Collector::default());
+        (options.machine, options.cancel) = (machine, cancel);
+        let mut simulation = match Simulation::new(&self.executable, &options) {
+            Ok(simulation) => simulation,
+            Err(error) => return Some(Entry::failure(error)),
+        };
+        (simulation.build.allocator, simulation.build.inspector) =
+            (allocator, self.map.as_ref().map(|_| &loaded as _));
         let errors = Shared::default();
         simulation.machine.devices_mut().set_error_stream(errors.clone());
-        let mut counter = map.as_ref().map(|_| Counter::default());
+        let mut counter = self.map.as_ref().map(|_| Counter::default());
         let error = match simulation.run(&mut console, &mut counter) {
             Ok(Stop::Exited(0)) => None,
             Ok(Stop::Exited(status)) => Some(format!("the program ended with status {status}")),
@@ -109,18 +199,24 @@ impl Job {
         };
         let said =
             errors.0.lock().ok().and_then(|it| it.last_line()).or_else(|| console.last_line());
-        let error = error.map(|error| {
+        let mut error = error.map(|error| {
             said.map_or(error.clone(), |said| format!("{error}, after printing {said:?}"))
         });
-        let executed = counter.zip(map.as_ref()).map(|(counter, map)| counter.usage(map));
-        Some((
-            Entry {
-                error,
-                output: console.hash(),
-                stats: Some(Measured { run: simulation.machine.stats(), executed }),
-            },
-            console,
-        ))
+        match self.checked.as_ref().map(|name| simulation.written(name)) {
+            Some(Ok(bytes)) => console = Output::of(&bytes),
+            Some(Err(cause)) => _ = error.get_or_insert(cause.to_string()),
+            None => {}
+        }
+        let late = self
+            .executable
+            .loads_code()
+            .then(|| CodeMap::of_all(simulation.machine.image(), &loaded.take()));
+        let executed = counter
+            .zip(late.as_ref().or(self.map.as_ref()))
+            .map(|(counter, map)| counter.usage(map));
+        let (stats, readings) =
+            (Some(Measured { run: simulation.stats(), executed }), simulation.readings());
+        Some((Entry { error, output: console.hash(), stats, readings }, console))
     }
 }
 

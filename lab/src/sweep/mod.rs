@@ -1,7 +1,8 @@
 //! Runs programs on many machines, and gathers the results.
 //!
 //! Each point of a [`Sweep`] is a job that needs nothing else: a linked image, a configuration and
-//! limits. The simulator is deterministic, so a job's result is kept under the hash of the job. An
+//! limits. The simulator is deterministic, so a job's result is kept under the hash of the job, with
+//! those of the files that it read. An
 //! engine only fills that cache, and the reports are made from it alone. So they are the same
 //! wherever the jobs ran, and however often the sweep was killed.
 
@@ -27,6 +28,7 @@ use trilane_runtime::Error;
 pub use self::axes::Axis;
 use self::cache::Cache;
 pub use self::experiment::Experiment;
+pub use self::job::run_job;
 use self::job::{Expectation, Job};
 pub use self::output::Check;
 pub use self::report::Report;
@@ -85,8 +87,9 @@ impl Sweep {
             });
             Point { program, values, job }
         };
-        let points =
+        let points: Vec<Point> =
             programs.iter().flat_map(|files| experiment.points(files, notes)).map(point).collect();
+        cache.refresh(points.iter().flat_map(|it| &it.job).map(|it| &it.0.key))?;
         let axes = experiment.axes.iter().map(|axis| axis.key.clone()).collect();
         Ok(Self {
             axes,

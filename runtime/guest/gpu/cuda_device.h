@@ -80,7 +80,8 @@ __DEVICE double __uint2double_rn(unsigned x) { return x; }
 __DEVICE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 __DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
 __DEVICE double __hiloint2double(int high, int low) { return __longlong_as_double((unsigned long long)high << 32 | (unsigned)low); }
-__DEVICE float __saturatef(float x) { return min(max(x, 0.0f), 1.0f); }
+__DEVICE float saturate(float x) { return min(max(x, 0.0f), 1.0f); }
+__DEVICE float __saturatef(float x) { return saturate(x); }
 template <class T> __DEVICE T __ldg(const T *at) { return *at; }
 __DEVICE void __trap() { __builtin_trap(); }
 

@@ -1,84 +1,74 @@
-// What a .cu file gets without asking: CUDA's keywords, types and basic calls, with no toolkit.
+// What a .cu file gets without asking, and what C and C++ can include: CUDA, with no toolkit.
 #pragma once
 
-#define __host__ __attribute__((host))
-#define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
-#define __shared__ __attribute__((shared))
-#define __constant__ __attribute__((constant))
-// Host and device share every device variable.
-#define __managed__ __device__
-#define __forceinline__ inline __attribute__((always_inline))
-#define __align__(bytes) __attribute__((aligned(bytes)))
-#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
-#ifndef __CUDACC__
+#if defined __CUDA__ && !defined __CUDACC__
 #define __CUDACC__
 #endif
+#include <cuda_runtime_api.h>
 
-// The C library serves both sides.
-#pragma clang force_cuda_host_device begin
-#include <assert.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define __VECTORS(name, T)                                                                    \
-    struct name##1 { T x; };                                                                  \
-    struct __align__(2 * sizeof(T)) name##2 { T x, y; };                                      \
-    struct name##3 { T x, y, z; };                                                            \
-    struct __align__(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };           \
-    inline name##1 make_##name##1(T x) { return {x}; }                                        \
-    inline name##2 make_##name##2(T x, T y) { return {x, y}; }                                \
-    inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                        \
-    inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-__VECTORS(char, signed char) __VECTORS(uchar, unsigned char)
-__VECTORS(short, short) __VECTORS(ushort, unsigned short)
-__VECTORS(int, int) __VECTORS(uint, unsigned)
-__VECTORS(long, long) __VECTORS(ulong, unsigned long)
-__VECTORS(longlong, long long) __VECTORS(ulonglong, unsigned long long)
-__VECTORS(float, float) __VECTORS(double, double)
-
-struct dim3 {
-    unsigned x, y, z;
-    constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
-    constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
-    constexpr operator uint3() const { return {x, y, z}; }
-};
-
-#define __ORDERED(R, A, B)                                                    \
-    inline R min(A a, B b) { return (R)a < (R)b ? (R)a : (R)b; }              \
-    inline R max(A a, B b) { return (R)a > (R)b ? (R)a : (R)b; }
-#define __SIGNED_OR_NOT(T)                                                    \
-    __ORDERED(T, T, T) __ORDERED(unsigned T, unsigned T, unsigned T)          \
-    __ORDERED(unsigned T, T, unsigned T) __ORDERED(unsigned T, unsigned T, T)
-__SIGNED_OR_NOT(int) __SIGNED_OR_NOT(long) __SIGNED_OR_NOT(long long)
-#define __FLOATING(R, A, B, suffix)                                           \
-    inline R min(A a, B b) { return __builtin_fmin##suffix(a, b); }           \
-    inline R max(A a, B b) { return __builtin_fmax##suffix(a, b); }
-__FLOATING(float, float, float, f) __FLOATING(double, double, double, )
-__FLOATING(double, float, double, ) __FLOATING(double, double, float, )
-inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
-inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
-inline void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }
-inline void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = cos(x); }
-inline float rcbrtf(float x) { return 1 / cbrtf(x); }
-inline double rcbrt(double x) { return 1 / cbrt(x); }
-inline double sinpi(double x) {
-    double r = remainder(x, 2.0), folded = fabs(r) > 0.5 ? copysign(1.0, r) - r : r;
-    return folded == 0 ? copysign(0.0, x) : sin(folded * M_PI);
-}
-inline double cospi(double x) { return sin((0.5 - fabs(remainder(x, 2.0))) * M_PI); }
-inline float sinpif(float x) { return sinpi((double)x); }
-inline float cospif(float x) { return cospi((double)x); }
-inline double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
-inline float normcdff(float x) { return normcdf((double)x); }
-inline float fdividef(float x, float y) { return x / y; }
-inline void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
-namespace __libc {
-__OVERLOAD_UNARY(rsqrt) __OVERLOAD_UNARY(rcbrt) __OVERLOAD_UNARY(sinpi) __OVERLOAD_UNARY(cospi) __OVERLOAD_UNARY(normcdf)
-}
-#pragma clang force_cuda_host_device end
-
+#ifdef __CUDA__
+#include <cuda_library.h>
 #include <cuda_device.h>
-#include <cuda_host.h>
+#include <new>
+
+extern "C" {
+void *anydsl_alloc(int device, long long bytes);
+void anydsl_release(int device, void *memory);
+long long anydsl_get_micro_time();
+void trilane_launch_shared(const void *kernel, const unsigned sizes[6], void **arguments, unsigned bytes);
+}
+#endif
+
+#ifdef __cplusplus
+#include <cuda_texture.h>
+
+// The forms for C++, which need no casts.
+template <class T> cudaError_t cudaMalloc(T **memory, size_t bytes) { return cudaMalloc((void **)memory, bytes); }
+template <class T> cudaError_t cudaMallocAsync(T **memory, size_t bytes, cudaStream_t) { return cudaMalloc(memory, bytes); }
+template <class T> cudaError_t cudaMallocManaged(T **memory, size_t bytes, unsigned flags = 1) { return cudaMallocManaged((void **)memory, bytes, flags); }
+template <class T> cudaError_t cudaHostAlloc(T **memory, size_t bytes, unsigned flags) { return cudaHostAlloc((void **)memory, bytes, flags); }
+template <class T> cudaError_t cudaMallocHost(T **memory, size_t bytes, unsigned flags = 0) { return cudaHostAlloc(memory, bytes, flags); }
+template <class T> cudaError_t cudaHostGetDevicePointer(T **found, void *memory, unsigned flags) { return cudaHostGetDevicePointer((void **)found, memory, flags); }
+template <class T> cudaError_t cudaMallocPitch(T **memory, size_t *pitch, size_t width, size_t height) {
+    return cudaMallocPitch((void **)memory, pitch, width, height);
+}
+inline cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned flags) { return cudaEventCreateWithFlags(event, flags); }
+
+template <class T>
+cudaError_t cudaMemcpyToSymbol(T &symbol, const void *from, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
+    return cudaMemcpyToSymbol((const void *)&symbol, from, bytes, offset, kind);
+}
+template <class T>
+cudaError_t cudaMemcpyFromSymbol(void *to, T &symbol, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
+    return cudaMemcpyFromSymbol(to, (const void *)&symbol, bytes, offset, kind);
+}
+template <class T>
+cudaError_t cudaMemcpyToSymbolAsync(T &symbol, const void *from, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t = 0) {
+    return cudaMemcpyToSymbol(symbol, from, bytes, offset, kind);
+}
+template <class T>
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, T &symbol, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t = 0) {
+    return cudaMemcpyFromSymbol(to, symbol, bytes, offset, kind);
+}
+template <class T> cudaError_t cudaGetSymbolAddress(void **address, T &symbol) { return cudaGetSymbolAddress(address, (const void *)&symbol); }
+template <class T> cudaError_t cudaGetSymbolSize(size_t *bytes, T &symbol) { return cudaGetSymbolSize(bytes, (const void *)&symbol); }
+
+template <class T> cudaError_t cudaLaunchKernel(T *kernel, dim3 grid, dim3 block, void **arguments, size_t bytes = 0, cudaStream_t stream = 0) {
+    return cudaLaunchKernel((const void *)kernel, grid, block, arguments, bytes, stream);
+}
+template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *found, T *kernel) { return cudaFuncGetAttributes(found, (const void *)kernel); }
+template <class T> cudaError_t cudaFuncSetAttribute(T *kernel, cudaFuncAttribute name, int value) { return cudaFuncSetAttribute((const void *)kernel, name, value); }
+template <class T> cudaError_t cudaFuncSetCacheConfig(T *kernel, cudaFuncCache wish) { return cudaFuncSetCacheConfig((const void *)kernel, wish); }
+template <class T> cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, T *kernel, int threads, size_t bytes) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)kernel, threads, bytes);
+}
+template <class T> cudaError_t cudaOccupancyMaxPotentialBlockSize(int *blocks, int *threads, T *kernel, size_t bytes = 0, int limit = 0) {
+    cudaFuncAttributes found;
+    int processors;
+    if (cudaError_t error = cudaFuncGetAttributes(&found, kernel)) return error;
+    *threads = limit && limit < found.maxThreadsPerBlock ? limit : found.maxThreadsPerBlock;
+    cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0);
+    cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, *threads, bytes);
+    return *blocks *= processors, error;
+}
+#endif

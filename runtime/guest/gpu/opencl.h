@@ -17,10 +17,16 @@
     }
 __WORK_ITEM(get_local_id, tid, 0) __WORK_ITEM(get_local_size, ntid, 1)
 __WORK_ITEM(get_group_id, ctaid, 0) __WORK_ITEM(get_num_groups, nctaid, 1)
-__BUILTIN size_t get_global_id(uint axis) { return get_group_id(axis) * get_local_size(axis) + get_local_id(axis); }
 __BUILTIN size_t get_global_size(uint axis) { return get_num_groups(axis) * get_local_size(axis); }
+// A program is compiled again for the first launch that has an offset.
+#ifdef __TRILANE_OFFSETS
+extern __constant ulong __trilane_global_offset[3];
+__BUILTIN size_t get_global_offset(uint axis) { return axis < 3 ? __trilane_global_offset[axis] : 0; }
+#else
 __BUILTIN size_t get_global_offset(uint axis) { return 0; }
-// `trilane launch` sets this. `trilane_launch` always takes three sizes, and leaves it 0.
+#endif
+__BUILTIN size_t get_global_id(uint axis) { return get_group_id(axis) * get_local_size(axis) + get_local_id(axis) + get_global_offset(axis); }
+// OpenCL's host API and `trilane launch` set this. `trilane_launch` always takes three sizes, and leaves it 0.
 extern __constant uint __trilane_work_dim;
 __BUILTIN uint get_work_dim(void) { return __trilane_work_dim ?: get_global_size(2) > 1 ? 3 : get_global_size(1) > 1 ? 2 : 1; }
 

@@ -1,10 +1,10 @@
-/* The streams are the console's three. There is no file system, so `fopen` fails. */
 #pragma once
-#include <sys/types.h>
+#include <bits/types.h>
 
 #define EOF (-1)
 #define BUFSIZ 512
 #define FILENAME_MAX 256
+#define FOPEN_MAX 16
 #define L_tmpnam 20
 #define SEEK_SET 0
 #define SEEK_CUR 1
@@ -15,6 +15,7 @@
 
 __BEGIN_DECLS
 typedef struct __stream FILE;
+typedef long fpos_t;
 
 extern FILE *stdin, *stdout, *stderr;
 #define stdin stdin
@@ -25,6 +26,8 @@ int printf(const char *, ...);
 int fprintf(FILE *, const char *, ...);
 int sprintf(char *, const char *, ...);
 int snprintf(char *, size_t, const char *, ...);
+int asprintf(char **, const char *, ...);
+int vasprintf(char **, const char *, va_list);
 int vprintf(const char *, va_list);
 int vfprintf(FILE *, const char *, va_list);
 int vsprintf(char *, const char *, va_list);
@@ -51,6 +54,7 @@ int fgetc(FILE *);
 int ungetc(int, FILE *);
 char *fgets(char *, int, FILE *);
 ssize_t getline(char **, size_t *, FILE *);
+ssize_t getdelim(char **, size_t *, int, FILE *);
 size_t fread(void *, size_t, size_t, FILE *);
 
 int feof(FILE *);
@@ -63,10 +67,17 @@ void setbuf(FILE *, char *);
 int setvbuf(FILE *, char *, int, size_t);
 int fseek(FILE *, long, int);
 long ftell(FILE *);
+int fseeko(FILE *, off_t, int);
+off_t ftello(FILE *);
+int fgetpos(FILE *, fpos_t *);
+int fsetpos(FILE *, const fpos_t *);
 void rewind(FILE *);
 
 FILE *fopen(const char *, const char *);
 FILE *freopen(const char *, const char *, FILE *);
+FILE *fdopen(int, const char *);
+FILE *popen(const char *, const char *);
+int pclose(FILE *);
 FILE *tmpfile(void);
 char *tmpnam(char *);
 int remove(const char *);

@@ -1,6 +1,9 @@
 #pragma once
 #include <alloca.h>
 #include <bits/common.h>
+#ifndef __STRICT_ANSI__
+#include <sys/types.h>
+#endif
 
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
@@ -17,6 +20,7 @@ void *realloc(void *, size_t);
 void *aligned_alloc(size_t, size_t);
 void *memalign(size_t, size_t);
 int posix_memalign(void **, size_t, size_t);
+void *valloc(size_t);
 void free(void *);
 
 __NORETURN void exit(int);
@@ -24,6 +28,11 @@ __NORETURN void _Exit(int);
 __NORETURN void abort(void);
 int atexit(void (*)(void));
 char *getenv(const char *);
+int setenv(const char *, const char *, int);
+int unsetenv(const char *);
+int putenv(char *);
+int mkstemp(char *);
+char *mktemp(char *);
 int system(const char *);
 
 int atoi(const char *);
@@ -36,6 +45,7 @@ unsigned long strtoul(const char *, char **, int);
 unsigned long long strtoull(const char *, char **, int);
 float strtof(const char *, char **);
 double strtod(const char *, char **);
+long double strtold(const char *, char **) __asm__("strtod");
 
 int abs(int);
 long labs(long);
@@ -46,6 +56,7 @@ lldiv_t lldiv(long long, long long);
 
 int rand(void);
 void srand(unsigned);
+int rand_r(unsigned *);
 long random(void);
 void srandom(unsigned);
 double drand48(void);

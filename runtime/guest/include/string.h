@@ -32,5 +32,14 @@ size_t strspn(const char *, const char *);
 size_t strcspn(const char *, const char *);
 char *strtok(char *, const char *);
 char *strtok_r(char *, const char *, char **);
+char *strsep(char **, const char *);
 char *strerror(int);
 __END_DECLS
+
+#ifndef __STRICT_ANSI__
+__BEGIN_DECLS
+void bzero(void *, size_t);
+void bcopy(const void *, void *, size_t);
+int bcmp(const void *, const void *, size_t);
+__END_DECLS
+#endif

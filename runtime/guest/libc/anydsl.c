@@ -17,9 +17,6 @@ void anydsl_release(int device, void *block) {
     free(block);
 }
 
-void *trilane_device_alloc(uint64_t bytes) { return bytes > SIZE_MAX / 2 ? NULL : aligned_alloc(256, bytes); }
-void trilane_device_free(void *memory) { free(memory); }
-
 void anydsl_print_string(const char *text) { fputs(text, stdout); }
 void anydsl_print_i32(int value) { printf("%d", value); }
 void anydsl_print_f64(double value) { printf("%g", value); }

@@ -30,6 +30,24 @@ char *strerror(int number) {
     case ENOSYS: return "Function not implemented";
     case EOVERFLOW: return "Value too large for defined data type";
     case EILSEQ: return "Invalid or incomplete multibyte or wide character";
+    case ESRCH: return "No such process";
+    case ECHILD: return "No child processes";
+    case EFAULT: return "Bad address";
+    case EBUSY: return "Device or resource busy";
+    case EXDEV: return "Invalid cross-device link";
+    case ENOTDIR: return "Not a directory";
+    case EISDIR: return "Is a directory";
+    case EMFILE: return "Too many open files";
+    case ENOTTY: return "Inappropriate ioctl for device";
+    case EFBIG: return "File too large";
+    case EROFS: return "Read-only file system";
+    case EPIPE: return "Broken pipe";
+    case EDEADLK: return "Resource deadlock avoided";
+    case ENAMETOOLONG: return "File name too long";
+    case ENOTEMPTY: return "Directory not empty";
+    case ELOOP: return "Too many levels of symbolic links";
+    case ENOTSUP: return "Operation not supported";
+    case ETIMEDOUT: return "Connection timed out";
     default: return "Unknown error";
     }
 }

@@ -11,6 +11,7 @@ typedef struct Handler {
     struct Handler *earlier;
     void (*function)(void *);
     void *argument;
+    unsigned thread;
 } Handler;
 
 enum { SIGNALS = 32 };
@@ -38,7 +39,7 @@ static int add_handler(Handler **list, void (*function)(void *), void *argument)
     Handler *handler = malloc(sizeof *handler);
     if (!handler) return -1;
     lock(&guard);
-    *handler = (Handler){*list, function, argument};
+    *handler = (Handler){*list, function, argument, __trilane_thread()};
     *list = handler;
     before_exit = run_handlers;
     unlock(&guard);
@@ -50,10 +51,24 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *library) {
     return add_handler(&latest, function, argument);
 }
 
-// Hardware threads end only when the program does. Their objects go before the static ones.
+// The objects of the threads that are left when the program ends go before the static ones.
 int __cxa_thread_atexit(void (*function)(void *), void *argument, void *library) {
     (void)library;
     return add_handler(&latest_of_threads, function, argument);
+}
+
+void __trilane_destroy_objects(unsigned thread) {
+    for (;;) {
+        lock(&guard);
+        Handler **link = &latest_of_threads;
+        while (*link && (*link)->thread != thread) link = &(*link)->earlier;
+        Handler *handler = *link;
+        if (handler) *link = handler->earlier;
+        unlock(&guard);
+        if (!handler) return;
+        handler->function(handler->argument);
+        free(handler);
+    }
 }
 
 static void call_plain(void *function) { ((void (*)(void))function)(); }

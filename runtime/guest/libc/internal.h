@@ -5,7 +5,7 @@
 
 #include "../builtins/bits.h"
 
-enum { MAX_THREADS = 512 };
+enum { MAX_THREADS = 1024 };
 
 // Writes to standard output (1) or standard error (2), in one piece.
 void __trilane_write(int stream, const char *bytes, size_t count);
@@ -14,6 +14,21 @@ int __trilane_read(void);
 // The calling thread's number, below MAX_THREADS.
 unsigned __trilane_thread(void);
 int64_t anydsl_get_micro_time(void);
+
+// Asks the machine for a file or for memory, and gives the result or minus an error's number. The
+// calls are those of `Call` in runtime/src/system/mod.rs.
+enum { OPEN, CLOSE, READ, WRITE, SEEK, TRUNCATE, STATUS, REMOVE, RENAME, MAKE_FOLDER, LIST, TEMPORARY, GET_FOLDER, SET_FOLDER, MORE_MEMORY };
+int64_t __trilane_system(int call, int64_t first, int64_t second, int64_t third);
+
+// That result, or else -1 with `errno` set.
+long __trilane_result(int64_t result);
+
+// How many threads run at once, or 0 if none can be started.
+int __trilane_processors(void);
+
+// Returns at once unless `*word` is `value`, and else perhaps not before `__trilane_wake` names it.
+void __trilane_wait(int *word, int value);
+void __trilane_wake(int *word);
 
 // Prints `message` on standard error and aborts.
 _Noreturn void __trilane_fail(const char *message);
@@ -40,8 +55,16 @@ INLINE int digit_value(int c) {
     return (c | 32) >= 'a' && (c | 32) <= 'z' ? (c | 32) - 'a' + 10 : 36;
 }
 
-// An unbuffered stream. Only standard input can be read.
+// Whether the program has started a thread.
+extern bool __trilane_is_threaded;
+
+// Only a file has the two functions. It buffers what it reads, and nothing that it writes.
 struct __stream {
     int number, pushed_back;
     bool has_pushed_back, ended, failed;
+    size_t (*get)(struct __stream *, char *to, size_t count);
+    size_t (*put)(struct __stream *, const char *from, size_t count);
+    uint8_t *buffer;
+    uint32_t next, filled;
+    Lock guard;
 };

@@ -1,4 +1,5 @@
 // Other names for the library's functions, which IR made with Linux's headers calls.
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,8 @@ INTEGER(unsigned long, strtoul)
 INTEGER(unsigned long long, strtoull)
 
 FILE *fopen64(const char *path, const char *mode) { return fopen(path, mode); }
+int open64(const char *path, int flags, ...) { return open(path, flags); }
+ssize_t __getdelim(char **line, size_t *size, int last, FILE *stream) { return getdelim(line, size, last, stream); }
 
 // With _FORTIFY_SOURCE, calls also pass the size of their destination.
 static void check(size_t needed, size_t room) {

@@ -1,5 +1,6 @@
 // `printf` and its family. Floats are in printf_float.c.
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../builtins/ieee.h"
@@ -212,3 +213,13 @@ int printf(const char *format, ...) { FORWARD(vprintf(format, values)); }
 int fprintf(FILE *stream, const char *format, ...) { FORWARD(vfprintf(stream, format, values)); }
 int sprintf(char *text, const char *format, ...) { FORWARD(vsprintf(text, format, values)); }
 int snprintf(char *text, size_t size, const char *format, ...) { FORWARD(vsnprintf(text, size, format, values)); }
+
+int vasprintf(char **text, const char *format, va_list values) {
+    va_list again;
+    va_copy(again, values);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    return length >= 0 && (*text = malloc(length + 1u)) ? vsprintf(*text, format, values) : -1;
+}
+
+int asprintf(char **text, const char *format, ...) { FORWARD(vasprintf(text, format, values)); }

@@ -1,23 +1,19 @@
-// The three streams of the console. Nothing is buffered, so nothing is lost when a program faults.
+// Streams. No output is buffered, so nothing is lost when a program faults. A program that opens no
+// file gets none of the code for files, which is in stream_files.c.
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "internal.h"
 
 static FILE input = {.number = 0}, output = {.number = 1}, error = {.number = 2};
+bool __trilane_is_threaded;
 FILE *stdin = &input, *stdout = &output, *stderr = &error;
 
-OUT_OF_LINE int refuse(FILE *stream, int cause) {
-    if (stream) stream->failed = true;
-    errno = cause;
-    return EOF;
-}
-
 __attribute__((noinline)) size_t fwrite(const void *items, size_t each, size_t count, FILE *stream) {
-    if (stream == &input) return stream->failed = true, 0;
+    if (stream->put) return each ? stream->put(stream, items, each * count) / each : 0;
+    if (stream->number == 0) return stream->failed = true, 0;
     __trilane_write(stream->number, items, each * count);
     return each ? count : 0;
 }
@@ -31,18 +27,20 @@ int fputs(const char *text, FILE *stream) { return !*text || fwrite(text, 1, str
 int puts(const char *text) {
     char line[120];
     size_t length = strlen(text), last = length % sizeof line;
-    if (length > last) __trilane_write(1, text, length - last);
+    if (length > last) fwrite(text, 1, length - last, &output);
     memcpy(line, text + length - last, last);
     line[last] = '\n';
-    __trilane_write(1, line, last + 1);
-    return length + 1;
+    return fwrite(line, 1, last + 1, &output) ? (int)length + 1 : EOF;
 }
 
 __attribute__((noinline)) int fgetc(FILE *stream) {
-    if (stream != &input) return refuse(stream, EBADF);
-    if (input.has_pushed_back) return input.has_pushed_back = false, input.pushed_back;
-    int byte = input.ended ? EOF : __trilane_read();
-    input.ended = byte == EOF;
+    if (stream->has_pushed_back) return stream->has_pushed_back = false, stream->pushed_back;
+    if (stream->next < stream->filled && !__trilane_is_threaded) return stream->buffer[stream->next++];
+    char taken;
+    if (stream->get) return stream->get(stream, &taken, 1) ? (uint8_t)taken : EOF;
+    if (stream->number != 0) return stream->failed = true, errno = EBADF, EOF;
+    int byte = stream->ended ? EOF : __trilane_read();
+    stream->ended = byte == EOF;
     return byte;
 }
 
@@ -73,7 +71,7 @@ char *fgets(char *line, int size, FILE *stream) {
     return line;
 }
 
-ssize_t getline(char **line, size_t *size, FILE *stream) {
+ssize_t getdelim(char **line, size_t *size, int last, FILE *stream) {
     size_t length = 0, added;
     do {
         if (!*line || *size < length + 2) {
@@ -81,43 +79,26 @@ ssize_t getline(char **line, size_t *size, FILE *stream) {
             if (!larger) return EOF;
             *line = larger, *size = 2 * length + 64;
         }
-        length += added = read_until(*line + length, *size - length - 1, '\n', stream);
-    } while (added && (*line)[length - 1] != '\n');
+        length += added = read_until(*line + length, *size - length - 1, last, stream);
+    } while (added && (uint8_t)(*line)[length - 1] != last);
     (*line)[length] = 0;
     return length ? (ssize_t)length : EOF;
 }
 
+ssize_t getline(char **line, size_t *size, FILE *stream) { return getdelim(line, size, '\n', stream); }
+
 size_t fread(void *items, size_t each, size_t count, FILE *stream) {
-    return each ? read_until(items, each * count, EOF, stream) / each : 0;
-}
-
-ssize_t read(int number, void *bytes, size_t count) {
-    return number == 0 ? (ssize_t)read_until(bytes, count, '\n', &input) : refuse(NULL, EBADF);
-}
-
-ssize_t write(int number, const void *bytes, size_t count) {
-    if (number != 1 && number != 2) return refuse(NULL, EBADF);
-    __trilane_write(number, bytes, count);
-    return count;
+    size_t bytes = each * count, taken = read_until(items, stream->get ? bytes && stream->has_pushed_back : bytes, EOF, stream);
+    if (stream->get) taken += stream->get(stream, (char *)items + taken, bytes - taken);
+    return each ? taken / each : 0;
 }
 
 int feof(FILE *stream) { return stream->ended; }
 int ferror(FILE *stream) { return stream->failed; }
 int fileno(FILE *stream) { return stream->number; }
 void clearerr(FILE *stream) { stream->ended = stream->failed = false; }
-void rewind(FILE *stream) { clearerr(stream); }
 
-// The console has no buffers, positions or files.
 #pragma clang diagnostic ignored "-Wc23-extensions"
 int fflush(FILE *) { return 0; }
-int fclose(FILE *) { return 0; }
 void setbuf(FILE *, char *) {}
 int setvbuf(FILE *, char *, int, size_t) { return 0; }
-int fseek(FILE *, long, int) { return refuse(NULL, ESPIPE); }
-long ftell(FILE *) { return refuse(NULL, ESPIPE); }
-FILE *fopen(const char *, const char *) { return refuse(NULL, ENOENT), NULL; }
-FILE *freopen(const char *, const char *, FILE *) { return refuse(NULL, ENOENT), NULL; }
-FILE *tmpfile(void) { return refuse(NULL, ENOSYS), NULL; }
-char *tmpnam(char *) { return NULL; }
-int remove(const char *) { return refuse(NULL, ENOENT); }
-int rename(const char *, const char *) { return refuse(NULL, ENOENT); }

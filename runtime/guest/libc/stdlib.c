@@ -90,6 +90,16 @@ int rand(void) {
     return draw();
 }
 
+// Linux's: three steps of C's sample generator give 11, 10 and 10 bits.
+int rand_r(unsigned *seed) {
+    int result = 0;
+    for (int step = 0; step < 3; step++) {
+        *seed = *seed * 1103515245 + 12345;
+        result = result << 10 ^ (*seed >> 16) % (step ? 1024 : 2048);
+    }
+    return result;
+}
+
 long random(void) { return rand(); }
 void srandom(unsigned seed) { srand(seed); }
 
@@ -107,7 +117,3 @@ long long llabs(long long value) { return value < 0 ? -value : value; }
 div_t div(int left, int right) { return (div_t){left / right, left % right}; }
 ldiv_t ldiv(long left, long right) { return (ldiv_t){left / right, left % right}; }
 lldiv_t lldiv(long long left, long long right) { return (lldiv_t){left / right, left % right}; }
-
-// There is no environment, and no shell.
-char *getenv(const char *name) { return (void)name, NULL; }
-int system(const char *command) { return command ? -1 : 0; }

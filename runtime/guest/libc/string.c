@@ -1,6 +1,6 @@
 // Strings that end in a zero byte.
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 #include "internal.h"
 
@@ -117,3 +117,16 @@ char *strtok(char *text, const char *separators) {
     static char *rest;
     return strtok_r(text, separators, &rest);
 }
+
+char *strsep(char **rest, const char *separators) {
+    char *text = *rest;
+    if (text && (*rest = strpbrk(text, separators))) *(*rest)++ = 0;
+    return text;
+}
+
+// BSD's older names.
+void bzero(void *block, size_t count) { memset(block, 0, count); }
+void bcopy(const void *from, void *to, size_t count) { memmove(to, from, count); }
+char *index(const char *text, int c) { return strchr(text, c); }
+char *rindex(const char *text, int c) { return strrchr(text, c); }
+int ffs(int bits) { return __builtin_ffs(bits); }

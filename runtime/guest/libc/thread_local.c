@@ -10,6 +10,9 @@ typedef struct {
     const void *initial;
 } Variable;
 
+// Each table of copies ends with a link to the one before.
+static void **latest;
+
 OUT_OF_LINE void *make(size_t alignment, size_t size, const void *initial) {
     void *block = aligned_alloc(alignment, size);
     if (!block) __trilane_fail("out of memory for a thread-local variable\n");
@@ -21,8 +24,10 @@ void *__emutls_get_address(Variable *variable) {
     if (RARELY(!*(void **volatile *)&variable->copies)) {
         lock(&guard);
         if (!variable->copies) {
-            void **copies = make(sizeof(void *), MAX_THREADS * sizeof(void *), NULL);
+            void **copies = make(sizeof(void *), (MAX_THREADS + 1) * sizeof(void *), NULL);
+            copies[MAX_THREADS] = latest;
             __sync_synchronize();
+            latest = copies;
             variable->copies = copies;
         }
         unlock(&guard);
@@ -30,4 +35,8 @@ void *__emutls_get_address(Variable *variable) {
     void **copy = &variable->copies[__trilane_thread()];
     if (RARELY(!*copy)) *copy = make(variable->alignment, variable->size, variable->initial);
     return *copy;
+}
+
+void __trilane_free_thread_locals(unsigned thread) {
+    for (void **copies = latest; copies; copies = copies[MAX_THREADS]) free(copies[thread]), copies[thread] = NULL;
 }

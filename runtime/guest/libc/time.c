@@ -21,6 +21,9 @@ int clock_gettime(int which, struct timespec *result) {
     return (void)which, 0;
 }
 
+int clock_getres(int which, struct timespec *result) { return (void)which, *result = (struct timespec){0, 1000}, 0; }
+int timespec_get(struct timespec *result, int base) { return clock_gettime(CLOCK_REALTIME, result), base; }
+
 int gettimeofday(struct timeval *result, void *zone) {
     uint64_t now = anydsl_get_micro_time();
     *result = (struct timeval){now / 1000000, now % 1000000};
@@ -56,6 +59,7 @@ struct tm *gmtime(const time_t *when) {
     return gmtime_r(when, &result);
 }
 
+struct tm *localtime_r(const time_t *when, struct tm *result) { return gmtime_r(when, result); }
 struct tm *localtime(const time_t *when) { return gmtime(when); }
 
 time_t mktime(struct tm *date) {

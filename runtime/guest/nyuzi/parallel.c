@@ -21,6 +21,7 @@ static struct {
 static _Alignas(64) int unclaimed;
 static _Alignas(64) int unfinished;
 static int answered, busy;
+static void (*volatile wait_idly)(int *word, int value);
 
 static void wake_all(void) {
     __sync_synchronize();
@@ -45,7 +46,9 @@ static void work(void) {
     __sync_fetch_and_add(&answered, 1);
     for (;;) {
         run_chunks();
-        __builtin_nyuzi_write_control_reg(SUSPEND, 1u << get_current_thread_id() % HARDWARE_THREADS);
+        int left = __atomic_load_n(&unclaimed, __ATOMIC_RELAXED);
+        if (!wait_idly) suspend();
+        else if (left <= 0) wait_idly(&unclaimed, left);
     }
 }
 
@@ -64,18 +67,25 @@ int get_thread_count(void) {
     return count;
 }
 
+int __trilane_processors(void) { return get_thread_count(); }
+
+void __trilane_start_workers(void (*wait)(int *, int)) {
+    if (wait) wait_idly = wait;
+    if (__trilane_stack_top(get_thread_count()) < (int32_t)(uintptr_t)_end)
+        __trilane_fail("the threads' stacks do not fit in memory\n");
+    __trilane_thread_entry = (uintptr_t)work;
+}
+
 void anydsl_parallel_for(int threads, int low, int high, void *closure, void *body) {
     if (low >= high) return;
     // A loop inside another, or beside another, stays on its caller's thread.
     if (threads == 1 || __sync_lock_test_and_set(&busy, 1)) return ((Body *)body)(closure, low, high);
     uint32_t count = (uint32_t)high - low, machine = get_thread_count();
-    if (__trilane_stack_top(machine) < (int32_t)(uintptr_t)_end)
-        __trilane_fail("the threads' stacks do not fit in memory\n");
+    __trilane_start_workers(NULL);
     uint32_t chunks = threads > 0 && (uint32_t)threads < machine ? (uint32_t)threads : CHUNKS_PER_THREAD * machine;
     if (chunks > count) chunks = count;
     job = (typeof(job)){body, closure, low, chunks, count / chunks, count % chunks};
     unfinished = chunks;
-    __trilane_thread_entry = (uintptr_t)work;
     __sync_synchronize();
     __sync_lock_test_and_set(&unclaimed, chunks);
     run_chunks();

@@ -23,7 +23,7 @@
         .endm
 
         .text
-        .weak setjmp, _setjmp, __trilane_jump
+        .weak setjmp, _setjmp, __trilane_switch, __trilane_jump
 _setjmp:
         move s3, 0
         b 1f
@@ -35,6 +35,15 @@ setjmp:
         scalars store_32
         move s0, 0
         ret
+
+# void __trilane_switch(uint32_t from, uint32_t to) fills the first buffer, and jumps to the second.
+__trilane_switch:
+        add_i s3, s0, 36 + 63
+        and s3, s3, -64
+        vectors store_v
+        store_32 s3, 32(s0)
+        scalars store_32
+        move s0, s1
 
 # void __trilane_jump(uint32_t buffer, int value)
 __trilane_jump:

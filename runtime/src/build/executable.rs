@@ -4,6 +4,7 @@ use trilane_codegen::Statistics;
 use trilane_isa::Image;
 
 use crate::BuildOptions;
+use crate::device::{DeviceCode, HostCode};
 use crate::{Error, Program, Target};
 
 /// A program that is ready for a [`Simulation`](crate::Simulation).
@@ -17,6 +18,54 @@ pub struct Executable {
     pub image: Image,
     /// The counts from compiling its own IR, if it had any.
     pub statistics: Option<Statistics>,
+    /// Host code that runs natively. The image then holds only what serves its launches.
+    pub(crate) host: Option<HostCode>,
+    pub(crate) has_kernels: bool,
+    /// What was asked of its compiler, which holds for the code that it loads too.
+    pub(crate) choices: Choices,
+}
+
+/// The part of [`BuildOptions`] that is plain data.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Choices {
+    optimize: bool,
+    registers: Option<u32>,
+    verify: bool,
+    vectorize: bool,
+    pub stack_bytes: Option<u32>,
+}
+
+impl Choices {
+    fn of(options: &BuildOptions<'_>) -> Choices {
+        let BuildOptions { optimize, registers, verify, vectorize, stack_bytes, .. } = *options;
+        Choices { optimize, registers, verify, vectorize, stack_bytes }
+    }
+
+    pub fn options(self) -> BuildOptions<'static> {
+        let Choices { optimize, registers, verify, vectorize, .. } = self;
+        BuildOptions { optimize, registers, verify, vectorize, ..BuildOptions::default() }
+    }
+}
+
+impl Executable {
+    /// One that only serves the launches of a program which trilane has not built.
+    pub(crate) fn accelerator() -> Result<Executable, Error> {
+        let mut executable =
+            DeviceCode::empty().into_resident().executable(&BuildOptions::default())?;
+        let (objects, code, libraries, clang) = Default::default();
+        executable.host = Some(HostCode { objects, code, libraries, clang });
+        Ok(executable)
+    }
+
+    /// Whether its host code runs natively.
+    pub fn has_native_host(&self) -> bool {
+        self.host.is_some()
+    }
+
+    /// Whether it compiles kernels as it runs.
+    pub fn loads_code(&self) -> bool {
+        self.host.as_ref().is_some_and(|it| it.libraries.has_opencl)
+    }
 }
 
 impl Program {
@@ -28,8 +77,17 @@ impl Program {
                 self.target
             )));
         }
-        let (name, has_ir) = (self.name.clone(), self.module.is_some());
-        let (image, compilation) = self.link_nyuzi(options)?;
-        Ok(Executable { name, image, statistics: has_ir.then_some(compilation.statistics) })
+        let (name, has_ir, has_kernels) =
+            (self.name.clone(), self.module.is_some(), self.has_kernels());
+        let (host, program) = match self.is_split {
+            true => {
+                self.split(options).map(|(host, device)| (Some(host), device.into_resident()))?
+            }
+            false => (None, self),
+        };
+        let (image, compilation) = program.link_nyuzi(options, None)?;
+        let (statistics, choices) =
+            (has_ir.then_some(compilation.statistics), Choices::of(options));
+        Ok(Executable { name, image, statistics, host, has_kernels, choices })
     }
 }

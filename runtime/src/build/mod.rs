@@ -52,6 +52,8 @@ enum Purpose {
     Assembly,
     Object,
     Running,
+    /// Running, while something else runs its kernels.
+    Hosting,
 }
 
 /// What compiling the program's own IR leaves behind.
@@ -83,9 +85,23 @@ impl Program {
         }
     }
 
-    /// Compiles it into one file.
+    /// Does all that running it would do before it starts, to find what is missing.
+    pub fn check(self, options: &BuildOptions<'_>) -> Result<(), Error> {
+        self.check_entry()?;
+        match self.target {
+            Target::Nyuzi => self.executable(options).map(drop),
+            _ if self.is_split => self.split(options).map(drop),
+            Target::X86 => self.compile_native(options, Purpose::Running, &[]).map(drop),
+            _ => self.into_module().map(drop),
+        }
+    }
+
+    /// Compiles it into one file. Of a program for Nyuzi whose host is native, that is the device's part.
     pub fn compile(mut self, emit: Emit, options: &BuildOptions<'_>) -> Result<Artifact, Error> {
         let refuse = |cause: &str| Err(Error::Request(cause.to_owned()));
+        if self.is_split && self.target == Target::Nyuzi && emit != Emit::Llvm {
+            self = self.split(options)?.1.into_resident();
+        }
         let (bytes, statistics) = match (self.target, emit) {
             (_, Emit::Llvm) => match self.module.filter(|_| self.objects.is_empty()) {
                 Some(mut module) => {
@@ -97,7 +113,7 @@ impl Program {
             (Target::Interp, _) => return refuse("the interpreter runs IR, and compiles nothing"),
             (Target::Ptx, Emit::Assembly) => {
                 let options = options.for_architecture(Architecture::Ptx);
-                let compiled = crate::ptx::compile(self.into_module()?, &options)?;
+                let compiled = crate::ptx::compile(self.into_device_module()?, &options)?;
                 let statistics = compiled.statistics();
                 (compiled.assembly.unwrap_or_default().into_bytes(), statistics)
             }
@@ -106,7 +122,7 @@ impl Program {
                 return refuse("for x86, use `--emit obj` and link the object with gcc");
             }
             (Target::Nyuzi, Emit::Executable | Emit::Hex | Emit::Binary) => {
-                let (mut image, Compilation { statistics, .. }) = self.link_nyuzi(options)?;
+                let (mut image, Compilation { statistics, .. }) = self.link_nyuzi(options, None)?;
                 image.lines.values_mut().flatten().for_each(|line| options.shorten(&mut line.file));
                 let bytes: u64 =
                     image.segments.iter().map(|it| it.end() - u64::from(it.address)).sum();
@@ -156,7 +172,15 @@ impl Program {
         let listener = options.remarks;
         let mut options = options.for_architecture(architecture);
         options.assembly = purpose == Purpose::Assembly;
-        options.is_whole_program = purpose == Purpose::Running && self.objects.is_empty();
+        options.is_whole_program =
+            matches!(purpose, Purpose::Running | Purpose::Hosting) && self.objects.is_empty();
+        if purpose == Purpose::Hosting {
+            let used =
+                module.globals.keys().filter(|&it| module.globals[it].placement.used.is_some());
+            options.launches_kernels = false;
+            options.roots =
+                options.is_whole_program.then(|| used.chain(module.find("main")).collect());
+        }
         let mut compiled = trilane_codegen::compile(module, &options)?;
         if let Some(tell) = listener {
             compiled.remarks.iter().for_each(|remark| tell(&remark.describe(module)));

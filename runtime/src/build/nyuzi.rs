@@ -11,16 +11,18 @@ use crate::program::NamedObject;
 use crate::{Error, Program, guest};
 
 impl Program {
+    /// `place` is told how many bytes the program takes, and gives the address for them.
     pub(crate) fn link_nyuzi(
         mut self,
         options: &BuildOptions<'_>,
+        place: Option<&mut dyn FnMut(u32) -> Result<u32, Error>>,
     ) -> Result<(Image, Compilation), Error> {
         if let Some(image) = self.image {
             return Ok((image, Compilation::default()));
         }
         let mut layout = link::Options::default();
         (layout.image_base, layout.keep_unused) = (options.image_base, options.keep_unused);
-        match options.script {
+        match options.script.filter(|_| place.is_none()) {
             // A script may name or define another entry point.
             Some(path) => layout.script = Some(read_script(path)?),
             None => self.check_entry()?,
@@ -46,6 +48,11 @@ impl Program {
             }
             linked => {
                 let mut image = linked?;
+                if let Some(place) = place {
+                    let end = image.segments.last().map_or(0, |it| it.end() as u32);
+                    layout.image_base = place(end.saturating_sub(layout.image_base))?;
+                    image = link::link(&inputs, &layout)?;
+                }
                 crate::lines::add(&mut image, &compilation.lines);
                 Ok((image, compilation))
             }

@@ -4,23 +4,47 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_codegen::Statistics;
 use trilane_isa::object::Object;
 
+use super::Purpose;
 use crate::BuildOptions;
 use crate::program::NamedObject;
 use crate::symbols::{exports, imports};
-use crate::{Error, Program, native};
+use crate::{Error, Program, guest, native};
 
 impl Program {
     pub(crate) fn load_x86(
-        mut self,
+        self,
         options: &BuildOptions<'_>,
     ) -> Result<(native::Program, Statistics), Error> {
+        let (objects, statistics) = self.compile_native(options, Purpose::Running, &[])?;
+        Ok((native::Program::load(&objects)?, statistics))
+    }
+
+    /// The objects of host code, whose loader will define the names in `supplied`.
+    pub(crate) fn compile_host(
+        self,
+        options: &BuildOptions<'_>,
+        supplied: &[&str],
+    ) -> Result<Vec<Object>, Error> {
+        Ok(self.compile_native(options, Purpose::Hosting, supplied)?.0)
+    }
+
+    pub(super) fn compile_native(
+        mut self,
+        options: &BuildOptions<'_>,
+        purpose: Purpose,
+        supplied: &[&str],
+    ) -> Result<(Vec<Object>, Statistics), Error> {
         native::check_host()?;
-        let compilation = self.compile_module(options, super::Purpose::Running)?;
-        match native::Program::load(&needed(self.objects)) {
+        self.libraries.open()?;
+        let others = Vec::from_iter(self.objects.iter().map(|it| &it.object));
+        self.module = guest::link_native(self.module, &others, supplied)?;
+        let compilation = self.compile_module(options, purpose)?;
+        let objects = needed(self.objects);
+        match native::check_symbols(&objects, supplied) {
             Err(native::Error::UnknownSymbols(names)) => Err(Error::Undefined(
                 names.iter().map(|name| compilation.undefined(name, "")).collect(),
             )),
-            loaded => Ok((loaded?, compilation.statistics)),
+            checked => Ok(checked.map(|()| (objects, compilation.statistics))?),
         }
     }
 }

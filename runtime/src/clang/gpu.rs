@@ -3,66 +3,68 @@
 //! Device code is always compiled for NVPTX, whose intrinsics every target of ours runs. A CUDA file
 //! is compiled twice, and [`join`] makes one module of its two halves.
 
+use std::path::{Component, Path};
 use std::process::Command;
 
 use trilane_codegen::Kernels;
 use trilane_ir::{
-    self as ir, Constant, Definition, Global, Linkage, Module, Origin, Symbol, Type, Value,
+    self as ir, Build, Constant, Definition, Global, Linkage, Module, Origin, Symbol, Type, Value,
 };
 
 use super::Clang;
-use crate::Error;
 use crate::input::{Source, ir_text};
-
-/// Each header's path and text.
-pub(super) const HEADERS: &[(&str, &str)] = &[
-    ("cuda_runtime.h", include_str!("../../guest/gpu/cuda_runtime.h")),
-    ("cuda_device.h", include_str!("../../guest/gpu/cuda_device.h")),
-    ("cuda_host.h", include_str!("../../guest/gpu/cuda_host.h")),
-    ("cuda.h", "#include <cuda_runtime.h>\n"),
-    ("cuda_runtime_api.h", "#include <cuda_runtime.h>\n"),
-    ("device_launch_parameters.h", "#include <cuda_runtime.h>\n"),
-    ("vector_types.h", "#include <cuda_runtime.h>\n"),
-    ("opencl.h", include_str!("../../guest/gpu/opencl.h")),
-    ("opencl_maths.h", include_str!("../../guest/gpu/opencl_maths.h")),
-    ("opencl_memory.h", include_str!("../../guest/gpu/opencl_memory.h")),
-];
+use crate::leftovers::Temporary;
+use crate::{Error, Target};
 
 const COMMON: &str = "-S -emit-llvm -O2 -gline-tables-only -fdebug-compilation-dir=. \
     -fno-discard-value-names -ffp-contract=off -fno-math-errno \
-    -fomit-frame-pointer -fno-vectorize -fno-slp-vectorize -nostdlibinc";
+    -fomit-frame-pointer -fno-vectorize -fno-slp-vectorize";
 
-/// The SDK version chooses the launch calls that `cuda_host.h` defines.
-const CUDA: &str = "--target=x86_64-none-elf -nocudainc -nocudalib --cuda-path=/nonexistent \
-    --cuda-gpu-arch=sm_70 -Wno-unknown-cuda-version -fno-exceptions -fno-threadsafe-statics -fuse-cuid=none \
+/// The SDK version chooses the launch calls that `cuda/launch.c` defines.
+const CUDA: &str = "-nocudainc -nocudalib --cuda-path=/nonexistent \
+    --cuda-gpu-arch=sm_70 -Wno-unknown-cuda-version -fuse-cuid=none \
     -Xclang -target-sdk-version=9.2 -Xclang -fcuda-allow-variadic-functions -include cuda_runtime.h";
 
+const CUDA_WITH_OUR_LIBRARY: &str =
+    "--target=x86_64-none-elf -fno-exceptions -fno-threadsafe-statics";
 /// Clang would turn `printf` into a call that only the CUDA driver understands.
 const CUDA_DEVICE: &str =
     "--cuda-device-only -fno-builtin-printf -Xclang -target-feature -Xclang +ptx70";
 
-const OPENCL: &str = "--target=nvptx64-nvidia-nvcl -cl-std=CL1.2 -cl-no-stdinc -include opencl.h \
-    -cl-fp32-correctly-rounded-divide-sqrt";
+const OPENCL: &str = "--target=nvptx64-nvidia-nvcl -cl-std=CL1.2 -cl-no-stdinc -cl-kernel-arg-info \
+    -cl-fp32-correctly-rounded-divide-sqrt -U__IMAGE_SUPPORT__ -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
 
-impl Clang<'_> {
+impl Clang {
     fn gpu_command(&self, flags: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
-        command.arg("-isystem").arg(self.folder.path().join("include"));
+        self.add_headers(&mut command);
         command.args([COMMON].iter().chain(flags).flat_map(|it| it.split_whitespace()));
         command
+    }
+
+    pub(super) fn cuda_command(&self, side: &str) -> Command {
+        let host = if self.target == Target::X86 {
+            "--target=x86_64-linux-gnu"
+        } else {
+            CUDA_WITH_OUR_LIBRARY
+        };
+        self.gpu_command(&[host, CUDA, super::LENIENCY, side])
     }
 
     /// The IR of a CUDA file's host code, and of its device code.
     pub fn compile_cuda(&mut self, name: &str, source: &Source) -> Result<[String; 2], Error> {
         let path = self.path_of(name, source)?;
-        let device = self.run(&mut self.gpu_command(&[CUDA, CUDA_DEVICE]), "cuda", &path);
-        let (device, said) = (self.finish(name, device)?, self.warnings.clone());
         // Clang registers kernels only beside a GPU binary, and any file will do for one.
-        let mut command = self.gpu_command(&[
-            CUDA,
+        let mut command = self.cuda_command(
             "--cuda-host-only -fno-stack-protector -Xclang -fcuda-include-gpubinary -Xclang",
-        ]);
-        let host = self.run(command.arg(self.folder.path().join("include/cuda.h")), "cuda", &path);
+        );
+        command.arg(self.folder.path().join("include/alloca.h"));
+        let (host, device) = std::thread::scope(|scope| {
+            let host = scope.spawn(|| self.run(&mut command, "cuda", &path));
+            let device = self.run(&mut self.cuda_command(CUDA_DEVICE), "cuda", &path);
+            (host.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), device)
+        });
+        let (device, said) = (self.finish(name, device)?, self.warnings.clone());
         let host = self.finish(name, host)?;
         // Both halves see all of the source, so the second would repeat the first's warnings.
         self.warnings = said;
@@ -72,8 +74,60 @@ impl Clang<'_> {
     /// The IR of an OpenCL C file.
     pub fn compile_opencl(&mut self, name: &str, source: &Source) -> Result<String, Error> {
         let path = self.path_of(name, source)?;
-        let outcome = self.run(&mut self.gpu_command(&[OPENCL]), "cl", &path);
+        let outcome = self.run(&mut self.gpu_command(&[OPENCL, "-include opencl.h"]), "cl", &path);
         self.finish(name, outcome).map(ir_text)
+    }
+
+    /// The IR of OpenCL C that a running program builds, or clang's messages. `language` are the
+    /// flags that change our header, which takes most of the time and so is compiled once for them.
+    pub fn build_opencl(
+        &mut self,
+        text: &str,
+        headers: &[(String, String)],
+        language: &[String],
+        flags: &[String],
+    ) -> Result<String, String> {
+        let known = self.precompiled.iter().position(|it| it == language);
+        let precompiled =
+            self.folder.path().join(format!("{}.pch", known.unwrap_or(self.precompiled.len())));
+        let command = || {
+            let mut command = self.gpu_command(&[OPENCL]);
+            command.args(language);
+            command
+        };
+        if known.is_none() {
+            let header = self.folder.path().join("everywhere/opencl.h");
+            let made = self.run(command().args(["-w", "-Xclang", "-emit-pch"]), "cl", &header)?;
+            std::fs::write(&precompiled, made.bytes).map_err(|cause| cause.to_string())?;
+        }
+        let sources = Temporary::within(self.folder.path()).map_err(|cause| cause.to_string())?;
+        for (name, text) in
+            headers.iter().map(|it| (&*it.0, &*it.1)).rev().chain([("program.cl", text)])
+        {
+            let mut path = sources.path().to_owned();
+            path.extend(
+                Path::new(name).components().filter(|it| matches!(it, Component::Normal(_))),
+            );
+            path.parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(&path, text))
+                .map_err(|cause| format!("{name}: {cause}"))?;
+        }
+        let mut command = command();
+        command
+            .arg("-include-pch")
+            .arg(precompiled)
+            .arg("-I")
+            .arg(sources.path())
+            .args(flags)
+            .arg("-I.");
+        let outcome = self.run(&mut command, "cl", &sources.path().join("program.cl"));
+        self.precompiled.extend(known.is_none().then(|| language.to_vec()));
+        // The program's own messages come without the line that an error of ours starts with.
+        let messages = outcome.as_ref().err().cloned();
+        self.finish("program.cl", outcome)
+            .map(ir_text)
+            .map_err(|error| messages.unwrap_or_else(|| error.to_string()))
     }
 }
 
@@ -90,7 +144,8 @@ struct Registration {
 }
 
 fn registrations(host: &Module, device: &Module) -> Vec<Registration> {
-    let registrars = ["__cudaRegisterFunction", "__cudaRegisterVar"].map(|name| host.find(name));
+    let registrars = ["__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterTexture"]
+        .map(|name| host.find(name));
     let read = |caller, body: &ir::Function, call: Value| {
         body.callee(call).filter(|&it| registrars.contains(&Some(it)))?;
         let [_, _, on_host, name, ..] = body[call].args[..] else { return None };
@@ -107,6 +162,16 @@ fn registrations(host: &Module, device: &Module) -> Vec<Registration> {
 /// Joins the halves of a CUDA file. Both define the functions that serve both, so the device's become
 /// private, and other files know them by another name. A registered kernel's name gives way to its address, and a shadow to its variable.
 pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::Error> {
+    if let Some(hider) = device.find("__trilane_texture") {
+        let mut builder = ir::Builder::new(
+            &device,
+            ir::Function::new(ir::Signature::new([Type::PTR], Type::PTR), Origin::UNKNOWN),
+        );
+        builder.effect(ir::Op::Return, &[builder.function.params[0]]);
+        let body = builder.finish();
+        (device.globals[hider].definition, device.globals[hider].linkage) =
+            (body.into(), Linkage::Internal);
+    }
     let registrations = registrations(&host, &device);
     let linkages: Vec<_> =
         registrations.iter().map(|it| device.globals[it.on_device].linkage).collect();
@@ -134,6 +199,11 @@ pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::E
         let bound = own.body().and_then(|it| it.signature.attributes.most_threads());
         own.linkage = Linkage::External;
         if !own.kernel && host.globals[on_host].name == own.name {
+            // Only its shadow has all of a texture reference.
+            let size = |it: &Global| it.variable().map(|it| it.size);
+            if size(&host.globals[on_host]) > size(own) {
+                own.definition = host.globals[on_host].definition.clone();
+            }
             host.globals[on_host].undefine();
         } else if own.kernel {
             // Its signature's types belong to the other module, and the definition's will win.

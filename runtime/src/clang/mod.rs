@@ -21,34 +21,45 @@ use crate::{Abi, Error, Target, files, guest};
 /// The first release that can compile the header of Nyuzi's builtins.
 const FIRST_WITH_BUILTINS: u32 = 14;
 
+/// What gcc 12 only warns of. Old programs are full of it.
+const LENIENCY: &str = "-Wno-unknown-warning-option -Wno-error=implicit-function-declaration -Wno-error=implicit-int \
+    -Wno-error=int-conversion -Wno-error=incompatible-function-pointer-types -Wno-error=return-type \
+    -Wno-error=return-mismatch -Wno-error=register -Wno-error=reserved-user-defined-literal -Wno-error=c++11-narrowing";
+
 /// Where clang lists the headers that it reads.
 const HEADER_LIST: &str = "headers.list";
 
 /// The clang that was found, set up for one link.
-pub(crate) struct Clang<'a> {
+pub(crate) struct Clang {
     program: PathBuf,
     version: u32,
     target: Target,
     abi: Abi,
-    flags: &'a [OsString],
+    flags: Vec<OsString>,
     /// Holds our headers, and the files that one step hands to the next.
     folder: Temporary,
     /// What clang has said of files that it could compile.
     pub warnings: String,
+    /// The headers that it has read, but for ours.
+    pub headers: BTreeSet<PathBuf>,
+    /// The flags with which OpenCL's header has been precompiled, by the number of each file.
+    precompiled: Vec<Vec<String>>,
 }
 
-impl<'a> Clang<'a> {
+impl Clang {
     /// Finds clang, unless `program` names it. `flags` go to it last, and so override ours.
     pub fn new(
         program: Option<&Path>,
-        flags: &'a [OsString],
+        flags: &[OsString],
         target: Target,
         abi: Abi,
     ) -> Result<Self, String> {
         let (program, version) = locate::locate(program)?;
         let folder =
             write_headers().map_err(|cause| format!("cannot write the C headers: {cause}"))?;
-        Ok(Clang { program, version, target, abi, flags, folder, warnings: String::new() })
+        let (flags, warnings, headers, precompiled) =
+            (flags.to_vec(), String::new(), BTreeSet::new(), Vec::new());
+        Ok(Clang { program, version, target, abi, flags, folder, warnings, headers, precompiled })
     }
 
     /// The IR of a C or C++ file.
@@ -83,13 +94,6 @@ impl<'a> Clang<'a> {
     fn adapt(&self, text: &[u8]) -> Option<Vec<u8>> {
         let aligned = (self.abi == Abi::Upstream).then(|| short_double::align(text)).flatten();
         constraints::to_sparc(aligned.as_deref().unwrap_or(text)).or(aligned)
-    }
-
-    /// The text of a `.S` file for Nyuzi, with line markers.
-    pub fn preprocess_assembly(&mut self, name: &str, source: &Source) -> Result<Vec<u8>, Error> {
-        let path = self.path_of(name, source)?;
-        let outcome = self.run(self.command().arg("-E"), "assembler-with-cpp", &path);
-        self.finish(name, outcome)
     }
 
     /// The text of a bitcode file.
@@ -130,15 +134,37 @@ impl<'a> Clang<'a> {
         self.finish(name, outcome)
     }
 
+    /// The preprocessed text of a file.
+    pub fn preprocess(&mut self, name: &str, source: &Source) -> Result<Vec<u8>, Error> {
+        let path = self.path_of(name, source)?;
+        let outcome = match source.language {
+            Language::Cuda => {
+                self.run(self.cuda_command("--cuda-host-only").arg("-E"), "cuda", &path)
+            }
+            Language::Cpp => self.run(self.c_command(Language::Cpp).arg("-E"), "c++", &path),
+            Language::C => self.run(self.c_command(Language::C).arg("-E"), "c", &path),
+            _ => self.run(self.command().arg("-E"), "assembler-with-cpp", &path),
+        };
+        self.finish(name, outcome)
+    }
+
+    fn add_headers(&self, command: &mut Command) {
+        command.arg("-isystem").arg(self.folder.path().join("everywhere"));
+        // Native code calls the host's C library, whose own headers therefore come first.
+        command.args(if self.target == Target::X86 {
+            &["-idirafter"][..]
+        } else {
+            &["-nostdlibinc", "-isystem"]
+        });
+        command.arg(self.folder.path().join("include"));
+    }
+
     /// The flags that describe the machine and its headers.
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        let headers = self.folder.path().join("include");
+        self.add_headers(&mut command);
         if self.target == Target::X86 {
-            // The program calls the host's C library, whose own headers therefore come first.
-            command
-                .args(["--target=x86_64-linux-gnu", "-march=haswell", "-idirafter"])
-                .arg(headers);
+            command.args(["--target=x86_64-linux-gnu", "-march=haswell"]);
             return command;
         }
         if self.abi == Abi::Lp64 {
@@ -150,7 +176,7 @@ impl<'a> Clang<'a> {
             command.args(macros.map(|name| format!("-U{name}")));
         }
         let double = if self.abi == Abi::Upstream { "-mdouble=32" } else { "-mlong-double-64" };
-        command.args(["-Xclang", double, "-nostdlibinc", "-isystem"]).arg(headers);
+        command.args(["-Xclang", double]);
         command.args((self.target == Target::Nyuzi).then_some("-D__NYUZI__"));
         command
     }
@@ -170,7 +196,9 @@ impl<'a> Clang<'a> {
             "-fno-stack-protector",
             "-Wno-psabi",
         ]);
-        command.args(["-fomit-frame-pointer", "-flax-vector-conversions=all"]);
+        command
+            .args(["-fomit-frame-pointer", "-flax-vector-conversions=all"])
+            .args(LENIENCY.split_whitespace());
         if self.target != Target::X86 {
             command.args(["-fno-pic", "-fno-vectorize", "-fno-slp-vectorize"]);
         }
@@ -191,14 +219,17 @@ impl<'a> Clang<'a> {
         command
             .env("CC_PRINT_HEADERS", "1")
             .env("CC_PRINT_HEADERS_FILE", self.folder.path().join(HEADER_LIST));
-        output_of(command.args(self.flags), language, path)
+        output_of(command.args(&self.flags), language, path)
     }
 
     fn finish(&mut self, name: &str, outcome: Result<Output, String>) -> Result<Vec<u8>, Error> {
         let output = outcome.map_err(|messages| {
             // The first line stands alone in a table or a log, so it repeats the first error.
             let first = messages.lines().find_map(|line| Some(line.split_once("error: ")?.1));
-            let cause = first.map_or(String::new(), |cause| format!(": {cause}"));
+            let mut cause = first.map_or(String::new(), |cause| format!(": {cause}"));
+            if cause.contains("'CL/") && cause.contains("not found") {
+                cause += "; OpenCL's host code needs -lOpenCL, and Khronos's headers (Debian's opencl-headers)";
+            }
             Error::input(
                 name,
                 format!("{} failed{cause}\n{}", self.program.display(), messages.trim_end()),
@@ -208,7 +239,11 @@ impl<'a> Clang<'a> {
             std::fs::read_to_string(self.folder.path().join(HEADER_LIST)).unwrap_or_default();
         for header in BTreeSet::from_iter(headers.lines()) {
             let path = header.replace("\\\"", "\"").replace("\\\\", "\\");
-            files::note(path.as_ref()).map_err(|cause| Error::input(&path, cause))?;
+            if !Path::new(&path).starts_with(self.folder.path())
+                && self.headers.insert(path.clone().into())
+            {
+                files::note(path.as_ref()).map_err(|cause| Error::input(&path, cause))?;
+            }
         }
         self.warnings.push_str(&output.warnings);
         Ok(output.bytes)
@@ -249,8 +284,11 @@ struct Output {
 
 fn write_headers() -> std::io::Result<Temporary> {
     let folder = Temporary::new()?;
-    for (name, text) in guest::HEADERS.iter().chain(gpu::HEADERS) {
-        let path = folder.path().join("include").join(name);
+    let sets = [("include", guest::LIBRARY), ("everywhere", guest::EVERYWHERE)];
+    for (set, (name, text)) in
+        sets.into_iter().flat_map(|(set, all)| all.iter().map(move |it| (set, it)))
+    {
+        let path = folder.path().join(set).join(name);
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         std::fs::write(path, text)?;
     }

@@ -3,18 +3,23 @@
 use std::sync::Arc;
 
 use trilane_ir::{
-    Build, Builder, CastOp, Constant, Definition, Function, Global, Linkage, Module, Op, Origin,
-    Parameter, SHARED_SPACE, Scalar, Symbol, Type, Value, Variable,
+    BinaryOp, Build, Builder, CastOp, Constant, Definition, Function, Global, IntPredicate,
+    Linkage, Module, Op, Origin, Parameter, SHARED_SPACE, Scalar, Symbol, Type, Value, Variable,
 };
 
 /// The variable that holds the number of a launch's dimensions, or 0 if they are to be inferred.
 pub(crate) const WORK_DIMENSIONS: &str = "__trilane_work_dim";
 
+/// The variable that holds a launch's three offsets, in a program that is compiled for them.
+pub(crate) const GLOBAL_OFFSET: &str = "__trilane_global_offset";
+
 pub(crate) fn adapt(module: &mut Module) {
+    module.globals.keys().for_each(|it| _ = module.edit_body(it, guard_divisions));
     copy_called_kernels(module);
     place_local_arguments(module);
-    if let Some(symbol) = module.find(WORK_DIMENSIONS) {
-        let word = Variable { size: 4, align: 4, ..Variable::default() };
+    for (name, size) in [(WORK_DIMENSIONS, 4), (GLOBAL_OFFSET, 24)] {
+        let Some(symbol) = module.find(name) else { continue };
+        let word = Variable { size, align: size.min(8) as u32, ..Variable::default() };
         (module.globals[symbol].linkage, module.globals[symbol].definition) =
             (Linkage::Weak, Definition::Variable(Some(word)));
     }
@@ -23,6 +28,34 @@ pub(crate) fn adapt(module: &mut Module) {
             _ = module.edit_body(it, |module, body| print_lanes(module, body, printf))
         });
     }
+}
+
+/// A division by zero, or one that overflows, gives some value and no fault.
+fn guard_divisions(module: &mut Module, body: &mut Function) {
+    let mut builder = Builder::new(module, body);
+    builder.rewrite(|builder, value| {
+        let (Op::Binary(op), &[dividend, divisor]) =
+            (&builder.function[value].op, &builder.function[value].args[..])
+        else {
+            return true;
+        };
+        let is_signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
+        if (is_signed || matches!(op, BinaryOp::UDiv | BinaryOp::URem))
+            && builder.function.as_constant(divisor).is_none()
+        {
+            let mut faults = builder.compare(IntPredicate::Eq, divisor, 0);
+            if is_signed {
+                let least = -1_i64 << (builder.lane_bits(builder.ty(divisor)).min(64) - 1);
+                let [is_least, negates] = [(dividend, least), (divisor, -1)]
+                    .map(|(it, number)| builder.compare(IntPredicate::Eq, it, number));
+                let overflows = builder.and(is_least, negates);
+                faults = builder.or(faults, overflows);
+            }
+            builder.function[value].args[1] = builder.select(faults, 1, divisor);
+        }
+        true
+    });
+    builder.finish();
 }
 
 /// A kernel that another calls is an ordinary function there.

@@ -14,7 +14,7 @@ use trilane_ir::{Definition, Error, Function, Global, Linkage, Module, Origin};
 use trilane_isa::nyuzi::assemble;
 use trilane_isa::object::Object;
 
-pub(crate) use self::headers::HEADERS;
+pub(crate) use self::headers::{EVERYWHERE, LIBRARY};
 use self::selection::Selection;
 use crate::Abi;
 use crate::symbols::{exports, imports};
@@ -78,7 +78,37 @@ impl Needs<'_> {
 
 /// Adds to a module with 64-bit pointers whatever it lacks of the library that runs on any machine.
 pub(crate) fn link_portable(module: Module) -> Result<Module, Error> {
-    link_missing(module, Abi::Lp64, &[], |_| {})
+    link_missing(module, Selection::new(Abi::Lp64, &units::PORTABLE), &[], |_| {})
+}
+
+/// Adds what native code, with the `objects` beside it, uses of OpenMP's runtime and of CUDA's.
+pub(crate) fn link_native(
+    module: Option<Module>,
+    objects: &[&Object],
+    supplied: &[&str],
+) -> Result<Option<Module>, Error> {
+    let selection = Selection::new(Abi::Lp64, &units::NATIVE);
+    let imported = FxHashSet::from_iter(objects.iter().flat_map(|it| imports(it)));
+    let mut supplied =
+        Vec::from_iter(supplied.iter().copied().chain(objects.iter().flat_map(|it| exports(it))));
+    // Code that gcc made for its own OpenMP runtime must ask that one about its threads.
+    if imported.iter().any(|it| it.starts_with("GOMP_")) {
+        supplied.extend(imported.iter().filter(|it| it.starts_with("omp_")));
+    }
+    let mut wanted = Vec::from_iter(
+        imported.into_iter().filter(|it| selection.has(it) && !supplied.contains(it)),
+    );
+    wanted.sort_unstable();
+    let empty = || Module::new(crate::Target::X86.data_layout().to_owned(), 64);
+    let Some(mut module) = module.or_else(|| (!wanted.is_empty()).then(empty)) else {
+        return Ok(None);
+    };
+    wanted.iter().for_each(|name| _ = module.declare(name, &Default::default(), Origin::UNKNOWN));
+    let mut module = link_missing(module, selection, &supplied, |_| {})?;
+    for symbol in Vec::from_iter(wanted.iter().filter_map(|name| module.find(name))) {
+        module.globals[symbol].linkage = Linkage::External;
+    }
+    Ok(Some(module))
 }
 
 /// The same for the interpreter, which has the functions in `supplied`. The library's code gets no
@@ -101,14 +131,14 @@ pub(crate) fn link_for_interpreter(
     if is_nvvm && module.bodies().all(|(_, body)| body.signature.variadic.is_none()) {
         module.triple = None;
     }
-    link_missing(module, abi, supplied, |body| {
+    link_missing(module, Selection::new(abi, &units::PORTABLE), supplied, |body| {
         body.rewrite_nodes(|node| node.origin = Origin::UNKNOWN)
     })
 }
 
 fn link_missing(
     module: Module,
-    abi: Abi,
+    mut selection: Selection,
     supplied: &[&str],
     adapt: fn(&mut Function),
 ) -> Result<Module, Error> {
@@ -117,7 +147,7 @@ fn link_missing(
         module.find(name).is_some_and(|it| module.globals[it].is_defined())
             || supplied.contains(&name)
     };
-    let mut selection = Selection::new(abi, &units::PORTABLE);
+
     selection.add(undefined.map(|global| global.name.clone()).collect(), is_defined)?;
     let mut modules = vec![module];
     for mut part in selection.parts {

@@ -30,6 +30,10 @@ impl Selection {
         Selection { abi, index, seen: FxHashSet::default(), parts: Vec::new() }
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.index.contains_key(name)
+    }
+
     /// Adds `wanted` and all that it reaches, but for what the program has. Returns the new names
     /// that neither defines.
     pub fn add(

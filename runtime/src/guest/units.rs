@@ -9,9 +9,15 @@ static LIBC: &str = include_str!("../../guest/ir/libc.units");
 static MATHS: &str = include_str!("../../guest/ir/maths.units");
 static BUILTINS: &str = include_str!("../../guest/ir/builtins.units");
 
+static OPENMP: &str = include_str!("../../guest/ir/openmp.units");
+static CUDA: &str = include_str!("../../guest/ir/cuda.units");
+static LINUX: &str = include_str!("../../guest/ir/linux.units");
+
 /// The first definition of a name counts, so Nyuzi's own take the place of portable ones.
-pub(super) static FOR_NYUZI: [&str; 4] = [NYUZI, LIBC, MATHS, BUILTINS];
-pub(super) static PORTABLE: [&str; 3] = [LIBC, MATHS, BUILTINS];
+pub(super) static FOR_NYUZI: [&str; 6] = [NYUZI, LIBC, MATHS, BUILTINS, OPENMP, CUDA];
+pub(super) static PORTABLE: [&str; 5] = [LIBC, MATHS, BUILTINS, OPENMP, CUDA];
+/// What the host's own libraries lack.
+pub(super) static NATIVE: [&str; 3] = [LINUX, OPENMP, CUDA];
 
 /// The IR of one source file.
 #[derive(Clone, Copy)]

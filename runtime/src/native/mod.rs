@@ -32,6 +32,8 @@ use std::sync::Arc;
 use trilane_isa::link::RelocationError;
 use trilane_isa::object::Object;
 
+pub use self::host::Capture;
+
 /// Why a program cannot run here.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -79,6 +81,32 @@ pub fn check_host() -> Result<(), Error> {
 /// Ends the running program as its own call to `exit` would. For functions that the program calls.
 pub fn exit(status: i32) -> ! {
     host::exit(status)
+}
+
+/// Writes out what the C library's streams hold.
+pub fn flush() {
+    host::flush();
+}
+
+/// The address of a function or variable of our runtime, or of the host's libraries.
+pub fn find(name: &str) -> Option<usize> {
+    host::find(name)
+}
+
+/// Makes a shared library's names such names.
+pub fn open_library(path: &std::path::Path) -> Result<(), String> {
+    host::open_library(path)
+}
+
+/// The size of the host's memory.
+pub fn memory_bytes() -> u64 {
+    host::memory_bytes()
+}
+
+/// Checks that `objects` would link, given overrides for the names in `supplied`.
+pub fn check_symbols(objects: &[Object], supplied: &[&str]) -> Result<(), Error> {
+    link::Plan::new(objects, |name| supplied.contains(&name).then_some(1).or_else(|| find(name)))
+        .map(drop)
 }
 
 /// Objects that are linked and ready to run.

@@ -25,3 +25,21 @@ pub fn load(_: &Plan) -> Result<Linked, Error> {
 pub fn run(_: Arc<Linked>, _: usize, _: Vec<CString>, _: usize) -> Result<i32, Error> {
     Err(Error::UnsupportedHost)
 }
+
+pub fn flush() {}
+
+pub fn memory_bytes() -> u64 {
+    0
+}
+
+pub fn open_library(_: &std::path::Path) -> Result<(), String> {
+    Err(Error::UnsupportedHost.to_string())
+}
+
+pub struct Capture;
+
+impl Capture {
+    pub fn start(_: &std::fs::File) -> std::io::Result<Capture> {
+        Err(std::io::Error::other(Error::UnsupportedHost))
+    }
+}

@@ -11,10 +11,13 @@ use std::ptr;
 use libloading::Library;
 use trilane_sim::ptx::Launch;
 
-use super::{Error, Machine};
+use super::{Error, Limits, Lines, Machine, ptx};
 
 /// A context, module, function or stream.
 type Handle = usize;
+
+/// What one launch may print before the oldest lines are lost.
+const OUTPUT_BYTES: u64 = 64 << 20;
 
 const ATTACH_GLOBAL: c_uint = 1;
 const ERROR_LOG_BUFFER: c_uint = 5;
@@ -23,7 +26,7 @@ const MAX_DYNAMIC_SHARED_BYTES: c_uint = 8;
 
 /// What `cuCtxSetLimit` can set, in bytes.
 #[derive(Clone, Copy)]
-pub(super) enum Limit {
+enum Limit {
     Stack = 0,
     Output = 1,
     Heap = 2,
@@ -82,7 +85,7 @@ pub(super) struct Gpu {
     functions: Functions,
     device: c_int,
     context: Handle,
-    module: Handle,
+    modules: Vec<Handle>,
 }
 
 fn text_of(buffer: &[u8]) -> String {
@@ -103,7 +106,7 @@ impl Gpu {
         let functions = Functions::find(&library).map_err(missing)?;
         // The driver starts threads of its own, so it must stay loaded.
         std::mem::forget(library);
-        let mut gpu = Gpu { functions, device: 0, context: 0, module: 0 };
+        let mut gpu = Gpu { functions, device: 0, context: 0, modules: Vec::new() };
         let mut name = [0_u8; 256];
         call!(gpu, cuInit(0))?;
         call!(gpu, cuDeviceGet(&mut gpu.device, 0))?;
@@ -134,29 +137,44 @@ impl Gpu {
         call!(self, cuCtxSetCurrent(self.context))
     }
 
-    pub fn set_limit(&self, limit: Limit, bytes: u64) -> Result<(), Error> {
+    fn set_limit(&self, limit: Limit, bytes: u64) -> Result<(), Error> {
         self.enter()?;
         call!(self, cuCtxSetLimit(limit as c_uint, bytes as usize))
     }
 
-    pub fn load(&mut self, text: &str) -> Result<(), Error> {
+    fn load_text(&mut self, text: &str) -> Result<(), Error> {
+        let mut module = 0;
         self.enter()?;
         let (text, mut log) = (c_string(text), vec![0_u8; 16 << 10]);
         let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE];
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
         let mut outcome =
-            call!(self, cuModuleLoadDataEx(&mut self.module, text.as_ptr(), 2, options, values));
+            call!(self, cuModuleLoadDataEx(&mut module, text.as_ptr(), 2, options, values));
         if let Err(Error::Driver { message, .. }) = &mut outcome
             && log[0] != 0
         {
             *message += &format!("\n{}", text_of(&log));
         }
-        outcome
+        outcome.map(|()| self.modules.push(module))
     }
 }
 
 impl Machine for Gpu {
+    fn load(&mut self, text: &ptx::Module, limits: Limits, _: &Lines) -> Result<(), Error> {
+        if let Some(bytes) = limits.stack_bytes {
+            self.set_limit(Limit::Stack, bytes)?;
+        }
+        if limits.is_whole {
+            self.set_limit(Limit::Heap, super::whole::GPU_HEAP_BYTES)?;
+        }
+        // This cannot change once a kernel has printed.
+        if self.modules.is_empty() {
+            self.set_limit(Limit::Output, OUTPUT_BYTES)?;
+        }
+        self.load_text(&text.to_string())
+    }
+
     fn allocate(&mut self, bytes: u64) -> Option<u64> {
         self.enter().ok()?;
         let (mut address, bytes) = (0, bytes.max(1).try_into().ok()?);
@@ -172,7 +190,15 @@ impl Machine for Gpu {
     fn address_of(&mut self, variable: &str) -> Result<u64, Error> {
         self.enter()?;
         let (mut address, mut bytes, name) = (0, 0, c_string(variable));
-        call!(self, cuModuleGetGlobal_v2(&mut address, &mut bytes, self.module, name.as_ptr()))?;
+        call!(
+            self,
+            cuModuleGetGlobal_v2(
+                &mut address,
+                &mut bytes,
+                self.modules[self.modules.len() - 1],
+                name.as_ptr()
+            )
+        )?;
         Ok(address)
     }
 
@@ -188,10 +214,16 @@ impl Machine for Gpu {
         unsafe { ptr::copy(from, bytes.as_mut_ptr(), bytes.len()) };
     }
 
-    fn launch(&mut self, kernel: &str, shape: &Launch, arguments: &[&[u8]]) -> Result<(), Error> {
+    fn launch(
+        &mut self,
+        module: usize,
+        kernel: &str,
+        shape: &Launch,
+        arguments: &[&[u8]],
+    ) -> Result<(), Error> {
         self.enter()?;
         let (mut function, name) = (0, c_string(kernel));
-        call!(self, cuModuleGetFunction(&mut function, self.module, name.as_ptr()))?;
+        call!(self, cuModuleGetFunction(&mut function, self.modules[module], name.as_ptr()))?;
         let mut pointers: Vec<_> = arguments.iter().map(|bytes| bytes.as_ptr()).collect();
         let Launch { grid: [x, y, z], block: [width, height, depth], shared_bytes, .. } = *shape;
         if shared_bytes > 0 {

@@ -150,3 +150,8 @@ declare void @ptx.exit()
 declare void @llvm.trap()
 declare i64 @llvm.umin.i64(i64, i64)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+
+; A GPU has no files: ENOSYS.
+define i64 @__trilane_system(i32 %call, i64 %first, i64 %second, i64 %third) {
+  ret i64 -38
+}

@@ -96,7 +96,7 @@ pub(super) fn run(
     // The null that ends the arguments is also an empty environment.
     let pointers = [vector, vector + vector_bytes, at].map(u64::to_le_bytes);
     let parameters = [&count[..], &pointers[0], &pointers[1], &pointers[2]];
-    let outcome = machine.launch(ENTRY, &Launch::new([1; 3], [1; 3]), &parameters);
+    let outcome = machine.launch(0, ENTRY, &Launch::new([1; 3], [1; 3]), &parameters);
     // After a fault, a GPU's memory is gone.
     if outcome.is_ok() || machine.counts().is_some() {
         machine.read(at, &mut process);

@@ -40,6 +40,9 @@ struct Appendix {
     /// The words that are guarded, by address.
     guards: Vec<u32>,
     guard_starts: Vec<u32>,
+    /// The size of RAM before it grew.
+    first_memory: u32,
+    service: Vec<u8>,
 }
 
 impl Machine {
@@ -70,6 +73,8 @@ impl Machine {
             arguments: state.devices.arguments.clone(),
             guards,
             guard_starts: state.guard_starts.clone(),
+            first_memory: state.devices.first_memory,
+            service: state.devices.service.as_mut().map(|it| it.save()).unwrap_or_default(),
         };
         let body = postcard::to_allocvec(&(saved, appendix)).unwrap_or_default();
         [MAGIC, &Sha256::digest(&body), &body].concat()
@@ -87,7 +92,9 @@ impl Machine {
             return refuse("the machine has run already".into());
         } else if saved.program != self.input_hash() {
             return refuse("it is of another program, or of this one compiled differently".into());
-        } else if saved.memory > size {
+        } else if saved.memory > size
+            && !(self.config().memory_grows && self.memory_mut().grow(saved.memory).is_some())
+        {
             return refuse(format!("it needs memory={} or more", saved.memory));
         } else if saved.threads.len() != count
             && (saved.devices.counted_threads || !saved.threads.iter().skip(1).all(unused))
@@ -97,6 +104,8 @@ impl Machine {
                 "the program has set itself up for {had} threads in all, and this machine has {count}"
             ));
         }
+        self.devices_mut().first_memory =
+            appendix.as_ref().map_or(saved.memory, |it| it.first_memory);
         if let Some(appendix) = appendix {
             self.restore_appendix(appendix, saved.devices.argument_bytes_read > 0)?;
         }
@@ -144,6 +153,9 @@ impl Machine {
         }
         if has_read_arguments || given.is_empty() {
             state.devices.arguments = appendix.arguments;
+        }
+        if let Some(service) = &mut state.devices.service {
+            service.restore(&appendix.service).map_err(CheckpointError)?;
         }
         appendix.guards.into_iter().for_each(|address| state.memory.guard(address, 4, true));
         state

@@ -39,6 +39,12 @@ pub(super) fn depends_on_timing(number: u32) -> bool {
 }
 
 impl State {
+    /// What `getcr` gives.
+    pub fn read_control_register(&mut self, id: usize, number: u32) -> u32 {
+        self.devices.has_misread_time |= number == CYCLES && self.devices.mode == super::Mode::Fast;
+        self.control_register(id, number)
+    }
+
     pub fn control_register(&self, id: usize, number: u32) -> u32 {
         let thread = &self.threads[id];
         let (core, record) = (&self.cores[thread.core], &thread.traps[0]);

@@ -16,7 +16,7 @@ use super::stop::{Bound, Break};
 use super::timing::Timing;
 use super::{
     Config, Devices, Fault, FaultCause, Limits, Memory, Observer, Pause, PauseReason, Position,
-    Stats, Stop, Thread, TrapKind,
+    Stats, Stop, Tally, Thread, TrapKind,
 };
 use super::{Mode, diagnose};
 use trilane_isa::nyuzi::config::{ConfigError, Translate};
@@ -271,9 +271,14 @@ impl Machine {
         Ok(reason.map(|reason| self.paused(reason)))
     }
 
-    pub(super) fn paused(&self, reason: PauseReason) -> Stop {
+    /// A stop for this reason, with where each thread stands.
+    pub fn paused(&self, reason: PauseReason) -> Stop {
         let started = |&id: &usize| self.is_running(id) || self.threads()[id].retired > 0;
-        let threads = (0..self.threads().len()).filter(started).map(|id| self.position(id));
+        // Marks come often, and nobody asks where.
+        let is_mark = matches!(reason, PauseReason::RegionBegan | PauseReason::RegionEnded);
+        let threads = (0..if is_mark { 0 } else { self.threads().len() })
+            .filter(started)
+            .map(|id| self.position(id));
         Stop::Paused(Pause { reason, threads: threads.collect() })
     }
 
@@ -361,8 +366,41 @@ impl Machine {
         totals.minus(self.excluded.clone()).into_stats(mode, &self.config, self.input_hash())
     }
 
+    /// Measures only what `run` does, and adds that to `tally` as well as to the statistics.
+    pub fn measure<T>(&mut self, tally: &mut Tally, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.set_measuring(false);
+        let before = self.suspended.clone();
+        self.set_measuring(true);
+        let result = run(self);
+        self.set_measuring(false);
+        if let Some(((before, _), (after, _))) = before.zip(self.suspended.clone()) {
+            tally.add(after.minus(before));
+        }
+        result
+    }
+
+    /// Whether the program has read the time or the cycle counter while no cycles were counted.
+    pub fn has_misread_time(&self) -> bool {
+        self.state.devices.has_misread_time
+    }
+
+    /// Loads more code beside the program. Gives `None` unless it fits in RAM.
+    pub fn add_image(&mut self, more: &Image) -> Option<()> {
+        for Segment { address, bytes, zeroed_size, .. } in &more.segments {
+            let zeros = vec![0; *zeroed_size as usize];
+            self.state.memory.write(*address, &[&bytes[..], &zeros].concat())?;
+        }
+        let Image { segments, symbols, lines, .. } = &mut self.image;
+        segments.extend_from_slice(&more.segments);
+        segments.sort_by_key(|it| it.address);
+        symbols.extend_from_slice(&more.symbols);
+        symbols.sort_by_key(|it| it.address);
+        lines.extend(more.lines.clone());
+        Some(())
+    }
+
     /// Sets whether what runs from now on counts in the statistics. At first it does.
-    pub(super) fn set_measuring(&mut self, measuring: bool) {
+    pub fn set_measuring(&mut self, measuring: bool) {
         if measuring == self.suspended.is_none() {
             return;
         }
@@ -428,8 +466,8 @@ impl Machine {
         self.state.memory.read(self.state.devices.registers.framebuffer?, bytes)
     }
 
-    /// Gives `show` each [`frame`](Self::frame) while the program has the display on: 60 in 50
-    /// million cycles. An error ends the run.
+    /// Gives `show` each [`frame`](Self::frame) while the program has the display on: 60 in a
+    /// simulated second. An error ends the run.
     pub fn on_frame(
         &mut self,
         width: u32,

@@ -5,7 +5,7 @@
 
 use trilane_isa::nyuzi::LANES;
 
-use super::mapping::Words;
+use super::mapping::{MOST_BYTES, Words};
 
 /// Sixteen words: a vector register, or a cache line.
 pub type Lanes = [u32; LANES];
@@ -99,6 +99,22 @@ pub(super) const GUARDED: u8 = 4;
 impl Memory {
     pub(super) fn new(words: Words) -> Self {
         Self { words, marks: Vec::new(), overwritten_code: None, null_bytes: 0, has_guards: false }
+    }
+
+    /// Adds zeroed RAM up to `size`, a whole number of pages. Gives `None` beyond 2 GiB, or if the
+    /// host refuses.
+    pub fn grow(&mut self, size: u32) -> Option<()> {
+        (size <= MOST_BYTES && size.is_multiple_of(4096)).then(|| self.words.grow(size))?.ok()?;
+        if !self.marks.is_empty() {
+            self.marks.resize(self.words.len(), 0);
+        }
+        Some(())
+    }
+
+    /// Fixes RAM in the host's memory, and gives its address there, whose low 32 bits are 0. So a
+    /// 64-bit pointer into it serves native code and Nyuzi's alike.
+    pub fn share(&mut self) -> std::io::Result<u64> {
+        self.words.pin().map(|()| self.words.as_mut_ptr().expose_provenance() as u64)
     }
 
     /// The marks of all words.

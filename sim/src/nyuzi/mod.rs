@@ -23,6 +23,7 @@ mod fast;
     path = "jit/absent.rs"
 )]
 mod jit;
+mod kernels;
 mod machine;
 mod mapping;
 mod memory;
@@ -44,7 +45,8 @@ mod trap;
 pub use checkpoint::CheckpointError;
 pub use cosimulation::{CosimulationError, cosimulate};
 pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
-pub use devices::{Devices, Storage, scan_codes};
+pub use devices::{Devices, Service, Storage, scan_codes};
+pub use kernels::{Copies, Host, KernelStats, Tally, Traffic};
 pub use machine::{LoadError, Machine};
 pub use memory::{Lanes, Memory};
 pub use mode::Mode;

@@ -4,6 +4,7 @@
 //! Both modes report the same things, in the order in which they take effect, and nothing from a wrong
 //! path.
 
+use trilane_isa::Image;
 use trilane_isa::nyuzi::{Scalar, Vector};
 
 use super::{Cause, Lanes, Trap};
@@ -118,6 +119,9 @@ pub trait Observer {
     #[inline(always)]
     fn stage(&mut self, _thread: usize, _clock: u64, _stage: Stage) {}
 
+    /// More code has been loaded, and `image` is now the whole program.
+    fn loaded(&mut self, _image: &Image) {}
+
     /// Asked after each instruction in fast mode, and after each cycle in the timing model.
     #[inline(always)]
     fn wants_pause(&mut self) -> bool {
@@ -151,6 +155,10 @@ macro_rules! forward {
 
         fn stage(&mut $this, thread: usize, clock: u64, stage: Stage) {
             $($members.into_iter().for_each(|it| it.stage(thread, clock, stage));)*
+        }
+
+        fn loaded(&mut $this, image: &Image) {
+            $($members.into_iter().for_each(|it| it.loaded(image));)*
         }
 
         fn wants_pause(&mut $this) -> bool {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
 
 use super::state::State;
-use super::{Config, Events, L2Events, Mode, Stalls};
+use super::{Config, Copies, Events, Host, KernelStats, L2Events, Mode, Stalls};
 
 /// What one thread did. Only the timing model counts more than its instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,6 +96,18 @@ pub struct Stats {
     pub cores: Vec<CoreStats>,
     /// Each thread.
     pub threads: Vec<ThreadStats>,
+    /// Where host code ran, if the program has kernels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<Host>,
+    /// Under a native host, each kernel that was measured. Their cycles add up to the run's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kernels: Vec<KernelStats>,
+    /// Under a native host, how many launches ran and were not measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skipped_launches: Option<u64>,
+    /// Under a native host, its copies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copies: Option<Copies>,
     /// See [`Config::beyond_the_rtl`].
     pub beyond_the_rtl: Vec<String>,
     /// The whole configuration, defaults included.
@@ -279,6 +291,10 @@ impl Totals {
             stalls: average(stalls, config.cores.into()),
             cores,
             threads,
+            host: None,
+            kernels: Vec::new(),
+            skipped_launches: None,
+            copies: None,
             beyond_the_rtl: config.beyond_the_rtl(),
             config: config.clone(),
             version: env!("CARGO_PKG_VERSION").to_owned(),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use trilane_isa::nyuzi::Scalar;
 
 use super::Config;
-use super::devices::{Devices, GUARD, GUARD_START, RELEASE, STACK_LIMIT};
+use super::devices::{Devices, GUARD, GUARD_START, RELEASE, SERVICE, STACK_LIMIT};
 use super::memory::{Lanes, Memory, Reservations};
 use super::stats::{Counters, Event};
 use super::thread_set::ThreadSet;
@@ -251,6 +251,7 @@ impl State {
                 self.threads[id].stack_limit =
                     if limit == 0 { NO_STACK_LIMIT } else { limit as i32 }
             }
+            (SERVICE, Some(request)) => self.devices.serve(&mut self.memory, request),
             (GUARD_START, Some(start)) => self.guard_starts[id] = start,
             (GUARD | RELEASE, Some(bytes)) => {
                 self.memory.guard(self.guard_starts[id], bytes, address == GUARD)

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use trilane_isa::SourceLine;
+use trilane_isa::{SourceLine, source_name};
 
 use super::trap::{Access, Trap};
 
@@ -87,6 +87,8 @@ pub enum FaultCause {
     Null(Access, u32),
     /// A store just outside a device's buffer.
     Overrun(u32),
+    /// An access through this pointer to a native host's own memory.
+    HostPointer(Access, u64),
     /// An integer division by zero.
     DivisionByZero,
     /// `main` has not returned, and every thread is suspended or waits for memory to change.
@@ -146,8 +148,8 @@ impl fmt::Display for Position {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "thread {} at {:#010x}", self.thread, self.pc)?;
         match &self.symbol {
-            Some((name, 0)) => write!(out, " ({name})")?,
-            Some((name, offset)) => write!(out, " ({name}+{offset:#x})")?,
+            Some((name, 0)) => write!(out, " ({})", source_name(name))?,
+            Some((name, offset)) => write!(out, " ({}+{offset:#x})", source_name(name))?,
             None => {}
         }
         self.line.iter().try_for_each(|line| write!(out, " in {line}"))
@@ -163,6 +165,9 @@ impl fmt::Display for FaultCause {
             }
             Self::Overrun(address) => {
                 write!(out, "store to {address:#010x}, which is out of the bounds of a buffer")
+            }
+            Self::HostPointer(access, pointer) => {
+                write!(out, "{access} the host's memory, through the host pointer {pointer:#x}")
             }
             Self::DivisionByZero => out.write_str("division by zero"),
             Self::Deadlock => {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Mode, Stats};
+use super::{Cause, Host, KernelStats, Mode, Stats};
 
 impl fmt::Display for Stats {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -10,7 +10,7 @@ impl fmt::Display for Stats {
         let (busy, threads) = (self.busy_threads(), self.threads.len());
         let work = format!("{instructions} instructions, {busy} of {threads} threads busy");
         if self.mode == Mode::Fast {
-            return out.write_str(&work);
+            return out.write_str(&work).and_then(|()| self.write_host(out));
         }
         write!(out, "{cycles} cycles, {work}\n  IPC {:.2}", rates.ipc.unwrap_or(0.0))?;
         for (name, share) in [
@@ -30,6 +30,7 @@ impl fmt::Display for Stats {
             let share = 100.0 * own as f64 / *cycles as f64;
             write!(out, "\n  {own:width$} {share:5.1}%  {:12} {}", cause.name(), cause.meaning())?;
         }
+        self.write_host(out)?;
         match self.beyond_the_rtl.join(" ") {
             settings if settings.is_empty() => Ok(()),
             settings => {
@@ -37,4 +38,58 @@ impl fmt::Display for Stats {
             }
         }
     }
+}
+
+impl Stats {
+    fn write_host(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.host {
+            None => return Ok(()),
+            Some(Host::Nyuzi) => {
+                return out.write_str("\n  host code ran on Nyuzi too, and is counted");
+            }
+            Some(Host::Native) => {
+                out.write_str("\n  host code ran natively, and is not counted")?
+            }
+        }
+        if let Some(count @ 1..) = self.skipped_launches {
+            write!(out, "; nor are {count} of the launches")?;
+        }
+        let width = self.kernels.iter().map(|it| it.name.chars().count()).fold(6, usize::max);
+        if !self.kernels.is_empty() {
+            write!(out, "\n  {:width$}  launches  instructions", "kernel")?;
+            if self.mode == Mode::Timed {
+                out.write_str("        cycles  lanes used  L1D hits  L2 hits  main stall")?;
+            }
+        }
+        for kernel in &self.kernels {
+            let KernelStats { name, launches, instructions, .. } = kernel;
+            write!(out, "\n  {name:width$}{launches:10}{instructions:14}")?;
+            if self.mode == Mode::Timed {
+                write_timing(kernel, out)?;
+            }
+        }
+        let copies = self.copies.unwrap_or_default();
+        let all = [
+            ("to the device", copies.to_device),
+            ("to the host", copies.to_host),
+            ("on the device", copies.on_device),
+        ];
+        let all = all.iter().filter(|(_, it)| it.count > 0);
+        match Vec::from_iter(
+            all.map(|(way, it)| format!("{} {way} ({} bytes)", it.count, it.bytes)),
+        ) {
+            parts if parts.is_empty() => Ok(()),
+            parts => write!(out, "\n  copies, in no time: {}", parts.join(", ")),
+        }
+    }
+}
+
+fn write_timing(kernel: &KernelStats, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let KernelStats { cycles, rates, stalls, .. } = kernel;
+    let [lanes, l1d, l2] = [rates.lane_use, rates.l1d_hit_rate, rates.l2_hit_rate]
+        .map(|share| share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share)));
+    write!(out, "{cycles:14}{lanes:>12}{l1d:>10}{l2:>9}")?;
+    let waits = stalls.iter().filter(|&(cause, own)| cause != Cause::Useful && own > 0);
+    let worst = waits.max_by_key(|&(_, own)| own);
+    worst.map_or(Ok(()), |(cause, own)| write!(out, "  {} {}%", cause.name(), 100 * own / cycles))
 }

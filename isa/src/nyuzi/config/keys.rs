@@ -35,6 +35,8 @@ keys! {
     "cores",     From(1, 64),         Some(From(1, 16)),       "Cores";
     "threads",   From(1, 32),         Some(PowersOfTwo(2, 8)), "Hardware threads in each core";
     "memory",    From(4096, 1 << 31), Some(Any), "Bytes of RAM; a size may end in K, M or G";
+    "memory_grows", Any,              Some(Any), "RAM grows to fit the program, up to 2G; setting memory turns this off";
+    "clock_mhz", From(1, 100_000),    Some(Any), "Turns cycles into the time that a program reads";
     "float",     Any,                 Some(Any), "Arithmetic: ieee, or rtl for the hardware's own bits";
     "schedule",  Any,                 None,      "Which thread issues: round-robin, random, greedy or oldest";
     "quantum",   From(1, 1 << 20),    Some(Any), "Instructions in a thread's turn under --fast";

@@ -42,6 +42,12 @@ tables! {
         threads: u32,
         /// The bytes of RAM, from address 0.
         memory: u32,
+        /// Whether a program that needs more RAM gets it. Setting the key `memory` turns this off.
+        #[serde(default)]
+        memory_grows: bool,
+        /// The clock's rate, which turns cycles into the time that a program reads.
+        #[serde(default = "nominal_mhz")]
+        clock_mhz: u32,
         /// Which floating-point arithmetic the cores have.
         float: Float,
         /// How threads take turns.
@@ -226,6 +232,11 @@ choices! {
 #[error("{0}")]
 pub struct ConfigError(String);
 
+/// That of the FPGA board.
+fn nominal_mhz() -> u32 {
+    50
+}
+
 impl Default for Config {
     fn default() -> Self {
         let cache =
@@ -234,6 +245,8 @@ impl Default for Config {
             cores: 1,
             threads: 4,
             memory: 16 << 20,
+            memory_grows: true,
+            clock_mhz: nominal_mhz(),
             float: Float::Ieee,
             schedule: Schedule::RoundRobin,
             quantum: 256,
@@ -275,6 +288,11 @@ impl Config {
     /// The threads of all cores together.
     pub fn thread_count(&self) -> u32 {
         self.cores.saturating_mul(self.threads)
+    }
+
+    /// The time that `cycles` take.
+    pub fn nanoseconds(&self, cycles: u64) -> u64 {
+        (u128::from(cycles) * 1000 / u128::from(self.clock_mhz.max(1))) as u64
     }
 
     /// The cycles from the issue of an instruction to that of one that reads its result.

@@ -54,10 +54,11 @@ impl Config {
         let place = key.split('.').try_fold(&mut root, |table, name| table.get_mut(name));
         let place = place.filter(|it| !it.is_table()).ok_or_else(|| unknown_key(key))?;
         *place = parse_value(text);
-        let changed: Self = root.try_into().map_err(|error: toml::de::Error| {
+        let mut changed: Self = root.try_into().map_err(|error: toml::de::Error| {
             let reason = error.message().replace("u32", "a whole number below 2^32");
             ConfigError(format!("`{key}` cannot be `{text}`: {}", reason.trim_end()))
         })?;
+        changed.memory_grows &= key != "memory";
         changed.check_each_key()?;
         *self = changed;
         Ok(())

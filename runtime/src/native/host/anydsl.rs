@@ -12,8 +12,7 @@ pub fn find(name: &str) -> Option<*const ()> {
     Some(match name {
         "anydsl_alloc" => alloc as _,
         "anydsl_release" => release as _,
-        "trilane_device_alloc" => device_alloc as _,
-        "trilane_device_free" => libc::free as _,
+
         "anydsl_parallel_for" => parallel_for as _,
         "anydsl_get_micro_time" => micro_time as _,
         "anydsl_print_string" => print_string as _,
@@ -27,15 +26,6 @@ extern "C" fn alloc(_device: i32, bytes: i64) -> *mut c_void {
     let Ok(bytes) = usize::try_from(bytes) else { return std::ptr::null_mut() };
     // SAFETY: the alignment is a power of two and the size a multiple of it.
     unsafe { libc::aligned_alloc(ALIGNMENT, bytes.next_multiple_of(ALIGNMENT)) }
-}
-
-extern "C" fn device_alloc(bytes: usize) -> *mut c_void {
-    const ALIGNMENT: usize = 256;
-    let Some(bytes) = bytes.checked_next_multiple_of(ALIGNMENT) else {
-        return std::ptr::null_mut();
-    };
-    // SAFETY: the alignment is a power of two and the size a multiple of it.
-    unsafe { libc::aligned_alloc(ALIGNMENT, bytes) }
 }
 
 unsafe extern "C" fn release(_device: i32, memory: *mut c_void) {

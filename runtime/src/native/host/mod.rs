@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "loading and calling machine code has no safe interface")]
 
 mod anydsl;
+mod capture;
 mod fault;
 mod process;
 mod thread_local;
@@ -15,6 +16,7 @@ use memmap2::MmapOptions;
 
 use super::Error;
 use super::link::{Linked, Plan};
+pub use capture::Capture;
 pub use process::{exit, run};
 
 unsafe extern "C" {
@@ -50,6 +52,9 @@ fn find_in_libraries(name: &str) -> Option<usize> {
         unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
     };
     OPEN_LIBM.call_once(|| open(c"libm.so.6"));
+    if name.starts_with("GOMP_") || name.starts_with("omp_") {
+        open(c"libgomp.so.1");
+    }
     if name.starts_with("__atomic_") {
         open(c"libatomic.so.1");
     }
@@ -63,6 +68,25 @@ fn find_in_libraries(name: &str) -> Option<usize> {
     // SAFETY: the name is a C string, and the default handle is always valid.
     let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
     (!address.is_null()).then_some(address as usize)
+}
+
+pub fn open_library(path: &std::path::Path) -> Result<(), String> {
+    use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+    // SAFETY: the user links this library with a program, and trusts it as much.
+    let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) };
+    library.map(std::mem::forget).map_err(|cause| cause.to_string())
+}
+
+pub fn flush() {
+    // SAFETY: null asks for every open stream.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+pub fn memory_bytes() -> u64 {
+    // SAFETY: it only reads settings.
+    unsafe {
+        (libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE)).max(0) as u64
+    }
 }
 
 /// Carries out a plan in fresh memory, which is never freed.

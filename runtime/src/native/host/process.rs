@@ -8,12 +8,13 @@ use std::ffi::{CString, c_char, c_int};
 use std::io::Write;
 use std::mem::transmute;
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::fault;
 use crate::native::Error;
 use crate::native::link::Linked;
+use crate::system::lock;
 
 /// The C library needs some stack of its own, however little the program asks for.
 const SMALLEST_STACK_BYTES: usize = 256 << 10;
@@ -26,10 +27,7 @@ static HANDLERS: Mutex<Vec<(Handler, usize)>> = Mutex::new(Vec::new());
 
 unsafe extern "C" {
     static mut environ: *mut *mut c_char;
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    static mut optind: c_int;
 }
 
 pub fn find(name: &str) -> Option<*const ()> {
@@ -77,6 +75,12 @@ pub fn run(
     // What Rust has buffered belongs before the program's output. A closed stream is its affair.
     let _ = std::io::stdout().flush();
     let _pipes = FatalPipes::start();
+    // SAFETY: no program runs, so nothing else uses what an earlier one has left in the C library.
+    unsafe {
+        libc::srand(1);
+        libc::seed48([0; 3].as_mut_ptr());
+        optind = 1;
+    }
     let builder = thread::Builder::new().name("main".to_owned());
     builder.stack_size(stack_bytes.max(SMALLEST_STACK_BYTES)).spawn(move || {
         let count = arguments.len() as c_int;
@@ -144,8 +148,7 @@ fn run_handlers(next: impl Fn() -> Option<(Handler, usize)>) {
 fn finish(status: i32) {
     _ = THREAD_HANDLERS.try_with(ThreadHandlers::run);
     run_handlers(|| lock(&HANDLERS).pop());
-    // SAFETY: null asks for every open stream.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
+    super::flush();
     if let Some(sender) = lock(&STATUS).take() {
         // The receiver is gone only if `run` has already failed.
         let _ = sender.send(status);

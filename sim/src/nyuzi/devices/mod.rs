@@ -6,6 +6,7 @@
 mod card;
 mod input;
 mod keyboard;
+mod service;
 mod uart;
 
 use std::collections::VecDeque;
@@ -17,12 +18,12 @@ use self::card::Spi;
 pub use self::card::Storage;
 use self::input::Input;
 pub use self::keyboard::scan_codes;
+pub use self::service::Service;
 use self::uart::Loopback;
 use super::stop::Break;
-use super::{Config, Mode};
+use super::{Config, Memory, Mode};
 
-/// The cycles from one frame of the display to the next: 60 Hz at the nominal 50 MHz.
-const FRAME_CYCLES: u64 = 50_000_000 / 60;
+const FRAMES_PER_SECOND: u64 = 60;
 
 /// The first device address.
 pub(super) const DEVICE_BASE: u32 = 0xffff_0000;
@@ -57,6 +58,10 @@ const NEXT_ARGUMENT_BYTE: u32 = 0x314;
 const NEXT_INPUT_BYTE: u32 = 0x318;
 const REGION: u32 = 0x320;
 const ERROR_OUTPUT: u32 = 0x324;
+const MICROSECONDS_LOW: u32 = 0x338;
+const MICROSECONDS_HIGH: u32 = 0x33c;
+/// It reads as 0 if there is a [`Service`], which needs memory to do its work.
+pub(super) const SERVICE: u32 = DEVICE_BASE + 0x334;
 /// Each thread has its own, so this is no register of [`Devices`].
 pub(super) const STACK_LIMIT: u32 = DEVICE_BASE + 0x31c;
 /// Likewise: an address, and then a count of bytes from there that get a guard, or lose it.
@@ -94,6 +99,11 @@ pub struct Devices {
     next_event: u64,
     pub(super) registers: Registers,
     card: Option<Box<dyn Storage>>,
+    pub(super) service: Option<Box<dyn Service>>,
+    /// What the program is told of RAM, and places its stacks by. More may be added above.
+    pub(super) first_memory: u32,
+    /// Whether the program has read a clock in fast mode.
+    pub(super) has_misread_time: bool,
 }
 
 /// What a checkpoint holds of the devices: all that does not come from the host.
@@ -157,6 +167,9 @@ impl Devices {
             next_event: 0,
             registers,
             card: None,
+            service: None,
+            first_memory: config.memory,
+            has_misread_time: false,
         }
     }
 
@@ -196,6 +209,20 @@ impl Devices {
     /// Puts an SD card in the slot. The program reads and writes `storage`, but cannot grow it.
     pub fn insert_card(&mut self, storage: impl Storage + 'static) {
         self.card = Some(Box::new(storage));
+    }
+
+    /// Has `service` answer the program's requests.
+    pub fn set_service(&mut self, service: impl Service + 'static) {
+        self.service = Some(Box::new(service));
+    }
+
+    pub(super) fn serve(&mut self, memory: &mut Memory, request: u32) {
+        let complaint = self.service.as_mut().and_then(|it| it.serve(memory, request));
+        self.output.extend(complaint.map(|text| (true, text.into_bytes())));
+    }
+
+    fn frame_cycles(&self) -> u64 {
+        u64::from(self.config.clock_mhz) * 1_000_000 / FRAMES_PER_SECOND
     }
 
     /// Gives a rising edge on each interrupt line whose bit is set in `lines`.
@@ -292,7 +319,7 @@ impl Devices {
         }
         let frame = self.registers.next_frame.is_some_and(|start| now >= start);
         if frame {
-            self.registers.next_frame = Some(now + FRAME_CYCLES);
+            self.registers.next_frame = Some(now + self.frame_cycles());
         }
         self.registers.loopback.advance(now);
         let lines = self.registers.held
@@ -360,7 +387,13 @@ impl Devices {
                 self.config.thread_count()
             }
             THREADS_PER_CORE => self.config.threads,
-            MEMORY_SIZE => self.config.memory,
+            MEMORY_SIZE => self.first_memory,
+            MICROSECONDS_LOW | MICROSECONDS_HIGH => {
+                self.has_misread_time |= self.mode == Mode::Fast;
+                ((self.config.nanoseconds(now) / 1000) >> (8 * (register - MICROSECONDS_LOW)))
+                    as u32
+            }
+            _ if DEVICE_BASE + register == SERVICE && self.service.is_some() => 0,
             _ => u32::MAX,
         }
     }
@@ -390,7 +423,10 @@ impl Devices {
             LOOPBACK_TRANSMIT => self.registers.loopback.transmit(now, value as u8),
             LOOPBACK_DIVISOR => self.registers.loopback.divisor = value as u16,
             DISPLAY_ENABLE if value & 1 == 0 => self.registers.next_frame = None,
-            DISPLAY_ENABLE => _ = self.registers.next_frame.get_or_insert(now + FRAME_CYCLES),
+            DISPLAY_ENABLE => {
+                self.registers.next_frame =
+                    self.registers.next_frame.or(Some(now + self.frame_cycles()))
+            }
             FRAMEBUFFER => self.registers.framebuffer = Some(value),
             TIMER => {
                 // In hardware the line has a register of its own, and so has each thread's latch.

@@ -309,7 +309,8 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         let core = &mut self.state.cores[core];
         match op.opcode {
             Opcode::GetCr => {
-                self.write_scalar(op.data, self.state.control_register(id, op.immediate))
+                let value = self.state.read_control_register(id, op.immediate);
+                self.write_scalar(op.data, value)
             }
             Opcode::SetCr => {
                 self.state.set_control_register(id, op.immediate, self.scalar(op.data))

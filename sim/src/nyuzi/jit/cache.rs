@@ -104,8 +104,8 @@ impl Cache {
             self.clear(memory);
             return None;
         }
-        if self.has_guards != memory.has_guards {
-            self.has_guards = memory.has_guards;
+        if (self.has_guards, self.ram_bytes) != (memory.has_guards, memory.size()) {
+            (self.has_guards, self.ram_bytes) = (memory.has_guards, memory.size());
             self.clear(memory);
             return None;
         }

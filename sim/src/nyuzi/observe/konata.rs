@@ -1,5 +1,6 @@
 //! A log of every instruction's way through the pipeline, in the Kanata format that Konata shows.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -13,7 +14,7 @@ use crate::nyuzi::{Observer, Stage};
 /// included. A failure to write pauses the run; [`finish`](Self::finish) reports it.
 pub struct PipelineLog<'a, W> {
     log: Log<W>,
-    image: &'a Image,
+    image: Cow<'a, Image>,
     threads: Vec<InFlight<u64>>,
     /// Lines that belong to cycles to come, since the format cannot go back in time.
     later: BTreeMap<u64, Vec<Later>>,
@@ -34,7 +35,7 @@ impl<'a, W: Write> PipelineLog<'a, W> {
         log.line(format_args!("Kanata\t0004"));
         Self {
             log,
-            image,
+            image: Cow::Borrowed(image),
             threads: Vec::new(),
             later: BTreeMap::new(),
             clock: None,
@@ -79,12 +80,16 @@ impl<'a, W: Write> PipelineLog<'a, W> {
 }
 
 impl<W: Write> Observer for PipelineLog<'_, W> {
+    fn loaded(&mut self, image: &Image) {
+        self.image = Cow::Owned(image.clone());
+    }
+
     fn stage(&mut self, thread: usize, clock: u64, stage: Stage) {
         self.catch_up(clock);
         let in_flight = InFlight::of(&mut self.threads, thread);
         match stage {
             Stage::Fetched { pc, word } => {
-                let (number, text) = (self.fetched, instruction_text(word, pc, self.image));
+                let (number, text) = (self.fetched, instruction_text(word, pc, &self.image));
                 let text = text.replace(char::is_control, "_");
                 self.log.line(format_args!("I\t{number}\t{number}\t{thread}\nL\t{number}\t0\t{pc:08x}: {text}\nS\t{number}\t0\tF"));
                 in_flight.fetch(number);

@@ -48,5 +48,5 @@ impl<W: Write> Log<W> {
 /// The name of the function at `address`, fit for a line of any of the reports.
 fn function_name(image: &trilane_isa::Image, address: u32) -> String {
     let name = image.symbol_at(address).map_or("?", |symbol| &symbol.name);
-    name.replace(|it: char| it.is_control() || it == ';', "_")
+    trilane_isa::source_name(name).replace(|it: char| it.is_control() || it == ';', "_")
 }

@@ -2,6 +2,7 @@
 //!
 //! A wait is charged to the instruction that waits, and a rollback to the one that caused it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -71,7 +72,7 @@ impl Thread {
 
 /// Counts as a run goes, and reports afterwards.
 pub struct Profile<'a> {
-    image: &'a Image,
+    image: Cow<'a, Image>,
     costs: FxHashMap<u32, (Option<u32>, Cost)>,
     /// Context 0 is the empty chain.
     contexts: Vec<Context>,
@@ -86,7 +87,7 @@ impl<'a> Profile<'a> {
     pub fn new(image: &'a Image) -> Self {
         let (costs, children, samples, threads) = Default::default();
         Self {
-            image,
+            image: Cow::Borrowed(image),
             costs,
             contexts: vec![Context { parent: 0, caller: 0, depth: 0 }],
             children,
@@ -103,10 +104,10 @@ impl<'a> Profile<'a> {
     /// The costliest functions, source lines and instructions. `source` names an address's line.
     pub fn tables(&self, source: &dyn Fn(u32) -> Option<String>) -> String {
         let instruction = |address| {
-            format!("{address:08x} {}: {}", function_name(self.image, address), self.text(address))
+            format!("{address:08x} {}: {}", function_name(&self.image, address), self.text(address))
         };
         [
-            self.table("function", &|address| Some(function_name(self.image, address))),
+            self.table("function", &|address| Some(function_name(&self.image, address))),
             self.table("line", source),
             self.table("instruction", &|address| Some(instruction(address))),
         ]
@@ -118,7 +119,7 @@ impl<'a> Profile<'a> {
         let (mut text, total, mut function, mut line) =
             (format!("{HEADER}\n"), self.total(), None, None);
         for (&address, (_, cost)) in self.costs.iter().collect::<BTreeMap<_, _>>() {
-            let (name, place) = (function_name(self.image, address), source(address));
+            let (name, place) = (function_name(&self.image, address), source(address));
             if function.as_ref() != Some(&name) {
                 _ = writeln!(text, "\n{}:", function.insert(name));
             }
@@ -153,7 +154,7 @@ impl<'a> Profile<'a> {
             let mut names: Vec<_> = [function]
                 .into_iter()
                 .chain(callers)
-                .map(|it| function_name(self.image, it))
+                .map(|it| function_name(&self.image, it))
                 .collect();
             names.reverse();
             names.dedup();
@@ -188,7 +189,7 @@ impl<'a> Profile<'a> {
         let word = self.costs.get(&address).and_then(|(word, _)| *word);
         word.map_or_else(
             || "(never completed)".into(),
-            |word| instruction_text(word, address, self.image),
+            |word| instruction_text(word, address, &self.image),
         )
     }
 
@@ -222,6 +223,10 @@ impl<'a> Profile<'a> {
 }
 
 impl Observer for Profile<'_> {
+    fn loaded(&mut self, image: &Image) {
+        self.image = Cow::Owned(image.clone());
+    }
+
     fn effect(&mut self, site: Site, effect: Effect<'_>) {
         if let Effect::Trap(_) = effect {
             let thread = self.thread(site.thread);

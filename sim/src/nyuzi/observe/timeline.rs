@@ -1,5 +1,6 @@
 //! Each thread's calls and long waits, in the JSON trace format that Perfetto opens.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ use crate::nyuzi::{Cause, Config, Effect, Observer, Site};
 /// [`finish`](Self::finish) reports it.
 pub struct Timeline<'a, W> {
     log: Log<W>,
-    image: &'a Image,
+    image: Cow<'a, Image>,
     /// Each frame has the time at which it began, and its function's address once that is known.
     stacks: Vec<CallStack<(u64, Option<u32>)>>,
     threads_per_core: usize,
@@ -42,7 +43,13 @@ impl<'a, W: Write> Timeline<'a, W> {
         for core in 0..config.cores as usize {
             log.line(format_args!("{},", name("process_name", core, 0, format!("core {core}"))));
         }
-        Self { log, image, stacks: vec![CallStack::default(); threads], threads_per_core, clock: 0 }
+        Self {
+            log,
+            image: Cow::Borrowed(image),
+            stacks: vec![CallStack::default(); threads],
+            threads_per_core,
+            clock: 0,
+        }
     }
 
     /// Ends the calls that are still open, and gives the writer back.
@@ -63,7 +70,7 @@ impl<'a, W: Write> Timeline<'a, W> {
             self.span(
                 thread,
                 1,
-                function_name(self.image, function).into(),
+                function_name(&self.image, function).into(),
                 start,
                 self.clock - start,
             );
@@ -77,6 +84,10 @@ impl<'a, W: Write> Timeline<'a, W> {
 }
 
 impl<W: Write> Observer for Timeline<'_, W> {
+    fn loaded(&mut self, image: &Image) {
+        self.image = Cow::Owned(image.clone());
+    }
+
     fn effect(&mut self, site: Site, effect: Effect<'_>) {
         if let Effect::Trap(_) = effect {
             self.clock = site.clock;

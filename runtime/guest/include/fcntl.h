@@ -1,0 +1,23 @@
+/* The numbers are Linux's. */
+#pragma once
+#include <sys/stat.h>
+
+#define O_RDONLY 0
+#define O_WRONLY 1
+#define O_RDWR 2
+#define O_ACCMODE 3
+#define O_CREAT 0100
+#define O_EXCL 0200
+#define O_TRUNC 01000
+#define O_APPEND 02000
+#define O_CLOEXEC 0
+#define O_SYNC 0
+#define O_LARGEFILE 0
+#define SEEK_SET 0
+#define SEEK_CUR 1
+#define SEEK_END 2
+
+__BEGIN_DECLS
+int open(const char *, int, ...);
+int creat(const char *, mode_t);
+__END_DECLS
