@@ -58,6 +58,8 @@ pub(super) enum Stage {
     Version,
     Dependencies,
     Preprocess,
+    /// The same, into a file named as nvcc names it.
+    Intermediate,
     Assembly,
     Object,
     /// A link that needs no `main`, and whose output others link with.
@@ -191,6 +193,7 @@ impl Request {
             "-M" | "-MM" => (self.stage, self.wants_dependencies) = (Stage::Dependencies, true),
             "-E" if self.stage == Stage::Dependencies => {}
             "-E" => self.stage = Stage::Preprocess,
+            "-cuda" | "--cuda" => self.stage = Stage::Intermediate,
             "-S" => self.stage = Stage::Assembly,
             "-ptx" | "--ptx" => (self.stage, self.target) = (Stage::Assembly, Target::Ptx),
             "-c" | "--compile" | "-dc" | "--device-c"

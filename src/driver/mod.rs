@@ -124,7 +124,7 @@ impl Request {
                 .filter(|it| matches!(self.stage, Stage::Preprocess) && *it != Path::new("-")),
         )?;
         let made = match self.stage {
-            Stage::Preprocess | Stage::Dependencies => {
+            Stage::Preprocess | Stage::Intermediate | Stage::Dependencies => {
                 toolchain::preprocess(&input, self.target, &self.source)?
             }
             Stage::Object if input.is_source() => self.compile(&input)?,
@@ -142,6 +142,7 @@ impl Request {
         };
         match self.stage {
             Stage::Preprocess => output::deliver(named, &made.bytes)?,
+            Stage::Intermediate => self.destination(beside("cu.cpp.ii"))?.write(&made.bytes)?,
             Stage::Object => self.destination(beside("o"))?.write(&made.bytes)?,
             _ => {}
         }

@@ -26,7 +26,7 @@ int main(int argc, char **argv) {
     if (*argv[1] == 'p') printf("%.*s.", argc, (char *)(nowhere + 1));
     if (*argv[1] == 'd') flag = argc % zero;
     if (*argv[1] == 'w') flag = wide / zero;
-    if (*argv[1] == 'a') __builtin_nyuzi_write_control_reg(20, 1);
+    if (*argv[1] == 'a') for (;;) __builtin_nyuzi_write_control_reg(20, 1);
     if (*argv[1] == 't') anydsl_parallel_for(0, 0, 8, 0, wait);
     if (*argv[1] == 'h') __builtin_nyuzi_write_control_reg(20, -1);
     return 0;

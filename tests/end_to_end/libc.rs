@@ -55,8 +55,10 @@ fn matches_host(folder: &Folder, name: &str) -> Verdict {
 fn every_thread_shares_the_heap(folder: &Folder) -> Verdict {
     need_clang()?;
     folder.copy(&project("tests/libc/threads.c"));
-    folder.trilane("run threads.c --set cores=2").prints("8 of 8 threads\n");
-    folder.trilane("run threads.c --abi lp64 --fast --set cores=10").prints("40 of 40 threads\n");
+    folder.trilane("run threads.c --set memory=16M --set cores=2").prints("8 of 8 threads\n");
+    folder
+        .trilane("run threads.c --abi lp64 --fast --set memory=16M --set cores=10")
+        .prints("40 of 40 threads\n");
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 //! A test that needs something which the machine lacks is reported as ignored, with the reason.
 //! With `TRILANE_NO_SKIPS` set, as in CI, it fails instead.
 
+mod accelerator;
 mod beside_gcc;
 mod broken;
 mod c;
@@ -13,6 +14,7 @@ mod errors;
 mod explain;
 mod files;
 mod finding_faults;
+mod hosted;
 mod keeping;
 mod kernels;
 mod libc;
@@ -27,6 +29,8 @@ mod support;
 
 fn main() {
     let suites = [
+        accelerator::trials,
+        hosted::trials,
         beside_gcc::trials,
         broken::trials,
         keeping::trials,

@@ -38,8 +38,9 @@ fn objects_and_images_run(folder: &Folder) -> Verdict {
 
 fn a_machine_file_gives_its_machine(folder: &Folder) -> Verdict {
     fetch(folder);
-    let same =
-        folder.trilane("config --set cores=2 --set l2.sets=64 --set predictor=gshare").succeeds();
+    let same = folder
+        .trilane("config --set memory=16M --set cores=2 --set l2.sets=64 --set predictor=gshare")
+        .succeeds();
     folder.trilane("config --config machine.toml").prints(&same.stdout);
     Ok(())
 }

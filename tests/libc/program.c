@@ -41,6 +41,6 @@ int main(int count, char **arguments) {
     }
 
     fputs("not on standard output\n", stderr);
-    if (!fopen("/no/such/file", "r")) puts(strerror(errno));
+    if (!fopen("no/such/file", "r")) puts(strerror(errno));
     return 0;
 }

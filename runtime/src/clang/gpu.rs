@@ -143,6 +143,23 @@ struct Registration {
     on_device: Symbol,
 }
 
+impl Registration {
+    /// Clang exports all that the host names, so only a kernel's stub and a variable's mangled name
+    /// still show what is `static` or in an unnamed namespace.
+    fn linkage(&self, host: &Module, device: &Module) -> Linkage {
+        let Global { name, kernel, linkage, .. } = &device.globals[self.on_device];
+        let source = trilane_isa::source_name(name);
+        let last = source.rsplit("::").next().unwrap_or_default();
+        let is_local = match kernel {
+            true => host.globals[self.on_host].linkage.is_local(),
+            false => {
+                name.contains("_GLOBAL__N") || name.contains(&format!("L{}{last}", last.len()))
+            }
+        };
+        if is_local { Linkage::Internal } else { *linkage }
+    }
+}
+
 fn registrations(host: &Module, device: &Module) -> Vec<Registration> {
     let registrars = ["__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterTexture"]
         .map(|name| host.find(name));
@@ -173,8 +190,7 @@ pub(crate) fn join(mut host: Module, mut device: Module) -> Result<Module, ir::E
             (body.into(), Linkage::Internal);
     }
     let registrations = registrations(&host, &device);
-    let linkages: Vec<_> =
-        registrations.iter().map(|it| device.globals[it.on_device].linkage).collect();
+    let linkages = Vec::from_iter(registrations.iter().map(|it| it.linkage(&host, &device)));
     for symbol in device.globals.keys() {
         let global = &mut device.globals[symbol];
         let (name, linkage, origin) =

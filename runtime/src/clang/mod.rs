@@ -24,7 +24,8 @@ const FIRST_WITH_BUILTINS: u32 = 14;
 /// What gcc 12 only warns of. Old programs are full of it.
 const LENIENCY: &str = "-Wno-unknown-warning-option -Wno-error=implicit-function-declaration -Wno-error=implicit-int \
     -Wno-error=int-conversion -Wno-error=incompatible-function-pointer-types -Wno-error=return-type \
-    -Wno-error=return-mismatch -Wno-error=register -Wno-error=reserved-user-defined-literal -Wno-error=c++11-narrowing";
+    -Wno-error=return-mismatch -Wno-error=register -Wno-error=reserved-user-defined-literal -Wno-error=c++11-narrowing \
+    -fno-strict-return";
 
 /// Where clang lists the headers that it reads.
 const HEADER_LIST: &str = "headers.list";

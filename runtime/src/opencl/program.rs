@@ -216,9 +216,15 @@ pub(super) extern "C" fn build(
     datum: usize,
 ) -> Status {
     status(|state| {
+        // Programs that have met only platforms with one device name all of the platform's.
+        let is_all = devices.list(count) == state.devices_of_type(CL_DEVICE_TYPE_ALL).ok();
         let (program, options) =
             (state.get::<Program>(handle)?, options.text(0).unwrap_or_default());
-        let devices = State::chosen(&program.devices, count, devices)?;
+        let devices = if is_all {
+            program.devices.clone()
+        } else {
+            State::chosen(&program.devices, count, devices)?
+        };
         require(callback.is_some() || datum == 0, CL_INVALID_VALUE)
             .and(require(program.kernels == 0, CL_INVALID_OPERATION))?;
         let part = Part::new(program.source.as_deref().unwrap_or_default(), &options, Vec::new())

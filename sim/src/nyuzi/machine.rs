@@ -368,14 +368,11 @@ impl Machine {
 
     /// Measures only what `run` does, and adds that to `tally` as well as to the statistics.
     pub fn measure<T>(&mut self, tally: &mut Tally, run: impl FnOnce(&mut Self) -> T) -> T {
-        self.set_measuring(false);
-        let before = self.suspended.clone();
         self.set_measuring(true);
+        let before = self.totals();
         let result = run(self);
         self.set_measuring(false);
-        if let Some(((before, _), (after, _))) = before.zip(self.suspended.clone()) {
-            tally.add(after.minus(before));
-        }
+        tally.add(self.totals().minus(before));
         result
     }
 

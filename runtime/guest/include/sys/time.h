@@ -3,11 +3,6 @@
 #include <time.h>
 
 __BEGIN_DECLS
-struct timeval {
-    time_t tv_sec;
-    long tv_usec;
-};
-
 struct timezone {
     int tz_minuteswest, tz_dsttime;
 };

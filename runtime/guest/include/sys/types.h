@@ -8,6 +8,12 @@ typedef long blksize_t, blkcnt_t, clock_t, suseconds_t;
 typedef long long time_t;
 typedef char *caddr_t;
 
+// It is here as on Linux, where programs get it from <stdlib.h>.
+struct timeval {
+    time_t tv_sec;
+    long tv_usec;
+};
+
 typedef __INT8_TYPE__ int8_t;
 typedef __INT16_TYPE__ int16_t;
 typedef __INT32_TYPE__ int32_t;
