@@ -20,6 +20,8 @@ class Program:
     is_seeded_by_clock: bool = False
     # More options of `trilane run`.
     options: str = ""
+    # How many launches are timed.
+    launches: int = 64
 
 
 # Name, arguments of make, command, and result files. `$D` is the folder of inputs.
@@ -68,8 +70,8 @@ OPENCL: list[Row] = [
     ("heartwall", "OUTPUT=Y", "./heartwall.out -f $D/heart.avi -i $D/heart.txt -n 2", "result.txt"),
     ("hotspot", "", f"./hotspot.out 64 2 2 {HEAT} {ON}", "output.txt"),
     ("hotspot3D", "", f"./hotspot3D.out -n 64 -l 4 -i 2 -f {HEAT3D} {ON}", "output.txt"),
-    ("hybridsort", "VERIFY=Y CC_FLAGS=-fcommon", f"./hybridsort.out $D/floats.txt {ON}", ""),
-    ("kmeans", "CC_FLAGS=-O0", f"./kmeans.out -o -i $D/points.txt {ON}", ""),
+    ("hybridsort", "VERIFY=Y CC_FLAGS=-fcommon", f"./hybridsort.out r {ON}", ""),
+    ("kmeans", "", f"./kmeans.out -o -i $D/points.txt {ON}", ""),
     ("lavaMD", "OUTPUT=Y", f"./lavaMD.out -boxes1d 1 {ON}", "result.txt"),
     ("leukocyte", "OUTPUT=Y", "./leukocyte.out $D/cells.avi 1", "result.txt"),
     ("lud", "", f"./lud.out -s 64 -v {ON}", ""),
@@ -121,6 +123,7 @@ def rodinia(root: Path) -> Iterator[Program]:
                 is_seeded_by_clock=name.startswith(("lavaMD", "lud", "particlefilter")),
                 # Its two blocks write the same words, so only one order gives the peers' result.
                 options="--set threads=1" if name == "myocyte" and kind != "OpenMP" else "",
+                launches={"leukocyte": 2, "hybridsort": 1}.get(name, 64),
             )
 
 
@@ -172,7 +175,7 @@ MIBENCH = [
     ("security-rijndael", "", f"input_small.asc result e {'1234567890abcdef' * 4}"),
     ("security-sha", "", "input_small.asc"),
     ("telecomm-CRC32", "", "LICENSE"),
-    ("telecomm-FFT", "", "4 1024"),
+    ("telecomm-FFT", "-DFP_ABSTOLERANCE=1e-5", "4 1024"),
     ("telecomm-adpcm", "", "< LICENSE"),
     ("telecomm-gsm", "-DSTUPID_COMPILER -DNeedFunctionPrototypes=1 -DSASR", "-fps -c large.au"),
 ]

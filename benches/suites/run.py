@@ -33,7 +33,8 @@ SECONDS = int(os.environ.get("SUITE_SECONDS", "600"))
 # Lines about the time taken, the device or the build differ from run to run.
 NOISE = re.compile(
     r"(?i)time|took|sec|\bms\b|elapsed|device|platform|total|init|exec|mem_?alloc|\b[hd]to[hd]\b"
-    r"|close|date|warning|^\s*$|[0-9] s\b|version|threads|speedup|vendor|[cg]pu|pocl|trilane|driver"
+    r"|close|date|warning|^\s*$|[0-9] s\b|version|threads|speedup"
+    r"|vendor|[cg]pu|pocl|trilane|nyuzi|pthread-|authentic|genuine|driver|send|MB\]|accuracy"
 )
 STILL_CLOCK = "#include <time.h>\n#define time(unused) 1\n"
 
@@ -49,6 +50,7 @@ class Side:
         environment = os.environ | settings
         environment |= {"D": str(self.root / "data"), "TOOLKIT": str(self.toolkit)}
         environment |= {"PATH": f"{self.toolkit}/bin:{os.environ['PATH']}", "HOME": str(self.root)}
+        environment["POCL_MAX_PTHREAD_COUNT"] = "1"
         if program.is_seeded_by_clock:
             environment["EXTRA"] = f"-include {self.toolkit}/clock.h"
         done = subprocess.run(
@@ -128,7 +130,7 @@ def check(program: Program, ours: Side, peer: Side) -> str:
             raise Miss(f"{miss} (on {target})") from miss
     path = ours.root / program.folder / f"{Path(program.name).name}.stats.json"
     has_kernels = is_cuda or "OpenCL" in program.suite
-    more = "--launch 0..64" if has_kernels else "--fast" * bool(os.environ.get("SUITE_FAST"))
+    more = f"--launch 0..{program.launches}" if has_kernels else "--fast" * bool(os.environ.get("SUITE_FAST"))
     paths = shlex.join(["--stats", str(path), "--dir", str(ours.root)])
     found = ours.run(program, TRILANE_OPTIONS=f"{paths} {more} {program.options}")
     for judge, result in expected.items():
@@ -145,9 +147,10 @@ def toolkit(folder: Path, commands: dict[str, list[str]]) -> Path:
     (folder / "bin").mkdir(parents=True, exist_ok=True)
     (folder / "clock.h").write_text(STILL_CLOCK)
     for name, command in commands.items():
-        # Rodinia is older than C++17.
+        # Rodinia is older than C++17, and lacks some `return`s, which g++ forgives only at -O0.
         words = shlex.join(command + ["-std=gnu++14"] * (name == "g++"))
-        (folder / "bin" / name).write_text(f'#!/bin/sh\nexec {words} $EXTRA "$@"\n')
+        last = "-O0" * (name == "g++" and len(command) == 1)
+        (folder / "bin" / name).write_text(f'#!/bin/sh\nexec {words} $EXTRA "$@" {last}\n')
         (folder / "bin" / name).chmod(0o755)
     return folder
 

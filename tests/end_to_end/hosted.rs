@@ -9,6 +9,7 @@ use crate::support::{Folder, Verdict, need_clang, need_tool, need_x86, project, 
 pub fn trials() -> Vec<Trial> {
     trials![
         files_work_as_with_gcc,
+        posixs_names_are_free_for_standard_c,
         pthreads_work_as_with_gcc,
         openmp_works_as_with_gcc,
         a_program_reaches_only_the_files_it_is_given,
@@ -38,6 +39,22 @@ fn prints_as_with_gcc(folder: &Folder, flags: &str, words: &str, machines: &[&st
 fn files_work_as_with_gcc(folder: &Folder) -> Verdict {
     let machines = ["--fast", "--fast --abi lp64", "--target interp"];
     prints_as_with_gcc(folder, "files.c", "-v scratch -n 3", &machines)
+}
+
+fn posixs_names_are_free_for_standard_c(folder: &Folder) -> Verdict {
+    need_clang()?;
+    folder.write(
+        "own.c",
+        r#"#include <stdio.h>
+           int open, close, read, write, lseek;
+           int main(void) {
+               FILE *file = fopen("scratch", "w+");
+               fputs("7", file), rewind(file), fscanf(file, "%d", &read);
+               return fclose(file) + read;
+           }"#,
+    );
+    folder.trilane("run own.c").exits(7);
+    Ok(())
 }
 
 fn pthreads_work_as_with_gcc(folder: &Folder) -> Verdict {

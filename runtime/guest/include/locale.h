@@ -7,6 +7,7 @@
 #define LC_TIME 2
 #define LC_COLLATE 3
 #define LC_MONETARY 4
+#define LC_MESSAGES 5
 #define LC_ALL 6
 
 __BEGIN_DECLS

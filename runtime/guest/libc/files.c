@@ -25,13 +25,13 @@ INLINE bool is_console(int number) { return (unsigned)number <= STDERR_FILENO; }
 
 int open(const char *path, int flags, ...) { return CALL(OPEN, AT(path), flags, 0); }
 int creat(const char *path, mode_t) { return open(path, O_WRONLY | O_CREAT | O_TRUNC); }
-int close(int number) { return is_console(number) ? 0 : CALL(CLOSE, number, 0, 0); }
+int __trilane_close_file(int number) { return is_console(number) ? 0 : CALL(CLOSE, number, 0, 0); }
 int ftruncate(int number, off_t size) { return CALL(TRUNCATE, number, size, 0); }
 int fsync(int) { return 0; }
 int isatty(int) { return errno = ENOTTY, 0; }
-off_t lseek(int number, off_t offset, int base) { return is_console(number) ? (errno = ESPIPE, -1) : CALL(SEEK, number, offset, base); }
+off_t __trilane_seek_file(int number, off_t offset, int base) { return is_console(number) ? (errno = ESPIPE, -1) : CALL(SEEK, number, offset, base); }
 
-ssize_t read(int number, void *bytes, size_t count) {
+ssize_t __trilane_read_file(int number, void *bytes, size_t count) {
     if (number != STDIN_FILENO) return CALL(READ, number, AT(bytes), count);
     // Programs count on a file behind the console to give all that they ask for.
     size_t taken = 0;
@@ -42,17 +42,22 @@ ssize_t read(int number, void *bytes, size_t count) {
     return taken;
 }
 
-ssize_t write(int number, const void *bytes, size_t count) {
+ssize_t __trilane_write_file(int number, const void *bytes, size_t count) {
     if (number != STDOUT_FILENO && number != STDERR_FILENO) return CALL(WRITE, number, AT(bytes), count);
     __trilane_write(number, bytes, count);
     return count;
 }
 
+int close(int number) { return __trilane_close_file(number); }
+ssize_t read(int number, void *bytes, size_t count) { return __trilane_read_file(number, bytes, count); }
+ssize_t write(int number, const void *bytes, size_t count) { return __trilane_write_file(number, bytes, count); }
+off_t lseek(int number, off_t offset, int base) { return __trilane_seek_file(number, offset, base); }
+
 static ssize_t transfer_at(int call, int number, const void *bytes, size_t count, off_t offset) {
     static Lock guard;
     lock(&guard);
-    off_t position = lseek(number, 0, SEEK_CUR);
-    ssize_t result = position < 0 || lseek(number, offset, SEEK_SET) < 0 ? -1 : CALL(call, number, AT(bytes), count);
+    off_t position = __trilane_seek_file(number, 0, SEEK_CUR);
+    ssize_t result = position < 0 || __trilane_seek_file(number, offset, SEEK_SET) < 0 ? -1 : CALL(call, number, AT(bytes), count);
     __trilane_system(SEEK, number, position, SEEK_SET);
     unlock(&guard);
     return result;
@@ -81,7 +86,7 @@ int access(const char *path, int how) {
 
 int unlink(const char *path) { return CALL(REMOVE, AT(path), false, 0); }
 int rmdir(const char *path) { return CALL(REMOVE, AT(path), true, 0); }
-int remove(const char *path) { return unlink(path) == 0 ? 0 : errno == EISDIR ? rmdir(path) : -1; }
+int remove(const char *path) { return CALL(REMOVE, AT(path), false, 0) == 0 ? 0 : errno == EISDIR ? CALL(REMOVE, AT(path), true, 0) : -1; }
 int rename(const char *from, const char *to) { return CALL(RENAME, AT(from), AT(to), 0); }
 int mkdir(const char *path, mode_t) { return CALL(MAKE_FOLDER, AT(path), 0, 0); }
 int chdir(const char *path) { return CALL(SET_FOLDER, AT(path), 0, 0); }
@@ -133,7 +138,7 @@ struct dirent *readdir(DIR *folder) {
 void rewinddir(DIR *folder) { folder->index = 0; }
 
 int closedir(DIR *folder) {
-    int result = close(folder->number);
+    int result = __trilane_close_file(folder->number);
     return free(folder), result;
 }
 

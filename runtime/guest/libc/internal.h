@@ -2,6 +2,7 @@
 // `sbrk` and `_Exit`.
 #pragma once
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "../builtins/bits.h"
 
@@ -68,3 +69,8 @@ struct __stream {
     uint32_t next, filled;
     Lock guard;
 };
+
+// What streams call in place of POSIX's names, which a program in standard C may use for its own ends.
+int __trilane_close_file(int);
+ssize_t __trilane_read_file(int, void *, size_t), __trilane_write_file(int, const void *, size_t);
+off_t __trilane_seek_file(int, off_t, int);

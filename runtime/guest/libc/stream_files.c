@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "internal.h"
 
@@ -23,7 +22,7 @@ static size_t get(FILE *stream, char *to, size_t count) {
         }
         // The machine moves bytes in no time, so a long read passes the buffer by.
         bool is_direct = wanted >= BUFFER_BYTES / 16;
-        ssize_t got = stream->ended ? 0 : read(stream->number, is_direct ? to + taken : (char *)stream->buffer, is_direct ? wanted : BUFFER_BYTES);
+        ssize_t got = stream->ended ? 0 : __trilane_read_file(stream->number, is_direct ? to + taken : (char *)stream->buffer, is_direct ? wanted : BUFFER_BYTES);
         if (got <= 0) {
             *(got ? &stream->failed : &stream->ended) = true;
             break;
@@ -39,7 +38,7 @@ INLINE long unread(FILE *stream) { return stream->filled - stream->next + stream
 
 static size_t put(FILE *stream, const char *from, size_t count) {
     if (unread(stream)) fseek(stream, 0, SEEK_CUR);
-    ssize_t written = write(stream->number, from, count);
+    ssize_t written = __trilane_write_file(stream->number, from, count);
     return written < 0 ? (stream->failed = true, 0) : written;
 }
 
@@ -50,13 +49,13 @@ static int flags_of(const char *mode) {
 }
 
 static int open_as(const char *path, const char *mode) {
-    int flags = flags_of(mode), number = flags < 0 ? -1 : open(path, flags);
+    int flags = flags_of(mode), number = flags < 0 ? -1 : __trilane_result(__trilane_system(OPEN, (uintptr_t)path, flags, 0));
     if (number > 2 && (flags & (O_APPEND | O_RDWR)) == O_APPEND) __trilane_system(SEEK, number, 0, SEEK_END);
     return number;
 }
 
 static FILE *attach(FILE *stream, int number) {
-    if (!stream || (!stream->buffer && !(stream->buffer = malloc(BUFFER_BYTES)))) return close(number), NULL;
+    if (!stream || (!stream->buffer && !(stream->buffer = malloc(BUFFER_BYTES)))) return __trilane_close_file(number), NULL;
     *stream = (FILE){.number = number, .get = get, .put = put, .buffer = stream->buffer};
     return stream;
 }
@@ -69,25 +68,25 @@ FILE *tmpfile(void) { return new_stream(__trilane_result(__trilane_system(TEMPOR
 
 FILE *freopen(const char *path, const char *mode, FILE *stream) {
     if (!path) return stream;
-    close(stream->number);
+    __trilane_close_file(stream->number);
     int number = open_as(path, mode);
     return number < 0 ? NULL : attach(stream, number);
 }
 
 int fclose(FILE *stream) {
-    int result = close(stream->number);
+    int result = __trilane_close_file(stream->number);
     if (stream != stdin && stream != stdout && stream != stderr) free(stream->buffer), free(stream);
     return result;
 }
 
 int fseek(FILE *stream, long offset, int base) {
-    if (lseek(stream->number, base == SEEK_CUR ? offset - unread(stream) : offset, base) < 0) return -1;
+    if (__trilane_seek_file(stream->number, base == SEEK_CUR ? offset - unread(stream) : offset, base) < 0) return -1;
     stream->next = stream->filled = stream->has_pushed_back = stream->ended = 0;
     return 0;
 }
 
 long ftell(FILE *stream) {
-    long position = lseek(stream->number, 0, SEEK_CUR);
+    long position = __trilane_seek_file(stream->number, 0, SEEK_CUR);
     return position < 0 ? -1 : position - unread(stream);
 }
 

@@ -15,7 +15,7 @@ macro_rules! headers {
 pub(crate) const LIBRARY: &[(&str, &str)] = headers! {
     "include":
         "alloca.h" "assert.h" "ctype.h" "dirent.h" "err.h" "errno.h" "fcntl.h" "getopt.h" "inttypes.h" "limits.h"
-        "locale.h" "math.h" "pthread.h" "sched.h" "semaphore.h" "setjmp.h" "signal.h" "stdint.h" "stdio.h"
+        "locale.h" "math.h" "nl_types.h" "pthread.h" "sched.h" "semaphore.h" "setjmp.h" "signal.h" "stdint.h" "stdio.h"
         "stdlib.h" "string.h" "strings.h" "time.h" "unistd.h" "utime.h" "netinet/in.h" "sys/mman.h" "sys/param.h"
         "sys/resource.h" "sys/stat.h" "sys/time.h" "sys/times.h" "sys/types.h" "sys/wait.h" "bits/common.h"
         "bits/getopt.h" "bits/types.h" "cstdint" "new" "nyuzi.h" "nyuzi/builtins.h" "nyuzi/types.h";
