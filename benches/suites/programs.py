@@ -20,6 +20,8 @@ class Program:
     is_seeded_by_clock: bool = False
     # More options of `trilane run`.
     options: str = ""
+    # Whether it races in shared memory, which PTX's executor would stop at.
+    has_races: bool = False
     # How many launches are timed.
     launches: int = 64
 
@@ -64,7 +66,7 @@ OPENCL: list[Row] = [
     ("b+tree", "", f"./b+tree.out {TREE} {ON}", "output.txt"),
     ("backprop", "", f"./backprop.out -n 256 {ON}", ""),
     ("bfs", "", f"./bfs.out $D/graph.txt {ON}", ""),
-    ("cfd", f"{NARROW} FLAGS=-std=gnu++98", f"./euler3d.out $D/mesh.txt {ON}", "density momentum"),
+    ("cfd", f"{NARROW} FLAGS=-std=gnu++98", f"./euler3d.out ../../data/mesh.txt {ON}", "density momentum"),
     ("dwt2d", "", f"./dwt2d.out rgb.raw -i $D/dwt2d -D 192x192 -f -5 -l 2 {ON}", "rgb.raw.dwt.r"),
     ("gaussian", "", f"./gaussian.out -s 16 {ON}", ""),
     ("heartwall", "OUTPUT=Y", "./heartwall.out -f $D/heart.avi -i $D/heart.txt -n 2", "result.txt"),
@@ -123,6 +125,7 @@ def rodinia(root: Path) -> Iterator[Program]:
                 is_seeded_by_clock=name.startswith(("lavaMD", "lud", "particlefilter")),
                 # Its two blocks write the same words, so only one order gives the peers' result.
                 options="--set threads=1" if name == "myocyte" and kind != "OpenMP" else "",
+                has_races=name == "leukocyte",
                 launches={"leukocyte": 2, "hybridsort": 1}.get(name, 64),
             )
 

@@ -34,7 +34,7 @@ SECONDS = int(os.environ.get("SUITE_SECONDS", "600"))
 NOISE = re.compile(
     r"(?i)time|took|sec|\bms\b|elapsed|device|platform|total|init|exec|mem_?alloc|\b[hd]to[hd]\b"
     r"|close|date|warning|^\s*$|[0-9] s\b|version|threads|speedup"
-    r"|vendor|[cg]pu|pocl|trilane|nyuzi|pthread-|authentic|genuine|driver|send|MB\]|accuracy"
+    r"|vendor|[cg]pu|pocl|trilane|nyuzi|pthread-|authentic|genuine|driver|send|MB\]|accuracy|name:"
 )
 STILL_CLOCK = "#include <time.h>\n#define time(unused) 1\n"
 
@@ -50,7 +50,8 @@ class Side:
         environment = os.environ | settings
         environment |= {"D": str(self.root / "data"), "TOOLKIT": str(self.toolkit)}
         environment |= {"PATH": f"{self.toolkit}/bin:{os.environ['PATH']}", "HOME": str(self.root)}
-        environment["POCL_MAX_PTHREAD_COUNT"] = "1"
+        # This device of PoCL runs work-groups in order.
+        environment["POCL_DEVICES"] = "basic"
         if program.is_seeded_by_clock:
             environment["EXTRA"] = f"-include {self.toolkit}/clock.h"
         done = subprocess.run(
@@ -76,7 +77,7 @@ class Side:
             path.unlink(missing_ok=True)
         status, said = self.shell(program, program.run, **settings)
         # Some old programs end with whatever is in a register.
-        if status in (124, 125) or 128 < status < 160 or re.search(r"(?m)^error: ", said):
+        if status in (124, 125) or 128 < status < 160 or re.search(r"(?m)^Error: |error: ", said):
             raise Miss("takes too long" if status == 124 else f"fails: {cause(said)}")
         said = re.split(r"(?m)^(?:nyuzi|x86|ptx): ", said)[0]
         kept = [it for it in said.replace(str(self.root), "").splitlines() if not NOISE.search(it)]
@@ -90,7 +91,7 @@ class Miss(Exception):
 
 def cause(said: str) -> str:
     lines = said.splitlines() or [""]
-    return next((it for it in lines if re.search(r"error:|undefined", it)), lines[-1])[:200]
+    return next((it for it in lines if re.search(r"[Ee]rror:|undefined", it)), lines[-1])[:200]
 
 
 def is_close(ours: str, theirs: str) -> bool:
@@ -124,8 +125,9 @@ def check(program: Program, ours: Side, peer: Side) -> str:
             raise Miss(f"the peer's build {miss}") from miss
     ours.build(program)
     for target in ["x86", "ptx"] if is_cuda else []:
+        races = "--allow-races" * (target == "ptx" and program.has_races)
         try:
-            expected[target] = ours.run(program, TRILANE_OPTIONS=f"--target {target}")
+            expected[target] = ours.run(program, TRILANE_OPTIONS=f"--target {target} {races}")
         except Miss as miss:
             raise Miss(f"{miss} (on {target})") from miss
     path = ours.root / program.folder / f"{Path(program.name).name}.stats.json"

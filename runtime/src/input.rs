@@ -196,9 +196,9 @@ fn contents(name: &str, bytes: Vec<u8>) -> Result<Contents, Error> {
 pub(crate) fn binary_contents(name: &str, bytes: &[u8]) -> Result<Contents, Error> {
     let refusal = |cause| Error::input(name, cause);
     let Some(members) = elf::members(bytes).map_err(refusal)? else {
-        return elf::read(bytes).map_err(refusal).and_then(|file| match file {
-            elf::File::Object(object) => Ok(Contents::Object(object)),
-            elf::File::Executable(image) => Ok(Contents::Image(image)),
+        return elf::read(bytes).map_err(refusal).map(|file| match file {
+            elf::File::Object(object) => Contents::Object(object),
+            elf::File::Executable(image) => Contents::Image(image),
             elf::File::Archive(_) => unreachable!("it has no members"),
         });
     };

@@ -22,6 +22,7 @@ mod device;
 mod elements;
 mod error;
 mod guest;
+mod host;
 mod input;
 mod interp;
 mod launch;

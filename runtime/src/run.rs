@@ -5,7 +5,8 @@ use std::io::Write;
 use std::time::Instant;
 
 use crate::RunOptions;
-use crate::device::{Cores, Device, Hosting};
+use crate::device::{Cores, Device};
+use crate::host::Hosting;
 use crate::outcome::{MARGIN, Outcome, Variables};
 use crate::{BuildOptions, Error, Measures, Program, Simulation, Target, interp, native, ptx};
 

@@ -11,7 +11,8 @@ use trilane_sim::nyuzi::{
     Config, Host, Machine, Observer, PauseReason, Plan, Regions, Stats, Stop,
 };
 
-use crate::device::{Accelerator, Board, Code, Device, HostCode, Hosting};
+use crate::device::{Accelerator, Board, Code, Device};
+use crate::host::{HostCode, Hosting};
 use crate::system::{Shared, System, lock};
 use crate::{BuildOptions, Error, Executable, Measures, Outcome, Reading, RunOptions, native};
 

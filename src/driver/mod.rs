@@ -30,7 +30,7 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 pub struct Toolkit {
-    /// Where to put bin/nvcc, bin/gcc, bin/g++, bin/cc and bin/c++
+    /// Where to put bin/nvcc, bin/gcc, bin/g++, bin/cc, bin/c++ and toolchain.cmake
     folder: PathBuf,
 }
 
@@ -44,19 +44,22 @@ pub fn toolkit(Toolkit { folder }: Toolkit) -> Result<ExitCode, Error> {
     }
     let own = own_path()?;
     let quoted = shlex::try_quote(&own).map_err(Error::at(&own))?;
-    const MARK: &str = "#!/bin/sh\n# Written by `trilane toolkit`.\n";
+    const MARK: &str = "# Written by `trilane toolkit`.\n";
     let scripts = [("nvcc", "nvcc"), ("gcc", "cc"), ("cc", "cc"), ("g++", "c++"), ("c++", "c++")]
         .map(|(name, command)| (folder.join("bin").join(name), command));
-    if let Some((path, _)) = scripts
-        .iter()
-        .find(|it| std::fs::read(&it.0).is_ok_and(|old| !old.starts_with(MARK.as_bytes())))
-    {
-        return Err(Error::at(path)("another program is there already"));
+    let cmake = folder.join("toolchain.cmake");
+    let is_foreign = |path: &&PathBuf| {
+        std::fs::read(path).is_ok_and(|old| !String::from_utf8_lossy(&old).contains(MARK))
+    };
+    if let Some(path) = scripts.iter().map(|it| &it.0).chain([&cmake]).find(is_foreign) {
+        return Err(Error::at(path)("another file is there already"));
     }
     for (path, command) in scripts {
-        Destination::new(&path)?
-            .write_executable(format!("{MARK}exec {quoted} {command} \"$@\"\n").as_bytes())?;
+        Destination::new(&path)?.write_executable(
+            format!("#!/bin/sh\n{MARK}exec {quoted} {command} \"$@\"\n").as_bytes(),
+        )?;
     }
+    Destination::new(&cmake)?.write(include_bytes!("toolchain.cmake"))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         a_sweeps_points_have_their_own_files,
         opencl_runs_in_process,
         a_makefile_builds_with_our_compilers,
+        a_cmake_project_builds_with_our_compilers,
     ]
 }
 
@@ -168,5 +169,19 @@ fn a_makefile_builds_with_our_compilers(folder: &Folder) -> Verdict {
     assert_eq!(launches(&folder.json("s.json")), json!([["work", 1]]));
     folder.run(program.env("TRILANE_OPTIONS", "--target ptx"), "").prints("42\n");
     folder.trilane("cc main.o -o broken").fails(&["`launch`"]);
+    Ok(())
+}
+
+fn a_cmake_project_builds_with_our_compilers(folder: &Folder) -> Verdict {
+    need_clang().and(need_x86()).and(need_tool("make")).and(need_tool("cmake"))?;
+    folder.copy(&project("examples/saxpy.cu"));
+    let project =
+        "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA)\nadd_executable(p saxpy.cu)";
+    folder.write("CMakeLists.txt", project);
+    folder.trilane("toolkit kit").succeeds();
+    for line in ["-DCMAKE_TOOLCHAIN_FILE=kit/toolchain.cmake .", "--build ."] {
+        folder.run(Command::new("cmake").args(line.split(' ')), "").succeeds();
+    }
+    folder.run(&mut Command::new(folder.path("p")), "").prints("sum 1499500\n");
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::support::{Folder, Skipped, Verdict, project, trials};
 pub fn trials() -> Vec<Trial> {
     trials![
         objects_and_images_run,
+        the_drivers_objects_and_programs_run,
         a_machine_file_gives_its_machine,
         a_sweep_file_runs,
         results_and_statistics_are_read_whole,
@@ -32,6 +33,14 @@ fn objects_and_images_run(folder: &Folder) -> Verdict {
     for name in ["sum.o", "sum.elf", "sum.hex"] {
         folder.trilane(&format!("run {name}")).prints("B");
         assert!(folder.trilane(&format!("disasm {name}")).succeeds().stdout.contains("add_i"));
+    }
+    Ok(())
+}
+
+fn the_drivers_objects_and_programs_run(folder: &Folder) -> Verdict {
+    fetch(folder);
+    for name in ["linked.o", "linked"] {
+        folder.trilane(&format!("run {name}")).exits(42);
     }
     Ok(())
 }

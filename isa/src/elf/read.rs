@@ -27,8 +27,11 @@ fn damaged(cause: impl ToString) -> Error {
     Error::Damaged(cause.to_string())
 }
 
-/// The name and the contents of each member of an archive; `None` for any other file.
-pub fn members(bytes: &[u8]) -> Result<Option<Vec<(String, &[u8])>>, Error> {
+/// The name and the contents of a file in an archive.
+type Member<'a> = (String, &'a [u8]);
+
+/// The members of an archive; `None` for any other file.
+pub fn members(bytes: &[u8]) -> Result<Option<Vec<Member<'_>>>, Error> {
     if !bytes.starts_with(archive::MAGIC) {
         return Ok(None);
     }
@@ -43,7 +46,7 @@ pub fn members(bytes: &[u8]) -> Result<Option<Vec<(String, &[u8])>>, Error> {
     members.collect::<Result<_, _>>().map(Some)
 }
 
-fn read_member((name, bytes): (String, &[u8])) -> Result<(String, Object), Error> {
+fn read_member((name, bytes): Member) -> Result<(String, Object), Error> {
     match read_elf(bytes) {
         Ok(File::Object(object)) => Ok((name, object)),
         Ok(_) => Err(Error::Member(name, Error::Unsupported("an executable".into()).into())),

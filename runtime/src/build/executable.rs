@@ -4,7 +4,8 @@ use trilane_codegen::Statistics;
 use trilane_isa::Image;
 
 use crate::BuildOptions;
-use crate::device::{DeviceCode, HostCode};
+use crate::device::DeviceCode;
+use crate::host::HostCode;
 use crate::{Error, Program, Target};
 
 /// A program that is ready for a [`Simulation`](crate::Simulation).

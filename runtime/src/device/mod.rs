@@ -2,24 +2,22 @@
 //! interface, which CUDA's runtime and OpenCL are layers over.
 //!
 //! ```text
-//! host code --> CUDA's runtime (guest/cuda) --> host.rs --+
+//! host code --> CUDA's runtime (guest/cuda) --> host/ ----+
 //!          \--> opencl/ ---------------------------------+--> Port --> Device: nyuzi.rs, cores.rs, ptx/
 //! ```
 
 mod code;
 mod cores;
-mod host;
-mod isolation;
+
 mod nyuzi;
-mod split;
 
 use crossbeam::channel::{self, Receiver, Sender};
 use trilane_sim::ptx::Launch;
 
 pub(crate) use self::code::{Code, DeviceCode, Kernel};
 pub(crate) use self::cores::Cores;
-pub(crate) use self::host::{HostCode, Hosting, fail};
-pub(crate) use self::nyuzi::{Accelerator, Board, WINDOW};
+
+pub(crate) use self::nyuzi::{Accelerator, Board};
 use crate::{Error, Measures};
 
 /// What a program may ask about a device.
@@ -90,9 +88,14 @@ type Job = Option<Box<dyn FnOnce(&mut dyn Device) + Send>>;
 pub(crate) struct Port(Sender<Job>);
 
 impl Port {
-    fn new() -> (Port, Receiver<Job>) {
+    pub fn new() -> (Port, Receiver<Job>) {
         let (sender, receiver) = channel::unbounded();
         (Port(sender), receiver)
+    }
+
+    /// Tells the thread that works the device that no more will come.
+    pub fn close(&self) {
+        _ = self.0.send(None);
     }
 
     /// Starts a thread on which `make` makes a device, and hands it to the function that it is given.

@@ -17,11 +17,9 @@ use trilane_sim::ptx::Launch;
 
 use super::{Code, Device, DeviceCode, Facts, Kernel, Way};
 use crate::program::NamedObject;
-use crate::system::{Shared, lock};
+use crate::system::{Shared, WINDOW, lock};
 use crate::{BuildOptions, Error, Measures, Program, RunOptions, Target};
 
-/// What a pointer to memory that only the device has is offset by.
-pub(crate) const WINDOW: u64 = 0x4000_0000_0000;
 /// The alignment of an allocation, and the guarded bytes after it.
 const MARGIN: u32 = 256;
 /// No RAM lies here, so an access through such a low word faults.

@@ -114,6 +114,18 @@ pub(super) fn link(parts: &[Part]) -> Result<(DeviceCode, Vec<Signature>), trila
     Ok((DeviceCode::new(module, &kernels, &variables), signatures))
 }
 
+/// The attribute for a node such as `<4 x i8> undef, i32 1`, whose number says whether it is signed.
+fn type_hint(node: &str) -> Option<String> {
+    let (lanes, rest) = node.trim_start_matches('<').split_once(" x ").unwrap_or(("", node));
+    let element = rest.split([' ', '>']).next()?;
+    let integers = [("i8", "char"), ("i16", "short"), ("i32", "int"), ("i64", "long")];
+    Some(match integers.iter().find(|it| it.0 == element) {
+        Some((_, name)) if node.ends_with('0') => format!("vec_type_hint(u{name}{lanes})"),
+        Some((_, name)) => format!("vec_type_hint({name}{lanes})"),
+        None => format!("vec_type_hint({element}{lanes})"),
+    })
+}
+
 /// Our parser passes over the metadata with which clang describes a kernel, so it is read here.
 fn signatures(ir: &str, module: &Module) -> Vec<Signature> {
     let nodes: FxHashMap<&str, &str> =
@@ -160,7 +172,10 @@ fn signatures(ir: &str, module: &Module) -> Vec<Signature> {
             parameters: spaces.into_iter().zip(sizes).zip(descriptions).map(parameter).collect(),
             required_size: numbers("reqd_work_group_size").and_then(|it| it.try_into().ok()),
             attributes: Vec::from_iter(
-                ["reqd_work_group_size", "work_group_size_hint"].into_iter().filter_map(attribute),
+                ["reqd_work_group_size", "work_group_size_hint"]
+                    .into_iter()
+                    .filter_map(attribute)
+                    .chain(node("vec_type_hint").and_then(type_hint)),
             )
             .join(" "),
             local_bytes: Kernels::shared_bytes(module, symbol),

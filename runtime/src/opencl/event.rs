@@ -139,7 +139,7 @@ impl State {
         // Where trilane runs the program, a kernel's fault ends it, as it does one for CUDA.
         outcome.map_err(|error| {
             match self.hosted {
-                Some(_) => self.due.insert(0, Box::new(|| crate::device::fail(error))),
+                Some((.., fail)) => self.due.insert(0, Box::new(move || fail(error))),
                 None => driver::complain(format_args!("error: {error}")),
             }
             CL_OUT_OF_RESOURCES

@@ -142,7 +142,8 @@ impl Range {
             (0..3).all(|axis| self.offset[axis].checked_add(self.global[axis]).is_some()),
             CL_INVALID_GLOBAL_OFFSET,
         )?;
-        require(required.is_none() || required == self.local, CL_INVALID_WORK_GROUP_SIZE)?;
+        let given = self.local.or(required);
+        require(required.is_none() || required == given, CL_INVALID_WORK_GROUP_SIZE)?;
         let mut room = USUAL_WORK_ITEMS;
         // Along x, a size that fills whole vectors is better than a larger one.
         let choose = |axis: usize| {
@@ -153,7 +154,7 @@ impl Range {
             room /= size;
             size
         };
-        let local = self.local.unwrap_or_else(|| std::array::from_fn(choose));
+        let local = given.unwrap_or_else(|| std::array::from_fn(choose));
         let divides =
             (0..3).all(|axis| local[axis] != 0 && self.global[axis].is_multiple_of(local[axis]));
         require(

@@ -34,13 +34,16 @@ use crate::system::lock;
 type Status = i32;
 type Result<T = ()> = std::result::Result<T, Status>;
 
+/// Ends the program that trilane is running.
+type Fail = fn(crate::Error) -> !;
+
 static STATE: Mutex<Option<State>> = Mutex::new(None);
 /// Tells those who wait for events that one may have ended.
 static PROGRESS: Condvar = Condvar::new();
 
 /// Gives the program that is about to run in this process a platform whose first device is this one.
-pub(crate) fn start_in_process(port: Port, facts: Facts, clang: Option<PathBuf>) {
-    *lock(&STATE) = Some(State::new(Some((port, facts)), clang));
+pub(crate) fn start_in_process(port: Port, facts: Facts, clang: Option<PathBuf>, fail: Fail) {
+    *lock(&STATE) = Some(State::new(Some((port, facts, fail)), clang));
 }
 
 /// Forgets every object.

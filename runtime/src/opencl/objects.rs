@@ -40,7 +40,7 @@ pub(super) struct State {
     /// They start when they are first asked for.
     pub devices: Option<Vec<Handle>>,
     /// The device of the program that trilane runs in this process, if it is one.
-    pub hosted: Option<(Port, Facts)>,
+    pub hosted: Option<(Port, Facts, super::Fail)>,
     pub clang_program: Option<PathBuf>,
     pub clang: Option<Clang>,
     /// The commands that cannot run yet, in order.
@@ -52,7 +52,10 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(hosted: Option<(Port, Facts)>, clang_program: Option<PathBuf>) -> State {
+    pub fn new(
+        hosted: Option<(Port, Facts, super::Fail)>,
+        clang_program: Option<PathBuf>,
+    ) -> State {
         let mut state = State { hosted, clang_program, ..State::default() };
         state.platform = state.add(super::platform::Platform, Vec::new());
         state

@@ -51,8 +51,10 @@ impl State {
     fn start_devices(&mut self) -> Vec<Handle> {
         let with_facts =
             |port: Port| port.call(|device| Ok(device.facts())).map(|facts| (port, facts));
-        let first =
-            self.hosted.clone().map_or_else(|| driver::start_nyuzi().and_then(with_facts), Ok);
+        let first = self
+            .hosted
+            .clone()
+            .map_or_else(|| driver::start_nyuzi().and_then(with_facts), |it| Ok((it.0, it.1)));
         let mut all = Vec::from_iter(first.map_err(driver::complain).ok());
         // With x86 as the target, it stands in for whatever the program asks for.
         let is_alone = all.iter().any(|it| it.1.is_cpu);

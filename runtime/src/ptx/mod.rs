@@ -19,7 +19,8 @@ use trilane_ir::{self as ir, Module, Symbol};
 use trilane_isa::ptx::{self, ParseError};
 use trilane_sim::ptx::{self as executed, Launch, LaunchError, LoadError};
 
-use crate::device::{Device, Hosting};
+use crate::device::Device;
+use crate::host::Hosting;
 use crate::lines::Lines;
 use crate::{BuildOptions, Outcome, Program, RunOptions};
 use device::Ptx;

@@ -19,6 +19,9 @@ use self::sandbox::{Sandbox, resolve};
 pub(crate) use self::service::Shared;
 use crate::{Error, RunOptions};
 
+/// What a native host's pointer to memory that only Nyuzi has is offset by. Nothing is mapped there.
+pub(crate) const WINDOW: u64 = 0x4000_0000_0000;
+
 /// Linux's flags for `open`.
 mod flags {
     pub const ACCESS: u64 = 3;

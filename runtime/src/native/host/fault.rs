@@ -90,7 +90,7 @@ fn describe(
         libc::SIGSEGV if address.abs_diff(stack) < STACK_MARGIN => {
             write!(text, "error: stack overflow")?;
         }
-        libc::SIGSEGV if address as u64 >> 32 == crate::device::WINDOW >> 32 => {
+        libc::SIGSEGV if address as u64 >> 32 == crate::system::WINDOW >> 32 => {
             write!(
                 text,
                 "error: host code used the device pointer {address:#x}, whose memory it must copy,"

@@ -3,6 +3,9 @@
 //! Those calls carry no context, so the running program's device is in a static.
 #![allow(unsafe_code, reason = "native code calls these functions with raw pointers")]
 
+mod isolation;
+mod split;
+
 use std::path::PathBuf;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::atomic::Ordering;
@@ -15,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use trilane_isa::object::Object;
 use trilane_sim::ptx::Launch;
 
-use super::{Code, Device, Kernel, Port, Way, isolation};
+use crate::device::{Code, Device, Kernel, Port, Way};
 use crate::libraries::Libraries;
 use crate::system::{Overlay, lock};
 use crate::{Error, RunOptions, native, opencl};
@@ -51,7 +54,7 @@ static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 static SESSION: Mutex<Option<Session>> = Mutex::new(None);
 
 /// The functions that stand in for the C library's and for CUDA's, each with its address.
-pub(super) fn hooks(has_opencl: bool) -> Vec<(&'static str, usize)> {
+fn hooks(has_opencl: bool) -> Vec<(&'static str, usize)> {
     let own = [
         ("trilane_launch", launch as *const ()),
         ("trilane_launch_shared", launch_shared as _),
@@ -91,14 +94,14 @@ impl HostCode {
         let ((port, jobs), kernels) =
             (Port::new(), code.kernels.iter().filter_map(known).collect());
         if self.libraries.has_opencl {
-            opencl::start_in_process(port.clone(), device.facts(), self.clang.clone());
+            opencl::start_in_process(port.clone(), device.facts(), self.clang.clone(), fail);
         }
         *lock(&SESSION) = Some(Session { port: port.clone(), kernels, failure: None });
 
         let arguments = how.options.argv(how.name);
         let main = std::thread::Builder::new().spawn(move || {
             let status = program.run(&arguments, native::Program::DEFAULT_STACK_BYTES);
-            _ = port.0.send(None);
+            port.close();
             status
         })?;
         let is_cancelled =
@@ -124,7 +127,7 @@ impl HostCode {
 }
 
 /// Ends the running program, whose run then fails with the first such error.
-pub(crate) fn fail(error: Error) -> ! {
+fn fail(error: Error) -> ! {
     if let Some(session) = lock(&SESSION).as_mut() {
         session.failure.get_or_insert(error);
     }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 use trilane_codegen::{Architecture, Kernels, Options};
 use trilane_ir::{Constant, Module, Op, SHARED_SPACE, Symbol};
 
-use super::{DeviceCode, HostCode, host};
+use super::HostCode;
+use crate::device::DeviceCode;
 use crate::{BuildOptions, Error, Program, Target};
 
 /// What host code calls to use the machine that it runs on as a Nyuzi.
@@ -86,7 +87,7 @@ impl Program {
         let mut plain = BuildOptions::default();
         (plain.optimize, plain.verify, plain.times) = (build.optimize, build.verify, build.times);
         let (libraries, clang) = (self.libraries.clone(), self.clang.clone());
-        let hooks = host::hooks(libraries.has_opencl).into_iter().map(|it| it.0);
+        let hooks = super::hooks(libraries.has_opencl).into_iter().map(|it| it.0);
         let supplied = Vec::from_iter(hooks.chain(device.code.variables.iter().map(|it| &*it.0)));
         let objects = Program { target: Target::X86, module: Some(host), ..self }
             .compile_host(&plain, &supplied)?;

@@ -94,8 +94,9 @@ fn intent_of(reads: bool, writes: bool, appends: bool) -> Intent {
 ///
 /// `arguments` must suit the function called `name`, which has this `form` and at most six of them.
 unsafe fn forward(name: &str, form: Form, mut arguments: [usize; 6]) -> usize {
-    // SAFETY: each use below passes an argument that the form says is a C string.
     let text = |address: usize| {
+        // SAFETY: each use below passes an argument that the form says is a C string.
+
         unsafe { CStr::from_ptr(with_exposed_provenance(address)) }.to_string_lossy()
     };
     let mut kept = Vec::new();

@@ -1,0 +1,13 @@
+# Written by `trilane toolkit`.
+set(CMAKE_C_COMPILER "${CMAKE_CURRENT_LIST_DIR}/bin/cc")
+set(CMAKE_CXX_COMPILER "${CMAKE_CURRENT_LIST_DIR}/bin/c++")
+set(CMAKE_CUDA_COMPILER "${CMAKE_CURRENT_LIST_DIR}/bin/nvcc")
+
+# CMake would learn the rest from the messages of NVIDIA's own compiler.
+set(CMAKE_CUDA_COMPILER_ID_RUN TRUE)
+set(CMAKE_CUDA_COMPILER_ID NVIDIA)
+set(CMAKE_CUDA_COMPILER_VERSION 11.0.0)
+set(CMAKE_CUDA_STANDARD_COMPUTED_DEFAULT 17)
+set(CMAKE_CUDA_EXTENSIONS_COMPUTED_DEFAULT ON)
+set(CMAKE_CUDA_COMPILER_PRODUCED_OUTPUT
+    "#$ LIBRARIES=-lcudart_static\n#$ cicc -arch compute_70\n#$ \"${CMAKE_CXX_COMPILER}\" -lcudart_static\n")
