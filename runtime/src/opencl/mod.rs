@@ -1,7 +1,7 @@
-//! OpenCL 1.2's host API, over the [devices](crate::device). A program that trilane runs calls it in
+//! OpenCL 1.2's host API, over the devices. A program that trilane runs calls it in
 //! this process; any other reaches it through the installable driver, `trilane-icd`.
 //!
-//! All objects are in one [`State`], behind one lock. A command runs when it is enqueued, unless it
+//! All objects are in one `State`, behind one lock. A command runs when it is enqueued, unless it
 //! must wait for a user event. Callbacks run once the lock is free again.
 
 mod builds;
