@@ -6,7 +6,7 @@ import { costBar, legend } from "#code";
 import { counted, div, figure, html, notice, span, sum } from "#dom";
 import { chooseLine, codePane, emptyPane, sourcePane } from "#panes";
 import { pipelinePane } from "#pipeline";
-import { addressOf, costOf, functionCosts, hasRun, linesOf, page, dumpOf, timed } from "#program";
+import { addressOf, costOf, dumpOf, functionCosts, hasRun, linesOf, page, timed } from "#program";
 import { state } from "#state";
 
 /** The whole run's output and functions, folded away. */

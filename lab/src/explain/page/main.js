@@ -9,7 +9,7 @@ import { button, div, html, menu, most, refill, span } from "#dom";
 import { frameView } from "#frame";
 import { graphView } from "#graph";
 import { emptyPane } from "#panes";
-import { functionCosts, hasSource, page, dumpOf } from "#program";
+import { dumpOf, functionCosts, hasSource, page } from "#program";
 import { stagesView, targetsView } from "#stages";
 import { changes, set, state, switchTarget } from "#state";
 

@@ -4,7 +4,7 @@
 /** @import { View } from "#state" */
 import { button, counted, div, html, menu, refill, span } from "#dom";
 import { codePane, emptyPane, PHASES, sourcePane } from "#panes";
-import { linesOf, page, dumpOf } from "#program";
+import { dumpOf, linesOf, page } from "#program";
 
 const ORDER = /** @type {Phase[]} */ (Object.keys(PHASES));
 /** The panes that are switched off, and the phase that targets are compared in, for any function. */

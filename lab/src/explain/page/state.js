@@ -1,7 +1,7 @@
 // What is chosen, and so what is marked in every stage.
 
 /** @import { FunctionDump, Line, Place, Target } from "#data" */
-import { definitions, keysOf, page, placesByLine, dumpOf, remembered } from "#program";
+import { definitions, dumpOf, keysOf, page, placesByLine, remembered } from "#program";
 
 /**
  * @typedef {object} Choice
