@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::ProgressBar;
-use trilane_lab::fuzz::{Campaign, Finding, generate};
+use trilane_lab::fuzz::{Campaign, Finding, PERIOD, generate};
 use trilane_runtime::{Error, Target};
 
 use crate::{Registry, options, output};
@@ -18,6 +18,9 @@ pub struct Arguments {
     /// How many programs to try
     #[arg(long, value_name = "N", default_value_t = 100)]
     count: u64,
+    /// Count only the programs with loops over arrays, and skip the seeds between them
+    #[arg(long)]
+    loops: bool,
     /// The targets to compare with the interpreter [default: all]
     #[arg(long, value_delimiter = ',', value_parser = options::target())]
     target: Vec<Target>,
@@ -40,10 +43,13 @@ pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Err
         return output::print(generate(arguments.seed).as_bytes()).map(|()| ExitCode::SUCCESS);
     }
     options::allocator(allocators, &arguments.allocator)?;
-    let seeds = arguments.seed..arguments.seed.saturating_add(arguments.count);
-    let count = seeds.end - seeds.start;
+    let spacing = if arguments.loops { PERIOD } else { 1 };
+    let seeds =
+        arguments.seed..arguments.seed.saturating_add(arguments.count.saturating_mul(spacing));
+    let count = (seeds.end - seeds.start) / spacing;
     let mut campaign = Campaign::new(options::runner()?, seeds);
     campaign.allocator = Some(arguments.allocator.clone()).filter(|it| it != Registry::DEFAULT);
+    campaign.only_loops = arguments.loops;
     campaign.jobs = arguments.jobs.map_or(campaign.jobs, usize::from);
     if !arguments.target.is_empty() {
         campaign.targets.clone_from(&arguments.target);

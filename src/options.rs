@@ -54,10 +54,10 @@ pub struct Build {
     /// The size of each thread's stack
     #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1024..=1 << 30))]
     stack_size: Option<u32>,
-    /// Run the threads of GPU kernels one by one on Nyuzi and x86
+    /// Keep loops scalar, and run the threads of GPU kernels one by one, on Nyuzi and x86
     #[arg(long)]
     no_vectorize: bool,
-    /// Say what was vectorised in each GPU kernel, and what was not and why
+    /// Say which loops and GPU kernels were vectorised, and why the others were not
     #[arg(long)]
     remarks: bool,
     /// The oldest GPU that PTX is for [default: sm_70]

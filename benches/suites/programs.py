@@ -109,6 +109,15 @@ OPENMP: list[Row] = [
 ]
 
 
+# By name, and whether it is the OpenMP version.
+OPTIONS = {
+    # Its two blocks write the same words, so only one order gives the peers' result.
+    ("myocyte", False): "--set threads=1",
+    # One frame takes too long to time.
+    ("leukocyte", True): "--fast",
+}
+
+
 def rodinia(root: Path) -> Iterator[Program]:
     for kind, rows in {"CUDA": CUDA, "OpenCL": OPENCL, "OpenMP": OPENMP}.items():
         for name, make, run, outputs in rows:
@@ -123,8 +132,7 @@ def rodinia(root: Path) -> Iterator[Program]:
                 outputs,
                 verdict="PASSED" if name == "hybridsort" else "",
                 is_seeded_by_clock=name.startswith(("lavaMD", "lud", "particlefilter")),
-                # Its two blocks write the same words, so only one order gives the peers' result.
-                options="--set threads=1" if name == "myocyte" and kind != "OpenMP" else "",
+                                options=OPTIONS.get((name, kind == "OpenMP"), ""),
                 has_races=name == "leukocyte",
                 launches={"leukocyte": 2, "hybridsort": 1}.get(name, 64),
             )
@@ -202,6 +210,7 @@ def llvm_test_suite(_: Path) -> Iterator[Program]:
     for group, name, flags, words in rows:
         build = f"gcc -O2 {flags} *.c -lm -o program"
         outputs = "result" if "result" in words else ""
-        yield Program(
-            "MiBench and Olden", name, f"{group}/{name}", build, f"./program {words}", outputs
-        )
+                folder, run = f"{group}/{name}", f"./program {words}"
+        # Their sizes are fixed, and take tens of billions of cycles.
+        options = "--fast" * (name in ("automotive-basicmath", "power"))
+        yield Program("MiBench and Olden", name, folder, build, run, outputs, options=options)

@@ -34,7 +34,7 @@ SECONDS = int(os.environ.get("SUITE_SECONDS", "600"))
 NOISE = re.compile(
     r"(?i)time|took|sec|\bms\b|elapsed|device|platform|total|init|exec|mem_?alloc|\b[hd]to[hd]\b"
     r"|close|date|warning|^\s*$|[0-9] s\b|version|threads|speedup"
-    r"|vendor|[cg]pu|pocl|trilane|nyuzi|pthread-|authentic|genuine|driver|send|MB\]|accuracy|name:"
+    r"|vendor|[cg]pu|pocl|trilane|nyuzi|basic-|authentic|genuine|driver|send|MB\]|accuracy|name:"
 )
 STILL_CLOCK = "#include <time.h>\n#define time(unused) 1\n"
 
@@ -79,7 +79,7 @@ class Side:
         # Some old programs end with whatever is in a register.
         if status in (124, 125) or 128 < status < 160 or re.search(r"(?m)^Error: |error: ", said):
             raise Miss("takes too long" if status == 124 else f"fails: {cause(said)}")
-        said = re.split(r"(?m)^(?:nyuzi|x86|ptx): ", said)[0]
+        said = re.split(r"(?m)^(?:nyuzi|x86|ptx): |nyuzi: [\d,]+ (?:cycles|instr)", said)[0]
         kept = [it for it in said.replace(str(self.root), "").splitlines() if not NOISE.search(it)]
         files = [it.read_text("latin-1") if it.exists() else f"no {it.name}" for it in paths]
         return status, "\n".join(kept + files)

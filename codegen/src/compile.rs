@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use trilane_ir::{Error, Module, Origin, Symbol, Type};
 use trilane_isa::object::Object;
 
@@ -16,7 +17,7 @@ use crate::legalize::Builtins;
 use crate::pipeline::{Finished, compile_function};
 use crate::refusal::Refusal;
 use crate::target::{Target, nyuzi::Nyuzi, ptx::Ptx, x86::X86};
-use crate::{Remark, Statistics, kernel, parallel};
+use crate::{Remark, Statistics, kernel, parallel, vectorize};
 
 /// The most bytes that a variable may have: both binary targets address data with 32 bits.
 const MAX_VARIABLE_BYTES: u64 = 1 << 31;
@@ -33,7 +34,7 @@ pub struct Compiled {
     pub functions: Vec<CompiledFunction>,
     /// What the output names and the module does not define, each with its first use.
     pub undefined: Vec<(Symbol, Origin)>,
-    /// What became of the kernels.
+    /// What became of the kernels and the loops.
     pub remarks: Vec<Remark>,
 }
 
@@ -65,7 +66,13 @@ pub fn lower(module: &mut Module, options: Option<&Options<'_>>) -> Result<Vec<R
 /// The output is the same however many cores share the work.
 pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, Error> {
     let mut stopwatch = Stopwatch::start(options.times);
+    if options.optimize && options.vectorize {
+        let legality = options.target().legality;
+        vectorize::declare_forms(module, &legality);
+        vectorize::align_arrays(module, &legality);
+    }
     let remarks = lower(module, Some(options))?;
+
     stopwatch.lap("lower");
     let outcome = match options.architecture {
         Architecture::Nyuzi => compile_for(&Nyuzi::new(&options.machine), module, options),
@@ -75,7 +82,8 @@ pub fn compile(module: &mut Module, options: &Options<'_>) -> Result<Compiled, E
     if let (Some(inspector), Ok(Compiled { functions, .. })) = (options.inspector, &outcome) {
         functions.iter().for_each(|it| inspector.compiled(&module.globals[it.symbol].name, it));
     }
-    let outcome = outcome.map(|compiled| Compiled { remarks, ..compiled });
+    let outcome = outcome
+        .map(|compiled| Compiled { remarks: [remarks, compiled.remarks].concat(), ..compiled });
     outcome.map_err(|refusal| Error::new(refusal.message, module.place(refusal.origin).cloned()))
 }
 
@@ -217,6 +225,17 @@ impl<'a, T: Target> Needed<'a, T> {
         let counts: Vec<_> =
             self.functions.iter().map(|(&symbol, it)| (symbol, it.statistics)).collect();
         let dumpers: Vec<_> = self.functions.values_mut().map(|it| it.dumper.take()).collect();
+        let mut remarks = Vec::from_iter(self.functions.iter_mut().flat_map(|(&function, it)| {
+            it.remarks.drain(..).map(move |(origin, message)| Remark {
+                pass: "vectorize",
+                function,
+                origin,
+                message,
+            })
+        }));
+        // A loop that has been inlined or unrolled is still one loop to its author.
+        let mut said = FxHashSet::default();
+        remarks.retain(|it| said.insert(it.describe(self.module)));
         let output = self.target.finish(Unit {
             module: self.module,
             functions: self
@@ -262,7 +281,7 @@ impl<'a, T: Target> Needed<'a, T> {
             assembly: output.assembly,
             functions,
             undefined: self.undefined.into_iter().collect(),
-            remarks: Vec::new(),
+            remarks,
         })
     }
 }

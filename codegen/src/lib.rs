@@ -46,6 +46,7 @@ mod stored;
 mod tail_calls;
 mod target;
 mod timing;
+mod vectorize;
 
 pub use analysis::activity::Activity;
 pub use compile::{Compiled, compile, lower};
@@ -57,3 +58,4 @@ pub use registry::Registry;
 pub use remark::Remark;
 pub use statistics::Statistics;
 pub use timing::{PassTimes, Stopwatch};
+pub use vectorize::{define_vector_form, scalar_name};

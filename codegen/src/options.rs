@@ -49,7 +49,7 @@ pub struct Options<'a> {
     pub times: Option<&'a PassTimes>,
     /// Whether to check the legal IR and the register allocation.
     pub verify: bool,
-    /// Whether the threads of GPU kernels share vector lanes on Nyuzi and x86, when optimising.
+    /// Whether loops, and the threads of GPU kernels, use vector lanes on Nyuzi and x86, when optimising.
     pub vectorize: bool,
     /// Whether Nyuzi and x86 code runs the module's kernels itself, as it does by default. If not,
     /// `trilane_launch` is left for someone else to define.

@@ -15,6 +15,7 @@ use crate::regalloc::Observer;
 use crate::select::select;
 use crate::target::Target;
 use crate::timing::Stopwatch;
+use crate::vectorize::vectorize_loops;
 use crate::{Options, Statistics, frame, opt};
 
 /// One function, compiled.
@@ -23,6 +24,8 @@ pub(crate) struct Finished<T: Target> {
     pub statistics: Statistics,
     /// The symbols that its code names, builtins included.
     pub references: Vec<(Symbol, Origin)>,
+    /// What became of its loops.
+    pub remarks: Vec<(Origin, String)>,
     pub dumper: Option<Box<Dumper>>,
 }
 
@@ -57,8 +60,21 @@ pub(crate) fn compile_function<T: Target>(
         context.run("inline", &mut function, opt::inline);
     }
     context.run("prepare", &mut function, |it, _| target.prepare(it, global.kernel, module))?;
+    let mut remarks = Vec::new();
     if options.optimize {
-        opt::optimize(&mut function, &mut context);
+        let (wants_loops, mut outcome) =
+            (options.vectorize && description.tuning.costs.is_some(), Ok(()));
+        opt::optimize(&mut function, &mut context, &mut |function, context| {
+            wants_loops
+                && context.run("vectorize", function, |function, context| {
+                    let has_changed = vectorize_loops(function, context, description, &mut remarks);
+                    if has_changed {
+                        outcome = target.prepare(function, global.kernel, module);
+                    }
+                    has_changed
+                })
+        });
+        outcome?;
     }
     crate::stack_protector::protect(&mut function, module, description);
     let returns_twice = crate::returns_twice::protect(&mut function, module);
@@ -126,6 +142,7 @@ pub(crate) fn compile_function<T: Target>(
         emitted,
         statistics: Statistics::of(&code),
         references: references(&function),
+        remarks,
         dumper,
     })
 }

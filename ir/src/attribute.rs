@@ -119,7 +119,8 @@ impl Attributes {
         sizes.try_fold(1u32, |product, size| product.checked_mul(size.parse().ok()?))
     }
 
-    pub(crate) fn add_string(&mut self, name: &str, value: &str) {
+    /// Adds a string attribute.
+    pub fn add_string(&mut self, name: &str, value: &str) {
         self.strings = Some(
             format!("{} \"{name}\"=\"{value}\"", self.strings.as_deref().unwrap_or_default())
                 .into(),

@@ -373,7 +373,7 @@ impl FloatPredicate {
 bitflags! {
     /// Promises that an instruction makes about its operands. Dropping one is always safe.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u16 {
+    pub struct Flags: u32 {
         /// No unsigned wrap.
         const NUW = 1;
         /// No signed wrap.
@@ -403,9 +403,15 @@ bitflags! {
         /// The callee needs nothing in the caller's frame: `tail` or `musttail`. It does not hold
         /// for a copy of the call in another function.
         const TAIL = 1 << 13;
-/// Beside `TAIL`, the source said `musttail`.
-const MUST_TAIL = 1 << 14;
-} }
+        /// Beside `TAIL`, the source said `musttail`.
+        const MUST_TAIL = 1 << 14;
+        /// On the branch that goes round a loop, and on its accesses: those accesses do not depend
+        /// on each other across iterations. `REASSOC` on that branch holds for all the loop's sums.
+        const PARALLEL = 1 << 15;
+        /// On that branch: the loop is to stay scalar.
+        const SCALAR = 1 << 16;
+    }
+}
 
 impl Flags {
     /// All the promises about floats: `fast`.

@@ -251,28 +251,47 @@ impl<'a> Aliases<'a> {
     }
 
     pub(crate) fn may_change(&self, write: &Write, read: &Location) -> bool {
-        let is_private = |object| matches!(object, Object::Stack(root) | Object::Unique(root) if !self.escaped.contains(root));
         let written = match write {
             _ if self.is_constant(read) => return false,
             Write::Anything => return true,
             // The threads of a GPU block share what their `restrict` parameters point to.
             Write::Shared => {
-                return matches!(read.object, Object::Unique(_)) || !is_private(read.object);
+                return matches!(read.object, Object::Unique(_)) || !self.is_private(read.object);
             }
             Write::At(written) => written,
-        };
-        let may_share = match (written.object, read.object) {
-            (a, b) if a == b => true,
-            (Object::Unknown, other) | (other, Object::Unknown) => !is_private(other),
-            (Object::Argument, other) | (other, Object::Argument) => {
-                matches!(other, Object::Global(_))
-            }
-            _ => false,
         };
         // Through one pointer, the program can only mean to pun types.
         let types_fit =
             || written.exact.0 == read.exact.0 || self.module.may_alias(written.tag, read.tag);
-        may_share && may_meet(written, read) && types_fit()
+        self.may_share(written.object, read.object) && may_meet(written, read) && types_fit()
+    }
+
+    fn is_private(&self, object: Object) -> bool {
+        matches!(object, Object::Stack(root) | Object::Unique(root) if !self.escaped.contains(root))
+    }
+
+    fn may_share(&self, one: Object, other: Object) -> bool {
+        match (one, other) {
+            (a, b) if a == b => true,
+            (Object::Unknown, other) | (other, Object::Unknown) => !self.is_private(other),
+            (Object::Argument, other) | (other, Object::Argument) => {
+                matches!(other, Object::Global(_))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a store and another load or store may ever touch the same byte, on any trips of a loop.
+    pub(crate) fn may_ever_meet(&self, function: &Function, accesses: [Value; 2]) -> bool {
+        let [one, other] = accesses.map(|it| {
+            let (Op::Load(access) | Op::Store(access)) = function[it].op else { return None };
+            Some(Location { tag: access.tag, ..self.locate(function, function[it].args[0], None) })
+        });
+        let Some((one, other)) = one.zip(other) else { return true };
+        !self.is_constant(&one)
+            && !self.is_constant(&other)
+            && self.may_share(one.object, other.object)
+            && (one.rough.0 == other.rough.0 || self.module.may_alias(one.tag, other.tag))
     }
 
     /// The size and alignment of the object at the root of a location, if it is there.

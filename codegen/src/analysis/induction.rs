@@ -13,6 +13,8 @@ pub(crate) struct Counter {
     pub start: Value,
     pub next: Value,
     pub step: i64,
+    /// An invariant that multiplies the step. Only `of_any` finds such counters.
+    pub factor: Option<Value>,
 }
 
 /// `value` as another value plus a constant.
@@ -36,18 +38,37 @@ impl Counter {
         header: Block,
         phi: Value,
     ) -> Option<Counter> {
+        Counter::of_any(function, nest, header, phi).filter(|it| it.factor.is_none())
+    }
+
+    pub(crate) fn of_any(
+        function: &Function,
+        nest: &Nest,
+        header: Block,
+        phi: Value,
+    ) -> Option<Counter> {
         let (Op::Phi(sources), &[first, second]) = (&function[phi].op, &function[phi].args[..])
         else {
             return None;
         };
         let enters_first = !nest.graph.loops().contains(header, sources[0]);
         let (start, next) = if enters_first { (first, second) } else { (second, first) };
-        let (from, step) = shifted(function, next);
+        let is_fixed = |it: Value| !nest.defines(header, it) && function.as_constant(it).is_none();
+        let ((from, step), factor) = match (&function[next].op, &function[next].args[..]) {
+            (Op::Binary(BinaryOp::Add), &[by, from] | &[from, by]) if is_fixed(by) => {
+                ((from, 1), Some(by))
+            }
+            (Op::Binary(BinaryOp::Sub), &[from, by]) if is_fixed(by) => ((from, -1), Some(by)),
+            (&Op::Offset { stride }, &[from, by]) if is_fixed(by) => {
+                ((from, stride as i64), Some(by))
+            }
+            _ => (shifted(function, next), None),
+        };
         let is_counter = nest.homes[phi].expand() == Some(header)
             && from == phi
             && (1..1 << 24).contains(&step.unsigned_abs())
             && function[phi].ty.int_bits().is_none_or(|bits| bits <= 64);
-        is_counter.then_some(Counter { phi, start, next, step })
+        is_counter.then_some(Counter { phi, start, next, step, factor })
     }
 
     /// Whether its step promises one of these kinds of wrap never to happen.
@@ -59,10 +80,12 @@ impl Counter {
 /// A latch that goes round again while `counter + lead` stands in `relation` to an invariant.
 pub(crate) struct Test {
     pub counter: Counter,
+    /// Like the step, it is multiplied by the counter's factor.
     pub lead: i64,
     /// Either `Ne`, or an order that the counter steps towards the end of.
     pub relation: IntPredicate,
     pub bound: Value,
+    /// The block with the test.
     pub latch: Block,
     pub exit: Block,
 }
@@ -79,20 +102,45 @@ impl Test {
     }
 
     pub(crate) fn of(function: &Function, nest: &Nest, header: Block) -> Option<Test> {
-        use IntPredicate::*;
         let latch = nest.latches(header).next()?;
-        let branch = &function[*function.blocks[latch].last()?];
-        let Op::Branch([yes, no], _) = branch.op else { return None };
-        let compare = &function[branch.args[0]];
+        let condition = *function[*function.blocks[latch].last()?].args.first()?;
+        Test::of_any(function, nest, header, latch, condition)
+            .filter(|it| it.counter.factor.is_none())
+    }
+
+    /// The test that `condition` makes, where it decides whether the branch of `latch` leaves.
+    pub(crate) fn of_any(
+        function: &Function,
+        nest: &Nest,
+        header: Block,
+        latch: Block,
+        condition: Value,
+    ) -> Option<Test> {
+        use IntPredicate::*;
+        let Op::Branch([yes, no], _) = function[*function.blocks[latch].last()?].op else {
+            return None;
+        };
+        let compare = &function[condition];
         let Op::IntCompare(holds) = compare.op else { return None };
-        let (relation, exit) = if yes == header { (holds, no) } else { (holds.negated(), yes) };
+        let stays = nest.graph.loops().contains(header, yes);
+        let (relation, exit) = if stays { (holds, no) } else { (holds.negated(), yes) };
         let (tested, relation, bound) = match nest.defines(header, compare.args[1]) {
             true => (compare.args[1], relation.swapped(), compare.args[0]),
             false => (compare.args[0], relation, compare.args[1]),
         };
-        let (phi, lead) = shifted(function, tested);
-        let counter = Counter::of(function, nest, header, phi)?;
+        let counter = |&phi: &Value| Counter::of_any(function, nest, header, phi);
+        let (counter, lead) =
+            match function[tested].args.iter().filter_map(counter).find(|it| it.next == tested) {
+                Some(counter) => (counter, counter.step),
+                None => {
+                    let (phi, lead) = shifted(function, tested);
+                    (counter(&phi).filter(|it| it.factor.is_none() || lead == 0)?, lead)
+                }
+            };
         let nears_end = match relation.unsigned() {
+            // Which way it steps is only known at run time.
+            Eq | Ne if counter.factor.is_some() => false,
+            _ if counter.factor.is_some() => true,
             Ult | Ule => counter.step > 0,
             Ugt | Uge => counter.step < 0,
             other => other == Ne,
@@ -126,7 +174,7 @@ impl Test {
         };
         let ((base, start), (other_base, bound)) = (parts(self.counter.start), parts(self.bound));
         let (first, ones) = (start.wrapping_add(self.lead), low_bits(width));
-        if base != other_base {
+        if base != other_base || self.counter.factor.is_some() {
             return None;
         }
         if self.relation == Ne {

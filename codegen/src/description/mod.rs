@@ -8,7 +8,7 @@ mod legality;
 mod tuning;
 
 pub(crate) use legality::{CallRules, Head, Legality, Types, Unnamed};
-pub(crate) use tuning::Tuning;
+pub(crate) use tuning::{Costs, Tuning};
 
 /// What a target has, and what that costs.
 #[derive(Clone)]
@@ -30,28 +30,28 @@ pub(crate) struct Description {
 }
 
 bitflags::bitflags! {
-/// What a target, its ABI and its system do themselves. Lowering makes up for the rest, or refuses.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Facilities: u16 {
-/// It takes inline and module-level assembly.
-const ASSEMBLY = 1;
-/// Its output is linked, so a weak alias may still be replaced.
-const LINKER = 1 << 1;
-/// Its calls have a return address, and its frames can be guarded.
-const FRAMES = 1 << 2;
-/// Its code meets that of other compilers, which have further calling conventions.
-const FOREIGN_CODE = 1 << 3;
-/// An exception can unwind its frames.
-const UNWINDING = 1 << 4;
-/// `__tls_get_addr` finds its thread-local variables.
-const THREAD_LOCALS = 1 << 5;
-/// Its loader runs destructors.
-const DESTRUCTORS = 1 << 6;
-/// It expands the calls of `trilane.x87.*` in place.
-const X87 = 1 << 7;
-/// Likewise of `trilane.stack_guard` and `trilane.rounding_mode`.
-const SYSTEM_REGISTERS = 1 << 8;
-}
+    /// What a target, its ABI and its system do themselves. Lowering makes up for the rest, or refuses.
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(crate) struct Facilities: u16 {
+        /// It takes inline and module-level assembly.
+        const ASSEMBLY = 1;
+        /// Its output is linked, so a weak alias may still be replaced.
+        const LINKER = 1 << 1;
+        /// Its calls have a return address, and its frames can be guarded.
+        const FRAMES = 1 << 2;
+        /// Its code meets that of other compilers, which have further calling conventions.
+        const FOREIGN_CODE = 1 << 3;
+        /// An exception can unwind its frames.
+        const UNWINDING = 1 << 4;
+        /// `__tls_get_addr` finds its thread-local variables.
+        const THREAD_LOCALS = 1 << 5;
+        /// Its loader runs destructors.
+        const DESTRUCTORS = 1 << 6;
+        /// It expands the calls of `trilane.x87.*` in place.
+        const X87 = 1 << 7;
+        /// Likewise of `trilane.stack_guard` and `trilane.rounding_mode`.
+        const SYSTEM_REGISTERS = 1 << 8;
+    }
 }
 
 /// The intrinsics that ask about a function's own frame. Like parameters, they are known on entry.

@@ -16,6 +16,25 @@ pub(crate) struct Tuning {
     pub dissolved_size: u32,
     /// How many scalar selects are cheaper than a branch.
     pub selects: usize,
+    /// What operations take, if loops are to be vectorised.
+    pub costs: Option<Costs>,
+}
+
+/// The cycles that an operation adds to a loop, with the waiting that others cannot fill.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Costs {
+    pub simple: f32,
+    pub multiply: f32,
+    pub float: f32,
+    /// The cycles from a float operation to one that needs its result.
+    pub float_latency: f32,
+    pub load: f32,
+    pub store: f32,
+    pub branch: f32,
+    /// A division or a square root, of a scalar and of a register of lanes.
+    pub divide: [f32; 2],
+    /// Each lane of a gather, and of a scatter.
+    pub lane: [f32; 2],
 }
 
 impl Tuning {
@@ -28,5 +47,6 @@ impl Tuning {
         unrolled_size: 0,
         dissolved_size: 0,
         selects: 2,
+        costs: None,
     };
 }

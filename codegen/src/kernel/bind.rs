@@ -9,11 +9,11 @@ use trilane_ir::{
     Node, Op, Origin, Parameter, SHARED_SPACE, Signature, Symbol, Type, Value,
 };
 
-use super::edit::{editing, finish};
 use super::find::{Callers, calls, needs_a_grid, with_callers};
 use super::grid::{CONTEXT, SHARED, STATE, grid_parameter};
 use super::private::Area;
 use crate::refusal::Refusal;
+use crate::vectorize::{editing, finish};
 
 /// Dynamic shared memory starts at a multiple of this.
 const DYNAMIC_ALIGNMENT: u32 = 128;

@@ -6,9 +6,9 @@
 
 use trilane_ir::{Access, Build, Builder, CastOp, Function, Module, Node, Op, Type, Value};
 
-use super::edit::{editing, finish};
 use crate::description::Description;
 use crate::opt;
+use crate::vectorize::{editing, finish};
 
 /// OpenCL's longest vector.
 const MAX_ELEMENTS: u32 = 16;

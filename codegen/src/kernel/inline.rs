@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Build, Builder, Function, FunctionFlags, Module, Node, Op, Symbol, Value};
 
 use super::bind::{Bound, agrees};
-use super::edit::{editing, finish};
+use crate::vectorize::{editing, finish};
 
 use super::private::is_only_read;
 

@@ -1,18 +1,19 @@
 //! Takes each kernel through the stages.
 
-use trilane_ir::{Error, Function, Module, Op, Origin, Symbol};
+use trilane_ir::{
+    Axis, Build, Builder, Error, Function, GridQuery, Module, Op, Origin, Symbol, Type,
+};
 
 use super::find::{self, Kernels};
-use super::grid::WARP_SIZE;
+use super::grid::{CONTEXT, LANE, SHARED, STATE, WARP_SIZE, grid_parameter};
 use super::launch::{self, Entry};
 use super::schedule::{self, Group, Walk};
-use super::shape::Shapes;
-use super::widen::{self, Processor};
-use super::{bind, canonical, elements, inline, private, turns};
+use super::{bind, check, elements, inline, private, turns, warp};
 use crate::description::Description;
 use crate::opt;
 use crate::refusal::Refusal;
 use crate::remark::Remark;
+use crate::vectorize::{self, Processor, Run, Seed, Shape, Shapes};
 
 /// Makes the kernels of `module` launchable on `target`, and defines `trilane_launch`.
 /// A module that has no kernel and launches none is left alone.
@@ -55,7 +56,7 @@ fn lower_kernel(
     vectorizes: bool,
     remarks: &mut Vec<(Origin, String)>,
 ) -> Result<Entry, Refusal> {
-    let mut processor = Processor::new(&target.legality);
+    let mut processor = Processor::new(module, &target.legality);
     if !vectorizes {
         processor.lanes = 1;
     }
@@ -104,7 +105,8 @@ fn lower_kernel(
     let (mut bodies, mut state_bytes) = (Vec::new(), 0);
     for group in groups {
         let suffix = if group.walk == Walk::WholeRows { "block" } else { "ragged_block" };
-        let (body, bytes) = schedule::schedule(module, group, lanes)?;
+        let (mut body, bytes) = schedule::schedule(module, group, lanes)?;
+        body.signature.attributes.add_string(vectorize::NO_LOOPS, "");
         state_bytes = bytes.max(state_bytes);
         bodies.push(module.add_internal(&format!("{name}.{suffix}"), body.into(), origin));
     }
@@ -122,12 +124,28 @@ fn vectorize(
     remarks: &mut Vec<(Origin, String)>,
 ) -> Result<Group, Refusal> {
     let (thread, state) = private::place(module, thread, processor.lanes)?;
-    let thread = canonical::canonicalize(module, schedule::skip_spare_lanes(module, thread, walk))?;
-    let shapes = Shapes::new(&thread, module.pointer_bits, processor.lanes);
-    shapes.check()?;
-    let mut function = widen::widen(module, &shapes, processor, remarks);
-    // Unused vector forms go first, or a slow path would share them and keep them alive.
-    function.remove_dead_code();
+    let thread = vectorize::canonicalize(module, schedule::skip_spare_lanes(module, thread, walk))?;
+    let shapes = Shapes::new(&thread, (0..CONTEXT).map(seed), module.pointer_bits, processor.lanes);
+    check::check(&shapes)?;
+    let origin = shapes.terminator(0).origin;
+    let mut builder = Builder::new(module, Function::new(thread.signature.clone(), origin));
+    builder.origin = origin;
+    let mut arguments = builder.function.params.clone();
+    arguments[LANE] = builder.number(Type::I32, 0);
+    let run = Run { arguments: &arguments, mask: None, phases: None };
+    remarks.extend(vectorize::widen(&mut builder, &shapes, processor, run, &mut warp::widen));
+    builder.effect(Op::Return, &[]);
+    let mut function = vectorize::finish(builder);
     opt::reduce(&mut function, &mut opt::Context::new(module, target, None));
     Ok(Group { function, state, walk })
+}
+
+/// What is known of a parameter that tells a thread its place.
+fn seed(index: usize) -> Seed {
+    let steps = [grid_parameter(GridQuery::ThreadIndex, Axis::X), LANE].contains(&index);
+    let is_within_block = index < grid_parameter(GridQuery::BlockIndex, Axis::X);
+    Seed {
+        shape: Shape::exact(steps.into()),
+        is_small: is_within_block || [SHARED, STATE, LANE].contains(&index),
+    }
 }

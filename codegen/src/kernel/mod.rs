@@ -14,10 +14,11 @@
 //!   turns      shuffles and votes go through memory                              scalar form only
 //!   schedule   a loop over the groups of a block, which take turns at barriers
 //! ```
+//!
+//! `canonical`, `shape` and `widen` are in [`vectorize`](crate::vectorize), which loops share.
 
 mod bind;
-mod canonical;
-mod edit;
+mod check;
 mod elements;
 mod find;
 mod grid;
@@ -25,12 +26,12 @@ mod inline;
 mod launch;
 mod lockstep;
 mod lower;
-mod plan;
+
 mod private;
 mod schedule;
-mod shape;
+
 mod turns;
-mod widen;
+mod warp;
 
 pub use find::Kernels;
 pub(crate) use lockstep::keep_in_step;

@@ -6,9 +6,9 @@
 use rustc_hash::FxHashMap;
 use trilane_ir::{Build, CastOp, ControlFlow, Function, Module, Op, Origin, SHARED_SPACE, Value};
 
-use super::edit::{editing, finish};
 use super::grid::{LANE, SHARED, STATE};
 use crate::refusal::Refusal;
+use crate::vectorize::{editing, finish};
 
 /// `launch.ll` aligns shared memory and the states to this.
 const MAX_ALIGNMENT: u32 = 1024;

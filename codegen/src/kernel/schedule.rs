@@ -12,9 +12,9 @@ use trilane_ir::{
     Type, Value,
 };
 
-use super::edit::{editing, finish};
 use super::grid::{AXES, CONTEXT, LANE, SHARED, STATE, STATE_BYTES, grid, grid_parameter, product};
 use super::private::Area;
+use crate::vectorize::{editing, finish};
 
 use crate::refusal::Refusal;
 

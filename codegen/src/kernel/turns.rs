@@ -9,9 +9,9 @@ use trilane_ir::{
     Signature, Symbol, Type, Value, WarpOp,
 };
 
-use super::edit::{editing, finish};
 use super::grid::{STATE, STATE_BYTES, WARP_SIZE, grid, product, shuffle_sources};
 use super::private::Area;
+use crate::vectorize::{editing, finish};
 
 use crate::refusal::Refusal;
 

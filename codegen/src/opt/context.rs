@@ -20,13 +20,13 @@ pub(crate) trait PassObserver {
 }
 
 pub(crate) struct Context<'a> {
-    pub(super) module: &'a Module,
+    pub(crate) module: &'a Module,
     pub(super) registers: Registers<'a>,
     pub(super) tuning: Tuning,
     /// The width of the target's integer registers.
     pub(super) word_bits: u32,
     /// How many more instructions inlining and unrolling may add to the function.
-    pub(super) allowance: u32,
+    pub(crate) allowance: u32,
     /// What passes have said, if anyone is listening.
     pub(crate) remarks: Option<Vec<(Origin, String)>>,
     observer: Option<&'a mut dyn PassObserver>,

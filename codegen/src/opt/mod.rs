@@ -34,5 +34,6 @@ pub use crate::run_passes::run;
 pub(crate) use context::{Context, PassObserver};
 pub(crate) use inline::inline;
 pub use passes::{PASSES, Pass};
+pub(crate) use preheader::loops_with_preheaders;
 pub(crate) use promote::promote_silently;
 pub(crate) use sequence::{optimize, reduce, sweep, tidy};

@@ -64,9 +64,9 @@ const fn pass(
 /// Every pass.
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
-    pass("default", "all that -O2 runs before legalisation", |function, context| {
+    pass("default", "all that -O2 runs before legalisation, but the vectoriser", |function, context| {
         inline(function, context);
-        optimize(function, context);
+        optimize(function, context, &mut |_, _| false);
     }),
     pass("inline", "inlines tiny functions, and small ones in loops", inline),
     pass("promote", "keeps local variables and the members of small structs in registers",

@@ -6,7 +6,7 @@ use trilane_ir::{Block, Function, Node, Op, Type, Value};
 use crate::analysis::Nest;
 
 /// The loops of `function`, each with an [entry](Nest::entry) that goes nowhere else.
-pub(super) fn loops_with_preheaders(function: &mut Function) -> Nest {
+pub(crate) fn loops_with_preheaders(function: &mut Function) -> Nest {
     let mut nest = Nest::new(function);
     if nest.graph.flow.order().len() != function.layout.len() {
         function.remove_unreachable_blocks();

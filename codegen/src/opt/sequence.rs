@@ -10,8 +10,13 @@ use super::{
     align, balance, demand, division, flatten, gvn, hoist, simplify, sink, strength, thread, unroll,
 };
 
-/// Runs the passes of `-O2` that come between inlining and legalisation.
-pub(crate) fn optimize(function: &mut Function, context: &mut Context<'_>) {
+/// Runs the passes of `-O2` that come between inlining and legalisation. `vectorize` has its turn
+/// while loops are still plain, and says whether it has changed any.
+pub(crate) fn optimize(
+    function: &mut Function,
+    context: &mut Context<'_>,
+    vectorize: &mut dyn FnMut(&mut Function, &mut Context<'_>) -> bool,
+) {
     let unroll = |extent| move |f: &mut Function, c: &mut Context<'_>| unroll::unroll(f, c, extent);
     reduce(function, context);
     if function.layout.len() > 1
@@ -35,6 +40,13 @@ pub(crate) fn optimize(function: &mut Function, context: &mut Context<'_>) {
     context.run("align", function, align::align);
     if has_loops {
         context.run("hoist", function, hoist::hoist);
+        if vectorize(function, context) {
+            settle(function, context);
+            reduce(function, context);
+            settle(function, context);
+            context.run("hoist", function, hoist::hoist);
+        }
+
         if context.run("strength", function, strength::reduce_strength) {
             settle(function, context);
         }

@@ -1,4 +1,4 @@
-//! The metadata that the IR keeps: debug locations, alias tags, branch weights and NVVM's list of
+//! The metadata that the IR keeps: debug locations, alias tags, branch weights, loop hints and NVVM's list of
 //! kernels. A node is read only when one of those leads to it. All else is a hint, and so is what
 //! has a form that is not known here.
 
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::lexer::Kind;
 use super::{Parser, Result};
 use crate::alias::{AccessPath, AliasType};
-use crate::{AliasTag, Constant, DebugLocation, Error, Op, Place};
+use crate::{AliasTag, Constant, DebugLocation, Error, Flags, Op, Place};
 
 impl<'a> Parser<'a> {
     /// Passes a reference to a node, or a node written in place.
@@ -58,9 +58,33 @@ impl<'a> Parser<'a> {
                     _ => {}
                 }
             }
+            ("!llvm.access.group", Some(last)) => {
+                let access = &mut self.body.function[last];
+                access.flags.set(Flags::PARALLEL, matches!(access.op, Op::Load(_) | Op::Store(_)));
+            }
+            ("!llvm.loop", Some(last)) if self.body.function[last].op.is_terminator() => {
+                self.body.function[last].flags = self.loop_hints(node)
+            }
             _ => {}
         }
         Ok(())
+    }
+
+    fn loop_hints(&self, node: usize) -> Flags {
+        let hint = |hint: usize| {
+            let words = Vec::from_iter(self.entries(hint).take(5).map(|it| self.text_at(it)));
+            match (
+                words.iter().find_map(|it| it.strip_prefix("\"llvm.loop.")),
+                words.last().copied(),
+            ) {
+                (Some("parallel_accesses\""), _) => Flags::PARALLEL,
+                (Some("vectorize.enable\""), Some("true")) => Flags::REASSOC,
+                (Some("vectorize.enable\""), _)
+                | (Some("vectorize.width\"" | "isvectorized\""), Some("1")) => Flags::SCALAR,
+                _ => Flags::empty(),
+            }
+        };
+        self.entries(node).filter(|&it| self.token(it).kind == Kind::Metadata).map(hint).collect()
     }
 
     /// The tokens of the strings, numbers and nodes that a node lists.

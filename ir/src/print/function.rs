@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Printer, identifier, join};
-use crate::{Block, Constant, Function, Op, Type, Value};
+use crate::{Block, Constant, Flags, Function, Op, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Naming {
@@ -143,11 +143,31 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
         let mut text = self.instruction(block, value).unwrap_or_else(|| self.generic(value));
         if self.printer.is_complete {
             text.extend(self.attachment(value));
+            text.extend(self.loop_hints(value));
         }
         match self.function[value].ty {
             Type::Void if self.values[value].is_none() => text,
             _ => format!("{} = {text}", self.operand(value)),
         }
+    }
+
+    fn loop_hints(&mut self, value: Value) -> Option<String> {
+        let (node, printer) = (&self.function[value], &mut *self.printer);
+        let group = node.flags.contains(Flags::PARALLEL).then(|| printer.node(String::new()));
+        if !node.op.is_terminator() {
+            return group.map(|it| format!(", !llvm.access.group {it}"));
+        }
+        let hints = [
+            group.map(|it| format!(r#"!"llvm.loop.parallel_accesses", {it}"#)),
+            node.flags
+                .contains(Flags::REASSOC)
+                .then(|| r#"!"llvm.loop.vectorize.enable", i1 true"#.to_owned()),
+            node.flags
+                .contains(Flags::SCALAR)
+                .then(|| r#"!"llvm.loop.vectorize.width", i32 1"#.to_owned()),
+        ];
+        let hints = join(hints.into_iter().flatten().map(|it| printer.node(it)));
+        (!hints.is_empty()).then(|| format!(", !llvm.loop {}", printer.node(format!(", {hints}"))))
     }
 
     fn attachment(&mut self, value: Value) -> Option<String> {

@@ -211,7 +211,12 @@ impl Printer<'_> {
             text += &format!("!{number} = !{{!{}{fields}}}\n", quoted(&ty.name));
         }
         for (number, operands) in BTreeMap::from_iter(self.metadata.iter().map(|it| (it.1, it.0))) {
-            text += &format!("!{number} = !{{{operands}}}\n");
+            // An access group lists nothing, and a loop lists itself first.
+            text += &match operands.chars().next() {
+                None => format!("!{number} = distinct !{{}}\n"),
+                Some(',') => format!("!{number} = distinct !{{!{number}{operands}}}\n"),
+                Some(_) => format!("!{number} = !{{{operands}}}\n"),
+            };
         }
         if text.is_empty() { text } else { format!("\n{text}") }
     }

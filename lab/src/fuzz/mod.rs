@@ -6,7 +6,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-pub use generate::generate;
+pub use generate::{PERIOD, generate};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use trilane_runtime::Target;
 
@@ -23,6 +23,8 @@ pub struct Campaign {
     pub runner: Runner,
     /// The seeds of the programs.
     pub seeds: Range<u64>,
+    /// Whether to skip all but the programs with loops over arrays.
+    pub only_loops: bool,
     /// The targets to compare with the interpreter.
     pub targets: Vec<Target>,
     /// The register allocator's name, if it is not the default.
@@ -46,7 +48,7 @@ impl Campaign {
     pub fn new(runner: Runner, seeds: Range<u64>) -> Campaign {
         let targets = Target::ALL.into_iter().filter(|&it| it != Target::Interp).collect();
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        Campaign { runner, seeds, targets, allocator: None, jobs }
+        Campaign { runner, seeds, only_loops: false, targets, allocator: None, jobs }
     }
 
     /// Tries every seed, and gives `report` each with its findings, in any order.
@@ -56,6 +58,7 @@ impl Campaign {
         let work = || {
             std::iter::from_fn(next)
                 .take_while(|seed| self.seeds.contains(seed) && !stopped.load(Ordering::Relaxed))
+                .filter(|&seed| !self.only_loops || generate::has_loops(seed))
                 .try_for_each(|seed| report(seed, &self.try_seed(seed)?))
                 .inspect_err(|_| stopped.store(true, Ordering::Relaxed))
         };
@@ -96,7 +99,8 @@ impl Campaign {
     /// They depend on nothing but the seed and the target.
     fn options(&self, seed: u64, target: Target) -> Vec<String> {
         let mut random = SmallRng::seed_from_u64(seed.rotate_left(8) ^ target as u64);
-        let level = if random.random_bool(0.3) { "-O0" } else { "-O2" };
+        let level =
+            if random.random_bool(0.3) && !generate::has_loops(seed) { "-O0" } else { "-O2" };
         let mut options = vec!["--target".to_owned(), target.to_string(), level.to_owned()];
         if random.random_bool(0.6) {
             options.extend(["--regs".to_owned(), random.random_range(REGISTERS).to_string()]);

@@ -200,8 +200,17 @@ impl Clang {
         command
             .args(["-fomit-frame-pointer", "-flax-vector-conversions=all"])
             .args(LENIENCY.split_whitespace());
+        // Loops are ours to vectorise, and unrolling would hide that their accesses are consecutive.
+        command.args([
+            "-fno-vectorize",
+            "-mllvm",
+            "-unroll-runtime=false",
+            "-mllvm",
+            "-unroll-allow-partial=false",
+        ]);
+        command.args(["-fopenmp-simd", "-Wno-pass-failed"]);
         if self.target != Target::X86 {
-            command.args(["-fno-pic", "-fno-vectorize", "-fno-slp-vectorize"]);
+            command.args(["-fno-pic", "-fno-slp-vectorize"]);
         }
         if language == Language::Cpp && self.target != Target::X86 {
             command.arg("-fno-exceptions");

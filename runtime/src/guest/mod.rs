@@ -66,6 +66,8 @@ impl Needs<'_> {
             for (part, object) in selection.parts.iter_mut().zip(&mut compiled) {
                 if std::mem::take(&mut part.has_grown) {
                     let mut options = codegen::Options::new(Architecture::Nyuzi);
+                    // Its loops are short, and every program would pay for longer code.
+                    options.vectorize = false;
                     options.roots = Some(part.roots.clone());
                     *object = codegen::compile(&mut part.module, &options)?.object;
                     wanted.extend(object.iter().flat_map(imports).map(str::to_owned));

@@ -1,6 +1,7 @@
 //! Finds the part of the library that a set of names reaches.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use trilane_codegen::{Architecture, Options};
 use trilane_ir::{Error, Linkage, Module, Symbol};
 
 use super::Abi;
@@ -46,7 +47,8 @@ impl Selection {
             if program_has(&name) || !self.seen.insert(name.clone()) {
                 continue;
             }
-            let Some(&unit) = self.index.get(&*name) else {
+            let Some(&unit) = self.index.get(trilane_codegen::scalar_name(&name).unwrap_or(&name))
+            else {
                 missing.insert(name);
                 continue;
             };
@@ -57,7 +59,10 @@ impl Selection {
             }
             let last = self.parts.len() - 1;
             let Part { module, roots, has_grown, .. } = &mut self.parts[known.unwrap_or(last)];
-            let root = module.find(&name).expect("a unit defines what its first line says");
+            let options = Options::new(Architecture::Nyuzi);
+            let form = trilane_codegen::define_vector_form(module, &name, &options);
+            let root =
+                form.or(module.find(&name)).expect("a unit defines what its first line says");
             if !module.reachable(roots.iter().copied()).contains(&root) {
                 roots.push(root);
                 *has_grown = true;

@@ -23,13 +23,14 @@ use trilane_isa::object::{Machine, RelocationKind};
 
 use super::Target;
 use crate::description::Facilities;
-use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
+use crate::description::{CallRules, Costs, Description, Head, Legality, Tuning, Types, Unnamed};
 use crate::dump::OperandNames;
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
 use crate::machine::VReg;
 use crate::refusal::Refusal;
 use crate::select::InstructionSet;
 use crate::select::{Rules, Selected, Selector};
+use trilane_isa::nyuzi::Pipeline;
 
 pub(crate) struct Nyuzi {
     description: Description,
@@ -93,13 +94,31 @@ const TUNING: Tuning = Tuning {
     unrolled_size: 96,
     dissolved_size: 0,
     selects: 1,
+    costs: None,
 };
+
+fn costs(machine: &Config) -> Costs {
+    // Scheduling and unrolling fill about two thirds of a wait.
+    let cost = |pipeline| 1.0 + (machine.latency_of(pipeline) - 1) as f32 / 3.0;
+    let (simple, multiply) = (cost(Pipeline::Integer), cost(Pipeline::Multiply));
+    Costs {
+        simple,
+        multiply,
+        float: cost(Pipeline::Float),
+        float_latency: machine.latency_of(Pipeline::Float) as f32,
+        load: cost(Pipeline::Memory),
+        store: machine.store_spacing() as f32,
+        branch: machine.taken_branch_latency() as f32 * 0.75,
+        divide: [50.0 * simple + 20.0 * multiply; 2],
+        lane: [1.25, machine.store_spacing() as f32 * 0.75],
+    }
+}
 
 impl Nyuzi {
     pub(crate) fn new(machine: &Config) -> Nyuzi {
         let description = Description {
             legality: LEGALITY,
-            tuning: TUNING,
+            tuning: Tuning { costs: Some(costs(machine)), ..TUNING },
             registers: registers::file(machine),
             frame: &registers::FRAME_RULES,
             register_for: registers::register_for,

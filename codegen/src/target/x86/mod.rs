@@ -28,7 +28,7 @@ use trilane_isa::object::{Machine, RelocationKind};
 
 use super::Target;
 use crate::description::Facilities;
-use crate::description::{CallRules, Description, Head, Legality, Tuning, Types, Unnamed};
+use crate::description::{CallRules, Costs, Description, Head, Legality, Tuning, Types, Unnamed};
 use crate::dump::OperandNames;
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
 use crate::machine::VReg;
@@ -115,11 +115,24 @@ const LEGALITY: Legality = Legality {
     optional: OPTIONAL,
 };
 
+/// Those of a recent core, which starts about four simple operations a cycle.
+const COSTS: Costs = Costs {
+    simple: 0.3,
+    multiply: 1.0,
+    float: 0.45,
+    float_latency: 3.0,
+    load: 0.4,
+    store: 0.7,
+    branch: 0.8,
+    divide: [4.0, 7.0],
+    lane: [0.8, 1.6],
+};
+
 impl X86 {
     pub(crate) fn new() -> X86 {
         let description = Description {
             legality: LEGALITY,
-            tuning: Tuning::DEFAULT,
+            tuning: Tuning { costs: Some(COSTS), ..Tuning::DEFAULT },
             registers: registers::file(),
             frame: &frame::RULES,
             register_for: registers::register_for,

@@ -1,33 +1,35 @@
 //! Loads and stores: one vector access where the lanes are consecutive, else a gather or scatter.
 
 use trilane_ir::{
-    Access, BinaryOp, Block, Build, CastOp, Flags, IntPredicate, Local, Node, Op, Ordering, Type,
+    Access, Block, Build, CastOp, Flags, IntPredicate, Local, Node, Op, Ordering, Type, UnaryOp,
     Value,
 };
 
-use super::super::grid::{SHARED, STATE};
+use super::super::processor::Way;
 use super::super::shape::Shape;
 use super::Widener;
 
-/// The bytes of a vector, where vector accesses are aligned blocks.
-const BLOCK_BYTES: u32 = 64;
 /// How many steps of an address's derivation are looked at.
 const MAX_STEPS: usize = 16;
 
 /// One load or store, which may be written out in several ways.
 #[derive(Clone, Copy)]
-struct Transfer {
-    access: Access,
+pub(super) struct Transfer {
+    pub access: Access,
     /// The vector's type.
-    ty: Type,
+    pub ty: Type,
+    /// The bytes of a lane.
+    pub bytes: i64,
     /// The vector to store.
-    data: Option<Value>,
+    pub data: Option<Value>,
+    /// Lane 0's place in its aligned block, if that is known beforehand.
+    pub phase: Option<Value>,
     /// Where a load leaves its result.
-    result: Local,
-    done: Block,
+    pub result: Local,
+    pub done: Block,
 }
 
-impl Widener<'_> {
+impl Widener<'_, '_> {
     fn element(&self, node: &Node) -> Type {
         node.args.get(1).map_or(node.ty, |&stored| self.source[stored].ty)
     }
@@ -42,19 +44,28 @@ impl Widener<'_> {
         access.ordering == Ordering::NotAtomic && self.element_bytes(node).is_some()
     }
 
-    pub(super) fn access(&mut self, node: &Node, access: Access) -> Option<Value> {
+    pub(super) fn access(&mut self, value: Value, access: Access) -> Option<Value> {
+        let node = &self.source[value];
         let (pointer, ty) = (node.args[0], self.wide(self.element(node)));
         let data = node.args.get(1).map(|&stored| self.vector(stored));
         let (result, [done]) = (self.builder.local(ty), self.builder.new_blocks());
-        let transfer = Transfer { access, ty, data, result, done };
         let bytes = self.element_bytes(node).map_or(0, i64::from);
-        if matches!(self.shape(pointer), Shape::Linear { stride, .. } if stride == bytes) {
+        let phase = self.run.phases.and_then(|it| it.get(&value).copied());
+        let transfer = Transfer { access, ty, bytes, data, phase, result, done };
+        let way =
+            self.processor.way(self.shape(pointer), bytes, access, data.is_some(), self.is_full());
+        if let (Shape::Linear { stride, .. }, false) = (self.shape(pointer), way == Way::Scattered)
+        {
             let (guards, [otherwise]) = (self.guards(pointer), self.builder.new_blocks());
             guards.into_iter().for_each(|guard| self.builder.leave_unless(guard, otherwise));
             let first = self.scalar(pointer);
-            match self.processor.aligned_blocks && bytes == 4 && access.align >= 4 {
-                true => self.blocks(transfer, first, otherwise),
-                false => self.consecutive(transfer, first, bytes),
+            match way {
+                Way::LastLane => self.last_lane(transfer, first, self.element(node)),
+                Way::Consecutive => self.consecutive(transfer, first, stride),
+                Way::Shuffled => self.shuffled(transfer, first, stride / bytes),
+                Way::Rotated => self.rotated(transfer, first, otherwise),
+                Way::Packed => self.packed(transfer, first),
+                _ => self.through_blocks(transfer, first, stride),
             }
             (self.builder.block, self.is_cold) = (otherwise, true);
         } else {
@@ -76,7 +87,7 @@ impl Widener<'_> {
         data.is_none().then(|| self.builder.get(result))
     }
 
-    fn complete(&mut self, transfer: Transfer, loaded: Value) {
+    pub(super) fn complete(&mut self, transfer: Transfer, loaded: Value) {
         if transfer.data.is_none() {
             self.builder.set(transfer.result, loaded);
         }
@@ -84,7 +95,7 @@ impl Widener<'_> {
     }
 
     /// One access. A masked load takes the lanes that are off from `old`.
-    fn move_vector(
+    pub(super) fn move_vector(
         &mut self,
         transfer: Transfer,
         at: Value,
@@ -103,61 +114,62 @@ impl Widener<'_> {
         }
     }
 
-    fn consecutive(&mut self, transfer: Transfer, first: Value, bytes: i64) {
-        let mask = (!self.is_full()).then(|| self.mask());
-        // A masked store is slow on some processors, and narrow lanes have no masked access at all.
-        if let Some(mask) = mask.filter(|_| transfer.data.is_some() || bytes < 4) {
-            let (bits, [partial]) = (self.bits(mask), self.builder.new_blocks());
-            let is_all =
-                self.builder.compare(IntPredicate::Eq, bits, (1i64 << self.processor.lanes) - 1);
-            self.builder.leave_unless(is_all, partial);
-            let loaded = self.move_vector(transfer, first, None, None);
-            self.complete(transfer, loaded);
-            self.builder.block = partial;
-        }
-        let loaded = self.move_vector(transfer, first, mask, None);
-        self.complete(transfer, loaded);
+    /// All lanes write to one place, so only the last counts.
+    fn last_lane(&mut self, transfer: Transfer, at: Value, ty: Type) {
+        let bits = self.bits(self.mask());
+        let zeros = self.builder.unary(UnaryOp::Ctlz, bits);
+        let lane = self.builder.xor(zeros, 31);
+        let data = transfer.data.map(|it| self.processor.lane(self.builder, it, lane, ty));
+        let stored = self.move_vector(Transfer { data, ..transfer }, at, None, None);
+        self.complete(transfer, stored);
     }
 
-    /// A block access if the address is aligned. If not, the lanes are rotated and lie in two.
-    fn blocks(&mut self, mut transfer: Transfer, first: Value, otherwise: Block) {
-        let (lanes, mask) = (self.processor.lanes, self.mask());
-        let address = self.builder.cast(CastOp::PtrToInt, first, self.builder.module.index_type());
-        let address = self.builder.zext(address, Type::I32);
-        let excess = self.builder.and(address, BLOCK_BYTES - 1);
-        let is_aligned = self.builder.compare(IntPredicate::Eq, excess, 0);
-        let is_one_block = 4 * lanes == BLOCK_BYTES;
-        let straddles = if is_one_block { self.builder.function.add_block() } else { otherwise };
-        self.builder.leave_unless(is_aligned, straddles);
-        transfer.access.align = BLOCK_BYTES;
-        let loaded = self.move_vector(transfer, first, (!self.is_full()).then_some(mask), None);
-        self.complete(transfer, loaded);
-        if !is_one_block {
-            return;
-        }
-        self.builder.block = straddles;
-        let back = self.builder.sub_from(0, excess);
-        let (start, skew) = (self.builder.offset(first, back, 1), self.builder.lshr(excess, 2));
-        let (numbers, skews) =
-            (self.builder.series(self.wide(Type::I32), i64::from), self.builder.splat(skew, lanes));
-        let rotate = |this: &mut Self, vector, direction| {
-            let indices = this.builder.binary(direction, numbers, skews);
-            this.builder.emit(Op::Permute, transfer.ty, &[vector, indices])
+    /// Neighbouring lanes, upwards or downwards.
+    fn consecutive(&mut self, mut transfer: Transfer, mut first: Value, stride: i64) {
+        let lanes = self.processor.lanes;
+        let turn = |this: &mut Self, it| match stride < 0 {
+            true => this.builder.shuffle(it, it, (0..lanes).rev()),
+            false => it,
         };
-        let rotated =
-            Transfer { data: transfer.data.map(|it| rotate(self, it, BinaryOp::Sub)), ..transfer };
-        let bits = self.bits(mask);
-        let (mut bits, mut merged) = (self.builder.shl(bits, skew), None);
-        for offset in [0, BLOCK_BYTES] {
-            let part = self.builder.trunc(bits, Type::int(lanes));
-            let part = self.builder.bitcast(part, self.wide(Type::I1));
-            let at = self.builder.field(start, offset.into());
-            merged = Some(self.move_vector(rotated, at, Some(part), merged));
-            bits = self.builder.lshr(bits, lanes);
+        if stride < 0 {
+            first = self.builder.field(first, (stride * i64::from(lanes - 1)) as u64);
         }
-        let loaded =
-            merged.filter(|_| transfer.data.is_none()).map(|it| rotate(self, it, BinaryOp::Add));
-        self.complete(transfer, loaded.unwrap_or(back));
+        transfer.data = transfer.data.map(|it| turn(self, it));
+        let finish = |this: &mut Self, mask: Option<Value>| {
+            let mask = mask.map(|it| turn(this, it));
+            let moved = this.move_vector(transfer, first, mask, None);
+            let loaded = if transfer.data.is_none() { turn(this, moved) } else { moved };
+            this.complete(transfer, loaded);
+        };
+        let mask = (!self.is_full()).then(|| self.mask());
+        // A masked store is slow on some processors, and narrow lanes have no masked access at all.
+        if let Some(mask) = mask.filter(|_| transfer.data.is_some() || transfer.bytes < 4) {
+            let (bits, [partial]) = (self.bits(mask), self.builder.new_blocks());
+            let is_all = self.builder.compare(IntPredicate::Eq, bits, (1i64 << lanes) - 1);
+            self.builder.leave_unless(is_all, partial);
+            finish(self, None);
+            self.builder.block = partial;
+        }
+        finish(self, mask);
+    }
+
+    /// Reads every `step`th element with whole loads, the last of which ends at the last lane.
+    fn shuffled(&mut self, transfer: Transfer, first: Value, step: i64) {
+        let lanes = i64::from(self.processor.lanes);
+        let mut merged = self.builder.undef(transfer.ty);
+        for part in 0..step {
+            let start = (part * lanes).min((step - 1) * (lanes - 1));
+            let at = self.builder.field(first, (start * transfer.bytes) as u64);
+            let access = transfer.access.at((start * transfer.bytes) as u64);
+            let loaded = self.move_vector(Transfer { access, ..transfer }, at, None, None);
+            let pick = |lane: i64| match (lane * step / lanes).cmp(&part) {
+                std::cmp::Ordering::Less => Some(lane as u32),
+                std::cmp::Ordering::Equal => Some((lanes + lane * step - start) as u32),
+                std::cmp::Ordering::Greater => None,
+            };
+            merged = self.builder.shuffle(merged, loaded, (0..lanes).map(pick));
+        }
+        self.complete(transfer, merged);
     }
 
     /// The addresses in `pointer` as a scalar base, a vector of indices and their scale. The
@@ -174,7 +186,7 @@ impl Widener<'_> {
             }
             root = node.args[0];
         }
-        let is_near = [SHARED, STATE].iter().any(|&it| self.source.params[it] == root);
+        let is_near = self.shapes.small_parameters.contains(&root);
         let bits = if is_near {
             32
         } else {

@@ -6,21 +6,18 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
-use trilane_ir::{
-    AtomicOp, Axis, BinaryOp, CastOp, Flags, Function, GridQuery, Node, Op, Scalar, Type, Value,
-    WarpOp,
-};
+use trilane_ir::{BinaryOp, CastOp, Flags, Function, Node, Op, Scalar, Type, Value, WarpOp};
 
-use super::grid::{LANE, grid_parameter};
 use super::plan::{Order, Plan};
-use crate::refusal::Refusal;
 
 /// A longer chain of operations after a guard is not worth computing twice.
 const MAX_CHAIN: u8 = 12;
-const MAX_STRIDE: u64 = 1 << 24;
+pub(super) const MAX_STRIDE: u64 = 1 << 24;
+/// An operation in which the lanes see each other. Whoever widens the function gives it its meaning.
+pub(super) const ACROSS: Op = Op::Intrinsic("across lanes");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     #[default]
     Unknown,
     /// Lane `i` is lane 0 plus `i * stride`.
@@ -35,6 +32,10 @@ pub(super) enum Shape {
 
 impl Shape {
     pub const UNIFORM: Shape = Shape::Linear { stride: 0, chain: 0 };
+
+    pub fn exact(stride: i64) -> Shape {
+        Shape::Linear { stride, chain: 0 }
+    }
 
     /// The stride, if it holds without any test.
     pub fn exact_stride(self) -> Option<i64> {
@@ -53,7 +54,15 @@ impl Shape {
     }
 }
 
-pub(super) struct Shapes<'a> {
+/// What the caller knows of a parameter.
+#[derive(Clone, Copy)]
+pub(crate) struct Seed {
+    pub shape: Shape,
+    /// Whether it is a number up to 2048, or a pointer to memory that 32 bits can span.
+    pub is_small: bool,
+}
+
+pub(crate) struct Shapes<'a> {
     pub function: &'a Function,
     pub order: Order,
     pub plan: Plan,
@@ -63,13 +72,20 @@ pub(super) struct Shapes<'a> {
     pub home: SecondaryMap<Value, usize>,
     /// The values that are used outside their loop.
     pub escaping: FxHashSet<Value>,
+    pub small_parameters: Vec<Value>,
     shapes: SecondaryMap<Value, Shape>,
+
     pointer_bits: u32,
     lanes: u32,
 }
 
 impl<'a> Shapes<'a> {
-    pub fn new(function: &'a Function, pointer_bits: u32, lanes: u32) -> Shapes<'a> {
+    pub fn new(
+        function: &'a Function,
+        seeds: impl Iterator<Item = Seed>,
+        pointer_bits: u32,
+        lanes: u32,
+    ) -> Shapes<'a> {
         let order = Order::new(function);
         let divides = vec![false; order.blocks.len()];
         let plan = Plan::new(&order, &divides);
@@ -80,12 +96,24 @@ impl<'a> Shapes<'a> {
                 (home[value], shapes[value]) = (place, Shape::Unknown);
             }
         }
-        for index in [grid_parameter(GridQuery::ThreadIndex, Axis::X), LANE] {
-            shapes[function.params[index]] = Shape::Linear { stride: 1, chain: 0 };
+        let mut small_parameters = Vec::new();
+        for (&parameter, seed) in function.params.iter().zip(seeds) {
+            shapes[parameter] = seed.shape;
+            small_parameters.extend(seed.is_small.then_some(parameter));
         }
         let escaping = FxHashSet::default();
-        let mut this =
-            Shapes { function, order, plan, divides, home, escaping, shapes, pointer_bits, lanes };
+        let mut this = Shapes {
+            function,
+            order,
+            plan,
+            divides,
+            home,
+            escaping,
+            small_parameters,
+            shapes,
+            pointer_bits,
+            lanes,
+        };
         let leaves = |&(value, block): &(Value, usize)| this.leaves_loop(value, block);
         this.escaping = this.uses().filter(leaves).map(|it| it.0).collect();
         loop {
@@ -165,6 +193,7 @@ impl<'a> Shapes<'a> {
                 };
                 sources.iter().zip(&node.args).map(arrival).fold(Shape::Unknown, Shape::join)
             }
+            op if *op == ACROSS => Shape::Varying,
             Op::Call(_) if !node.op.is_pure() => Shape::Varying,
             Op::Atomic(..) | Op::CompareExchange(_) | Op::Alloca { .. } => Shape::Varying,
             Op::Warp(WarpOp::Ballot) if operands().next() == Some(Shape::UNIFORM) => Shape::UNIFORM,
@@ -249,91 +278,15 @@ impl<'a> Shapes<'a> {
     fn ceiling(&self, value: Value, depth: u32) -> Option<u64> {
         let node = &self.function[value];
         let operand = |index: usize| self.ceiling(node.args[index], depth.checked_sub(1)?);
-        let within_block = &self.function.params[..grid_parameter(GridQuery::BlockIndex, Axis::X)];
+
         match node.op {
             Op::Const(_) => self.function.as_bits(value),
-            Op::Param if within_block.contains(&value) || value == self.function.params[LANE] => {
-                Some(2048)
-            }
+            Op::Param if self.small_parameters.contains(&value) => Some(2048),
             Op::Binary(BinaryOp::Add | BinaryOp::Or) => operand(0)?.checked_add(operand(1)?),
             Op::Binary(BinaryOp::Mul) => operand(0)?.checked_mul(operand(1)?),
             Op::Binary(BinaryOp::Shl) => operand(0)?.checked_mul(1 << operand(1)?.min(63)),
             Op::Binary(BinaryOp::And) => self.function.as_bits(node.args[1]),
             _ => None,
         }
-    }
-
-    /// For each block, whether a path from it comes to a goal through blocks that are open.
-    fn leading_to(
-        &self,
-        is_goal: impl Fn(usize) -> bool,
-        is_open: impl Fn(usize) -> bool,
-    ) -> Vec<bool> {
-        let mut leads: Vec<_> = (0..self.order.blocks.len()).map(is_goal).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for block in (0..leads.len()).rev() {
-                if !leads[block]
-                    && self.order.successors[block].iter().any(|&it| leads[it])
-                    && is_open(block)
-                {
-                    (leads[block], changed) = (true, true);
-                }
-            }
-        }
-        leads
-    }
-
-    /// Refuses what the vector form cannot do, or might do wrongly.
-    pub fn check(&self) -> Result<(), Refusal> {
-        let nodes = |block: usize| {
-            self.function.blocks[self.order.blocks[block]].iter().map(|&it| &self.function[it])
-        };
-        let has_barrier = |block: usize| nodes(block).any(|node| node.op == Op::Barrier);
-        let leads_to_barrier = self.leading_to(has_barrier, |_| true);
-        // Lanes meet at any operation that names the same members, unless those are just the active ones.
-        let meets = |node: &Node| {
-            matches!(node.op, Op::Warp(_))
-                && node
-                    .args
-                    .first()
-                    .is_some_and(|&it| self.function[it].op != Op::Warp(WarpOp::Active))
-        };
-        let leads_to_meeting = self.leading_to(
-            |block| nodes(block).take_while(|it| it.op != Op::Barrier).any(meets),
-            |block| !has_barrier(block),
-        );
-        for value in self.function.instructions() {
-            let (node, block) = (&self.function[value], self.home[value]);
-            let is_compound =
-                |it: Value| !matches!(self.function[it].ty, Type::Void | Type::Scalar(_));
-            let varies = |it: Value| is_compound(it) && self.at(it, block) != Shape::UNIFORM;
-            let in_divided_loop = || self.is_staggered(value, 0);
-            let polls = match node.op {
-                Op::CompareExchange(_) | Op::Atomic(AtomicOp::Exchange, _) => true,
-                Op::Load(access) => !access.is_plain(),
-                _ => false,
-            };
-            let varies_later =
-                || self.escaping.contains(&value) && is_compound(value) && in_divided_loop();
-            let reason = match node.op {
-                Op::Alloca { .. } | Op::StackSave | Op::StackRestore => "it has a dynamic alloca",
-                _ if varies(value) || varies_later() => {
-                    "a vector or aggregate differs between threads"
-                }
-                Op::Barrier if self.plan.waiting[block].iter().any(|&it| leads_to_barrier[it]) => {
-                    "threads may come to this barrier by different ways"
-                }
-                _ if meets(node)
-                    && self.plan.waiting[block].iter().any(|&it| leads_to_meeting[it]) =>
-                {
-                    "threads may meet here with those in another branch"
-                }
-                _ if polls && in_divided_loop() => "threads may wait for each other in this loop",
-                _ => continue,
-            };
-            return Err(Refusal::new(node.origin, reason));
-        }
-        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Decides how a group of threads goes through a function whose branches may divide it.
+//! Decides how a group of lanes goes through a function whose branches may divide it.
 //!
 //! Blocks have a fixed order, and the group always runs the first block at which any of its lanes
 //! waits. What may be waiting while a block runs is known beforehand, as in Moll and Hack's partial
@@ -13,10 +13,25 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use trilane_ir::{Block, ControlFlow, Dominators, Function, Loops};
+use trilane_ir::{Block, ControlFlow, Dominators, Function, Graph, Loops, Op};
+
+/// The blocks that every run of a function with one return passes exactly once, in order.
+pub(super) fn spine(function: &Function) -> Vec<Block> {
+    let graph = Graph::of(function);
+    let last = graph
+        .flow
+        .order()
+        .iter()
+        .copied()
+        .find(|&it| function[function.terminator(it)].op == Op::Return);
+    let above = std::iter::successors(last, |&it| graph.dominators().parent(it));
+    let mut blocks = Vec::from_iter(above.filter(|&it| graph.loops().depth(it) == 0));
+    blocks.reverse();
+    blocks
+}
 
 /// The order of the blocks of a canonical function.
-pub(super) struct Order {
+pub(crate) struct Order {
     pub blocks: Vec<Block>,
     pub place: SecondaryMap<Block, usize>,
     pub successors: Vec<SmallVec<[usize; 2]>>,
@@ -66,7 +81,7 @@ impl Order {
     }
 }
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     /// For each block, the later ones at which lanes may be waiting while it runs.
     pub waiting: Vec<BTreeSet<usize>>,
     /// For each block, an earlier one that always has the same lanes, or else itself.

@@ -6,7 +6,7 @@ use trilane_ir::{Block, Builder, Function, Module};
 use crate::opt;
 
 /// Turns the phis into variables, and starts in a new entry block. Gives the former one too.
-pub(super) fn editing(module: &Module, function: Function) -> (Builder<'_>, Block) {
+pub(crate) fn editing(module: &Module, function: Function) -> (Builder<'_>, Block) {
     let mut builder = Builder::new(module, function);
     let former = builder.new_entry();
     builder.demote_phis();
@@ -14,7 +14,7 @@ pub(super) fn editing(module: &Module, function: Function) -> (Builder<'_>, Bloc
 }
 
 /// The function, in SSA form again.
-pub(super) fn finish(builder: Builder<'_>) -> Function {
+pub(crate) fn finish(builder: Builder<'_>) -> Function {
     let (module, mut function) = (builder.module, builder.finish());
     opt::promote_silently(&mut function, module);
     function.remove_dead_code();

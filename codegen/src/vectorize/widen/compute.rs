@@ -9,9 +9,9 @@ use super::{Forms, Widener};
 
 type Operands = SmallVec<[Value; 4]>;
 
-impl Widener<'_> {
+impl Widener<'_, '_> {
     /// Records what stands for `value`: a vector if it varies, and else lane 0.
-    pub(super) fn define(&mut self, value: Value, result: Value) {
+    pub fn define(&mut self, value: Value, result: Value) {
         let (shape, is_scalar) =
             (self.shape(value), matches!(self.source[value].ty, Type::Scalar(_)));
         let forms = match shape {
@@ -19,7 +19,10 @@ impl Widener<'_> {
             // Made here in case a loop wants it. If none does, it is dead code.
             _ => {
                 let stride = shape.exact_stride().filter(|_| is_scalar);
-                Forms { scalar: Some(result), vector: stride.map(|it| self.spread(result, it)) }
+                Forms {
+                    scalar: Some(result),
+                    vector: stride.map(|it| self.processor.spread(self.builder, result, it)),
+                }
             }
         };
         self.forms.insert(value, forms);
@@ -38,25 +41,8 @@ impl Widener<'_> {
         }
     }
 
-    /// The vector whose lanes start at `first` and are `stride` apart.
-    fn spread(&mut self, first: Value, stride: i64) -> Value {
-        let ty = self.builder.ty(first);
-        if stride != 0 && ty.int_bits().is_none() {
-            let steps = self
-                .builder
-                .series(self.wide(self.builder.module.index_type()), |it| stride * i64::from(it));
-            return self.builder.offset(first, steps, 1);
-        }
-        let all = self.builder.splat(first, self.processor.lanes);
-        if stride == 0 {
-            return all;
-        }
-        let steps = self.builder.series(self.wide(ty), |it| stride * i64::from(it));
-        self.builder.add(all, steps)
-    }
-
     /// Lane 0 of a linear value.
-    pub(super) fn scalar(&mut self, value: Value) -> Value {
+    pub fn scalar(&mut self, value: Value) -> Value {
         if let Some(constant) = self.source.as_constant(value) {
             return self.builder.function.constant(self.source[value].ty, constant.clone());
         }
@@ -67,7 +53,7 @@ impl Widener<'_> {
     }
 
     /// All lanes of a value.
-    pub(super) fn vector(&mut self, value: Value) -> Value {
+    pub fn vector(&mut self, value: Value) -> Value {
         self.vector_among(value, &mut FxHashMap::default())
     }
 
@@ -82,7 +68,7 @@ impl Widener<'_> {
         match self.shape(value) {
             Shape::Linear { stride, chain: 0 } if self.is_cold || !is_invariant => {
                 let first = self.scalar(value);
-                self.spread(first, stride)
+                self.processor.spread(self.builder, first, stride)
             }
             Shape::Linear { chain: 1.., .. } => made.get(&value).copied().unwrap_or_else(|| {
                 let node = &self.source[value];
@@ -168,10 +154,9 @@ impl Widener<'_> {
         let node = &self.source[value];
         let on_scalars = node.args.iter().all(|&it| matches!(self.source[it].ty, Type::Scalar(_)));
         match (&node.op, self.shape(value)) {
-            (Op::Warp(op), _) => self.warp(*op, value),
             (_, Shape::Linear { stride, .. }) => Some(self.first_lane(node, stride)),
             (&(Op::Load(access) | Op::Store(access)), _) if self.is_vector_access(node, access) => {
-                self.access(node, access)
+                self.access(value, access)
             }
             (
                 &Op::Atomic(
@@ -192,7 +177,11 @@ impl Widener<'_> {
                 self.repeat(node, node.ty, args[..].into());
                 None
             }
+            _ if let Some(result) = self.in_software(node) => Some(result),
             (Op::Call(_) | Op::Intrinsic(_), _) => self.one_lane_at_a_time(node),
+            _ if self.processor.computes_on_soft(self.source, node) => {
+                self.one_lane_at_a_time(node)
+            }
             (op, _) if op.is_pure() && on_scalars => Some(self.lane_by_lane(node)),
             _ => self.one_lane_at_a_time(node),
         }
@@ -245,10 +234,8 @@ impl Widener<'_> {
         let mut operands = Vec::new();
         for &operand in &node.args[usize::from(address.is_some())..] {
             let is_uniform = self.shape(operand) == Shape::UNIFORM;
-            operands.push((
-                if is_uniform { self.scalar(operand) } else { self.vector(operand) },
-                is_uniform,
-            ));
+            let form = if is_uniform { self.scalar(operand) } else { self.vector(operand) };
+            operands.push((form, (!is_uniform).then_some(self.source[operand].ty)));
         }
         let result = (node.ty != Type::Void).then(|| {
             let nothing = self.builder.undef(self.wide(node.ty));
@@ -259,7 +246,7 @@ impl Widener<'_> {
         self.builder.enter(again);
         let bits = self.builder.get(remaining);
         let lane = self.builder.unary(UnaryOp::Cttz, bits);
-        let builder = &mut self.builder;
+        let (builder, processor) = (&mut *self.builder, self.processor);
 
         let mut args = Operands::from_iter(address.map(|(base, indices, scale)| {
             let index = builder.lane(indices, lane);
@@ -268,7 +255,7 @@ impl Widener<'_> {
         args.extend(
             operands
                 .into_iter()
-                .map(|(it, is_uniform)| if is_uniform { it } else { builder.lane(it, lane) }),
+                .map(|(it, ty)| ty.map_or(it, |ty| processor.lane(builder, it, lane, ty))),
         );
         let one = self.repeat(node, node.ty, args);
         if let Some(result) = result {
@@ -278,7 +265,7 @@ impl Widener<'_> {
                 self.builder.splat(lane, lanes),
             );
             let is_own = self.builder.compare(IntPredicate::Eq, numbers, number);
-            let (new, old) = (self.builder.splat(one, lanes), self.builder.get(result));
+            let (new, old) = (processor.spread(self.builder, one, 0), self.builder.get(result));
             let all = self.builder.select(is_own, new, old);
             self.builder.set(result, all);
         }

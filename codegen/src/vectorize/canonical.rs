@@ -12,11 +12,11 @@ use trilane_ir::{
 use super::edit::{editing, finish};
 use crate::refusal::Refusal;
 
-/// Planning takes quadratic time at worst, so a larger kernel stays scalar.
+/// Planning takes quadratic time at worst, so a larger function stays scalar.
 const MAX_BLOCKS: usize = 2000;
 const MAX_INSTRUCTIONS: usize = 50_000;
 
-pub(super) fn canonicalize(module: &Module, function: Function) -> Result<Function, Refusal> {
+pub(crate) fn canonicalize(module: &Module, function: Function) -> Result<Function, Refusal> {
     let (mut builder, start) = editing(module, function);
     builder.rewrite(|builder, value| {
         let Node { op, args, .. } = builder.function[value].clone();
@@ -30,7 +30,7 @@ pub(super) fn canonicalize(module: &Module, function: Function) -> Result<Functi
                 builder.jump(switch.default);
             }
             Op::Branch([taken, other], _) if taken == other => builder.jump(taken),
-            Op::Unreachable | Op::Return => _ = builder.effect(Op::Return, &[]),
+            Op::Unreachable => _ = builder.effect(Op::Return, &[]),
             Op::Offset { .. } => {
                 builder.function[value].args[1] =
                     builder.sext(args[1], Type::int(module.pointer_bits));

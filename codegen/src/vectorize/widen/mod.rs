@@ -1,45 +1,33 @@
-//! Writes the function that runs a group of threads, one in each lane.
+//! Writes the code that runs a function once in each lane.
 //!
 //! A linear value stays a scalar, its lane 0, and gets a vector form only where one is needed.
 //! A block's mask and its phis are variables, which its predecessors fill in for the lanes that
 //! they send there. This file follows the plan through the blocks; the others do the instructions.
 
+mod blocks;
 mod compute;
 mod memory;
-mod warp;
+mod soft;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_ir::{
-    Block, Build, Builder, Function, IntPredicate, Local, Module, Op, Origin, Type, Value,
-};
+use trilane_ir::{Block, Build, Builder, Function, IntPredicate, Local, Op, Origin, Type, Value};
 
-use super::edit::finish;
-use super::grid::LANE;
+use super::processor::Processor;
 use super::shape::{Shape, Shapes};
-use crate::description::Legality;
 
-/// What the vectoriser needs to know of a processor.
-#[derive(Clone, Copy)]
-pub(super) struct Processor {
-    /// How many threads to run as one group. With 1, kernels keep their scalar form.
-    pub lanes: u32,
-    /// The bits of an address that count.
-    address_bits: u32,
-    /// Whether a vector access must be a whole, aligned block, and takes a mask for free.
-    aligned_blocks: bool,
+/// One run of the function in all lanes.
+pub(crate) struct Run<'a> {
+    /// For each parameter a vector if it varies, and else lane 0.
+    pub arguments: &'a [Value],
+    /// The lanes that run, if not all do. It is never empty.
+    pub mask: Option<Value>,
+    /// In a loop, the accesses whose place in an aligned block never changes, with that place.
+    pub phases: Option<&'a FxHashMap<Value, Value>>,
 }
 
-impl Processor {
-    pub fn new(legality: &Legality) -> Processor {
-        let address_bits = legality.address_type().int_bits().unwrap_or(32);
-        Processor {
-            lanes: legality.vector_bits / 32,
-            address_bits,
-            aligned_blocks: !legality.misaligned,
-        }
-    }
-}
+/// Is offered each instruction first, and says whether it has written it.
+pub(crate) type Hook<'h> = &'h mut dyn FnMut(&mut Widener<'_, '_>, Value) -> bool;
 
 /// What stands for a value of the scalar function.
 #[derive(Clone, Copy, Default)]
@@ -49,12 +37,13 @@ struct Forms<T> {
     vector: Option<T>,
 }
 
-struct Widener<'a> {
-    builder: Builder<'a>,
-    source: &'a Function,
+pub(crate) struct Widener<'a, 'm> {
+    pub builder: &'a mut Builder<'m>,
+    pub source: &'a Function,
+    pub processor: Processor,
     shapes: &'a Shapes<'a>,
-    processor: Processor,
-    remarks: &'a mut Vec<(Origin, String)>,
+    run: Run<'a>,
+    remarks: Vec<(Origin, String)>,
     forms: FxHashMap<Value, Forms<Value>>,
     /// For a value that is used outside its loop, where each lane's last one is kept.
     kept: FxHashMap<Value, Forms<Local>>,
@@ -74,17 +63,15 @@ struct Widener<'a> {
     is_cold: bool,
 }
 
-pub(super) fn widen(
-    module: &Module,
+/// Writes the code where `builder` stands, and leaves that at its end. Gives remarks on what is slow.
+pub(crate) fn widen(
+    builder: &mut Builder<'_>,
     shapes: &Shapes<'_>,
     processor: Processor,
-    remarks: &mut Vec<(Origin, String)>,
-) -> Function {
-    let source = shapes.function;
-    let origin = shapes.terminator(0).origin;
-    let mut builder = Builder::new(module, Function::new(source.signature.clone(), origin));
-    builder.origin = origin;
-    let count = shapes.order.blocks.len();
+    run: Run<'_>,
+    hook: Hook<'_>,
+) -> Vec<(Origin, String)> {
+    let (source, count) = (shapes.function, shapes.order.blocks.len());
     let mut widener = Widener {
         entries: (0..count).map(|_| builder.new_blocks()).collect(),
         exit: builder.function.add_block(),
@@ -92,7 +79,8 @@ pub(super) fn widen(
         source,
         shapes,
         processor,
-        remarks,
+        run,
+        remarks: Vec::new(),
         forms: FxHashMap::default(),
         kept: FxHashMap::default(),
         phis: FxHashMap::default(),
@@ -108,35 +96,33 @@ pub(super) fn widen(
         is_cold: false,
     };
     widener.start();
-    (0..count).for_each(|block| widener.block(block));
+    (0..count).for_each(|block| widener.block(block, hook));
     widener.builder.block = widener.exit;
-    widener.builder.effect(Op::Return, &[]);
-    finish(widener.builder)
+    widener.remarks
 }
 
-impl Widener<'_> {
-    fn wide(&self, ty: Type) -> Type {
-        ty.with_lanes(self.processor.lanes)
+impl Widener<'_, '_> {
+    pub fn wide(&self, ty: Type) -> Type {
+        self.processor.wide(ty)
     }
 
-    fn shape(&self, value: Value) -> Shape {
+    pub fn shape(&self, value: Value) -> Shape {
         self.shapes.at(value, self.here)
     }
 
     /// Whether every lane is active here.
     fn is_full(&self) -> bool {
-        self.shapes.plan.mask_owner(self.here) == 0
+        self.run.mask.is_none() && self.shapes.plan.mask_owner(self.here) == 0
     }
 
-    fn mask(&self) -> Value {
+    pub fn mask(&self) -> Value {
         let owner = self.shapes.order.blocks[self.shapes.plan.mask_owner(self.here)];
         self.masks[owner].expect("the owner comes first")
     }
 
     /// A mask as an `i32` with a bit for each lane.
-    fn bits(&mut self, mask: Value) -> Value {
-        let packed = self.builder.bitcast(mask, Type::int(self.processor.lanes));
-        self.builder.zext(packed, Type::I32)
+    pub fn bits(&mut self, mask: Value) -> Value {
+        self.processor.bits(self.builder, mask)
     }
 
     fn remark(&mut self, message: impl Into<String>) {
@@ -145,11 +131,10 @@ impl Widener<'_> {
 
     fn start(&mut self) {
         let mask = self.wide(Type::I1);
-        self.masks[self.source.entry()] = Some(self.builder.number(mask, 1));
-        for (index, &parameter) in self.source.params.iter().enumerate() {
-            let own = self.builder.function.params[index];
-            let first = if index == LANE { self.builder.number(Type::I32, 0) } else { own };
-            self.define(parameter, first);
+        self.masks[self.source.entry()] =
+            Some(self.run.mask.unwrap_or(self.builder.number(mask, 1)));
+        for (&parameter, &argument) in self.source.params.iter().zip(self.run.arguments) {
+            self.define(parameter, argument);
         }
         for (place, &block) in self.shapes.order.blocks.iter().enumerate() {
             let is_owner = place > 0 && self.shapes.plan.mask_owner(place) == place;
@@ -170,7 +155,7 @@ impl Widener<'_> {
         first.map_or(self.exit, |&block| self.entries[block][0])
     }
 
-    fn block(&mut self, place: usize) {
+    fn block(&mut self, place: usize, hook: Hook<'_>) {
         let (block, [test, body]) = (self.shapes.order.blocks[place], self.entries[place]);
         (self.here, self.builder.block) = (place, test);
         self.builder.origin = self.source[self.source.blocks[block][0]].origin;
@@ -189,6 +174,7 @@ impl Widener<'_> {
             let node = &self.source[value];
             self.builder.origin = node.origin;
             match node.op {
+                _ if hook(self, value) => {}
                 Op::Phi(_) => {
                     let arrived = self.builder.get(self.phis[&value]);
                     // Or the old lanes would stay alive round an outer loop.
