@@ -1,10 +1,15 @@
-"""What the loop vectoriser gains on TSVC and PolyBench.
+"""What the loop vectoriser gains, on TSVC, PolyBench, Embench and LLVM's single-source benchmarks.
 
-See docs/vectoriser.md. Usage: loops.py TRILANE FOLDER tsvc|tsvc-x86|float|double [PATTERN]
+See docs/vectoriser.md. Usage: loops.py TRILANE FOLDER SUITE [PATTERN]
+The suites are tsvc, float, double and others on Nyuzi; and tsvc-x86 and single on x86.
 """
 
+import json
 import os
+
 import re
+import resource
+
 import shutil
 import statistics
 import subprocess
@@ -19,6 +24,8 @@ OPAQUE_DUMMY = """volatile int calls;
 __attribute__((noinline)) int dummy(float *a, float *b, float *c, float *d, float *e, void *f,
                                     void *g, void *h, float s) { return calls++; }
 """
+
+BOARD = "void initialise_board() {} void start_trigger() {} void stop_trigger() {}\n"
 
 # A name, the time before and after, and a note.
 Row = tuple[str, float, float, str]
@@ -113,14 +120,70 @@ def polybench(trilane: str, kind: str, pattern: str) -> Iterator[Row]:
         yield from pool.map(row, [it for it in sources if re.search(pattern, it.stem)])
 
 
+def others(trilane: str, folder: Path, pattern: str) -> Iterator[Row]:
+    """Whole runs of Embench and of our own programs, most of which have little to vectorise."""
+    root, own = Path(os.environ["EMBENCH"]), Path(__file__).parent.parent / "programs"
+    (folder / "board.c").write_text(BOARD)
+    support = [root / "support/main.c", root / "support/beebsc.c", folder / "board.c"]
+    flags = [f"-I{root}/support", "-DCPU_MHZ=1", "-DGLOBAL_SCALE_FACTOR=1", "-DWARMUP_HEAT=0"]
+    jobs = {it.name: [*it.glob("*.c"), *support] for it in sorted((root / "src").iterdir())}
+    jobs |= {it.stem: [it] for it in sorted(own.glob("*.c"))}
+
+    def row(name: str) -> Row:
+        path, results = folder / f"{name}.json", []
+        for command in (baseline(trilane), [trilane, "run"]):
+            printed = run(*command, "--stats", path, *flags, *jobs[name])[0]
+            results.append((json.loads(path.read_text())["cycles"], printed))
+        return name, results[0][0], results[1][0], "WRONG" * (results[0][1] != results[1][1])
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield from pool.map(row, [it for it in jobs if re.search(pattern, it)])
+
+
+def timed(program: Path) -> tuple[float, bytes]:
+    """The microseconds of the quickest of three runs, and what it prints."""
+    times, printed = [], b""
+    for _ in range(3):
+        start = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        done = subprocess.run([program], capture_output=True, stdin=subprocess.DEVNULL, check=False)
+        times.append(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - start)
+        printed = done.stdout
+        if times[-1] > 1:
+            break
+    return min(times) * 1e6, printed
+
+
+def single(trilane: str, folder: Path, pattern: str) -> Iterator[Row]:
+    """The same IR through llc and through trilane. Programs too quick to time are left out."""
+    root = Path(os.environ["LLVM_TEST_SUITE"]) / "SingleSource/Benchmarks"
+    flags = ["-O2", "-march=haswell", "-ffp-contract=off", "-std=gnu99", "-DSMALL_PROBLEM_SIZE"]
+    flags += ["-w", "-Wno-implicit-int", "-Wno-implicit-function-declaration", "-S", "-emit-llvm"]
+    for source in sorted(root.glob("*/*.c")):
+        name = f"{source.parent.name}/{source.stem}"
+        if not re.search(pattern, name):
+            continue
+        ir, peer, ours = (folder / f"{source.stem}{it}" for it in (".ll", ".llc", ".ours"))
+        run("clang-19", *flags, source, "-o", ir)
+        run("llc-19", "-O2", "-relocation-model=pic", "-filetype=obj", ir, "-o", f"{peer}.o")
+        run(trilane, "compile", "--target", "x86", "--emit", "obj", ir, "-o", f"{ours}.o")
+        for program in (peer, ours):
+            run("gcc", f"{program}.o", "-lm", "-o", program)
+        old, new = timed(peer), timed(ours)
+        if old[0] > 20_000:
+            yield name, old[0], new[0], "WRONG" * (old[1] != new[1])
+
+
 def main(trilane: str, folder: str, suite: str, pattern: str = "") -> None:
+    Path(folder).mkdir(parents=True, exist_ok=True)
     if suite.startswith("tsvc"):
         found = (tsvc if suite == "tsvc" else tsvc_x86)(trilane, Path(folder))
+    elif suite in ("others", "single"):
+        found = (others if suite == "others" else single)(trilane, Path(folder), pattern)
     else:
         found = polybench(trilane, suite, pattern)
     rows = [it for it in found if re.search(pattern, it[0])]
     for name, before, after, note in rows:
-        print(f"{name:16}{before:12.0f}{after:12.0f}{after / before:7.2f}  {note}")
+        print(f"{name:28}{before:12.0f}{after:12.0f}{after / before:7.2f}  {note}")
     ratios = [it[2] / it[1] for it in rows]
     print(f"geometric mean {statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.3f}")
     if suite.startswith("tsvc"):

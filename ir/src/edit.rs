@@ -70,6 +70,14 @@ impl Function {
         self[last].op.successors_mut().filter(|target| **target == old).for_each(|it| *it = new);
     }
 
+    /// Makes the phis of `block` come from `new` where they came from `old`.
+    pub fn rename_source(&mut self, block: Block, old: Block, new: Block) {
+        for phi in self.phis(block).to_vec() {
+            let Op::Phi(sources) = &mut self[phi].op else { continue };
+            sources.iter_mut().filter(|it| **it == old).for_each(|it| *it = new);
+        }
+    }
+
     /// Lets `renamed` give a phi, in its block, another source in the place of one.
     pub(crate) fn rename_sources(
         &mut self,

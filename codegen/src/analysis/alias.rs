@@ -281,6 +281,21 @@ impl<'a> Aliases<'a> {
         }
     }
 
+    /// The objects that a pointer may be in, where branches choose among a few.
+    fn alternatives(&self, function: &Function, pointer: Value, depth: u32) -> Vec<Object> {
+        let (node, object) = (&function[pointer], self.object(function, pointer));
+        let sources = match node.op {
+            _ if object != Object::Unknown || depth == 0 || node.args.len() > 4 => {
+                return vec![object];
+            }
+            Op::Offset { .. } => &node.args[..1],
+            Op::Select => &node.args[1..],
+            Op::Phi(_) => &node.args[..],
+            _ => return vec![object],
+        };
+        sources.iter().flat_map(|&it| self.alternatives(function, it, depth - 1)).collect()
+    }
+
     /// Whether a store and another load or store may ever touch the same byte, on any trips of a loop.
     pub(crate) fn may_ever_meet(&self, function: &Function, accesses: [Value; 2]) -> bool {
         let [one, other] = accesses.map(|it| {
@@ -288,9 +303,12 @@ impl<'a> Aliases<'a> {
             Some(Location { tag: access.tag, ..self.locate(function, function[it].args[0], None) })
         });
         let Some((one, other)) = one.zip(other) else { return true };
+        let objects = accesses.map(|it| self.alternatives(function, function[it].args[0], 4));
         !self.is_constant(&one)
             && !self.is_constant(&other)
-            && self.may_share(one.object, other.object)
+            && objects[0]
+                .iter()
+                .any(|&one| objects[1].iter().any(|&other| self.may_share(one, other)))
             && (one.rough.0 == other.rough.0 || self.module.may_alias(one.tag, other.tag))
     }
 

@@ -78,6 +78,7 @@ impl Counter {
 }
 
 /// A latch that goes round again while `counter + lead` stands in `relation` to an invariant.
+#[derive(Clone, Copy)]
 pub(crate) struct Test {
     pub counter: Counter,
     /// Like the step, it is multiplied by the counter's factor.

@@ -24,8 +24,9 @@ pub(crate) struct Description {
     pub register_name: fn(PReg) -> String,
     /// What assembly calls a block of a function.
     pub label_name: fn(Symbol, Label) -> String,
-    /// The pure intrinsics that stay one instruction, each with the type of its operands and result.
-    pub intrinsics: &'static [(&'static str, Type)],
+    /// For a pure intrinsic of two operands that stays one instruction: its name, and the type whose
+    /// bits its operands and result are.
+    pub intrinsics: fn(&str) -> Option<(&'static str, Type)>,
     pub facilities: Facilities,
 }
 

@@ -132,7 +132,7 @@ fn vectorize(
     builder.origin = origin;
     let mut arguments = builder.function.params.clone();
     arguments[LANE] = builder.number(Type::I32, 0);
-    let run = Run { arguments: &arguments, mask: None, phases: None };
+    let run = Run { arguments: &arguments, mask: None, phases: None, harmless: &[] };
     remarks.extend(vectorize::widen(&mut builder, &shapes, processor, run, &mut warp::widen));
     builder.effect(Op::Return, &[]);
     let mut function = vectorize::finish(builder);

@@ -100,12 +100,34 @@ fn expand(
     }) {
         return Ok(Some(answer));
     }
-    let fits = |own: Type| own == ty && args.iter().all(|&arg| expander.ty(arg) == ty);
-    let result =
-        match target.and_then(|it| it.intrinsics.iter().find(|it| it.0 == name && fits(it.1))) {
-            Some(&(name, _)) => Some(expander.emit(Op::Intrinsic(name), ty, args)),
-            None => expander.intrinsic(&Call { name, ty, args, params: &signature.params }),
-        };
+    // Vectors keep their bits, and narrow integers are extended.
+    let fits = |given: Type, own: Type| match own.is_vector() {
+        true => {
+            given.is_vector()
+                && given.lane().is_some_and(|it| {
+                    u64::from(it.bits(0) * given.lanes()) == 8 * module.size_of(own)
+                })
+        }
+        false => {
+            !given.is_vector() && given.int_bits().is_some_and(|it| Some(it) <= own.int_bits())
+        }
+    };
+    let kept = target.and_then(|it| (it.intrinsics)(name)).filter(|&(_, own)| {
+        args.len() == 2
+            && args.iter().map(|&it| expander.ty(it)).chain([ty]).all(|it| fits(it, own))
+    });
+    let convert = |expander: &mut Expander<'_, '_>, value, to: Type| match to.is_vector() {
+        true => expander.bitcast(value, to),
+        false => expander.zext(value, to),
+    };
+    let result = match kept {
+        Some((name, own)) => {
+            let operands = [0, 1].map(|it| convert(expander, args[it], own));
+            let result = expander.emit(Op::Intrinsic(name), own, &operands);
+            Some(convert(expander, result, ty))
+        }
+        None => expander.intrinsic(&Call { name, ty, args, params: &signature.params }),
+    };
     match result.filter(|&result| expander.ty(result) == ty) {
         Some(result) => Ok(Some(result)),
         None => {

@@ -10,6 +10,25 @@ pub(super) fn shorten_branches(function: &mut Function) {
     }
 }
 
+/// Lets a branch go round its loop itself, where it went through an empty block.
+pub(super) fn skip_empty_latches(function: &mut Function) {
+    let graph = Graph::of(function);
+    for &latch in graph.flow.order() {
+        if let (Some(header), &[source], 1) = (
+            jump_target(function, latch),
+            graph.flow.predecessors(latch),
+            function.blocks[latch].len(),
+        ) && graph.loops().innermost(latch) == Some(header)
+            && function.blocks[source].len() > 1
+            && function.successors(source).all(|it| it != header)
+        {
+            function.redirect(source, latch, header);
+            function.rename_source(header, latch, source);
+        }
+    }
+    function.remove_unreachable_blocks();
+}
+
 fn jump_target(function: &Function, block: Block) -> Option<Block> {
     match function[*function.blocks[block].last()?].op {
         Op::Jump(target) => Some(target),

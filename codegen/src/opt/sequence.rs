@@ -2,7 +2,7 @@
 
 use trilane_ir::{Function, Graph};
 
-use super::branches::shorten_branches;
+use super::branches::{shorten_branches, skip_empty_latches};
 use super::context::Context;
 use super::promote::promote;
 use super::rewrite::rewrite;
@@ -44,6 +44,7 @@ pub(crate) fn optimize(
             settle(function, context);
             reduce(function, context);
             settle(function, context);
+            context.run("branches", function, |f, _| skip_empty_latches(f));
             context.run("hoist", function, hoist::hoist);
         }
 

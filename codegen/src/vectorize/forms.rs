@@ -28,7 +28,8 @@ const FORMS: &[(&str, &str)] = &[
     ("__floatsidf __floatunsidf", "li"),
     ("__extendsfdf2", "lf"),
     ("__truncdfsf2", "fl"),
-    ("expf logf sinf cosf", "ff"),
+    ("expf exp2f logf log2f log10f sinf cosf", "ff"),
+    ("powf", "fff"),
 ];
 
 fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -147,7 +148,7 @@ pub fn define_vector_form(
     let mut builder = Builder::new(module, Function::new(own.clone(), Origin::UNKNOWN));
     let (parameters, result) = (builder.function.params.clone(), builder.local(own.result()));
     let (&mask, arguments) = parameters.split_last()?;
-    let run = Run { arguments, mask: Some(mask), phases: None };
+    let run = Run { arguments, mask: Some(mask), phases: None, harmless: &[] };
     widen(&mut builder, &shapes, processor, run, &mut |widener, value| {
         if let Node { op: Op::Return, args, .. } = &one_lane[value]
             && let [returned] = args[..]

@@ -41,6 +41,10 @@ pub(super) enum Way {
     Packed,
     /// Each aligned block that the lanes span.
     Blocks,
+    /// A scalar store for each lane, whether it is on or off.
+    Diverted,
+    /// A scalar store for each lane, at evenly spaced addresses.
+    Stepped,
     /// A gather or a scatter.
     Scattered,
 }
@@ -128,25 +132,37 @@ impl Processor {
         writes: bool,
         is_full: bool,
     ) -> Way {
-        let Shape::Linear { stride, .. } = address else { return Way::Scattered };
+        let has_scatter = self.aligned_blocks && bytes >= 4;
+        let by_lane = if writes && !is_full && !has_scatter && self.reads_gaps {
+            Way::Diverted
+        } else {
+            Way::Scattered
+        };
+        let Shape::Linear { stride, .. } = address else { return by_lane };
+        let by_lane = if writes && is_full && !has_scatter && self.reads_gaps {
+            Way::Stepped
+        } else {
+            by_lane
+        };
         let is_aligned = i64::from(access.align) >= bytes.min(4);
         let is_regular =
             self.reads_gaps && is_aligned && stride.abs() >= bytes && stride % bytes.min(4) == 0;
         let spans_few = is_regular && stride.abs() <= 4 * MAX_STEP;
         match () {
             () if stride == 0 && writes && self.reads_gaps => Way::LastLane,
+            () if by_lane == Way::Diverted && bytes < 4 => by_lane,
             () if !self.aligned_blocks => match stride / bytes {
                 1 if stride == bytes => Way::Consecutive,
-                _ if !is_regular || stride % bytes != 0 => Way::Scattered,
+                _ if !is_regular || stride % bytes != 0 => by_lane,
                 -1 => Way::Consecutive,
                 2..MAX_STEP if is_full && !writes => Way::Shuffled,
-                _ => Way::Scattered,
+                _ => by_lane,
             },
             () if stride == 4 && bytes == 4 && is_aligned => Way::Rotated,
             () if spans_few && (if writes { bytes >= 4 } else { is_full }) => Way::Blocks,
             () if is_regular && stride == bytes && writes && is_full => Way::Packed,
             () if stride == bytes => Way::Consecutive,
-            () => Way::Scattered,
+            () => by_lane,
         }
     }
 }

@@ -15,6 +15,7 @@ __BUILTIN double __scale(double squares) { return squares > 0x1p900 ? 0x1p-600 :
     __BUILTIN T##n normalize(T##n a) {                                                                \
         T s = __scale(dot(a, a));                                                                     \
         if (s == 1) return a / fast_length(a);                                                        \
+        if (s < 1 && !any(isinf(a))) return a / fast_length(a * s) * s;                               \
         a = any(isinf(a)) ? isinf(a) ? sign(a) : a * 0 : a * s;                                       \
         return all(a == 0) ? a : a / fast_length(a);                                                  \
     }                                                                                                 \

@@ -67,12 +67,12 @@ OUT_OF_LINE Real log_of_successor(Real x, bool rough) {
 }
 
 BEHIND_QUICK(exp, exponential(x, rough))
-UNARY(exp2, binary_exponential(x, ZERO, rough))
+BEHIND_QUICK(exp2, binary_exponential(x, ZERO, rough))
 UNARY(exp10, decimal_exponential(x, rough))
 UNARY(expm1, less_one(x, rough))
 BEHIND_QUICK(log, logarithm(x, LN2, ONE, rough))
-UNARY(log2, logarithm(x, ONE, LOG2_E, rough))
-UNARY(log10, logarithm(x, add(LOG10_2_HIGH, LOG10_2_LOW), LOG10_E, rough))
+BEHIND_QUICK(log2, logarithm(x, ONE, LOG2_E, rough))
+BEHIND_QUICK(log10, logarithm(x, add(LOG10_2_HIGH, LOG10_2_LOW), LOG10_E, rough))
 UNARY(log1p, log_of_successor(x, rough))
 
 INLINE Real whole_power(Real x, int count) {
@@ -98,7 +98,7 @@ OUT_OF_LINE Real power(Real x, Real y, bool rough) {
     return with_sign(binary_exponential(multiply(y, from_int(octave(x))), rest, rough), negative);
 }
 
-BINARY(pow, power)
+BINARY(pow, __trilane_powf, false, power)
 
 INLINE Real cube_root(Real x, bool rough) {
     int power = (octave(x) + 3001) / 3 - 1000;

@@ -78,7 +78,8 @@ INLINE int nearest(Real x) {
 }
 
 // The general forms of the functions in quick.c.
-float __trilane_sinf(float), __trilane_cosf(float), __trilane_expf(float), __trilane_logf(float);
+float __trilane_sinf(float), __trilane_cosf(float), __trilane_expf(float), __trilane_exp2f(float);
+float __trilane_logf(float), __trilane_log2f(float), __trilane_log10f(float), __trilane_powf(float, float);
 
 // Defines `name` and `name##f` by an expression in `x`, which is never a NaN, and `rough`.
 #define UNARY(name, ...) NAMED(name, name##f, true, __VA_ARGS__)
@@ -91,10 +92,10 @@ float __trilane_sinf(float), __trilane_cosf(float), __trilane_expf(float), __tri
     float single(float x) { return __trilane_real_to_f32(name##_of(__trilane_real_from_f32(x), is_rough)); }
 
 // The same for a function of two operands, which must look for NaNs itself.
-#define BINARY(name, function)                                                                     \
+#define BINARY(name, single, is_rough, function)                                                   \
     double name(double x, double y) {                                                              \
         return __trilane_real_to_f64(function(__trilane_real_from_f64(x), __trilane_real_from_f64(y), false)); \
     }                                                                                              \
-    float name##f(float x, float y) {                                                              \
-        return __trilane_real_to_f32(function(__trilane_real_from_f32(x), __trilane_real_from_f32(y), true)); \
+    float single(float x, float y) {                                                               \
+        return __trilane_real_to_f32(function(__trilane_real_from_f32(x), __trilane_real_from_f32(y), is_rough)); \
     }

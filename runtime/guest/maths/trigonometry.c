@@ -76,7 +76,7 @@ OUT_OF_LINE Real other_side(Real x) {
 UNARY(atan, angle(x, ONE, rough))
 UNARY(asin, angle(x, other_side(x), rough))
 UNARY(acos, angle(other_side(x), x, rough))
-BINARY(atan2, angle)
+BINARY(atan2, atan2f, true, angle)
 
 OUT_OF_LINE Real hypotenuse(Real x, Real y, __attribute__((unused)) bool rough) {
     if (x.exponent == FAR || y.exponent == FAR) return INFINITE;
@@ -84,4 +84,4 @@ OUT_OF_LINE Real hypotenuse(Real x, Real y, __attribute__((unused)) bool rough) 
     return square_root(add(multiply(x, x), multiply(y, y)));
 }
 
-BINARY(hypot, hypotenuse)
+BINARY(hypot, hypotf, true, hypotenuse)

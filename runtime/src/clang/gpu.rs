@@ -18,7 +18,7 @@ use crate::{Error, Target};
 
 const COMMON: &str = "-S -emit-llvm -O2 -gline-tables-only -fdebug-compilation-dir=. \
     -fno-discard-value-names -ffp-contract=off -fno-math-errno \
-    -fomit-frame-pointer -fno-vectorize -fno-slp-vectorize";
+    -fomit-frame-pointer  -fno-slp-vectorize";
 
 /// The SDK version chooses the launch calls that `cuda/launch.c` defines.
 const CUDA: &str = "-nocudainc -nocudalib --cuda-path=/nonexistent \

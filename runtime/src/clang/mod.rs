@@ -200,17 +200,11 @@ impl Clang {
         command
             .args(["-fomit-frame-pointer", "-flax-vector-conversions=all"])
             .args(LENIENCY.split_whitespace());
-        // Loops are ours to vectorise, and unrolling would hide that their accesses are consecutive.
-        command.args([
-            "-fno-vectorize",
-            "-mllvm",
-            "-unroll-runtime=false",
-            "-mllvm",
-            "-unroll-allow-partial=false",
-        ]);
+        // Unrolling would hide from our vectoriser that a loop's accesses are consecutive.
+        command.args(["-mllvm", "-unroll-runtime=false", "-mllvm", "-unroll-allow-partial=false"]);
         command.args(["-fopenmp-simd", "-Wno-pass-failed"]);
         if self.target != Target::X86 {
-            command.args(["-fno-pic", "-fno-slp-vectorize"]);
+            command.arg("-fno-pic");
         }
         if language == Language::Cpp && self.target != Target::X86 {
             command.arg("-fno-exceptions");
@@ -229,7 +223,11 @@ impl Clang {
         command
             .env("CC_PRINT_HEADERS", "1")
             .env("CC_PRINT_HEADERS_FILE", self.folder.path().join(HEADER_LIST));
-        output_of(command.args(&self.flags), language, path)
+        // These come last, since each `-O` turns clang's vectorisers on again.
+        command.args(&self.flags).arg("-fno-vectorize");
+        command
+            .args((self.target != Target::X86 || language == "cl").then_some("-fno-slp-vectorize"));
+        output_of(command, language, path)
     }
 
     fn finish(&mut self, name: &str, outcome: Result<Output, String>) -> Result<Vec<u8>, Error> {

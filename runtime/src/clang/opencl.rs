@@ -177,7 +177,14 @@ fn print_lanes(module: &mut Module, body: &mut Function, printf: Symbol) {
                 Arc::make_mut(signature).params = params;
             }
         }
-        true
+        if builder.function.callee(call) != Some(printf) || builder.ty(call) != Type::I32 {
+            return true;
+        }
+        // OpenCL's gives 0 or -1, where C's gives a count.
+        let count = builder.insert(builder.function[call].clone());
+        let status = builder.ashr(count, 31);
+        builder.replace(call, status);
+        false
     });
     builder.finish();
 }

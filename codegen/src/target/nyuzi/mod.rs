@@ -124,7 +124,7 @@ impl Nyuzi {
             register_for: registers::register_for,
             register_name: |it| registers::as_register(it).to_string(),
             label_name: |function, label| label_name(function, label).to_string(),
-            intrinsics: &[],
+            intrinsics: |_| None,
             facilities: Facilities::ASSEMBLY | Facilities::LINKER | Facilities::FRAMES,
         };
         Nyuzi { description, machine: machine.clone() }

@@ -119,7 +119,7 @@ impl Ptx {
             register_for: registers::register_for,
             register_name: display::register_name,
             label_name: |_, label| emit::label_name(label),
-            intrinsics: &[],
+            intrinsics: |_| None,
             facilities: Facilities::empty(),
         };
         Ptx { description, gpu }

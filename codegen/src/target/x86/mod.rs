@@ -125,20 +125,20 @@ const COSTS: Costs = Costs {
     store: 0.7,
     branch: 0.8,
     divide: [4.0, 7.0],
-    lane: [0.8, 1.6],
+    lane: [1.2, 1.6],
 };
 
 impl X86 {
     pub(crate) fn new() -> X86 {
         let description = Description {
             legality: LEGALITY,
-            tuning: Tuning { costs: Some(COSTS), ..Tuning::DEFAULT },
+            tuning: Tuning { unrolled_size: 32, costs: Some(COSTS), ..Tuning::DEFAULT },
             registers: registers::file(),
             frame: &frame::RULES,
             register_for: registers::register_for,
             register_name: display::register_name,
             label_name: |function, label| label_name(function, label).to_string(),
-            intrinsics: rules::INTRINSICS,
+            intrinsics: rules::intrinsic,
             facilities: Facilities::all() - Facilities::ASSEMBLY,
         };
         X86 { description }

@@ -7,11 +7,14 @@
 //! also the better way for lanes that are only loaded and extended.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use trilane_ir::BinaryOp::{self, *};
 use trilane_ir::{
     CastOp, Constant, Function, IntPredicate, Node, Op, Origin, PackedOp, Scalar, Type, UnaryOp,
     Value,
 };
+
+use super::rules::BYTE_SIGNS;
 
 /// The lanes that one instruction widens from bytes, or narrows to them.
 const RESIZED_LANES: u32 = 16;
@@ -33,7 +36,9 @@ pub(super) fn pack(function: &mut Function) {
     }
     let mut webs = Webs::find(function);
     let widths = std::mem::take(&mut webs.widths);
-    let mut packer = Packer { function, widths, list: Vec::new(), origin: Origin::UNKNOWN };
+    let masks =
+        FxHashSet::from_iter(function.instructions().filter(|&it| is_mask(function[it].ty)));
+    let mut packer = Packer { function, widths, masks, list: Vec::new(), origin: Origin::UNKNOWN };
     for block in packer.function.layout.clone() {
         for value in std::mem::take(&mut packer.function.blocks[block]) {
             if webs.is_packed(value) {
@@ -119,8 +124,15 @@ impl Webs {
             }
             _ if is_mask(ty) => false,
             Op::Store(_) => !is_mask(function[node.args[1]].ty),
+            Op::Cast(CastOp::Bitcast) if is_mask(first) => {
+                self.widths[node.args[0]] == 8
+                    && matches!(first.lanes(), 16 | 32)
+                    && ty == Type::int(first.lanes())
+            }
             Op::Reduce(_) | Op::ExtractLane | Op::Cast(CastOp::Bitcast) => !is_mask(first),
-            Op::Load(_) | Op::Phi(_) | Op::Freeze | Op::Unary(UnaryOp::Abs) => is_narrow,
+            Op::Load(_) | Op::Phi(_) | Op::Splat | Op::Freeze | Op::Unary(UnaryOp::Abs) => {
+                is_narrow
+            }
             Op::Binary(Add | Sub | Mul | UMin | UMax | SMin | SMax) => true,
             Op::Binary(UAddSat | SAddSat | USubSat | SSubSat) => true,
             Op::Binary(Shl | LShr | AShr) => {
@@ -156,6 +168,8 @@ fn repeated_scalar(function: &Function, value: Value) -> Option<Value> {
 struct Packer<'a> {
     function: &'a mut Function,
     widths: SecondaryMap<Value, u32>,
+    /// The values that were masks before any was rewritten.
+    masks: FxHashSet<Value>,
     list: Vec<Value>,
     origin: Origin,
 }
@@ -173,6 +187,8 @@ impl Packer<'_> {
         let amount = node.args.get(1).and_then(|&it| self.function.as_bits(it)).unwrap_or(0) as u32;
         let first_bits = self.widths[node.args[0]];
         let was_mask = self.function[node.args[0]].ty.is_vector() && first_bits == bits;
+        let takes_signs =
+            bits == 0 && node.op == Op::Cast(CastOp::Bitcast) && self.masks.contains(&node.args[0]);
         for arg in &mut node.args {
             *arg = self.operand(*arg, bits);
         }
@@ -195,6 +211,15 @@ impl Packer<'_> {
                 let clear = self.emit(Op::Binary(And), ty, &[inverse, last]);
                 self.emit(Op::Binary(Or), ty, &[set, clear])
             }
+            _ if takes_signs => {
+                let signs = self.emit(Op::Intrinsic(BYTE_SIGNS), Type::I32, &[first]);
+                if ty == Type::I32 {
+                    signs
+                } else {
+                    self.emit(Op::Cast(CastOp::Trunc), ty, &[signs])
+                }
+            }
+            Op::Splat => self.splat(ty, bits, first),
             Op::Cast(CastOp::Bitcast) if self.carrier(first) == ty => first,
             Op::Cast(CastOp::SExt) if was_mask => first,
             Op::Cast(CastOp::ZExt) if was_mask => self.with_constant(And, ty, bits, first, 1),

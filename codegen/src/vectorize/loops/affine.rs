@@ -36,8 +36,18 @@ pub(super) struct Extent {
 }
 
 impl<'a> Affine<'a> {
-    pub fn new(around: Surroundings<'a>, header: Block, last: Sum) -> Affine<'a> {
-        Affine { around, header, last, known: FxHashMap::default(), ceilings: FxHashMap::default() }
+    /// `unit` is an invariant to take for 1.
+    pub fn new(
+        around: Surroundings<'a>,
+        header: Block,
+        last: Sum,
+        unit: Option<Value>,
+    ) -> Affine<'a> {
+        let known = unit
+            .into_iter()
+            .flat_map(|it| [true, false].map(|signed| ((it, signed), 1.into())))
+            .collect();
+        Affine { around, header, last, known, ceilings: FxHashMap::default() }
     }
 
     /// The same sum, with coefficients that fit an address.

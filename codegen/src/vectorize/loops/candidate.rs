@@ -19,6 +19,7 @@ pub(super) struct Exit {
     pub leaves_if: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Candidate {
     pub header: Block,
     pub preheader: Block,

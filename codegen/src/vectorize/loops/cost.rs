@@ -24,6 +24,8 @@ const SOFTWARE: f32 = 80.0;
 const FORM: f32 = 2.0;
 /// A body of at most this many instructions takes two registers at a time, where that is free.
 const SHORT_BODY: usize = 24;
+const NOT_CONSECUTIVE: &str =
+    "its accesses are not consecutive; touch neighbouring elements on neighbouring trips";
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Estimate {
@@ -114,9 +116,10 @@ pub(super) fn estimate(around: Surroundings<'_>, plan: &Plan) -> Result<Estimate
         expected_trips(around, header)
     });
     let rest = if known.is_some() { trips % lanes } else { lanes / 2.0 };
-    let masks_tail =
-        !plan.speculated.is_empty() || !plan.is_partly_serial() && masked < rest * scalar;
-    let tail = if masks_tail { masked } else { rest * scalar }
+    let masks_tail = rest == 0.0
+        || !plan.speculated.is_empty()
+        || !plan.is_partly_serial() && masked < rest * scalar;
+    let tail = if masks_tail && rest > 0.0 { masked } else { rest * scalar }
         + if is_search { full + scalar * lanes / 2.0 } else { 0.0 };
     let time = setup + (trips - rest) / lanes * full + tail;
     let speedup = trips * scalar / time;
@@ -392,6 +395,8 @@ impl Model<'_> {
         let (shape, lanes) = (self.shapes.at(node.args[0], place), processor.lanes as f32);
         let stride =
             if let Shape::Linear { stride, .. } = shape { stride.abs() as f32 } else { 0.0 };
+        let is_full =
+            is_full || self.plan.harmless.contains(&value) && shape.exact_stride().is_some();
         let phase = self.plan.phases.iter().find(|it| it.0 == value).map(|it| &it.1);
         let (plain, placing) = (
             if writes { costs.store } else { costs.load },
@@ -404,9 +409,7 @@ impl Model<'_> {
         let cost = match processor.way(shape, bytes as i64, access, writes, is_full) {
             _ if node.ty == Type::I1 => by_lane,
             Way::LastLane => plain + 2.0 * costs.simple,
-            Way::Consecutive
-                if bytes < 4.0 && !is_full && (writes || !processor.aligned_blocks) =>
-            {
+            Way::Consecutive if bytes < 4.0 && !is_full && !processor.aligned_blocks => {
                 return (by_lane, "bytes and halves cannot be moved under a mask");
             }
             Way::Consecutive if processor.aligned_blocks => {
@@ -415,24 +418,25 @@ impl Model<'_> {
             Way::Consecutive => registers * (plain + if is_full { 0.0 } else { 2.0 * plain }),
             Way::Shuffled => registers * stride / bytes * (plain + 3.0 * costs.simple),
             Way::Rotated if phase.is_some_and(|it| it.as_constant() == Some(0)) => plain,
-            Way::Rotated => 2.0 * plain + costs.simple + placing,
+            Way::Rotated => 2.0 * plain + costs.simple + placing / 2.0,
             Way::Packed => 2.0 * plain + 16.0 * costs.simple + placing,
             Way::Blocks => {
                 (stride / 4.0 + 1.0).max(2.0) * (plain + words * costs.simple + placing / 3.0)
             }
-            Way::Scattered if writes && (bytes < 4.0 || !processor.aligned_blocks) => {
+            Way::Stepped => return (lanes * (plain + 2.0 * costs.simple), NOT_CONSECUTIVE),
+            Way::Diverted => {
                 return (
-                    by_lane,
-                    "its stores are not consecutive; write neighbouring elements on neighbouring trips",
+                    lanes * (plain + 3.0 * costs.simple),
+                    "its stores go one by one, since they are conditional and narrow or not consecutive",
                 );
+            }
+            Way::Scattered if writes && (bytes < 4.0 || !processor.aligned_blocks) => {
+                return (by_lane, NOT_CONSECUTIVE);
             }
             Way::Scattered => {
                 let cost = lanes * words * costs.lane[usize::from(writes)] + 3.0 * costs.simple;
                 let cost = if bytes < 4.0 && !processor.aligned_blocks { by_lane } else { cost };
-                return (
-                    cost,
-                    "its accesses are not consecutive; touch neighbouring elements on neighbouring trips",
-                );
+                return (cost, NOT_CONSECUTIVE);
             }
         };
         (cost + guard, "")

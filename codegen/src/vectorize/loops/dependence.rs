@@ -7,6 +7,7 @@
 use trilane_ir::{Block, Op, Value};
 
 use super::affine::{Affine, Extent};
+use super::candidate::Candidate;
 use super::guards::Guards;
 use super::plan::Surroundings;
 use super::sum::{Atom, Sum};
@@ -48,6 +49,19 @@ impl Touch {
         };
         nest.instructions(function, header).filter_map(touch).collect()
     }
+
+    /// The invariant that would make its addresses consecutive if it were 1, where that is likely:
+    /// it is the loop's own step, or nothing else places the access, as the column of a matrix would.
+    pub fn unknown_stride(&self, around: Surroundings<'_>, candidate: &Candidate) -> Option<Value> {
+        let (stride, start) = self.address.split(Atom::Trip(candidate.header));
+        let Some(atom @ Atom::Fixed(factor, _)) = stride.atoms().next() else { return None };
+        let is_likely = candidate.test.counter.factor.is_some()
+            || start.atoms().filter(|&it| it != atom).count() == 1;
+        (is_likely
+            && stride == Sum::from(atom) * self.bytes
+            && around.function[factor].ty.int_bits() > Some(1))
+        .then_some(factor)
+    }
 }
 
 /// How two accesses can meet. The first is the earlier in the loop's body.
@@ -71,6 +85,8 @@ pub(super) struct Tester<'a, 'b> {
     pub lanes: i64,
     /// The most trips that two iterations of one vector are apart.
     pub reach: i64,
+    /// Whether arrays may overlap, if they are far enough apart.
+    pub tests_distances: bool,
 }
 
 impl Tester<'_, '_> {
@@ -138,6 +154,7 @@ impl Tester<'_, '_> {
             let (forward, backward) = ((1..=self.reach).any(meets), (-self.reach..0).any(meets));
             return Some(Meetings { within: meets(0), forward, backward });
         }
+        self.tests_distances.then_some(())?;
         // The distances at which they would meet backwards, or in an inner loop at all.
         let ends =
             [if shares_loop { -self.reach } else { 1 }, self.reach].map(|trips| stride * trips);

@@ -9,10 +9,11 @@
 //! leave       what follows, with the loop's results from either
 //! ```
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_ir::IntPredicate::{Eq, Ne, Uge, Ult};
 use trilane_ir::{BinaryOp, Block, Build, Builder, Local, Op, Type, Value};
 
+use super::super::shape::ACROSS;
 use super::super::{Run, Shapes, widen};
 use super::across::{self, Across, advanced};
 use super::carried::Kind;
@@ -31,12 +32,11 @@ pub(super) fn emit(builder: &mut Builder<'_>, nest: &Nest, plans: &[Plan]) {
             plan.escaping.iter().zip(merged).map(|(it, phi)| (it.0, (plan.candidate.header, phi))),
         );
     }
+    let merges = FxHashSet::from_iter(results.values().map(|it| it.1));
     for block in builder.function.layout.clone().into_iter().filter(|_| !results.is_empty()) {
         for value in builder.function.blocks[block].clone() {
-            let is_merge = |phi: Value| results.values().any(|it| it.1 == phi);
-            let keeps_first = matches!(builder.function[value].op, Op::Phi(_))
-                && builder.function[value].args.iter().any(|it| results.contains_key(it))
-                && is_merge(value);
+            // A merging phi still takes the scalar loop's own value.
+            let keeps_first = merges.contains(&value);
             for arg in builder.function[value].args.iter_mut().skip(usize::from(keeps_first)) {
                 if let Some(&(header, phi)) = results.get(arg)
                     && !nest.graph.loops().contains(header, block)
@@ -48,29 +48,22 @@ pub(super) fn emit(builder: &mut Builder<'_>, nest: &Nest, plans: &[Plan]) {
     }
 }
 
-/// Makes the phis of `block` that came from `old` come from `new`, and gives their operands' places.
-fn rename_source(
-    builder: &mut Builder<'_>,
-    block: Block,
-    old: Block,
-    new: Block,
-) -> Vec<(Value, usize)> {
-    let phis = builder.function.phis(block).to_vec();
-    Vec::from_iter(phis.into_iter().filter_map(|phi| {
-        let Op::Phi(sources) = &mut builder.function[phi].op else { return None };
-        let index = sources.iter().position(|&it| it == old)?;
-        sources[index] = new;
-        Some((phi, index))
-    }))
-}
-
 /// Gives a phi for each escaping value.
 fn emit_loop(builder: &mut Builder<'_>, plan: &Plan) -> Vec<Value> {
     let (candidate, [resume]) = (&plan.candidate, builder.new_blocks());
     let origin = builder.function[builder.function.terminator(candidate.latch)].origin;
     (builder.block, builder.origin) = (candidate.preheader, origin);
     builder.function.blocks[candidate.preheader].pop();
-    let phis = rename_source(builder, candidate.header, candidate.preheader, resume);
+    builder.function.rename_source(candidate.header, candidate.preheader, resume);
+    // Each phi of the scalar loop, and the place of its first value among its operands.
+    let phis = Vec::from_iter(builder.function.phis(candidate.header).iter().map(|&phi| {
+        (
+            phi,
+            usize::from(
+                matches!(&builder.function[phi].op, Op::Phi(sources) if sources[1] == resume),
+            ),
+        )
+    }));
     let starts = FxHashMap::from_iter(
         phis.iter().map(|&(phi, index)| (phi, builder.function[phi].args[index])),
     );
@@ -96,7 +89,7 @@ fn emit_loop(builder: &mut Builder<'_>, plan: &Plan) -> Vec<Value> {
         }));
         let (finished, [leave]) = (builder.block, builder.new_blocks());
         builder.function.redirect(candidate.latch, candidate.test.exit, leave);
-        rename_source(builder, candidate.test.exit, candidate.latch, leave);
+        builder.function.rename_source(candidate.test.exit, candidate.latch, leave);
         builder.enter(leave);
         for (&(value, _), result) in plan.escaping.iter().zip(results) {
             merged.push(builder.emit(
@@ -281,13 +274,18 @@ impl<'a> Vectors<'a> {
             updates: Vec::new(),
             lanes_of: FxHashMap::default(),
         };
-        let run = Run { arguments: &arguments, mask, phases: Some(&self.phases) };
+        let run = Run {
+            arguments: &arguments,
+            mask,
+            phases: Some(&self.phases),
+            harmless: &self.plan.harmless,
+        };
         widen(builder, self.shapes, processor, run, &mut |widener, value| {
             let node = &iteration.function[value];
             if let Some(marker) = carried.markers.get(&value) {
                 let lanes = across.lanes(widener, value, marker);
                 widener.define(value, lanes);
-            } else if node.op == super::super::shape::ACROSS {
+            } else if node.op == ACROSS {
                 let leaves = widener.vector(node.args[0]);
                 let leaves = mask.map_or(leaves, |mask| widener.builder.and(leaves, mask));
                 let bits = widener.bits(leaves);
@@ -303,7 +301,7 @@ impl<'a> Vectors<'a> {
                     ));
                 }
             }
-            node.op == super::super::shape::ACROSS
+            node.op == ACROSS
         });
         builder.origin = origin;
         across.updates.into_iter().for_each(|(state, value)| builder.set(state, value));

@@ -80,6 +80,7 @@ pub(super) fn check_guards(builder: &mut Builder<'_>, plan: &Plan, last: Value, 
                 let [position, length] = [position, length].map(|it| integer(builder, it, last));
                 builder.compare(Uge, position, length)
             }
+            Guard::IsOne(value) => builder.compare(Eq, *value, 1),
             Guard::NotNegative(sum) => {
                 let value = integer(builder, sum, last);
                 builder.compare(Sge, value, 0)

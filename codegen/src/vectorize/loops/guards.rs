@@ -1,5 +1,7 @@
 //! What must be tested before a vector loop may run.
 
+use trilane_ir::Value;
+
 use super::affine::Extent;
 use super::sum::Sum;
 
@@ -11,6 +13,7 @@ pub(super) enum Guard {
         length: Sum,
     },
     NotNegative(Sum),
+    IsOne(Value),
     /// Neither is negative, and a few such products cannot wrap round the address space.
     Small([Sum; 2]),
 }

@@ -125,12 +125,8 @@ impl Units {
                 Unit::Instruction(value) => function.blocks[block].push(value),
                 Unit::Region { branch, fork, join } => {
                     function.blocks[block].push(branch);
-                    let phis = Vec::from_iter(
-                        function.successors(block).flat_map(|it| function.phis(it).to_vec()),
-                    );
-                    for phi in phis {
-                        let Op::Phi(sources) = &mut function[phi].op else { continue };
-                        sources.iter_mut().filter(|it| **it == fork).for_each(|it| *it = block);
+                    for target in Vec::from_iter(function.successors(block)) {
+                        function.rename_source(target, fork, block);
                     }
                     block = join;
                 }

@@ -62,6 +62,18 @@ impl Surroundings<'_> {
     }
 }
 
+/// What to assume of a loop, and what one try has shown to be worth assuming in the next.
+#[derive(Default)]
+struct Attempt {
+    /// Whether arrays must not overlap at all. A test of their distance lets a loop work in place,
+    /// but pins the order of their accesses.
+    keeps_apart: bool,
+    is_pinned: bool,
+    /// An invariant that is tested for being 1.
+    unit: Option<Value>,
+    unknown_stride: Option<Value>,
+}
+
 pub(super) struct Plan {
     pub candidate: Candidate,
     pub processor: Processor,
@@ -74,6 +86,8 @@ pub(super) struct Plan {
     pub escaping: Vec<(Value, Option<Value>)>,
     /// The accesses that always start at the same place in a block, each with a sum that is there too.
     pub phases: Vec<(Value, Sum)>,
+    /// The loads that may ignore the mask of their branch.
+    pub harmless: Vec<Value>,
     /// The start and the stride of each load that must not run on into a page which the loop may not reach.
     pub speculated: Vec<(Sum, i64)>,
     pub estimate: Estimate,
@@ -81,15 +95,38 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(around: Surroundings<'_>, header: Block) -> Result<Plan, String> {
-        let Surroundings { module, function, .. } = around;
-        let candidate = Candidate::new(around, header)?;
+        let (candidate, mut attempt) = (Candidate::new(around, header)?, Attempt::default());
+        let mut outcome = Plan::attempt(around, candidate.clone(), &mut attempt);
+        if outcome.is_err() && attempt.is_pinned {
+            attempt.keeps_apart = true;
+            outcome = Plan::attempt(around, candidate.clone(), &mut attempt);
+        }
+        if let (Err(reason), Some(unit)) = (&outcome, attempt.unknown_stride) {
+            attempt = Attempt { unit: Some(unit), ..Attempt::default() };
+            outcome = Plan::attempt(around, candidate, &mut attempt).map_err(|_| reason.clone());
+        }
+        outcome
+    }
+
+    fn attempt(
+        around: Surroundings<'_>,
+        candidate: Candidate,
+        attempt: &mut Attempt,
+    ) -> Result<Plan, String> {
+        let (Surroundings { module, function, .. }, header) = (around, candidate.header);
         let trips = candidate
             .test
             .trips(function, module.pointer_bits)
             .and_then(|it| i64::try_from(it).ok());
-        let mut affine =
-            Affine::new(around, header, trips.map_or(Atom::Last.into(), |it| (it - 1).into()));
+        let mut affine = Affine::new(
+            around,
+            header,
+            trips.map_or(Atom::Last.into(), |it| (it - 1).into()),
+            attempt.unit,
+        );
         let touches = Touch::all(around, &mut affine, header);
+        attempt.unknown_stride =
+            touches.iter().find_map(|it| it.unknown_stride(around, &candidate));
         let lanes = cost::lanes(around, &candidate);
         let processor =
             Processor { lanes, reads_gaps: true, ..Processor::new(module, around.legality) };
@@ -98,6 +135,7 @@ impl Plan {
         let others = Vec::from_iter(escaping.iter().filter(|it| it.1.is_none()).map(|it| it.0));
         let mut iteration = Iteration::new(around, &candidate, &touches, &others)?;
         let mut guards = Guards::new(module.pointer_bits);
+        guards.all.extend(attempt.unit.map(Guard::IsOne));
         let reach = trips.unwrap_or(i64::MAX).min(lanes.into()) - 1;
         let mut tester = Tester {
             around,
@@ -106,16 +144,37 @@ impl Plan {
             header,
             lanes: lanes.into(),
             reach,
+            tests_distances: !attempt.keeps_apart,
         };
         let meetings = meetings(&mut tester, &candidate, &iteration, &touches)?;
         let carried =
             Carried::new(module, &mut iteration, hints::insists(function, candidate.latch))?;
-        let early = arrange(around, &mut iteration, &meetings)?;
+        let early = arrange(around, &mut iteration, &meetings)
+            .inspect_err(|_| attempt.is_pinned = !guards.all.is_empty())?;
 
-        let (mut phases, mut speculated) = (Vec::new(), Vec::new());
+        let (mut phases, mut speculated, mut harmless) = (Vec::new(), Vec::new(), Vec::new());
         for touch in &touches {
             let copy = iteration.copies[&touch.access];
-            if early.contains(&copy) && !is_in_bounds(around, &mut affine, touch) {
+            let is_harmless = !touch.writes && is_in_bounds(around, &mut affine, touch);
+            // What every trip touches anyway can be read on every trip.
+            let is_certain = |it: &Touch| {
+                it.inner.is_none()
+                    && around
+                        .nest
+                        .graph
+                        .dominators()
+                        .dominates(around.nest.homes[it.access].unwrap(), candidate.latch)
+            };
+            let is_like = |it: &Touch| {
+                it.address == touch.address && it.bytes >= touch.bytes && is_certain(it)
+            };
+            harmless.extend(
+                (is_harmless
+                    || !touch.writes && candidate.exits.is_empty() && touches.iter().any(is_like))
+                .then_some(copy)
+                .filter(|_| touch.inner.is_none()),
+            );
+            if early.contains(&copy) && !is_harmless {
                 let (stride, start) = touch.address.split(Atom::Trip(header));
                 let stride = stride
                     .as_constant()
@@ -144,6 +203,7 @@ impl Plan {
             most_trips,
             escaping,
             phases,
+            harmless,
             speculated,
             estimate,
         };
@@ -171,6 +231,10 @@ impl Plan {
             (has(|it| matches!(it, Kind::Reduction(_) | Kind::Chosen(_))), "with a reduction"),
             (self.is_partly_serial(), "with a recurrence that keeps its order"),
             (!self.candidate.exits.is_empty(), "with an early exit"),
+            (
+                self.guards.iter().any(|it| matches!(it, Guard::IsOne(_))),
+                "if its step turns out to be 1",
+            ),
             (
                 self.guards.iter().any(|it| matches!(it, Guard::Outside { .. })),
                 "if a test finds no overlap",

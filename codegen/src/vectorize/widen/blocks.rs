@@ -14,10 +14,10 @@ const BLOCK_WORDS: u32 = BLOCK_BYTES / 4;
 impl Widener<'_, '_> {
     /// The start of the block that holds `first + shift`, and how far that address is past it.
     fn block_of(&mut self, transfer: Transfer, first: Value, shift: i64) -> (Value, Value) {
-        let address = transfer.phase.unwrap_or_else(|| {
+        let whole = transfer.phase.unwrap_or_else(|| {
             self.builder.cast(CastOp::PtrToInt, first, self.builder.module.index_type())
         });
-        let address = self.builder.zext(address, Type::I32);
+        let address = self.builder.zext(whole, Type::I32);
         let excess = match self.builder.function.as_signed(address) {
             Some(known) => {
                 self.builder.number(Type::I32, (known + shift).rem_euclid(BLOCK_BYTES.into()))
@@ -27,6 +27,12 @@ impl Widener<'_, '_> {
                 self.builder.and(lowest, BLOCK_BYTES - 1)
             }
         };
+        if transfer.phase.is_none() && self.run.phases.is_some() {
+            // Every step on the way to an address delays the access.
+            let lowest = self.builder.add(whole, shift);
+            let start = self.builder.and(lowest, -i64::from(BLOCK_BYTES));
+            return (self.builder.cast(CastOp::IntToPtr, start, Type::PTR), excess);
+        }
         let back = self.builder.sub_from(shift, excess);
         (self.builder.offset(first, back, 1), excess)
     }
@@ -194,26 +200,30 @@ impl Widener<'_, '_> {
         let ranks = self.builder.sub(numbers, skews);
         let firsts = self.builder.mul(ranks, per_word);
         let (firsts, wide) = (self.builder.add(firsts, heads), self.builder.zext(data, Type::I32));
-        let block = (0..per_word).fold(self.builder.number(ty, 0), |block, part| {
+        let mut parts = Vec::from_iter((0..per_word).map(|part| {
             let lanes = self.builder.add(firsts, part);
             let picked = self.permute(wide, lanes);
-            let moved = self.builder.shl(picked, 8 * bytes * part);
-            self.builder.or(block, moved)
-        });
+            self.builder.shl(picked, 8 * bytes * part)
+        }));
+        while parts.len() > 1 {
+            parts = parts.chunks(2).map(|pair| self.builder.or(pair[0], pair[1])).collect();
+        }
         let is_aligned = self.builder.compare(IntPredicate::Eq, head, 0);
         let fewer = self.builder.number(Type::I32, (1 << (words - 1)) - 1);
         let bits = self.builder.select(is_aligned, (1 << words) - 1, fewer);
         let mut bits = self.builder.shl(bits, skew);
         let access = Access { align: BLOCK_BYTES, tag: None, ..transfer.access };
+        let [done] = self.builder.new_blocks();
         for offset in [0, BLOCK_BYTES] {
             let mask = self.builder.trunc(bits, Type::int(BLOCK_WORDS));
             let mask = self.builder.bitcast(mask, self.wide(Type::I1));
             let at = self.builder.field(start, offset.into());
-            self.builder.effect(Op::MaskedStore(access), &[at, block, mask]);
+            self.builder.effect(Op::MaskedStore(access), &[at, parts[0], mask]);
             bits = self.builder.lshr(bits, BLOCK_WORDS);
+            let rest = if offset == 0 { self.builder.or(bits, head) } else { head };
+            let is_done = self.builder.compare(IntPredicate::Eq, rest, 0);
+            self.builder.leave_if(is_done, done);
         }
-        let [done] = self.builder.new_blocks();
-        self.builder.leave_if(is_aligned, done);
         for lane in (0..per_word - 1).chain(BLOCK_WORDS + 1 - per_word..BLOCK_WORDS) {
             let offset = u64::from(lane * bytes);
             let (at, element) = (self.builder.field(first, offset), self.builder.lane(data, lane));

@@ -45,6 +45,15 @@ impl Widener<'_, '_> {
     }
 
     pub(super) fn access(&mut self, value: Value, access: Access) -> Option<Value> {
+        // Only an address that is known in the lanes that are off can be used there.
+        let is_stepped = self.shape(self.source[value].args[0]).exact_stride().is_some();
+        self.ignores_branches = is_stepped && self.run.harmless.contains(&value);
+        let loaded = self.masked_access(value, access);
+        self.ignores_branches = false;
+        loaded
+    }
+
+    fn masked_access(&mut self, value: Value, access: Access) -> Option<Value> {
         let node = &self.source[value];
         let (pointer, ty) = (node.args[0], self.wide(self.element(node)));
         let data = node.args.get(1).map(|&stored| self.vector(stored));
@@ -54,15 +63,25 @@ impl Widener<'_, '_> {
         let transfer = Transfer { access, ty, bytes, data, phase, result, done };
         let way =
             self.processor.way(self.shape(pointer), bytes, access, data.is_some(), self.is_full());
+        if let (Way::Diverted, Some(data)) = (way, data) {
+            self.diverted(pointer, data, access);
+            self.builder.enter(done);
+            return None;
+        }
         if let (Shape::Linear { stride, .. }, false) = (self.shape(pointer), way == Way::Scattered)
         {
             let (guards, [otherwise]) = (self.guards(pointer), self.builder.new_blocks());
             guards.into_iter().for_each(|guard| self.builder.leave_unless(guard, otherwise));
             let first = self.scalar(pointer);
             match way {
+                Way::Stepped => self.stepped(transfer, first, stride),
                 Way::LastLane => self.last_lane(transfer, first, self.element(node)),
                 Way::Consecutive => self.consecutive(transfer, first, stride),
                 Way::Shuffled => self.shuffled(transfer, first, stride / bytes),
+                // With no phase to share, the legaliser's way to the address is shorter.
+                Way::Rotated if phase.is_none() && self.run.phases.is_some() && self.is_full() => {
+                    self.consecutive(transfer, first, stride)
+                }
                 Way::Rotated => self.rotated(transfer, first, otherwise),
                 Way::Packed => self.packed(transfer, first),
                 _ => self.through_blocks(transfer, first, stride),
@@ -112,6 +131,34 @@ impl Widener<'_, '_> {
                 self.builder.emit(Op::MaskedStore(access), Type::Void, &[at, data, mask])
             }
         }
+    }
+
+    /// Stores each lane by itself, with no branch: those that are off go to a place that nothing reads.
+    fn diverted(&mut self, pointer: Value, data: Value, access: Access) {
+        let (addresses, nowhere) = (self.vector(pointer), self.builder.alloca(8, 8));
+        let nowhere = self.builder.splat(nowhere, self.processor.lanes);
+        let addresses = self.builder.select(self.mask(), addresses, nowhere);
+        for lane in 0..self.processor.lanes {
+            let (at, element) = (self.builder.lane(addresses, lane), self.builder.lane(data, lane));
+            self.builder.store(
+                at,
+                element,
+                Access { tag: None, align: access.align.min(8), ..access },
+            );
+        }
+    }
+
+    /// A scalar store for each lane, at a fixed distance from the first.
+    fn stepped(&mut self, transfer: Transfer, first: Value, stride: i64) {
+        for lane in 0..self.processor.lanes {
+            let offset = (stride * i64::from(lane)) as u64;
+            let (at, data) = (
+                self.builder.field(first, offset),
+                transfer.data.map(|it| self.builder.lane(it, lane)),
+            );
+            self.move_vector(Transfer { data, ..transfer }, at, None, None);
+        }
+        self.complete(transfer, first);
     }
 
     /// All lanes write to one place, so only the last counts.

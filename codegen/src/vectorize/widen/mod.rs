@@ -24,6 +24,8 @@ pub(crate) struct Run<'a> {
     pub mask: Option<Value>,
     /// In a loop, the accesses whose place in an aligned block never changes, with that place.
     pub phases: Option<&'a FxHashMap<Value, Value>>,
+    /// The loads whose addresses are valid in every lane that runs, whichever branch it takes.
+    pub harmless: &'a [Value],
 }
 
 /// Is offered each instruction first, and says whether it has written it.
@@ -61,6 +63,8 @@ pub(crate) struct Widener<'a, 'm> {
     here: usize,
     /// Whether this is a slow path, for which nothing should be computed in advance.
     is_cold: bool,
+    /// Whether the instruction being written may run in the lanes that took another branch.
+    ignores_branches: bool,
 }
 
 /// Writes the code where `builder` stands, and leaves that at its end. Gives remarks on what is slow.
@@ -94,6 +98,7 @@ pub(crate) fn widen(
         masks: SecondaryMap::new(),
         here: 0,
         is_cold: false,
+        ignores_branches: false,
     };
     widener.start();
     (0..count).for_each(|block| widener.block(block, hook));
@@ -112,11 +117,15 @@ impl Widener<'_, '_> {
 
     /// Whether every lane is active here.
     fn is_full(&self) -> bool {
-        self.run.mask.is_none() && self.shapes.plan.mask_owner(self.here) == 0
+        self.run.mask.is_none() && self.mask_owner() == 0
+    }
+
+    fn mask_owner(&self) -> usize {
+        if self.ignores_branches { 0 } else { self.shapes.plan.mask_owner(self.here) }
     }
 
     pub fn mask(&self) -> Value {
-        let owner = self.shapes.order.blocks[self.shapes.plan.mask_owner(self.here)];
+        let owner = self.shapes.order.blocks[self.mask_owner()];
         self.masks[owner].expect("the owner comes first")
     }
 

@@ -98,6 +98,8 @@ instructions! {
     Popcnt        [legacy(0xf3_0f_b8, WDQ, &[G, E])];
     Tzcnt         [legacy(0xf3_0f_bc, WDQ, &[G, E])];
     Lzcnt         [legacy(0xf3_0f_bd, WDQ, &[G, E])];
+    Crc32         [legacy(0xf2_0f38_f1, DQ, &[G, E])];
+    Crc32Byte     [legacy(0xf2_0f38_f0, D, &[G, E.bytes(1)])];
     Andn          [vex(0x0f38_f2, DQ, &[G, GV, E])];
     Mulx          [vex(0xf2_0f38_f6, DQ, &[G, GV, E])];
     Pdep          [vex(0xf2_0f38_f5, DQ, &[G, GV, E])];
@@ -246,6 +248,17 @@ instructions! {
     Vpavgw        binary(0x66_0f_e3);
     Vpsadbw       binary(0x66_0f_f6);
     Vpmaddwd      binary(0x66_0f_f5);
+    Vpmaddubsw    binary(0x66_0f38_04);
+    Vpmulhrsw     binary(0x66_0f38_0b);
+    Vpsignb       binary(0x66_0f38_08);
+    Vpsignw       binary(0x66_0f38_09);
+    Vpsignd       binary(0x66_0f38_0a);
+    Vphaddw       binary(0x66_0f38_01);
+    Vphaddd       binary(0x66_0f38_02);
+    Vphaddsw      binary(0x66_0f38_03);
+    Vphsubw       binary(0x66_0f38_05);
+    Vphsubd       binary(0x66_0f38_06);
+    Vphsubsw      binary(0x66_0f38_07);
     Vpmullw       binary(0x66_0f_d5);
     Vpmulhw       binary(0x66_0f_e5);
     Vpmulhuw      binary(0x66_0f_e4);

@@ -87,7 +87,10 @@ fn one_loop(w: &mut Writer) -> (i32, i32) {
     let arrays = [parameters[0], parameters[1], parameters[2], middle]
         .map(|it| array(it, &[1, 1, 1, 1, -1, 2, 3, -2]))
         .into();
-    let (edge, is_search) = (array(parameters[3], &[1, 1, 2, 3]), w.random.random_bool(0.12));
+    let (mut edge, is_search) = (array(parameters[3], &[1, 1, 2, 3]), w.random.random_bool(0.15));
+    if is_search {
+        edge.stride = 1;
+    }
     let (is_forced, ty) =
         (w.random.random_bool(0.6), w.pick(&[Type::I32, Type::I32, Type::I64, Type::int(16)]));
     let mut b = Body {

@@ -7,13 +7,6 @@ use super::prelude::*;
 
 const LOGICAL: Types = Types::INT.union(Types::I1);
 
-pub(in crate::target::x86) const INTRINSICS: &[(&str, Type)] = &[
-    ("x86.bmi.pdep.32", Type::I32),
-    ("x86.bmi.pdep.64", Type::I64),
-    ("x86.bmi.pext.32", Type::I32),
-    ("x86.bmi.pext.64", Type::I64),
-];
-
 pub(super) fn add(rules: &mut Rules) {
     sums(rules);
     logic(rules);
@@ -107,13 +100,6 @@ fn logic(rules: &mut Rules) {
     {
         rules.add("count bits", 1, unary(op, Types::INT, register()), move |s, m| {
             compute!(s, s.root_type(m), mnemonic, s.register(m[0]))
-        });
-    }
-    for (name, mnemonic) in [("pdep", Pdep), ("pext", Pext)] {
-        let is_it = move |f: &Function, value: Value| matches!(f[value].op, Op::Intrinsic(it) if it.contains(name));
-        let pattern = node(Head::Intrinsic, Types::INT, [register(), register()]).when(is_it);
-        rules.add(name, 1, pattern, move |s, m| {
-            compute!(s, s.root_type(m), mnemonic, s.register(m[0]), s.register(m[1]))
         });
     }
     rules.add("bswap", 1, unary(UnaryOp::ByteSwap, Types::INT, register()), |s, m| {

@@ -5,6 +5,7 @@ mod conditions;
 mod constants;
 mod floats;
 mod integers;
+mod intrinsics;
 mod lanes;
 mod masks;
 mod memory;
@@ -25,7 +26,7 @@ use crate::select::{self, AddressMode, Base, Match, Pattern, integer, node, regi
 type Rules = select::Rules<X86>;
 type Selector<'a> = select::Selector<'a, X86>;
 
-pub(super) use integers::INTRINSICS;
+pub(super) use intrinsics::{BYTE_SIGNS, intrinsic};
 
 pub(super) fn all() -> Rules {
     let mut rules = Rules::new();
@@ -33,6 +34,7 @@ pub(super) fn all() -> Rules {
     conditions::add(&mut rules);
     floats::add(&mut rules);
     integers::add(&mut rules);
+    intrinsics::add(&mut rules);
     lanes::add(&mut rules);
     masks::add(&mut rules);
     memory::add(&mut rules);
