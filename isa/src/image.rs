@@ -82,6 +82,15 @@ pub fn parse_address(text: &str) -> Result<u32, String> {
 }
 
 impl Image {
+    /// The labels between which the library's software arithmetic lies.
+    pub const ARITHMETIC: [&str; 2] = ["__trilane_arithmetic_start", "__trilane_arithmetic_end"];
+
+    /// The addresses between those labels; none if it lacks them.
+    pub fn arithmetic(&self) -> std::ops::Range<u32> {
+        let find = |name| self.symbols.iter().find(|it| it.name == name).map_or(0, |it| it.address);
+        find(Image::ARITHMETIC[0])..find(Image::ARITHMETIC[1])
+    }
+
     /// The source line of the code at `address`.
     pub fn line_at(&self, address: u32) -> Option<&SourceLine> {
         self.lines.range(..=address).next_back()?.1.as_ref()

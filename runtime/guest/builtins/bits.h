@@ -12,6 +12,10 @@ INLINE uint32_t high_product(uint32_t left, uint32_t right) {
     return (uint64_t)left * right >> 32;
 }
 
+INLINE int32_t signed_high_product(int32_t left, int32_t right) {
+    return (int64_t)left * right >> 32;
+}
+
 // A right shift that sets bit 0 if it drops any set bit.
 INLINE uint64_t shift_sticky(uint64_t value, int count) {
     if (count > 63) return value != 0;

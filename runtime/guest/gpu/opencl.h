@@ -102,6 +102,7 @@ __LENGTHS(__VOTES, char) __LENGTHS(__VOTES, short) __LENGTHS(__VOTES, int) __LEN
     __NUMBER(T, S) __UNARY(abs, U, T, a > 0 ? (U)a : -(U)a) __UNARY(popcount, T, T, __builtin_popcountl((U)a)) \
     __BUILTIN U abs_diff(T a, T b) { return (U)max(a, b) - (U)min(a, b); } __LENGTHS(__LIFT2, abs_diff, U, T) \
     __UNARY(clz, T, T, a ? __builtin_clzl((U)a) - (64 - 8 * sizeof a) : 8 * sizeof a)                 \
+    __UNARY(ctz, T, T, a ? __builtin_ctzl(a) : 8 * sizeof a)                                          \
     __BINARY(rotate, T, (U)a << (b & (8 * sizeof a - 1)) | (U)a >> (-b & (8 * sizeof a - 1)))
 #define __INTEGERS(f)                                                                                 \
     f(char, char, CHAR_MIN, CHAR_MAX) f(uchar, char, 0, UCHAR_MAX)                                    \

@@ -89,8 +89,6 @@ float exp2f(float x) {
     return RARELY(!bits) ? __trilane_exp2f(x) : FLOAT(bits);
 }
 
-INLINE int32_t signed_high_product(int32_t left, int32_t right) { return (int64_t)left * right >> 32; }
-
 // The top half of a product, at most 3 too low.
 INLINE uint64_t top_product(uint64_t left, uint64_t right) {
     return (left >> 32) * (right >> 32) + high_product(left >> 32, right) + high_product(left, right >> 32);

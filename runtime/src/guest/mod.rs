@@ -74,7 +74,23 @@ impl Needs<'_> {
                 }
             }
         }
-        Ok(assembled.into_iter().chain(compiled.into_iter().flatten()).collect())
+        let (arithmetic, others): (Vec<_>, Vec<_>) =
+            selection.parts.iter().zip(compiled).partition(|it| it.0.is_arithmetic());
+        assembled.extend(others.into_iter().filter_map(|it| it.1));
+        if !arithmetic.is_empty() {
+            // The simulator counts the cycles that are spent between these.
+            let [start, end] = trilane_isa::Image::ARITHMETIC.map(|name| {
+                assemble("arithmetic.s", &format!(".text\n.globl {name}\n{name}:"))
+                    .expect("it is a label")
+            });
+            assembled.extend(
+                [start]
+                    .into_iter()
+                    .chain(arithmetic.into_iter().filter_map(|it| it.1))
+                    .chain([end]),
+            );
+        }
+        Ok(assembled)
     }
 }
 

@@ -18,6 +18,14 @@ pub(super) struct Part {
     pub has_grown: bool,
 }
 
+impl Part {
+    /// Whether it does what hardware with more units would.
+    pub fn is_arithmetic(&self) -> bool {
+        ["builtins/", "maths/"].iter().any(|it| self.source.starts_with(it))
+            && !self.source.ends_with("decimal.c")
+    }
+}
+
 pub(super) struct Selection {
     abi: Abi,
     index: FxHashMap<&'static str, Unit>,

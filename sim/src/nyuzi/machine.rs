@@ -119,7 +119,10 @@ impl Machine {
             is_closed,
             warned: BTreeSet::new(),
             config: config.clone(),
-            state: State::new(config, memory, image.entry),
+            state: State {
+                arithmetic: image.arithmetic(),
+                ..State::new(config, memory, image.entry)
+            },
             image,
             mode: Mode::default(),
             fast: None,

@@ -29,6 +29,13 @@ pub struct ThreadStats {
     pub l1d_misses: u64,
     /// Its cycles, which add up to those of the run.
     pub stalls: Stalls,
+    /// Those of them that it spent in the library's software arithmetic.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub arithmetic_cycles: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// What one core did.
@@ -221,6 +228,7 @@ impl Totals {
                 l1d_hits,
                 l1d_misses,
                 stalls,
+                arithmetic_cycles,
             } = thread;
             let counts = [
                 instructions,
@@ -230,6 +238,7 @@ impl Totals {
                 l1i_misses,
                 l1d_hits,
                 l1d_misses,
+                arithmetic_cycles,
             ];
             counts.into_iter().chain(&mut stalls.0)
         });

@@ -198,6 +198,8 @@ pub(super) struct State {
     pub strays: BTreeSet<u32>,
     /// Whether the latest suspension named all threads, which is how a program halts the hardware.
     pub is_halted: bool,
+    /// The addresses of the library's software arithmetic.
+    pub arithmetic: std::ops::Range<u32>,
 }
 
 impl State {
@@ -230,6 +232,7 @@ impl State {
             guard_starts: vec![0; count],
             strays: BTreeSet::new(),
             is_halted: false,
+            arithmetic: 0..0,
         }
     }
 

@@ -30,6 +30,16 @@ impl fmt::Display for Stats {
             let share = 100.0 * own as f64 / *cycles as f64;
             write!(out, "\n  {own:width$} {share:5.1}%  {:12} {}", cause.name(), cause.meaning())?;
         }
+        let arithmetic: u64 = self.threads.iter().map(|it| it.arithmetic_cycles).sum();
+        if arithmetic > 0 {
+            let stalls = self.threads.iter().flat_map(|it| it.stalls.iter());
+            let running: u64 = stalls.filter(|it| it.0 != Cause::Suspended).map(|it| it.1).sum();
+            let share = 100.0 * arithmetic as f64 / running as f64;
+            write!(
+                out,
+                "\n  software arithmetic took {share:.1}% of the cycles in which threads ran"
+            )?;
+        }
         self.write_host(out)?;
         match self.beyond_the_rtl.join(" ") {
             settings if settings.is_empty() => Ok(()),

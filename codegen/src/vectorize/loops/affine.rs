@@ -60,6 +60,10 @@ impl<'a> Affine<'a> {
         self.of(pointer, true, DEPTH)
     }
 
+    pub fn index(&mut self, value: Value, signed: bool) -> Sum {
+        self.of(value, signed, DEPTH)
+    }
+
     fn is_narrow(&self, value: Value) -> bool {
         self.around.function[value]
             .ty

@@ -147,7 +147,7 @@ impl Carried {
                 .extend(choice.members.iter().map(|&it| (it, Kind::Chosen(self.choices.len()))));
             choice.when = iteration.outputs.len();
             self.kinds.insert(choice.when, Kind::When);
-            iteration.outputs.push(Output::Added);
+            iteration.outputs.push(Output::When);
             let trip = iteration
                 .inputs
                 .iter()

@@ -5,7 +5,7 @@ use trilane_ir::BinaryOp::*;
 use trilane_ir::{Block, CastOp, Function, Graph, Node, Op, Type, UnaryOp, Value};
 
 use super::super::forms;
-use super::super::processor::Way;
+use super::super::processor::{BLOCK_BYTES, Way};
 use super::super::shape::{ACROSS, Shape, Shapes};
 use super::candidate::Candidate;
 use super::carried::{Kind, Marker};
@@ -18,7 +18,7 @@ use crate::description::{Costs, Types};
 const USUAL_TRIPS: f32 = 100.0;
 const SEARCH_TRIPS: f32 = 48.0;
 /// A smaller gain may be an error of the model, and is not worth the code.
-const LEAST_SPEEDUP: f32 = 1.2;
+const LEAST_SPEEDUP: f32 = 1.35;
 /// A call of software arithmetic, in simple operations, and how much longer its vector form takes.
 const SOFTWARE: f32 = 80.0;
 const FORM: f32 = 2.0;
@@ -93,7 +93,12 @@ struct Model<'a> {
     shapes: Shapes<'a>,
 }
 
-pub(super) fn estimate(around: Surroundings<'_>, plan: &Plan) -> Result<Estimate, String> {
+/// `room` is the most trips that the loop's arrays have room for.
+pub(super) fn estimate(
+    around: Surroundings<'_>,
+    plan: &Plan,
+    room: Option<u64>,
+) -> Result<Estimate, String> {
     let (costs, function) = (around.costs, &plan.iteration.function);
     let model = Model { around, costs, plan, function, shapes: plan.shapes(around.module) };
     let (lanes, header) = (plan.processor.lanes as f32, plan.candidate.header);
@@ -112,10 +117,11 @@ pub(super) fn estimate(around: Surroundings<'_>, plan: &Plan) -> Result<Estimate
 
     let is_search = !plan.candidate.exits.is_empty();
     let known = plan.candidate.test.trips(around.function, around.module.pointer_bits);
-    let trips = known.map_or(if is_search { SEARCH_TRIPS } else { USUAL_TRIPS }, |_| {
+    let usual = if is_search { SEARCH_TRIPS } else { USUAL_TRIPS };
+    let trips = known.map_or(room.map_or(usual, |it| usual.min(it as f32 / 2.0)), |_| {
         expected_trips(around, header)
     });
-    let rest = if known.is_some() { trips % lanes } else { lanes / 2.0 };
+    let rest = if known.is_some() { trips % lanes } else { trips.min(lanes / 2.0) };
     let masks_tail = rest == 0.0
         || !plan.speculated.is_empty()
         || !plan.is_partly_serial() && masked < rest * scalar;
@@ -135,8 +141,12 @@ pub(super) fn estimate(around: Surroundings<'_>, plan: &Plan) -> Result<Estimate
             masks_tail: !plan.is_partly_serial(),
         });
     }
-    if speedup < LEAST_SPEEDUP {
+    // Where a short loop is passed over, the test alone is a loss.
+    if speedup < LEAST_SPEEDUP || known.is_none() && trips < lanes {
         let cause = match worst.1 {
+            _ if speedup >= LEAST_SPEEDUP => {
+                return Err("its arrays are so small that it probably has few trips".to_owned());
+            }
             _ if lanes * scalar > full * LEAST_SPEEDUP * 1.5 => "it has too few trips",
             "" => "it does too little that lanes can share",
             cause => cause,
@@ -434,7 +444,16 @@ impl Model<'_> {
                 return (by_lane, NOT_CONSECUTIVE);
             }
             Way::Scattered => {
-                let cost = lanes * words * costs.lane[usize::from(writes)] + 3.0 * costs.simple;
+                // Lanes that each start a new line wait for memory in turn, as the scalar loop does.
+                let is_far = stride >= BLOCK_BYTES as f32
+                    && (writes
+                        || self.shapes.order.loops.depth(self.shapes.order.blocks[place]) == 0);
+                let lane = if is_far {
+                    (2.0 * plain).max(costs.lane[0])
+                } else {
+                    costs.lane[usize::from(writes)]
+                };
+                let cost = lanes * words * lane + 3.0 * costs.simple;
                 let cost = if bytes < 4.0 && !processor.aligned_blocks { by_lane } else { cost };
                 return (cost, NOT_CONSECUTIVE);
             }

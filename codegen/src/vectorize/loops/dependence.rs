@@ -50,6 +50,16 @@ impl Touch {
         nest.instructions(function, header).filter_map(touch).collect()
     }
 
+    /// How many of its steps fit in its array, if that is a global or on the stack.
+    pub fn room(&self, around: Surroundings<'_>, header: Block) -> Option<u64> {
+        let size = self.address.atoms().find_map(|atom| match atom {
+            Atom::Symbol(it) => around.module.globals[it].variable().map(|it| it.size),
+            Atom::Fixed(it, _) => around.function.alloca_bytes(it),
+            _ => None,
+        });
+        size?.checked_div(self.address.split(Atom::Trip(header)).0.as_constant()?.unsigned_abs())
+    }
+
     /// The invariant that would make its addresses consecutive if it were 1, where that is likely:
     /// it is the loop's own step, or nothing else places the access, as the column of a matrix would.
     pub fn unknown_stride(&self, around: Surroundings<'_>, candidate: &Candidate) -> Option<Value> {

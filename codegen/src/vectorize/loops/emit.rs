@@ -20,6 +20,7 @@ use super::carried::Kind;
 use super::entry;
 use super::iteration::{Input, Output, is_linear};
 use super::plan::{PAGE_BYTES, Plan};
+use super::reload::Reload;
 use crate::analysis::{Counter, Nest};
 
 /// Writes the loops, of which none is within another.
@@ -177,15 +178,20 @@ impl<'a> Vectors<'a> {
             }
         }
         for (index, output) in iteration.outputs.iter().enumerate() {
-            let first = match (*output, plan.carried.kinds.get(&index)) {
-                (Output::Next(phi), Some(Kind::Cut)) => starts[&phi],
-                (Output::Next(phi), Some(&Kind::Reduction(op))) => {
-                    across::first_lanes(builder, processor, op, starts[&phi])
+            let start = match (*output, &plan.reload) {
+                (Output::Next(phi), _) => starts[&phi],
+                (Output::Escaping(value), _) => builder.undef(builder.ty(value)),
+                (Output::When, _) => builder.number(Type::I32, -1),
+                (Output::Reloaded, Some(Reload { first: (address, ty, access), .. })) => {
+                    let address = entry::pointer(builder, address, last);
+                    builder.load(*ty, address, *access)
                 }
-                (Output::Next(phi), _) => processor.spread(builder, starts[&phi], 0),
-                (Output::Escaping(value), _) => builder.undef(processor.wide(builder.ty(value))),
-                (Output::Added, _) => builder.number(processor.wide(Type::I32), -1),
-                (Output::Exit, _) => continue,
+                _ => continue,
+            };
+            let first = match plan.carried.kinds.get(&index) {
+                Some(Kind::Cut) => start,
+                Some(&Kind::Reduction(op)) => across::first_lanes(builder, processor, op, start),
+                _ => processor.spread(builder, start, 0),
             };
             this.states.insert(index, builder.local_with(first));
         }

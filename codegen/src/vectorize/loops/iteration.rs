@@ -4,13 +4,14 @@
 //! return lists what it hands on. It has no way out of the loop: an early exit is only a marker.
 
 use rustc_hash::FxHashMap;
-use trilane_ir::{Block, Build, Builder, Function, Node, Op, Parameter, Type, Value};
+use trilane_ir::{Block, Build, Builder, Function, Node, Op, Parameter, Replacements, Type, Value};
 
 use super::super::canonicalize;
 use super::super::shape::{ACROSS, MAX_STRIDE, Seed, Shape};
 use super::candidate::Candidate;
 use super::dependence::Touch;
 use super::plan::Surroundings;
+use super::reload::Reload;
 use super::sum::{Atom, Sum};
 use crate::analysis::Counter;
 
@@ -36,8 +37,10 @@ pub(super) enum Output {
     Escaping(Value),
     /// The marker of an early exit.
     Exit,
-    /// Something that only the vector form has.
-    Added,
+    /// The trip on which a choice was last made.
+    When,
+    /// The next value of the [`Reload`].
+    Reloaded,
 }
 
 pub(super) struct Iteration {
@@ -55,6 +58,7 @@ impl Iteration {
         candidate: &Candidate,
         touches: &[Touch],
         escaping: &[Value],
+        reload: Option<&Reload>,
     ) -> Result<Iteration, String> {
         let Surroundings { module, function: source, nest, .. } = around;
         let (header, blocks) = (candidate.header, nest.graph.loops().blocks(candidate.header));
@@ -117,7 +121,20 @@ impl Iteration {
             this.outputs.push(Output::Exit);
         }
         let origin = source[source.terminator(candidate.latch)].origin;
+        let mut replacements = Replacements::default();
+        if let Some(reload) = reload {
+            let (ty, mut choice) =
+                (reload.first.1, this.function[this.copies[&reload.select]].clone());
+            let carried = this.add_input(Input::Carried(this.outputs.len()), ty);
+            (choice.ty, choice.args[reload.side], choice.args[3 - reload.side]) =
+                (ty, this.copies[&reload.offered], carried);
+            results.push(this.function.append(end, choice));
+            this.outputs.push(Output::Reloaded);
+
+            replacements.replace(this.copies[&reload.load], carried);
+        }
         this.function.append(end, Node::new(Op::Return, Type::Void, &results, origin));
+        replacements.apply(&mut this.function);
         this.step_addresses(around, header, touches);
         this.function =
             canonicalize(module, std::mem::take(&mut this.function)).map_err(|it| it.message)?;

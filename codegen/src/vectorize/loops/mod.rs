@@ -30,6 +30,7 @@ mod iteration;
 mod order;
 mod patterns;
 mod plan;
+mod reload;
 mod straighten;
 mod sum;
 

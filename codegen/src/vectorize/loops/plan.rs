@@ -16,6 +16,7 @@ use super::guards::{Guard, Guards};
 use super::hints;
 use super::iteration::{Iteration, Output};
 use super::order::Units;
+use super::reload::{self, Reload};
 use super::sum::{Atom, Sum};
 use crate::analysis::{Aliases, Nest};
 use crate::description::{Costs, Legality};
@@ -79,6 +80,7 @@ pub(super) struct Plan {
     pub processor: Processor,
     pub iteration: Iteration,
     pub carried: Carried,
+    pub reload: Option<Reload>,
     pub guards: Vec<Guard>,
     /// The most trips that the vector loop may take on.
     pub most_trips: i64,
@@ -133,7 +135,8 @@ impl Plan {
 
         let escaping = if candidate.runs_whole() { escaping(around, header) } else { Vec::new() };
         let others = Vec::from_iter(escaping.iter().filter(|it| it.1.is_none()).map(|it| it.0));
-        let mut iteration = Iteration::new(around, &candidate, &touches, &others)?;
+        let reload = reload::find(around, &mut affine, header, &touches);
+        let mut iteration = Iteration::new(around, &candidate, &touches, &others, reload.as_ref())?;
         let mut guards = Guards::new(module.pointer_bits);
         guards.all.extend(attempt.unit.map(Guard::IsOne));
         let reach = trips.unwrap_or(i64::MAX).min(lanes.into()) - 1;
@@ -199,6 +202,7 @@ impl Plan {
             processor,
             iteration,
             carried,
+            reload,
             guards,
             most_trips,
             escaping,
@@ -207,7 +211,11 @@ impl Plan {
             speculated,
             estimate,
         };
-        plan.estimate = cost::estimate(around, &plan)?;
+        plan.estimate = cost::estimate(
+            around,
+            &plan,
+            touches.iter().filter_map(|it| it.room(around, header)).min(),
+        )?;
         Ok(plan)
     }
 

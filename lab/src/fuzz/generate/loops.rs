@@ -18,6 +18,7 @@ const LOOPS: usize = 8;
 /// A variable on the stack, which the optimiser turns into phis.
 type Variable = (Value, Type);
 
+#[derive(Clone, Copy)]
 struct Array {
     base: Value,
     ty: Type,
@@ -349,10 +350,11 @@ impl Body<'_> {
             }
             8..=9 => self.reduction(),
             10..=11 => self.choice(),
+            13 => self.best_index(),
             12 if self.inner.is_none() => {
                 let (condition, Array { base, ty, .. }) =
-                    (self.condition(), &self.arrays[self.w.random.random_range(0..4)]);
-                let (base, ty, (cursor, index)) = (*base, *ty, self.result(Type::I32, 0));
+                    (self.condition(), self.arrays[self.w.random.random_range(0..4)]);
+                let (cursor, index) = self.result(Type::I32, 0);
                 self.branch(condition, |b, keeps| {
                     if keeps {
                         let (place, next) = (b.element(base, ty, index), b.exact(Add, index, 1));
@@ -405,6 +407,20 @@ impl Body<'_> {
             self.w.binary(op, old, term)
         };
         self.set(variable, new);
+    }
+
+    /// `if (x[trip] < x[best]) best = trip`.
+    fn best_index(&mut self) {
+        let (Array { base, ty, .. }, (place, best)) =
+            (self.arrays[self.w.random.random_range(0..4)], self.result(Type::I32, 2));
+        let [offered, known] = [self.trip, best].map(|index| {
+            let (address, ty, access) = self.element(base, ty, index);
+            self.w.load(ty, address, access)
+        });
+        let holds = self.w.pick(&[Slt, Ule, Sgt]);
+        let wins = self.w.compare(holds, offered, known);
+        let best = self.w.select(wins, self.trip, best);
+        self.set(place, best);
     }
 
     /// The best value so far with its index, or the last index that passed a test.

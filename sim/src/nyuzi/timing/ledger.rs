@@ -21,9 +21,18 @@ pub struct Account {
     pub rollback: Cause,
     pub rollback_pc: u32,
     pub resumes: u64,
+    /// When it entered software arithmetic, if it is there.
+    arithmetic_since: Option<u64>,
 }
 
 impl Account {
+    /// Notes a jump, which may lead into software arithmetic or out of it.
+    #[inline(always)]
+    pub fn jump(&mut self, now: u64, is_arithmetic: bool) {
+        let since = std::mem::replace(&mut self.arithmetic_since, is_arithmetic.then_some(now));
+        self.stats.arithmetic_cycles += since.map_or(0, |it| now - it);
+    }
+
     /// Counts a vector instruction that completed under `mask`.
     #[inline(always)]
     pub fn count_lanes(&mut self, mask: u32) {
@@ -51,6 +60,7 @@ impl Ledger {
             rollback: Cause::Fetch,
             rollback_pc: 0,
             resumes: 0,
+            arithmetic_since: None,
         };
         Self { threads: vec![account; threads], stalls: Stalls::default(), since: now }
     }

@@ -121,6 +121,11 @@ impl Pipeline {
             self.ledger.threads[index].count_lanes(mask);
         }
 
+        if flow == Flow::Jump {
+            self.ledger.threads[index]
+                .jump(site.clock, state.arithmetic.contains(&state.threads[id].pc));
+        }
+
         let mut in_order = matches!(flow, Flow::Next | Flow::NextLane);
         if let Some(predictor) = &mut self.front.predictor {
             if matches!(op.opcode, Opcode::Bz | Opcode::Bnz) {
