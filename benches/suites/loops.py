@@ -163,11 +163,15 @@ def single(trilane: str, folder: Path, pattern: str) -> Iterator[Row]:
         if not re.search(pattern, name):
             continue
         ir, peer, ours = (folder / f"{source.stem}{it}" for it in (".ll", ".llc", ".ours"))
-        run("clang-19", *flags, source, "-o", ir)
-        run("llc-19", "-O2", "-relocation-model=pic", "-filetype=obj", ir, "-o", f"{peer}.o")
-        run(trilane, "compile", "--target", "x86", "--emit", "obj", ir, "-o", f"{ours}.o")
-        for program in (peer, ours):
-            run("gcc", f"{program}.o", "-lm", "-o", program)
+        try:
+            run("clang-19", *flags, source, "-o", ir)
+            run("llc-19", "-O2", "-relocation-model=pic", "-filetype=obj", ir, "-o", f"{peer}.o")
+            run(trilane, "compile", "--target", "x86", "--emit", "obj", ir, "-o", f"{ours}.o")
+            for program in (peer, ours):
+                run("gcc", f"{program}.o", "-lm", "-o", program)
+        except SystemExit as failure:
+            print(f"skipped {name}: {str(failure).splitlines()[0]}", file=sys.stderr)
+            continue
         old, new = timed(peer), timed(ours)
         if old[0] > 20_000:
             yield name, old[0], new[0], "WRONG" * (old[1] != new[1])

@@ -19,6 +19,7 @@ mod keeping;
 mod kernels;
 mod libc;
 mod linker;
+mod loops;
 mod nyuzi_code;
 mod programs;
 mod ptx;
@@ -44,6 +45,7 @@ fn main() {
         finding_faults::trials,
         libc::trials,
         linker::trials,
+        loops::trials,
         nyuzi_code::trials,
         kernels::trials,
         programs::trials,

@@ -8,6 +8,8 @@ pub(crate) struct Tuning {
     pub masked: bool,
     /// Whether an instruction waits for its operands, so that long chains of them are dear.
     pub in_order: bool,
+    /// Whether it runs on past a branch whose condition is still being loaded.
+    pub predicts: bool,
     /// The largest function to inline in a loop.
     pub inlined_size: u32,
     /// The largest body that unrolling may make.
@@ -43,6 +45,7 @@ impl Tuning {
         indexed: true,
         masked: false,
         in_order: false,
+        predicts: false,
         inlined_size: 48,
         unrolled_size: 0,
         dissolved_size: 0,

@@ -197,6 +197,7 @@ impl Legalizer<'_> {
         if let (&[a, above_a], &[b, above_b]) = (left, right)
             && self.is_signs_of(above_a, a)
             && self.is_signs_of(above_b, b)
+            && [above_a, above_b].iter().any(|&it| self.as_bits(it) != Some(0))
         {
             return [self.mul(a, b), self.binary(BinaryOp::SMulHigh, a, b)].into_iter().collect();
         }
@@ -226,6 +227,10 @@ impl Legalizer<'_> {
         let (function, last_bit) = (self.function.borrow(), self.bits(word) - 1);
         if let (Some(above), Some(word)) = (function.as_signed(above), function.as_signed(word)) {
             return above == word >> last_bit;
+        }
+        // Front ends extend with zeros what they know not to be negative.
+        if function.as_bits(above) == Some(0) {
+            return crate::analysis::bits::possible(&function, word) >> last_bit == 0;
         }
         let node = &function[above];
         node.op == Op::Binary(BinaryOp::AShr)

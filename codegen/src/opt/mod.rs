@@ -17,6 +17,7 @@ mod hoist;
 mod inline;
 mod passes;
 mod phis;
+mod predict;
 mod preheader;
 mod promote;
 mod rewrite;

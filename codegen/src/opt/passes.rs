@@ -10,7 +10,8 @@ use super::rewrite::rewrite;
 use super::sequence::{optimize, tidy};
 use super::sink::{Policy, sink};
 use super::{
-    align, balance, demand, division, flatten, gvn, hoist, simplify, strength, thread, unroll,
+    align, balance, demand, division, flatten, gvn, hoist, predict, simplify, strength, thread,
+    unroll,
 };
 
 /// A transformation of one function.
@@ -94,6 +95,8 @@ pub const PASSES: &[Pass] = &[
         |function, context| _ = strength::reduce_strength(function, context)),
     pass("unroll", "unrolls small counted loops",
         |function, context| _ = unroll::unroll(function, context, unroll::Extent::Any)),
+    pass("predict", "turns a select into a branch where the next load's address waits for it",
+        predict::predict),
     pass("align", "raises the alignment of accesses to what their addresses have", align::align),
     pass("balance", "regroups sums and the like to shorten chains of waiting", balance::balance),
     pass("narrow", "removes masks and extensions of bits that nothing reads", demand::narrow),

@@ -7,7 +7,8 @@ use super::context::Context;
 use super::promote::promote;
 use super::rewrite::rewrite;
 use super::{
-    align, balance, demand, division, flatten, gvn, hoist, simplify, sink, strength, thread, unroll,
+    align, balance, demand, division, flatten, gvn, hoist, predict, simplify, sink, strength,
+    thread, unroll,
 };
 
 /// Runs the passes of `-O2` that come between inlining and legalisation. `vectorize` has its turn
@@ -55,6 +56,9 @@ pub(crate) fn optimize(
             settle(function, context);
         }
         context.run("sink", function, |f, c| sink::sink(f, c, sink::Policy::WhenItHelps));
+        if context.tuning.predicts {
+            context.run("predict", function, predict::predict);
+        }
     }
     if context.tuning.in_order {
         context.run("balance", function, balance::balance);

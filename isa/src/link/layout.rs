@@ -232,7 +232,11 @@ fn live_pieces(program: &Program, script: &Script, options: &Options) -> Vec<usi
         _ if program.bounded.contains(&*program.pieces[piece].section.name) => true,
         _ => options.keep_unused || program.pieces[piece].section.kind == SectionKind::InitArray,
     };
-    let named = script.used_symbols().into_iter().filter_map(|name| program.global(name).piece());
+    let named = script
+        .used_symbols()
+        .into_iter()
+        .chain(crate::Image::ARITHMETIC)
+        .filter_map(|name| program.global(name).piece());
     program.reach((0..program.pieces.len()).filter(is_root).chain(named).collect())
 }
 

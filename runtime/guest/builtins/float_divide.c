@@ -8,16 +8,16 @@ INLINE uint32_t quotient(uint32_t above, uint32_t below) {
     return estimate + ((above << 24) - estimate * below >= below);
 }
 
-OUT_OF_LINE uint32_t divide_rare(uint32_t left, uint32_t right) {
+OUT_OF_LINE float divide_rare(uint32_t left, uint32_t right) {
     if (!is_ordinary(SINGLE, left) || !is_ordinary(SINGLE, right))
-        return special_quotient(SINGLE, left, right);
+        return FLOAT(special_quotient(SINGLE, left, right));
     Number first = unpack(SINGLE, left), second = unpack(SINGLE, right);
     uint32_t above = first.significand >> 40, below = second.significand >> 40;
     bool doubled = above < below;
     uint32_t bits = quotient(above << doubled, below);
     bool inexact = bits * below != above << doubled << 24;
     Number result = {first.exponent - second.exponent - doubled, (uint64_t)bits << 39 | inexact};
-    return sign_of(SINGLE, left ^ right) | pack(SINGLE, result);
+    return FLOAT(sign_of(SINGLE, left ^ right) | pack(SINGLE, result));
 }
 
 // 2^32 / x at the middle of each 256th of [1, 2). Only the top halves are not zero.
@@ -42,7 +42,7 @@ float __divsf3(float dividend, float divisor) {
     // The remainder says on which side of the next halfway point the quotient is. It is never on it.
     uint32_t lower = estimate >> 6, is_beyond = (lower * (2 * below) + (below - (above << 18))) >> 31;
     uint32_t first = left >> 23 & 255, second = right >> 23 & 255, field = first - second + 126 - doubled;
-    uint32_t bits = ((left ^ right) & 1u << 31) + (field << 23) + lower + is_beyond;
-    if (RARELY((first - 1 > 253) | (second - 1 > 253) | (field > 253))) return FLOAT(divide_rare(left, right));
-    return FLOAT(bits);
+    uint32_t size = (field << 23) + lower;
+    if (RARELY((first - 1 > 253) | (second - 1 > 253) | (size - (1 << 23) >= 254u << 23))) return divide_rare(left, right);
+    return FLOAT(((left ^ right) & 1u << 31) + size + is_beyond);
 }

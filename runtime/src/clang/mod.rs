@@ -70,8 +70,11 @@ impl Clang {
             Language::Cpp => ("c++", "c++-cpp-output"),
             _ => ("c", "cpp-output"),
         };
+        // The flag also makes clang check other OpenMP pragmas, so only a file that needs it gets it.
+        let simd =
+            String::from_utf8_lossy(&source.bytes).contains("omp simd").then_some("-fopenmp-simd");
         let step = |action: &[&str], language, path: &Path| {
-            self.run(self.c_command(source.language).args(action), language, path)
+            self.run(self.c_command(source.language).args(simd).args(action), language, path)
         };
         let mut outcome = step(&["-S", "-emit-llvm"], language, &path);
         let may_have_assembly =
@@ -202,7 +205,7 @@ impl Clang {
             .args(LENIENCY.split_whitespace());
         // Unrolling would hide from our vectoriser that a loop's accesses are consecutive.
         command.args(["-mllvm", "-unroll-runtime=false", "-mllvm", "-unroll-allow-partial=false"]);
-        command.args(["-fopenmp-simd", "-Wno-pass-failed"]);
+        command.arg("-Wno-pass-failed");
         if self.target != Target::X86 {
             command.arg("-fno-pic");
         }
@@ -223,10 +226,15 @@ impl Clang {
         command
             .env("CC_PRINT_HEADERS", "1")
             .env("CC_PRINT_HEADERS_FILE", self.folder.path().join(HEADER_LIST));
+        command.args(&self.flags);
         // These come last, since each `-O` turns clang's vectorisers on again.
-        command.args(&self.flags).arg("-fno-vectorize");
-        command
-            .args((self.target != Target::X86 || language == "cl").then_some("-fno-slp-vectorize"));
+        let has_slp = self.target == Target::X86 && language != "cl";
+        for name in ["vectorize"].into_iter().chain((!has_slp).then_some("slp-vectorize")) {
+            let is_wanted = self.flags.iter().any(|it| {
+                [format!("-f{name}"), format!("-ftree-{name}")].iter().any(|own| it == &**own)
+            });
+            command.args((!is_wanted).then(|| format!("-fno-{name}")));
+        }
         output_of(command, language, path)
     }
 

@@ -90,6 +90,7 @@ const TUNING: Tuning = Tuning {
     indexed: false,
     masked: true,
     in_order: true,
+    predicts: false,
     inlined_size: 64,
     unrolled_size: 96,
     dissolved_size: 0,

@@ -132,7 +132,12 @@ impl X86 {
     pub(crate) fn new() -> X86 {
         let description = Description {
             legality: LEGALITY,
-            tuning: Tuning { unrolled_size: 32, costs: Some(COSTS), ..Tuning::DEFAULT },
+            tuning: Tuning {
+                predicts: true,
+                unrolled_size: 32,
+                costs: Some(COSTS),
+                ..Tuning::DEFAULT
+            },
             registers: registers::file(),
             frame: &frame::RULES,
             register_for: registers::register_for,

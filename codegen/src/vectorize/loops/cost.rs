@@ -436,7 +436,7 @@ impl Model<'_> {
             Way::Stepped => return (lanes * (plain + 2.0 * costs.simple), NOT_CONSECUTIVE),
             Way::Diverted => {
                 return (
-                    lanes * (plain + 3.0 * costs.simple),
+                    lanes * plain.max(costs.lane[1]),
                     "its stores go one by one, since they are conditional and narrow or not consecutive",
                 );
             }
@@ -486,7 +486,8 @@ impl Model<'_> {
                     * costs.simple
                     * if self.around.legality.misaligned { 2.0 } else { 0.5 };
                 let cause = "each iteration needs the result of the one before, and floats keep their order unless `#pragma omp simd` or -ffast-math says otherwise";
-                return (lanes * ready.values().fold(moves, |a, &b| a.max(b)), cause);
+                // Nothing else overlaps with its first and last steps.
+                return ((lanes + 3.0) * ready.values().fold(moves, |a, &b| a.max(b)), cause);
             }
         };
         (cost, "")

@@ -106,13 +106,6 @@ define i32 @intrinsics(i32 %a, i32 %b) {
 ;> define dso_local i32 @intrinsics(i32 %a, i32 %b) {
 ;> 0:
 ;>   %kept = call i32 @llvm.x86.bmi.pdep.32(i32 %a, i32 %b)
-;>   %1 = and i32 %b, 255
-;>   %2 = call i32 @llvm.umin.i32(i32 %1, i32 32)
-;>   %3 = call i32 @llvm.umin.i32(i32 %2, i32 31)
-;>   %4 = shl i32 -1, %3
-;>   %5 = icmp eq i32 %2, %3
-;>   %6 = select i1 %5, i32 %4, i32 0
-;>   %7 = xor i32 %6, -1
-;>   %expanded = and i32 %kept, %7
+;>   %expanded = call i32 @llvm.x86.bmi.bzhi.32(i32 %kept, i32 %b)
 ;>   ret i32 %expanded
 ;> }

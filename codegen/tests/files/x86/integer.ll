@@ -1104,3 +1104,21 @@ define i64 @deposit_and_extract(i64 %a, i64 %mask) {
 ;>   pdep rax, rdi, rsi
 ;>   pext rax, rax, rdi
 ;>   ret
+
+define i128 @carry_and_borrow(i128 %a, i128 %b, i128 %c) {
+  %sum = add i128 %a, %b
+  %difference = sub i128 %sum, %c
+  ret i128 %difference
+}
+;> carry_and_borrow:
+;> .Lblock0_0:
+;>   lea r10, [rdi+rdx*1]
+;>   lea rdx, [rsi+rcx*1]
+;>   cmp r10, rdi
+;>   adc rdx, 0
+;>   mov rax, r10
+;>   sub rax, r8
+;>   sub rdx, r9
+;>   cmp r10, r8
+;>   sbb rdx, 0
+;>   ret

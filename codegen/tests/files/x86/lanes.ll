@@ -98,3 +98,60 @@ define i32 @signs_to_bits(<4 x i32> %a) {
 ;>   vmovmskps eax, xmm0
 ;>   and eax, 15
 ;>   ret
+
+define <4 x i64> @named_instructions(<4 x i64> %a, <4 x i64> %b) {
+  %bytes = bitcast <4 x i64> %a to <32 x i8>
+  %picks = bitcast <4 x i64> %b to <32 x i8>
+  %picked = call <32 x i8> @llvm.x86.avx2.pshuf.b(<32 x i8> %bytes, <32 x i8> %picks)
+  %sums = call <4 x i64> @llvm.x86.avx2.psad.bw(<32 x i8> %picked, <32 x i8> %bytes)
+  ret <4 x i64> %sums
+}
+;> named_instructions:
+;> .Lblock0_0:
+;>   vpshufb ymm1, ymm0, ymm1
+;>   vpsadbw ymm0, ymm1, ymm0
+;>   ret
+
+define i32 @checksum(i32 %sum, i8 %byte, i16 %half, i32 %word) {
+  %first = call i32 @llvm.x86.sse42.crc32.32.8(i32 %sum, i8 %byte)
+  %second = call i32 @llvm.x86.sse42.crc32.32.16(i32 %first, i16 %half)
+  %third = call i32 @llvm.x86.sse42.crc32.32.32(i32 %second, i32 %word)
+  ret i32 %third
+}
+;> checksum:
+;> .Lblock0_0:
+;>   movzx eax, sil
+;>   crc32 edi, al
+;>   movzx eax, dx
+;>   crc32 edi, al
+;>   rorx eax, eax, 8
+;>   crc32 edi, al
+;>   crc32 edi, ecx
+;>   mov rax, rdi
+;>   ret
+
+define i32 @equal_bytes(ptr %a, ptr %b) {
+  %left = load <32 x i8>, ptr %a
+  %right = load <32 x i8>, ptr %b
+  %equal = icmp eq <32 x i8> %left, %right
+  %bits = bitcast <32 x i1> %equal to i32
+  ret i32 %bits
+}
+;> equal_bytes:
+;> .Lblock0_0:
+;>   vmovups ymm0, ymmword ptr [rdi]
+;>   vpcmpeqb ymm0, ymm0, ymmword ptr [rsi]
+;>   vpmovmskb eax, ymm0
+;>   vzeroupper
+;>   ret
+
+define <8 x i32> @insert_from_memory(<8 x i32> %vector, ptr %place) {
+  %element = load i32, ptr %place
+  %result = insertelement <8 x i32> %vector, i32 %element, i32 5
+  ret <8 x i32> %result
+}
+;> insert_from_memory:
+;> .Lblock0_0:
+;>   vpbroadcastd ymm1, dword ptr [rdi]
+;>   vpblendd ymm0, ymm0, ymm1, 32
+;>   ret

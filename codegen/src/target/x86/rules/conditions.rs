@@ -59,6 +59,7 @@ pub(super) fn add(rules: &mut Rules) {
             result
         });
     }
+    carries(rules);
     // Comparing again costs no more than testing a saved bit.
     for check in WITHOUT_MEMORY.into_iter().chain(WITH_MEMORY).chain([Check::Register]) {
         let branch = node(Head::Branch, Types::VOID, [check.pattern().shared()]);
@@ -82,6 +83,24 @@ pub(super) fn add(rules: &mut Rules) {
             let size = size_of(s.root_type(m));
             lines.push(asm!(Cmov, size, condition, write(result).starting_as(kept), moved));
             s.lines(lines);
+            result
+        });
+    }
+}
+
+/// A sum of two words has its carry as a comparison, which is what `adc` and `sbb` read.
+fn carries(rules: &mut Rules) {
+    let is_below = |f: &Function, value: Value| f[value].op == Op::IntCompare(IntPredicate::Ult);
+    for (op, mnemonic) in [(BinaryOp::Add, Adc), (BinaryOp::Sub, Sbb)] {
+        let below = node(Head::IntCompare, Types::I1, [register(), register()]).when(is_below);
+        let carry = cast(CastOp::ZExt, Types::I64, cast(CastOp::ZExt, Types::I32, below));
+        rules.add("add carry", 2, binary(op, Types::I64, register(), carry), move |s, m| {
+            let ([left, right], result) = ([1, 2].map(|it| s.register(m[it])), s.result());
+            let (size, total) = (size_of(s.ty(m[1])), s.fresh_register(m[0]));
+            s.lines([
+                asm!(Cmp, size, left, right),
+                asm!(mnemonic, Qword, write(result).starting_as(total), 0),
+            ]);
             result
         });
     }

@@ -95,6 +95,15 @@ fn insertion(rules: &mut Rules) {
         let vector = in_vector_register(s, ty, scalar);
         s.reinterpret(vector, ty)
     });
+    let from_memory =
+        node(Head::InsertLane, Types::VECTOR, [register(), load(Types::SCALAR), immediate()]);
+    rules.add("load and insert lane", 1, from_memory, |s, m| {
+        let (ty, [vector]) = (s.root_type(m), s.leaves(m));
+        let (words, lane) =
+            (lane_bytes(ty) / 4, s.signed(s.function[m.root()].args[2]) as u32 % ty.lanes());
+        let all = compute!(s, ty, by_lane(ty, [Vpbroadcastd, Vpbroadcastq]), s.place(m));
+        compute!(s, ty, Vpblendd, vector, all, ((1i64 << words) - 1) << (words * lane))
+    });
     rules.add("insert lane", 2, insert(register(), immediate()), |s, m| {
         let (ty, [vector, scalar]) = (s.root_type(m), s.leaves(m));
         let lane = i64::from(s.signed(m[2]) as u32 % ty.lanes());
