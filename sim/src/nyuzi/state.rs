@@ -312,6 +312,10 @@ impl State {
         core.interrupted = core.interrupted & !(1 << index) | u32::from(wanted) << index;
     }
 
+    pub fn is_in_arithmetic(&self, id: usize) -> bool {
+        self.arithmetic.contains(&self.threads[id].pc)
+    }
+
     pub fn is_interrupted(&self, id: usize) -> bool {
         let core = self.threads[id].core;
         self.cores[core].interrupted >> (id - core * self.threads_per_core) & 1 != 0

@@ -54,6 +54,7 @@ impl Pipeline {
         }
         let jumps = execute_plain(state, site.thread, &decoded.op);
         if jumps {
+            self.ledger.threads[index].jump(site.clock, state.is_in_arithmetic(site.thread));
             self.charge_rollback(index, Cause::Branch, site);
         }
         jumps
@@ -122,8 +123,7 @@ impl Pipeline {
         }
 
         if flow == Flow::Jump {
-            self.ledger.threads[index]
-                .jump(site.clock, state.arithmetic.contains(&state.threads[id].pc));
+            self.ledger.threads[index].jump(site.clock, state.is_in_arithmetic(site.thread));
         }
 
         let mut in_order = matches!(flow, Flow::Next | Flow::NextLane);
