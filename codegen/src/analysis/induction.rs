@@ -105,11 +105,13 @@ impl Test {
     pub(crate) fn of(function: &Function, nest: &Nest, header: Block) -> Option<Test> {
         let latch = nest.latches(header).next()?;
         let condition = *function[*function.blocks[latch].last()?].args.first()?;
-        Test::of_any(function, nest, header, latch, condition)
-            .filter(|it| it.counter.factor.is_none())
+        Test::of_any(function, nest, header, latch, condition).filter(|it| {
+            it.counter.factor.is_none() && function[it.counter.phi].ty == function[it.bound].ty
+        })
     }
 
-    /// The test that `condition` makes, where it decides whether the branch of `latch` leaves.
+    /// The test that `condition` makes, where it decides whether the branch of `latch` leaves. Its
+    /// bound may be narrower than its counter, whose low bits it then compares.
     pub(crate) fn of_any(
         function: &Function,
         nest: &Nest,
@@ -128,6 +130,12 @@ impl Test {
         let (tested, relation, bound) = match nest.defines(header, compare.args[1]) {
             true => (compare.args[1], relation.swapped(), compare.args[0]),
             false => (compare.args[0], relation, compare.args[1]),
+        };
+        // LLVM widens a counter, and may still test its low half.
+        let tested = if function[tested].op == Op::Cast(CastOp::Trunc) {
+            function[tested].args[0]
+        } else {
+            tested
         };
         let counter = |&phi: &Value| Counter::of_any(function, nest, header, phi);
         let (counter, lead) =

@@ -76,6 +76,12 @@ impl Candidate {
             Some((index, Test::of_any(function, nest, header, exit.block, exit.condition)?))
         };
         let (index, test) = exits.iter().enumerate().rev().find_map(as_test).ok_or("its number of trips is not known when it starts; count to a bound that the loop does not change")?;
+        if test.counter.step.unsigned_abs()
+            >> (test.width(function, around.module.pointer_bits) - 1)
+            != 0
+        {
+            return Err("its counter steps by half of its type or more".to_owned());
+        }
         exits.remove(index);
         Ok(Candidate { header, preheader, latch: *latch, test, exits })
     }

@@ -107,7 +107,7 @@ pub(super) fn estimate(
     let scalar = model.scalar_loop() + round;
     let [full, masked] =
         [true, false].map(|is_full| model.vector_loop(is_full, &mut worst) + round);
-    let merges = plan.carried.kinds.iter().map(|(_, kind)| match kind {
+    let merges = plan.carried.kinds.values().map(|kind| match kind {
         Kind::Reduction(_) | Kind::When => 5.0 * costs.float_latency + 5.0 * costs.simple,
         _ => 2.0 * costs.simple,
     });
@@ -487,7 +487,7 @@ impl Model<'_> {
                     * if self.around.legality.misaligned { 2.0 } else { 0.5 };
                 let cause = "each iteration needs the result of the one before, and floats keep their order unless `#pragma omp simd` or -ffast-math says otherwise";
                 // Nothing else overlaps with its first and last steps.
-                return ((lanes + 3.0) * ready.values().fold(moves, |a, &b| a.max(b)), cause);
+                return ((lanes + 5.0) * ready.values().fold(moves, |a, &b| a.max(b)), cause);
             }
         };
         (cost, "")

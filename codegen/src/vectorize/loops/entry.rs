@@ -24,7 +24,10 @@ pub(super) fn last_trip(builder: &mut Builder<'_>, plan: &Plan, scalar: Block) -
     let Test { counter, lead, relation, bound, .. } = plan.candidate.test;
     let bits = plan.candidate.test.width(&builder.function, builder.module.pointer_bits);
     let (ty, mut needs) = (Type::int(bits), Vec::new());
-    let [start, bound] = [counter.start, bound].map(|it| builder.cast(CastOp::PtrToInt, it, ty));
+    let [start, bound] = [counter.start, bound].map(|it| match builder.ty(it).int_bits() {
+        Some(_) => builder.trunc(it, ty),
+        None => builder.cast(CastOp::PtrToInt, it, ty),
+    });
     let lead = step_of(builder, &Counter { step: lead, ..counter }, ty);
     let (first, step) = (builder.add(start, lead), step_of(builder, &counter, ty));
     let rises =
@@ -34,7 +37,7 @@ pub(super) fn last_trip(builder: &mut Builder<'_>, plan: &Plan, scalar: Block) -
         false => (builder.sub(first, bound), builder.sub_from(0, step)),
     };
     let spare = builder.add(size, -1);
-    if counter.factor.is_some() || counter.step.abs() >> (bits - 1) != 0 {
+    if counter.factor.is_some() {
         let is_sane = builder.compare(Ult, spare, MAX_STEP.min(1 << (bits.min(32) - 1)) - 1);
         builder.leave_unless(is_sane, scalar);
     }

@@ -11,6 +11,8 @@ use super::Widener;
 
 /// How many steps of an address's derivation are looked at.
 const MAX_STEPS: usize = 16;
+/// The weights of a guard, which fails only at the edge of an array or of a type.
+const NEARLY_ALWAYS: [u32; 2] = [30, 1];
 
 /// One load or store, which may be written out in several ways.
 #[derive(Clone, Copy)]
@@ -71,7 +73,11 @@ impl Widener<'_, '_> {
         if let (Shape::Linear { stride, .. }, false) = (self.shape(pointer), way == Way::Scattered)
         {
             let (guards, [otherwise]) = (self.guards(pointer), self.builder.new_blocks());
-            guards.into_iter().for_each(|guard| self.builder.leave_unless(guard, otherwise));
+            for guard in guards {
+                let [rest] = self.builder.new_blocks();
+                self.builder.effect(Op::Branch([rest, otherwise], Some(NEARLY_ALWAYS)), &[guard]);
+                self.builder.block = rest;
+            }
             let first = self.scalar(pointer);
             match way {
                 Way::Stepped => self.stepped(transfer, first, stride),

@@ -238,3 +238,9 @@ define <8 x i32> @vector_min_or_max(<8 x i32> %a) {
 ;> .Lblock0_0:
 ;>   vpminsd ymm0, ymm0, ymm0
 ;>   ret
+
+define <8 x i32> @splat_condition(<8 x i32> %a, <8 x i32> %b, i32 %x) {
+  %holds = icmp eq i32 %x, 7
+  %chosen = select i1 %holds, <8 x i32> %a, <8 x i32> %b
+  ret <8 x i32> %chosen
+}

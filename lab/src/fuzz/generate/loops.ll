@@ -1,5 +1,5 @@
 ; How far the second and third arrays are from the first, in bytes.
-@distances = internal constant [11 x i32] [i32 0, i32 3000, i32 4, i32 -2600, i32 -4, i32 64, i32 2048, i32 -60, i32 8, i32 -3072, i32 124]
+@distances = internal constant [13 x i32] [i32 0, i32 3000, i32 60, i32 -2600, i32 -4, i32 64, i32 2048, i32 -60, i32 4, i32 -3072, i32 124, i32 28, i32 -28]
 @table = internal global [2048 x i32] zeroinitializer
 @pages = internal global [24576 x i8] zeroinitializer, align 4096
 
@@ -47,7 +47,7 @@ entry:
   br label %again
 again:
   %count = phi i32 [ 0, %entry ], [ %next, %again ]
-  %first = urem i32 %count, 11
+  %first = urem i32 %count, 13
   %first.at = getelementptr i32, ptr @distances, i32 %first
   %b.distance = load i32, ptr %first.at
   %b = getelementptr i8, ptr %a, i32 %b.distance

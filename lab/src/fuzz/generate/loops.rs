@@ -81,7 +81,12 @@ fn one_loop(w: &mut Writer) -> (i32, i32) {
     w.block = entry;
     let table = w.global("table");
     let middle = w.field(table, 4096);
+    // Arrays that are alike meet at exact distances, which is where a test can be out by one.
+    let are_alike = w.random.random_bool(0.4);
     let mut array = |base, strides: &[i32]| {
+        if are_alike {
+            return Array { base, ty: Type::I32, stride: 1 };
+        }
         let ty = w.pick(&[Type::I8, Type::int(16), Type::I32, Type::I32, Type::I32, Type::I64]);
         Array { base, ty: if base == middle { Type::I32 } else { ty }, stride: w.pick(strides) }
     };
@@ -133,7 +138,11 @@ fn one_loop(w: &mut Writer) -> (i32, i32) {
     b.set(counter, next);
     b.set(trip, following);
     let more = match (b.w.random.random_range(0..3), step) {
-        (0, _) if step != 0 => b.w.compare(Ne, next, bound),
+        (0, _) if step != 0 => {
+            let narrow = b.w.pick(&[ty, Type::int(16)]);
+            let (next, bound) = (b.w.trunc(next, narrow), b.in_entry(|w| w.trunc(bound, narrow)));
+            b.w.compare(Ne, next, bound)
+        }
         _ if step < 0 => b.w.compare(Sgt, next, bound),
         (1, _) => b.w.compare(Ult, next, bound),
         _ => {

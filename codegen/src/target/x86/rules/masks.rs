@@ -150,6 +150,18 @@ fn conversions(rules: &mut Rules) {
         .when(|f, value| f[value].op == Op::IntCompare(IntPredicate::Slt));
     rules.add("signs to bits", 1, node(Head::MaskToBits, Types::I32, [negative.shared()]), signs);
 
+    let is_truth = |f: &Function, value: Value| f[f[value].args[0]].ty == Type::I1;
+    let all_or_none = node(Head::Cast(CastOp::SExt), Types::I32, [register()]).when(is_truth);
+    rules.add(
+        "splat a condition",
+        3,
+        node(Head::BitsToMask, Types::MASK, [all_or_none]),
+        |s, m| {
+            let [truth] = s.leaves(m);
+            let bits = s.update(Type::I32, Neg, truth, &[]);
+            lanes::splat(s, s.root_type(m), bits)
+        },
+    );
     rules.add("bits to mask", 4, node(Head::BitsToMask, Types::MASK, [register()]), |s, m| {
         let (ty, [bits]) = (s.root_type(m), s.leaves(m));
         let everywhere = lanes::splat(s, ty, bits);
