@@ -76,6 +76,16 @@ LOOP(any_order) {
     for (int i = 0; i < n; i++) total += in[i] & 255;
     return total;
 }
+LOOP(scratch) {
+    int total = 0;
+#pragma omp simd reduction(+ : total)
+    for (int i = 0; i < n; i++) {
+        int own[4] = {i, 1, 2, 3};
+        own[in[i] & 3] += i;
+        total += own[in[i] >> 2 & 3];
+    }
+    return total;
+}
 LOOP(collatz) {
     for (int i = 0; i < n; i++) {  // loop vectorized
         int steps = 0;
@@ -99,6 +109,7 @@ int main(void) {
     static int (*volatile const loops[])(int *, int *, int) = {
         scale,  backwards, branches, structs,  bytes,     table,   previous,  compact,
         search, sum,       least,    in_order, any_order, collatz, histogram, forbidden,
+        scratch,
     };
     static int memory[200];
     for (unsigned which = 0; which < sizeof loops / sizeof *loops; which++) {

@@ -281,6 +281,13 @@ impl<'a> Aliases<'a> {
         }
     }
 
+    /// Whether a load or store is seen to touch the function's own frame.
+    pub(crate) fn is_on_stack(&self, function: &Function, access: Value) -> bool {
+        self.alternatives(function, function[access].args[0], 4)
+            .iter()
+            .any(|it| matches!(it, Object::Stack(_)))
+    }
+
     /// The objects that a pointer may be in, where branches choose among a few.
     fn alternatives(&self, function: &Function, pointer: Value, depth: u32) -> Vec<Object> {
         let (node, object) = (&function[pointer], self.object(function, pointer));

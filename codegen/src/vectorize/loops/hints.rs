@@ -16,7 +16,8 @@ pub(super) fn insists(function: &Function, latch: Block) -> bool {
 }
 
 /// Whether the program promises that two accesses do not depend on each other across iterations.
+/// Without a wish for vectors that speaks of threads, each of which may reuse memory of its own.
 pub(super) fn are_independent(function: &Function, latch: Block, accesses: [Value; 2]) -> bool {
-    has(function, latch, Flags::PARALLEL)
+    has(function, latch, Flags::PARALLEL | Flags::REASSOC)
         && accesses.iter().all(|&it| function[it].flags.contains(Flags::PARALLEL))
 }

@@ -27,6 +27,7 @@ mod entry;
 mod guards;
 mod hints;
 mod iteration;
+mod model;
 mod order;
 mod patterns;
 mod plan;
@@ -55,6 +56,7 @@ pub(crate) fn align_arrays(module: &mut Module, legality: &Legality) {
             && variable.size >= 4 * u64::from(BLOCK_BYTES)
             && global.placement.section.is_none()
             && global.space == 0
+            && global.placement.thread_local.is_none()
         {
             variable.align = variable.align.max(BLOCK_BYTES);
         }

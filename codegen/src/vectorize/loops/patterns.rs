@@ -223,9 +223,8 @@ pub(super) fn add_conditionally(
     nodes: &mut Vec<(Value, Node)>,
     members: &[(usize, Value, Value)],
 ) {
-    for index in 0..nodes.len() {
-        let (Op::Select, &[condition, yes, no]) = (&nodes[index].1.op, &nodes[index].1.args[..])
-        else {
+    for (_, select) in nodes.iter_mut() {
+        let (Op::Select, &[condition, yes, no]) = (&select.op, &select.args[..]) else {
             continue;
         };
         for (sum, plain) in [(yes, no), (no, yes)] {
@@ -242,7 +241,7 @@ pub(super) fn add_conditionally(
                 } else {
                     builder.select(condition, nothing, term)
                 };
-                nodes[index].1 = Node::new(Op::Binary(FAdd), node.ty, &[plain, term], node.origin);
+                *select = Node::new(Op::Binary(FAdd), node.ty, &[plain, term], node.origin);
             }
         }
     }

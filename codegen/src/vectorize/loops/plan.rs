@@ -305,12 +305,17 @@ fn meetings<'t>(
             if !around.aliases.may_ever_meet(around.function, accesses) {
                 continue;
             }
-            let meetings = match hints::are_independent(around.function, candidate.latch, accesses)
+            // The promise does not cover an iteration's private variables, which are on the stack.
+            let is_promised = hints::are_independent(around.function, candidate.latch, accesses)
+                && !accesses.iter().any(|&it| around.aliases.is_on_stack(around.function, it));
+            let guards = is_promised.then(|| tester.guards.all.clone());
+            let mut meetings = tester.test(first, second);
+            if let Some(guards) = guards.filter(|it| meetings.is_none() || *it != tester.guards.all)
             {
                 // Such a loop may still count on the order of its statements.
-                true => Some(Meetings { within: true, forward: false, backward: false }),
-                false => tester.test(first, second),
-            };
+                (tester.guards.all, meetings) =
+                    (guards, Some(Meetings { within: true, forward: false, backward: false }));
+            }
             let meetings = meetings.ok_or_else(|| match first.access == second.access {
                 true => format!("{} may write the same place in different iterations", around.name(first)),
                 false => format!(

@@ -74,7 +74,7 @@ impl<T: Into<Sum>> Sub<T> for Sum {
     type Output = Sum;
 
     fn sub(self, other: T) -> Sum {
-        self + other.into().map(i64::wrapping_neg)
+        self.0.into_iter().chain(other.into().map(i64::wrapping_neg).0).collect()
     }
 }
 
