@@ -28,7 +28,9 @@ pub(crate) fn optimize(
     }
     let has_loops = has_cycle(function);
     // Each round takes the innermost loops, so three take the nests over a small cube.
-    let rounds = if context.tuning.dissolved_size == 0 { 1 } else { 3 };
+    // Where branches are predicted, the later unrolling is enough.
+    let rounds =
+        if context.tuning.dissolved_size == 0 { u32::from(!context.tuning.predicts) } else { 3 };
     context.allowance += context.tuning.dissolved_size;
     for _ in 0..rounds {
         if !(has_loops && context.run("unroll", function, unroll(unroll::Extent::Whole))) {
@@ -43,8 +45,7 @@ pub(crate) fn optimize(
         context.run("hoist", function, hoist::hoist);
         if vectorize(function, context) {
             settle(function, context);
-            reduce(function, context);
-            settle(function, context);
+            number(function, context);
             context.run("branches", function, |f, _| skip_empty_latches(f));
             context.run("hoist", function, hoist::hoist);
         }
@@ -80,6 +81,10 @@ pub(crate) fn reduce(function: &mut Function, context: &mut Context<'_>) {
         sweep(function, context);
         context.run("promote", function, promote);
     }
+    number(function, context);
+}
+
+fn number(function: &mut Function, context: &mut Context<'_>) {
     context.run("gvn", function, gvn::number_values);
     context.run("divide", function, |f, c| rewrite(f, c, division::divide));
     sweep(function, context);

@@ -35,11 +35,13 @@ mod reload;
 mod straighten;
 mod sum;
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Builder, Definition, Function, Module, Origin};
 
 use super::processor::BLOCK_BYTES;
-use crate::analysis::{Aliases, Nest};
+use crate::analysis::Nest;
 use crate::description::{Description, Legality};
 use crate::opt::{self, Context};
 use plan::{Plan, Surroundings};
@@ -76,7 +78,7 @@ pub(crate) fn vectorize_loops(
         return false;
     };
     let (module, nest) = (context.module, opt::loops_with_preheaders(function));
-    let aliases = Aliases::new(module, function, nest.graph.flow.order());
+    let aliases = OnceCell::new();
     let around = Surroundings {
         module,
         function,

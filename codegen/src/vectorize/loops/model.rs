@@ -25,8 +25,8 @@ pub(super) fn trips_in(function: &Function, nest: &Nest, header: Block, pointer_
     known.map_or(USUAL_TRIPS, |it| it.min(1 << 20) as f32)
 }
 
-pub(super) struct Model<'a> {
-    around: Surroundings<'a>,
+pub(super) struct Model<'s, 'a> {
+    around: Surroundings<'s>,
     costs: Costs,
     plan: &'a Plan,
     function: &'a Function,
@@ -59,8 +59,8 @@ fn frequencies(
     }))
 }
 
-impl<'a> Model<'a> {
-    pub fn new(around: Surroundings<'a>, plan: &'a Plan) -> Model<'a> {
+impl<'s, 'a> Model<'s, 'a> {
+    pub fn new(around: Surroundings<'s>, plan: &'a Plan) -> Self {
         Model {
             around,
             costs: around.costs,

@@ -1,5 +1,7 @@
 //! Takes one loop through the analyses, to all that is needed to write its vector form.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Function, Module, Op, Value};
@@ -31,12 +33,18 @@ pub(super) struct Surroundings<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub nest: &'a Nest,
-    pub aliases: &'a Aliases<'a>,
+    /// Most loops are refused before these are needed.
+    pub aliases: &'a OnceCell<Aliases<'a>>,
     pub legality: &'a Legality,
     pub costs: Costs,
 }
 
-impl Surroundings<'_> {
+impl<'a> Surroundings<'a> {
+    pub fn aliases(&self) -> &'a Aliases<'a> {
+        self.aliases
+            .get_or_init(|| Aliases::new(self.module, self.function, self.nest.graph.flow.order()))
+    }
+
     /// The first value and the next of a phi at the head of a loop with one way in and one way round.
     pub fn ends(&self, header: Block, phi: Value) -> Option<(Value, Value)> {
         let (Op::Phi(sources), &[first, second]) =
@@ -302,12 +310,12 @@ fn meetings<'t>(
     for (index, &first) in touches.iter().enumerate() {
         for &second in touches[index..].iter().filter(|it| first.writes || it.writes) {
             let accesses = [first.access, second.access];
-            if !around.aliases.may_ever_meet(around.function, accesses) {
+            if !around.aliases().may_ever_meet(around.function, accesses) {
                 continue;
             }
             // The promise does not cover an iteration's private variables, which are on the stack.
             let is_promised = hints::are_independent(around.function, candidate.latch, accesses)
-                && !accesses.iter().any(|&it| around.aliases.is_on_stack(around.function, it));
+                && !accesses.iter().any(|&it| around.aliases().is_on_stack(around.function, it));
             let guards = is_promised.then(|| tester.guards.all.clone());
             let mut meetings = tester.test(first, second);
             if let Some(guards) = guards.filter(|it| meetings.is_none() || *it != tester.guards.all)
@@ -403,7 +411,7 @@ fn phase(around: Surroundings<'_>, header: Block, lanes: u32, address: &Sum) -> 
             around.module.globals[it].variable().is_some_and(|it| it.align >= BLOCK_BYTES)
                 && !around.module.globals[it].linkage.is_interposable()
         }
-        Atom::Fixed(it, _) => around.aliases.alignment(around.function, it) >= BLOCK_BYTES.into(),
+        Atom::Fixed(it, _) => around.aliases().alignment(around.function, it) >= BLOCK_BYTES.into(),
         _ => false,
     };
     let (stride, start) = address.split(Atom::Trip(header));

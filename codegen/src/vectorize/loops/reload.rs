@@ -27,7 +27,7 @@ pub(super) fn find(
     header: Block,
     touches: &[Touch],
 ) -> Option<Reload> {
-    let Surroundings { function, nest, aliases, .. } = around;
+    let Surroundings { function, nest, .. } = around;
     touches.iter().find_map(|touch| {
         let (load, ty) = (touch.access, function[touch.access].ty);
         let Op::Load(access) = function[load].op else { return None };
@@ -56,7 +56,7 @@ pub(super) fn find(
         };
         let is_fixed = touches
             .iter()
-            .all(|it| !it.writes || !aliases.may_ever_meet(function, [it.access, load]));
+            .all(|it| !it.writes || !around.aliases().may_ever_meet(function, [it.access, load]));
         let offered =
             touches.iter().find(is_offered).filter(|_| is_fixed && !first.varies())?.access;
         Some(Reload { load, select, side, offered, first: (first, ty, access) })
