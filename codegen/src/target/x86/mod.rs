@@ -125,7 +125,7 @@ const COSTS: Costs = Costs {
     store: 0.7,
     branch: 0.8,
     divide: [4.0, 7.0],
-    lane: [1.2, 1.6],
+    lane: [1.5, 2.2],
 };
 
 impl X86 {

@@ -319,7 +319,7 @@ impl<'s, 'a> Model<'s, 'a> {
                 );
             }
             Way::Scattered if writes && (bytes < 4.0 || !processor.aligned_blocks) => {
-                return (by_lane, NOT_CONSECUTIVE);
+                return (by_lane.max(lanes * costs.lane[1]), NOT_CONSECUTIVE);
             }
             Way::Scattered => {
                 // Lanes that each start a new line wait for memory in turn, as the scalar loop does.
