@@ -132,7 +132,7 @@ def rodinia(root: Path) -> Iterator[Program]:
                 outputs,
                 verdict="PASSED" if name == "hybridsort" else "",
                 is_seeded_by_clock=name.startswith(("lavaMD", "lud", "particlefilter")),
-                                options=OPTIONS.get((name, kind == "OpenMP"), ""),
+                options=OPTIONS.get((name, kind == "OpenMP"), ""),
                 has_races=name == "leukocyte",
                 launches={"leukocyte": 2, "hybridsort": 1}.get(name, 64),
             )
@@ -210,7 +210,7 @@ def llvm_test_suite(_: Path) -> Iterator[Program]:
     for group, name, flags, words in rows:
         build = f"gcc -O2 {flags} *.c -lm -o program"
         outputs = "result" if "result" in words else ""
-                folder, run = f"{group}/{name}", f"./program {words}"
+        folder, run = f"{group}/{name}", f"./program {words}"
         # Their sizes are fixed, and take tens of billions of cycles.
         options = "--fast" * (name in ("automotive-basicmath", "power"))
         yield Program("MiBench and Olden", name, folder, build, run, outputs, options=options)
