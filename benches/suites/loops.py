@@ -1,6 +1,6 @@
 """What the loop vectoriser gains, on TSVC, PolyBench, Embench and LLVM's single-source benchmarks.
 
-See docs/vectoriser.md. Usage: loops.py TRILANE FOLDER SUITE [PATTERN]
+See docs/figures.md. Usage: loops.py TRILANE FOLDER SUITE [PATTERN]
 The suites are tsvc, float, double and others on Nyuzi; and tsvc-x86 and single on x86.
 """
 

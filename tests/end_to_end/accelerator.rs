@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
         each_kernel_has_its_figures,
         some_launches_are_timed,
         events_tell_simulated_time,
+        a_launch_that_strays_runs_once,
         either_host_gives_the_same_answer,
         the_tools_work_on_kernels,
         a_sweeps_points_have_their_own_files,
@@ -183,5 +184,28 @@ fn a_cmake_project_builds_with_our_compilers(folder: &Folder) -> Verdict {
         folder.run(Command::new("cmake").args(line.split(' ')), "").succeeds();
     }
     folder.run(&mut Command::new(folder.path("p")), "").prints("sum 1499500\n");
+    Ok(())
+}
+
+const STRAYING: &str = r#"
+#include <stdio.h>
+__global__ void count(int *total, const int *buffer) { *total += 1 + (buffer[1] == 12345); }
+int main() {
+    int *total, *buffer, zero = 0;
+    cudaMalloc(&total, 4), cudaMalloc(&buffer, 4);
+    cudaMemcpy(total, &zero, 4, cudaMemcpyHostToDevice);
+    for (int launch = 0; launch < 3; launch++) count<<<1, 1>>>(total, buffer);
+    cudaMemcpy(&zero, total, 4, cudaMemcpyDeviceToHost);
+    printf("%d", zero);
+}"#;
+
+/// The warning and the end of the launch both want the simulator's attention.
+fn a_launch_that_strays_runs_once(folder: &Folder) -> Verdict {
+    need_clang().and(need_x86())?;
+    folder.write("a.cu", STRAYING);
+    for flags in ["", "--fast", "--set threads=1"] {
+        let said = folder.trilane(&format!("run a.cu {flags}")).prints("3").stderr;
+        assert!(said.contains("out of the bounds"), "{said}");
+    }
     Ok(())
 }

@@ -94,8 +94,8 @@ pub struct Devices {
     /// A failure of a file or stream of the host's, which ends the run.
     pub(super) host_error: Option<io::Error>,
     exit_status: Option<i32>,
-    /// Why the engine must hand back before its next instruction.
-    attention: Option<Break>,
+    /// Why the engine must hand back before its next instruction. Each reason gets its turn.
+    attention: VecDeque<Break>,
     next_event: u64,
     pub(super) registers: Registers,
     card: Option<Box<dyn Storage>>,
@@ -163,7 +163,7 @@ impl Devices {
             mode: Mode::default(),
             host_error: None,
             exit_status: None,
-            attention: None,
+            attention: VecDeque::new(),
             next_event: 0,
             registers,
             card: None,
@@ -252,16 +252,16 @@ impl Devices {
 
     /// Makes the engine hand back before its next instruction.
     pub(super) fn ask(&mut self, reason: Break) {
-        self.attention.get_or_insert(reason);
+        self.attention.push_back(reason);
     }
 
     /// Fails if an access has given the engine a reason to hand back.
     #[inline(always)]
     pub(super) fn attend(&mut self) -> Result<(), Break> {
-        match self.attention {
+        match self.attention.front() {
             None => Ok(()),
             Some(Break::Halted) => Err(Break::Halted),
-            Some(_) => self.attention.take().map_or(Ok(()), Err),
+            Some(_) => self.attention.pop_front().map_or(Ok(()), Err),
         }
     }
 
@@ -433,7 +433,10 @@ impl Devices {
                 let delay = if self.mode == Mode::Timed { 3 } else { 1 };
                 self.registers.timer_ends = now + delay + u64::from(value);
             }
-            EXIT => (self.exit_status, self.attention) = (Some(value as i32), Some(Break::Halted)),
+            EXIT => {
+                self.exit_status = Some(value as i32);
+                self.ask(Break::Halted);
+            }
             REGION => {
                 self.registers.in_region = value != 0;
                 self.ask(Break::Region(value != 0));

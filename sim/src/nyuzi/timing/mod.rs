@@ -310,7 +310,7 @@ impl Timing {
                 self.io_wakes.push_back((state.clock + self.device_latency, index, thread));
             }
         }
-        self.shared.stop = self.shared.stop.or(state.devices.attend().err());
+        self.shared.stop = self.shared.stop.or_else(|| state.devices.attend().err());
     }
 
     /// What a response does to its own core, to memory and to every core.
