@@ -44,7 +44,7 @@ impl Widener<'_, '_> {
     /// Consecutive words: one block if they are aligned, and else two.
     pub(super) fn rotated(&mut self, mut transfer: Transfer, first: Value, otherwise: Block) {
         let (lanes, mask) = (self.processor.lanes, self.mask());
-        let (start, excess) = self.block_of(transfer, first, 0);
+        let excess = self.block_of(transfer, first, 0).1;
         transfer.access.align = BLOCK_BYTES;
         // In a loop, a branch would keep the other accesses from overlapping with this one.
         if self.run.phases.is_none() || self.builder.function.as_bits(excess) == Some(0) {
@@ -59,6 +59,8 @@ impl Widener<'_, '_> {
             }
             self.builder.block = straddles;
         }
+        // Only this path needs the start.
+        let start = self.block_of(transfer, first, 0).0;
         let skew = self.builder.lshr(excess, 2);
         let (numbers, skews) =
             (self.builder.series(self.wide(Type::I32), i64::from), self.builder.splat(skew, lanes));
