@@ -234,6 +234,15 @@ impl Clang {
                 [format!("-f{name}"), format!("-ftree-{name}")].iter().any(|own| it == &**own)
             });
             command.args((!is_wanted).then(|| format!("-fno-{name}")));
+            // A pragma overrules that flag, and clang would then share `omp simd`'s private arrays.
+            if !is_wanted && name == "vectorize" && !language.starts_with("assembler") {
+                command.args([
+                    "-mllvm",
+                    "-force-vector-width=1",
+                    "-mllvm",
+                    "-force-vector-interleave=1",
+                ]);
+            }
         }
         output_of(command, language, path)
     }
