@@ -244,3 +244,13 @@ define <8 x i32> @splat_condition(<8 x i32> %a, <8 x i32> %b, i32 %x) {
   %chosen = select i1 %holds, <8 x i32> %a, <8 x i32> %b
   ret <8 x i32> %chosen
 }
+;> splat_condition:
+;> .Lblock0_0:
+;>   xor eax, eax
+;>   cmp edi, 7
+;>   sete al
+;>   neg eax
+;>   vmovd xmm2, eax
+;>   vpbroadcastd ymm2, xmm2
+;>   vblendvps ymm0, ymm1, ymm0, ymm2
+;>   ret
