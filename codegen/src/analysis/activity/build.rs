@@ -6,7 +6,9 @@
 use std::collections::VecDeque;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
-use trilane_ir::{CastOp, Constant, Definition, Function, Module, Op, Symbol, Type, Value};
+use trilane_ir::{
+    CastOp, Constant, Definition, Function, Module, Op, SHARED_SPACE, Symbol, Type, Value,
+};
 
 use super::graph::{Graph, Node, Varies};
 
@@ -70,7 +72,13 @@ pub(super) fn graph(
         Builder { module, graph, pending, shared, globals, absolute, world, exposed: Node::new(0) };
     let root = builder.instantiate(function, vec![symbol]);
     builder.exposed = builder.graph.add();
-    builder.add_globals();
+    // Shared memory is made at a launch, so only code within one can be given its address.
+    let is_generic = |it: &Value| {
+        function[*it].ty.int_bits().is_none()
+            && !function[*it].ty.is_float()
+            && [0, SHARED_SPACE].contains(&function[*it].ty.space())
+    };
+    builder.add_globals(!module.globals[symbol].kernel && function.params.iter().any(is_generic));
     builder.graph.results.push(root.result);
     for &param in &function.params {
         // One object stands for everything that can be reached from the argument.
@@ -108,7 +116,7 @@ impl<'a> Builder<'a> {
         instance
     }
 
-    fn add_globals(&mut self) {
+    fn add_globals(&mut self, exposes_shared: bool) {
         let variables = || {
             self.module.globals.iter().filter_map(|(symbol, global)| match &global.definition {
                 Definition::Variable(variable) => Some((symbol, variable.as_ref())),
@@ -130,7 +138,9 @@ impl<'a> Builder<'a> {
             // Before the call, anyone may have stored a pointer to memory of their own here.
             if !self.graph.nodes[object].is_constant {
                 self.graph.point(object, object);
-                self.graph.point(self.exposed, object);
+                if exposes_shared || self.module.globals[symbol].space != SHARED_SPACE {
+                    self.graph.point(self.exposed, object);
+                }
                 self.point_at_exposed(object);
             }
         }
