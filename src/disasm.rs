@@ -11,9 +11,13 @@ use crate::output;
 pub struct Arguments {
     /// An ELF object, archive or executable, a hex image, or assembly
     file: PathBuf,
+    #[command(flatten)]
+    machine: crate::machine::Description,
 }
 
 pub fn disasm(arguments: Arguments) -> Result<ExitCode, Error> {
-    output::print(Input::read(arguments.file)?.disassemble()?.as_bytes())?;
+    output::print(
+        Input::read(arguments.file)?.disassemble(&arguments.machine.config()?)?.as_bytes(),
+    )?;
     Ok(ExitCode::SUCCESS)
 }

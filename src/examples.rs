@@ -42,6 +42,9 @@ examples! {
     DEBUG: "debug hello.c";
     EMULATOR: "emulator -v image.hex";
     CONFIG: "config --set cores=4";
+    SUGGEST:
+        "suggest app.c -o ops.c"
+        "run app.c --instruction ops.c:fused1:latency=5";
     SWEEP:
         "sweep sort.c --vary cores=1,2,4,8 --vary l2.sets=128,256"
         "sweep experiment.toml --engine slurm";

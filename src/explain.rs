@@ -10,7 +10,7 @@ use trilane_lab::Destination;
 use trilane_lab::explain::{Compilation, Page, Run};
 use trilane_runtime::{BuildOptions, Error, Input, RunOptions, Target};
 
-use crate::machine::{Description, Launches, Reach, needs_whole_program};
+use crate::machine::{Launches, Reach, needs_whole_program};
 use crate::{Registry, options, output};
 
 /// Browsers refuse a string of about twice this.
@@ -60,8 +60,6 @@ pub struct Arguments {
     launches: Launches,
     #[command(flatten)]
     reach: Reach,
-    #[command(flatten)]
-    machine: Description,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -180,8 +178,7 @@ impl Arguments {
     }
 
     fn run_options(&self) -> Result<RunOptions, Error> {
-        let mut options = RunOptions::default();
-        options.machine = self.machine.config()?;
+        let mut options = self.build.run_options()?;
         (options.max_cycles, options.arguments) = (self.max_cycles, self.arguments.clone());
         options.fast_forward.clone_from(&self.fast_forward);
         self.launches.apply(&mut options);

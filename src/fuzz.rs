@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Count only the programs with loops over arrays, and skip the seeds between them
     #[arg(long)]
     loops: bool,
+    /// The share of the programs that run on a random Nyuzi machine, with random instructions
+    #[arg(long, value_name = "PERCENT", default_value_t = 75, value_parser = clap::value_parser!(u8).range(..=100))]
+    machines: u8,
     /// The targets to compare with the interpreter [default: all]
     #[arg(long, value_delimiter = ',', value_parser = options::target())]
     target: Vec<Target>,
@@ -49,7 +52,8 @@ pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Err
     let count = (seeds.end - seeds.start) / spacing;
     let mut campaign = Campaign::new(options::runner()?, seeds);
     campaign.allocator = Some(arguments.allocator.clone()).filter(|it| it != Registry::DEFAULT);
-    campaign.only_loops = arguments.loops;
+    (campaign.only_loops, campaign.random_machines) =
+        (arguments.loops, f64::from(arguments.machines) / 100.0);
     campaign.jobs = arguments.jobs.map_or(campaign.jobs, usize::from);
     if !arguments.target.is_empty() {
         campaign.targets.clone_from(&arguments.target);
@@ -65,7 +69,12 @@ pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Err
         let saved = std::fs::create_dir_all(&arguments.output)
             .and_then(|()| std::fs::write(&path, generate(seed)));
         saved.map_err(|cause| std::io::Error::other(Error::at(&path)(cause)))?;
-        for Finding { options, symptom, .. } in findings {
+        for Finding { options, machine, symptom, .. } in findings {
+            let (mut options, config) = (options.clone(), path.with_extension("toml"));
+            if let Some(machine) = machine {
+                std::fs::write(&config, machine)?;
+                options.push(format!("--config {}", config.display()));
+            }
             let line = format!("{} {}: {symptom}", path.display(), options.join(" "));
             progress.suspend(|| output::note(&line));
         }

@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use trilane_lab::Arrays;
-use trilane_runtime::{Error, Launch, RunOptions};
+use trilane_runtime::{Error, Launch};
 use trilane_sim::nyuzi::Mode;
 
-use crate::{Registry, machine, options, output, run};
+use crate::{Registry, options, output, run};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,8 +33,6 @@ pub struct Arguments {
     /// Simulate Nyuzi without counting cycles
     #[arg(long)]
     fast: bool,
-    #[command(flatten)]
-    machine: machine::Description,
 }
 
 /// Three sizes, and how many of them were given.
@@ -49,9 +47,8 @@ fn sizes(text: &str) -> Result<Sizes, &'static str> {
 
 pub fn launch(mut arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
     arguments.build.require_whole_program()?;
-    let (build, mut options) = (&arguments.build, RunOptions::default());
+    let (build, mut options) = (&arguments.build, arguments.build.run_options()?);
     arguments.engines.apply(&mut options);
-    options.machine = arguments.machine.config()?;
     options.mode = if arguments.fast { Mode::Fast } else { Mode::Timed };
     let (compiler, stats) = (build.options(registry)?, build.stats()?);
     let mut launch = Launch::new(arguments.grid.0, arguments.block.0, Vec::new());

@@ -15,6 +15,7 @@ mod c_options;
 mod compare;
 mod compile;
 mod completions;
+mod config;
 mod debug;
 mod disasm;
 mod driver;
@@ -30,6 +31,7 @@ mod output;
 mod reduce;
 mod regalloc;
 mod run;
+mod suggest;
 mod sweep;
 
 use std::ffi::OsString;
@@ -102,7 +104,10 @@ enum Command {
     Emulator(trilane_lab::Emulator),
     /// Print every key of the Nyuzi machine, with its value and meaning, as a TOML file
     #[command(after_help = examples::CONFIG)]
-    Config(machine::Description),
+    Config(config::Arguments),
+    /// Run a program, and list the instructions that would save it most cycles, as C
+    #[command(after_help = examples::SUGGEST)]
+    Suggest(Box<suggest::Arguments>),
     /// Simulate programs on many machines, and write tables and plots
     #[command(after_help = examples::SWEEP)]
     Sweep(Box<sweep::Arguments>),
@@ -143,10 +148,8 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Emulator(arguments) => {
             arguments.run(output::Stdout, &output::note).map(ExitCode::from)
         }
-        Command::Config(description) => description
-            .config()
-            .and_then(|it| output::print(it.describe().as_bytes()))
-            .map(|()| ExitCode::SUCCESS),
+        Command::Config(arguments) => config::config(arguments),
+        Command::Suggest(arguments) => suggest::suggest(*arguments, registry),
         Command::Sweep(arguments) => sweep::sweep(*arguments, registry),
         Command::SweepJob(job) => sweep::job(&job, registry),
         Command::Cc(arguments) => driver::drive(Dialect::C, arguments),

@@ -3,43 +3,65 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use trilane_runtime::{Error, RunOptions};
+use trilane_runtime::{CostTable, Error, RunOptions, SourceOptions, read_instructions};
 use trilane_sim::nyuzi::{Config, Mode, Regions, scan_codes};
 
-#[derive(clap::Args, Default, PartialEq)]
+use crate::options::Build;
+
+#[derive(Clone, clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Nyuzi machine")]
 pub struct Description {
     /// A TOML file that describes the machine; `trilane config` prints one
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Set one key of the machine, such as cores=4, memory=64M or schedule=random
+    /// Set one key of the machine, such as cores=4, lanes=8, units.fma=true or memory=64M
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Make a pure function in C or IR an instruction; it may end in :latency=N, :interval=N or :name=NAME
+    #[arg(long, value_name = "FILE:FUNCTION")]
+    instruction: Vec<String>,
+    /// A table of energy and area, in place of the one that `trilane config --show-costs` prints
+    #[arg(long, value_name = "FILE")]
+    costs: Option<PathBuf>,
 }
 
 impl Description {
-    /// Leaves each key in range, but not yet checked against the others.
-    pub fn apply(&self, config: &mut Config) -> Result<(), Error> {
+    /// `base` with these settings. Each key is in range, but not yet checked against the others.
+    pub fn applied_to(&self, mut base: Config, source: &SourceOptions) -> Result<Config, Error> {
         if let Some(path) = &self.config {
             let text = trilane_runtime::files::read_to_string(path).map_err(Error::at(path))?;
-            config.apply_toml(&path.to_string_lossy(), &text)?;
+            base.apply_toml(&path.to_string_lossy(), &text)?;
         }
-        Ok(self.set.iter().try_for_each(|setting| config.set(setting))?)
+        self.instruction.iter().try_for_each(|text| base.add_instruction(text))?;
+        self.set.iter().try_for_each(|setting| base.set(setting))?;
+        read_instructions(&mut base, source).map(|()| base)
     }
 
     pub fn config(&self) -> Result<Config, Error> {
-        let mut config = Config::default();
-        self.apply(&mut config)?;
-        config.validate()?;
-        Ok(config)
+        let config = self.applied_to(Config::default(), &SourceOptions::default())?;
+        Ok(config.validate().map(|()| config)?)
+    }
+
+    pub fn costs(&self) -> Result<Option<CostTable>, Error> {
+        self.costs.as_deref().map(CostTable::read).transpose()
+    }
+
+    /// Whether it says anything that only Nyuzi heeds.
+    pub fn has_settings(&self) -> bool {
+        self.config.is_some() || !self.set.is_empty() || self.costs.is_some()
+    }
+
+    /// The flags that describe the machine, as they were typed.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let config = self.config.iter().map(|it| format!("--config={}", it.display()));
+        let instructions = self.instruction.iter().map(|it| format!("--instruction={it}"));
+        config.chain(instructions).chain(self.set.iter().map(|it| format!("--set={it}")))
     }
 }
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Nyuzi machine")]
 pub struct Hardware {
-    #[command(flatten)]
-    pub description: Description,
     /// The SD card's contents, which the program may change
     #[arg(long, value_name = "FILE")]
     sd_card: Option<PathBuf>,
@@ -52,9 +74,9 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    pub fn options(&self) -> Result<RunOptions, Error> {
-        let mut options = RunOptions::default();
-        (options.machine, options.card) = (self.description.config()?, self.sd_card.clone());
+    pub fn options(&self, build: &Build) -> Result<RunOptions, Error> {
+        let mut options = build.run_options()?;
+        options.card.clone_from(&self.sd_card);
         for key in self.keys.iter().flat_map(|text| text.chars()) {
             let missing =
                 || Error::Request(format!("--keys: a US keyboard has no key for {key:?}"));

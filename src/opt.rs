@@ -31,6 +31,8 @@ pub struct Arguments {
     /// The output file; the IR goes to standard output without it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    machine: crate::machine::Description,
 }
 
 fn pass() -> impl TypedValueParser<Value = Pass> {
@@ -39,7 +41,7 @@ fn pass() -> impl TypedValueParser<Value = Pass> {
 }
 
 pub fn opt(arguments: Arguments) -> Result<ExitCode, Error> {
-    let Arguments { file, passes, target, regs, remarks, output: path } = arguments;
+    let Arguments { file, passes, target, regs, remarks, output: path, machine } = arguments;
     let architecture = target.architecture().ok_or_else(|| {
         Error::Request(format!("`--target {target}` has no registers to optimise for"))
     })?;
@@ -48,7 +50,7 @@ pub fn opt(arguments: Arguments) -> Result<ExitCode, Error> {
     let (name, input) = (file.display().to_string(), Input::read(&file)?);
     let mut module = trilane_ir::parse(&name, input.ir()?, target.data_layout())?;
     let mut options = Options::new(architecture);
-    options.registers = regs;
+    (options.registers, options.machine) = (regs, machine.config()?);
     let said = opt::run(&mut module, &passes, &options);
     if remarks && !said.is_empty() {
         output::note(&said.iter().map(|it| describe(&module, it)).collect::<Vec<_>>().join("\n"));

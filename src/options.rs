@@ -7,10 +7,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trilane_codegen::opt::Pass;
 use trilane_codegen::regalloc::{Allocator, Profile};
 use trilane_lab::{Destination, Runner};
-use trilane_runtime::{BuildOptions, Error, Host, Input, Program, SourceOptions, Target};
+use trilane_runtime::{
+    BuildOptions, Error, Host, Input, Program, RunOptions, SourceOptions, Target,
+};
+use trilane_sim::nyuzi::Config;
 
 use crate::Registry;
 use crate::c_options::COptions;
+use crate::machine::Description;
 use crate::output;
 
 const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
@@ -67,6 +71,13 @@ pub struct Build {
     c: COptions,
     #[command(flatten)]
     linker: Linker,
+    #[command(flatten)]
+    pub description: Description,
+    /// The machine before the description, and the one to compile for if that is settled already.
+    #[arg(skip)]
+    base: (Config, Option<Config>),
+    #[arg(skip)]
+    machine: OnceLock<Config>,
     #[command(flatten)]
     _rest: General,
 }
@@ -148,12 +159,44 @@ impl Build {
         self.files.iter().map(Input::read).collect()
     }
 
-    pub fn source(&self) -> SourceOptions {
-        self.c.options(&self.level)
+    /// Has the description change `machine`, and not the default one.
+    pub fn start_from(&mut self, machine: Config) {
+        self.base.0 = machine;
+    }
+
+    /// Keeps the code that was built for `machine`, whatever the description says.
+    pub fn keep_code_for(&mut self, machine: Config) {
+        self.base.0.adopt_instruction_set(&machine);
+        self.base.1 = Some(machine);
+    }
+
+    pub fn machine(&self) -> Result<&Config, Error> {
+        if let Some(known) = self.machine.get() {
+            return Ok(known);
+        }
+        let machine =
+            self.description.applied_to(self.base.0.clone(), &self.c.options(&self.level))?;
+        Ok(self.machine.get_or_init(|| machine))
+    }
+
+    fn machine_to_build_for(&self) -> Result<&Config, Error> {
+        self.base.1.as_ref().map_or_else(|| self.machine(), Ok)
+    }
+
+    pub fn run_options(&self) -> Result<RunOptions, Error> {
+        let mut options = RunOptions::default();
+        (options.machine, options.costs) = (self.machine()?.clone(), self.description.costs()?);
+        Ok(options.machine.validate().map(|()| options)?)
+    }
+
+    pub fn source(&self) -> Result<SourceOptions, Error> {
+        let mut options = self.c.options(&self.level);
+        options.machine = self.machine_to_build_for()?.clone();
+        Ok(options)
     }
 
     pub fn program_of(&self, inputs: Vec<Input>) -> Result<Program, Error> {
-        Program::with_options(inputs, self.target, &self.source())
+        Program::with_options(inputs, self.target, &self.source()?)
     }
 
     /// The options that shape the code and are not at their defaults, as they are typed.
@@ -161,7 +204,10 @@ impl Build {
         let level = (self.level != "2").then(|| format!("-O{}", self.level));
         let allocator = Some(&self.allocator).filter(|name| *name != Registry::DEFAULT);
         let regs = self.regs.map(|count| format!("--regs {count}"));
-        [level, regs, allocator.map(|name| format!("--allocator {name}"))].into_iter().flatten()
+        [level, regs, allocator.map(|name| format!("--allocator {name}"))]
+            .into_iter()
+            .flatten()
+            .chain(self.description.words())
     }
 
     pub fn program(&self) -> Result<Program, Error> {
@@ -179,7 +225,7 @@ impl Build {
         let allocator = self.allocator(allocators)?;
         let mut options = BuildOptions::default();
         options.optimize = self.level != "0";
-        options.registers = self.regs;
+        (options.registers, options.machine) = (self.regs, Some(self.machine_to_build_for()?));
         options.allocator = Some(allocator);
         let passes = self.pass.iter().map(|name| allocators.pass(name).map_err(Error::Request));
         let passes = passes.collect::<Result<_, _>>()?;

@@ -43,6 +43,8 @@ pub struct Arguments {
     /// Where to write the result [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    machine: crate::machine::Description,
 }
 
 impl Arguments {
@@ -55,7 +57,12 @@ impl Arguments {
             format!("--allocator={}", self.allocator),
             "--verify".to_owned(),
         ];
-        options.extend(self.regs.map(|count| format!("--regs={count}")));
+        options.extend(
+            self.regs
+                .map(|count| format!("--regs={count}"))
+                .into_iter()
+                .chain(self.machine.words()),
+        );
         let test = |fault| Test::new(fault, runner.clone(), options.clone(), &self.file, text);
         match &self.script {
             Some(script) => test(Fault::Script(script.clone())),

@@ -29,7 +29,7 @@ pub struct Arguments {
 struct Simulator {
     #[command(flatten)]
     extent: Extent,
-    /// Go on from a checkpoint of the same program
+    /// Go on from a checkpoint of the same program, with the code that was saved
     #[arg(long, value_name = "FILE")]
     restore: Option<PathBuf>,
     #[command(flatten)]
@@ -82,7 +82,12 @@ impl Engines {
 
 pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
     let Arguments { mut build, engines, arguments, reach, simulator } = arguments;
-    let mut options = simulator.hardware.options()?;
+    if simulator.restore.is_some() {
+        let mut saved = RunOptions::default();
+        saved.restore.clone_from(&simulator.restore);
+        build.keep_code_for(saved.machine_to_build_for()?);
+    }
+    let mut options = simulator.hardware.options(&build)?;
     reach.apply(&mut options);
     engines.apply(&mut options);
     simulator.extent.apply(&mut options);
@@ -105,7 +110,8 @@ pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error>
     // One command line may serve for every target, so what does not apply is only a warning.
     for (unused, what) in [
         (
-            target != Target::Nyuzi && simulator != Simulator::default(),
+            target != Target::Nyuzi
+                && (simulator != Simulator::default() || build.description.has_settings()),
             "the Nyuzi simulator's flags",
         ),
         (target == Target::X86 && engines.max_instructions.is_some(), "--max-instructions"),

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use trilane_lab::sweep::{Axis, Check, Engine, Experiment, Slurm, Sweep, run_job, run_slurm_task};
 use trilane_runtime::{Error, Host, Target};
 
-use crate::machine::{Description, Extent, Reach, needs_whole_program};
+use crate::machine::{Extent, Reach, needs_whole_program};
 use crate::options::{self, Build};
 use crate::{Registry, output};
 
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// An axis: a machine key, or O, regs, allocator, stack-size or D.MACRO
     #[arg(long, value_name = "KEY=VALUE,...")]
     vary: Vec<Axis>,
+    /// Build once, for the machine of --config and --set, and not for each point
+    #[arg(long)]
+    one_binary: bool,
     /// Where results.csv, results.json, report.html and the plots go
     #[arg(short, long, value_name = "FOLDER", default_value = "sweep")]
     output: PathBuf,
@@ -56,8 +59,6 @@ pub struct Arguments {
     reach: Reach,
     #[command(flatten)]
     extent: Extent,
-    #[command(flatten)]
-    machine: Description,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -94,8 +95,10 @@ pub fn job(job: &Job, allocators: &Registry) -> Result<ExitCode, Error> {
     run_job(&job.folder, allocators).map(|()| ExitCode::SUCCESS).map_err(Error::Output)
 }
 
-pub fn sweep(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
-    let (experiment, folder) = (arguments.experiment(allocators)?, &arguments.output);
+pub fn sweep(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
+    let experiment = Experiment::new(&arguments.build.files, allocators)?;
+    arguments.build.start_from(experiment.run.machine.clone());
+    let (experiment, folder) = (arguments.complete(experiment, allocators)?, &arguments.output);
     let cache = arguments.cache.clone().unwrap_or_else(|| folder.join("cache"));
     let stats = arguments.build.stats()?;
     let mut sweep = Sweep::new(&experiment, folder, &cache, &output::note)?;
@@ -135,16 +138,20 @@ pub fn sweep(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Er
 }
 
 impl Arguments {
-    fn experiment<'a>(&'a self, registry: &'a Registry) -> Result<Experiment<'a>, Error> {
+    fn complete<'a>(
+        &'a self,
+        mut experiment: Experiment<'a>,
+        registry: &'a Registry,
+    ) -> Result<Experiment<'a>, Error> {
         let build = &self.build;
         if build.target != Target::Nyuzi {
             return Err(Error::Request(format!("a sweep runs on nyuzi, not {}", build.target)));
         }
-        let mut experiment = Experiment::new(&build.files, registry)?;
+        experiment.keeps_binary = self.one_binary;
         experiment.axes.extend_from_slice(&self.vary);
-        (experiment.source, experiment.build) = (build.source(), build.options(registry)?);
+        (experiment.source, experiment.build) = (build.source()?, build.options(registry)?);
         let run = &mut experiment.run;
-        self.machine.apply(&mut run.machine)?;
+        (run.machine, run.costs) = (build.machine()?.clone(), build.description.costs()?);
         self.extent.apply(run);
         self.reach.apply(run);
         if needs_whole_program(run) {

@@ -14,10 +14,10 @@ use crate::{Architecture, CompiledFunction, Options};
 
 use crate::description::{Description, Head};
 use crate::legalize::Builtins;
-use crate::pipeline::{Finished, compile_function};
+use crate::pipeline::{Finished, Shared, compile_function};
 use crate::refusal::Refusal;
 use crate::target::{Target, nyuzi::Nyuzi, ptx::Ptx, x86::X86};
-use crate::{Remark, Statistics, kernel, parallel, vectorize};
+use crate::{Remark, Statistics, custom, kernel, parallel, vectorize};
 
 /// The most bytes that a variable may have: both binary targets address data with 32 bits.
 const MAX_VARIABLE_BYTES: u64 = 1 << 31;
@@ -51,6 +51,9 @@ impl Compiled {
 pub fn lower(module: &mut Module, options: Option<&Options<'_>>) -> Result<Vec<Remark>, Error> {
     let target = options.map(Options::target);
     crate::lower::lower(module, target.as_ref(), options.is_none_or(|it| it.is_whole_program))?;
+    if let Some(options) = options.filter(|it| it.architecture == Architecture::Nyuzi) {
+        custom::bind(module, &options.machine)?;
+    }
     kernel::keep_in_step(module);
     match options.zip(target) {
         Some((options, target))
@@ -104,6 +107,12 @@ fn compile_for<T: Target>(
         return Err(foreign_assembly(target.description(), first));
     }
     let builtins = Builtins::declare(module, legality);
+    let patterns = match options.architecture {
+        Architecture::Nyuzi => custom::patterns(&options.machine, module, target.description()),
+        _ => Ok(Vec::new()),
+    };
+    let shared =
+        Shared { builtins, patterns: patterns.map_err(|it| Refusal::new(first, it.to_string()))? };
     let module = &*module;
     let mut needed = Needed::new(target, module);
     let mut wave = roots(module, options);
@@ -113,7 +122,7 @@ fn compile_for<T: Target>(
     let with_text = Options { assembly: options.assembly || has_assembly, ..options.clone() };
     // Only compiled code shows which builtins are needed, and which callees were always inlined.
     while !wave.is_empty() {
-        wave = needed.compile_wave(wave, &builtins, &with_text)?;
+        wave = needed.compile_wave(wave, &shared, &with_text)?;
     }
     let mut stopwatch = Stopwatch::start(options.times);
     needed.join(options).inspect(|_| stopwatch.lap("assemble"))
@@ -168,7 +177,7 @@ impl<'a, T: Target> Needed<'a, T> {
     fn compile_wave(
         &mut self,
         mut roots: Vec<Symbol>,
-        builtins: &Builtins,
+        shared: &Shared,
         options: &Options<'_>,
     ) -> Result<Vec<Symbol>, Refusal> {
         let (target, module) = (self.target, self.module);
@@ -191,7 +200,7 @@ impl<'a, T: Target> Needed<'a, T> {
             references.extend(module.references(symbol));
         }
         let outcomes = parallel::map(&bodies, |&(symbol, body)| {
-            compile_function(target, module, symbol, body, builtins, options)
+            compile_function(target, module, symbol, body, shared, options)
         });
         for ((symbol, _), outcome) in bodies.into_iter().zip(outcomes) {
             let mut finished = outcome.map_err(|refusal| self.in_function(symbol, refusal))?;

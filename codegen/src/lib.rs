@@ -23,6 +23,7 @@ pub mod regalloc;
 
 mod analysis;
 mod compile;
+mod custom;
 mod description;
 mod emit;
 #[cfg(test)]
@@ -50,6 +51,7 @@ mod vectorize;
 
 pub use analysis::activity::Activity;
 pub use compile::{Compiled, compile, lower};
+pub use custom::{Expression, Formula, define_instructions, expressions};
 pub use emit::Mark;
 pub use kernel::Kernels;
 pub use lower::expand_newer_intrinsics;

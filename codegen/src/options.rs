@@ -10,7 +10,7 @@ use crate::regalloc::{Allocator, LinearScan, Profile};
 use crate::select::InstructionSet;
 use crate::target::{nyuzi::Nyuzi, ptx::Ptx, x86::X86};
 use crate::timing::PassTimes;
-use trilane_ir::{Global, Module, Symbol};
+use trilane_ir::{Function, Global, Module, Symbol};
 use trilane_isa::nyuzi::config::Config;
 
 /// A machine to compile for.
@@ -31,7 +31,7 @@ pub enum Architecture {
 pub struct Options<'a> {
     /// The instruction set.
     pub architecture: Architecture,
-    /// The Nyuzi machine that code is tuned for. The code runs on any.
+    /// The Nyuzi machine. The code needs its lanes and instructions, and is only tuned for its timing.
     pub machine: Config,
     /// Whether to run the optimiser; on by default.
     pub optimize: bool,
@@ -106,6 +106,9 @@ pub trait Inspector: Sync {
     fn wants_dump(&self, _module: &Module, _function: &Global) -> bool {
         false
     }
+
+    /// The function of this name has been optimised.
+    fn optimized(&self, _name: &str, _function: &Function) {}
 
     /// A function is about to have its registers allocated.
     fn allocating(&self, _case: Case) {}

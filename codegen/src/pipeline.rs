@@ -4,9 +4,10 @@
 //! IR --optimize--> IR --legalize, tidy--> legal IR --select--> Body --finish--> Code --emit--> output
 //! ```
 
-use trilane_ir::{Constant, Function, Module, Op, Origin, Symbol};
+use trilane_ir::{Constant, Function, Module, Op, Origin, Symbol, Type};
 
 use crate::case::Case;
+use crate::description::Head;
 use crate::dump::{AllocationLog, Dumper, OperandNames, View};
 use crate::emit::{Emission, Layout};
 use crate::legalize::{Builtins, legalize};
@@ -16,7 +17,13 @@ use crate::select::select;
 use crate::target::Target;
 use crate::timing::Stopwatch;
 use crate::vectorize::vectorize_loops;
-use crate::{Options, Statistics, frame, opt};
+use crate::{Options, Statistics, custom, frame, opt};
+
+/// What is worked out once for all the functions of a module.
+pub(crate) struct Shared {
+    pub builtins: Builtins,
+    pub patterns: Vec<custom::Pattern>,
+}
 
 /// One function, compiled.
 pub(crate) struct Finished<T: Target> {
@@ -34,7 +41,7 @@ pub(crate) fn compile_function<T: Target>(
     module: &Module,
     symbol: Symbol,
     input: &Function,
-    builtins: &Builtins,
+    Shared { builtins, patterns }: &Shared,
     options: &Options<'_>,
 ) -> Result<Finished<T>, Refusal> {
     let (global, description) = (&module.globals[symbol], target.description());
@@ -75,6 +82,15 @@ pub(crate) fn compile_function<T: Target>(
                 })
         });
         outcome?;
+        if !patterns.is_empty()
+            || description.legality.has(Head::FusedMultiplyAdd, Type::F32)
+                && description.tuning.in_order
+        {
+            context.run("fuse", &mut function, |it, context| {
+                custom::fuse(it, context, patterns, description)
+            });
+        }
+        options.inspector.iter().for_each(|it| it.optimized(&global.name, &function));
     }
     crate::stack_protector::protect(&mut function, module, description);
     let returns_twice = crate::returns_twice::protect(&mut function, module);

@@ -155,9 +155,9 @@ pub enum Op {
     MaskToBits,
     /// `[bits]`: the mask whose lane `i` is bit `i` of an `i32`.
     BitsToMask,
-    /// `[pointer]`: reads lanes of 8 or 16 bits into `i32` lanes.
+    /// `[pointer, mask?]`: reads lanes of 8 or 16 bits into `i32` lanes.
     LoadNarrow(Access, u8, Extension),
-    /// `[pointer, value]`: writes the low 8 or 16 bits of each `i32` lane.
+    /// `[pointer, value, mask?]`: writes the low 8 or 16 bits of each `i32` lane.
     StoreNarrow(Access, u8),
     /// `[call]`: the result at this index (from 1) of a call with several, which it follows at once.
     /// The call's own value is result 0.
@@ -170,6 +170,8 @@ pub enum Op {
     Packed(PackedOp, u8),
     /// The pure intrinsic of this name, which is one instruction on the target.
     Intrinsic(&'static str),
+    /// `[words..]`: the machine's own pure instruction of this number, on `i32` or lane by lane.
+    Custom(u8),
 }
 
 /// What an [`Op::Packed`] does.
@@ -627,7 +629,7 @@ impl Op {
             || matches!(self, Select | Freeze | ExtractLane | InsertLane | Shuffle(_) | Permute)
             || matches!(self, Reduce(_) | ExtractMember(_) | InsertMember(_) | Offset { .. })
             || matches!(self, Grid(..) | Splat | MaskToBits | BitsToMask | VariadicArea)
-            || matches!(self, Packed(..) | Intrinsic(_))
+            || matches!(self, Packed(..) | Intrinsic(_) | Custom(_))
             || matches!(self, Call(signature) if signature.is_pure())
     }
 

@@ -139,6 +139,14 @@ impl fmt::Display for Comparison {
             .column_iter_mut()
             .skip(2)
             .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-        writeln!(f, "{}", table.trim_fmt())
+        writeln!(f, "{}", table.trim_fmt())?;
+        self.runs.iter().try_for_each(|(_, trial)| {
+            match trial.statistics.as_ref().map(|it| &it.measures) {
+                Some(Measures::Nyuzi(stats)) if let Some(caveat) = stats.config.caveat() => {
+                    writeln!(f, "nyuzi is {caveat}")
+                }
+                _ => Ok(()),
+            }
+        })
     }
 }

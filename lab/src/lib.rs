@@ -14,6 +14,7 @@ pub mod allocation;
 pub mod explain;
 pub mod fuzz;
 pub mod reduce;
+pub mod suggest;
 pub mod sweep;
 
 mod arrays;

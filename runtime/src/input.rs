@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use trilane_isa::nyuzi::config::Config;
 use trilane_isa::object::{Machine, Object};
 use trilane_isa::{Image, elf, hex, nyuzi};
 
@@ -138,8 +139,8 @@ impl Input {
         }
     }
 
-    /// The machine code of a Nyuzi input, as assembly that reassembles.
-    pub fn disassemble(&self) -> Result<String, Error> {
+    /// The machine code of a Nyuzi input, as assembly that reassembles. Assembly is read for `machine`.
+    pub fn disassemble(&self, machine: &Config) -> Result<String, Error> {
         let listing = |object: &Object| match object.machine {
             Machine::Nyuzi => Ok(nyuzi::disassemble_object(object)),
             _ => Err(Error::input(&self.name, "only Nyuzi code can be disassembled")),
@@ -149,10 +150,10 @@ impl Input {
             Contents::Object(object) => listing(object),
             Contents::Several(members, _) => members
                 .iter()
-                .map(|it| Ok(format!("# {:?}\n{}\n", it.name, it.disassemble()?)))
+                .map(|it| Ok(format!("# {:?}\n{}\n", it.name, it.disassemble(machine)?)))
                 .collect(),
             Contents::Source(Source { language: Language::Assembly, bytes, .. }) => {
-                listing(&assemble(&self.name, bytes.clone())?)
+                listing(&assemble(&self.name, bytes.clone(), machine)?)
             }
             _ => Err(Error::input(
                 &self.name,
@@ -250,8 +251,8 @@ pub(crate) fn ir_text(bytes: Vec<u8>) -> String {
     decode(bytes, |byte| format!("\\{byte:X}"))
 }
 
-pub(crate) fn assemble(name: &str, bytes: Vec<u8>) -> Result<Object, Error> {
-    Ok(nyuzi::assemble(name, &decode(bytes, |byte| format!("\\{byte:o}")))?)
+pub(crate) fn assemble(name: &str, bytes: Vec<u8>, machine: &Config) -> Result<Object, Error> {
+    Ok(nyuzi::assemble_for(name, &decode(bytes, |byte| format!("\\{byte:o}")), machine)?)
 }
 
 /// IR and assembly are bytes, not UTF-8. A stray byte becomes an escape, which stands for that byte

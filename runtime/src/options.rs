@@ -7,7 +7,9 @@ use std::sync::atomic::AtomicBool;
 use trilane_codegen::opt::Pass;
 use trilane_codegen::regalloc::{Allocator, Profile};
 use trilane_codegen::{Architecture, Inspector, Options, PassTimes};
-use trilane_sim::nyuzi::{Config, Mode, Regions};
+use trilane_sim::nyuzi::{Config, Mode, Regions, built_for};
+
+use crate::{CostTable, Error};
 
 /// How to run. A target passes over what is meant for another.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -34,6 +36,8 @@ pub struct RunOptions {
     pub launches: Option<std::ops::Range<u64>>,
     /// The simulated Nyuzi machine.
     pub machine: Config,
+    /// What its parts cost, if not as the default table says.
+    pub costs: Option<CostTable>,
     /// Whether the simulator counts cycles.
     pub mode: Mode,
     /// How many it may take.
@@ -65,6 +69,12 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
+    /// The machine to compile for: the one that a checkpoint's program was, or else the one to run on.
+    pub fn machine_to_build_for(&self) -> Result<Config, Error> {
+        let Some(path) = &self.restore else { return Ok(self.machine.clone()) };
+        built_for(&crate::files::read(path).map_err(Error::at(path))?).map_err(Error::at(path))
+    }
+
     pub(crate) fn argv(&self, name: &str) -> Vec<String> {
         // With its folder, a program would take more cycles for lying deeper.
         let name =
@@ -105,7 +115,8 @@ pub struct BuildOptions<'a> {
     pub vectorize: bool,
     /// The oldest GPU that PTX is for, as the number in `sm_90`.
     pub gpu: Option<u32>,
-    /// The Nyuzi machine that code is tuned for, if not the default one. The code runs on any.
+    /// The Nyuzi machine whose lanes and instructions the code needs, and for whose timing it is tuned.
+    /// Without one, [`Program::run`](crate::Program::run) takes the one that it runs on.
     pub machine: Option<&'a Config>,
     /// Whether line tables name source files with their folders, so that a debugger finds them from
     /// anywhere. If not, the output is the same under any path.

@@ -174,6 +174,7 @@ impl Program {
         if !modules.is_empty() {
             let module = program.module.insert(trilane_ir::link(modules)?);
             crate::clang::gpu::finish_link(module)?;
+            trilane_codegen::define_instructions(module, &options.machine)?;
             for place in Kernels::find(module)
                 .lockstep_loads(module)
                 .into_iter()
@@ -216,6 +217,11 @@ impl Program {
             next = modules.len();
             modules.push(members.remove(index));
         }
+    }
+
+    /// Whether it has machine code, which is for one machine only.
+    pub fn has_objects(&self) -> bool {
+        !self.objects.is_empty()
     }
 
     /// Whether it compiles kernels as it runs, through OpenCL.

@@ -40,8 +40,10 @@ impl Program {
         let (arguments, abi) = (options.argv(&self.name), self.abi);
         match self.target {
             Target::Nyuzi => {
-                let mut simulation = Simulation::new(&self.executable(build)?, options)?;
-                simulation.build = *build;
+                let machine = options.machine_to_build_for()?;
+                let build = BuildOptions { machine: build.machine.or(Some(&machine)), ..*build };
+                let mut simulation = Simulation::new(&self.executable(&build)?, options)?;
+                simulation.build = build;
                 let machine = &mut simulation.machine;
                 let places = Vec::from_iter(variables.iter().map(|(name, bytes)| {
                     machine

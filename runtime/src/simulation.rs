@@ -8,11 +8,12 @@ use std::sync::{Arc, Mutex};
 use trilane_codegen::Statistics;
 use trilane_isa::Segment;
 use trilane_sim::nyuzi::{
-    Config, Host, Machine, Observer, PauseReason, Plan, Regions, Stats, Stop,
+    Config, Host, Machine, Mode, Observer, PauseReason, Plan, Regions, Stats, Stop,
 };
 
 use crate::device::{Accelerator, Board, Code, Device};
 use crate::host::{HostCode, Hosting};
+use crate::machine::Evaluators;
 use crate::system::{Shared, System, lock};
 use crate::{BuildOptions, Error, Executable, Measures, Outcome, Reading, RunOptions, native};
 
@@ -84,6 +85,8 @@ impl Simulation<'_> {
             }
             None => Machine::new(&config, image)?,
         };
+        machine.set_built_for(&executable.built_for);
+        machine.set_custom_instructions(Arc::new(Evaluators::new(&config)?));
         let mut system = System::new(options)?;
         system.arena.grows = config.memory_grows;
         let (system, devices) = (Shared(Arc::new(Mutex::new(system))), machine.devices_mut());
@@ -179,12 +182,15 @@ impl Simulation<'_> {
 
     /// The statistics so far.
     pub fn stats(&self) -> Stats {
-        let Some((.., board)) = &self.host else {
-            let mut stats = self.machine.stats();
-            stats.host = self.has_kernels.then_some(Host::Nyuzi);
-            return stats;
+        let mut stats = match &self.host {
+            Some((.., board)) => board.stats(&self.machine),
+            None => self.machine.stats(),
         };
-        board.stats(&self.machine)
+        stats.host = stats.host.or(self.has_kernels.then_some(Host::Nyuzi));
+        if stats.mode == Mode::Timed {
+            stats.estimate = Some(self.options.costs.clone().unwrap_or_default().estimate(&stats));
+        }
+        stats
     }
 
     /// Of a run that [is isolated](RunOptions::is_isolated), the files that it has read.

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use trilane_ir::{Module, Place};
+use trilane_isa::nyuzi::config::Config;
 
 use crate::clang::{Clang, gpu, opencl};
 use crate::input::{Contents, Language, Source, assemble, binary_contents, ir_text};
+use crate::machine::clang_flags;
 use crate::toolchain::Unit;
 use crate::{Abi, Error, Host, Input, Target};
 
@@ -28,11 +30,14 @@ pub struct SourceOptions {
     pub libraries: Vec<String>,
     /// Where to look for them first.
     pub library_folders: Vec<PathBuf>,
+    /// The Nyuzi machine that assembly is for. On any target, a program may call the functions of its
+    /// own instructions.
+    pub machine: Config,
 }
 
 impl Default for SourceOptions {
     fn default() -> Self {
-        let (abi, clang, clang_flags, libraries, library_folders) = Default::default();
+        let (abi, clang, clang_flags, libraries, library_folders, machine) = Default::default();
         SourceOptions {
             abi,
             clang,
@@ -40,6 +45,7 @@ impl Default for SourceOptions {
             host: Some(Host::Nyuzi),
             libraries,
             library_folders,
+            machine,
         }
     }
 }
@@ -82,7 +88,11 @@ pub(crate) fn translate(
         if let Contents::Source(source) = contents
             && source.language == Language::Assembly
         {
-            *contents = Contents::Object(assemble(name, std::mem::take(&mut source.bytes))?);
+            *contents = Contents::Object(assemble(
+                name,
+                std::mem::take(&mut source.bytes),
+                &options.machine,
+            )?);
         }
     }
     // So may bitcode.
@@ -126,14 +136,19 @@ pub(crate) fn translate(
         let clang = match &mut found {
             Some(clang) => clang,
             None => {
-                let clang = Clang::new(options.clang.as_deref(), &options.clang_flags, target, abi);
+                let flags = Vec::from_iter(
+                    clang_flags(&options.machine).chain(options.clang_flags.clone()),
+                );
+                let clang = Clang::new(options.clang.as_deref(), &flags, target, abi);
                 found.insert(clang.map_err(|cause| Error::input(&name, cause))?)
             }
         };
         *contents = match target {
             _ if !is_assembly => contents_of(name, source.language, texts(clang, name, source)?)?,
             Target::X86 => binary_contents(name, &clang.assemble(name, source)?)?,
-            _ => Contents::Object(assemble(name, clang.preprocess(name, source)?)?),
+            _ => {
+                Contents::Object(assemble(name, clang.preprocess(name, source)?, &options.machine)?)
+            }
         };
     }
     Ok((abi, found.map(|clang| clang.warnings).unwrap_or_default()))

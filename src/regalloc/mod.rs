@@ -6,7 +6,7 @@ mod report;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use trilane_runtime::{Error, RunOptions};
+use trilane_runtime::Error;
 
 use trilane_lab::Destination;
 use trilane_lab::allocation::{self, Report};
@@ -97,7 +97,7 @@ pub fn regalloc(command: Command, allocators: &Registry) -> Result<ExitCode, Err
 
 fn dump(arguments: Dump, registry: &Registry) -> Result<(), Error> {
     let Dump { output: folder, function, build, arguments } = arguments;
-    let mut run = RunOptions::default();
+    let mut run = build.run_options()?;
     run.arguments = arguments;
     let (program, options) = (build.program()?, build.options(registry)?);
     let count = allocation::dump(program, &options, function.as_deref(), &folder, &run)?;

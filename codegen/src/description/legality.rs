@@ -1,5 +1,7 @@
 //! How a target tells the legaliser and the selector which types and operations it has.
 
+use std::borrow::Cow;
+
 use bitflags::bitflags;
 use trilane_ir::{AtomicOp, BinaryOp, CastOp, Op, OverflowOp, Scalar, Type, UnaryOp};
 
@@ -92,6 +94,7 @@ heads! {
     Call Trap Grid Barrier Warp ReadControl WriteControl
     Jump Branch Switch Return Unreachable Invoke InvokeResult LandingPad Resume Intrinsic
     Splat MaskToBits BitsToMask LoadNarrow StoreNarrow CallResult VariadicArea JumpTable Packed
+    Custom
 }
 
 /// What the legaliser must do to a signature before a calling convention can place its pieces.
@@ -131,7 +134,7 @@ pub(crate) struct Legality {
     /// The bits of a vector register; 0 if there is none. A mask has a lane for each 32 of them.
     pub vector_bits: u32,
     /// Whether any access may have any alignment. If not, a scalar access needs its own size,
-    /// and a vector `Load`, `Store`, `MaskedLoad` or `MaskedStore` that of a whole register.
+    /// and a vector `Load`, `Store`, `MaskedLoad` or `MaskedStore` that of a whole register, or 64.
     pub misaligned: bool,
     /// Whether only a store followed by a load needs a fence to keep their order.
     pub total_store_order: bool,
@@ -141,13 +144,40 @@ pub(crate) struct Legality {
     pub calls: CallRules,
     /// The operations that it has beyond the core, each with its types: the stored value's for a
     /// store, the operands' for `Overflows`, both sides' for a cast, else the result's.
-    pub optional: &'static [(Head, Types)],
+    pub optional: Cow<'static, [(Head, Types)]>,
+    pub extras: Extras,
+}
+
+/// What a target that needs alignment, or lacks doubles, may have all the same.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extras {
+    /// Whether a vector of words needs only the alignment of one.
+    pub unaligned_vectors: bool,
+    /// Whether lanes of 8 bits move as one vector, with any length, alignment and mask.
+    pub byte_vectors: bool,
+    /// The builtins that are instructions, each with the [`Op::Custom`] for each word of its result.
+    /// These take the words of the arguments.
+    pub routines: &'static [(&'static str, &'static [u8])],
+}
+
+impl Extras {
+    pub(crate) const NONE: Extras =
+        Extras { unaligned_vectors: false, byte_vectors: false, routines: &[] };
+
+    pub(crate) fn routine(self, name: &str) -> Option<&'static [u8]> {
+        self.routines.iter().find(|it| it.0 == name).map(|it| it.1)
+    }
 }
 
 impl Legality {
     /// The type of an address in legal IR.
     pub(crate) fn address_type(&self) -> Type {
         if self.types.contains(Types::I64) { Type::I64 } else { Type::I32 }
+    }
+
+    /// The alignment that a vector access needs, unless any access may have any.
+    pub(crate) fn vector_align(&self) -> u32 {
+        if self.extras.unaligned_vectors { 4 } else { (self.vector_bits / 8).min(64) }
     }
 
     /// Whether the target has this optional operation on `ty`.

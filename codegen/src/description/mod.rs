@@ -7,7 +7,7 @@ use trilane_ir::{Symbol, Type};
 mod legality;
 mod tuning;
 
-pub(crate) use legality::{CallRules, Head, Legality, Types, Unnamed};
+pub(crate) use legality::{CallRules, Extras, Head, Legality, Types, Unnamed};
 pub(crate) use tuning::{Costs, Tuning};
 
 /// What a target has, and what that costs.

@@ -1,5 +1,8 @@
 //! What the optimiser needs to know of a target's costs. Sizes are in simple instructions.
 
+use trilane_ir::{BinaryOp, Op, Type, UnaryOp};
+use trilane_isa::nyuzi::config::Timing;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
     /// Whether an access adds an index times 1, 2, 4 or 8 to its base for nothing.
@@ -35,8 +38,35 @@ pub(crate) struct Costs {
     pub branch: f32,
     /// A division or a square root, of a scalar and of a register of lanes.
     pub divide: [f32; 2],
+    /// With a unit for it: integer division, float division, a square root, and half of a double.
+    pub units: [Option<f32>; 4],
     /// Each lane of a gather, and of a scatter.
     pub lane: [f32; 2],
+}
+
+impl Costs {
+    /// That of an instruction with this timing.
+    pub(crate) fn of(timing: Timing) -> f32 {
+        // Scheduling and unrolling fill about two thirds of a wait.
+        (1.0 + (timing.latency - 1) as f32 / 3.0).max(timing.interval as f32)
+    }
+
+    /// That of `op` on `ty`, if an optional unit does it.
+    pub(crate) fn by_unit(&self, op: &Op, ty: Type) -> Option<f32> {
+        use BinaryOp::*;
+        let [divide, float_divide, sqrt, half_double] = self.units;
+        match (op, ty.element()) {
+            (Op::Binary(UDiv | SDiv | URem | SRem), _) => {
+                divide.filter(|_| ty.int_bits() <= Some(32))
+            }
+            (Op::Binary(FDiv), Type::F32) => float_divide,
+            (Op::Unary(UnaryOp::Sqrt), Type::F32) => sqrt,
+            (Op::Binary(FAdd | FSub | FMul | FDiv) | Op::Unary(UnaryOp::Sqrt), Type::F64) => {
+                half_double.map(|it| 2.0 * it + self.simple)
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Tuning {

@@ -83,6 +83,7 @@ fn split(builder: &mut Builder<'_>, node: &Node) -> Option<Option<Value>> {
         Op::Unary(_)
         | Op::Binary(_)
         | Op::FusedMultiplyAdd
+        | Op::Custom(_)
         | Op::FunnelLeft
         | Op::FunnelRight
         | Op::IntCompare(_)

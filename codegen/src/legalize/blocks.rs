@@ -57,14 +57,20 @@ impl Legalizer<'_> {
         let whole = ty.with_lanes(lanes);
         let sources = self.sub(self.indices(lanes, |lane| lane), self.spread(start, whole));
         let rotated = self.emit(Op::Permute, whole, &[self.slice(value, 0, lanes), sources]);
-        let written = self.shl(self.mask_bits(mask), start);
+        let bits = self.mask_bits(mask);
+        let written = self.shl(bits, start);
         let store = |block, bits| {
             let mask = self.emit(Op::BitsToMask, whole.with_int(1), &[bits]);
             self.emit(Op::MaskedStore(access), Type::Void, &[block, rotated, mask]);
         };
         store(first, written);
         if let Some(last) = last {
-            store(last, self.lshr(written, lanes));
+            // With 32 lanes, the bits for the second block have left the word.
+            let rest = match lanes {
+                32 => self.lshr(self.lshr(bits, 1), self.xor(start, 31)),
+                _ => self.lshr(written, lanes),
+            };
+            store(last, rest);
         }
     }
 }

@@ -208,6 +208,9 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn call_builtin(&self, name: &str, result: Type, args: &[Value]) -> Option<Value> {
+        if let Some(numbers) = self.legality.extras.routine(name) {
+            return Some(crate::custom::routine(self, numbers, result, args));
+        }
         let callee = self.builtin(name)?;
         Some(self.lower_call(
             &Signature::new(args.iter().map(|&arg| self.ty(arg)), result),

@@ -51,7 +51,7 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
     let lane_bytes = |ty: Type| ty.lane().map_or(0, |lane| lane.bits(0) / 8);
     let block_bytes = legality.vector_bits / 8;
     let moves = |access: &Access, ty: Type| {
-        let align = if ty.is_vector() { block_bytes } else { lane_bytes(ty) };
+        let align = if ty.is_vector() { legality.vector_align() } else { lane_bytes(ty) };
         is_data(ty)
             && reaches(access, align)
             && (!legality.misaligned || ty.lanes().is_power_of_two())
@@ -60,6 +60,7 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
         let bytes = ty.lanes() * u32::from(bits) / 8;
         let whole = listed(ty) && bytes >= 4 && bytes.is_power_of_two();
         reaches(access, bytes) && (ty == Type::I32 || whole)
+            || reaches(access, 1) && bits == 8 && legality.extras.byte_vectors
     };
     let indexes = |access: &Access, ty: Type, scale: u8| {
         let scales: &[u8] = if address == Type::I64 { &[1, 2, 4, 8] } else { &[1] };
@@ -96,7 +97,7 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
         Op::Unary(_) | Op::FusedMultiplyAdd | Op::FunnelLeft | Op::FunnelRight => listed(ty),
         Op::Packed(..) => listed(ty),
         // Lowering has asked the target.
-        Op::Intrinsic(_) => true,
+        Op::Intrinsic(_) | Op::Custom(_) => true,
         Op::Overflows(_) => listed(arg(0)),
         Op::IntCompare(_) => is_data(arg(0)),
         Op::FloatCompare(predicate) => !predicate.is_empty() && !predicate.is_all(),
@@ -122,8 +123,8 @@ pub(super) fn is_legal(function: &Function, node: &Node, legality: &Legality) ->
         Op::Store(access) => moves(access, arg(1)),
         Op::LoadNarrow(access, bits, _) => moves_narrow(access, ty, *bits),
         Op::StoreNarrow(access, bits) => moves_narrow(access, arg(1), *bits),
-        Op::MaskedLoad(access) => listed(ty) && reaches(access, block_bytes),
-        Op::MaskedStore(access) => listed(arg(1)) && reaches(access, block_bytes),
+        Op::MaskedLoad(access) => listed(ty) && reaches(access, legality.vector_align()),
+        Op::MaskedStore(access) => listed(arg(1)) && reaches(access, legality.vector_align()),
         Op::Gather(access, scale) => indexes(access, ty, *scale),
         Op::Scatter(access, scale) => indexes(access, arg(2), *scale),
         Op::Atomic(_, access) => listed(ty) && reaches(access, lane_bytes(ty)),

@@ -113,6 +113,12 @@ impl Legalizer<'_> {
         if holds.contains(FloatPredicate::UNORDERED) {
             return self.not(self.compare_doubles(!holds, left, right));
         }
+        // One instruction does every test but for order, if `>` has its operands swapped.
+        let is_greater =
+            holds.contains(FloatPredicate::GREATER) && !holds.contains(FloatPredicate::LESS);
+        if is_greater && self.legality.extras.routine("__ltdf2").is_some() {
+            return self.compare_doubles(holds.swapped(), right, left);
+        }
         let test = |name, predicate| match self.call_builtin(name, Type::I32, &[left, right]) {
             Some(order) => self.compare(predicate, order, 0),
             None => self.refuse(Type::I1, "a comparison of doubles"),

@@ -1,6 +1,6 @@
 //! Masked loads and stores, gathers and scatters.
 
-use trilane_ir::{Access, Build, Node, Op, Type, Value};
+use trilane_ir::{Access, Build, Extension, Node, Op, Type, Value};
 
 use super::check::lists;
 use super::layout::{Layout, Values};
@@ -42,6 +42,15 @@ impl Legalizer<'_> {
                 self.masked_load(self.add(address, offset), mask, rest, access.at(offset))
             });
         }
+        if self.moves_bytes(ty) {
+            let words = self.part_type(ty, 0);
+            let loaded = self.push(self.node(
+                Op::LoadNarrow(access, 8, Extension::Any),
+                words,
+                &[address, mask],
+            ));
+            return self.select(mask, self.bundle(ty, &[loaded]), rest);
+        }
         self.push_if_legal(Op::MaskedLoad(access), ty, &[address, mask, rest])
             .unwrap_or_else(|| self.gather_run(address, mask, rest, access))
     }
@@ -79,12 +88,23 @@ impl Legalizer<'_> {
                     self.masked_store(self.add(address, offset), part, mask, access.at(offset));
                 }
             }
+            _ if self.moves_bytes(ty) => {
+                self.push(self.node(
+                    Op::StoreNarrow(access, 8),
+                    Type::Void,
+                    &[address, self.part(value, 0), mask],
+                ));
+            }
             Layout::Legal if access.align >= 4 => {
                 self.store_to_blocks(address, value, mask, access)
             }
             _ => _ = self.scatter_run(address, value, mask, access),
         }
         self.nothing()
+    }
+
+    fn moves_bytes(&self, ty: Type) -> bool {
+        self.legality.extras.byte_vectors && lane_bits(ty) == 8
     }
 
     /// Reads consecutive lanes, each by its own address.

@@ -222,6 +222,9 @@ impl Legalizer<'_> {
             _ if self.legality.misaligned && !lanes.is_power_of_two() => {
                 Route::Cut(1 << lanes.ilog2())
             }
+            _ if bits == 8 && self.legality.extras.byte_vectors && !access.volatile => {
+                Route::Narrow
+            }
             _ if widens && bytes >= 4 => Route::Narrow,
             // Wider accesses would touch a device's other registers.
             _ if self.legality.misaligned || access.volatile || lanes == 2 => Route::Lanes,

@@ -36,7 +36,8 @@
 //! - `Gather` and `Scatter` have `i32` indices and aligned lanes. Where addresses are `i32` the
 //!   scale is 1. Where they are `i64`, the scale is 1, 2, 4 or 8 and indices may be `i64` too.
 //! - The masked operations touch no memory for a lane that is off, or beyond the vector's length.
-//! - Vector `LoadNarrow` and `StoreNarrow` touch a power of two of bytes, at least 4.
+//! - Vector `LoadNarrow` and `StoreNarrow` touch a power of two of bytes, at least 4, but see
+//!   [`Extras`](crate::description::Extras).
 //! - `AddressSpaceCast` and [`Access::space`](trilane_ir::Access) mean nothing unless the cast is listed.
 //!
 //! A [`Signature`](trilane_ir::Signature) has one parameter or result for each legal piece, lowest

@@ -209,7 +209,8 @@ impl Legalizer<'_> {
         if self.legality.calls.unnamed == Unnamed::Stack {
             let bytes =
                 if ty.is_vector() { self.legality.vector_bits / 8 } else { lane_bits(ty) / 8 };
-            return self.load(ty, self.advance(list, bytes.into(), bytes), Access::aligned(bytes));
+            let align = bytes.min(64);
+            return self.load(ty, self.advance(list, bytes.into(), align), Access::aligned(align));
         }
         let (bytes, access) = (self.size(ty).next_power_of_two().max(8), self.list_access());
         let in_memory = || self.advance(list, bytes, bytes as u32);

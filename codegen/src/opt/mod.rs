@@ -37,4 +37,4 @@ pub(crate) use inline::inline;
 pub use passes::{PASSES, Pass};
 pub(crate) use preheader::loops_with_preheaders;
 pub(crate) use promote::promote_silently;
-pub(crate) use sequence::{optimize, reduce, sweep, tidy};
+pub(crate) use sequence::{optimize, reduce, reduce_variables, sweep, tidy};

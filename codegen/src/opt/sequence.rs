@@ -75,13 +75,17 @@ fn settle(function: &mut Function, context: &mut Context<'_>) {
 
 /// Those of them that only take work away, whatever the machine.
 pub(crate) fn reduce(function: &mut Function, context: &mut Context<'_>) {
+    reduce_variables(function, context);
+    number(function, context);
+}
+
+pub(crate) fn reduce_variables(function: &mut Function, context: &mut Context<'_>) {
     if context.run("promote", function, promote) {
         // An address that was kept in a variable, or had a variable index, may be private now.
         context.run("simplify", function, |f, c| rewrite(f, c, simplify::combine));
         sweep(function, context);
         context.run("promote", function, promote);
     }
-    number(function, context);
 }
 
 fn number(function: &mut Function, context: &mut Context<'_>) {

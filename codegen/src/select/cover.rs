@@ -44,7 +44,7 @@ impl Facts<'_> {
             let mut found = Match::default();
             if !self.needs_no_rule(value)
                 && let Some(group) = rules.for_head(Head::of(op))
-                && let Some(rule) = self.choose(group, value, &mut found)
+                && let Some(rule) = self.choose(target, group, value, &mut found)
             {
                 cover.chosen[value] = Some(cover.choices.len() as u32);
                 cover.choices.push((rule, found));
@@ -84,6 +84,7 @@ impl Facts<'_> {
     /// Finds the best rule for `root`, and leaves what it matched in `best`.
     fn choose<'r, T: InstructionSet>(
         &mut self,
+        target: &T,
         group: &'r Group<T>,
         root: Value,
         best: &mut Match,
@@ -114,6 +115,7 @@ impl Facts<'_> {
                 attempt.found.clear();
                 if self.match_operands(&rule.pattern, root, swapped, true, &mut attempt)
                     && attempt.cost < least
+                    && (rule.is_had)(target)
                     && rule.condition.as_ref().is_none_or(|it| it(function, &attempt.found))
                 {
                     (chosen, least) = (Some(rule), attempt.cost);

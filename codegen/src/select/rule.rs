@@ -18,10 +18,16 @@ pub(crate) struct Rule<T: InstructionSet> {
     pub(super) cost: u32,
     pub(super) pattern: Pattern,
     pub(super) condition: Option<Condition>,
+    pub(super) is_had: fn(&T) -> bool,
     pub(super) emit: Emit<T>,
 }
 
 impl<T: InstructionSet> Rule<T> {
+    /// Keeps it for the machines that pass a test.
+    pub(crate) fn only_on(&mut self, is_had: fn(&T) -> bool) {
+        self.is_had = is_had;
+    }
+
     /// Adds a test on the whole match, such as that two leaves are one value.
     pub(crate) fn only_if(
         &mut self,
@@ -83,7 +89,7 @@ impl<T: InstructionSet> Rules<T> {
         for (index, sieve) in group.operands.iter_mut().enumerate() {
             sieve.add(group.rules.len(), pattern.outline(index));
         }
-        group.rules.push_mut(Rule { name, cost, pattern, condition: None, emit })
+        group.rules.push_mut(Rule { name, cost, pattern, condition: None, is_had: |_| true, emit })
     }
 
     pub(super) fn for_head(&self, head: Head) -> Option<&Group<T>> {

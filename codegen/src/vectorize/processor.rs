@@ -4,10 +4,8 @@ use trilane_ir::{Access, Build, Builder, CastOp, Function, Module, Node, Op, Typ
 
 use super::forms;
 use super::shape::Shape;
-use crate::description::Legality;
+use crate::description::{Extras, Legality};
 
-/// The bytes of a vector, where vector accesses are aligned blocks.
-pub(super) const BLOCK_BYTES: u32 = 64;
 /// With a longer stride, in words or elements, it is quicker to visit each lane.
 const MAX_STEP: i64 = 5;
 
@@ -19,6 +17,9 @@ pub(crate) struct Processor {
     pub(super) address_bits: u32,
     /// Whether a vector access must be a whole, aligned block, and takes a mask for free.
     pub(super) aligned_blocks: bool,
+    /// The bytes of a vector register, and so of such a block.
+    pub(super) block_bytes: u32,
+    pub(super) extras: Extras,
     /// The lanes of the library's vector forms; 0 if there are none.
     pub(super) form_lanes: u32,
     /// Whether an access may read the bytes between and beside its lanes. A kernel's may not, since
@@ -56,6 +57,8 @@ impl Processor {
             lanes,
             address_bits: legality.address_type().int_bits().unwrap_or(32),
             aligned_blocks: !legality.misaligned,
+            block_bytes: legality.vector_bits / 8,
+            extras: legality.extras,
             form_lanes: if forms::are_declared(module) { lanes } else { 0 },
             reads_gaps: false,
         }
@@ -123,6 +126,11 @@ impl Processor {
         builder.zext(packed, Type::I32)
     }
 
+    /// Whether consecutive lanes of this size are one access at any address, with a free mask.
+    pub(super) fn has_unit_for(self, bytes: i64) -> bool {
+        bytes == 1 && self.extras.byte_vectors || bytes == 4 && self.extras.unaligned_vectors
+    }
+
     /// The best way for lanes of `bytes` at addresses of this shape.
     pub(super) fn way(
         self,
@@ -150,6 +158,7 @@ impl Processor {
         let spans_few = is_regular && stride.abs() <= 4 * MAX_STEP;
         match () {
             () if stride == 0 && writes && self.reads_gaps => Way::LastLane,
+            () if stride == 1 && bytes == 1 && self.extras.byte_vectors => Way::Consecutive,
             () if by_lane == Way::Diverted && bytes < 4 => by_lane,
             () if !self.aligned_blocks => match stride / bytes {
                 1 if stride == bytes => Way::Consecutive,

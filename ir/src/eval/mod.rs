@@ -11,12 +11,14 @@ pub(crate) mod float;
 pub(crate) mod integer;
 mod lanes;
 mod packing;
+mod straight;
 mod wide;
 
 pub use float::{from_f64, to_f64};
 pub use integer::{low_bits, sign_extend};
 pub(crate) use lanes::apply;
 use smallvec::SmallVec;
+pub use straight::Straight;
 
 use crate::{Constant, Op, Scalar, Type};
 
@@ -77,7 +79,8 @@ impl<'a> Operand<'a> {
 pub fn fold(op: &Op, ty: Type, args: &[(Type, &Constant)], pointer_bits: u32) -> Option<Constant> {
     let has_extended =
         args.iter().map(|it| it.0).chain([ty]).any(|it| it == Type::Scalar(Scalar::Extended));
-    if !op.is_pure() || matches!(op, Op::Call(_) | Op::Intrinsic(_)) || has_extended {
+    if !op.is_pure() || matches!(op, Op::Call(_) | Op::Intrinsic(_) | Op::Custom(_)) || has_extended
+    {
         return None;
     }
     let shape = Shape::of(ty, pointer_bits)?;

@@ -218,9 +218,16 @@ impl Verifier<'_> {
         match (op, args) {
             (Op::MaskToBits, &[mask]) => ty == Type::I32 && is_mask_for(mask, mask),
             (Op::BitsToMask, [Type::I32]) => is_mask_for(ty, ty),
-            (Op::LoadNarrow(..), &[pointer]) => self.is_pointer(pointer) && is_int(ty),
-            (Op::StoreNarrow(..), &[pointer, value]) => self.is_pointer(pointer) && is_int(value),
+            (Op::LoadNarrow(..), &[pointer] | &[pointer, _]) => {
+                self.is_pointer(pointer) && is_int(ty)
+            }
+            (Op::StoreNarrow(..), &[pointer, value] | &[pointer, value, _]) => {
+                self.is_pointer(pointer) && is_int(value)
+            }
             (Op::CallResult(_), [_]) => ty != Type::Void,
+            (Op::Custom(_), [_, ..]) => {
+                args.iter().all(|&it| it == ty) && ty.element() == Type::I32
+            }
             (Op::Packed(..), [_] | [_, _]) => args.iter().all(|arg| arg.element() == Type::I32),
             (Op::VariadicArea, []) => self.is_pointer(ty),
             (Op::JumpTable(targets), [Type::I32]) => !targets.is_empty(),

@@ -230,7 +230,12 @@ fn live_pieces(program: &Program, script: &Script, options: &Options) -> Vec<usi
         Some((output, _, _)) if discarding[output] => false,
         Some((_, _, rule)) if rule.keeps => true,
         _ if program.bounded.contains(&*program.pieces[piece].section.name) => true,
-        _ => options.keep_unused || program.pieces[piece].section.kind == SectionKind::InitArray,
+        _ => {
+            let section = &program.pieces[piece].section;
+            options.keep_unused
+                || section.kind == SectionKind::InitArray
+                || section.name == crate::nyuzi::Needs::SECTION
+        }
     };
     let named = script
         .used_symbols()

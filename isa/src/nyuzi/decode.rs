@@ -23,10 +23,10 @@ fn selector(word: u32) -> u32 {
 
 /// The table, turned round: the row and form of each selector.
 static BY_SELECTOR: LazyLock<FxHashMap<u32, (Opcode, &Form)>> = LazyLock::new(|| {
-    let entries = |&opcode: &Opcode| {
+    let entries = |opcode: Opcode| {
         opcode.forms().iter().map(move |form| (form.base_word(opcode.code()), (opcode, form)))
     };
-    let mut table: FxHashMap<_, _> = Opcode::ALL.iter().flat_map(entries).collect();
+    let mut table: FxHashMap<_, _> = Opcode::all().flat_map(entries).collect();
     // A store ignores the opcode bit that makes a load sign-extend.
     for opcode in [Opcode::Store8, Opcode::Store16] {
         table.extend(
@@ -48,6 +48,7 @@ impl Form {
             opcode,
             data: register(self.data, DATA_SHIFT),
             mask: self.masked.then(|| Scalar::new(number(MASK_SHIFT))),
+            extra: register(self.extra, MASK_SHIFT),
             first: register(self.first, FIRST_SHIFT),
             second: match self.second {
                 Slot::Immediate(field) => Some(field.decode(word).into()),
@@ -63,7 +64,7 @@ impl Instruction {
         BY_SELECTOR.get(&selector(word)).map(|&(opcode, form)| form.read(opcode, word))
     }
 
-    /// What the hardware does with `word`; `None` if it raises an illegal-instruction trap.
+    /// What a machine with every unit does with `word`; `None` if it raises an illegal-instruction trap.
     ///
     /// Where [`decode`](Self::decode) has no answer, the result may have no encoding.
     pub fn decode_as_hardware(word: u32) -> Option<Self> {
@@ -78,8 +79,9 @@ fn decode_irregular_arithmetic(word: u32) -> Option<Instruction> {
         (code < codes).then_some((form, code as u8))
     })?;
     // The arithmetic rows come first in the table, and end with `break`.
-    let assigned =
-        Opcode::ALL[..=Opcode::Break as usize].iter().copied().find(|opcode| opcode.code() == code);
+    let mut rows =
+        Opcode::LISTED.split_inclusive(|&it| it == Opcode::Break).next()?.iter().copied();
+    let assigned = rows.find(|opcode| opcode.code() == code);
     let mut instruction = form.read(assigned.unwrap_or(Opcode::SubF), word);
     match (assigned, instruction.second) {
         (Some(Opcode::Break), _) => return Some(Instruction::bare(Opcode::Break)),
@@ -144,7 +146,8 @@ mod tests {
                 0b1111 => word >> 25 & 7 == 5,
                 _ => false,
             };
-            assert_eq!(Instruction::decode_as_hardware(word).is_none(), illegal, "{word:08x}");
+            let decoded = Instruction::decode_as_hardware(word);
+            assert_eq!(decoded.is_none_or(|it| it.opcode.unit().is_some()), illegal, "{word:08x}");
         }
     }
 

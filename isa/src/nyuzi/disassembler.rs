@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Instruction, Operand, Properties, Register};
+use super::{Instruction, Needs, Operand, Properties, Register};
 use crate::Image;
 use crate::object::*;
 
@@ -31,6 +31,7 @@ pub fn disassemble_image(image: &Image) -> String {
         names,
         labels,
         fields: BTreeMap::new(),
+        needs: Needs::of_image(image),
     };
     let base = image.segments.first().map_or(0, |first| first.address);
     for segment in image.segments.iter().filter(|segment| segment.executable) {
@@ -47,7 +48,7 @@ pub fn disassemble_image(image: &Image) -> String {
 
 /// A listing of a Nyuzi object, which assembles to the same sections and relocations.
 pub fn disassemble_object(object: &Object) -> String {
-    let mut listing = Listing::default();
+    let mut listing = Listing { needs: Needs::of_object(object), ..Listing::default() };
     let mut names = vec![String::new(); object.symbols.len()];
     let mut labels = vec![BTreeMap::<u64, Vec<String>>::new(); object.sections.len()];
     // Global names cannot change, so they choose first.
@@ -142,6 +143,7 @@ struct Listing {
     labels: BTreeMap<u64, Vec<String>>,
     /// Its relocated words, each with the operand that stands for the relocation.
     fields: BTreeMap<u64, (RelocationKind, String)>,
+    needs: Needs,
 }
 
 /// The instruction that assembles to exactly `word`.
@@ -237,10 +239,17 @@ impl Listing {
     }
 
     fn instruction(&self, word: u32, address: u64) -> String {
-        let Some(instruction) = exact(word) else { return format!(".long {word:#010x}") };
+        let is_had =
+            |it: &Instruction| it.opcode.unit().is_none_or(|it| self.needs.unit_set().contains(it));
+        let Some(instruction) = exact(word).filter(is_had) else {
+            return format!(".long {word:#010x}");
+        };
         let label =
             branch_target(instruction, address).and_then(|it| self.labels.get(&it)?.first());
-        label.map_or_else(|| instruction.to_string(), |it| instruction.display_with(it).to_string())
+        label.map_or_else(
+            || instruction.text(&self.needs),
+            |it| instruction.display_with(it).to_string(),
+        )
     }
 }
 

@@ -38,8 +38,8 @@ fn describe_forms(opcode: Opcode) -> String {
         Slot::Immediate(_) => Some("constant"),
     };
     let describe = |form: &Form| {
-        let names =
-            [name(form.data), form.masked.then_some("mask"), name(form.first), name(form.second)];
+        let mask = form.masked.then_some("mask");
+        let names = [name(form.data), mask, name(form.extra), name(form.first), name(form.second)];
         format!("({})", names.into_iter().flatten().collect::<Vec<_>>().join(", "))
     };
     opcode.forms().iter().map(describe).collect::<Vec<_>>().join(" or ")
@@ -73,12 +73,13 @@ impl Form {
             Some(Register::Scalar(mask)) => Some(mask),
             _ => None,
         };
-        let first = register(self.first)?;
+        let (extra, first) = (register(self.extra)?, register(self.first)?);
         let second = rest.next();
         (self.second.accepts(second) && rest.next().is_none()).then_some(Instruction {
             opcode,
             data,
             mask,
+            extra,
             first,
             second,
         })
@@ -108,6 +109,7 @@ impl Instruction {
         self.opcode.forms().iter().find(|form| {
             form.masked == self.mask.is_some()
                 && form.data.accepts(self.data)
+                && form.extra.accepts(self.extra)
                 && form.first.accepts(self.first)
                 && form.second.accepts(self.second)
         })
@@ -147,7 +149,7 @@ impl Instruction {
             (Opcode::Move, Slot::Immediate(_)) if form.masked => (self.data, self.data),
             _ => (self.data, self.first),
         };
-        let mask = place(self.mask.map(Register::from), MASK_SHIFT);
+        let mask = place(self.mask.map(Register::from).or(self.extra), MASK_SHIFT);
         Ok(form.base_word(opcode.code())
             | place(data, DATA_SHIFT)
             | mask

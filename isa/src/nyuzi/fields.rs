@@ -72,6 +72,7 @@ impl Instruction {
         let registers = [
             (DATA_SHIFT, data, self.data),
             (MASK_SHIFT, "mask", self.mask.map(Into::into)),
+            (MASK_SHIFT, "further source", self.extra),
             (FIRST_SHIFT, first, self.first),
         ];
         let mut parts: Vec<Part> = registers
@@ -107,7 +108,7 @@ mod tests {
 
     #[test]
     fn the_fields_of_every_form_spell_its_word() {
-        for &opcode in Opcode::ALL {
+        for opcode in Opcode::all() {
             for form in opcode.forms() {
                 let word = form.base_word(opcode.code()) | 0x000a_5a5a;
                 let instruction = Instruction::decode(word).unwrap();

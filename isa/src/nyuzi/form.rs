@@ -101,6 +101,8 @@ pub(super) struct Form {
     pub code_step: u32,
     pub data: Slot,
     pub masked: bool,
+    /// A further source, where other forms have their mask.
+    pub extra: Slot,
     pub first: Slot,
     pub second: Slot,
     /// The lowest bit of the second source, if that is a register.
@@ -111,8 +113,8 @@ use Slot::{Empty as N, Scalar as S, Vector as V};
 
 impl Form {
     const fn new(format: u32, code_shift: u32, data: Slot, first: Slot, second: Slot) -> Self {
-        let second_shift = SECOND_SHIFT;
-        Self { format, code_shift, code_step: 0, data, masked: false, first, second, second_shift }
+        let (code_step, masked, extra, second_shift) = (0, false, N, SECOND_SHIFT);
+        Self { format, code_shift, code_step, data, masked, extra, first, second, second_shift }
     }
 
     const fn register(format: u32, data: Slot, first: Slot, second: Slot) -> Self {
@@ -187,6 +189,17 @@ pub(super) const SHUFFLE: &[Form] = &[VVV, VMVV];
 pub(super) const GET_LANE: &[Form] = &[VVS.scalar_result(), VVI.scalar_result()];
 pub(super) const SYSCALL: &[Form] = &[Form::immediate(0, N, N, ImmediateField::ARITHMETIC)];
 pub(super) const BREAK: &[Form] = &[Form::register(0, N, N, N)];
+
+// The hardware reserves these three formats.
+pub(super) const EXTENSION: &[Form] = &[
+    Form::register(3, S, S, S),
+    Form::register(6, V, V, V),
+    Form::register(7, V, V, V).with_mask(),
+];
+pub(super) const EXTENSION_UNARY: &[Form] =
+    &[EXTENSION[0].unary(), EXTENSION[1].unary(), EXTENSION[2].unary()];
+pub(super) const EXTENSION_OF_FOUR: &[Form] =
+    &[Form { extra: S, ..EXTENSION[0] }, Form { extra: V, ..EXTENSION[1] }];
 
 const fn vector_access(load: bool, pointer: Slot) -> [Form; 2] {
     let masked = Form::memory(load, V, pointer, ImmediateField::MASKED_OFFSET).with_mask();

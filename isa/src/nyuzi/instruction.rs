@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Opcode, Properties, Register, Scalar, Vector};
+use super::{Needs, Opcode, Properties, Register, Scalar, Vector};
 
 /// A register or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +35,8 @@ pub struct Instruction {
     pub data: Option<Register>,
     /// The lanes to write: bit i is lane i.
     pub mask: Option<Scalar>,
+    /// For an instruction with four sources, the second. The first is the destination.
+    pub extra: Option<Register>,
     /// The first source, the pointer of an access, or the register of a branch.
     pub first: Option<Register>,
     /// The second or only source, a byte offset, a control register's number, or a TLB entry.
@@ -55,7 +57,7 @@ impl Instruction {
 
     /// An instruction without operands: `break`, `membar`, `tlbinvalall`, `eret`.
     pub const fn bare(opcode: Opcode) -> Self {
-        Self { opcode, data: None, mask: None, first: None, second: None }
+        Self { opcode, data: None, mask: None, extra: None, first: None, second: None }
     }
 
     /// Two-source arithmetic, a comparison, `shuffle` or `getlane`.
@@ -121,6 +123,7 @@ impl Instruction {
         [
             self.data.map(Operand::from),
             self.mask.map(Operand::from),
+            self.extra.map(Operand::from),
             self.first.map(Operand::from),
             self.second,
         ]
@@ -131,6 +134,15 @@ impl Instruction {
     /// Prints the instruction with `immediate`, such as a label or `lo(symbol)`, for its constant.
     pub fn display_with(self, immediate: impl fmt::Display) -> impl fmt::Display {
         fmt::from_fn(move |out| self.print(out, Some(&immediate)))
+    }
+
+    /// Its text in code with these `needs`, which name the user's own instructions.
+    pub fn text(self, needs: &Needs) -> String {
+        let text = self.to_string();
+        match self.opcode.unit().and_then(|unit| needs.name_of(unit)) {
+            Some(name) => text.replacen(self.opcode.mnemonic(), name, 1),
+            None => text,
+        }
     }
 
     fn print(

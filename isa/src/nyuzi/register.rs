@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-/// The number of 32-bit lanes in a vector register.
-pub const LANES: usize = 16;
+/// The most lanes that a vector register may have.
+pub const MAX_LANES: usize = 32;
 
 /// The names of scalar registers 28 to 31.
 const SPECIAL_NAMES: [&str; 4] = ["gp", "fp", "sp", "ra"];
@@ -43,7 +43,7 @@ register_file! {
     Scalar
 }
 register_file! {
-    /// A register of [`LANES`] 32-bit lanes.
+    /// A register with a word for each lane.
     Vector
 }
 

@@ -1,6 +1,7 @@
 //! The instruction table: one row for each instruction.
 
 use super::form::{self, Form};
+use super::{Extension, Unit};
 
 /// The execution pipeline of an instruction, which fixes its latency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,7 @@ bitflags::bitflags! {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Row {
     mnemonic: &'static str,
     code: u8,
@@ -60,11 +62,24 @@ macro_rules! instructions {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Opcode {
             $(#[doc = concat!("`", $mnemonic, "`")] $variant,)*
+            /// Arithmetic of an optional unit, or of the user's own.
+            Extension(Extension),
         }
 
+        /// Numbers the rows.
+        enum Number { $($variant),* }
+
         impl Opcode {
-            /// Every opcode, in the order of the table.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            /// The opcodes of the table, in order.
+            pub(super) const LISTED: &[Self] = &[$(Self::$variant),*];
+
+            #[inline(always)]
+            const fn row(self) -> Row {
+                match self {
+                    $(Self::$variant => ROWS[Number::$variant as usize],)*
+                    Self::Extension(extension) => Row::of(extension),
+                }
+            }
         }
 
         const ROWS: &[Row] = &[$(Row {
@@ -132,6 +147,8 @@ instructions! {
     GetCr,          "getcr",       6,    GET_CONTROL,     Memory,   [PRIVILEGED];
     LoadV,          "load_v",      7,    BLOCK_LOAD,      Memory,   [LOAD];
     LoadGath,       "load_gath",   13,   GATHER,          Memory,   [LOAD, PER_LANE];
+    LoadVu,         "load_vu",     9,    BLOCK_LOAD,      Memory,   [LOAD];
+    LoadVb,         "load_vb",     11,   BLOCK_LOAD,      Memory,   [LOAD];
     Store8,         "store_8",     1,    SCALAR_STORE,    Memory,   [STORE];
     Store16,        "store_16",    3,    SCALAR_STORE,    Memory,   [STORE];
     Store32,        "store_32",    4,    SCALAR_STORE,    Memory,   [STORE];
@@ -139,6 +156,8 @@ instructions! {
     SetCr,          "setcr",       6,    SET_CONTROL,     Memory,   [PRIVILEGED];
     StoreV,         "store_v",     7,    BLOCK_STORE,     Memory,   [STORE];
     StoreScat,      "store_scat",  13,   SCATTER,         Memory,   [STORE, PER_LANE];
+    StoreVu,        "store_vu",    9,    BLOCK_STORE,     Memory,   [STORE];
+    StoreVb,        "store_vb",    11,   BLOCK_STORE,     Memory,   [STORE];
 
     DTlbInsert,     "dtlbinsert",  0,    TLB_INSERT,      Memory,   [PRIVILEGED];
     DInvalidate,    "dinvalidate", 1,    CACHE_LINE,      Memory,   [PRIVILEGED];
@@ -158,9 +177,47 @@ instructions! {
     Eret,           "eret",        7,    TRAP_RETURN,     Integer,  [BRANCH, PRIVILEGED];
 }
 
+impl Row {
+    const fn of(extension: Extension) -> Row {
+        Row {
+            mnemonic: extension.mnemonic(),
+            code: extension.number(),
+            forms: extension.forms(),
+            pipeline: match extension.unit() {
+                Unit::Divide | Unit::Custom(_) => Pipeline::Integer,
+                _ => Pipeline::Float,
+            },
+            properties: if extension.sources() == 1 {
+                Properties::UNARY
+            } else {
+                Properties::empty()
+            },
+        }
+    }
+}
+
 impl Opcode {
-    const fn row(self) -> &'static Row {
-        &ROWS[self as usize]
+    /// Every opcode.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::LISTED.iter().copied().chain(Extension::all().map(Self::Extension))
+    }
+
+    /// What a machine needs for it, if the RTL lacks it.
+    pub const fn unit(self) -> Option<Unit> {
+        match self {
+            Self::Extension(extension) => Some(extension.unit()),
+            Self::LoadVu | Self::StoreVu => Some(Unit::Unaligned),
+            Self::LoadVb | Self::StoreVb => Some(Unit::Bytes),
+            _ => None,
+        }
+    }
+
+    /// The unit whose latency and interval it has, if not its pipeline's.
+    pub const fn timed_as(self) -> Option<Unit> {
+        match self {
+            Self::Extension(extension) => Some(extension.timed_as()),
+            _ => self.unit(),
+        }
     }
 
     /// The name in assembly, without `_mask`.
@@ -168,7 +225,7 @@ impl Opcode {
         self.row().mnemonic
     }
 
-    /// The pipeline that executes the instruction.
+    /// The pipeline that executes the instruction, or that a wait for its unit is charged to.
     pub const fn pipeline(self) -> Pipeline {
         self.row().pipeline
     }
@@ -203,7 +260,7 @@ impl Opcode {
             opcode.mnemonic().eq_ignore_ascii_case(stem)
                 && opcode.forms().iter().any(|form| form.masked == masked)
         };
-        Self::ALL.iter().copied().filter(matches).map(move |opcode| (opcode, masked))
+        Self::all().filter(matches).map(move |opcode| (opcode, masked))
     }
 
     pub(super) const fn code(self) -> u8 {

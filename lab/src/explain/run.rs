@@ -119,7 +119,8 @@ impl Run {
             cycles: stats.cycles,
             instructions: stats.instructions,
             is_cut: matches!(stop, Stop::Paused(_)),
-            ending: ending(stop),
+            ending: ending(stop)
+                + &options.machine.caveat().map(|it| format!(" ({it})")).unwrap_or_default(),
             output: String::from_utf8_lossy(&output).into_owned(),
             causes: Cause::ALL.iter().map(|cause| (cause.name(), cause.meaning())).collect(),
             functions: symbols.values().map(|it| (it.name.clone(), it.address, it.size)).collect(),

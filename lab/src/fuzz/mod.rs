@@ -1,6 +1,7 @@
 //! Random programs that every target must agree on.
 
 mod generate;
+mod machine;
 
 use std::io;
 use std::ops::Range;
@@ -25,6 +26,8 @@ pub struct Campaign {
     pub seeds: Range<u64>,
     /// Whether to skip all but the programs with loops over arrays.
     pub only_loops: bool,
+    /// The share of the programs that run on a random Nyuzi machine, and not the default one.
+    pub random_machines: f64,
     /// The targets to compare with the interpreter.
     pub targets: Vec<Target>,
     /// The register allocator's name, if it is not the default.
@@ -39,6 +42,8 @@ pub struct Campaign {
 pub struct Finding {
     /// The compile options that show it, the target among them.
     pub options: Vec<String>,
+    /// The machine file that it needs besides, if it was not run on the default machine.
+    pub machine: Option<String>,
     /// What went wrong.
     pub symptom: String,
 }
@@ -48,7 +53,15 @@ impl Campaign {
     pub fn new(runner: Runner, seeds: Range<u64>) -> Campaign {
         let targets = Target::ALL.into_iter().filter(|&it| it != Target::Interp).collect();
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        Campaign { runner, seeds, only_loops: false, targets, allocator: None, jobs }
+        Campaign {
+            runner,
+            seeds,
+            only_loops: false,
+            random_machines: 0.75,
+            targets,
+            allocator: None,
+            jobs,
+        }
     }
 
     /// Tries every seed, and gives `report` each with its findings, in any order.
@@ -72,9 +85,10 @@ impl Campaign {
     fn try_seed(&self, seed: u64) -> io::Result<Vec<Finding>> {
         let folder = trilane_runtime::leftovers::Temporary::new()?;
         let file = folder.path().join("seed.ll");
-        std::fs::write(&file, generate(seed))?;
+        let (program, config) = (generate(seed), folder.path().join("machine.toml"));
+        std::fs::write(&file, &program)?;
         let run = |options: &[String]| {
-            let fixed = [file.as_os_str(), "--fast".as_ref(), "--verify".as_ref()];
+            let fixed = [file.as_os_str(), "--verify".as_ref()];
             self.runner.run(
                 &fixed.into_iter().chain(options.iter().map(AsRef::as_ref)).collect::<Vec<_>>(),
             )
@@ -82,15 +96,26 @@ impl Campaign {
         let options = vec!["--target".to_owned(), Target::Interp.to_string()];
         let expected = run(&options)?;
         if expected.ending != Ending::Exited(0) {
-            return Ok(vec![Finding { options, symptom: symptom(&expected) }]);
+            return Ok(vec![Finding { options, machine: None, symptom: symptom(&expected) }]);
         }
         let mut findings = Vec::new();
         for &target in &self.targets {
             let options = self.options(seed, target);
-            let found = run(&options)?;
+            let mut random = SmallRng::seed_from_u64(!seed);
+            let is_random = target == Target::Nyuzi && random.random_bool(self.random_machines);
+            let machine = is_random.then(|| machine::draw(&program, &mut random));
+            let mut all = options.clone();
+            if let Some(machine) = &machine {
+                std::fs::write(&config, machine)?;
+                all.push(format!("--config={}", config.display()));
+            }
+            all.extend(
+                (target == Target::Nyuzi && random.random_bool(0.6)).then(|| "--fast".to_owned()),
+            );
+            let found = run(&all)?;
             if !found.agrees_with(&expected) {
                 let symptom = symptom(&found).replace(&*file.to_string_lossy(), "line");
-                findings.push(Finding { options, symptom });
+                findings.push(Finding { options, machine, symptom });
             }
         }
         Ok(findings)

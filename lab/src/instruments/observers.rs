@@ -46,7 +46,8 @@ impl Observers {
         let logs = [file(&self.trace)?, file(&self.konata)?, file(&self.perfetto)?];
         let [trace, konata, perfetto] =
             logs.each_ref().map(|log| log.as_ref().map(Destination::open).transpose());
-        let mut trace = trace?.map(|out| Trace::new(out, TraceFormat::Instructions));
+        let mut trace = trace?
+            .map(|out| Trace::new(out, TraceFormat::Instructions).on(simulation.machine.config()));
         let mut konata = konata?.map(|out| PipelineLog::new(out, image));
         let mut perfetto =
             perfetto?.map(|out| Timeline::new(out, image, simulation.machine.config()));
@@ -68,12 +69,20 @@ impl Observers {
         if let Some(profile) = profile {
             let source =
                 |address| simulation.machine.image().line_at(address).map(ToString::to_string);
+            let caveat = simulation
+                .machine
+                .config()
+                .caveat()
+                .map(|it| format!("\n{it}\n"))
+                .unwrap_or_default();
             match tables {
-                Some(file) => file.write(profile.tables(&source).as_bytes())?,
+                Some(file) => file.write((profile.tables(&source) + &caveat).as_bytes())?,
                 None if self.profile.is_some() => notes(&profile.tables(&source)),
                 None => {}
             }
-            annotated.map_or(Ok(()), |file| file.write(profile.annotated(&source).as_bytes()))?;
+            annotated.map_or(Ok(()), |file| {
+                file.write((profile.annotated(&source) + &caveat).as_bytes())
+            })?;
             folded.map_or(Ok(()), |file| file.write(profile.folded().as_bytes()))?;
         }
         Ok(stop)

@@ -65,8 +65,12 @@ impl File {
         Ok(file)
     }
 
-    pub fn settings(&self) -> impl Iterator<Item = String> {
-        flatten(&self.set).into_iter().map(|axis| format!("{}={}", axis.key, axis.values.join(",")))
+    /// Those of the file at `path`.
+    pub fn settings(&self, path: &Path) -> impl Iterator<Item = String> {
+        flatten(&self.set).into_iter().map(|Axis { key, values }| match key.ends_with(".file") {
+            true => format!("{key}={}", path.with_file_name(values.join(",")).display()),
+            false => format!("{key}={}", values.join(",")),
+        })
     }
 
     pub fn axes(&self) -> Vec<Axis> {

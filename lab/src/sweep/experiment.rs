@@ -1,18 +1,20 @@
 //! What a sweep is asked to do, and the points that follow from that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use trilane_codegen::Registry;
 use trilane_codegen::regalloc::Allocator;
+use trilane_isa::nyuzi::Needs;
 use trilane_runtime::{
     BuildOptions, Error, Input, Program, RunOptions, SourceOptions, Target, files,
+    read_instructions,
 };
-use trilane_sim::nyuzi::Config;
+use trilane_sim::nyuzi::{Config, Stats};
 
 use super::axes::{self, Axis, combinations};
-use super::job::{self, Expectation, Workload};
+use super::job::{self, Entry, Expectation, Job, Workload};
 use super::output::Output;
 use crate::allocation::{CodeMap, Collector};
 
@@ -39,6 +41,8 @@ pub struct Experiment<'a> {
     pub checked: Option<PathBuf>,
     /// The name of the allocator in `build`, for the kernels that a program compiles as it runs.
     pub allocator: Option<String>,
+    /// Whether code is built for the machine in `run` alone, and not for each point's.
+    pub keeps_binary: bool,
     allocators: &'a Registry,
 }
 
@@ -72,6 +76,7 @@ impl<'a> Experiment<'a> {
             expected: None,
             checked: None,
             allocator: None,
+            keeps_binary: false,
             allocators,
         };
         for path in files {
@@ -80,7 +85,7 @@ impl<'a> Experiment<'a> {
                 continue;
             }
             let file = axes::File::read(path)?;
-            file.settings()
+            file.settings(path)
                 .try_for_each(|it| this.run.machine.set(&it))
                 .map_err(Error::at(path))?;
             this.axes.extend(file.axes());
@@ -120,9 +125,12 @@ impl<'a> Experiment<'a> {
         }
     }
 
-    /// The points of one program, which is built once for all that share the compiler's settings.
+    /// The points of one program. It is translated once for all that give clang the same flags, and
+    /// built once for all that the compiler cannot tell apart.
     pub(super) fn points(&self, files: &[PathBuf], notes: &dyn Fn(&str)) -> Vec<Point> {
-        let mut built = FxHashMap::default();
+        let (mut loaded, mut built) = (FxHashMap::default(), FxHashMap::default());
+        let is_assembly =
+            |file: &PathBuf| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("s"));
         let mut work = |values: &[String]| {
             let (mut variant, mut settings) = (self.variant(), Vec::new());
             for (Axis { key, .. }, value) in self.axes.iter().zip(values) {
@@ -130,9 +138,25 @@ impl<'a> Experiment<'a> {
                     variant.set(key, value, self.allocators).map_err(|it| it.to_string())?;
                 settings.extend(compiles.then(|| value.clone()));
             }
+            read_instructions(&mut variant.machine, &self.source).map_err(|it| it.to_string())?;
             variant.machine.validate().map_err(|it| it.to_string())?;
-            let build = || self.workload(files, &variant, notes).map_err(|it| it.to_string());
-            Ok((built.entry(settings).or_insert_with(build).clone()?, variant.machine))
+            let target =
+                if self.keeps_binary { &self.run.machine } else { &variant.machine }.for_compiler();
+            let functions =
+                Vec::from_iter(target.instructions.iter().map(|it| (&it.symbol, &it.ir)));
+            let assembled_for =
+                files.iter().any(is_assembly).then(|| Needs::all_of(&target).to_string());
+            let key = job::hash(&(&variant.source.clang_flags, functions, assembled_for));
+            variant.source.machine = target.clone();
+            let program = loaded.entry(key).or_insert_with(|| {
+                let program = load(files, &variant.source).map_err(|it| it.to_string());
+                program.inspect(|it| it.warnings().lines().for_each(notes))
+            });
+            let build = || {
+                self.workload(&files[0], program.clone()?, &variant).map_err(|it| it.to_string())
+            };
+            let workload = built.entry((settings, job::hash(&target))).or_insert_with(build);
+            Ok((workload.clone()?, variant.machine))
         };
         let point = |values: Vec<String>| Point {
             program: files[0].display().to_string(),
@@ -140,6 +164,43 @@ impl<'a> Experiment<'a> {
             values,
         };
         combinations(&self.axes).into_iter().map(point).collect()
+    }
+
+    /// Builds `program` for each of `machines`, and runs it there. Gives the statistics, or why there are none.
+    pub(crate) fn try_machines(
+        &self,
+        program: &Program,
+        machines: &[Config],
+    ) -> Vec<Result<Stats, String>> {
+        let job = |machine: &Config| {
+            let mut variant = self.variant();
+            variant.source.machine = machine.clone();
+            let workload = self
+                .workload(&self.files[0], program.clone(), &variant)
+                .map_err(|it| it.to_string())?;
+            Ok(Job { key: String::new(), program: workload.program, config: machine.clone() })
+        };
+        let run = |job: &Result<Job, String>| match job
+            .as_ref()?
+            .run(None)
+            .ok_or("it was cancelled")?
+            .0
+        {
+            Entry { error: None, stats: Some(stats), .. } => Ok(stats.run),
+            Entry { error, .. } => Err(error.unwrap_or_default()),
+        };
+        let (jobs, mut results) = (Vec::from_iter(machines.iter().map(job)), Vec::new());
+        for batch in jobs.chunks(std::thread::available_parallelism().map_or(1, usize::from)) {
+            std::thread::scope(|scope| {
+                let workers = Vec::from_iter(batch.iter().map(|job| scope.spawn(|| run(job))));
+                results.extend(
+                    workers
+                        .into_iter()
+                        .map(|it| it.join().unwrap_or_else(|it| std::panic::resume_unwind(it))),
+                );
+            });
+        }
+        results
     }
 
     fn variant(&self) -> Variant<'a> {
@@ -154,9 +215,9 @@ impl<'a> Experiment<'a> {
 
     fn workload(
         &self,
-        files: &[PathBuf],
+        file: &Path,
+        program: Program,
         variant: &Variant<'_>,
-        notes: &dyn Fn(&str),
     ) -> Result<Workload, Error> {
         let (collector, mut build) = (Collector::default(), variant.build);
         build.allocator = variant.allocator.as_deref().or(build.allocator);
@@ -165,8 +226,7 @@ impl<'a> Experiment<'a> {
         if counts {
             build.inspector = Some(&collector);
         }
-        let program = load(files, &variant.source)?;
-        program.warnings().lines().for_each(notes);
+        build.machine = Some(&variant.source.machine);
         let executable = program.executable(&build)?;
         let map = counts.then(|| CodeMap::of_all(&executable.image, &collector.take()));
 
@@ -175,8 +235,7 @@ impl<'a> Experiment<'a> {
         let macros: Vec<_> = flags.filter(|it| it.as_encoded_bytes().starts_with(b"-D")).collect();
         let as_shipped =
             macros.is_empty() && self.run.arguments.is_empty() && self.checked.is_none();
-        let beside =
-            || Some(files[0].with_extension("out")).filter(|it| as_shipped && it.is_file());
+        let beside = || Some(file.with_extension("out")).filter(|it| as_shipped && it.is_file());
         let expectation = match self.expected.clone().or_else(beside) {
             Some(path) => Expectation::Output(
                 path.display().to_string(),

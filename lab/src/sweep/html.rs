@@ -65,7 +65,11 @@ impl Report {
                     .collect::<String>()
             );
         }
-        page + "</table></html>\n"
+        page += "</table>";
+        if self.rows.iter().any(|row| row.cost().is_some()) {
+            page += "<p>Energy and area, here and in the other files, are estimates for comparing machines.</p>";
+        }
+        page + "</html>\n"
     }
 
     /// A row's settings, but for that of the axis `without`.

@@ -5,7 +5,7 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use trilane_sim::nyuzi::{Cause, Mode, Rates, Stats};
+use trilane_sim::nyuzi::{Cause, Cost, Mode, Rates, Stats};
 
 use super::job::Measured;
 use crate::allocation::{Purpose, Spent};
@@ -59,7 +59,11 @@ impl Row {
         self.run().map(|run| run.rates).unwrap_or_default()
     }
 
-    fn beyond_the_rtl(&self) -> String {
+    pub fn cost(&self) -> Option<Cost> {
+        Some(self.run()?.estimate.as_ref()?.total)
+    }
+
+    pub fn beyond_the_rtl(&self) -> String {
         self.run().map(|run| run.beyond_the_rtl.join(" ")).unwrap_or_default()
     }
 }
@@ -179,7 +183,11 @@ impl Report {
         let measures =
             measures.chain(counted.map(|(it, key)| format!("executed.{}.{key}", it.name())));
         writer.write_record(
-            self.header(measures.chain(["beyond_the_rtl", "error"].map(String::from))),
+            self.header(
+                measures.chain(
+                    ["energy_joules", "area_mm2", "beyond_the_rtl", "error"].map(String::from),
+                ),
+            ),
         )?;
         for row in &self.rows {
             let labels = self.labels(row).map(|text| inert(text));
@@ -193,7 +201,14 @@ impl Report {
                 .chain(rates.map(|it| decimal(it, 4)));
             let stalls =
                 Cause::ALL.iter().map(|&cause| count(row.timed().map(|run| run.stalls[cause])));
-            let remarks = [row.beyond_the_rtl(), inert(row.error.as_deref().unwrap_or_default())];
+            let energy =
+                row.cost().map(|it| format!("{:.4e}", it.energy_joules)).unwrap_or_default();
+            let remarks = [
+                energy,
+                decimal(row.cost().map(|it| it.area_mm2), 4),
+                row.beyond_the_rtl(),
+                inert(row.error.as_deref().unwrap_or_default()),
+            ];
             let spent = self.counted(Purpose::ADDED).iter().map(|&it| row.executed(it));
             let counts = spent
                 .flat_map(|spent| {

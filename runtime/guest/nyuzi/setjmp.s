@@ -13,13 +13,16 @@
         \operation ra, 28(s0)
         .endm
 
+        # With 32 lanes, no call keeps a vector register.
         .macro vectors operation
+        .if __NYUZI_LANES__ <= 16
         \operation v26, 0(s3)
         \operation v27, 64(s3)
         \operation v28, 128(s3)
         \operation v29, 192(s3)
         \operation v30, 256(s3)
         \operation v31, 320(s3)
+        .endif
         .endm
 
         .text

@@ -19,6 +19,9 @@ _start:
 1:      li s1, 0xffff0000
         store_32 s0, 0x31c(s1)          # the simulator faults when sp passes this
         bnz s24, .Lother_thread
+        .if CHECKS_MACHINE
+        call __trilane_check_machine
+        .endif
 
         lea s24, __init_array_start
         lea s25, __init_array_end

@@ -2,6 +2,7 @@
 
 use trilane_codegen::Statistics;
 use trilane_isa::Image;
+use trilane_isa::nyuzi::config::Config;
 
 use crate::BuildOptions;
 use crate::device::DeviceCode;
@@ -24,6 +25,7 @@ pub struct Executable {
     pub(crate) has_kernels: bool,
     /// What was asked of its compiler, which holds for the code that it loads too.
     pub(crate) choices: Choices,
+    pub(crate) built_for: Config,
 }
 
 /// The part of [`BuildOptions`] that is plain data.
@@ -50,9 +52,9 @@ impl Choices {
 
 impl Executable {
     /// One that only serves the launches of a program which trilane has not built.
-    pub(crate) fn accelerator() -> Result<Executable, Error> {
-        let mut executable =
-            DeviceCode::empty().into_resident().executable(&BuildOptions::default())?;
+    pub(crate) fn accelerator(machine: &Config) -> Result<Executable, Error> {
+        let options = BuildOptions { machine: Some(machine), ..BuildOptions::default() };
+        let mut executable = DeviceCode::empty().into_resident().executable(&options)?;
         let (objects, code, libraries, clang) = Default::default();
         executable.host = Some(HostCode { objects, code, libraries, clang });
         Ok(executable)
@@ -89,6 +91,7 @@ impl Program {
         let (image, compilation) = program.link_nyuzi(options, None)?;
         let (statistics, choices) =
             (has_ir.then_some(compilation.statistics), Choices::of(options));
-        Ok(Executable { name, image, statistics, host, has_kernels, choices })
+        let built_for = options.machine.map(Config::for_compiler).unwrap_or_default();
+        Ok(Executable { name, image, statistics, host, has_kernels, choices, built_for })
     }
 }

@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use trilane_isa::link::{self, Undefined};
+use trilane_isa::nyuzi::config::Config;
 use trilane_isa::{Image, nyuzi};
 
 use super::Compilation;
 use crate::BuildOptions;
+use crate::machine::record_needs;
 use crate::program::NamedObject;
 use crate::{Error, Program, guest};
 
@@ -30,9 +32,14 @@ impl Program {
         let main = self.module().and_then(|module| module.globals[module.find("main")?].body());
         let main_takes_arguments = main.is_none_or(|main| !main.signature.params.is_empty());
         let compilation = self.compile_module(options, super::Purpose::Running)?;
-        self.objects.extend(options.stack_bytes.map(stack_sizes).transpose()?);
+        let (abi, machine) = (self.abi, &options.machine.cloned().unwrap_or_default());
+        self.objects.extend(options.stack_bytes.map(|it| stack_sizes(it, machine)).transpose()?);
         let objects = self.objects.iter().map(|named| &named.object).collect();
-        let library = guest::Needs { abi: self.abi, objects, main_takes_arguments }.compile()?;
+        let mut library = guest::Needs { abi, machine, objects, main_takes_arguments }.compile()?;
+        let all = self.objects.iter().map(|it| (&*it.name, &it.object));
+        let record =
+            record_needs(all.chain(library.iter().map(|it| ("the library", it))), machine)?;
+        library.extend(record);
         let library = library.into_iter().map(|object| link::Input::new("the library", object));
         let input = |NamedObject { name, object, on_demand }| match on_demand {
             true => link::Input::on_demand(name, object),
@@ -69,7 +76,7 @@ fn read_script(path: &Path) -> Result<link::Script, Error> {
 }
 
 /// The words from which start-up code takes the size of each thread's stack.
-fn stack_sizes(bytes: u32) -> Result<NamedObject, Error> {
+fn stack_sizes(bytes: u32, machine: &Config) -> Result<NamedObject, Error> {
     const STACK_ALIGNMENT: u64 = 64;
     let (name, bytes) =
         ("--stack-size".to_owned(), u64::from(bytes).next_multiple_of(STACK_ALIGNMENT));
@@ -77,5 +84,5 @@ fn stack_sizes(bytes: u32) -> Result<NamedObject, Error> {
         format!(".section .rodata\n.p2align 2\n.globl {symbol}\n{symbol}: .long {bytes}\n")
     };
     let text = ["__trilane_stack_bytes", "__trilane_worker_stack_bytes"].map(word).concat();
-    Ok(NamedObject { object: nyuzi::assemble(&name, &text)?, name, on_demand: false })
+    Ok(NamedObject { object: nyuzi::assemble_for(&name, &text, machine)?, name, on_demand: false })
 }

@@ -308,7 +308,7 @@ impl Device for Accelerator<'_> {
             name: "Nyuzi".to_owned(),
             is_cpu: false,
             cores: config.cores,
-            lanes: nyuzi::LANES as u32,
+            lanes: config.lanes,
             clock_mhz: config.clock_mhz,
             memory_bytes: if config.memory_grows { 1 << 31 } else { config.memory.into() },
             cache_bytes: 64 * u64::from(config.l2.sets * config.l2.ways),
@@ -363,11 +363,12 @@ impl Device for Accelerator<'_> {
         let (name, mut program) =
             ("the resident program".to_owned(), Program::of_module(code.module, Target::Nyuzi));
         program.objects.push(NamedObject {
-            object: nyuzi::assemble(&name, &text)?,
+            object: nyuzi::assemble_for(&name, &text, self.machine.config())?,
             name,
             on_demand: false,
         });
-        let build = self.build;
+        let machine = self.machine.built_for().clone();
+        let build = &BuildOptions { machine: Some(&machine), ..*self.build };
         let mut place = |bytes: u32| self.take_or_fail(bytes.next_multiple_of(MARGIN), 4096);
         let (image, _) = program.link_nyuzi(build, Some(&mut place))?;
         let code = self

@@ -11,7 +11,8 @@ mod units;
 use rustc_hash::FxHashSet;
 use trilane_codegen::{self as codegen, Architecture};
 use trilane_ir::{Definition, Error, Function, Global, Linkage, Module, Origin};
-use trilane_isa::nyuzi::assemble;
+use trilane_isa::nyuzi::config::Config;
+use trilane_isa::nyuzi::{self, assemble_for};
 use trilane_isa::object::Object;
 
 pub(crate) use self::headers::{EVERYWHERE, LIBRARY};
@@ -32,6 +33,7 @@ const MAIN_WITH_ARGUMENTS: &str = "__trilane_main_with_arguments";
 /// What a Nyuzi program needs of the library, and how to compile that.
 pub(crate) struct Needs<'a> {
     pub abi: Abi,
+    pub machine: &'a Config,
     /// The program's own objects, whose definitions take the place of the library's.
     pub objects: Vec<&'a Object>,
     pub main_takes_arguments: bool,
@@ -41,10 +43,12 @@ impl Needs<'_> {
     /// The objects that supply the program's missing names, as far as the library has them.
     pub(crate) fn compile(&self) -> Result<Vec<Object>, Error> {
         let defined: FxHashSet<&str> = self.objects.iter().flat_map(|it| exports(it)).collect();
-        let mut spare: Vec<Object> = ASSEMBLY
-            .iter()
-            .map(|(name, text)| assemble(name, text).expect("the library's assembly is tested"))
-            .collect();
+        let checks = u8::from(nyuzi::Needs::all_of(self.machine) != nyuzi::Needs::default());
+        let assemble = |name: &str, text: &str| {
+            assemble_for(name, &text.replace("CHECKS_MACHINE", &checks.to_string()), self.machine)
+                .expect("the library's assembly is tested")
+        };
+        let mut spare = Vec::from_iter(ASSEMBLY.map(|(name, text)| assemble(name, text)));
         let mut wanted: Vec<String> =
             self.objects.iter().flat_map(|it| imports(it)).map(str::to_owned).collect();
         wanted.push("_start".to_owned());
@@ -52,6 +56,7 @@ impl Needs<'_> {
             wanted.push(MAIN_WITH_ARGUMENTS.to_owned());
         }
         let mut selection = Selection::new(self.abi, &units::FOR_NYUZI);
+        selection.options.machine = self.machine.clone();
         let (mut assembled, mut compiled) = (Vec::new(), Vec::new());
         // Only compiled code shows which builtins it calls, so this takes a few rounds.
         while !wanted.is_empty() {
@@ -67,7 +72,7 @@ impl Needs<'_> {
                 if std::mem::take(&mut part.has_grown) {
                     let mut options = codegen::Options::new(Architecture::Nyuzi);
                     // Its loops are short, and every program would pay for longer code.
-                    options.vectorize = false;
+                    (options.vectorize, options.machine) = (false, self.machine.clone());
                     options.roots = Some(part.roots.clone());
                     *object = codegen::compile(&mut part.module, &options)?.object;
                     wanted.extend(object.iter().flat_map(imports).map(str::to_owned));
@@ -79,10 +84,8 @@ impl Needs<'_> {
         assembled.extend(others.into_iter().filter_map(|it| it.1));
         if !arithmetic.is_empty() {
             // The simulator counts the cycles that are spent between these.
-            let [start, end] = trilane_isa::Image::ARITHMETIC.map(|name| {
-                assemble("arithmetic.s", &format!(".text\n.globl {name}\n{name}:"))
-                    .expect("it is a label")
-            });
+            let [start, end] = trilane_isa::Image::ARITHMETIC
+                .map(|name| assemble("arithmetic.s", &format!(".text\n.globl {name}\n{name}:")));
             assembled.extend(
                 [start]
                     .into_iter()
@@ -182,6 +185,7 @@ mod tests {
     use trilane_isa::link::{self, Input};
 
     use super::*;
+    use trilane_isa::nyuzi::assemble;
 
     #[test]
     fn every_name_compiles_and_links_in_every_abi() {
@@ -189,7 +193,12 @@ mod tests {
             let names = units::index(abi, &units::FOR_NYUZI).into_keys();
             let uses: String = names.map(|name| format!(".long {name}\n")).collect();
             let program = assemble("all.s", &format!(".globl main\nmain: ret\n{uses}")).unwrap();
-            let needs = Needs { abi, objects: vec![&program], main_takes_arguments: true };
+            let needs = Needs {
+                abi,
+                machine: &Config::default(),
+                objects: vec![&program],
+                main_takes_arguments: true,
+            };
             let objects = needs.compile().unwrap().into_iter().chain([program.clone()]);
             let inputs: Vec<_> = objects.map(|object| Input::new("", object)).collect();
             link::link(&inputs, &link::Options::default()).unwrap();
@@ -200,7 +209,12 @@ mod tests {
     fn a_program_gets_only_what_it_reaches_and_lacks() {
         let text = ".globl main, malloc\nmain: call strdup\nmalloc: ret";
         let program = assemble("copy.s", text).unwrap();
-        let needs = Needs { abi: Abi::Ilp32, objects: vec![&program], main_takes_arguments: false };
+        let needs = Needs {
+            abi: Abi::Ilp32,
+            machine: &Config::default(),
+            objects: vec![&program],
+            main_takes_arguments: false,
+        };
         let objects = needs.compile().unwrap();
         let has = |name| objects.iter().flat_map(exports).any(|it| it == name);
         assert_eq!(["strdup", "memcpy", "exit"].map(has), [true; 3]);

@@ -31,12 +31,20 @@ pub(super) struct Selection {
     index: FxHashMap<&'static str, Unit>,
     seen: FxHashSet<String>,
     pub parts: Vec<Part>,
+    /// What vector forms are made for.
+    pub options: Options<'static>,
 }
 
 impl Selection {
     pub fn new(abi: Abi, files: &[&'static str]) -> Self {
         let index = units::index(abi, files);
-        Selection { abi, index, seen: FxHashSet::default(), parts: Vec::new() }
+        Selection {
+            abi,
+            index,
+            seen: FxHashSet::default(),
+            parts: Vec::new(),
+            options: Options::new(Architecture::Nyuzi),
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -67,8 +75,7 @@ impl Selection {
             }
             let last = self.parts.len() - 1;
             let Part { module, roots, has_grown, .. } = &mut self.parts[known.unwrap_or(last)];
-            let options = Options::new(Architecture::Nyuzi);
-            let form = trilane_codegen::define_vector_form(module, &name, &options);
+            let form = trilane_codegen::define_vector_form(module, &name, &self.options);
             let root =
                 form.or(module.find(&name)).expect("a unit defines what its first line says");
             if !module.reachable(roots.iter().copied()).contains(&root) {

@@ -37,10 +37,12 @@ pub(super) fn start_nyuzi() -> Result<Port, Error> {
     if let Some(path) = variable("TRILANE_CONFIG") {
         let text = files::read_to_string(&path).map_err(Error::at(&path))?;
         options.machine.apply_toml(&path.to_string_lossy(), &text)?;
+        crate::read_instructions(&mut options.machine, &crate::SourceOptions::default())?;
     }
     options.mode = if variable("TRILANE_FAST").is_some() { Mode::Fast } else { Mode::Timed };
     let port = Port::spawn(move |serve| {
-        let mut simulation = Simulation::new(&Executable::accelerator()?, &options)?;
+        let mut simulation =
+            Simulation::new(&Executable::accelerator(&options.machine)?, &options)?;
         simulation.as_device(&mut io::stdout(), &mut (), |device, _, _| serve(device));
         Ok(())
     })?;

@@ -1,15 +1,15 @@
 //! Saving all that a program can see, to go on with it later or on another machine.
 //!
 //! Caches, pipelines and what the host supplies (input, the SD card's contents) are no part of it.
-//! A file is [`MAGIC`], the SHA-256 of the rest, and in postcard's encoding a [`Saved`] and
-//! perhaps an [`Appendix`].
+//! A file is [`MAGIC`], the SHA-256 of the rest, and in postcard's encoding a [`Saved`], then
+//! perhaps an [`Appendix`], and then perhaps a [`Retargeting`].
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Machine;
 use super::devices::Registers;
 use super::state::{Core, Thread};
+use super::{Config, Machine};
 
 /// The number is the version of the format.
 const MAGIC: &[u8] = b"trilane checkpoint 1\n";
@@ -45,9 +45,34 @@ struct Appendix {
     service: Vec<u8>,
 }
 
+/// What a machine that is not the default one adds.
+#[derive(Default, Serialize, Deserialize)]
+struct Retargeting {
+    /// The machine that the program was compiled for, as JSON, since that can gain keys.
+    built_for: String,
+    /// For each thread, the lanes past 16 of each vector register.
+    high_lanes: Vec<[[u32; 16]; 32]>,
+}
+
+/// The machine for which the program in a checkpoint was compiled.
+pub fn built_for(checkpoint: &[u8]) -> Result<Config, CheckpointError> {
+    match decode(checkpoint)?.2 {
+        None => Ok(Config::default()),
+        Some(Retargeting { built_for, .. }) => {
+            let machine = serde_json::from_str::<Config>(&built_for).ok();
+            machine.filter(|it| it.validate().is_ok()).ok_or_else(damaged)
+        }
+    }
+}
+
+fn damaged() -> CheckpointError {
+    CheckpointError("the checkpoint is damaged".into())
+}
+
 impl Machine {
     /// The machine's state, after the timing model has finished what it has in flight.
     pub fn checkpoint(&mut self) -> Vec<u8> {
+        let built_for = serde_json::to_string(&self.built_for).unwrap_or_default();
         let (program, state) = (self.input_hash(), self.state_mut());
         let used = state.memory.lines().as_flattened().chunks(PAGE_BYTES as usize / 4).enumerate();
         let used = used.filter(|(_, words)| words.iter().any(|&word| word != 0));
@@ -76,15 +101,27 @@ impl Machine {
             first_memory: state.devices.first_memory,
             service: state.devices.service.as_mut().map(|it| it.save()).unwrap_or_default(),
         };
-        let body = postcard::to_allocvec(&(saved, appendix)).unwrap_or_default();
+        let wide = state.threads.iter().filter(|it| it.lanes > 16);
+        let high_lanes = wide.map(|it| it.vectors.map(|it| it.as_chunks().0[1])).collect();
+        let retargeting = Retargeting { built_for, high_lanes };
+        let body = postcard::to_allocvec(&(saved, appendix, retargeting)).unwrap_or_default();
         [MAGIC, &Sha256::digest(&body), &body].concat()
     }
 
     /// Makes a machine that has not run go on from a [`checkpoint`](Self::checkpoint) of the same
-    /// program. Its configuration may differ, but for less memory, and for the number of threads
+    /// program. Its configuration may differ, but for less memory, for what the program needs, and for the number of threads
     /// once the program has read it. Statistics count from here.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<(), CheckpointError> {
-        let (saved, appendix) = decode(bytes)?;
+        let (mut saved, appendix, retargeting) = decode(bytes)?;
+        for ((thread, ..), high) in
+            saved.threads.iter_mut().zip(retargeting.unwrap_or_default().high_lanes)
+        {
+            thread
+                .vectors
+                .iter_mut()
+                .zip(high)
+                .for_each(|(it, high)| it[16..].copy_from_slice(&high));
+        }
         let refuse = |cause: String| Err(CheckpointError(cause));
         let (size, count) = (self.memory().size(), self.threads().len());
         let unused = |(thread, running, _): &(Thread, bool, _)| !running && thread.retired == 0;
@@ -167,14 +204,16 @@ impl Machine {
     }
 }
 
-fn decode(bytes: &[u8]) -> Result<(Saved, Option<Appendix>), CheckpointError> {
+fn decode(bytes: &[u8]) -> Result<(Saved, Option<Appendix>, Option<Retargeting>), CheckpointError> {
     let foreign =
         || CheckpointError("this is not a checkpoint, or not of this version of the format".into());
     let parts = bytes.strip_prefix(MAGIC).ok_or_else(foreign)?.split_first_chunk::<32>();
     let body =
         parts.filter(|(hash, body)| Sha256::digest(body)[..] == hash[..]).map(|(_, body)| body);
     let saved = body.and_then(|body| postcard::take_from_bytes::<Saved>(body).ok());
-    let saved = saved.map(|(saved, rest)| (saved, postcard::from_bytes(rest).ok()));
-    let plausible = |(it, _): &(Saved, _)| it.threads_per_core > 0 && it.clock < 1 << 60;
-    saved.filter(plausible).ok_or_else(|| CheckpointError("the checkpoint is damaged".into()))
+    let (saved, rest) = saved
+        .filter(|(it, _)| it.threads_per_core > 0 && it.clock < 1 << 60)
+        .ok_or_else(damaged)?;
+    let (appendix, rest) = postcard::take_from_bytes(rest).ok().unzip();
+    Ok((saved, appendix, rest.and_then(|it| postcard::from_bytes(it).ok())))
 }

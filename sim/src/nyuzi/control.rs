@@ -92,7 +92,7 @@ impl State {
             SCRATCHPAD_0 | SCRATCHPAD_1 => {
                 record.scratchpads[(number - SCRATCHPAD_0) as usize] = value;
             }
-            LANE => record.lane = value as u8 & 15,
+            LANE => record.lane = value as u8 % thread.lanes,
             INTERRUPT_ENABLE => {
                 thread.interrupt_enable = value as u16;
                 self.devices.registers.listening |= value & CONSOLE_LINE != 0;

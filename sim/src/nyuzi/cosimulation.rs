@@ -10,16 +10,16 @@
 use std::fmt;
 use std::io::{self, BufRead, Read, Write};
 
-use trilane_isa::nyuzi::{LANES, Opcode};
+use trilane_isa::nyuzi::{Needs, Opcode};
 
 use super::control::depends_on_timing;
 use super::exec::{Kind, Op, scalar_address};
 use super::family::family;
 use super::fast::{next_instruction, step_directly};
-use super::memory::{LINE_BYTES, Store, blend, line_of};
+use super::memory::{LINE_BYTES, LINE_WORDS, Line, Store, blend, line_of};
 use super::state::State;
 use super::stop::Break;
-use super::{Effect, Lanes, Machine, Observer, Site, TrapKind};
+use super::{Effect, Machine, Observer, Site, TrapKind};
 
 /// The most instructions that a thread may run between two events.
 const SILENT_STEPS: usize = 1 << 20;
@@ -51,25 +51,25 @@ pub enum CosimulationError {
     Io(#[from] io::Error),
 }
 
-/// What a trace line says. Lanes and bytes outside a mask are 0.
+/// What a trace line says. Line and bytes outside a mask are 0.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Event {
     Scalar(u8, u32),
-    Vector(u8, u16, Lanes),
+    Vector(u8, u16, Line),
     /// The line's address, a mask whose bit i is byte i, and the data.
-    Store(u32, u64, Lanes),
+    Store(u32, u64, Line),
     Interrupt,
 }
 
 impl Event {
-    fn vector(register: u8, mask: u16, values: &Lanes) -> Self {
-        let mut written = [0; LANES];
-        blend(&mut written, values, mask.into());
-        Self::Vector(register, mask, written)
+    fn vector(register: u8, mask: u32, values: &[u32]) -> Self {
+        let mut written = [0; LINE_WORDS];
+        blend(&mut written, values, mask);
+        Self::Vector(register, mask as u16, written)
     }
 
     fn store(store: Store) -> Self {
-        let mut written = [0; LANES];
+        let mut written = [0; LINE_WORDS];
         store.apply(&mut written);
         Self::Store(store.line * LINE_BYTES, store.bytes, written)
     }
@@ -78,8 +78,8 @@ impl Event {
     fn parse(text: &str) -> Option<(usize, u32, Self)> {
         let word = |text: &str| u32::from_str_radix(text, 16).ok();
         let wide = |text: &str| u64::from_str_radix(text, 16).ok();
-        let lanes = |text: &str| -> Option<Lanes> {
-            let words = (0..LANES).map(|lane| word(text.get(8 * lane..8 * lane + 8)?));
+        let lanes = |text: &str| -> Option<Line> {
+            let words = (0..LINE_WORDS).map(|lane| word(text.get(8 * lane..8 * lane + 8)?));
             words.collect::<Option<Vec<_>>>()?.try_into().ok()
         };
         let fields: Vec<_> = text.split_whitespace().collect();
@@ -91,7 +91,7 @@ impl Event {
                 Self::Scalar(word(register)? as u8, word(value)?)
             }
             ["vwriteback", _, _, register, mask, data] => {
-                Self::vector(word(register)? as u8, wide(mask)? as u16, &lanes(data)?)
+                Self::vector(word(register)? as u8, u32::from(wide(mask)? as u16), &lanes(data)?)
             }
             ["store", _, _, address, mask, data] => Self::store(Store {
                 line: line_of(word(address)?),
@@ -150,8 +150,8 @@ impl Observer for Recorder {
                 Event::store(Store::scalar(address, 4, value))
             }
             Effect::BlockStore { mask: 0, .. } | Effect::Trap(_) => return,
-            Effect::BlockStore { address, mask, values } => {
-                Event::store(Store::block(address, mask.into(), values))
+            Effect::BlockStore { address, size, mask, values } => {
+                Event::store(Store::block(address, size, mask, values))
             }
             Effect::Load { .. } => return self.read_ram = true,
         });
@@ -166,6 +166,9 @@ pub fn cosimulate(
     mut echo: impl Write,
     observer: &mut dyn Observer,
 ) -> Result<u64, CosimulationError> {
+    if Needs::all_of(machine.config()) != Needs::default() {
+        return Err(io::Error::other("the RTL has 16 lanes, and no optional unit").into());
+    }
     let (state, mut bytes, mut events) = (machine.state_mut(), Vec::new(), 0);
     let mut losses = Losses::default();
     while (&mut trace).take(LONGEST_LINE).read_until(b'\n', &mut bytes)? > 0 {
@@ -280,7 +283,7 @@ fn finish(state: &mut State, observer: &mut dyn Observer) -> Result<(), Cosimula
     };
     let is_silent = |op: &Op| match op.opcode {
         Opcode::GetCr | Opcode::Call | Opcode::CallRegister => false,
-        family!(arithmetic | access | trap) => op.kind == Kind::Nop,
+        family!(arithmetic | extension | access | trap) => op.kind == Kind::Nop,
         Opcode::B | Opcode::Bz | Opcode::Bnz | Opcode::BRegister => true,
         Opcode::SetCr | Opcode::Eret | family!(cache) => true,
     };

@@ -7,7 +7,7 @@ use trilane_isa::{Image, SourceLine};
 
 use super::exec::{CacheControl, Flow, Kind, Op, Port, execute};
 use super::fast::next_instruction;
-use super::memory::{LINE_BYTES, Lanes, Memory, Store};
+use super::memory::{LINE_BYTES, Line, Memory, Store};
 use super::state::{State, Thread};
 use super::{FaultCause, TrapKind};
 
@@ -141,7 +141,7 @@ struct Rehearsal {
 }
 
 impl Port for Rehearsal {
-    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, _: bool) -> Option<&'a Lanes> {
+    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, _: bool) -> Option<&'a Line> {
         self.has_read = true;
         Some(&state.memory.lines()[line as usize])
     }

@@ -27,7 +27,12 @@ macro_rules! family {
             | Opcode::LoadSync
     };
     (store) => { Opcode::Store8 | Opcode::Store16 | Opcode::Store32 | Opcode::StoreSync };
-    (vector_access) => { Opcode::LoadV | Opcode::StoreV | Opcode::LoadGath | Opcode::StoreScat };
+    (block) => {
+        Opcode::LoadV | Opcode::StoreV | Opcode::LoadVu | Opcode::StoreVu | Opcode::LoadVb
+            | Opcode::StoreVb
+    };
+    (vector_access) => { family!(block) | Opcode::LoadGath | Opcode::StoreScat };
+    (extension) => { Opcode::Extension(_) };
     (cache) => {
         Opcode::DFlush | Opcode::DInvalidate | Opcode::IInvalidate | Opcode::Membar
             | Opcode::DTlbInsert | Opcode::ITlbInsert | Opcode::TlbInval | Opcode::TlbInvalAll
@@ -39,8 +44,8 @@ macro_rules! family {
     (control) => { Opcode::GetCr | Opcode::SetCr | Opcode::Eret | family!(cache) };
     (arithmetic) => { family!(integer | compare | float | across_lanes) };
     (access) => { family!(load | store | vector_access) };
-    (not_arithmetic) => { family!(access | control | branch | trap) };
-    (not_access) => { family!(arithmetic | control | branch | trap) };
+    (not_arithmetic) => { family!(extension | access | control | branch | trap) };
+    (not_access) => { family!(arithmetic | extension | control | branch | trap) };
     ($first:ident $(| $rest:ident)+) => { family!($first) $(| family!($rest))+ };
 }
 

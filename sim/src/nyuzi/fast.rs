@@ -9,12 +9,13 @@ use rand::{Rng, SeedableRng};
 
 use super::exec::{CacheControl, Flow, Interpreter, Kind, Op, Port, execute, locate_instruction};
 use super::jit::Jit;
-use super::memory::{Lanes, Store};
+use super::memory::{Line, Store};
 use super::state::State;
 use super::stats::Event;
 use super::stop::{Bound, Break};
 use super::thread_set::ThreadSet;
 use super::{Config, Observer, TrapKind};
+use trilane_isa::nyuzi::UnitSet;
 use trilane_isa::nyuzi::config::Schedule;
 
 pub struct Fast {
@@ -28,11 +29,11 @@ pub struct Fast {
 }
 
 impl Fast {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Config, units: UnitSet) -> Self {
         let random = config.schedule == Schedule::Random;
         Self {
-            interpreter: Interpreter::new(),
-            jit: Jit::new(config),
+            interpreter: Interpreter::new(units),
+            jit: Jit::new(config, units),
             quantum: config.quantum,
             random: random.then(|| SmallRng::seed_from_u64(config.seed.into())),
             current: config.thread_count() as usize - 1,
@@ -137,7 +138,10 @@ impl Fast {
 /// What thread `id` runs next, unless it is interrupted.
 pub fn next_instruction(state: &mut State, id: usize) -> Op {
     let address = locate_instruction(state, id, state.threads[id].pc);
-    address.map_or_else(|failed| failed, |at| Op::decode(state.memory.word(at).unwrap_or_default()))
+    address.map_or_else(
+        |failed| failed,
+        |at| Op::decode(state.memory.word(at).unwrap_or_default()).on(state.units),
+    )
 }
 
 /// Carries out `op`, or one lane of it, as thread `id`'s next instruction. The clock stays.
@@ -177,7 +181,7 @@ impl Direct {
 }
 
 impl Port for Direct {
-    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Lanes> {
+    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Line> {
         self.count(state, Event::LoadHit);
         if sync {
             state.reservations.take(self.id, line);
@@ -190,6 +194,11 @@ impl Port for Direct {
         state.reservations.cancel(store.line);
         state.memory.commit(store);
         Some(())
+    }
+
+    /// Without caches, it is one access.
+    fn finish_block(&mut self, state: &mut State, event: Event, lines: u64) {
+        state.cores[self.core].counters.replace(event, lines, 1);
     }
 
     fn store_sync(&mut self, state: &mut State, store: &Store) -> Option<bool> {

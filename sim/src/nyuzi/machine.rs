@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
+use trilane_isa::nyuzi::Needs;
 use trilane_isa::{Image, Segment};
 
-use super::exec::Op;
+use super::exec::{CustomInstructions, Customs, Op};
 use super::fast::{Fast, next_instruction, step_directly};
 use super::mapping::Words;
 use super::report::Totals;
@@ -34,6 +36,9 @@ pub enum LoadError {
     /// The host refused the machine its RAM.
     #[error("cannot map the machine's memory: {0}")]
     Mapping(String),
+    /// The program needs lanes or instructions that the machine lacks.
+    #[error("the program {0}")]
+    Unfit(String),
     /// The program does not fit in RAM.
     #[error(
         "the program ends at {end:#x}, beyond the machine's {memory} bytes; the key `memory` \
@@ -50,6 +55,8 @@ pub enum LoadError {
 /// A Nyuzi system with a program in its memory.
 pub struct Machine {
     config: Config,
+    /// The machine that the program was compiled for, which a checkpoint records.
+    pub(super) built_for: Config,
     image: Image,
     state: State,
     mode: Mode,
@@ -98,6 +105,7 @@ impl Machine {
     }
 
     fn with_ram(config: &Config, image: &Image, ram: io::Result<Words>) -> Result<Self, LoadError> {
+        Needs::of_image(image).check(config).map_err(LoadError::Unfit)?;
         // Hardware starts at 0, where an executable has its ELF header until that is replaced by a
         // branch. Doing the same gives the same cycles.
         let starts_with_header = |it: &Segment| it.address == 0 && it.bytes.starts_with(b"\x7fELF");
@@ -119,6 +127,7 @@ impl Machine {
             is_closed,
             warned: BTreeSet::new(),
             config: config.clone(),
+            built_for: config.for_compiler(),
             state: State {
                 arithmetic: image.arithmetic(),
                 ..State::new(config, memory, image.entry)
@@ -133,6 +142,24 @@ impl Machine {
             fault: None,
             screen: None,
         })
+    }
+
+    /// Gives the configuration's own instructions their meaning. Until then they trap.
+    pub fn set_custom_instructions(&mut self, customs: Arc<dyn CustomInstructions>) {
+        let units = self.config.unit_set();
+        let state = self.state_mut();
+        state.threads.iter_mut().for_each(|it| it.customs = Customs(Some(customs.clone())));
+        (state.units, self.fast) = (units, None);
+    }
+
+    /// As much of the machine that the program was compiled for as the compiler reads.
+    pub fn built_for(&self) -> &Config {
+        &self.built_for
+    }
+
+    /// Says that the program was compiled for another machine than this.
+    pub fn set_built_for(&mut self, machine: &Config) {
+        self.built_for = machine.for_compiler();
     }
 
     /// Runs until the program ends or a limit is reached, printing to `console`. After
@@ -294,7 +321,7 @@ impl Machine {
     fn run_slice(&mut self, bound: Bound, observer: &mut impl Observer) -> Result<(), Break> {
         if self.mode == Mode::Fast {
             self.leave_timing_model(observer);
-            let fast = self.fast.get_or_insert_with(|| Fast::new(&self.config));
+            let fast = self.fast.get_or_insert_with(|| Fast::new(&self.config, self.state.units));
             return fast.run(&mut self.state, bound, observer);
         }
         let timing = self.timing.get_or_insert_with(|| Timing::new(&self.config, &self.state));

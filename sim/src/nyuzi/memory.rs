@@ -3,12 +3,16 @@
 //! There is one image of memory in both modes. The timing model's caches hold tags, and a store
 //! reaches this image in the cycle in which other threads can first see it.
 
-use trilane_isa::nyuzi::LANES;
+use trilane_isa::nyuzi::MAX_LANES;
 
 use super::mapping::{MOST_BYTES, Words};
 
-/// Sixteen words: a vector register, or a cache line.
-pub type Lanes = [u32; LANES];
+/// A vector register. What lies beyond the machine's lanes means nothing.
+pub(super) type Lanes = [u32; MAX_LANES];
+
+/// The words of a cache line.
+pub(super) type Line = [u32; LINE_WORDS];
+pub(super) const LINE_WORDS: usize = LINE_BYTES as usize / 4;
 
 /// The bytes in a cache line.
 pub(super) const LINE_BYTES: u32 = 64;
@@ -23,16 +27,22 @@ pub(super) const fn word_in_line(address: u32) -> usize {
     (address % LINE_BYTES / 4) as usize
 }
 
+/// The mask with the low `lanes` on.
+#[inline(always)]
+pub(super) const fn low_lanes(lanes: u32) -> u32 {
+    ((1u64 << lanes) - 1) as u32
+}
+
 /// `old` with the lanes in `mask` taken from `new`.
 #[inline(always)]
-pub(super) fn blend(old: &mut Lanes, new: &Lanes, mask: u32) {
-    if mask as u16 == u16::MAX {
-        *old = *new;
-        return;
+pub(super) fn blend(old: &mut [u32], new: &[u32], mask: u32) {
+    let old = &mut old[..new.len()];
+    if !mask & low_lanes(new.len() as u32) == 0 {
+        return old.copy_from_slice(new);
     }
-    for lane in 0..LANES {
+    for (lane, (old, new)) in old.iter_mut().zip(new).enumerate() {
         let taken = u32::from(mask & 1 << lane != 0).wrapping_neg();
-        old[lane] = new[lane] & taken | old[lane] & !taken;
+        *old = new & taken | *old & !taken;
     }
 }
 
@@ -42,22 +52,30 @@ pub(super) struct Store {
     pub line: u32,
     /// Bit i stands for byte i of the line.
     pub bytes: u64,
-    pub data: Lanes,
+    pub data: Line,
 }
 
 impl Store {
     /// The low `size` bytes of `value`, at an address aligned to `size`.
     pub fn scalar(address: u32, size: u32, value: u32) -> Self {
         let bytes = ((1 << size) - 1) << (address % LINE_BYTES);
-        Self { line: line_of(address), bytes, data: [value << (address % 4 * 8); LANES] }
+        Self { line: line_of(address), bytes, data: [value << (address % 4 * 8); LINE_WORDS] }
     }
 
-    pub fn block(address: u32, mask: u32, data: &Lanes) -> Self {
-        let bytes = (0..LANES).map(|lane| (u64::from(mask >> lane & 1) * 15) << (4 * lane)).sum();
-        Self { line: line_of(address), bytes, data: *data }
+    /// The `values` in `mask`, each of `size` bytes, 1 or 4. They end within the line of `address`.
+    #[inline(always)]
+    pub fn block(address: u32, size: u32, mask: u32, values: &[u32]) -> Self {
+        let (mut bytes, mut data) = (0, [0; LINE_WORDS]);
+        for (lane, &value) in (0..).zip(values) {
+            let at = address % LINE_BYTES + lane * size;
+            bytes |= (u64::from(mask >> lane & 1) * ((1 << size) - 1)) << at;
+            data[word_in_line(at)] |=
+                if size == 4 { value } else { (value & 0xff) << (at % 4 * 8) };
+        }
+        Self { line: line_of(address), bytes, data }
     }
 
-    pub fn apply(&self, line: &mut Lanes) {
+    pub fn apply(&self, line: &mut Line) {
         let mut left = self.bytes;
         while left != 0 {
             let word = left.trailing_zeros() as usize / 4;
@@ -146,7 +164,9 @@ impl Memory {
     pub(super) fn is_suspect(&self, address: u32, bytes: u32) -> bool {
         address < self.null_bytes
             || self.has_guards
-                && (0..bytes).step_by(4).any(|it| self.is_guarded(address.wrapping_add(it)))
+                && (0..bytes + address % 4)
+                    .step_by(4)
+                    .any(|it| self.is_guarded((address & !3).wrapping_add(it)))
     }
 
     /// The size in bytes.
@@ -186,15 +206,15 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub(super) fn lines(&self) -> &[Lanes] {
+    pub(super) fn lines(&self) -> &[Line] {
         self.words.as_chunks().0
     }
 
     /// A line in RAM, all of which counts as written.
     #[inline(always)]
-    pub(super) fn line_mut(&mut self, line: u32) -> &mut Lanes {
+    pub(super) fn line_mut(&mut self, line: u32) -> &mut Line {
         if let Some(&marks) = self.marks.as_chunks().0.get(line as usize) {
-            let code = u128::from_le_bytes(marks) & u128::from_le_bytes([TRANSLATED; LANES]);
+            let code = u128::from_le_bytes(marks) & u128::from_le_bytes([TRANSLATED; LINE_WORDS]);
             if code != 0 {
                 let address = line * LINE_BYTES + code.trailing_zeros() / 8 * 4;
                 self.overwritten_code.get_or_insert(address);

@@ -42,13 +42,14 @@ mod timing;
 mod tlb;
 mod trap;
 
-pub use checkpoint::CheckpointError;
+pub use checkpoint::{CheckpointError, built_for};
 pub use cosimulation::{CosimulationError, cosimulate};
 pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
 pub use devices::{Devices, Service, Storage, scan_codes};
+pub use exec::CustomInstructions;
 pub use kernels::{Copies, Host, KernelStats, Tally, Traffic};
 pub use machine::{LoadError, Machine};
-pub use memory::{Lanes, Memory};
+pub use memory::Memory;
 pub use mode::Mode;
 pub use observe::{
     Interval, Passage, PipelineDiagram, PipelineLog, Profile, Timeline, Trace, TraceFormat,
@@ -56,7 +57,7 @@ pub use observe::{
 };
 pub use observer::{Effect, Observer, Site, Stage};
 pub use plan::{Plan, Regions};
-pub use report::{CoreStats, Rates, Stats, ThreadStats};
+pub use report::{CoreStats, Cost, Estimate, Rates, Stats, ThreadStats};
 pub use stalls::{Cause, Stalls};
 pub use state::Thread;
 pub use stats::{Events, L2Events};

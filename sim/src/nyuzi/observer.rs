@@ -7,7 +7,7 @@
 use trilane_isa::Image;
 use trilane_isa::nyuzi::{Scalar, Vector};
 
-use super::{Cause, Lanes, Trap};
+use super::{Cause, Trap};
 
 /// The instruction that an event belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub enum Effect<'a> {
     /// Wrote a value to a scalar register.
     Scalar(Scalar, u32),
     /// Wrote the lanes in a mask to a vector register. The other lanes hold what was computed.
-    Vector(Vector, u16, &'a Lanes),
+    Vector(Vector, u32, &'a [u32]),
     /// Read RAM.
     Load {
         /// The first byte.
@@ -47,14 +47,16 @@ pub enum Effect<'a> {
         /// The whole register.
         value: u32,
     },
-    /// Wrote some lanes of a line.
+    /// Wrote some lanes of a vector, all within one line.
     BlockStore {
-        /// The line's first byte.
+        /// The address of lane 0.
         address: u32,
+        /// The bytes of each lane.
+        size: u32,
         /// The lanes written.
-        mask: u16,
+        mask: u32,
         /// The whole register.
-        values: &'a Lanes,
+        values: &'a [u32],
     },
     /// Wrote one lane of a scatter.
     ScatterStore {

@@ -3,10 +3,14 @@
 //! The engines only ever add to their counts. Leaving a part of a run out is a subtraction of
 //! [`Totals`], and sums and rates are worked out last.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
+use trilane_isa::nyuzi::Opcode;
 
 use super::state::State;
+use super::timing::{CLASSES, class, unit_class};
 use super::{Config, Copies, Events, Host, KernelStats, L2Events, Mode, Stalls};
 
 /// What one thread did. Only the timing model counts more than its instructions.
@@ -75,6 +79,27 @@ pub struct Rates {
     pub bus_use: Option<f64>,
 }
 
+/// Energy and area, or a part of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    /// The energy of the run.
+    pub energy_joules: f64,
+    /// The area of the machine.
+    pub area_mm2: f64,
+}
+
+/// Figures for comparing machines. They are no measurements.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The sum of the components.
+    #[serde(flatten)]
+    pub total: Cost,
+    /// Each part of the machine.
+    pub components: BTreeMap<String, Cost>,
+    /// Says what these figures are, and where they come from.
+    pub estimates: String,
+}
+
 /// The statistics of what was measured: everything since reset, unless a part was left out.
 ///
 /// What only the timing model can count is 0 in fast mode, and null in JSON.
@@ -99,6 +124,13 @@ pub struct Stats {
     pub l2: L2Events,
     /// The cycles of the average core, rounded so that they add up to the timed cycles.
     pub stalls: Stalls,
+    /// The work of each pipeline and unit that did any, by its key under `latency` or its mnemonics. A
+    /// scalar instruction counts once, and any other once for each active lane.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub operations: BTreeMap<String, u64>,
+    /// What a run costs, where the runtime has estimated it.
+    #[serde(flatten)]
+    pub estimate: Option<Estimate>,
     /// Each core.
     pub cores: Vec<CoreStats>,
     /// Each thread.
@@ -140,7 +172,10 @@ fn each_timed_count(stats: &mut Value, is_timed: bool, change: fn(&mut Value)) {
     ];
     match stats {
         Value::Object(fields) => {
-            for (key, value) in fields.iter_mut().filter(|it| it.0 != "config") {
+            for (key, value) in fields
+                .iter_mut()
+                .filter(|it| !matches!(&**it.0, "config" | "components" | "operations"))
+            {
                 let is_count = !key.ends_with("_rate") && key != "bus_use";
                 each_timed_count(
                     value,
@@ -188,6 +223,7 @@ impl Stats {
 pub(super) struct Totals {
     pub cycles: u64,
     pub l2: L2Events,
+    pub operations: [u64; CLASSES],
     pub cores: Vec<CoreStats>,
     pub threads: Vec<ThreadStats>,
 }
@@ -197,6 +233,7 @@ impl Totals {
         Self {
             cycles: 0,
             l2: L2Events::default(),
+            operations: [0; _],
             cores: vec![CoreStats::default(); config.cores as usize],
             threads: vec![ThreadStats::default(); config.thread_count() as usize],
         }
@@ -243,7 +280,7 @@ impl Totals {
             counts.into_iter().chain(&mut stalls.0)
         });
         let own = [&mut self.cycles, l2_hits, l2_misses, l2_fills, l2_writebacks, bus_busy_cycles];
-        own.into_iter().chain(cores).chain(threads)
+        own.into_iter().chain(&mut self.operations).chain(cores).chain(threads)
     }
 
     pub fn plus(mut self, mut other: Self) -> Self {
@@ -259,7 +296,7 @@ impl Totals {
     }
 
     pub fn into_stats(self, mode: Mode, config: &Config, input_hash: String) -> Stats {
-        let Self { cycles, mut l2, mut cores, threads } = self;
+        let Self { cycles, mut l2, operations, mut cores, threads } = self;
         // A transaction is counted whole when it starts.
         l2.bus_busy_cycles = l2.bus_busy_cycles.min(cycles);
         let ratio = |part: u64, whole: u64| {
@@ -272,7 +309,10 @@ impl Totals {
             (
                 instructions,
                 ratio(instructions, cycles),
-                ratio(sum(|it| it.active_lanes), 16 * sum(|it| it.vector_instructions)),
+                ratio(
+                    sum(|it| it.active_lanes),
+                    u64::from(config.lanes) * sum(|it| it.vector_instructions),
+                ),
             )
         };
         let (mut events, mut stalls) = (Events::default(), Stalls::default());
@@ -298,6 +338,8 @@ impl Totals {
             events,
             l2,
             stalls: average(stalls, config.cores.into()),
+            operations: named(&operations, config),
+            estimate: None,
             cores,
             threads,
             host: None,
@@ -310,6 +352,22 @@ impl Totals {
             input_hash,
         }
     }
+}
+
+fn named(operations: &[u64; CLASSES], config: &Config) -> BTreeMap<String, u64> {
+    let pipelines = [
+        ("integer", Opcode::AddI),
+        ("multiply", Opcode::MullI),
+        ("float", Opcode::AddF),
+        ("load_v, store_v", Opcode::LoadV),
+    ];
+    let units = trilane_isa::nyuzi::Unit::all()
+        .map(|unit| (config.custom(unit).map_or(unit.name(), |it| &it.name), unit_class(unit)));
+    let mut named = BTreeMap::new();
+    for (name, class) in pipelines.map(|(name, it)| (name, class(it))).into_iter().chain(units) {
+        named.extend(Some((name.to_owned(), operations[usize::from(class)])).filter(|it| it.1 > 0));
+    }
+    named
 }
 
 /// Each cause hands its remainder on to the next, so that none is lost.

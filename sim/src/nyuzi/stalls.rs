@@ -35,7 +35,7 @@ causes! {
     Load,       "load",        "waiting for a load that hit L1D";
     Multiply,   "multiply",    "waiting for a product";
     Float,      "float",       "waiting for a floating-point result";
-    Conflict,   "conflict",    "ready, but the issue slot or writeback port is taken";
+    Conflict,   "conflict",    "ready, but the issue slot, writeback port or unit is taken";
     Branch,     "branch",      "refilling the pipeline after a branch or trap";
     Fetch,      "fetch",       "waiting for the front end";
     FetchMiss,  "l1i_miss",    "waiting for code that missed L1I";

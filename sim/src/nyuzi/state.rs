@@ -6,11 +6,13 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use trilane_isa::nyuzi::Scalar;
+use trilane_isa::nyuzi::config::Float;
+use trilane_isa::nyuzi::{Scalar, Unit, UnitSet};
 
 use super::Config;
 use super::devices::{Devices, GUARD, GUARD_START, RELEASE, SERVICE, STACK_LIMIT};
-use super::memory::{Lanes, Memory, Reservations};
+use super::exec::Customs;
+use super::memory::{Lanes, Memory, Reservations, low_lanes};
 use super::stats::{Counters, Event};
 use super::thread_set::ThreadSet;
 use super::tlb::{PageFlags, Tlb};
@@ -22,7 +24,6 @@ pub const SCALAR_SLOTS: usize = 256;
 pub const ZERO: u8 = 32;
 /// The slot that holds the mask of all lanes.
 pub const ALL_LANES: u8 = 33;
-use trilane_isa::nyuzi::config::Float;
 
 pub(super) const NO_STACK_LIMIT: i32 = i32::MIN;
 
@@ -30,6 +31,7 @@ pub(super) const NO_STACK_LIMIT: i32 = i32::MIN;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(C, align(64))]
 pub struct Thread {
+    #[serde(with = "low_lanes_only")]
     pub(super) vectors: [Lanes; 32],
     /// The 32 registers, then constants that predecoded instructions name like registers.
     #[serde(with = "registers_only")]
@@ -47,13 +49,34 @@ pub struct Thread {
     pub(super) retired: u64,
     /// The lowest address of its stack, or [`NO_STACK_LIMIT`].
     pub(super) stack_limit: i32,
+    /// What its arithmetic needs of the machine, where translated code can reach it.
+    #[serde(skip)]
+    pub(super) lanes: u8,
+    #[serde(skip)]
+    pub(super) customs: Customs,
+}
+
+/// A checkpoint has the lanes past 16 apart.
+mod low_lanes_only {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::Lanes;
+
+    pub fn serialize<S: Serializer>(vectors: &[Lanes; 32], to: S) -> Result<S::Ok, S::Error> {
+        vectors.map(|it| it.as_chunks::<16>().0[0]).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<[Lanes; 32], D::Error> {
+        let widen = |low: [u32; 16]| std::array::from_fn(|lane| low.get(lane).map_or(0, |&it| it));
+        Ok(<[[u32; 16]; 32]>::deserialize(from)?.map(widen))
+    }
 }
 
 /// A checkpoint has no need of the constant slots.
 mod registers_only {
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use super::{SCALAR_SLOTS, Thread};
+    use super::SCALAR_SLOTS;
 
     pub fn serialize<S: Serializer>(slots: &[u32; SCALAR_SLOTS], to: S) -> Result<S::Ok, S::Error> {
         to.collect_seq(&slots[..32])
@@ -62,7 +85,7 @@ mod registers_only {
     pub fn deserialize<'de, D: Deserializer<'de>>(
         from: D,
     ) -> Result<[u32; SCALAR_SLOTS], D::Error> {
-        let mut slots = Thread::new(0, 0).scalars;
+        let mut slots = [0; SCALAR_SLOTS];
         slots[..32]
             .iter_mut()
             .zip(Vec::<u32>::deserialize(from)?)
@@ -72,9 +95,9 @@ mod registers_only {
 }
 
 impl Thread {
-    fn new(core: usize, pc: u32) -> Self {
+    fn new(core: usize, pc: u32, lanes: u32) -> Self {
         let mut scalars = [0; SCALAR_SLOTS];
-        scalars[usize::from(ALL_LANES)] = 0xffff;
+        scalars[usize::from(ALL_LANES)] = low_lanes(lanes);
         let mut traps = [TrapRecord::default(); 3];
         traps[0].flags = Flags::SUPERVISOR;
         Self {
@@ -90,13 +113,17 @@ impl Thread {
             core,
             retired: 0,
             stack_limit: NO_STACK_LIMIT,
+            lanes: lanes as u8,
+            customs: Customs::default(),
         }
     }
 
-    /// Takes all but its core from a checkpoint.
-    pub(super) fn restore(&mut self, saved: Self) {
-        *self = Self { core: self.core, lane: saved.lane % 16, ..saved };
-        self.traps.iter_mut().for_each(|record| record.lane %= 16);
+    /// Takes from a checkpoint all that is not the machine's.
+    pub(super) fn restore(&mut self, mut saved: Self) {
+        let (core, lanes, customs) = (self.core, self.lanes, self.customs.clone());
+        saved.scalars[32..].copy_from_slice(&self.scalars[32..]);
+        *self = Self { core, lanes, customs, lane: saved.lane % lanes, ..saved };
+        self.traps.iter_mut().for_each(|record| record.lane %= lanes);
     }
 
     /// The address of the next instruction.
@@ -119,14 +146,20 @@ impl Thread {
         &mut self.scalars[..32]
     }
 
-    /// The vector registers.
-    pub fn vectors(&self) -> &[Lanes] {
-        &self.vectors
+    /// The vector registers, each with the machine's lanes.
+    pub fn vectors(&self) -> Vec<&[u32]> {
+        self.vectors.iter().map(|it| &it[..self.lanes.into()]).collect()
     }
 
     /// The vector registers, to change.
-    pub fn vectors_mut(&mut self) -> &mut [Lanes] {
-        &mut self.vectors
+    pub fn vectors_mut(&mut self) -> Vec<&mut [u32]> {
+        self.vectors.iter_mut().map(|it| &mut it[..self.lanes.into()]).collect()
+    }
+
+    /// The lanes that are on in the mask in `slot`.
+    #[inline(always)]
+    pub(super) fn mask(&self, slot: u8) -> u32 {
+        self.scalars[usize::from(slot)] & self.scalars[usize::from(ALL_LANES)]
     }
 
     #[inline(always)]
@@ -186,6 +219,8 @@ pub(super) struct State {
     pub reservations: Reservations,
     pub devices: Devices,
     pub float: Float,
+    /// The units whose instructions do not trap.
+    pub units: UnitSet,
     /// The physical address of a `break` that stands for the end of a fast-forward.
     pub goal: Option<u32>,
     /// Cycles in the timing model; one for each instruction or lane in fast mode.
@@ -218,7 +253,9 @@ impl State {
         let mut enabled = ThreadSet::new(count);
         enabled.set(0, true);
         Self {
-            threads: (0..count).map(|id| Thread::new(id / threads_per_core, entry)).collect(),
+            threads: (0..count)
+                .map(|id| Thread::new(id / threads_per_core, entry, config.lanes))
+                .collect(),
             cores: (0..config.cores).map(core).collect(),
             threads_per_core,
             enabled,
@@ -226,6 +263,7 @@ impl State {
             reservations: Reservations::new(count),
             devices: Devices::new(config),
             float: config.float,
+            units: Unit::OPTIONAL.into_iter().filter(|&it| config.has(it)).collect(),
             goal: None,
             clock: 0,
             retired: 0,

@@ -29,7 +29,7 @@ events! {
     Interrupt,      interrupts,             "Interrupts taken.";
     StoreRollback,  store_rollbacks,        "Rollbacks raised by the store queue.";
     Store,          stores,                 "Plain stores sent to L2, after combining.";
-    Retired,        retired_slots,          "Instructions completed; a gather or scatter counts 16.";
+    Retired,        retired_slots,          "Instructions completed; a gather or scatter counts each lane.";
     Issued,         issued,                 "Issue slots used, with replays and wrong paths.";
     FetchMiss,      l1i_misses,             "Fetches that missed L1I.";
     FetchHit,       l1i_hits,               "Fetches that hit L1I.";
@@ -55,6 +55,10 @@ impl Counters {
     #[inline(always)]
     pub fn add(&mut self, event: Event, count: u64) {
         self.totals[event as usize] += count;
+    }
+
+    pub fn replace(&mut self, event: Event, counted: u64, meant: u64) {
+        self.totals[event as usize] = self.totals[event as usize] - counted + meant;
     }
 
     pub fn read(&self, counter: usize) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Cause, Host, KernelStats, Mode, Stats};
+use super::{Cause, Cost, Estimate, Host, KernelStats, Mode, Stats};
 
 impl fmt::Display for Stats {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -10,7 +10,7 @@ impl fmt::Display for Stats {
         let (busy, threads) = (self.busy_threads(), self.threads.len());
         let work = format!("{instructions} instructions, {busy} of {threads} threads busy");
         if self.mode == Mode::Fast {
-            return out.write_str(&work).and_then(|()| self.write_host(out));
+            return out.write_str(&work).and_then(|()| self.write_ending(out));
         }
         write!(out, "{cycles} cycles, {work}\n  IPC {:.2}", rates.ipc.unwrap_or(0.0))?;
         for (name, share) in [
@@ -40,17 +40,28 @@ impl fmt::Display for Stats {
                 "\n  software arithmetic took {share:.1}% of the cycles in which threads ran"
             )?;
         }
-        self.write_host(out)?;
-        match self.beyond_the_rtl.join(" ") {
-            settings if settings.is_empty() => Ok(()),
-            settings => {
-                write!(out, "\n  outside the validated range, as the RTL cannot have {settings}")
-            }
+        let own = self.config.instructions.iter().filter(|it| it.enabled).map(|it| &it.name);
+        for name in own {
+            let count = self.operations.get(name).unwrap_or(&0);
+            write!(out, "\n  {name} ran {count} times, counting each lane")?;
         }
+        if let Some(Estimate { total, .. }) = &self.estimate {
+            let Cost { energy_joules, area_mm2 } = total;
+            write!(
+                out,
+                "\n  about {energy_joules:.2e} J and {area_mm2:.2} mm², as estimates for comparing machines"
+            )?;
+        }
+        self.write_ending(out)
     }
 }
 
 impl Stats {
+    fn write_ending(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_host(out)?;
+        self.config.caveat().map_or(Ok(()), |caveat| write!(out, "\n  {caveat}"))
+    }
+
     fn write_host(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.host {
             None => return Ok(()),

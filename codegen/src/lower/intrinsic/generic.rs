@@ -72,7 +72,11 @@ impl Expander<'_, '_> {
         match (name, args) {
             ("fmuladd", &[left, right, addend]) => {
                 let product = self.fmul(left, right);
-                Some(self.fadd(product, addend))
+                let sum = self.fadd(product, addend);
+                for part in [product, sum] {
+                    self.builder.function[part].flags |= trilane_ir::Flags::CONTRACT;
+                }
+                Some(sum)
             }
             ("scmp" | "ucmp", &[left, right]) => {
                 let less = if name == "scmp" { IntPredicate::Slt } else { IntPredicate::Ult };

@@ -2,7 +2,8 @@
 
 use trilane_ir::{Parameter, Signature};
 
-use super::registers::register_for;
+use super::Nyuzi;
+use super::registers::STACK_ALIGN;
 use crate::description::Types;
 use crate::machine::PReg;
 use crate::select::{Convention, Location};
@@ -11,43 +12,49 @@ use crate::select::{Convention, Location};
 const ARGUMENT_REGISTERS: u32 = 8;
 const RESULT_REGISTERS: u32 = 6;
 
-pub(super) fn convention(signature: &Signature) -> Convention {
-    let (params, argument_bytes) = assign_arguments(signature);
-    let (results, result_bytes) = assign(&signature.results, RESULT_REGISTERS);
-    Convention {
-        params: params.into(),
-        results: results.into(),
-        stack_bytes: argument_bytes.max(result_bytes),
-    }
-    .with_room_for_tail_calls(signature)
-}
-
-/// Where the unnamed arguments of a variadic function start in the argument area.
-pub(super) fn named_bytes(signature: &Signature) -> u32 {
-    assign_arguments(signature).1
-}
-
-fn assign_arguments(signature: &Signature) -> (Vec<Location>, u32) {
-    // A variadic call passes even its named arguments on the stack.
-    let registers = if signature.variadic.is_some() { 0 } else { ARGUMENT_REGISTERS };
-    assign(&signature.params, registers)
-}
-
-fn assign(values: &[Parameter], registers: u32) -> (Vec<Location>, u32) {
-    let (mut taken, mut stack_bytes) = ([0; 2], 0u32);
-    let locate = |value: &Parameter| {
-        let register = register_for(value.ty);
-        let next = &mut taken[usize::from(register.class.0)];
-        if *next < registers {
-            *next += 1;
-            return Location::Register(PReg::new(register.class, *next - 1));
+impl Nyuzi {
+    pub(super) fn convention(&self, signature: &Signature) -> Convention {
+        let (params, argument_bytes) = self.assign_arguments(signature);
+        let (results, result_bytes) = self.assign(&signature.results, RESULT_REGISTERS);
+        Convention {
+            params: params.into(),
+            results: results.into(),
+            stack_bytes: argument_bytes.max(result_bytes),
         }
-        let bytes = if Types::MASK.has(value.ty) { 2 } else { register.bytes };
-        let offset = stack_bytes.next_multiple_of(bytes);
-        stack_bytes = offset + bytes;
-        Location::Stack { offset: offset as i32, bytes }
-    };
-    (values.iter().map(locate).collect(), stack_bytes)
+        .with_room_for_tail_calls(signature)
+    }
+
+    /// Where the unnamed arguments of a variadic function start in the argument area.
+    pub(super) fn named_bytes(&self, signature: &Signature) -> u32 {
+        self.assign_arguments(signature).1
+    }
+
+    fn assign_arguments(&self, signature: &Signature) -> (Vec<Location>, u32) {
+        // A variadic call passes even its named arguments on the stack.
+        let registers = if signature.variadic.is_some() { 0 } else { ARGUMENT_REGISTERS };
+        self.assign(&signature.params, registers)
+    }
+
+    fn assign(&self, values: &[Parameter], registers: u32) -> (Vec<Location>, u32) {
+        let (mut taken, mut stack_bytes) = ([0; 2], 0u32);
+        let locate = |value: &Parameter| {
+            let register = (self.description.register_for)(value.ty);
+            let next = &mut taken[usize::from(register.class.0)];
+            if *next < registers {
+                *next += 1;
+                return Location::Register(PReg::new(register.class, *next - 1));
+            }
+            let bytes = if Types::MASK.has(value.ty) && self.machine.lanes <= 16 {
+                2
+            } else {
+                register.bytes
+            };
+            let offset = stack_bytes.next_multiple_of(bytes.min(STACK_ALIGN));
+            stack_bytes = offset + bytes;
+            Location::Stack { offset: offset as i32, bytes }
+        };
+        (values.iter().map(locate).collect(), stack_bytes)
+    }
 }
 
 #[cfg(test)]
@@ -61,7 +68,7 @@ mod tests {
     fn classes_count_apart_and_overflow_to_the_stack() {
         let (vector, mask) = (Type::F32.with_lanes(16), Type::I1.with_lanes(16));
         let params = [&[Type::I32; 8][..], &[vector, mask, Type::F32]].concat();
-        let found = convention(&Signature::new(params, Type::F32));
+        let found = Nyuzi::new(&Default::default()).convention(&Signature::new(params, Type::F32));
         let expected = [
             Location::Register(PReg::new(SCALAR, 7)),
             Location::Register(PReg::new(VECTOR, 0)),
@@ -78,6 +85,6 @@ mod tests {
         signature.variadic = Some(1);
         let expected =
             [Location::Stack { offset: 0, bytes: 4 }, Location::Stack { offset: 64, bytes: 64 }];
-        assert_eq!(convention(&signature).params[..], expected);
+        assert_eq!(Nyuzi::new(&Default::default()).convention(&signature).params[..], expected);
     }
 }

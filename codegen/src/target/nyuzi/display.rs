@@ -1,6 +1,6 @@
 //! Operations as text, while their operands are still values.
 
-use trilane_isa::nyuzi::Properties;
+use trilane_isa::nyuzi::{Opcode, Properties};
 
 use super::op::{Offset, Op};
 use crate::dump::OperandNames;
@@ -18,7 +18,11 @@ pub(super) fn display(op: Op, names: &OperandNames<'_>) -> String {
     };
     match op {
         Op::Compute { opcode, masked, immediate } => {
-            let sources = if opcode.is(Properties::UNARY | Properties::PRIVILEGED) { 1 } else { 2 };
+            let sources = match opcode {
+                Opcode::Extension(_) if !masked => operands.len() - 1,
+                _ if opcode.is(Properties::UNARY | Properties::PRIVILEGED) => 1,
+                _ => 2,
+            };
             let count = 1 + usize::from(masked) + sources - usize::from(immediate.is_some());
             with(opcode.mnemonic(), masked, count, immediate.map(|it| it.to_string()))
         }

@@ -8,7 +8,7 @@ use super::Nyuzi;
 use super::inline::Statement;
 use super::listing::{Listing, Reference};
 use super::op::{Offset, Op};
-use super::registers::{VECTOR_BYTES, as_register, as_scalar};
+use super::registers::{as_register, as_scalar};
 
 use crate::emit::{Emission, FunctionCode, Referent, Tails};
 use crate::machine::{Action, FrameAddress, Kind, Label, PReg, Role, Step};
@@ -32,7 +32,7 @@ pub(super) fn emit(emission: &Emission<'_, Nyuzi>) -> Result<FunctionCode, Refus
 
 fn list(emission: &Emission<'_, Nyuzi>, far: bool) -> Listing {
     let blocks = emission.layout.blocks();
-    let (out, tails) = (Listing::default(), Tails::new(emission));
+    let (out, tails) = (Listing::new(&emission.target.machine), Tails::new(emission));
     let mut emitter = Emitter { emission, out, block: blocks[0], next: None, is_copy: false, far };
     for (index, &block) in blocks.iter().enumerate() {
         emitter.out.bind(block);
@@ -137,8 +137,8 @@ impl Emitter<'_> {
     ) {
         let opcode = match bytes {
             2 => mask,
-            VECTOR_BYTES => vector,
-            _ => word,
+            4 => word,
+            _ => vector,
         };
         let (data, base) = (as_register(data), as_scalar(at.base));
         match self.out.effect {
@@ -160,6 +160,12 @@ impl Emitter<'_> {
                     |index| immediate.map_or_else(|| register(index).into(), Operand::from);
                 let instruction = match opcode.is(Properties::UNARY | Properties::PRIVILEGED) {
                     true => Instruction::unary(opcode, register(0), source(first)),
+                    false if matches!(opcode, Opcode::Extension(it) if it.sources() == 4) => {
+                        Instruction {
+                            extra: Some(register(1)),
+                            ..Instruction::binary(opcode, register(0), register(2), register(3))
+                        }
+                    }
                     false => {
                         Instruction::binary(opcode, register(0), register(first), source(first + 1))
                     }

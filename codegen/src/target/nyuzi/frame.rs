@@ -3,7 +3,7 @@
 use trilane_isa::nyuzi::{ImmediateField, Opcode, Scalar};
 
 use super::listing::Listing;
-use super::registers::{BASE_POINTER, FREE_AT_BOUNDARY, VECTOR, VECTOR_BYTES, as_register};
+use super::registers::{BASE_POINTER, FREE_AT_BOUNDARY, STACK_ALIGN, VECTOR, as_register};
 use crate::machine::Frame;
 
 const SP: Scalar = Scalar::SP;
@@ -13,7 +13,7 @@ const SP: Scalar = Scalar::SP;
 fn steps(frame: &Frame) -> (i32, i32) {
     let total = frame.save_bytes + frame.local_bytes;
     let in_one = ImmediateField::ARITHMETIC.fits(total.into());
-    let first = if in_one { total } else { frame.save_bytes.next_multiple_of(VECTOR_BYTES) };
+    let first = if in_one { total } else { frame.save_bytes.next_multiple_of(STACK_ALIGN) };
     (first as i32, (total - first) as i32)
 }
 
@@ -52,7 +52,7 @@ impl Listing {
         align: u32,
     ) {
         let outgoing = frame.outgoing_bytes as i32;
-        let rounding = align.max(VECTOR_BYTES).wrapping_neg() as i32;
+        let rounding = align.max(STACK_ALIGN).wrapping_neg() as i32;
         self.binary(Opcode::SubI, result, SP, bytes);
         self.with_constant(Opcode::AddI, result, result, outgoing, scratch);
         self.with_constant(Opcode::And, result, result, rounding, scratch);

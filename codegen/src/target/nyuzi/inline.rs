@@ -4,10 +4,10 @@
 use std::fmt::Write;
 
 use trilane_ir::{self as ir, Constant, Function, Module, Origin, Type, Value};
-use trilane_isa::nyuzi::{Register, Scalar, assemble};
+use trilane_isa::nyuzi::{Register, Scalar, assemble_for, config::Config};
 
 use super::op::Op;
-use super::registers::{SCALAR, VECTOR, as_register, register_for};
+use super::registers::{SCALAR, VECTOR, as_register, class_of};
 use super::{DIALECT, Nyuzi};
 use crate::emit::{Emission, FunctionCode, Output, Referent, Unit};
 use crate::machine::{Operand, PReg};
@@ -106,7 +106,7 @@ impl Statement {
             if register == Scalar::RA.into() {
                 s.body.makes_calls = true;
             } else {
-                let ty = if register.is_vector() { Type::I32.with_lanes(16) } else { Type::I32 };
+                let ty = if register.is_vector() { Type::I32.with_lanes(1) } else { Type::I32 };
                 operands.push(Operand::write_early(s.temporary(ty)).fixed(physical(register)));
             }
         }
@@ -226,7 +226,7 @@ impl Matcher<'_> {
         let Some(&Piece::Output(index)) = operand else { return Err(fault.into()) };
         let output = &mut self.statement.outputs[index];
         match output.place {
-            _ if register_for(output.ty) != register_for(ty) => Err(fault.into()),
+            _ if class_of(output.ty) != class_of(ty) => Err(fault.into()),
             Place::Shared(_) => Err(fault.into()),
             Place::Any => {
                 output.place = Place::Shared(self.statement.inputs.len());
@@ -264,7 +264,7 @@ impl Matcher<'_> {
 }
 
 fn place(code: &str, ty: Type) -> Result<Place, String> {
-    let is_vector = register_for(ty).class == VECTOR;
+    let is_vector = class_of(ty) == VECTOR;
     let misfit = || Err(format!("the constraint `{code}` cannot take a value of type {ty}"));
     if code.starts_with('{') {
         let register = named_register(code)?;
@@ -286,6 +286,19 @@ fn named_register(braced: &str) -> Result<Register, String> {
         return Err(format!("`{name}` belongs to the frame"));
     }
     Ok(register)
+}
+
+/// Why the statement of `call` cannot have its vectors. On a machine of other than 16 lanes, one that
+/// does not fill a register was surely meant for another machine.
+pub(super) fn misfit(s: &Selector<'_, Nyuzi>, call: Value) -> Option<String> {
+    let (ir::Op::Call(signature), lanes) = (&s.function[call].op, s.target.machine.lanes) else {
+        return None;
+    };
+    let mut vectors =
+        signature.params.iter().chain(&signature.results).filter(|it| it.ty.is_vector());
+    let is_whole = vectors.all(|it| it.ty.lanes() == lanes && !it.continues);
+    (lanes != 16 && !is_whole)
+        .then(|| format!("inline assembly: its vectors must have the machine's {lanes} lanes"))
 }
 
 /// LLVM writes `$1`, `${1}` or `${1:modifier}` for an operand, and `$$` for a dollar sign.
@@ -317,25 +330,34 @@ fn split_template(mut rest: &str, operands: &[Piece]) -> Result<Vec<Piece>, Stri
 }
 
 /// The words of code in `text`; a guess if it needs the rest of the unit to be assembled.
-pub(super) fn words(text: &str) -> usize {
-    let Ok(object) = assemble("", text) else { return text.lines().count() };
+pub(super) fn words(text: &str, machine: &Config) -> usize {
+    let Ok(object) = assemble_for("", text, machine) else { return text.lines().count() };
     let code = object.sections.iter().find(|section| section.name == ".text");
     code.map_or(0, |section| section.bytes.len().div_ceil(4))
 }
 
-pub(super) fn finish(mut unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
+pub(super) fn finish(
+    mut unit: Unit<'_, FunctionCode>,
+    machine: &Config,
+) -> Result<Output, Refusal> {
     let pasted: Vec<_> = unit.functions.iter().flat_map(|it| it.1.pasted.clone()).collect();
     if pasted.is_empty() && unit.module.assembly.is_empty() {
         return Ok(unit.finish(&DIALECT));
     }
     let wants_assembly = std::mem::replace(&mut unit.wants_assembly, true);
     let Output { assembly, functions, listings, .. } = unit.finish(&DIALECT);
-    let object = assemble("", assembly.as_deref().unwrap_or_default()).map_err(|failure| {
-        let cause = failure.error.message;
-        let has_fault = |text: &str| assemble("", text).is_err_and(|it| it.error.message == cause);
-        let culprit = pasted.iter().find(|statement| has_fault(&statement.1));
-        Refusal::new(culprit.map_or(Origin::UNKNOWN, |it| it.0), format!("assembly in IR: {cause}"))
-    })?;
+    let object =
+        assemble_for("", assembly.as_deref().unwrap_or_default(), machine).map_err(|failure| {
+            let cause = failure.error.message;
+            let has_fault = |text: &str| {
+                assemble_for("", text, machine).is_err_and(|it| it.error.message == cause)
+            };
+            let culprit = pasted.iter().find(|statement| has_fault(&statement.1));
+            Refusal::new(
+                culprit.map_or(Origin::UNKNOWN, |it| it.0),
+                format!("assembly in IR: {cause}"),
+            )
+        })?;
     Ok(Output {
         object: Some(object),
         assembly: assembly.filter(|_| wants_assembly),

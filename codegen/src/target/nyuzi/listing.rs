@@ -3,13 +3,13 @@
 use std::fmt::{Arguments, Write};
 
 use trilane_ir::Origin;
+use trilane_isa::nyuzi::config::Config;
 use trilane_isa::nyuzi::{
     ImmediateField, Instruction, Opcode, Operand, Properties, Register, Scalar,
 };
 use trilane_isa::object::RelocationKind;
 
 use super::Nyuzi;
-use super::registers::VECTOR_BYTES;
 use crate::emit::{Emission, Fixup, FunctionCode, Listed, Mark, Referent};
 use crate::machine::{Label, Role, Step};
 use crate::schedule::{Effect, Extent};
@@ -57,9 +57,14 @@ pub(super) struct Listing {
     labels: Vec<(Label, usize)>,
     /// Inline assembly, in order.
     pasted: Vec<(Origin, String)>,
+    machine: Config,
 }
 
 impl Listing {
+    pub(super) fn new(machine: &Config) -> Listing {
+        Listing { machine: machine.clone(), ..Listing::default() }
+    }
+
     /// The bytes so far.
     pub(super) fn size(&self) -> usize {
         4 * self.lines.len()
@@ -93,7 +98,7 @@ impl Listing {
         let extent = Extent::private(
             base.number().into(),
             offset,
-            if data.is_vector() { VECTOR_BYTES } else { 4 },
+            if data.is_vector() { self.machine.vector_bytes() } else { 4 },
         );
         let effect = if opcode.is(Properties::LOAD) { Effect::Load } else { Effect::Store };
         let outer = self.effect.replace(effect(extent));
@@ -118,7 +123,7 @@ impl Listing {
     }
 
     pub(super) fn paste(&mut self, origin: Origin, text: String) {
-        for word in 0..super::inline::words(&text).max(1) {
+        for word in 0..super::inline::words(&text, &self.machine).max(1) {
             let statement = (word == 0).then_some(self.pasted.len());
             self.push_referring(Instruction::RET, Reference::Pasted(statement));
         }
@@ -225,7 +230,7 @@ impl Listing {
                 put(None, format_args!("{}:", emission.label_name(label)));
             }
             let Some(reference) = reference else {
-                put(Some(index), format_args!("{instruction}"));
+                put(Some(index), format_args!("{}", instruction.text(&emission.target.names)));
                 continue;
             };
             let text = match reference {

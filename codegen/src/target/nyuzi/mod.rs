@@ -1,4 +1,4 @@
-//! Nyuzi: 32-bit scalars, vectors of 16 lanes, and masks in scalar registers.
+//! Nyuzi: 32-bit scalars, vectors of 4 to 32 lanes, and masks in scalar registers.
 //!
 //! An `i1` is 0 or `0xffff`, as a comparison leaves it. A mask has lane `i` in bit `i`, and the
 //! bits past its length hold anything.
@@ -14,8 +14,13 @@ mod registers;
 mod reorder;
 mod rules;
 mod timing;
+mod tuning;
+mod units;
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use trilane_isa::nyuzi::Needs;
 use trilane_isa::nyuzi::config::Config;
 
 use trilane_ir::{AtomicOp, BinaryOp, Constant, Function, Module, Type, UnaryOp};
@@ -23,18 +28,19 @@ use trilane_isa::object::{Machine, RelocationKind};
 
 use super::Target;
 use crate::description::Facilities;
-use crate::description::{CallRules, Costs, Description, Head, Legality, Tuning, Types, Unnamed};
+use crate::description::{CallRules, Description, Head, Legality, Types, Unnamed};
 use crate::dump::OperandNames;
 use crate::emit::{Dialect, Emission, FunctionCode, Output, Unit, label_name};
 use crate::machine::VReg;
 use crate::refusal::Refusal;
 use crate::select::InstructionSet;
 use crate::select::{Rules, Selected, Selector};
-use trilane_isa::nyuzi::Pipeline;
 
 pub(crate) struct Nyuzi {
     description: Description,
     machine: Config,
+    /// All that the machine has, for the names of its own instructions.
+    names: Needs,
 }
 
 /// What fits a scalar register, masks apart.
@@ -51,84 +57,64 @@ const DIALECT: Dialect = Dialect {
     preamble: "",
 };
 
-const LEGALITY: Legality = Legality {
-    name: "Nyuzi",
-    types: WORDS.union(VECTORS).union(Types::I1).union(Types::MASK),
-    vector_bits: 512,
-    misaligned: false,
-    total_store_order: false,
-    has_library: true,
-    calls: CallRules {
-        packs_lanes: false,
-        passes_objects: false,
-        returns_struct_address: true,
-        extends_results: true,
-        unnamed: Unnamed::Stack,
-    },
-    optional: &[
-        (Head::Unary(UnaryOp::Ctlz), INTEGERS),
-        (Head::Unary(UnaryOp::Cttz), INTEGERS),
-        (Head::QuickDivide, Types::F32.union(Types::VF32)),
-        (Head::Permute, VECTORS),
-        (Head::MaskedLoad, VECTORS),
-        (Head::MaskedStore, VECTORS),
-        (Head::Gather, VECTORS),
-        (Head::Scatter, VECTORS),
-        (Head::Atomic(AtomicOp::Exchange), Types::I32),
-        (Head::Atomic(AtomicOp::Binary(BinaryOp::Add)), Types::I32),
-        (Head::Atomic(AtomicOp::Binary(BinaryOp::Sub)), Types::I32),
-        (Head::Atomic(AtomicOp::Binary(BinaryOp::And)), Types::I32),
-        (Head::Atomic(AtomicOp::Binary(BinaryOp::Or)), Types::I32),
-        (Head::Atomic(AtomicOp::Binary(BinaryOp::Xor)), Types::I32),
-        (Head::ReadControl, Types::all()),
-        (Head::WriteControl, Types::all()),
-        (Head::JumpTable, Types::all()),
-    ],
-};
+/// The optional operations of every machine.
+const OPERATIONS: &[(Head, Types)] = &[
+    (Head::Unary(UnaryOp::Ctlz), INTEGERS),
+    (Head::Unary(UnaryOp::Cttz), INTEGERS),
+    (Head::QuickDivide, Types::F32.union(Types::VF32)),
+    (Head::Permute, VECTORS),
+    (Head::MaskedLoad, VECTORS),
+    (Head::MaskedStore, VECTORS),
+    (Head::Gather, VECTORS),
+    (Head::Scatter, VECTORS),
+    (Head::Atomic(AtomicOp::Exchange), Types::I32),
+    (Head::Atomic(AtomicOp::Binary(BinaryOp::Add)), Types::I32),
+    (Head::Atomic(AtomicOp::Binary(BinaryOp::Sub)), Types::I32),
+    (Head::Atomic(AtomicOp::Binary(BinaryOp::And)), Types::I32),
+    (Head::Atomic(AtomicOp::Binary(BinaryOp::Or)), Types::I32),
+    (Head::Atomic(AtomicOp::Binary(BinaryOp::Xor)), Types::I32),
+    (Head::ReadControl, Types::all()),
+    (Head::WriteControl, Types::all()),
+    (Head::JumpTable, Types::all()),
+];
 
-const TUNING: Tuning = Tuning {
-    indexed: false,
-    masked: true,
-    in_order: true,
-    predicts: false,
-    inlined_size: 64,
-    unrolled_size: 96,
-    dissolved_size: 0,
-    selects: 1,
-    costs: None,
-};
-
-fn costs(machine: &Config) -> Costs {
-    // Scheduling and unrolling fill about two thirds of a wait.
-    let cost = |pipeline| 1.0 + (machine.latency_of(pipeline) - 1) as f32 / 3.0;
-    let (simple, multiply) = (cost(Pipeline::Integer), cost(Pipeline::Multiply));
-    Costs {
-        simple,
-        multiply,
-        float: cost(Pipeline::Float),
-        float_latency: machine.latency_of(Pipeline::Float) as f32,
-        load: cost(Pipeline::Memory),
-        store: machine.store_spacing() as f32,
-        branch: machine.taken_branch_latency() as f32 * 0.75,
-        divide: [50.0 * simple + 20.0 * multiply; 2],
-        lane: [1.25, machine.store_spacing() as f32 * 0.75],
+fn legality(machine: &Config) -> Legality {
+    Legality {
+        name: "Nyuzi",
+        types: WORDS | VECTORS | Types::I1 | Types::MASK,
+        vector_bits: 32 * machine.lanes,
+        misaligned: false,
+        total_store_order: false,
+        has_library: true,
+        calls: CallRules {
+            packs_lanes: false,
+            passes_objects: false,
+            returns_struct_address: true,
+            extends_results: true,
+            unnamed: Unnamed::Stack,
+        },
+        optional: units::operations(machine)
+            .chain(OPERATIONS.iter().copied())
+            .collect::<Cow<'_, _>>(),
+        extras: units::extras(machine),
     }
 }
 
 impl Nyuzi {
     pub(crate) fn new(machine: &Config) -> Nyuzi {
+        let machine = &machine.for_compiler();
         let description = Description {
-            legality: LEGALITY,
-            tuning: Tuning { costs: Some(costs(machine)), ..TUNING },
+            legality: legality(machine),
+            tuning: tuning::tuning(machine),
             registers: registers::file(machine),
             frame: &registers::FRAME_RULES,
-            register_for: registers::register_for,
+            register_for: registers::register_for(machine.lanes),
             register_name: |it| registers::as_register(it).to_string(),
             label_name: |function, label| label_name(function, label).to_string(),
             intrinsics: |_| None,
             facilities: Facilities::ASSEMBLY | Facilities::LINKER | Facilities::FRAMES,
         };
-        Nyuzi { description, machine: machine.clone() }
+        Nyuzi { description, machine: machine.clone(), names: Needs::all_of(machine) }
     }
 }
 
@@ -140,12 +126,12 @@ impl InstructionSet for Nyuzi {
     }
 
     fn rules(&self) -> &Rules<Self> {
-        static RULES: LazyLock<Rules<Nyuzi>> = LazyLock::new(rules::all);
-        &RULES
+        static RULES: [OnceLock<Rules<Nyuzi>>; 6] = [const { OnceLock::new() }; _];
+        RULES[self.machine.lanes.ilog2() as usize].get_or_init(|| rules::all(self.machine.lanes))
     }
 
     fn enter(selector: &mut Selector<'_, Self>) {
-        selector.enter(&abi::convention(&selector.function.signature));
+        selector.enter(&selector.target.convention(&selector.function.signature));
     }
 
     fn constant(selector: &mut Selector<'_, Self>, ty: Type, constant: &Constant) -> VReg {
@@ -182,6 +168,10 @@ impl Target for Nyuzi {
     }
 
     fn finish(&self, unit: Unit<'_, FunctionCode>) -> Result<Output, Refusal> {
-        inline::finish(unit)
+        let mut output = inline::finish(unit, &self.machine)?;
+        if let Some(object) = &mut output.object {
+            Needs::used_by(object, &self.machine).record(object, output.assembly.as_mut());
+        }
+        Ok(output)
     }
 }

@@ -1,7 +1,7 @@
 //! Nyuzi's registers, as the allocator and frame layout see them.
 
 use std::sync::LazyLock;
-use trilane_isa::nyuzi::{Pipeline, config::Config};
+use trilane_isa::nyuzi::{Opcode, config::Config};
 
 use trilane_ir::Type;
 use trilane_isa::nyuzi::{ImmediateField, Register, Scalar, Vector};
@@ -12,8 +12,8 @@ use crate::machine::{Class, FrameRules, PReg, RegisterClass, RegisterFile, Regis
 pub(super) const SCALAR: Class = Class(0);
 pub(super) const VECTOR: Class = Class(1);
 
-/// The size of a vector register, and the alignment of the stack.
-pub(super) const VECTOR_BYTES: u32 = 64;
+/// No vector access needs more.
+pub(super) const STACK_ALIGN: u32 = 64;
 
 /// Holds no argument or result, and need not be preserved, so a prologue or epilogue may use it.
 pub(super) const FREE_AT_BOUNDARY: Scalar = Scalar::new(23);
@@ -29,6 +29,11 @@ fn numbered(class: Class, numbers: impl IntoIterator<Item = u32>) -> impl Iterat
     numbers.into_iter().map(move |number| PReg::new(class, number))
 }
 
+/// Whether a call keeps `v26` to `v31`. With 32 lanes a `jmp_buf` would have no room for them.
+pub(super) fn saves_vectors(lanes: u32) -> bool {
+    lanes <= 16
+}
+
 pub(super) fn file(machine: &Config) -> RegisterFile {
     let saved_scalars = || (24..28).chain([Scalar::FP.number().into()]);
     // The scoreboard takes an unused field for register 0, so a write to it stalls the most.
@@ -40,12 +45,14 @@ pub(super) fn file(machine: &Config) -> RegisterFile {
             RegisterClass { name: "scalar", bytes: 4, allocatable: Some(scalars.collect()) },
             RegisterClass {
                 name: "vector",
-                bytes: VECTOR_BYTES,
+                bytes: machine.vector_bytes(),
                 allocatable: Some(vectors.collect()),
             },
         ],
-        write_shadow: machine.latency_of(Pipeline::Integer) - 1,
-        callee_saved: numbered(SCALAR, saved_scalars()).chain(numbered(VECTOR, 26..32)).collect(),
+        write_shadow: machine.timing(Opcode::AddI).latency - 1,
+        callee_saved: numbered(SCALAR, saved_scalars())
+            .chain(numbered(VECTOR, 26..32).filter(|_| saves_vectors(machine.lanes)))
+            .collect(),
     }
 }
 
@@ -56,7 +63,7 @@ pub(super) static WITH_ALL_VECTORS: LazyLock<RegisterSet> =
     LazyLock::new(|| numbered(SCALAR, 0..24).chain(numbered(VECTOR, 0..32)).collect());
 
 pub(super) static FRAME_RULES: FrameRules = FrameRules {
-    stack_align: VECTOR_BYTES,
+    stack_align: STACK_ALIGN,
     return_address_bytes: 0,
     link_register: Some(scalar(Scalar::RA)),
     stack_pointer: scalar(Scalar::SP),
@@ -67,10 +74,19 @@ pub(super) static FRAME_RULES: FrameRules = FrameRules {
     spill_reach: ImmediateField::OFFSET.range(),
 };
 
-pub(super) fn register_for(ty: Type) -> VRegInfo {
-    match VECTORS.has(ty) {
-        true => VRegInfo { class: VECTOR, bytes: VECTOR_BYTES },
-        false => VRegInfo { class: SCALAR, bytes: 4 },
+pub(super) fn class_of(ty: Type) -> Class {
+    if VECTORS.has(ty) { VECTOR } else { SCALAR }
+}
+
+pub(super) fn register_for(lanes: u32) -> fn(Type) -> VRegInfo {
+    fn with<const BYTES: u32>(ty: Type) -> VRegInfo {
+        VRegInfo { class: class_of(ty), bytes: if VECTORS.has(ty) { BYTES } else { 4 } }
+    }
+    match lanes {
+        4 => with::<16>,
+        8 => with::<32>,
+        16 => with::<64>,
+        _ => with::<128>,
     }
 }
 

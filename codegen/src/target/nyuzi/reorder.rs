@@ -1,7 +1,7 @@
 //! The last touches to a block's instructions: their order, and room between stores.
 
 use trilane_isa::nyuzi::config::Config;
-use trilane_isa::nyuzi::{Instruction, LANES, Opcode, Operand, Properties, Register, Scalar};
+use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Properties, Register, Scalar};
 
 use super::Nyuzi;
 use super::listing::Line;
@@ -17,8 +17,9 @@ fn describe(instruction: Instruction, effect: Effect, machine: &Config) -> Alloc
     let written =
         if instruction == Instruction::NOP { instruction.data } else { instruction.destination() };
     // Under a mask, the destination keeps some of its lanes.
-    let skipped =
-        usize::from(written.is_some() && instruction.data.is_some() && instruction.mask.is_none());
+    let is_read =
+        instruction.mask.is_some() || matches!(opcode, Opcode::Extension(it) if it.sources() > 2);
+    let skipped = usize::from(written.is_some() && instruction.data.is_some() && !is_read);
     let reads = instruction.operands().skip(skipped).fold(0, |set, operand| match operand {
         Operand::Register(register) => set | bit(register),
         Operand::Immediate(_) => set,
@@ -26,9 +27,9 @@ fn describe(instruction: Instruction, effect: Effect, machine: &Config) -> Alloc
     // Memory below the stack pointer may be overwritten by a trap at any time.
     let is_barrier = opcode.is(Properties::BRANCH) || written == Some(Scalar::SP.into());
     let effect = if is_barrier { Effect::Barrier } else { effect };
-    let slots = if opcode.is(Properties::PER_LANE) { LANES as u32 } else { 1 };
+    let slots = if opcode.is(Properties::PER_LANE) { machine.lanes } else { 1 };
     Allocated {
-        usage: Usage { slots, latency: machine.latency_of(opcode.pipeline()), effect },
+        usage: Usage { slots, latency: machine.timing(opcode).latency, effect },
         reads,
         writes: written.map_or(0, bit),
     }

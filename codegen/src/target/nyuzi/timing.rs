@@ -1,7 +1,7 @@
 //! Nyuzi's pipeline, as the scheduler sees it.
 
 use trilane_ir::{self as ir, Function, Linkage, Module, Value};
-use trilane_isa::nyuzi::{LANES, Opcode, Properties};
+use trilane_isa::nyuzi::{Opcode, Properties};
 
 use super::Nyuzi;
 use super::op::Op;
@@ -34,7 +34,7 @@ impl Nyuzi {
         module: &Module,
         function: &Function,
     ) -> Usage {
-        let latency = |opcode: Opcode| self.machine.latency_of(opcode.pipeline());
+        let latency = |opcode: Opcode| self.machine.timing(opcode).latency;
         let taken_branch = self.machine.taken_branch_latency();
         let like = |opcode, slots, effect| Usage { slots, latency: latency(opcode), effect };
         let op = match instruction.kind {
@@ -54,7 +54,7 @@ impl Nyuzi {
                 like(opcode, 1, Effect::None)
             }
             Op::Access { opcode, source, .. } => {
-                let slots = if opcode.is(Properties::PER_LANE) { LANES as u32 } else { 1 };
+                let slots = if opcode.is(Properties::PER_LANE) { self.machine.lanes } else { 1 };
                 like(opcode, slots, source.map_or(Effect::None, |it| effect(module, function, it)))
             }
             Op::Constant(value) if super::listing::is_short(value) => {
@@ -77,8 +77,9 @@ fn effect(module: &Module, function: &Function, source: Value) -> Effect {
     let (access, length) = match node.op {
         Load(access) | MaskedLoad(access) => (access, bytes(source)),
         Store(access) | MaskedStore(access) => (access, bytes(node.args[1])),
-        LoadNarrow(access, bits, _) | StoreNarrow(access, bits) => {
-            (access, Some(u32::from(bits) / 8))
+        LoadNarrow(access, bits, _) => (access, bytes(source).map(|it| it * u32::from(bits) / 32)),
+        StoreNarrow(access, bits) => {
+            (access, bytes(node.args[1]).map(|it| it * u32::from(bits) / 32))
         }
         Gather(access, _) | Scatter(access, _) => (access, None),
         _ => return Effect::Barrier,

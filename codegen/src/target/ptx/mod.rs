@@ -105,7 +105,8 @@ const LEGALITY: Legality = Legality {
         extends_results: true,
         unnamed: Unnamed::Buffer,
     },
-    optional: OPTIONAL,
+    optional: std::borrow::Cow::Borrowed(OPTIONAL),
+    extras: crate::description::Extras::NONE,
 };
 
 impl Ptx {

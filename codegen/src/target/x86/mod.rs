@@ -112,7 +112,8 @@ const LEGALITY: Legality = Legality {
         extends_results: false,
         unnamed: Unnamed::Registers,
     },
-    optional: OPTIONAL,
+    optional: std::borrow::Cow::Borrowed(OPTIONAL),
+    extras: crate::description::Extras::NONE,
 };
 
 /// Those of a recent core, which starts about four simple operations a cycle.
@@ -125,6 +126,7 @@ const COSTS: Costs = Costs {
     store: 0.7,
     branch: 0.8,
     divide: [4.0, 7.0],
+    units: [None; 4],
     lane: [1.5, 2.2],
 };
 

@@ -40,7 +40,6 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Builder, Definition, Function, Module, Origin};
 
-use super::processor::BLOCK_BYTES;
 use crate::analysis::Nest;
 use crate::description::{Description, Legality};
 use crate::opt::{self, Context};
@@ -55,12 +54,12 @@ pub(crate) fn align_arrays(module: &mut Module, legality: &Legality) {
         module.globals.values_mut().filter(|_| !legality.misaligned && legality.vector_bits > 0)
     {
         if let Definition::Variable(Some(variable)) = &mut global.definition
-            && variable.size >= 4 * u64::from(BLOCK_BYTES)
+            && variable.size >= u64::from(legality.vector_bits / 2)
             && global.placement.section.is_none()
             && global.space == 0
             && global.placement.thread_local.is_none()
         {
-            variable.align = variable.align.max(BLOCK_BYTES);
+            variable.align = variable.align.max(legality.vector_bits / 8);
         }
     }
 }

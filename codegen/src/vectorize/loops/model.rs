@@ -5,12 +5,15 @@ use trilane_ir::BinaryOp::*;
 use trilane_ir::{Block, CastOp, Function, Graph, Node, Op, Type, UnaryOp, Value};
 
 use super::super::forms;
-use super::super::processor::{BLOCK_BYTES, Way};
+use super::super::processor::Way;
 use super::super::shape::{ACROSS, Shape, Shapes};
 use super::carried::Marker;
 use super::plan::{Plan, Surroundings};
 use crate::analysis::{Counter, Nest, Test};
 use crate::description::{Costs, Types};
+
+/// The bytes of a cache line.
+const LINE_BYTES: f32 = 64.0;
 
 /// The trips of a loop whose count is not a constant.
 pub(super) const USUAL_TRIPS: f32 = 100.0;
@@ -101,8 +104,15 @@ impl<'s, 'a> Model<'s, 'a> {
             _ if self.is_soft(function, node)
                 && !matches!(node.op, Op::Binary(_) | Op::Unary(_)) =>
             {
-                return SOFTWARE / 3.0 * costs.simple;
+                let by_unit = costs.units[3].filter(|_| !matches!(node.op, Op::Call(_)));
+                return by_unit.unwrap_or(SOFTWARE / 3.0 * costs.simple);
             }
+            Op::Binary(UDiv | SDiv | URem | SRem)
+                if has_constant() && !self.is_soft(function, node) =>
+            {
+                (2 + form) as f32 * costs.multiply + 2.0 * costs.simple
+            }
+            ref op if let Some(cost) = costs.by_unit(op, node.ty) => return cost,
             _ if self.is_soft(function, node) => return SOFTWARE * costs.simple,
             Op::Call(_) => return 1.5 * SOFTWARE * costs.simple,
             Op::Phi(_) | Op::Jump(_) | Op::Return | Op::Freeze => 0.0,
@@ -113,9 +123,6 @@ impl<'s, 'a> Model<'s, 'a> {
             Op::Switch(_) => 3.0 * costs.branch,
             Op::Load(_) => costs.load,
             Op::Store(_) => costs.store,
-            Op::Binary(UDiv | SDiv | URem | SRem) if has_constant() => {
-                (2 + form) as f32 * costs.multiply + 2.0 * costs.simple
-            }
             Op::Binary(UDiv | SDiv | URem | SRem) => costs.divide[form] * [1.0, 1.5][form],
             Op::Binary(FDiv | FRem) | Op::Unary(UnaryOp::Sqrt) => costs.divide[form],
             Op::Binary(Mul | UMulHigh | SMulHigh) => costs.multiply,
@@ -297,6 +304,7 @@ impl<'s, 'a> Model<'s, 'a> {
         let cost = match processor.way(shape, bytes as i64, access, writes, is_full) {
             _ if node.ty == Type::I1 => by_lane,
             Way::LastLane => plain + 2.0 * costs.simple,
+            Way::Consecutive | Way::Rotated if processor.has_unit_for(bytes as i64) => plain,
             Way::Consecutive if bytes < 4.0 && !is_full && !processor.aligned_blocks => {
                 return (by_lane, "bytes and halves cannot be moved under a mask");
             }
@@ -323,7 +331,7 @@ impl<'s, 'a> Model<'s, 'a> {
             }
             Way::Scattered => {
                 // Lanes that each start a new line wait for memory in turn, as the scalar loop does.
-                let is_far = stride >= BLOCK_BYTES as f32
+                let is_far = stride >= LINE_BYTES
                     && (writes
                         || self.shapes.order.loops.depth(self.shapes.order.blocks[place]) == 0);
                 let lane = if is_far {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use trilane_ir::{Block, Function, Module, Op, Value};
 
 use super::super::plan::Order;
-use super::super::processor::{BLOCK_BYTES, Processor};
+use super::super::processor::Processor;
 use super::super::shape::Shapes;
 use super::affine::Affine;
 use super::candidate::Candidate;
@@ -408,15 +408,20 @@ fn is_in_bounds(around: Surroundings<'_>, affine: &mut Affine<'_>, touch: &Touch
 fn phase(around: Surroundings<'_>, header: Block, lanes: u32, address: &Sum) -> Option<Sum> {
     let is_aligned = |atom: &Atom| match *atom {
         Atom::Symbol(it) => {
-            around.module.globals[it].variable().is_some_and(|it| it.align >= BLOCK_BYTES)
+            around.module.globals[it]
+                .variable()
+                .is_some_and(|it| it.align >= around.legality.vector_bits / 8)
                 && !around.module.globals[it].linkage.is_interposable()
         }
-        Atom::Fixed(it, _) => around.aliases().alignment(around.function, it) >= BLOCK_BYTES.into(),
+        Atom::Fixed(it, _) => {
+            around.aliases().alignment(around.function, it)
+                >= (around.legality.vector_bits / 8).into()
+        }
         _ => false,
     };
     let (stride, start) = address.split(Atom::Trip(header));
     let all = (stride * i64::from(lanes) * Atom::Trip(header) + start)
-        .map(|it| it.rem_euclid(BLOCK_BYTES.into()));
+        .map(|it| it.rem_euclid((around.legality.vector_bits / 8).into()));
     let rest = Sum::from_iter(
         all.terms().filter(|it| !it.0.iter().any(is_aligned)).map(|it| (it.0.clone(), it.1)),
     );

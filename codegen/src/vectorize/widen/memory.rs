@@ -88,6 +88,9 @@ impl Widener<'_, '_> {
                 Way::Rotated if phase.is_none() && self.run.phases.is_some() && self.is_full() => {
                     self.consecutive(transfer, first, stride)
                 }
+                Way::Rotated if self.processor.has_unit_for(4) && !self.starts_block(phase) => {
+                    self.consecutive(transfer, first, stride)
+                }
                 Way::Rotated => self.rotated(transfer, first, otherwise),
                 Way::Packed => self.packed(transfer, first),
                 _ => self.through_blocks(transfer, first, stride),
@@ -110,6 +113,11 @@ impl Widener<'_, '_> {
         self.complete(transfer, loaded);
         (self.builder.block, self.is_cold) = (done, false);
         data.is_none().then(|| self.builder.get(result))
+    }
+
+    fn starts_block(&self, phase: Option<Value>) -> bool {
+        let known = phase.and_then(|it| self.builder.function.as_bits(it));
+        known.is_some_and(|it| it.is_multiple_of(self.processor.block_bytes.into()))
     }
 
     pub(super) fn complete(&mut self, transfer: Transfer, loaded: Value) {
@@ -196,7 +204,9 @@ impl Widener<'_, '_> {
         };
         let mask = (!self.is_full()).then(|| self.mask());
         // A masked store is slow on some processors, and narrow lanes have no masked access at all.
-        if let Some(mask) = mask.filter(|_| transfer.data.is_some() || transfer.bytes < 4) {
+        let is_dear = (transfer.data.is_some() || transfer.bytes < 4)
+            && !self.processor.has_unit_for(transfer.bytes);
+        if let Some(mask) = mask.filter(|_| is_dear) {
             let (bits, [partial]) = (self.bits(mask), self.builder.new_blocks());
             let is_all = self.builder.compare(IntPredicate::Eq, bits, (1i64 << lanes) - 1);
             self.builder.leave_unless(is_all, partial);

@@ -40,6 +40,14 @@ impl Widener<'_, '_> {
 
     fn call_form(&mut self, name: &str, mut arguments: Vec<Value>) -> Option<Value> {
         let (symbol, signature) = forms::find(self.builder.module, name)?;
+        if let Some(numbers) = self.processor.extras.routine(name) {
+            return Some(crate::custom::routine(
+                &mut *self.builder,
+                numbers,
+                signature.result(),
+                &arguments,
+            ));
+        }
         arguments.push(self.mask());
         let callee = self.builder.symbol(symbol);
         Some(self.builder.call(signature.clone(), callee, &arguments))

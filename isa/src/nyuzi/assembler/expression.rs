@@ -211,6 +211,9 @@ impl Assembler {
         }
         let name = cursor.name()?.ok_or_else(|| start.expected("an expression"))?;
         let is_bare = !start.starts_with("\"");
+        if is_bare && name == "__NYUZI_LANES__" {
+            return Ok(Term::Number(self.machine.lanes.into()));
+        }
         let numbered = |suffix| name.strip_suffix(suffix)?.parse().ok();
         let symbol = if is_bare && name == "." {
             let position = self

@@ -7,8 +7,11 @@ use super::sections::{Field, Part};
 use super::source::Place;
 use super::{Assembler, Cursor, Outcome};
 use crate::nyuzi::{
-    EncodeError, ImmediateField, Instruction, Opcode, Operand, Properties, Register,
+    EncodeError, ImmediateField, Instruction, Opcode, Operand, Properties, Register, Unit,
 };
+
+/// The mnemonics that the table lacks.
+pub const PSEUDO: [&str; 4] = ["nop", "ret", "li", "lea"];
 
 /// The operands as written, with 0 in place of the constant. No instruction has two constants.
 #[derive(Default)]
@@ -26,10 +29,19 @@ impl Assembler {
         start: Cursor,
         cursor: &mut Cursor,
     ) -> Outcome<()> {
-        let pseudo =
-            ["nop", "ret", "li", "lea"].into_iter().find(|it| it.eq_ignore_ascii_case(mnemonic));
-        if pseudo.is_none() && Opcode::from_mnemonic(mnemonic).is_none() {
-            return Err(start.fault(EncodeError::UnknownMnemonic(mnemonic.into())));
+        let pseudo = PSEUDO.into_iter().find(|it| it.eq_ignore_ascii_case(mnemonic));
+        let mnemonic = &*self.machine.plain_mnemonic(mnemonic);
+        match Opcode::from_mnemonic(mnemonic).map(Opcode::unit) {
+            None if pseudo.is_none() => {
+                return Err(start.fault(EncodeError::UnknownMnemonic(mnemonic.into())));
+            }
+            Some(Some(unit)) if !self.machine.has(unit) => {
+                return Err(start.fault(match unit {
+                    Unit::Custom(_) => "the machine has no such instruction of its own".to_owned(),
+                    _ => format!("`{mnemonic}` needs a machine with units.{}=true", unit.name()),
+                }));
+            }
+            _ => {}
         }
         if self.sections.position().is_none_or(|(_, offset)| offset % 4 != 0) {
             return Err(
@@ -42,6 +54,15 @@ impl Assembler {
             (None, ..) => {
                 let instruction =
                     Instruction::assemble(mnemonic, &list).map_err(|it| start.fault(it))?;
+                if let Opcode::Extension(extension) = instruction.opcode
+                    && let Some(custom) = self.machine.custom(extension.unit())
+                    && (custom.sources == 1) != (extension.sources() == 1)
+                {
+                    let (name, sources) = (&custom.name, custom.sources.min(2));
+                    return Err(
+                        start.fault(format_args!("`{name}` takes a result and {sources} more"))
+                    );
+                }
                 match (instruction.opcode.is(Properties::LOAD | Properties::STORE), has_pointer) {
                     (true, false) => return Err(start.fault("an access needs `offset(pointer)`")),
                     (false, true) => return Err(start.fault("this instruction takes no pointer")),

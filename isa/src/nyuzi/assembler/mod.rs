@@ -19,8 +19,11 @@ mod source;
 mod symbols;
 
 use cursor::Cursor;
+pub(super) use instructions::PSEUDO;
 use source::Outcome;
 
+use super::Needs;
+use super::config::Config;
 use crate::TextError;
 use crate::object::Object;
 
@@ -35,7 +38,7 @@ pub struct AssembleError {
     pub error: TextError,
 }
 
-/// Assembles `text`. Errors call it `file_name`.
+/// Assembles `text` for the default machine. Errors call it `file_name`.
 ///
 /// ```
 /// use trilane_isa::nyuzi::assemble;
@@ -46,14 +49,26 @@ pub struct AssembleError {
 /// # Ok::<(), trilane_isa::nyuzi::AssembleError>(())
 /// ```
 pub fn assemble(file_name: &str, text: &str) -> Result<Object, AssembleError> {
-    // With only carriage returns between its lines, a file would be one long comment.
-    let text = &if text.contains('\n') { text.into() } else { text.replace('\r', "\n") };
-    run(text).map_err(|fault| fault.locate(file_name, text))
+    assemble_for(file_name, text, &Config::default())
 }
 
-fn run(text: &str) -> Outcome<Object> {
+/// The same for any machine. Its own instructions have their names, and `__NYUZI_LANES__` is its
+/// number of lanes.
+pub fn assemble_for(
+    file_name: &str,
+    text: &str,
+    machine: &Config,
+) -> Result<Object, AssembleError> {
+    // With only carriage returns between its lines, a file would be one long comment.
+    let text = &if text.contains('\n') { text.into() } else { text.replace('\r', "\n") };
+    let mut object = run(text, machine).map_err(|fault| fault.locate(file_name, text))?;
+    Needs::used_by(&object, machine).record(&mut object, None);
+    Ok(object)
+}
+
+fn run(text: &str, machine: &Config) -> Outcome<Object> {
     let mut expander = macros::Expander::new(source::statements(text)?);
-    let mut assembler = Assembler::default();
+    let mut assembler = Assembler { machine: machine.clone(), ..Assembler::default() };
     while let Some(statement) = expander.next()? {
         let mut cursor = Cursor::new(&statement);
         if expander.is_active() {
@@ -72,6 +87,7 @@ fn run(text: &str) -> Outcome<Object> {
 struct Assembler {
     symbols: symbols::Symbols,
     sections: sections::Sections,
+    machine: Config,
 }
 
 impl Assembler {

@@ -234,7 +234,7 @@ impl Assembler {
     }
 
     pub fn finish(self) -> Outcome<Object> {
-        let Self { mut symbols, sections } = self;
+        let Self { mut symbols, sections, .. } = self;
         symbols.settle()?;
         let mut object = Object { sections: sections.all, ..Object::new(Machine::Nyuzi) };
         let mut is_used = vec![false; symbols.count()];

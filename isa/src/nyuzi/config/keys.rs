@@ -4,7 +4,11 @@ use std::fmt::Write;
 
 use toml::Value;
 
-use super::{Config, ConfigError, MAX_THREADS};
+use super::{Config, ConfigError, Custom, MAX_THREADS};
+use crate::nyuzi::Unit;
+
+/// The timing model looks no further ahead.
+pub(super) const MAX_LATENCY: u32 = 60;
 
 /// The values that a key may take.
 #[derive(Clone, Copy)]
@@ -34,6 +38,7 @@ macro_rules! keys {
 keys! {
     "cores",     From(1, 64),         Some(From(1, 16)),       "Cores";
     "threads",   From(1, 32),         Some(PowersOfTwo(2, 8)), "Hardware threads in each core";
+    "lanes",     PowersOfTwo(4, 32),  None,      "32-bit lanes in a vector register";
     "memory",    From(4096, 1 << 31), Some(Any), "Bytes of RAM; a size may end in K, M or G";
     "memory_grows", Any,              Some(Any), "RAM grows to fit the program, up to 2G; setting memory turns this off";
     "clock_mhz", From(1, 100_000),    Some(Any), "Turns cycles into the time that a program reads";
@@ -49,10 +54,33 @@ keys! {
     "prefetcher", Any,                None,      "Prefetcher into L1D: none, next-line or stride";
     "prefetch_distance", From(1, 64), Some(Any), "Lines or strides that the prefetcher looks ahead";
 
-    "latency.integer",  From(5, 60), None, "Cycles from an integer instruction to one that needs its result";
-    "latency.multiply", From(5, 60), None, "The same for multiplication";
-    "latency.float",    From(5, 60), None, "The same for floating point";
+    "units.fma",          Any, None, "Fused multiply-add of floats";
+    "units.divide",       Any, None, "Integer division and remainder";
+    "units.float_divide", Any, None, "Division of floats";
+    "units.sqrt",         Any, None, "Square roots of floats";
+    "units.double",       Any, None, "Arithmetic on doubles, each in two registers";
+    "units.bytes",        Any, None, "Vector accesses with a byte for each lane";
+    "units.unaligned",    Any, None, "Vector accesses at any word's address";
+
+    "latency.integer",  From(1, MAX_LATENCY), None, "Cycles from an integer instruction to one that needs its result";
+    "latency.multiply", From(1, MAX_LATENCY), None, "The same for multiplication";
+    "latency.float",    From(1, MAX_LATENCY), None, "The same for floating point";
     "latency.device",   From(1, 1 << 16), None, "Cycles from a device access until its thread wakes";
+    "latency.fma",          From(1, MAX_LATENCY), Some(Any), "Cycles for fused multiply-add";
+    "latency.divide",       From(1, MAX_LATENCY), Some(Any), "Cycles for integer division";
+    "latency.float_divide", From(1, MAX_LATENCY), Some(Any), "Cycles for division of floats and doubles";
+    "latency.sqrt",         From(1, MAX_LATENCY), Some(Any), "Cycles for square roots";
+    "latency.double",       From(1, MAX_LATENCY), Some(Any), "Cycles for each half of a double result";
+    "latency.bytes",        From(0, MAX_LATENCY), Some(Any), "Cycles beyond l1d.latency for vector accesses of bytes";
+    "latency.unaligned",    From(0, MAX_LATENCY), Some(Any), "Cycles beyond l1d.latency for unaligned vector accesses";
+
+    "interval.fma",          From(1, MAX_LATENCY), Some(Any), "Cycles between starts of fused multiply-add";
+    "interval.divide",       From(1, MAX_LATENCY), Some(Any), "Cycles between starts of integer division";
+    "interval.float_divide", From(1, MAX_LATENCY), Some(Any), "Cycles between starts of division of floats and doubles";
+    "interval.sqrt",         From(1, MAX_LATENCY), Some(Any), "Cycles between starts of square roots";
+    "interval.double",       From(1, MAX_LATENCY), Some(Any), "Cycles between starts of each half of a double result";
+    "interval.bytes",        From(1, MAX_LATENCY), Some(Any), "Cycles between starts of vector accesses of bytes";
+    "interval.unaligned",    From(1, MAX_LATENCY), Some(Any), "Cycles between starts of unaligned vector accesses";
 
     "queue.fetch", From(5, 24),  None, "Fetched instructions for each thread";
     "queue.store", From(1, 64),  None, "Lines being stored for each thread";
@@ -60,15 +88,15 @@ keys! {
 
     "l1i.sets",        PowersOfTwo(1, 1 << 10), Some(From(1, 64)), "Sets of 64-byte lines in each instruction cache";
     "l1i.ways",        PowersOfTwo(1, 32),      Some(From(1, 8)),  "Lines in a set";
-    "l1i.latency",     From(4, 60),             None,              "Cycles from fetch to issue";
+    "l1i.latency",     From(2, MAX_LATENCY),    None,              "Cycles from fetch to issue";
     "l1i.replacement", Any,                     None,              "rtl, plru, lru, fifo or random";
     "l1d.sets",        PowersOfTwo(1, 1 << 12), Some(From(1, 64)), "Sets of 64-byte lines in each data cache";
     "l1d.ways",        PowersOfTwo(1, 32),      Some(From(1, 8)),  "Lines in a set";
-    "l1d.latency",     From(6, 60),             None,              "Cycles from a load that hits to an instruction that needs it";
+    "l1d.latency",     From(1, MAX_LATENCY),    None,              "Cycles from a load that hits to an instruction that needs it";
     "l1d.replacement", Any,                     None,              "rtl, plru, lru, fifo or random";
     "l2.sets",         PowersOfTwo(1, 1 << 16), Some(Any),         "Sets of 64-byte lines in the shared cache";
     "l2.ways",         PowersOfTwo(1, 32),      Some(From(1, 8)),  "Lines in a set";
-    "l2.latency",      From(5, 60),             None,              "Cycles from a request that hits to its response";
+    "l2.latency",      From(1, MAX_LATENCY),    None,              "Cycles from a request that hits to its response";
     "l2.replacement",  Any,                     None,              "rtl, plru, lru, fifo or random";
 
     "itlb.sets", PowersOfTwo(1, 1 << 12), Some(Any),         "Sets in each instruction TLB";
@@ -126,6 +154,17 @@ impl Config {
                 MAX_THREADS / cores
             )));
         }
+        let mut accesses = [Unit::Bytes, Unit::Unaligned].into_iter().filter(|&it| self.has(it));
+        if let Some(name) = accesses.find(|&it| self.unit(it).1 > MAX_LATENCY).map(Unit::name) {
+            return Err(ConfigError(format!(
+                "`l1d.latency` and `latency.{name}` may add up to {MAX_LATENCY} at most"
+            )));
+        }
+        if let Some(Custom { name, .. }) = self.instructions.iter().find(|it| it.sources == 0) {
+            return Err(ConfigError(format!(
+                "no function has been read for the instruction `{name}`"
+            )));
+        }
         Ok(())
     }
 
@@ -146,7 +185,15 @@ impl Config {
             (!fits || clashes(key.name))
                 .then(|| format!("{}={}", key.name, value.to_string().trim_matches('"')))
         };
-        self.values().zip(Self::default().values()).filter_map(beyond).collect()
+        let own = self.instructions.iter().filter(|it| it.enabled);
+        let keys = self.values().zip(Self::default().values()).filter_map(beyond);
+        keys.chain(own.map(|it| format!("instructions.{}", it.name))).collect()
+    }
+
+    /// What a result from this machine must say, if the RTL cannot be built like it.
+    pub fn caveat(&self) -> Option<String> {
+        let settings = Some(self.beyond_the_rtl().join(" ")).filter(|it| !it.is_empty())?;
+        Some(format!("outside the validated range, as the RTL cannot have {settings}"))
     }
 
     /// Every key with its value and meaning, as a file for [`apply_toml`](Self::apply_toml).
@@ -161,6 +208,7 @@ impl Config {
             let rule = key.range.rule().map_or_else(String::new, |rule| format!(" ({rule})"));
             _ = writeln!(text, "{:26} # {}{rule}", format!("{name} = {value}"), key.meaning);
         }
+        text.extend(self.instructions.iter().map(Custom::describe));
         text
     }
 

@@ -3,20 +3,25 @@
 //! The keys are whatever [`Config`] serialises to. A new one needs a field with its default here,
 //! and a row in `keys.rs`, which gives its range and says what the RTL can do.
 
+mod custom;
+mod derived;
 mod keys;
 mod settings;
 
 use serde::{Deserialize, Serialize};
 
-use super::Pipeline;
+pub use self::custom::Custom;
+pub use self::derived::Timing;
+#[cfg(doc)]
+use super::Unit;
 
 /// The most hardware threads in a machine. The RTL stops at 32.
 pub const MAX_THREADS: u32 = 512;
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* })*) => {$(
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         #[non_exhaustive]
         pub struct $name { $($(#[$field_doc])* pub $field: $type,)* }
@@ -35,18 +40,20 @@ macro_rules! choices {
 tables! {
     /// A machine. The default is the RTL's: 1 core of 4 threads, with 16 MiB of memory.
     /// [`Config::describe`] explains every key.
+    #[serde(default)]
     Config {
         /// The number of cores.
         cores: u32,
         /// The hardware threads of each core.
         threads: u32,
+        /// The 32-bit lanes of a vector register.
+        lanes: u32,
         /// The bytes of RAM, from address 0.
         memory: u32,
         /// Whether a program that needs more RAM gets it. Setting the key `memory` turns this off.
         #[serde(default)]
         memory_grows: bool,
         /// The clock's rate, which turns cycles into the time that a program reads.
-        #[serde(default = "nominal_mhz")]
         clock_mhz: u32,
         /// Which floating-point arithmetic the cores have.
         float: Float,
@@ -71,8 +78,12 @@ tables! {
         prefetcher: Prefetcher,
         /// How many lines or strides ahead it guesses.
         prefetch_distance: u32,
-        /// The functional units.
+        /// Which optional units the cores have.
+        units: Units,
+        /// How long the functional units take.
         latency: Latencies,
+        /// How often the optional ones can start.
+        interval: Intervals,
         /// The depths of queues.
         queue: Queues,
         /// Each core's instruction cache.
@@ -89,9 +100,49 @@ tables! {
         bus: Bus,
         /// The memory.
         sdram: Sdram,
+        /// The user's own instructions. Their order gives their encodings.
+        instructions: Vec<Custom>,
+    }
+
+    /// Whether the cores have each optional [`Unit`].
+    #[derive(Default)]
+    Units {
+        /// [`Unit::Fma`].
+        fma: bool,
+        /// [`Unit::Divide`].
+        divide: bool,
+        /// [`Unit::FloatDivide`].
+        float_divide: bool,
+        /// [`Unit::Sqrt`].
+        sqrt: bool,
+        /// [`Unit::Double`].
+        double: bool,
+        /// [`Unit::Bytes`].
+        bytes: bool,
+        /// [`Unit::Unaligned`].
+        unaligned: bool,
+    }
+
+    /// Cycles from an instruction's issue until its core can issue another to the same unit.
+    Intervals {
+        /// For [`Unit::Fma`].
+        fma: u32,
+        /// For [`Unit::Divide`].
+        divide: u32,
+        /// For [`Unit::FloatDivide`].
+        float_divide: u32,
+        /// For [`Unit::Sqrt`].
+        sqrt: u32,
+        /// For [`Unit::Double`].
+        double: u32,
+        /// For [`Unit::Bytes`].
+        bytes: u32,
+        /// For [`Unit::Unaligned`].
+        unaligned: u32,
     }
 
     /// Cycles from an instruction's issue until one that needs its result can issue.
+    #[serde(default)]
     Latencies {
         /// For the integer pipeline.
         integer: u32,
@@ -101,6 +152,20 @@ tables! {
         float: u32,
         /// From a device access until its thread is woken.
         device: u32,
+        /// For [`Unit::Fma`].
+        fma: u32,
+        /// For [`Unit::Divide`].
+        divide: u32,
+        /// For [`Unit::FloatDivide`].
+        float_divide: u32,
+        /// For [`Unit::Sqrt`].
+        sqrt: u32,
+        /// For [`Unit::Double`].
+        double: u32,
+        /// For [`Unit::Bytes`], beyond the latency of L1D.
+        bytes: u32,
+        /// For [`Unit::Unaligned`], beyond the latency of L1D.
+        unaligned: u32,
     }
 
     /// Numbers of entries.
@@ -232,9 +297,22 @@ choices! {
 #[error("{0}")]
 pub struct ConfigError(String);
 
-/// That of the FPGA board.
-fn nominal_mhz() -> u32 {
-    50
+impl Default for Latencies {
+    fn default() -> Self {
+        Self {
+            integer: 5,
+            multiply: 9,
+            float: 9,
+            device: 2,
+            fma: 9,
+            divide: 22,
+            float_divide: 18,
+            sqrt: 18,
+            double: 11,
+            bytes: 1,
+            unaligned: 2,
+        }
+    }
 }
 
 impl Default for Config {
@@ -244,9 +322,10 @@ impl Default for Config {
         Self {
             cores: 1,
             threads: 4,
+            lanes: 16,
             memory: 16 << 20,
             memory_grows: true,
-            clock_mhz: nominal_mhz(),
+            clock_mhz: 50,
             float: Float::Ieee,
             schedule: Schedule::RoundRobin,
             quantum: 256,
@@ -258,7 +337,18 @@ impl Default for Config {
             predictor: Predictor::None,
             prefetcher: Prefetcher::None,
             prefetch_distance: 2,
-            latency: Latencies { integer: 5, multiply: 9, float: 9, device: 2 },
+            units: Units::default(),
+            latency: Latencies::default(),
+            interval: Intervals {
+                fma: 1,
+                divide: 16,
+                float_divide: 12,
+                sqrt: 12,
+                double: 1,
+                bytes: 1,
+                unaligned: 2,
+            },
+            instructions: Vec::new(),
             queue: Queues { fetch: 8, store: 1, l2: 8 },
             l1i: cache(64, 4, 4),
             l1d: cache(64, 4, 6),
@@ -276,53 +366,5 @@ impl Default for Config {
                 refresh_interval: 750,
             },
         }
-    }
-}
-
-impl Config {
-    /// The cycles from issue to execution.
-    pub const EXECUTE: u32 = 3;
-    /// The cycles from writeback until an instruction that waits for the register can issue.
-    const RELEASE: u32 = 2;
-
-    /// The threads of all cores together.
-    pub fn thread_count(&self) -> u32 {
-        self.cores.saturating_mul(self.threads)
-    }
-
-    /// The time that `cycles` take.
-    pub fn nanoseconds(&self, cycles: u64) -> u64 {
-        (u128::from(cycles) * 1000 / u128::from(self.clock_mhz.max(1))) as u64
-    }
-
-    /// The cycles from the issue of an instruction to that of one that reads its result.
-    pub fn latency_of(&self, pipeline: Pipeline) -> u32 {
-        self.writeback_latency(pipeline) + Self::RELEASE - self.forwarding_gain()
-    }
-
-    /// The cycles from its issue until it writes that result.
-    pub fn writeback_latency(&self, pipeline: Pipeline) -> u32 {
-        let latency = match pipeline {
-            Pipeline::Integer => self.latency.integer,
-            Pipeline::Memory => self.l1d.latency,
-            Pipeline::Multiply => self.latency.multiply,
-            Pipeline::Float => self.latency.float,
-        };
-        latency - Self::RELEASE
-    }
-
-    /// The cycles that forwarding saves: the release, and the stages before execution.
-    pub fn forwarding_gain(&self) -> u32 {
-        if self.forwarding { Self::RELEASE + Self::EXECUTE - 1 } else { 0 }
-    }
-
-    /// The cycles from the issue of a taken branch that was not predicted to that of its target.
-    pub fn taken_branch_latency(&self) -> u32 {
-        Self::EXECUTE + 1 + self.l1i.latency
-    }
-
-    /// The fewest cycles between two stores of a thread, if the second is not to be rolled back.
-    pub fn store_spacing(&self) -> u32 {
-        (self.l2.latency + 1).div_ceil(self.queue.store)
     }
 }

@@ -1,6 +1,9 @@
 //! Reading `KEY=VALUE` settings and TOML files. A key means the same in both, because a file is read
 //! as a list of settings.
 
+use std::collections::VecDeque;
+use std::path::Path;
+
 use toml::Value;
 use toml::de::{DeTable, DeValue};
 
@@ -9,6 +12,8 @@ use super::{Config, ConfigError};
 
 /// The version of the keys and their meanings. A file that names none has the first.
 pub(super) const FORMAT: u32 = 1;
+
+const CUSTOM: &str = "instructions.";
 
 impl Config {
     /// Applies a setting such as `l2.sets=128`. A size may end in `K`, `M` or `G`.
@@ -30,12 +35,19 @@ impl Config {
         };
         let root = DeTable::parse(text)
             .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
-        let mut tables = vec![(String::new(), root.get_ref())];
-        while let Some((prefix, table)) = tables.pop() {
+        // Instructions are numbered in the order of the file.
+        let mut tables = VecDeque::from([(String::new(), root.get_ref())]);
+        while let Some((prefix, table)) = tables.pop_front() {
             for (name, value) in table {
                 let key = format!("{prefix}{}", name.get_ref());
                 match value.get_ref() {
-                    DeValue::Table(inner) => tables.push((key + ".", inner)),
+                    DeValue::Table(inner) => tables.push_back((key + ".", inner)),
+                    // A file's name is relative to the file that has it.
+                    DeValue::String(path) if key.starts_with(CUSTOM) && key.ends_with(".file") => {
+                        let path = Path::new(file).with_file_name(&**path);
+                        let path = Value::from(&*path.to_string_lossy()).to_string();
+                        self.assign(&key, &path).map_err(|error| at(name.span().start, &error.0))?
+                    }
                     _ => self
                         .assign(&key, text.get(value.span()).unwrap_or_default())
                         .map_err(|error| at(name.span().start, &error.0))?,
@@ -50,9 +62,13 @@ impl Config {
             let unknown = || ConfigError(format!("this trilane reads format {FORMAT}, not {text}"));
             return if text.parse() == Ok(FORMAT) { Ok(()) } else { Err(unknown()) };
         }
+        if let Some(key) = key.strip_prefix(CUSTOM) {
+            return self.assign_custom(key, text.parse().unwrap_or_else(|_| text.into()));
+        }
         let mut root = Value::try_from(&*self).map_err(|error| ConfigError(error.to_string()))?;
         let place = key.split('.').try_fold(&mut root, |table, name| table.get_mut(name));
-        let place = place.filter(|it| !it.is_table()).ok_or_else(|| unknown_key(key))?;
+        let place =
+            place.filter(|it| !it.is_table() && !it.is_array()).ok_or_else(|| unknown_key(key))?;
         *place = parse_value(text);
         let mut changed: Self = root.try_into().map_err(|error: toml::de::Error| {
             let reason = error.message().replace("u32", "a whole number below 2^32");

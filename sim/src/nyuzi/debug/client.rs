@@ -8,7 +8,7 @@ use std::net::TcpStream;
 use gdbstub::conn::{Connection, ConnectionExt};
 
 /// Room for all the registers, in hexadecimal.
-pub const PACKET_BYTES: usize = 1 << 13;
+pub const PACKET_BYTES: usize = 1 << 14;
 
 pub struct Client {
     pub stream: TcpStream,

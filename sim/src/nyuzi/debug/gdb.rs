@@ -14,10 +14,13 @@ use gdbstub::target::ext::base::single_register_access::{
 };
 use gdbstub::target::ext::base::{BaseOps, multithread};
 use gdbstub::target::ext::breakpoints::{self, WatchKind};
+use gdbstub::target::ext::{
+    lldb_register_info_override as lldb, target_description_xml_override as xml,
+};
 use gdbstub::target::{Target, TargetError, TargetResult};
 
 use super::client::{Client, PACKET_BYTES};
-use super::registers::{File, Number, Nyuzi};
+use super::registers::{self, File, Number, Nyuzi};
 use super::{Debugger, Halt, Watchpoint};
 use crate::nyuzi::{FaultCause, Limits, PauseReason, Stop, TrapKind};
 
@@ -51,7 +54,9 @@ impl GdbServer {
         let failed =
             |error: &dyn std::fmt::Display| io::Error::other(format!("GDB client: {error}"));
         let stub = GdbStub::builder(connection).packet_buffer_size(PACKET_BYTES).build();
+        let lanes = debugger.machine().config().lanes as usize;
         let mut session = Session {
+            lanes,
             debugger,
             limits: limits.clone(),
             steps: BTreeMap::new(),
@@ -71,6 +76,7 @@ impl GdbServer {
 }
 
 struct Session<'a> {
+    lanes: usize,
     debugger: Debugger<'a>,
     limits: Limits,
     /// The threads that an action names, each with whether it steps rather than continues.
@@ -238,9 +244,48 @@ impl Target for Session<'_> {
         Some(self)
     }
 
+    fn support_target_description_xml_override(
+        &mut self,
+    ) -> Option<xml::TargetDescriptionXmlOverrideOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_lldb_register_info_override(
+        &mut self,
+    ) -> Option<lldb::LldbRegisterInfoOverrideOps<'_, Self>> {
+        Some(self)
+    }
+
     /// Scripts written for upstream's stub do not expand run lengths.
     fn use_rle(&self) -> bool {
         false
+    }
+}
+
+impl xml::TargetDescriptionXmlOverride for Session<'_> {
+    fn target_description_xml(
+        &self,
+        _annex: &[u8],
+        offset: u64,
+        length: usize,
+        buffer: &mut [u8],
+    ) -> TargetResult<usize, Self> {
+        let text = registers::description(self.lanes);
+        let rest = text.bytes().skip(offset as usize).take(length);
+        Ok(buffer.iter_mut().zip(rest).map(|(place, byte)| *place = byte).count())
+    }
+}
+
+impl lldb::LldbRegisterInfoOverride for Session<'_> {
+    fn lldb_register_info<'a>(
+        &mut self,
+        number: usize,
+        reply: lldb::Callback<'a>,
+    ) -> io::Result<lldb::CallbackToken<'a>> {
+        Ok(match registers::register_info(number, self.lanes) {
+            Some(register) => reply.write(register),
+            None => reply.done(),
+        })
     }
 }
 
@@ -248,17 +293,21 @@ impl multithread::MultiThreadBase for Session<'_> {
     fn read_registers(&mut self, file: &mut File, tid: Tid) -> TargetResult<(), Self> {
         let id = self.thread(tid)?;
         let thread = &self.debugger.machine().threads()[id];
-        let words =
-            thread.scalars().iter().chain(thread.vectors().as_flattened()).chain([&thread.pc]);
+        let words = thread
+            .scalars()
+            .iter()
+            .chain(thread.vectors().into_iter().flatten())
+            .chain([&thread.pc]);
         file.0 = words.flat_map(|word| word.to_le_bytes()).collect();
         Ok(())
     }
 
     fn write_registers(&mut self, file: &File, tid: Tid) -> TargetResult<(), Self> {
         let (id, mut words) = (self.thread(tid)?, file.words());
+        file.fits(self.lanes).then_some(()).ok_or(TargetError::NonFatal)?;
         let thread = &mut self.debugger.machine().threads_mut()[id];
         thread.scalars_mut().fill_with(|| words.next().unwrap_or(0));
-        thread.vectors_mut().as_flattened_mut().fill_with(|| words.next().unwrap_or(0));
+        thread.vectors_mut().into_iter().for_each(|it| it.fill_with(|| words.next().unwrap_or(0)));
         self.debugger.jump(id, words.next().unwrap_or(0));
         Ok(())
     }
@@ -303,7 +352,7 @@ impl SingleRegisterAccess<Tid> for Session<'_> {
     ) -> TargetResult<usize, Self> {
         let mut file = File::default();
         multithread::MultiThreadBase::read_registers(self, &mut file, tid)?;
-        let bytes = &file.0[number.bytes()];
+        let bytes = &file.0[number.bytes(self.lanes)];
         buffer.get_mut(..bytes.len()).ok_or(TargetError::NonFatal)?.copy_from_slice(bytes);
         Ok(bytes.len())
     }
@@ -311,7 +360,8 @@ impl SingleRegisterAccess<Tid> for Session<'_> {
     fn write_register(&mut self, tid: Tid, number: Number, value: &[u8]) -> TargetResult<(), Self> {
         let mut file = File::default();
         multithread::MultiThreadBase::read_registers(self, &mut file, tid)?;
-        let place = file.0.get_mut(number.bytes()).filter(|place| place.len() == value.len());
+        let place =
+            file.0.get_mut(number.bytes(self.lanes)).filter(|place| place.len() == value.len());
         place.ok_or(TargetError::NonFatal)?.copy_from_slice(value);
         multithread::MultiThreadBase::write_registers(self, &file, tid)
     }

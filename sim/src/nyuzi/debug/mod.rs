@@ -61,25 +61,24 @@ struct Watcher {
 
 impl Observer for Watcher {
     fn effect(&mut self, site: Site, effect: Effect<'_>) {
-        let (address, bytes, stores) = match effect {
+        // Each lane in the mask has `size` bytes.
+        let (address, size, mask, stores) = match effect {
             Effect::Trap(_) => {
                 self.stacks[site.thread].trap(site, ());
                 return self.trapped = Some(site.thread);
             }
             _ if self.watchpoints.is_empty() => return,
-            Effect::Load { address, size } => (address, u64::MAX >> (64 - size), false),
-            Effect::Store { address, size, .. } => (address, u64::MAX >> (64 - size), true),
-            Effect::ScatterStore { address, .. } => (address, 15, true),
-            Effect::BlockStore { address, mask, values } => {
-                (address, super::memory::Store::block(address, mask.into(), values).bytes, true)
-            }
+            Effect::Load { address, size } => (address, size, 1, false),
+            Effect::Store { address, size, .. } => (address, size, 1, true),
+            Effect::ScatterStore { address, .. } => (address, 4, 1, true),
+            Effect::BlockStore { address, size, mask, .. } => (address, size, mask, true),
             Effect::Scalar(..) | Effect::Vector(..) => return,
         };
         let touches = |watch: &&Watchpoint| {
             let within =
                 |byte: u32| address.wrapping_add(byte).wrapping_sub(watch.address) < watch.size;
             (if stores { watch.stores } else { watch.loads })
-                && (0..64).any(|byte| bytes >> byte & 1 != 0 && within(byte))
+                && (0..32 * size).any(|byte| mask >> (byte / size) & 1 != 0 && within(byte))
         };
         if let Some(&watchpoint) = self.watchpoints.iter().find(touches) {
             self.halt = Some(Halt::Watchpoint(site.thread, watchpoint));

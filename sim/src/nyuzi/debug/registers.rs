@@ -9,7 +9,6 @@ use trilane_isa::nyuzi::{Scalar, Vector};
 
 const PC: usize = 64;
 const SCALAR_BYTES: usize = 4;
-const VECTOR_BYTES: usize = 64;
 
 static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
     let scalars = (0..32).map(|number| format!("s{number}"));
@@ -19,9 +18,10 @@ static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
         .collect()
 });
 
-static DESCRIPTION: LazyLock<String> = LazyLock::new(|| {
+/// The registers of a machine with this many lanes, for GDB.
+pub fn description(lanes: usize) -> String {
     let register = |(number, name): (usize, &String)| {
-        let bits = 8 * Number(number).bytes().len();
+        let bits = 8 * Number(number).bytes(lanes).len();
         let kind = match number {
             0..32 => "uint32",
             PC => "code_ptr",
@@ -31,18 +31,18 @@ static DESCRIPTION: LazyLock<String> = LazyLock::new(|| {
     };
     let registers: String = NAMES.iter().enumerate().map(register).collect();
     format!(
-        r#"<?xml version="1.0"?><target version="1.0"><architecture>nyuzi</architecture><feature name="org.nyuzi.core"><vector id="lanes" type="uint32" count="16"/>{registers}</feature></target>"#
+        r#"<?xml version="1.0"?><target version="1.0"><architecture>nyuzi</architecture><feature name="org.nyuzi.core"><vector id="lanes" type="uint32" count="{lanes}"/>{registers}</feature></target>"#
     )
-});
+}
 
 #[derive(Debug)]
 pub struct Number(usize);
 
 impl Number {
     /// Where the register lies in a [`File`].
-    pub fn bytes(&self) -> Range<usize> {
+    pub fn bytes(&self, lanes: usize) -> Range<usize> {
         let start = |number: usize| {
-            number * SCALAR_BYTES + (number.clamp(32, PC) - 32) * (VECTOR_BYTES - SCALAR_BYTES)
+            number * SCALAR_BYTES + (number.clamp(32, PC) - 32) * (lanes - 1) * SCALAR_BYTES
         };
         start(self.0)..start(self.0 + 1)
     }
@@ -50,7 +50,7 @@ impl Number {
 
 impl arch::RegId for Number {
     fn from_raw_id(id: usize) -> Option<(Self, Option<NonZeroUsize>)> {
-        (id <= PC).then(|| (Self(id), NonZeroUsize::new(Self(id).bytes().len())))
+        (id <= PC).then_some((Self(id), None))
     }
 }
 
@@ -59,6 +59,11 @@ impl arch::RegId for Number {
 pub struct File(pub Vec<u8>);
 
 impl File {
+    /// Whether it is as long as a machine with this many lanes needs.
+    pub fn fits(&self, lanes: usize) -> bool {
+        self.0.len() == Number(PC).bytes(lanes).end
+    }
+
     pub fn words(&self) -> impl Iterator<Item = u32> {
         self.0.as_chunks().0.iter().copied().map(u32::from_le_bytes)
     }
@@ -77,7 +82,7 @@ impl arch::Registers for File {
 
     fn gdb_deserialize(&mut self, bytes: &[u8]) -> Result<(), ()> {
         self.0 = bytes.to_vec();
-        if bytes.len() == Number(PC).bytes().end { Ok(()) } else { Err(()) }
+        Ok(())
     }
 }
 
@@ -88,35 +93,31 @@ impl arch::Arch for Nyuzi {
     type Registers = File;
     type BreakpointKind = usize;
     type RegId = Number;
+}
 
-    fn target_description_xml() -> Option<&'static str> {
-        Some(&DESCRIPTION)
-    }
-
-    fn lldb_register_info(number: usize) -> Option<lldb::RegisterInfo<'static>> {
-        use lldb::{Encoding, Format, Generic};
-        let Some(name) = NAMES.get(number) else { return Some(lldb::RegisterInfo::Done) };
-        let bytes = Number(number).bytes();
-        let (encoding, format, set) = match bytes.len() {
-            SCALAR_BYTES => (Encoding::Uint, Format::Hex, "General Purpose Scalar Registers"),
-            _ => (Encoding::Vector, Format::VectorUInt32, "General Purpose Vector Registers"),
-        };
-        let roles =
-            [(Scalar::FP, Generic::Fp), (Scalar::SP, Generic::Sp), (Scalar::RA, Generic::Ra)];
-        let role = roles.into_iter().find(|(register, _)| usize::from(register.number()) == number);
-        Some(lldb::RegisterInfo::Register(lldb::Register {
-            name,
-            alt_name: None,
-            bitsize: 8 * bytes.len(),
-            offset: bytes.start,
-            encoding,
-            format,
-            set,
-            gcc: Some(number),
-            dwarf: Some(number),
-            generic: role.map(|(_, role)| role).or((number == PC).then_some(Generic::Pc)),
-            container_regs: None,
-            invalidate_regs: None,
-        }))
-    }
+/// The same for LLDB, a register at a time.
+pub fn register_info(number: usize, lanes: usize) -> Option<lldb::Register<'static>> {
+    use lldb::{Encoding, Format, Generic};
+    let name = NAMES.get(number)?;
+    let bytes = Number(number).bytes(lanes);
+    let (encoding, format, set) = match bytes.len() {
+        SCALAR_BYTES => (Encoding::Uint, Format::Hex, "General Purpose Scalar Registers"),
+        _ => (Encoding::Vector, Format::VectorUInt32, "General Purpose Vector Registers"),
+    };
+    let roles = [(Scalar::FP, Generic::Fp), (Scalar::SP, Generic::Sp), (Scalar::RA, Generic::Ra)];
+    let role = roles.into_iter().find(|(register, _)| usize::from(register.number()) == number);
+    Some(lldb::Register {
+        name,
+        alt_name: None,
+        bitsize: 8 * bytes.len(),
+        offset: bytes.start,
+        encoding,
+        format,
+        set,
+        gcc: Some(number),
+        dwarf: Some(number),
+        generic: role.map(|(_, role)| role).or((number == PC).then_some(Generic::Pc)),
+        container_regs: None,
+        invalidate_regs: None,
+    })
 }

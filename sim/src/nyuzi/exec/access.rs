@@ -1,11 +1,11 @@
 //! Loads and stores.
 
-use trilane_isa::nyuzi::{LANES, Opcode, Properties};
+use trilane_isa::nyuzi::{Opcode, Properties};
 
 use super::{Abort, Flow, Port, Step, lane_address, scalar_address};
 use crate::nyuzi::devices::DEVICE_BASE;
 use crate::nyuzi::family::family;
-use crate::nyuzi::memory::{LINE_BYTES, Lanes, Store, line_of, word_in_line};
+use crate::nyuzi::memory::{Store, line_of, word_in_line};
 use crate::nyuzi::state::ALL_LANES;
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::stop::Break;
@@ -56,21 +56,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         }
         match self.op.opcode {
             Opcode::LoadGath | Opcode::StoreScat => return self.lane_access(),
-            Opcode::LoadV => {
-                let physical = self.locate_in_ram(address, LINE_BYTES, Access::Load)?;
-                let line = self.port.load(self.state, line_of(physical), false);
-                let values = *line.ok_or(Abort::Refused)?;
-                self.observer.effect(self.site, Effect::Load { address, size: LINE_BYTES });
-                self.write_vector(self.scalar(self.op.mask), &values);
-            }
-            Opcode::StoreV => {
-                let physical = self.locate_in_ram(address, LINE_BYTES, Access::Store)?;
-                let (mask, values) = (self.scalar(self.op.mask), &self.vector_data());
-                let store = Store::block(physical, mask, values);
-                self.port.store(self.state, &store).ok_or(Abort::Refused)?;
-                let mask = mask as u16;
-                self.observer.effect(self.site, Effect::BlockStore { address, mask, values });
-            }
+            family!(block) => self.reborrow().block_access(address)?,
             Opcode::LoadSync => {
                 let physical = self.locate_in_ram(address, 4, Access::Load)?;
                 let value = self.load_word(address, physical, true)?;
@@ -137,7 +123,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         let address = lane_address(self.thread(), self.op, lane);
         let mask = self.scalar(self.op.mask) & 1 << lane;
         if self.op.opcode == Opcode::LoadGath {
-            let mut values = [0; LANES];
+            let mut values = [0; _];
             if mask != 0 {
                 let physical = self.locate_in_ram(address, 4, Access::Load)?;
                 values[usize::from(lane)] = self.load_word(address, physical, false)?;
@@ -145,18 +131,14 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
             self.write_vector(mask, &values);
         } else if mask != 0 {
             let physical = self.locate_in_ram(address, 4, Access::Store)?;
-            let value = self.vector_data()[usize::from(lane)];
+            let value = self.thread().vectors[usize::from(self.op.data) % 32][usize::from(lane)];
             let store = Store::scalar(physical, 4, value);
             self.port.store(self.state, &store).ok_or(Abort::Refused)?;
             self.observer.effect(self.site, Effect::ScatterStore { address, lane, value });
         }
-        let next = (lane + 1) % LANES as u8;
+        let next = (lane + 1) & (self.thread().lanes - 1);
         self.thread_mut().lane = next;
         Ok(if next == 0 { Flow::Next } else { Flow::NextLane })
-    }
-
-    fn vector_data(&self) -> Lanes {
-        self.thread().vectors[usize::from(self.op.data) % 32]
     }
 
     #[inline(always)]
@@ -170,13 +152,26 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
 
     #[inline(always)]
     fn locate(&mut self, address: u32, size: u32, access: Access) -> Result<Place, Abort> {
+        self.place(address, size, (size, 1), access)
+    }
+
+    /// `lanes` has the bytes of a lane, and the mask of those that are touched.
+    #[inline(always)]
+    fn place(
+        &mut self,
+        address: u32,
+        align: u32,
+        lanes: (u32, u32),
+        access: Access,
+    ) -> Result<Place, Abort> {
         let thread = self.thread();
         let needed = if access == Access::Store { PageFlags::WRITABLE } else { PageFlags::empty() };
         let tlb = &self.state.cores[thread.core].dtlb;
-        match tlb.translate(address, size, needed, thread.flags(), thread.asid) {
+        match tlb.translate(address, align, needed, thread.flags(), thread.asid) {
             Ok(physical) if physical < self.state.memory.size() => {
-                if self.state.memory.is_suspect(physical, size) {
-                    self.reborrow().check(physical, size, access)?;
+                if self.state.memory.is_suspect(physical, lanes.0 * (32 - lanes.1.leading_zeros()))
+                {
+                    self.reborrow().check(physical, lanes, access)?;
                 }
                 Ok(Place::Ram(physical))
             }
@@ -193,7 +188,18 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
 
     #[inline(always)]
     fn locate_in_ram(&mut self, address: u32, size: u32, access: Access) -> Result<u32, Abort> {
-        match self.locate(address, size, access)? {
+        self.locate_lanes(address, size, (size, 1), access)
+    }
+
+    #[inline(always)]
+    pub(super) fn locate_lanes(
+        &mut self,
+        address: u32,
+        align: u32,
+        lanes: (u32, u32),
+        access: Access,
+    ) -> Result<u32, Abort> {
+        match self.place(address, align, lanes, access)? {
             Place::Ram(physical) => Ok(physical),
             Place::Device(physical) => {
                 Err(Abort::Fault(FaultCause::DeviceAccess(access, physical)))
@@ -203,12 +209,16 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
 
     /// Judges an access near address 0 or a guard. With the MMU on, that is the program's own affair.
     #[cold]
-    fn check(&mut self, address: u32, size: u32, access: Access) -> Result<(), Abort> {
-        let (memory, mask) =
-            (&self.state.memory, if size == LINE_BYTES { self.scalar(self.op.mask) } else { 1 });
-        let mut words = (0..LANES as u32)
+    fn check(
+        &mut self,
+        address: u32,
+        (size, mask): (u32, u32),
+        access: Access,
+    ) -> Result<(), Abort> {
+        let memory = &self.state.memory;
+        let mut words = (0..32)
             .filter(|lane| mask >> lane & 1 != 0)
-            .map(|lane| address + 4 * lane)
+            .map(|lane| address + size * lane)
             .peekable();
         if self.thread().flags().contains(Flags::MMU) || words.peek().is_none() {
             return Ok(());
@@ -219,7 +229,8 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         // An unaligned vector is read as the two whole lines that hold it.
         let may_overreach = access == Access::Load
             && self.op.mask == ALL_LANES
-            && words.clone().any(|it| !memory.is_guarded(it));
+            && self.op.opcode == Opcode::LoadV
+            && (self.thread().lanes > 16 || words.clone().any(|it| !memory.is_guarded(it)));
         match words.find(|&it| memory.is_guarded(it)) {
             Some(address) if access == Access::Store => {
                 return Err(Abort::Fault(FaultCause::Overrun(address)));

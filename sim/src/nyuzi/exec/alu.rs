@@ -3,16 +3,17 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use trilane_isa::nyuzi::{LANES, Opcode, Properties};
+use trilane_isa::nyuzi::{MAX_LANES, Opcode, Properties};
 
+use super::extension;
 use super::float::{self, ESTIMATE, NAN, SIGN};
 use super::op::{Kind, Op};
 use crate::nyuzi::family::family;
 use crate::nyuzi::memory::{Lanes, blend};
-use crate::nyuzi::state::Thread;
+use crate::nyuzi::state::{ALL_LANES, Thread};
 use trilane_isa::nyuzi::config::Float;
 
-/// A true scalar comparison: the mask of all lanes.
+/// A true scalar comparison: the mask of 16 lanes, on any machine.
 pub const TRUE: u32 = 0xffff;
 
 /// One lane of arithmetic. An operation of one operand reads `b`.
@@ -91,36 +92,65 @@ pub fn scalar(thread: &Thread, op: &Op, float: Float) -> u32 {
     lane(op.opcode, thread.scalars[usize::from(op.first)], scalar_operand(thread, op), float)
 }
 
-/// Carries out arithmetic of any kind, with no regard to the stack's limit.
+/// Carries out arithmetic of any kind, with no regard to the stack's limit or a divisor of 0.
 #[inline(never)]
 pub fn arithmetic(thread: &mut Thread, op: &Op, float: Float) {
     let data = usize::from(op.data);
-    if op.kind == Kind::Scalar {
-        thread.scalars[data] = scalar(thread, op, float);
-        return;
+    match op.kind {
+        Kind::Scalar => thread.scalars[data] = scalar(thread, op, float),
+        Kind::ScalarExtension => thread.scalars[data] = extension::results(thread, op)[0],
+        Kind::VectorExtension => {
+            write_vector(thread, op.data, &extension::results(thread, op), thread.mask(op.mask))
+        }
+        _ if thread.lanes > 16 => vector_in_place::<MAX_LANES>(thread, op, float),
+        _ => vector_in_place::<16>(thread, op, float),
     }
-    match vector(thread, op, float) {
+}
+
+#[inline(always)]
+fn vector_in_place<const N: usize>(thread: &mut Thread, op: &Op, float: Float) {
+    let data = usize::from(op.data);
+    match vector::<N>(thread, op, float) {
         Value::Scalar(value) => thread.scalars[data] = value,
         Value::Vector(values) => {
-            blend(&mut thread.vectors[data % 32], &values, thread.scalars[usize::from(op.mask)]);
+            let beyond = !thread.scalars[usize::from(ALL_LANES)];
+            blend(
+                &mut thread.vectors[data % 32],
+                &values,
+                thread.scalars[usize::from(op.mask)] | beyond,
+            );
         }
     }
 }
 
-/// The result of vector arithmetic.
-pub enum Value {
-    Scalar(u32),
-    Vector(Lanes),
+/// Writes the lanes in `mask` of vector register `number`.
+#[inline(always)]
+pub fn write_vector(thread: &mut Thread, number: u8, values: &Lanes, mask: u32) {
+    let register = &mut thread.vectors[usize::from(number) % 32];
+    if thread.lanes > 16 {
+        blend(register, values, mask)
+    } else {
+        blend(register, &values[..16], mask)
+    }
 }
 
-/// The result of a [`Kind::VectorScalar`] or [`Kind::VectorVector`] instruction.
+/// The result of vector arithmetic.
+pub enum Value<const N: usize> {
+    Scalar(u32),
+    Vector([u32; N]),
+}
+
+/// The result of a [`Kind::VectorScalar`] or [`Kind::VectorVector`] instruction, in `N` lanes, which
+/// are no fewer than the machine's.
 #[inline(always)]
-pub fn vector(thread: &Thread, op: &Op, float: Float) -> Value {
-    let a = &thread.vectors[usize::from(op.first) % 32];
+pub fn vector<const N: usize>(thread: &Thread, op: &Op, float: Float) -> Value<N> {
+    let read = |number: u8| &thread.vectors[usize::from(number) % 32].as_chunks::<N>().0[0];
+    let a = read(op.first);
     let b = &match op.kind {
-        Kind::VectorVector => thread.vectors[usize::from(op.second) % 32],
-        _ => [scalar_operand(thread, op); LANES],
+        Kind::VectorVector => *read(op.second),
+        _ => [scalar_operand(thread, op); N],
     };
+    let (all, last) = (thread.scalars[usize::from(ALL_LANES)], (usize::from(thread.lanes) - 1) % N);
     macro_rules! specialise {
         ([$($arithmetic:ident)*] [$($shift:ident)*] [$($compare:ident)*]) => {
             match op.opcode {
@@ -130,16 +160,18 @@ pub fn vector(thread: &Thread, op: &Op, float: Float) -> Value {
                 $(Opcode::$arithmetic => {
                     Value::Vector(lanes(|i| lane(Opcode::$arithmetic, a[i], b[i], Float::Ieee)))
                 })*
-                $(Opcode::$compare => Value::Scalar(mask(|i| lane(Opcode::$compare, a[i], b[i], Float::Ieee))),)*
-                Opcode::Shuffle => Value::Vector(lanes(|i| a[b[i] as usize % LANES])),
-                Opcode::GetLane => Value::Scalar(a[b[LANES - 1] as usize % LANES]),
-                Opcode::Clz | Opcode::Ctz | Opcode::MoveHi => any_vector(op.opcode, a, b, float),
+                $(Opcode::$compare => {
+                    Value::Scalar(all & mask::<N>(|i| lane(Opcode::$compare, a[i], b[i], Float::Ieee)))
+                })*
+                Opcode::Shuffle => Value::Vector(lanes(|i| a[b[i] as usize & last])),
+                Opcode::GetLane => Value::Scalar(a[b[last] as usize & last]),
+                Opcode::Clz | Opcode::Ctz | Opcode::MoveHi => any_vector(op.opcode, [a, b], all, float),
                 family!(not_arithmetic) => unreachable!(),
             }
         };
     }
     if float == Float::Rtl && op.opcode.is(Properties::FLOAT) {
-        return any_vector(op.opcode, a, b, float);
+        return any_vector(op.opcode, [a, b], all, float);
     }
     specialise!(
         [Or And Xor AddI SubI MullI MulhU MulhI Ashr Shr Shl Sext8 Sext16 Move AddF SubF MulF ItoF
@@ -152,8 +184,8 @@ pub fn vector(thread: &Thread, op: &Op, float: Float) -> Value {
 
 /// Unlike `array::from_fn`, this is always inlined.
 #[inline(always)]
-fn lanes(value: impl Fn(usize) -> u32) -> Lanes {
-    let mut lanes = [0; LANES];
+fn lanes<const N: usize>(value: impl Fn(usize) -> u32) -> [u32; N] {
+    let mut lanes = [0; N];
     for (index, lane) in lanes.iter_mut().enumerate() {
         *lane = value(index);
     }
@@ -161,16 +193,21 @@ fn lanes(value: impl Fn(usize) -> u32) -> Lanes {
 }
 
 #[inline(always)]
-fn mask(truth: impl Fn(usize) -> u32) -> u32 {
-    (0..LANES).fold(0, |mask, lane| mask | truth(lane) & 1 << lane)
+fn mask<const N: usize>(truth: impl Fn(usize) -> u32) -> u32 {
+    (0..N).fold(0, |mask, lane| mask | u32::from(truth(lane) != 0).wrapping_neg() & 1 << lane)
 }
 
 /// The general case, for operations that gain nothing from a copy of their own.
 #[inline(never)]
-fn any_vector(opcode: Opcode, a: &Lanes, b: &Lanes, float: Float) -> Value {
+fn any_vector<const N: usize>(
+    opcode: Opcode,
+    [a, b]: [&[u32; N]; 2],
+    all: u32,
+    float: Float,
+) -> Value<N> {
     let results = lanes(|i| lane(opcode, a[i], b[i], float));
     if opcode.is(Properties::COMPARE) {
-        Value::Scalar(mask(|i| results[i]))
+        Value::Scalar(all & mask::<N>(|i| results[i]))
     } else {
         Value::Vector(results)
     }

@@ -5,12 +5,12 @@
 //! a device, a TLB or a control register. It may stop early for any reason, as its caller then
 //! takes one step the general way. The translator takes its place on the same terms.
 
-use trilane_isa::nyuzi::{LANES, Opcode, Scalar};
+use trilane_isa::nyuzi::{Opcode, Scalar, UnitSet};
 
 use super::access::{extract, scalar_size};
-use super::{DecodeCache, Kind, Op, alu, lane_address, scalar_address};
+use super::{DecodeCache, Kind, Op, alu, checks_divisor, lane_address, scalar_address};
 use crate::nyuzi::family::family;
-use crate::nyuzi::memory::{LINE_BYTES, Memory, Reservations, blend, line_of};
+use crate::nyuzi::memory::{LINE_BYTES, Memory, Reservations, blend, line_of, word_in_line};
 use crate::nyuzi::state::{Core, State, Thread};
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::tlb::PageFlags;
@@ -39,8 +39,8 @@ struct Run<'a, const MMU: bool> {
 }
 
 impl Interpreter {
-    pub fn new() -> Self {
-        Self { decoded: DecodeCache::new() }
+    pub fn new(units: UnitSet) -> Self {
+        Self { decoded: DecodeCache::new(units) }
     }
 
     /// Runs thread `id` for at most `budget` ticks of the clock, and returns the ticks spent.
@@ -153,13 +153,27 @@ impl<const MMU: bool> Run<'_, MMU> {
             Opcode::Store32 => {
                 self.store(first.wrapping_add(op.immediate), 4, self.thread.scalars[data])?
             }
-            Opcode::LoadV => self.load_block(op)?,
-            Opcode::StoreV => self.store_block(op)?,
+            Opcode::LoadV | Opcode::StoreV => match self.thread.lanes {
+                4 => self.move_block::<4, 1>(op)?,
+                8 => self.move_block::<8, 1>(op)?,
+                16 => self.move_block::<16, 1>(op)?,
+                _ => self.move_block::<16, 2>(op)?,
+            },
+            family!(extension) => {
+                if checks_divisor(op) && self.thread.scalars[usize::from(op.second)] == 0 {
+                    return None;
+                }
+                alu::arithmetic(self.thread, op, self.float)
+            }
             Opcode::LoadGath | Opcode::StoreScat => self.each_lane(op, physical)?,
             Opcode::LoadSync | Opcode::StoreSync => self.synchronised(op)?,
             Opcode::Membar | Opcode::IInvalidate => {}
             Opcode::DFlush => _ = self.translate(first, 1, PageFlags::empty())?,
-            Opcode::Syscall
+            Opcode::LoadVu
+            | Opcode::StoreVu
+            | Opcode::LoadVb
+            | Opcode::StoreVb
+            | Opcode::Syscall
             | Opcode::Break
             | Opcode::Eret
             | Opcode::GetCr
@@ -232,26 +246,28 @@ impl<const MMU: bool> Run<'_, MMU> {
         self.core.counters.add(Event::Store, 1);
     }
 
+    /// An aligned access of `LINES` lines, with `N` lanes in each.
     #[inline(always)]
-    fn load_block(&mut self, op: &Op) -> Option<()> {
-        let address = scalar_address(self.thread, op);
-        let line = line_of(self.translate(address, LINE_BYTES, PageFlags::empty())?);
-        let values = self.memory.lines().get(line as usize)?;
+    fn move_block<const N: usize, const LINES: usize>(&mut self, op: &Op) -> Option<()> {
+        let (address, stores) = (scalar_address(self.thread, op), op.opcode == Opcode::StoreV);
+        let permission = if stores { PageFlags::WRITABLE } else { PageFlags::empty() };
+        let mut places = [0; LINES];
+        for (place, offset) in places.iter_mut().zip([0, LINE_BYTES]) {
+            *place = self.translate(address.wrapping_add(offset), 4 * N as u32, permission)?;
+            self.memory.word(*place).filter(|_| LINES == 1 || self.thread.lane == 0)?;
+        }
         let mask = self.thread.scalars[usize::from(op.mask)];
-        blend(&mut self.thread.vectors[usize::from(op.data) % 32], values, mask);
-        self.core.counters.add(Event::LoadHit, 1);
-        Some(())
-    }
-
-    #[inline(always)]
-    fn store_block(&mut self, op: &Op) -> Option<()> {
-        let address = scalar_address(self.thread, op);
-        let line = line_of(self.translate(address, LINE_BYTES, PageFlags::WRITABLE)?);
-        let values = &self.thread.vectors[usize::from(op.data) % 32];
-        let mask = self.thread.scalars[usize::from(op.mask)];
-        self.memory.lines().get(line as usize)?;
-        blend(self.memory.line_mut(line), values, mask);
-        self.stored(line);
+        for (place, first) in places.into_iter().zip([0, N]) {
+            let lanes = &mut self.thread.vectors[usize::from(op.data) % 32][first..][..N];
+            let (line, start) = (line_of(place), if N == 16 { 0 } else { word_in_line(place) });
+            if !stores {
+                blend(lanes, &self.memory.lines()[line as usize][start..][..N], mask >> first);
+            } else if first == 0 || mask >> first != 0 {
+                blend(&mut self.memory.line_mut(line)[start..], lanes, mask >> first);
+                self.reservations.cancel(line);
+            }
+        }
+        self.core.counters.add(if stores { Event::Store } else { Event::LoadHit }, 1);
         Some(())
     }
 
@@ -280,7 +296,7 @@ impl<const MMU: bool> Run<'_, MMU> {
     fn each_lane(&mut self, op: &Op, physical: u32) -> Option<()> {
         let (mask, data) = (self.thread.scalars[usize::from(op.mask)], usize::from(op.data) % 32);
         loop {
-            let lane = usize::from(self.thread.lane) % LANES;
+            let lane = usize::from(self.thread.lane) % 32;
             let address = lane_address(self.thread, op, self.thread.lane);
             if mask >> lane & 1 != 0 {
                 match op.opcode == Opcode::LoadGath {
@@ -288,7 +304,7 @@ impl<const MMU: bool> Run<'_, MMU> {
                     false => self.store(address, 4, self.thread.vectors[data][lane])?,
                 }
             }
-            self.thread.lane = ((lane + 1) % LANES) as u8;
+            self.thread.lane = (lane as u8 + 1) & (self.thread.lanes - 1);
             if self.thread.lane == 0 {
                 return Some(());
             }

@@ -7,19 +7,24 @@
 
 mod access;
 mod alu;
+mod block;
+mod extension;
 mod float;
 mod interpreter;
 mod op;
 
 pub(super) use access::scalar_size;
 pub(super) use alu::{TRUE, arithmetic};
+pub(super) use block::block_layout;
+pub use extension::CustomInstructions;
+pub(super) use extension::{Customs, checks_divisor};
 pub(super) use float::ESTIMATE;
 pub(super) use interpreter::{Interpreter, count_ticks};
 pub(super) use op::{DecodeCache, Kind, Op, Predecoded};
-use trilane_isa::nyuzi::{Opcode, Properties, Scalar, Vector};
+use trilane_isa::nyuzi::{MAX_LANES, Opcode, Properties, Scalar, Vector};
 
 use super::family::family;
-use super::memory::{Lanes, Store, blend, line_of};
+use super::memory::{Lanes, Line, Store, line_of};
 use super::state::{State, Thread};
 use super::stats::Event;
 use super::tlb::PageFlags;
@@ -42,8 +47,11 @@ pub(super) trait Port {
         None
     }
     /// The contents of `line`, as this thread sees them; `sync` also reserves it.
-    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Lanes>;
+    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Line>;
     fn store(&mut self, state: &mut State, store: &Store) -> Option<()>;
+    /// A vector has been moved, in this many `lines`, each of which was an `event`.
+    #[inline(always)]
+    fn finish_block(&mut self, _state: &mut State, _event: Event, _lines: u64) {}
     /// Stores if the thread's reservation holds, and says whether it did.
     fn store_sync(&mut self, state: &mut State, store: &Store) -> Option<bool>;
     /// Writes `value` to a device register, or reads it if there is no value.
@@ -153,7 +161,7 @@ fn branch_target(thread: &Thread, op: &Op) -> (Event, Option<u32>) {
         },
         Opcode::B | Opcode::Call => (Event::Jump, Some(relative)),
         Opcode::BRegister | Opcode::CallRegister => (Event::Jump, Some(register)),
-        family!(arithmetic | access | control | trap) => unreachable!(),
+        family!(arithmetic | extension | access | control | trap) => unreachable!(),
     }
 }
 
@@ -181,7 +189,7 @@ pub(super) fn scalar_address(thread: &Thread, op: &Op) -> u32 {
 /// The address that `lane` of a gather or scatter names.
 #[inline(always)]
 pub(super) fn lane_address(thread: &Thread, op: &Op, lane: u8) -> u32 {
-    thread.vectors[usize::from(op.first) % 32][usize::from(lane) % 16].wrapping_add(op.immediate)
+    thread.vectors[usize::from(op.first) % 32][usize::from(lane) % 32].wrapping_add(op.immediate)
 }
 
 impl<P: Port, O: Observer> Step<'_, P, O> {
@@ -198,6 +206,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
                 self.write_scalar(op.data, value);
             }
             Kind::VectorScalar | Kind::VectorVector => self.reborrow().vector_arithmetic(),
+            Kind::ScalarExtension | Kind::VectorExtension => self.reborrow().extension()?,
             Kind::Nop => {}
             Kind::Branch => return Ok(self.branch()),
             Kind::Access => return self.access(),
@@ -257,19 +266,34 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
     #[inline(always)]
     fn write_vector(&mut self, mask: u32, values: &Lanes) {
         let number = self.op.data % 32;
-        blend(&mut self.thread_mut().vectors[usize::from(number)], values, mask);
+        alu::write_vector(self.thread_mut(), number, values, mask);
         if self.observer.is_active() {
-            self.observer
-                .effect(self.site, Effect::Vector(Vector::new(number), mask as u16, values));
+            let values = &values[..self.thread().lanes.into()];
+            self.observer.effect(self.site, Effect::Vector(Vector::new(number), mask, values));
         }
     }
 
     #[inline(never)]
     fn vector_arithmetic(&mut self) {
-        match alu::vector(self.thread(), self.op, self.state.float) {
+        match alu::vector::<MAX_LANES>(self.thread(), self.op, self.state.float) {
             alu::Value::Scalar(value) => self.write_scalar(self.op.data, value),
-            alu::Value::Vector(values) => self.write_vector(self.scalar(self.op.mask), &values),
+            alu::Value::Vector(values) => {
+                self.write_vector(self.thread().mask(self.op.mask), &values)
+            }
         }
+    }
+
+    #[inline(never)]
+    fn extension(&mut self) -> Result<(), Abort> {
+        if checks_divisor(self.op) && self.scalar(self.op.second) == 0 {
+            return Err(Abort::Fault(FaultCause::DivisionByZero));
+        }
+        let results = extension::results(self.thread(), self.op);
+        match self.op.kind {
+            Kind::ScalarExtension => self.write_scalar(self.op.data, results[0]),
+            _ => self.write_vector(self.thread().mask(self.op.mask), &results),
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -331,7 +355,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
                 return Ok(Flow::Jump);
             }
             Opcode::DFlush | Opcode::DInvalidate | Opcode::IInvalidate => {}
-            family!(arithmetic | access | branch | trap) => unreachable!(),
+            family!(arithmetic | extension | access | branch | trap) => unreachable!(),
         }
         Ok(Flow::Next)
     }

@@ -3,7 +3,7 @@
 //! An [`Op`] has no optional parts. An absent register names a constant slot after the real ones,
 //! so a second operand is always `scalars[second] + immediate` and a mask always `scalars[mask]`.
 
-use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Register, Scalar};
+use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Register, Scalar, UnitSet};
 
 use crate::nyuzi::family::family;
 use crate::nyuzi::state::{ALL_LANES, ZERO};
@@ -18,6 +18,9 @@ pub enum Kind {
     VectorScalar,
     /// Arithmetic on two vectors.
     VectorVector,
+    /// Arithmetic of an optional unit, or of the user's own.
+    ScalarExtension,
+    VectorExtension,
     Nop,
     /// Any branch but `eret`.
     Branch,
@@ -41,13 +44,24 @@ pub struct Op {
     pub first: u8,
     pub second: u8,
     pub mask: u8,
+    pub extra: u8,
 }
 
 impl Op {
     /// Stands in for an instruction that could not be fetched or decoded.
     pub const fn failed(kind: Kind, immediate: u32) -> Self {
         let opcode = Opcode::Break;
-        Self { word: 0, immediate, opcode, kind, data: 0, first: 0, second: 0, mask: ALL_LANES }
+        Self {
+            word: 0,
+            immediate,
+            opcode,
+            kind,
+            data: 0,
+            first: 0,
+            second: 0,
+            mask: ALL_LANES,
+            extra: 0,
+        }
     }
 
     pub const fn trap(kind: TrapKind) -> Self {
@@ -90,6 +104,15 @@ impl Op {
             first: instruction.first.map_or(ZERO, Register::number),
             second,
             mask: instruction.mask.map_or(ALL_LANES, |mask| mask.number()),
+            extra: instruction.extra.map_or(0, Register::number),
+        }
+    }
+
+    /// What a machine with these `units` makes of it.
+    pub fn on(self, units: UnitSet) -> Self {
+        match self.opcode.unit().is_none_or(|it| units.contains(it)) {
+            true => self,
+            false => Self { word: self.word, ..Self::trap(TrapKind::IllegalInstruction) },
         }
     }
 }
@@ -102,6 +125,8 @@ fn kind_of(instruction: &Instruction) -> Kind {
         family!(control) => Kind::Control,
         family!(branch) => Kind::Branch,
         family!(access) => Kind::Access,
+        family!(extension) if is_vector(instruction.data) => Kind::VectorExtension,
+        family!(extension) => Kind::ScalarExtension,
         family!(arithmetic) => match instruction.second {
             Some(Operand::Register(Register::Vector(_))) => Kind::VectorVector,
             _ if is_vector(instruction.data) || is_vector(instruction.first) => Kind::VectorScalar,
@@ -110,15 +135,15 @@ fn kind_of(instruction: &Instruction) -> Kind {
     }
 }
 
-/// Something worked out from an instruction word alone.
+/// Something worked out from an instruction alone.
 pub trait Predecoded: Copy {
-    fn from_word(word: u32) -> Self;
+    fn from_op(op: Op) -> Self;
     fn word(&self) -> u32;
 }
 
 impl Predecoded for Op {
-    fn from_word(word: u32) -> Self {
-        Self::decode(word)
+    fn from_op(op: Op) -> Self {
+        op
     }
 
     #[inline(always)]
@@ -131,19 +156,19 @@ const CACHED_WORDS: usize = 1 << 14;
 
 /// Remembers decoded words by address. The tag is the word itself, so code that changes needs no
 /// invalidation and stores pay nothing for it.
-pub struct DecodeCache<T>(Box<[T; CACHED_WORDS]>);
+pub struct DecodeCache<T>(Box<[T; CACHED_WORDS]>, UnitSet);
 
 impl<T: Predecoded> DecodeCache<T> {
-    pub fn new() -> Self {
-        let entries = vec![T::from_word(0); CACHED_WORDS].into_boxed_slice().try_into();
-        Self(entries.unwrap_or_else(|_| unreachable!("the length is the array's")))
+    pub fn new(units: UnitSet) -> Self {
+        let entries = vec![T::from_op(Op::decode(0)); CACHED_WORDS].into_boxed_slice().try_into();
+        Self(entries.unwrap_or_else(|_| unreachable!("the length is the array's")), units)
     }
 
     #[inline(always)]
     pub fn get(&mut self, address: u32, word: u32) -> &T {
         let entry = &mut self.0[address as usize / 4 % CACHED_WORDS];
         if entry.word() != word {
-            refill(entry, word);
+            refill(entry, word, self.1);
         }
         entry
     }
@@ -151,6 +176,6 @@ impl<T: Predecoded> DecodeCache<T> {
 
 #[cold]
 #[inline(never)]
-fn refill<T: Predecoded>(entry: &mut T, word: u32) {
-    *entry = T::from_word(word);
+fn refill<T: Predecoded>(entry: &mut T, word: u32, units: UnitSet) {
+    *entry = T::from_op(Op::decode(word).on(units));
 }

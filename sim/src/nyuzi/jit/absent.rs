@@ -7,7 +7,7 @@ use super::state::State;
 pub enum Jit {}
 
 impl Jit {
-    pub fn new(_: &Config) -> Option<Self> {
+    pub fn new(_: &Config, _: trilane_isa::nyuzi::UnitSet) -> Option<Self> {
         None
     }
 

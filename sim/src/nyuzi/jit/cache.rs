@@ -15,6 +15,7 @@ use crate::nyuzi::exec::{Kind, Op};
 use crate::nyuzi::memory::TRANSLATED;
 use crate::nyuzi::tlb::OFFSET_MASK;
 use crate::nyuzi::{Config, Memory, Thread};
+use trilane_isa::nyuzi::UnitSet;
 use trilane_isa::nyuzi::config::{Float, Translate};
 
 /// The arrivals after which a place is translated.
@@ -72,10 +73,12 @@ pub struct Cache {
     ram_bytes: u32,
     has_guards: bool,
     float: Float,
+    lanes: u8,
+    units: UnitSet,
 }
 
 impl Cache {
-    pub fn new(config: &Config) -> Option<Self> {
+    pub fn new(config: &Config, units: UnitSet) -> Option<Self> {
         let mut code = host::is_supported().then(CodeMemory::new)??;
         let (bytes, routines) = convention::routines(config.float).expect("valid instructions");
         code.write(0, &bytes);
@@ -93,6 +96,8 @@ impl Cache {
             ram_bytes: config.memory,
             has_guards: false,
             float: config.float,
+            lanes: config.lanes as u8,
+            units,
         })
     }
 
@@ -166,6 +171,7 @@ impl Cache {
         let context = Context {
             paged: place.paged,
             float: self.float,
+            lanes: self.lanes,
             ram_bytes: self.ram_bytes,
             null_bytes: memory.null_bytes,
             has_guards: self.has_guards,
@@ -195,7 +201,7 @@ impl Cache {
         let mut ops = Vec::new();
         loop {
             let address = start.after(ops.len()).physical;
-            let op = Op::decode(memory.word(address).expect("RAM is whole pages"));
+            let op = Op::decode(memory.word(address).expect("RAM is whole pages")).on(self.units);
             let changes = self.overwrites.get(&address).is_some_and(|&it| it >= MOST_OVERWRITES);
             if changes || !translate::accepts(&op) {
                 return (ops, true);

@@ -11,6 +11,7 @@ use trilane_isa::x86::{Assembler, EncodeError, Gpr, Memory, Operand, Target, Vec
 
 use super::shortcut::View;
 use crate::nyuzi::exec::{Op, arithmetic};
+use crate::nyuzi::memory::Lanes;
 use crate::nyuzi::stats::{Counters, Event};
 use crate::nyuzi::{self, Thread};
 use trilane_isa::nyuzi::config::Float;
@@ -41,12 +42,12 @@ const CALLEE_SAVED: [Gpr; 6] = [Gpr::RBX, Gpr::RBP, Gpr::R12, Gpr::R13, Gpr::R14
 /// Room on the stack for one vector.
 pub const SPARE_LANES: Memory = Memory::at(Gpr::RSP, 0);
 /// Holds the address of the thread's [`View`].
-pub const VIEW: Memory = Memory::at(Gpr::RSP, 64);
+pub const VIEW: Memory = Memory::at(Gpr::RSP, 128);
 /// Holds the address of the [`JumpTable`].
-pub const JUMPS: Memory = Memory::at(Gpr::RSP, 72);
-const FRAME: Memory = Memory::at(Gpr::RSP, 80);
+pub const JUMPS: Memory = Memory::at(Gpr::RSP, 136);
+const FRAME: Memory = Memory::at(Gpr::RSP, 144);
 /// With the return address and the saved registers, a multiple of 16.
-const STACK_BYTES: i64 = 88;
+const STACK_BYTES: i64 = 152;
 
 /// The largest budget of one entry, so that no count of a [`Tally`] overflows.
 pub const MOST_TICKS: u16 = u16::MAX;
@@ -63,7 +64,7 @@ fn scalar_in_memory(slot: u8) -> Memory {
 
 /// The home of a vector register.
 pub fn vector(number: u8) -> Memory {
-    in_thread(offset_of!(Thread, vectors) + 64 * usize::from(number % 32))
+    in_thread(offset_of!(Thread, vectors) + size_of::<Lanes>() * usize::from(number % 32))
 }
 
 pub fn stack_limit() -> Memory {

@@ -23,6 +23,7 @@ use super::memory::RESERVED;
 use super::state::State;
 use super::tlb::PageFlags;
 use super::trap::Flags;
+use trilane_isa::nyuzi::UnitSet;
 use trilane_isa::nyuzi::config::{Config, Translate};
 
 pub struct Jit {
@@ -35,12 +36,12 @@ pub struct Jit {
 
 impl Jit {
     /// `None` if translation is switched off, or the processor or the system does not allow it.
-    pub fn new(config: &Config) -> Option<Self> {
+    pub fn new(config: &Config, units: UnitSet) -> Option<Self> {
         if config.jit == Translate::Never {
             return None;
         }
         Some(Self {
-            cache: Cache::new(config)?,
+            cache: Cache::new(config, units)?,
             shortcuts: Shortcuts::new(config),
             reserved: Vec::new(),
             translated_ticks: 0,

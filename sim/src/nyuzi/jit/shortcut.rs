@@ -3,7 +3,7 @@
 //! A shortcut repeats what the core's TLB would say to one thread in one mode, and only for a page
 //! in RAM. It goes when the TLB's entry does. So a hit cannot trap, and a miss is merely an exit.
 
-use trilane_isa::nyuzi::{LANES, Pipeline, Properties};
+use trilane_isa::nyuzi::{Pipeline, Properties};
 
 use crate::nyuzi::Config;
 use crate::nyuzi::exec::{Op, lane_address, scalar_address};
@@ -72,7 +72,7 @@ impl View {
         };
         let op = Op::decode(word);
         if op.opcode.is(Properties::PER_LANE) {
-            (0..LANES as u8).for_each(|lane| learn(lane_address(thread, &op, lane)));
+            (0..thread.lanes).for_each(|lane| learn(lane_address(thread, &op, lane)));
         } else if op.opcode.pipeline() == Pipeline::Memory {
             learn(scalar_address(thread, &op));
         }

@@ -47,7 +47,11 @@ impl<T> CallStack<T> {
             Some(Opcode::Call | Opcode::CallRegister | Opcode::B | Opcode::Bz | Opcode::Bnz) => {
                 None
             }
-            Some(family!(arithmetic | access | cache | trap) | Opcode::GetCr | Opcode::SetCr)
+            Some(
+                family!(arithmetic | extension | access | cache | trap)
+                | Opcode::GetCr
+                | Opcode::SetCr,
+            )
             | None => None,
         };
         self.frames.split_off(self.frames.len() - left.map_or(0, |skipped| skipped + 1))

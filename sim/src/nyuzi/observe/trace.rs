@@ -4,10 +4,10 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use trilane_isa::Image;
-use trilane_isa::nyuzi::{Instruction, Opcode, Operand};
+use trilane_isa::nyuzi::{Instruction, Needs, Opcode, Operand};
 
 use super::Log;
-use crate::nyuzi::{Access, Effect, Lanes, Observer, Site};
+use crate::nyuzi::{Access, Config, Effect, Observer, Site};
 
 /// The layout of a [`Trace`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,12 +25,19 @@ pub struct Trace<W> {
     format: TraceFormat,
     /// For each thread, the effects so far of its current instruction.
     effects: Vec<String>,
+    /// For the names of the user's own instructions.
+    needs: Needs,
 }
 
 impl<W: Write> Trace<W> {
     /// A trace that goes to `out`, which should be buffered.
     pub fn new(out: W, format: TraceFormat) -> Self {
-        Self { log: Log::new(out), format, effects: Vec::new() }
+        Self { log: Log::new(out), format, effects: Vec::new(), needs: Needs::default() }
+    }
+
+    /// Gives the instructions of `machine` their own names.
+    pub fn on(self, machine: &Config) -> Self {
+        Self { needs: Needs::all_of(machine), ..self }
     }
 
     /// Flushes the trace and gives its writer back.
@@ -45,7 +52,7 @@ impl<W: Write> Trace<W> {
 
     fn instruction_line(&mut self, Site { thread, pc, word, clock }: Site, ran: bool) {
         let instruction = Instruction::decode_as_hardware(word).filter(|_| ran || word != 0);
-        let text = instruction.map_or_else(String::new, |it| it.to_string());
+        let text = instruction.map_or_else(String::new, |it| it.text(&self.needs));
         let effects = std::mem::take(self.effects_of(thread));
         let line = format!("{clock:10} {thread:2} {pc:08x}  {text:32}{effects}");
         self.log.line(format_args!("{}", line.trim_end()));
@@ -84,6 +91,9 @@ pub fn instruction_text(word: u32, address: u32, image: &Image) -> String {
     let Some(instruction) = Instruction::decode_as_hardware(word) else {
         return format!(".long {word:#010x}");
     };
+    if instruction.opcode.unit().is_some() {
+        return instruction.text(&Needs::of_image(image));
+    }
     let (Opcode::B | Opcode::Bz | Opcode::Bnz | Opcode::Call, Some(Operand::Immediate(offset))) =
         (instruction.opcode, instruction.second)
     else {
@@ -99,7 +109,7 @@ pub fn instruction_text(word: u32, address: u32, image: &Image) -> String {
 }
 
 fn in_brief(effect: Effect<'_>) -> Option<String> {
-    let lanes = |mask: u16, values: &Lanes| {
+    let lanes = |mask: u32, values: &[u32]| {
         let written = values.iter().enumerate().filter(|(lane, _)| mask >> lane & 1 != 0);
         let values: Vec<_> = written.map(|(_, value)| format!("{value:08x}")).collect();
         format!("{{{mask:04x}}}={}", values.join(","))
@@ -113,7 +123,7 @@ fn in_brief(effect: Effect<'_>) -> Option<String> {
             let (kept, digits) = (value & u32::MAX >> (32 - 8 * size), 2 * size as usize);
             format!("[{address:08x}]={kept:0digits$x}")
         }
-        Effect::BlockStore { address, mask, values } => {
+        Effect::BlockStore { address, mask, values, .. } => {
             format!("[{address:08x}]{}", lanes(mask, values))
         }
         Effect::ScatterStore { address, value, .. } => format!("[{address:08x}]={value:08x}"),

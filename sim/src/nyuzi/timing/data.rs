@@ -16,10 +16,10 @@ use super::l2::{Request, RequestKind, Response};
 use super::policy::prefetcher::{self, Prefetch};
 use super::queues::{MissQueue, Prefetches, Streak};
 use crate::nyuzi::exec::{CacheControl, Port};
-use crate::nyuzi::memory::Store;
+use crate::nyuzi::memory::{Line, Store};
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
-use crate::nyuzi::{Cause, Config, Lanes};
+use crate::nyuzi::{Cause, Config};
 
 #[derive(Clone, Default)]
 pub struct Entries {
@@ -55,7 +55,7 @@ pub struct DataSide {
     pub arriving: Option<Request>,
     retry_limit: u32,
     /// A line with a thread's own queued bytes in it.
-    forwarded: Lanes,
+    forwarded: Line,
 }
 
 impl DataSide {
@@ -227,7 +227,7 @@ impl Port for TimedPort<'_> {
     }
 
     #[inline(always)]
-    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Lanes> {
+    fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Line> {
         let thread = u32::from(sync) << self.index;
         let first_pass = thread & !self.data.load_sync_pending != 0;
         self.data.load_sync_pending ^= thread;

@@ -3,7 +3,7 @@
 //! The scoreboard goes by encoding field, and for many forms checks fields that the operation
 //! ignores. So `move s1, 7` waits for `s0`.
 
-use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Register};
+use trilane_isa::nyuzi::{Instruction, Opcode, Operand, Pipeline, Properties, Register, Unit};
 
 use super::arbiter::bits;
 use crate::nyuzi::exec::{Kind, Op, Predecoded};
@@ -20,6 +20,24 @@ const NO_SOURCE: u8 = 64;
 /// Stands for an absent destination, and is never read.
 const NO_DESTINATION: u8 = 65;
 
+/// More than there are classes.
+pub const CLASSES: usize = 32;
+const BLOCK_CLASS: u8 = 4;
+
+/// Instructions of a class share their timing, and are counted together: one for each pipeline, one
+/// for aligned vectors, and one for each unit.
+pub fn class(opcode: Opcode) -> u8 {
+    match opcode.timed_as() {
+        Some(unit) => unit_class(unit),
+        None if matches!(opcode, Opcode::LoadV | Opcode::StoreV) => BLOCK_CLASS,
+        None => opcode.pipeline() as u8,
+    }
+}
+
+pub fn unit_class(unit: Unit) -> u8 {
+    BLOCK_CLASS + 1 + unit.index() as u8
+}
+
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub struct Decoded {
@@ -28,6 +46,8 @@ pub struct Decoded {
     pub waits_for: [u8; 5],
     pub destination: u8,
     pub unit: Pipeline,
+    /// See [`class`].
+    pub class: u8,
     pub per_lane: bool,
     pub is_vector: bool,
     pub uses_itlb: bool,
@@ -43,6 +63,7 @@ impl Decoded {
             waits_for: [NO_SOURCE; _],
             destination: NO_DESTINATION,
             unit: Pipeline::Integer,
+            class: 0,
             per_lane: false,
             is_vector: false,
             uses_itlb: false,
@@ -57,8 +78,8 @@ impl Decoded {
 }
 
 impl Predecoded for Decoded {
-    fn from_word(word: u32) -> Self {
-        let op = Op::decode(word);
+    fn from_op(op: Op) -> Self {
+        let word = op.word;
         let instruction = Instruction::decode_as_hardware(word);
         let Some(instruction) =
             instruction.filter(|_| !matches!(op.kind, Kind::Nop | Kind::Trap(_)))
@@ -76,6 +97,7 @@ impl Predecoded for Decoded {
             waits_for,
             destination: destination.unwrap_or(NO_DESTINATION),
             unit: op.opcode.pipeline(),
+            class: class(op.opcode),
             per_lane: op.opcode.is(Properties::PER_LANE),
             is_vector: instruction
                 .operands()
@@ -122,7 +144,8 @@ fn checked_sources(instruction: &Instruction, word: u32) -> Registers {
         family!(load) | Opcode::LoadV | Opcode::GetCr => scalar(first) | vector(first),
         Opcode::Store16 if word >> 25 & 1 == 0 => vector(first),
         Opcode::Eret => scalar(first) | scalar(data),
-        family!(store | cache | branch | trap) | Opcode::StoreV => 0,
+        family!(store | cache | branch | trap | extension) | Opcode::StoreV => 0,
+        Opcode::LoadVu | Opcode::StoreVu | Opcode::LoadVb | Opcode::StoreVb => 0,
     };
     named | incidental
 }

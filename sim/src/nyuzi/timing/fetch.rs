@@ -9,19 +9,19 @@
 
 use super::queues::retry_limit;
 use crate::nyuzi::family::family;
-use trilane_isa::nyuzi::Opcode;
+use trilane_isa::nyuzi::{Opcode, Properties};
 
 use super::arbiter::Arbiter;
 use super::cache::{NO_LINE, Tags};
 use super::decode::Decoded;
 use super::policy::predictor::{self, Predict};
 use super::queues::{MissQueue, Streak};
-use crate::nyuzi::exec::{DecodeCache, Kind, Op, Predecoded, locate_instruction};
-use crate::nyuzi::memory::{Memory, line_of, word_in_line};
+use crate::nyuzi::exec::{DecodeCache, Kind, Op, locate_instruction};
+use crate::nyuzi::memory::{Line, Memory, line_of, word_in_line};
 use crate::nyuzi::state::{State, Thread};
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::trap::Flags;
-use crate::nyuzi::{Config, Lanes, Observer, Stage, TrapKind};
+use crate::nyuzi::{Config, Observer, Stage, TrapKind};
 
 /// The cycles from a fetch to its issue, at the least. A thread stops fetching while its FIFO has
 /// less room than this, since the instructions on their way are not counted.
@@ -73,7 +73,7 @@ fn fail(decoded: &mut Decoded, kind: Kind, word: u32) {
     *decoded = match kind {
         // A gather or scatter keeps issuing lanes until its interrupt is taken.
         Kind::Trap(TrapKind::Interrupt) => Decoded {
-            per_lane: Decoded::from_word(word).per_lane,
+            per_lane: Op::decode(word).opcode.is(Properties::PER_LANE),
             ..Decoded::inert(Op::failed(kind, 0))
         },
         _ => Decoded::inert(Op::failed(kind, word)),
@@ -118,7 +118,7 @@ pub struct FrontEnd {
     arbiter: Arbiter,
     tags: Tags,
     /// The cache has its own copy of the code, since stores do not update it.
-    lines: Vec<Lanes>,
+    lines: Vec<Line>,
     retry_limit: u32,
     pub predictor: Option<Box<dyn Predict>>,
     /// The cycles from a fetch to its issue.
@@ -379,7 +379,7 @@ fn predict(
         Opcode::Bz | Opcode::Bnz => predictor.predict(index, pc, target),
         Opcode::B | Opcode::Call => (true, 0),
         Opcode::BRegister | Opcode::CallRegister => (false, 0),
-        family!(arithmetic | access | control | trap) => (false, 0),
+        family!(arithmetic | extension | access | control | trap) => (false, 0),
     };
     remarks.predicted.then_some(target)
 }

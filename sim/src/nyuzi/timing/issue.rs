@@ -4,11 +4,11 @@
 //! instruction can issue is worked out once, when it reaches the head of its FIFO, and its
 //! thread is noted in a calendar for that cycle.
 
-use trilane_isa::nyuzi::LANES;
-use trilane_isa::nyuzi::Pipeline;
+use trilane_isa::nyuzi::config::Timing;
+use trilane_isa::nyuzi::{Opcode, Pipeline};
 
 use super::arbiter::{Arbiter, bits};
-use super::decode::{Decoded, REGISTER_SLOTS};
+use super::decode::{CLASSES, Decoded, REGISTER_SLOTS, class};
 use super::fetch::{Fetched, FrontEnd, Remarks};
 use super::policy::scheduler::{self, Choose};
 use crate::nyuzi::exec::{DecodeCache, Op, lane_address};
@@ -83,11 +83,13 @@ pub struct Issue {
     /// Bit n is set if the writeback port is taken n cycles after `latest`.
     writebacks: u64,
     latest: u64,
-    /// By unit: the cycles from issue to writeback, and to the issue of a dependent instruction.
-    to_writeback: [u32; 4],
-    to_dependent: [u32; 4],
+    /// By class.
+    timings: [Timing; CLASSES],
+    /// The cycle from which each class can issue again, if any has an interval.
+    free_from: Option<Box<[u64; CLASSES]>>,
+    last_lane: u8,
     coalesce: bool,
-    /// Coalescing needs the addresses at issue, which is too early for forwarding.
+    /// Coalescing needs the addresses at issue, which is too early for forwarding or a short latency.
     address_delay: u64,
     arbiter: Arbiter,
     scheduler: Option<Box<dyn Choose>>,
@@ -95,7 +97,13 @@ pub struct Issue {
 
 impl Issue {
     pub fn new(config: &Config, threads: &[Thread], core: usize) -> Self {
-        let pipelines = [Pipeline::Integer, Pipeline::Memory, Pipeline::Multiply, Pipeline::Float];
+        let mut timings = [Timing { latency: u32::MAX, ..Timing::default() }; CLASSES];
+        for opcode in Opcode::all().filter(|it| it.unit().is_none_or(|unit| config.has(unit))) {
+            timings[usize::from(class(opcode))] = config.timing(opcode);
+        }
+        let shortest = timings.iter().map(|it| it.latency).fold(u32::MAX, u32::min);
+        let address_delay =
+            (Config::EXECUTE + 2).saturating_sub(shortest).max(config.forwarding_gain());
         let scoreboard = |thread: &Thread| Scoreboard {
             ready: 0,
             writeback: 0,
@@ -110,17 +118,19 @@ impl Issue {
             last_appointment: 0,
             writebacks: 0,
             latest: 0,
-            to_writeback: pipelines.map(|it| config.writeback_latency(it)),
-            to_dependent: pipelines.map(|it| config.latency_of(it)),
+            timings,
+            free_from: timings.iter().any(|it| it.interval > 1).then(Box::default),
+            last_lane: config.lanes as u8 - 1,
             coalesce: config.coalesce,
-            address_delay: if config.coalesce { config.forwarding_gain().into() } else { 0 },
+            address_delay: if config.coalesce { address_delay.into() } else { 0 },
             arbiter: Arbiter::default(),
             scheduler: scheduler::build(config, core),
         }
     }
 
-    pub fn cycles_to_writeback(&self, unit: Pipeline) -> u32 {
-        self.to_writeback[unit as usize]
+    #[inline(always)]
+    pub fn timing(&self, decoded: &Decoded) -> Timing {
+        self.timings[usize::from(decoded.class) % CLASSES]
     }
 
     /// The one of the `running` threads that issues in this cycle, if any can.
@@ -131,7 +141,24 @@ impl Issue {
             return None;
         }
         self.writebacks >>= (now - std::mem::replace(&mut self.latest, now)).min(63);
+        if self.free_from.is_some() {
+            return self.choose_by_units(now, self.ready & running);
+        }
         self.choose(self.ready & running, self.writebacks)
+    }
+
+    /// Passes over the threads whose unit is busy, and makes that of the chosen one so.
+    #[cold]
+    fn choose_by_units(&mut self, now: u64, ready: u32) -> Option<usize> {
+        let class =
+            |this: &Self, index: usize| usize::from(this.scoreboards[index].head.decoded.class);
+        let free_from = self.free_from.as_ref()?;
+        let free =
+            bits(ready).filter(|&it| free_from[class(self, it)] <= now).map(|it| 1 << it).sum();
+        let index = self.choose(free, self.writebacks)?;
+        let class = class(self, index);
+        self.free_from.as_mut()?[class] = now + u64::from(self.timings[class].interval);
+        Some(index)
     }
 
     /// Issues the head of thread `index` into `slot`. Says whether lanes of it remain.
@@ -147,7 +174,7 @@ impl Issue {
         let (now, Scoreboard { head, writeback, registers, .. }) =
             (self.latest, &mut self.scoreboards[index]);
         let unit = head.decoded.unit;
-        let free = now + u64::from(self.to_dependent[unit as usize]);
+        let free = now + u64::from(self.timings[usize::from(head.decoded.class) % CLASSES].latency);
         registers[head.decoded.destination()] = Readiness(free << 2 | unit as u64);
         self.writebacks |= *writeback;
         self.count += 1;
@@ -156,7 +183,7 @@ impl Issue {
             if self.coalesce {
                 slot.more_lanes = lanes_sharing_a_line(thread(), &head.decoded, head.lane) - 1;
             }
-            head.lane = (head.lane + 1 + slot.more_lanes) % LANES as u8;
+            head.lane = (head.lane + 1 + slot.more_lanes) & self.last_lane;
             if head.lane != 0 {
                 return true;
             }
@@ -206,11 +233,16 @@ impl Issue {
         if head.decoded.per_lane {
             // Only lane 0 looks at the scoreboard.
             operands = if head.lane == 0 { operands + (self.address_delay << 2) } else { 0 };
+        } else if head.lane != 0 && head.decoded.is_vector && head.decoded.unit == Pipeline::Memory
+        {
+            // Consecutive lanes take one slot, wherever they go on from.
+            head.lane = 0;
         }
         head.operands = Readiness(operands);
         let ready = head.available.max(head.operands.cycle()).max(now + 1);
         scoreboard.ready = ready;
-        scoreboard.writeback = 1 << self.to_writeback[head.decoded.unit as usize];
+        scoreboard.writeback =
+            1 << self.timings[usize::from(head.decoded.class) % CLASSES].writeback;
         self.calendar[ready as usize % CALENDAR] |= 1 << index;
         self.last_appointment = self.last_appointment.max(ready);
     }
@@ -249,5 +281,5 @@ fn lanes_sharing_a_line(thread: &Thread, decoded: &Decoded, first: u8) -> u8 {
         let line = line_of(lane_address(thread, &decoded.op, lane));
         mask >> lane & 1 == 0 || *shared.get_or_insert(line) == line
     };
-    (first..LANES as u8).take_while(joins).count() as u8
+    (first..thread.lanes).take_while(joins).count() as u8
 }

@@ -8,8 +8,8 @@
 
 use super::bus::{Bus, Writeback};
 use super::cache::{NO_LINE, Slot, Tags};
-use crate::nyuzi::memory::{Memory, Reservations};
-use crate::nyuzi::{Config, L2Events, Lanes};
+use crate::nyuzi::memory::{Line, Memory, Reservations};
+use crate::nyuzi::{Config, L2Events};
 
 const LOOKUP: u64 = 2;
 const ENQUEUE: u64 = 4;
@@ -94,7 +94,7 @@ pub struct L2 {
     tags: Tags,
     dirty: Vec<bool>,
     /// What SDRAM holds for each dirty slot, which is what `dinvalidate` goes back to.
-    clean_copies: Vec<Lanes>,
+    clean_copies: Vec<Line>,
     /// By the cycle of acceptance, modulo the length.
     in_flight: [InFlight; IN_FLIGHT],
     /// Bit n is set if a request comes to that stage, and has work there, n cycles after `latest`.
@@ -103,6 +103,8 @@ pub struct L2 {
     responses: u64,
     latest: u64,
     latency: u64,
+    /// The stage of the lookup, which a short latency brings forward.
+    lookup: u64,
     pending_fills: Vec<u32>,
     bus: Bus,
     threads_per_core: usize,
@@ -125,6 +127,7 @@ impl L2 {
             pending_fills: Vec::new(),
             bus: Bus::new(config, now),
             latency: config.l2.latency.into(),
+            lookup: LOOKUP.min(config.l2.latency.into()),
             threads_per_core: config.threads as usize,
             events: L2Events::default(),
         }
@@ -152,12 +155,12 @@ impl L2 {
         }
         let aged = |age: u64| now.wrapping_sub(age) as usize % IN_FLIGHT;
         if self.lookups & 1 != 0 {
-            let mut flight = self.in_flight[aged(LOOKUP)];
+            let mut flight = self.in_flight[aged(self.lookup)];
             let is_answered = self.look_up(&mut flight, reservations);
-            self.responses |= u64::from(is_answered) << (self.latency - LOOKUP);
+            self.responses |= u64::from(is_answered) << (self.latency - self.lookup);
             let needs_bus = flight.fill.is_some() || flight.writeback.is_some();
-            self.enqueues |= u64::from(needs_bus) << (ENQUEUE - LOOKUP);
-            self.in_flight[aged(LOOKUP)] = flight;
+            self.enqueues |= u64::from(needs_bus) << (ENQUEUE - self.lookup);
+            self.in_flight[aged(self.lookup)] = flight;
         }
         if self.enqueues & 1 != 0 {
             let flight = &self.in_flight[aged(ENQUEUE)];
@@ -181,7 +184,7 @@ impl L2 {
     #[inline(always)]
     pub fn accept(&mut self, request: Request, pass: Pass) {
         self.in_flight[self.latest as usize % IN_FLIGHT] = InFlight::new(request, pass);
-        self.lookups |= 1 << LOOKUP;
+        self.lookups |= 1 << self.lookup;
     }
 
     /// Says whether this pass gets a response.

@@ -10,7 +10,9 @@
 //! The core's own cycles since its previous instruction are cut at the same moments. All times here
 //! are those of execution, three cycles after issue.
 
-use crate::nyuzi::{Cause, Observer, Site, Stalls, ThreadStats};
+use super::decode::{CLASSES, Decoded};
+use crate::nyuzi::memory::low_lanes;
+use crate::nyuzi::{Cause, Observer, Site, Stalls, Thread, ThreadStats};
 
 #[derive(Clone)]
 pub struct Account {
@@ -32,22 +34,14 @@ impl Account {
         let since = std::mem::replace(&mut self.arithmetic_since, is_arithmetic.then_some(now));
         self.stats.arithmetic_cycles += since.map_or(0, |it| now - it);
     }
-
-    /// Counts a vector instruction that completed under `mask`.
-    #[inline(always)]
-    pub fn count_lanes(&mut self, mask: u32) {
-        self.stats.vector_instructions += 1;
-        self.stats.active_lanes += match mask as u16 {
-            u16::MAX => 16,
-            some => some.count_ones().into(),
-        };
-    }
 }
 
 #[derive(Clone)]
 pub struct Ledger {
     pub threads: Vec<Account>,
     pub stalls: Stalls,
+    /// By class: the scalar instructions, and the active lanes of the others.
+    pub operations: [u64; CLASSES],
     /// The first of the core's cycles that is not charged yet. No thread's is later.
     since: u64,
 }
@@ -62,7 +56,25 @@ impl Ledger {
             resumes: 0,
             arithmetic_since: None,
         };
-        Self { threads: vec![account; threads], stalls: Stalls::default(), since: now }
+        Self {
+            threads: vec![account; threads],
+            stalls: Stalls::default(),
+            operations: [0; _],
+            since: now,
+        }
+    }
+
+    /// Counts an instruction that `thread` completes.
+    #[inline(always)]
+    pub fn count(&mut self, index: usize, decoded: &Decoded, thread: &Thread) {
+        let mut lanes = 1;
+        if decoded.is_vector {
+            let (mask, all) = (thread.mask(decoded.op.mask), u32::from(thread.lanes));
+            lanes = if mask == low_lanes(all) { all } else { mask.count_ones() }.into();
+            self.threads[index].stats.vector_instructions += 1;
+            self.threads[index].stats.active_lanes += lanes;
+        }
+        self.operations[usize::from(decoded.class) % CLASSES] += lanes;
     }
 
     /// Charges the wait of the instruction that executes at `site`. The front end and its operands

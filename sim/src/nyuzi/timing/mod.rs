@@ -34,6 +34,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use self::arbiter::{Arbiter, bits};
+pub(super) use self::decode::{CLASSES, class, unit_class};
 use self::l2::{L2, Pass, RequestKind, Response};
 use self::pipeline::{Pipeline, Shared, Standing};
 use super::exec::DecodeCache;
@@ -73,7 +74,7 @@ impl Timing {
         let random = SmallRng::seed_from_u64(config.seed.into());
         let mut timing = Self {
             cores: (0..state.cores.len()).map(|core| Pipeline::new(config, state, core)).collect(),
-            shared: Shared { decoded: DecodeCache::new(), random, stop: None },
+            shared: Shared { decoded: DecodeCache::new(state.units), random, stop: None },
             l2: L2::new(config, state.clock),
             device_latency: config.latency.device.into(),
             l2_arbiter: Arbiter::default(),
@@ -99,6 +100,7 @@ impl Timing {
         for (core, counted) in self.cores.iter().zip(&mut totals.cores) {
             let ledger = core.settled(u32::MAX, state, &mut ());
             counted.stalls = ledger.stalls;
+            totals.operations.iter_mut().zip(ledger.operations).for_each(|(sum, own)| *sum += own);
             for ((account, data), fifo) in
                 ledger.threads.iter().zip(&core.data.threads).zip(&core.front.fifos)
             {

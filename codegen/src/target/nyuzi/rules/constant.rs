@@ -4,8 +4,8 @@ use trilane_ir::{Constant, Type};
 use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
 use super::super::op::{Offset, Op};
-use super::super::registers::VECTOR_BYTES;
 use super::Selector;
+use super::source::mask_word;
 use crate::description::Types;
 use crate::emit::Referent;
 use crate::machine::VReg;
@@ -23,11 +23,10 @@ pub(in super::super) fn make_constant(s: &mut Selector<'_>, ty: Type, constant: 
         _ if ty == Type::I1 => s.materialize(ty, Op::Constant(0xffff * word)),
         _ if Types::MASK.has(ty) => {
             let lanes = (0..ty.lanes() as usize).map(|lane| constant.element(lane).word(0) << lane);
-            // The bits past 16 lanes are free, and copies of the last make a short immediate.
-            s.materialize(ty, Op::Constant((lanes.sum::<u64>() as i16).into()))
+            s.materialize(ty, Op::Constant(mask_word(lanes.sum::<u64>() as u32, ty.lanes())))
         }
         Constant::Elements(_) => {
-            let offset = s.pool.constant(ty, constant, VECTOR_BYTES);
+            let offset = s.pool.constant(ty, constant, s.target.machine.vector_bytes());
             let pointer = s.materialize(Type::I32, Op::Address(Referent::Pool, offset.into()));
             s.compute_as(
                 ty,

@@ -3,10 +3,10 @@
 use trilane_ir::{self as ir, BinaryOp, Constant, IntPredicate, Type};
 use trilane_isa::nyuzi::{ImmediateField, Opcode};
 
-use super::super::inline::Statement;
+use super::super::WORDS;
+use super::super::inline::{Statement, misfit};
 use super::super::op::{Offset, Op};
-use super::super::registers::{CALLER_SAVED, TAIL_CALLEE, WITH_ALL_VECTORS};
-use super::super::{WORDS, abi};
+use super::super::registers::{CALLER_SAVED, TAIL_CALLEE, WITH_ALL_VECTORS, saves_vectors};
 use super::compare::{compare_floats, is_negated};
 use super::memory::emit_with_temporary;
 use super::source::{Form, Source, word};
@@ -112,7 +112,7 @@ pub(super) fn add(rules: &mut Rules) {
     }
     rules.add("call", 1, any_operands(Head::Call), call);
     rules.add("return", 1, any_operands(Head::Return), |s, m| {
-        s.leave(&m.leaves, &abi::convention(&s.function.signature));
+        s.leave(&m.leaves, &s.target.convention(&s.function.signature));
     });
     add_stack(rules);
     add_control_registers(rules);
@@ -142,23 +142,28 @@ fn call(s: &mut Selector<'_>, m: &Match) {
         unreachable!("the pattern's root is a call");
     };
     match Statement::of(s.module, s.function, m.root()) {
+        Some(Ok(_)) if let Some(cause) = misfit(s, m.root()) => s.refuse(cause),
         Some(Ok(statement)) => return statement.select(s, m.root()),
         Some(Err(cause)) => s.refuse(format!("inline assembly: {cause}")),
         None => {}
     }
-    let convention = abi::convention(signature);
+    let convention = s.target.convention(signature);
     let callee = match s.function.as_constant(m[0]) {
         Some(&Constant::Address(callee, 0)) => Some(callee),
         _ => None,
     };
     let pointer = callee.is_none().then(|| Operand::read(s.register(m[0])));
-    if s.is_tail_call(m.root(), &convention, &abi::convention(&s.function.signature)) {
+    if s.is_tail_call(m.root(), &convention, &s.target.convention(&s.function.signature)) {
         let pointer = pointer.map(|it| it.fixed(TAIL_CALLEE));
         s.tail_call(m.root(), &convention, Op::TailCall(callee), pointer.as_slice());
     } else {
         // Its buffer, made for x86-64, has no room for vector registers, so the prologue saves them.
         let is_short = callee.is_some_and(|it| s.module.globals[it].name == "_setjmp");
-        let clobbers = if is_short { &*WITH_ALL_VECTORS } else { &*CALLER_SAVED };
+        let clobbers = if is_short || !saves_vectors(s.target.machine.lanes) {
+            &*WITH_ALL_VECTORS
+        } else {
+            &*CALLER_SAVED
+        };
         s.call(m.root(), &convention, Op::Call(callee), pointer.as_slice(), clobbers);
     }
 }
@@ -184,7 +189,7 @@ fn add_stack(rules: &mut Rules) {
         s.emit(Op::WriteStackPointer, &[Operand::read(saved)]);
     });
     rules.add("variadic area", 1, any_operands(Head::VariadicArea), |s, _| {
-        s.frame_address(Area::Incoming, abi::named_bytes(&s.function.signature) as i32)
+        s.frame_address(Area::Incoming, s.target.named_bytes(&s.function.signature) as i32)
     });
 }
 

@@ -1,8 +1,8 @@
 //! Loads, stores, gathers, scatters and atomics.
 
 use smallvec::SmallVec;
-use trilane_ir::{self as ir, AtomicOp, BinaryOp, Extension, Function, Type, Value};
-use trilane_isa::nyuzi::{ImmediateField, LANES, Opcode, Properties};
+use trilane_ir::{self as ir, AtomicOp, BinaryOp, Extension, Type, Value};
+use trilane_isa::nyuzi::{ImmediateField, Opcode, Properties};
 
 use super::super::op::{Offset, Op};
 use super::super::{VECTORS, WORDS};
@@ -17,20 +17,27 @@ fn pointer(field: ImmediateField) -> Pattern {
     address(AddressMode { reach: field.range(), indexed: false, frame: true, symbols: |_| false })
 }
 
-fn is_full(function: &Function, vector: Value) -> bool {
-    function[vector].ty.lanes() == LANES as u32
+/// Whether an access in the IR is aligned to so many bytes.
+fn is_aligned(s: &Selector<'_>, access: Value, bytes: u32) -> bool {
+    s.function[access].op.clone().access_mut().is_some_and(|it| it.align >= bytes)
 }
 
-pub(super) fn add(rules: &mut Rules) {
+pub(super) fn add(rules: &mut Rules, all: u32) {
     let plain = || pointer(ImmediateField::OFFSET);
     let masked = || pointer(ImmediateField::MASKED_OFFSET);
+    let is_full =
+        move |f: &ir::Function, it: Value| !f[it].ty.is_vector() || f[it].ty.lanes() == all;
     for (types, load, store) in
         [(WORDS, Opcode::Load32, Opcode::Store32), (VECTORS, Opcode::LoadV, Opcode::StoreV)]
     {
-        rules.add(load.mnemonic(), 1, node(Head::Load, types, [plain()]), move |s, m| {
+        // What lies beyond a short vector can be read if it is in the same aligned block.
+        let pattern = node(Head::Load, types, [plain()]).when(move |f, it| {
+            is_full(f, it) || f[it].op.read_access().is_some_and(|it| it.align >= 4 * all)
+        });
+        rules.add(load.mnemonic(), 1, pattern, move |s, m| {
             Transfer::at(s, m, load, None).load(s, None)
         });
-        let whole = register().of(types).when(move |f, it| types == WORDS || is_full(f, it));
+        let whole = register().of(types).when(is_full);
         rules.add(
             store.mnemonic(),
             1,
@@ -40,6 +47,11 @@ pub(super) fn add(rules: &mut Rules) {
             },
         );
     }
+    rules.add("short vector load", 2, node(Head::Load, VECTORS, [masked()]), |s, m| {
+        let mask = word(s, lane_bits(s.ty(m.root()).lanes()));
+        Transfer::at(s, m, Opcode::LoadV, Some(mask)).load(s, None)
+    });
+    add_bytes(rules);
     rules.add("narrow load", 1, node(Head::LoadNarrow, Types::I32, [plain()]), |s, m| {
         Transfer::at(s, m, narrow_opcode(&s.function[m.root()].op), None).load(s, None)
     });
@@ -54,7 +66,8 @@ pub(super) fn add(rules: &mut Rules) {
     });
     let pattern = node(Head::MaskedLoad, VECTORS, [masked(), register(), register()]);
     rules.add("masked load", 1, pattern, |s, m| {
-        let mask = Some(s.register(m[1]));
+        let is_block = is_aligned(s, m.root(), s.target.machine.vector_bytes());
+        let mask = Some(if is_block { s.register(m[1]) } else { exact_mask(s, m[1]) });
         Transfer::at(s, m, Opcode::LoadV, mask).load(s, Some(m[2]))
     });
     let pattern = node(Head::MaskedStore, Types::VOID, [masked(), register(), register()]);
@@ -74,6 +87,39 @@ pub(super) fn add(rules: &mut Rules) {
     add_atomics(rules);
 }
 
+fn add_bytes(rules: &mut Rules) {
+    let at = || pointer(ImmediateField::MASKED_OFFSET);
+    let mask = |s: &mut Selector<'_>, given: Option<&Value>, data: Value| match s.ty(data).lanes() {
+        _ if let Some(&given) = given => Some(exact_mask(s, given)),
+        lanes => (lanes < s.target.machine.lanes).then(|| word(s, lane_bits(lanes))),
+    };
+    for pattern in [
+        node(Head::LoadNarrow, VECTORS, [at()]),
+        node(Head::LoadNarrow, VECTORS, [at(), register()]),
+    ] {
+        rules.add("load bytes", 1, pattern, move |s, m| {
+            let mask = mask(s, m.leaves.get(1), m.root());
+            let loaded = Transfer::at(s, m, Opcode::LoadVb, mask).load(s, None);
+            match s.function[m.root()].op {
+                ir::Op::LoadNarrow(_, _, Extension::Sign) => {
+                    s.compute_as(s.ty(m.root()), Op::plain(Opcode::Sext8), &[loaded])
+                }
+                _ => loaded,
+            }
+        });
+    }
+    let data = || register().of(VECTORS);
+    for pattern in [
+        node(Head::StoreNarrow, Types::VOID, [at(), data()]),
+        node(Head::StoreNarrow, Types::VOID, [at(), data(), register()]),
+    ] {
+        rules.add("store bytes", 1, pattern, move |s, m| {
+            let mask = mask(s, m.leaves.get(2), m[1]);
+            Transfer::at(s, m, Opcode::StoreVb, mask).store(s, m[1]);
+        });
+    }
+}
+
 fn narrow_opcode(op: &ir::Op) -> Opcode {
     match op {
         ir::Op::LoadNarrow(_, 8, Extension::Sign) => Opcode::LoadS8,
@@ -88,13 +134,13 @@ fn narrow_opcode(op: &ir::Op) -> Opcode {
 /// `mask` with the lanes past its length off.
 fn exact_mask(s: &mut Selector<'_>, mask: Value) -> VReg {
     let lanes = s.ty(mask).lanes();
-    if lanes == LANES as u32 {
+    if lanes == s.target.machine.lanes {
         return s.register(mask);
     }
     if let Some(constant) = s.function.as_constant(mask) {
         return word(
             s,
-            (0..lanes as usize).map(|it| (constant.element(it).word(0) as i32) << it).sum(),
+            (0..lanes as usize).map(|it| constant.element(it).word(0) << it).sum::<u64>() as i32,
         );
     }
     let (mask, within) = (s.register(mask), Source::word(s, lane_bits(lanes)));
@@ -112,6 +158,12 @@ struct Transfer {
 
 impl Transfer {
     fn at(s: &mut Selector<'_>, m: &Match, opcode: Opcode, mask: Option<VReg>) -> Transfer {
+        let is_block = is_aligned(s, m.root(), s.target.machine.vector_bytes().min(64));
+        let opcode = match opcode {
+            Opcode::LoadV if !is_block => Opcode::LoadVu,
+            Opcode::StoreV if !is_block => Opcode::StoreVu,
+            other => other,
+        };
         let field =
             if mask.is_some() { ImmediateField::MASKED_OFFSET } else { ImmediateField::OFFSET };
         let (mut pointer, mut offset) = (None, Offset::Bytes(m.address.offset));
@@ -145,7 +197,8 @@ impl Transfer {
         indices: Value,
         mask: Value,
     ) -> Transfer {
-        let is_unmasked = s.function.as_bits(mask) == Some(1) && is_full(s.function, mask);
+        let is_unmasked =
+            s.function.as_bits(mask) == Some(1) && s.ty(mask).lanes() == s.target.machine.lanes;
         let mask = (!is_unmasked).then(|| exact_mask(s, mask));
         let mut pointers = s.register(indices);
         if s.function.as_bits(base) != Some(0) {

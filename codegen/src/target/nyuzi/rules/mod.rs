@@ -4,6 +4,7 @@ mod arithmetic;
 mod compare;
 mod constant;
 mod control;
+mod extension;
 mod lanes;
 mod memory;
 mod source;
@@ -15,12 +16,13 @@ use super::Nyuzi;
 type Rules = crate::select::Rules<Nyuzi>;
 type Selector<'a> = crate::select::Selector<'a, Nyuzi>;
 
-pub(super) fn all() -> Rules {
+pub(super) fn all(lanes: u32) -> Rules {
     let mut rules = Rules::new();
     arithmetic::add(&mut rules);
     compare::add(&mut rules);
-    lanes::add(&mut rules);
-    memory::add(&mut rules);
+    lanes::add(&mut rules, lanes);
+    memory::add(&mut rules, lanes);
+    extension::add(&mut rules);
     control::add(&mut rules);
     rules
 }

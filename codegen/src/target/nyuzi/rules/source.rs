@@ -110,5 +110,11 @@ pub(super) fn operate(
 
 /// The mask with the low `lanes` on.
 pub(super) fn lane_bits(lanes: u32) -> i32 {
-    (1 << lanes) - 1
+    ((1i64 << lanes) - 1) as i32
+}
+
+/// A mask as a word. The bits past 16 lanes are free unless there are more, and copies of the last
+/// make a short immediate.
+pub(super) fn mask_word(bits: u32, lanes: u32) -> i32 {
+    if lanes > 16 { bits as i32 } else { (bits as i16).into() }
 }

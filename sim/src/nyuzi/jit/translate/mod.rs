@@ -11,7 +11,7 @@ mod vector;
 
 use std::mem::offset_of;
 
-use trilane_isa::nyuzi::{LANES, Opcode, Properties, Scalar};
+use trilane_isa::nyuzi::{Opcode, Properties, Scalar};
 use trilane_isa::object::SymbolId;
 use trilane_isa::x86::Mnemonic::*;
 use trilane_isa::x86::Size::*;
@@ -23,7 +23,7 @@ use super::convention::{
     Tally, x86,
 };
 use super::shortcut::{Shortcut, View};
-use crate::nyuzi::exec::{Kind, Op};
+use crate::nyuzi::exec::{Kind, Op, checks_divisor};
 use crate::nyuzi::tlb::PAGE_SHIFT;
 use trilane_isa::nyuzi::config::Float;
 
@@ -40,6 +40,7 @@ const LONGEST_BLOCK: usize = 32;
 pub struct Context {
     pub paged: bool,
     pub float: Float,
+    pub lanes: u8,
     pub ram_bytes: u32,
     /// The lowest address that may be accessed with the MMU off.
     pub null_bytes: u32,
@@ -95,6 +96,7 @@ pub fn accepts(op: &Op) -> bool {
         Kind::Control => matches!(op.opcode, Opcode::Membar | Opcode::IInvalidate | Opcode::DFlush),
         // These may go through `Routine::Interpret`, which cannot report a stack overflow.
         Kind::Scalar => op.data != Scalar::SP.number() || !op.opcode.is(Properties::FLOAT),
+        Kind::ScalarExtension | Kind::VectorExtension => true,
         Kind::Trap(_) | Kind::Unfetchable => false,
         Kind::VectorScalar | Kind::VectorVector | Kind::Nop | Kind::Branch => true,
     }
@@ -102,10 +104,6 @@ pub fn accepts(op: &Op) -> bool {
 
 pub fn is_conditional(op: &Op) -> bool {
     matches!(op.opcode, Opcode::Bz | Opcode::Bnz)
-}
-
-fn ticks(op: &Op) -> u32 {
-    if op.opcode.is(Properties::PER_LANE) { LANES as u32 } else { 1 }
 }
 
 /// Translates `ops`, which lie in one page from `pc` on and must stay where they are while the
@@ -139,6 +137,8 @@ pub fn trace(context: Context, pc: u32, ops: &[Op], blocked: bool) -> Trace {
 
 impl Translator {
     fn block(&mut self, ops: &[Op]) {
+        let lanes = self.context.lanes;
+        let ticks = |op: &Op| if op.opcode.is(Properties::PER_LANE) { lanes.into() } else { 1 };
         (self.unspent, self.compared) = (ops.iter().map(ticks).sum(), None);
         self.emit(x86!(Sub Dword, BUDGET, i64::from(self.unspent)));
         self.side_exit_if(Condition::Below);
@@ -146,6 +146,7 @@ impl Translator {
             let compared = self.compared.take();
             match op.kind {
                 Kind::Scalar | Kind::VectorScalar | Kind::VectorVector => self.arithmetic(op),
+                Kind::ScalarExtension | Kind::VectorExtension => self.interpret(op),
                 Kind::Branch => self.branch(op, compared),
                 Kind::Access => self.access(op),
                 Kind::Control if op.opcode == Opcode::DFlush => self.flush_line(op),
@@ -162,14 +163,22 @@ impl Translator {
         let lacks_instruction = self.context.float == Float::Rtl && op.opcode.is(Properties::FLOAT)
             || !scalar && matches!(op.opcode, Opcode::Clz | Opcode::Ctz);
         if lacks_instruction {
-            self.emit(x86!(Mov Qword, RAX, std::ptr::from_ref(op) as i64));
-            self.emit(x86!(Call Qword, Routine::Interpret));
-            self.pairs = Pairs::default();
+            self.interpret(op);
         } else if scalar {
             self.scalar_arithmetic(op);
         } else {
             self.vector_arithmetic(op);
         }
+    }
+
+    fn interpret(&mut self, op: &Op) {
+        if checks_divisor(op) {
+            self.emit(x86!(Cmp Dword, convention::scalar(op.second), 0));
+            self.side_exit_if(Condition::Equal);
+        }
+        self.emit(x86!(Mov Qword, RAX, std::ptr::from_ref(op) as i64));
+        self.emit(x86!(Call Qword, Routine::Interpret));
+        self.pairs = Pairs::default();
     }
 
     fn branch(&mut self, op: &Op, compared: Option<(u8, Condition)>) {
@@ -307,7 +316,7 @@ impl Translator {
                     self.emit(x86!(Jmp Qword, back));
                 }
                 Stub::CanonicalNans(pair, back) => {
-                    pair.into_iter().for_each(|half| self.canonical_nans(Ymm, half));
+                    self.halves().for_each(|half| self.canonical_nans(Ymm, pair[half]));
                     self.emit(x86!(Jmp Qword, back));
                 }
             }

@@ -1,18 +1,21 @@
-//! Arithmetic on vectors, each a pair of `ymm` registers.
+//! Arithmetic on vectors. Each *bank* of 16 lanes is a pair of `ymm` registers; a short vector leaves
+//! the second unused.
 //!
 //! Every result is written to the thread at once, so an exit has nothing to save. The pairs only
 //! remember recent values, to keep memory out of chains of dependent instructions.
 
-use trilane_isa::nyuzi::{LANES, Opcode, Properties};
+use std::ops::Range;
+
+use trilane_isa::nyuzi::{Opcode, Properties};
 use trilane_isa::x86::Mnemonic::{self, *};
 use trilane_isa::x86::Size::{self, *};
 use trilane_isa::x86::{Condition, Memory, Operand, Vector};
 
 use super::scalar::{result_register, second_operand};
-use super::{RAX, RCX, Stub, Translator};
+use super::{RAX, RCX, RDX, Stub, Translator};
 use crate::nyuzi::exec::{ESTIMATE, Kind, Op};
 use crate::nyuzi::family::family;
-use crate::nyuzi::jit::convention::{scalar, vector, x86};
+use crate::nyuzi::jit::convention::{SPARE_LANES, scalar, vector, x86};
 use crate::nyuzi::state::ALL_LANES;
 
 /// Lanes 0 to 7, and 8 to 15.
@@ -29,9 +32,10 @@ const UNORDERED: i64 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
-    Register(u8),
-    /// The bits of this scalar slot, each in the sign of its lane.
-    Mask(u8),
+    /// A bank of a vector register.
+    Register(u8, usize),
+    /// The bits for a bank of this scalar slot, each in the sign of its lane.
+    Mask(u8, usize),
 }
 
 /// What each pair holds, and when it was last used.
@@ -72,32 +76,49 @@ impl Pairs {
     }
 
     pub fn forget_mask(&mut self, slot: u8) {
-        self.forget(Content::Mask(slot));
+        (0..2).for_each(|bank| self.forget(Content::Mask(slot, bank)));
     }
 }
 
-fn halves(whole: Memory) -> [Memory; 2] {
-    [whole, Memory { displacement: whole.displacement + 32, ..whole }]
+/// `bytes` further on.
+pub fn beyond(place: Memory, bytes: usize) -> Memory {
+    Memory { displacement: place.displacement + bytes as i32, ..place }
 }
 
 impl Translator {
+    pub(super) fn banks(&self) -> Range<usize> {
+        0..usize::from(self.context.lanes).div_ceil(16)
+    }
+
+    /// Those of a pair that are in use.
+    pub(super) fn halves(&self) -> Range<usize> {
+        0..usize::from(self.context.lanes).div_ceil(8).min(2)
+    }
+
+    /// The size of a move of one half to or from memory.
+    pub(super) fn half_size(&self) -> Size {
+        if self.context.lanes == 4 { Xmm } else { Ymm }
+    }
+
     pub(super) fn vector_arithmetic(&mut self, op: &Op) {
-        if op.opcode == Opcode::GetLane {
-            return self.get_lane(op);
+        match op.opcode {
+            Opcode::GetLane => self.get_lane(op),
+            Opcode::Shuffle if self.banks().len() > 1 => self.wide_shuffle(op),
+            _ => self.banks().for_each(|bank| self.bank_arithmetic(op, bank)),
         }
-        let b = match op.kind {
-            Kind::VectorVector => self.read_vector(op.second),
-            _ => [self.broadcast(BROADCAST, second_operand(op)); 2],
-        };
-        let a = if op.opcode.is(Properties::UNARY) { b } else { self.read_vector(op.first) };
+    }
+
+    fn bank_arithmetic(&mut self, op: &Op, bank: usize) {
+        let b = self.second_source(op, bank);
+        let a = if op.opcode.is(Properties::UNARY) { b } else { self.read_vector(op.first, bank) };
         let result = self.pairs.fresh();
         let mut may_be_nan = false;
-        for half in 0..2 {
+        for half in self.halves() {
             let (result, left, right) = (result[half], a[half], b[half]);
             match op.opcode {
                 Opcode::Shuffle => self.shuffle(result, a, right),
                 opcode @ family!(float) => {
-                    may_be_nan = self.float_lanes(opcode, Ymm, result, left, right);
+                    may_be_nan = self.float_lanes(opcode, self.half_size(), result, left, right);
                 }
                 opcode @ family!(compare) => {
                     self.compare_lanes(opcode, result, left, right);
@@ -107,18 +128,26 @@ impl Translator {
             }
         }
         if may_be_nan {
-            let back = self.code.new_label();
+            let (back, last) = (self.code.new_label(), result[self.halves().end - 1]);
             let repair = self.stub(Stub::CanonicalNans(result, back));
-            self.emit(x86!(Vcmpps Ymm, TEMPORARY[0], result[0], result[1], UNORDERED));
+            self.emit(x86!(Vcmpps Ymm, TEMPORARY[0], result[0], last, UNORDERED));
             self.emit(x86!(Vmovmskps Ymm, RAX, TEMPORARY[0]));
             self.emit(x86!(Test Dword, RAX, RAX));
             self.emit(x86!(J Qword, Condition::NotEqual, repair));
             self.code.bind(back);
         }
         if op.opcode.is(Properties::COMPARE) {
-            self.write_mask(op.data, result);
+            self.write_mask(op.data, bank, result);
         } else {
-            self.write_vector(op.data, op.mask, result);
+            self.write_vector(op.data, bank, op.mask, result);
+        }
+    }
+
+    fn second_source(&mut self, op: &Op, bank: usize) -> Pair {
+        match op.kind {
+            Kind::VectorVector => self.read_vector(op.second, bank),
+            _ if bank > 0 => [BROADCAST; 2],
+            _ => [self.broadcast(BROADCAST, second_operand(op)); 2],
         }
     }
 
@@ -227,32 +256,64 @@ impl Translator {
 
     fn shuffle(&mut self, result: Vector, source: Pair, indices: Vector) {
         let [upper, from_upper] = TEMPORARY;
+        if self.context.lanes == 4 {
+            let low_bits = self.lanes_constant([3; 8]);
+            self.emit(x86!(Vpand Ymm, upper, indices, low_bits));
+            return self.emit(x86!(Vpermd Ymm, result, upper, source[0]));
+        }
         self.emit(x86!(Vpermd Ymm, result, indices, source[0]));
+        if self.context.lanes == 8 {
+            return;
+        }
         self.emit(x86!(Vpermd Ymm, upper, indices, source[1]));
         self.emit(x86!(Vpslld Ymm, from_upper, indices, 28));
         self.emit(x86!(Vblendvps Ymm, result, result, upper, from_upper));
     }
 
+    /// Each bank of the result needs both of the source, so neither is written until both are known.
+    fn wide_shuffle(&mut self, op: &Op) {
+        for bank in self.banks() {
+            let (indices, result) = (self.second_source(op, bank), self.pairs.fresh());
+            let (sources, high) =
+                ([0, 1].map(|it| self.read_vector(op.first, it)), self.pairs.fresh());
+            for half in self.halves() {
+                self.shuffle(result[half], sources[0], indices[half]);
+                self.shuffle(high[half], sources[1], indices[half]);
+                self.emit(x86!(Vpslld Ymm, TEMPORARY[0], indices[half], 27));
+                self.emit(
+                    x86!(Vblendvps Ymm, result[half], result[half], high[half], TEMPORARY[0]),
+                );
+            }
+            self.store_pair(beyond(SPARE_LANES, 64 * bank), result);
+        }
+        self.write_spare_lanes(op.data, op.mask);
+    }
+
+    pub(super) fn write_spare_lanes(&mut self, number: u8, mask: u8) {
+        for bank in self.banks() {
+            let values = self.load_pair(beyond(SPARE_LANES, 64 * bank));
+            self.write_vector(number, bank, mask, values);
+        }
+    }
+
     fn get_lane(&mut self, op: &Op) {
-        let lane_of = |number, lane: i64| {
-            let home = vector(number);
-            Memory { displacement: home.displacement + 4 * (lane as i32 & 15), ..home }
-        };
+        let last = i64::from(self.context.lanes) - 1;
+        let lane_of = |number, lane: i64| beyond(vector(number), 4 * (lane & last) as usize);
         let index = match op.kind {
-            Kind::VectorVector => lane_of(op.second, LANES as i64 - 1).into(),
+            Kind::VectorVector => lane_of(op.second, last).into(),
             _ => second_operand(op),
         };
         let lane = if let Operand::Immediate(index) = index {
             lane_of(op.first, index)
         } else {
             self.copy(RCX, index);
-            self.emit(x86!(And Dword, RCX, LANES as i64 - 1));
+            self.emit(x86!(And Dword, RCX, last));
             vector(op.first).indexed(RCX, 4)
         };
         self.write_scalar(op.data, lane);
     }
 
-    fn lanes_constant(&mut self, lanes: [u32; 8]) -> Memory {
+    pub(super) fn lanes_constant(&mut self, lanes: [u32; 8]) -> Memory {
         self.constant(lanes.map(u32::to_le_bytes).as_flattened())
     }
 
@@ -270,65 +331,78 @@ impl Translator {
     }
 
     pub(super) fn load_pair(&mut self, from: Memory) -> Pair {
-        let pair = self.pairs.fresh();
-        for (half, from) in pair.into_iter().zip(halves(from)) {
-            self.emit(x86!(Vmovdqu Ymm, half, from));
+        let (pair, size) = (self.pairs.fresh(), self.half_size());
+        for half in self.halves() {
+            self.emit(x86!(Vmovdqu size, pair[half], beyond(from, 32 * half)));
         }
         pair
     }
 
     pub(super) fn store_pair(&mut self, to: Memory, pair: Pair) {
-        for (half, to) in pair.into_iter().zip(halves(to)) {
-            self.emit(x86!(Vmovdqu Ymm, to, half));
+        let size = self.half_size();
+        for half in self.halves() {
+            self.emit(x86!(Vmovdqu size, beyond(to, 32 * half), pair[half]));
         }
     }
 
-    pub(super) fn read_vector(&mut self, number: u8) -> Pair {
-        let content = Content::Register(number % 32);
+    pub(super) fn read_vector(&mut self, number: u8, bank: usize) -> Pair {
+        let content = Content::Register(number % 32, bank);
         self.pairs.find(content).unwrap_or_else(|| {
-            let pair = self.load_pair(vector(number));
+            let pair = self.load_pair(beyond(vector(number), 64 * bank));
             self.pairs.remember(pair, content);
             pair
         })
     }
 
-    fn read_mask(&mut self, slot: u8) -> Pair {
-        self.pairs.find(Content::Mask(slot)).unwrap_or_else(|| {
+    fn read_mask(&mut self, slot: u8, bank: usize) -> Pair {
+        self.pairs.find(Content::Mask(slot, bank)).unwrap_or_else(|| {
             let (pair, bits) = (self.pairs.fresh(), self.broadcast(TEMPORARY[0], scalar(slot)));
-            for (half, highest) in pair.into_iter().zip([31, 23]) {
-                let counts = self.lanes_constant(std::array::from_fn(|lane| highest - lane as u32));
-                self.emit(x86!(Vpsllvd Ymm, half, bits, counts));
+            for half in self.halves() {
+                let highest = 31 - 16 * bank - 8 * half;
+                let counts =
+                    self.lanes_constant(std::array::from_fn(|lane| (highest - lane) as u32));
+                self.emit(x86!(Vpsllvd Ymm, pair[half], bits, counts));
             }
-            self.pairs.remember(pair, Content::Mask(slot));
+            self.pairs.remember(pair, Content::Mask(slot, bank));
             pair
         })
     }
 
     /// Sets `result` to `new` in the lanes of the mask in `slot`, and to `old` in the others.
-    pub(super) fn blend(&mut self, result: Pair, old: Pair, new: Pair, slot: u8) {
-        let mask = self.read_mask(slot);
-        for half in 0..2 {
+    pub(super) fn blend(&mut self, [result, old, new]: [Pair; 3], slot: u8, bank: usize) {
+        let mask = self.read_mask(slot, bank);
+        for half in self.halves() {
             self.emit(x86!(Vblendvps Ymm, result[half], old[half], new[half], mask[half]));
         }
     }
 
     /// Writes the lanes of the mask in `slot` from `values`, a fresh pair.
-    pub(super) fn write_vector(&mut self, number: u8, slot: u8, values: Pair) {
+    pub(super) fn write_vector(&mut self, number: u8, bank: usize, slot: u8, values: Pair) {
         if slot != ALL_LANES {
-            let old = self.read_vector(number);
-            self.blend(values, old, values, slot);
+            let old = self.read_vector(number, bank);
+            self.blend([values, old, values], slot, bank);
         }
-        self.store_pair(vector(number), values);
-        self.pairs.remember(values, Content::Register(number % 32));
+        self.store_pair(beyond(vector(number), 64 * bank), values);
+        self.pairs.remember(values, Content::Register(number % 32, bank));
     }
 
-    fn write_mask(&mut self, slot: u8, truths: Pair) {
-        let result = result_register(slot);
-        self.emit(x86!(Vmovmskps Ymm, result, truths[0]));
-        self.emit(x86!(Vmovmskps Ymm, RCX, truths[1]));
-        self.emit(x86!(Shl Dword, RCX, 8));
-        self.emit(x86!(Or Dword, result, RCX));
-        self.write_scalar(slot, result);
-        self.pairs.remember(truths, Content::Mask(slot));
+    /// The bits of the first of two banks wait in `edx`.
+    fn write_mask(&mut self, slot: u8, bank: usize, truths: Pair) {
+        let (is_last, size) = (bank + 1 == self.banks().end, self.half_size());
+        let result = if is_last { result_register(slot) } else { RDX };
+        self.emit(x86!(Vmovmskps size, result, truths[0]));
+        if self.halves().len() > 1 {
+            self.emit(x86!(Vmovmskps Ymm, RCX, truths[1]));
+            self.emit(x86!(Shl Dword, RCX, 8));
+            self.emit(x86!(Or Dword, result, RCX));
+        }
+        if bank > 0 {
+            self.emit(x86!(Shl Dword, result, 16));
+            self.emit(x86!(Or Dword, result, RDX));
+        }
+        if is_last {
+            self.write_scalar(slot, result);
+            self.pairs.remember(truths, Content::Mask(slot, bank));
+        }
     }
 }

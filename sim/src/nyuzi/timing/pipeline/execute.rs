@@ -48,10 +48,7 @@ impl Pipeline {
             return self.execute_any(state, shared, thread, observer);
         }
         self.ledger.complete(index, site, observer);
-        if decoded.is_vector {
-            let mask = state.threads[site.thread].scalars[usize::from(decoded.op.mask)];
-            self.ledger.threads[index].count_lanes(mask);
-        }
+        self.ledger.count(index, decoded, &state.threads[site.thread]);
         let jumps = execute_plain(state, site.thread, &decoded.op);
         if jumps {
             self.ledger.threads[index].jump(site.clock, state.is_in_arithmetic(site.thread));
@@ -88,7 +85,7 @@ impl Pipeline {
         let second_pass = self.data.answer_pending & thread != 0;
         let op = if second_pass { &self.unanswered[index] } else { &decoded.op };
         let mut port = TimedPort::new(&mut self.data, self.core, index);
-        let (mask, retired) = (state.threads[id].scalars[usize::from(op.mask)], state.retired);
+        let retired = state.retired;
         // The endless loop that follows a thread's suspending itself is not counted as work.
         let parked = op.is_endless() && !state.enabled.contains(id);
         let (mut flow, mut more_lanes) = (Flow::Replay, entry.more_lanes);
@@ -110,16 +107,16 @@ impl Pipeline {
         }
         if completed || flow == Flow::NextLane {
             self.ledger.complete(index, site, observer);
-            let writeback =
-                site.clock + u64::from(self.issue.cycles_to_writeback(decoded.unit)) - EXECUTE;
+            let writeback = site.clock
+                + u64::from(self.issue.timing(decoded).writeback).saturating_sub(EXECUTE);
             observer.stage(
                 id,
                 site.clock,
                 Stage::Executed { writeback: completed.then_some(writeback) },
             );
         }
-        if decoded.is_vector & completed {
-            self.ledger.threads[index].count_lanes(mask);
+        if completed {
+            self.ledger.count(index, decoded, &state.threads[id]);
         }
 
         if flow == Flow::Jump {

@@ -286,13 +286,11 @@ impl Pipeline {
             let thread = &state.threads[self.first_thread + index];
             let Entry { decoded: Decoded { op, .. }, lane, .. } = &self.issued[slot];
             match op.opcode {
-                family!(arithmetic | branch | trap) | Opcode::Eret => None,
+                family!(arithmetic | extension | branch | trap) | Opcode::Eret => None,
                 Opcode::LoadGath | Opcode::StoreScat => Some(lane_address(thread, op, *lane)),
                 Opcode::Membar | Opcode::TlbInvalAll => None,
                 Opcode::GetCr | Opcode::SetCr => Some(thread.scalars[op.immediate as usize % 32]),
-                family!(load | store)
-                | Opcode::LoadV
-                | Opcode::StoreV
+                family!(load | store | block)
                 | Opcode::DFlush
                 | Opcode::DInvalidate
                 | Opcode::IInvalidate

@@ -1,0 +1,40 @@
+//! What the optimiser and the vectoriser are told of a machine's costs.
+
+use trilane_isa::nyuzi::config::Config;
+use trilane_isa::nyuzi::{Extension, Opcode};
+
+use crate::description::{Costs, Tuning};
+
+pub(super) fn tuning(machine: &Config) -> Tuning {
+    Tuning {
+        indexed: false,
+        masked: true,
+        in_order: true,
+        predicts: false,
+        inlined_size: 64,
+        unrolled_size: 96,
+        dissolved_size: 0,
+        selects: 1,
+        costs: Some(costs(machine)),
+    }
+}
+
+fn costs(machine: &Config) -> Costs {
+    let cost = |opcode| Costs::of(machine.timing(opcode));
+    let (simple, multiply) = (cost(Opcode::AddI), cost(Opcode::MullI));
+    let by_unit = |it: Extension| machine.has(it.unit()).then(|| cost(Opcode::Extension(it)));
+    let in_software = 50.0 * simple + 20.0 * multiply;
+    Costs {
+        simple,
+        multiply,
+        float: cost(Opcode::AddF),
+        float_latency: machine.timing(Opcode::AddF).latency as f32,
+        load: cost(Opcode::Load32),
+        store: machine.store_spacing() as f32,
+        branch: machine.taken_branch_latency() as f32 * 0.75,
+        divide: [in_software; 2],
+        units: [Extension::DIV_I, Extension::DIV_F, Extension::SQRT_F, Extension::MUL_D_LO]
+            .map(by_unit),
+        lane: [1.25, machine.store_spacing() as f32 * 0.75],
+    }
+}
