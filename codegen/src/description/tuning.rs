@@ -17,10 +17,15 @@ pub(crate) struct Tuning {
     pub inlined_size: u32,
     /// The largest body that unrolling may make.
     pub unrolled_size: u32,
+    /// How much a function may grow by that and by inlining, in hundredths.
+    pub growth: u32,
     /// How much more a function may grow so that nests of short loops disappear.
     pub dissolved_size: u32,
     /// How many scalar selects are cheaper than a branch.
     pub selects: usize,
+    /// The most work that is done in vain to be rid of a branch, and what a product counts there.
+    pub speculated: u32,
+    pub multiply_weight: u32,
     /// What operations take, if loops are to be vectorised.
     pub costs: Option<Costs>,
 }
@@ -78,8 +83,11 @@ impl Tuning {
         predicts: false,
         inlined_size: 48,
         unrolled_size: 0,
+        growth: 60,
         dissolved_size: 0,
         selects: 2,
+        speculated: 4,
+        multiply_weight: 2,
         costs: None,
     };
 }

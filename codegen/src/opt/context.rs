@@ -48,10 +48,10 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Lets `function` grow by three fifths, and a little more so that a small one can too.
+    /// Lets `function` grow by its share, and a little more so that a small one can too.
     pub(crate) fn allow_growth(&mut self, function: &Function) {
         let size: u32 = function.instructions().map(|value| weight(function, value)).sum();
-        self.allowance = size / 5 * 3 + 40;
+        self.allowance = (size / 5 * 3 + 40).saturating_mul(self.tuning.growth) / 60;
     }
 
     pub(crate) fn observe_with(&mut self, observer: &'a mut dyn PassObserver) {

@@ -2,13 +2,11 @@
 //! choose the results.
 
 use smallvec::SmallVec;
-use trilane_ir::{Block, Build, Builder, ControlFlow, Function, Graph, Node, Op, Value};
+use trilane_ir::{BinaryOp, Block, Build, Builder, ControlFlow, Function, Graph, Node, Op, Value};
 
 use super::context::Context;
 use super::cost::{is_harmless, weight};
 
-/// The most that the two arms may weigh together.
-const MAX_WEIGHT: u32 = 4;
 const MAX_PREDECESSORS: usize = 8;
 
 /// Gives whether it changed anything.
@@ -69,7 +67,13 @@ fn convert(
     };
     let fits = selects().count() <= context.tuning.selects
         && selects().all(|it| is_word(it.0) && !function[it.0].ty.is_vector());
-    if !fits || moved.iter().map(|&value| weight(function, value)).sum::<u32>() > MAX_WEIGHT {
+    let work = |&value: &Value| match function[value].op {
+        Op::Binary(BinaryOp::Mul | BinaryOp::UMulHigh | BinaryOp::SMulHigh) => {
+            context.tuning.multiply_weight
+        }
+        _ => weight(function, value),
+    };
+    if !fits || moved.iter().map(work).sum::<u32>() > context.tuning.speculated {
         return None;
     }
     context.remark(origin, || "selects take the place of this branch".into());

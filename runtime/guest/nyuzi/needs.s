@@ -5,6 +5,10 @@
         .globl __trilane_check_machine
         .type __trilane_check_machine, @function
 __trilane_check_machine:
+        li s1, 0xffff0000
+        load_32 s0, 0x30c(s1)           # all ones, unless this is the simulator, which has checked
+        add_i s0, s0, 1
+        bnz s0, 5f
         lea s1, .Lneeds
         cmpeq_i s0, v0, v0
         li s2, (1 << __NYUZI_LANES__) - 1
@@ -15,7 +19,7 @@ __trilane_check_machine:
         setcr s0, 1                     # a machine that lacks a unit traps
         PROBES
         setcr s2, 1
-        ret
+5:      ret
 
 1:      li s2, 0xffff0000
 2:      add_i s1, s1, 1

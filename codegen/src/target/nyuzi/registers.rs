@@ -49,7 +49,11 @@ pub(super) fn file(machine: &Config) -> RegisterFile {
                 allocatable: Some(vectors.collect()),
             },
         ],
-        write_shadow: machine.timing(Opcode::AddI).latency - 1,
+        write_shadow: machine
+            .timing(Opcode::AddI)
+            .latency
+            .max(machine.timing(Opcode::Load32).latency - 1)
+            - 1,
         callee_saved: numbered(SCALAR, saved_scalars())
             .chain(numbered(VECTOR, 26..32).filter(|_| saves_vectors(machine.lanes)))
             .collect(),

@@ -6,13 +6,25 @@ use trilane_isa::nyuzi::{Extension, Opcode};
 use crate::description::{Costs, Tuning};
 
 pub(super) fn tuning(machine: &Config) -> Tuning {
+    let latency = |opcode| machine.timing(opcode).latency;
+    let integer = latency(Opcode::AddI);
+    // Longer waits take more independent work to fill. On the default machine these add up to 24.
+    let waits = [Opcode::Load32, Opcode::MullI, Opcode::AddF]
+        .map(latency)
+        .iter()
+        .sum::<u32>()
+        .clamp(24, 48);
     Tuning {
+        growth: Tuning::DEFAULT.growth * waits / 24,
+        // A chain of simple instructions may take two and a half times what a taken branch does.
+        speculated: (5 * machine.taken_branch_latency() / (2 * integer)).clamp(1, 8),
+        multiply_weight: latency(Opcode::MullI).div_ceil(integer),
         indexed: false,
         masked: true,
         in_order: true,
         predicts: false,
         inlined_size: 64,
-        unrolled_size: 96,
+        unrolled_size: 4 * waits,
         dissolved_size: 0,
         selects: 1,
         costs: Some(costs(machine)),

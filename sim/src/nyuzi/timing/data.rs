@@ -191,11 +191,13 @@ impl<'a> TimedPort<'a> {
         state.cores[self.core].counters.add(event, 1);
     }
 
-    /// Whether the store queue's entry is free, or its response arrives in this cycle.
+    /// Whether the store queue's entry is free, or its response arrives in this cycle and no other line
+    /// of the same vector has taken it.
     fn entry_is_free(&self) -> bool {
         let own = &self.data.threads[self.index];
         own.queued.is_none()
             || own.backlog.is_empty()
+                && !self.data.unsent_stores.contains(self.index)
                 && self.data.arriving.is_some_and(|request| {
                     usize::from(request.entry) == self.index && !request.kind.is_load()
                 })
