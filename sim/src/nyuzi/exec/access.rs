@@ -56,7 +56,7 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         }
         match self.op.opcode {
             Opcode::LoadGath | Opcode::StoreScat => return self.lane_access(),
-            family!(block) => self.reborrow().block_access(address)?,
+            family!(block) => self.block_access(address)?,
             Opcode::LoadSync => {
                 let physical = self.locate_in_ram(address, 4, Access::Load)?;
                 let value = self.load_word(address, physical, true)?;
@@ -123,12 +123,16 @@ impl<P: Port, O: Observer> Step<'_, P, O> {
         let address = lane_address(self.thread(), self.op, lane);
         let mask = self.scalar(self.op.mask) & 1 << lane;
         if self.op.opcode == Opcode::LoadGath {
-            let mut values = [0; _];
+            let (number, mut values) = (usize::from(self.op.data) % 32, [0; _]);
             if mask != 0 {
                 let physical = self.locate_in_ram(address, 4, Access::Load)?;
-                values[usize::from(lane)] = self.load_word(address, physical, false)?;
+                let word = self.load_word(address, physical, false)?;
+                self.thread_mut().vectors[number][usize::from(lane) % 32] = word;
+                values[usize::from(lane) % 32] = word;
             }
-            self.write_vector(mask, &values);
+            if self.observer.is_active() {
+                self.write_vector(mask, &values);
+            }
         } else if mask != 0 {
             let physical = self.locate_in_ram(address, 4, Access::Store)?;
             let value = self.thread().vectors[usize::from(self.op.data) % 32][usize::from(lane)];
