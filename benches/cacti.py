@@ -60,7 +60,7 @@ def cacti(size: int, ways: int, bits: int, is_cache: bool = True) -> Figures | N
 
 
 def table() -> None:
-    for ways in (1, 4, 16):
+    for ways in (1, 2, 4, 8, 16, 32):
         for size in (4**power for power in range(6, 13)):
             word, line = cacti(size, ways, 32), cacti(size, ways, 512)
             if word and line:
@@ -87,7 +87,7 @@ def l2_of(trilane: str, size: int, ways: int) -> tuple[float, float]:
 def check(trilane: str) -> bool:
     print("ways     bytes  energy over CACTI's  area over CACTI's")
     worst = 0.0
-    for ways in (2, 4, 8):
+    for ways in (1, 2, 4, 8):
         for size in (2 * 4**power for power in range(7, 12)):
             peer = cacti(size, ways, 512)
             assert peer, f"CACTI builds no cache of {size} bytes and {ways} ways"

@@ -3,6 +3,7 @@
 //! A file is a list of cases, with blank lines between them. A case is a module, and then its
 //! expected output in lines that start `;>`. A comment `; run: WORDS` holds until the next one; its
 //! words are a target, and `-O2`, `regs=N`, or `lower` or the passes to run in place of compiling.
+//! `KEY=VALUE` changes the machine, and a function named `@own` is an instruction of it.
 //! `TRILANE_BLESS=1` writes the expected output anew.
 
 use std::path::{Path, PathBuf};
@@ -35,11 +36,19 @@ fn output(source: &str, settings: &str) -> Result<String, trilane_ir::Error> {
             Some(count) => options.registers = Some(count.parse().unwrap()),
             None if word == "lower" => {}
             None if word == "-O2" => options.optimize = true,
+            None if word.contains('=') => options.machine.set(word).unwrap(),
             None => passes.push(Pass::named(word).expect(word)),
         }
     }
     options.is_whole_program = true;
     let mut module = trilane_ir::parse("case.ll", source, layout)?;
+    if module.find("own").is_some() {
+        let formula = crate::Formula::of(&mut module.clone(), "own").unwrap();
+        options.machine.set("instructions.own.latency=3").unwrap();
+        let own = &mut options.machine.instructions[0];
+        (own.ir, own.sources) = (formula.text(), formula.function.params.len());
+        own.symbol = "own".into();
+    }
     if settings.contains("lower") {
         crate::lower(&mut module, Some(&options))?;
     } else if passes.is_empty() {

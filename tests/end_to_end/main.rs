@@ -20,6 +20,7 @@ mod kernels;
 mod libc;
 mod linker;
 mod loops;
+mod machines;
 mod nyuzi_code;
 mod programs;
 mod ptx;
@@ -46,6 +47,7 @@ fn main() {
         libc::trials,
         linker::trials,
         loops::trials,
+        machines::trials,
         nyuzi_code::trials,
         kernels::trials,
         programs::trials,

@@ -12,6 +12,7 @@ const STAGES: &[(&str, &str)] = &[
     ("input", "the IR as it was read, with types and addresses resolved"),
     ("prepare", "what the target rewrites before any other stage"),
     ("vectorize", "runs the iterations of a loop in the lanes of vectors"),
+    ("fuse", "puts in the machine's own instructions where their expressions are computed"),
     ("legalize", "leaves only the types and operations that the target has"),
     ("select", "covers the IR with the cheapest rules of the target"),
     ("schedule", "reorders instructions to hide their latencies"),

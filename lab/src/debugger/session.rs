@@ -198,7 +198,7 @@ impl<'a> DebugSession<'a> {
             let registers = &self.debugger.machine().threads()[self.thread];
             return Ok(format!(
                 "{text} = {}",
-                hex(&registers.vectors()[usize::from(vector.number())])
+                hex(registers.vectors()[usize::from(vector.number())])
             ));
         }
         let value = self.value(text)?;

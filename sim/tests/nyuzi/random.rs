@@ -6,11 +6,11 @@ use std::process::Command;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use trilane_isa::nyuzi::{Instruction, Opcode, Properties};
+use trilane_isa::nyuzi::{Extension, Instruction, Needs, Opcode, Properties, Unit};
 use trilane_isa::{Image, hex};
-use trilane_sim::nyuzi::{Limits, Machine, Mode, Observer, Stop, cosimulate};
+use trilane_sim::nyuzi::{Config, Limits, Machine, Mode, Observer, Stop, cosimulate};
 
-use crate::support::{config, program, seeds};
+use crate::support::{config, program_for, seeds};
 
 /// Does nothing, but makes fast mode take every step the general way.
 pub struct Watching;
@@ -59,23 +59,58 @@ pub fn random_statement(random: &mut SmallRng) -> String {
     }
 }
 
+/// The same, for a machine with every optional unit.
+fn optional_statement(random: &mut SmallRng) -> String {
+    let [a, b, c, d] = [(); 4].map(|()| random.random_range(0..8));
+    let byte = random.random_range(0..500);
+    let built_in = Extension::all().filter(|it| Unit::OPTIONAL.contains(&it.unit()));
+    let extension = *Vec::from_iter(built_in).choose(random).unwrap();
+    let name = Opcode::Extension(extension).mnemonic();
+    let sources = match extension.sources() {
+        1 => format!("_{b}"),
+        4 => format!("_{b}, _{c}, _{d}"),
+        _ => format!("_{b}, _{c}"),
+    };
+    let [scalars, vectors] = ["s", "v"].map(|it| sources.replace('_', it));
+    let mask =
+        if extension.sources() == 4 { format!(" v{a}") } else { format!("_mask v{a}, s{d}") };
+    let statements = [
+        format!("or s{c}, s{c}, 1; {name} s{a}, {scalars}"),
+        format!("{name} v{a}, {vectors}; {name}{mask}, {vectors}"),
+        format!("load_vb v{a}, {byte}(s10); store_vu_mask v{b}, s{c}, {}(s10)", byte & !3),
+        format!("store_vb v{a}, {byte}(s10); load_vu_mask v{b}, s{c}, {}(s10)", byte & !3),
+        format!("store_vb_mask v{a}, s{b}, {byte}(s10); load_vu v{c}, {}(s10)", byte & !3),
+    ];
+    statements.choose(random).unwrap().clone()
+}
+
 /// Where the threads' data lies, their final registers among it.
 const DATA: (u32, u32) = (64 << 10, 128 << 10);
 
 /// Every thread runs the same random statements three times, on data of its own. None has any
 /// of the `omitted` words.
 fn random_program(seed: u64, paged: bool, omitted: &[&str]) -> Image {
+    random_program_for(&Config::default(), seed, paged, omitted)
+}
+
+fn random_program_for(machine: &Config, seed: u64, paged: bool, omitted: &[&str]) -> Image {
     let random = &mut SmallRng::seed_from_u64(seed);
     let is_wanted = |statement: &String| !omitted.iter().any(|word| statement.contains(word));
-    let body: Vec<_> = (0..300).map(|_| random_statement(random)).filter(is_wanted).collect();
-    let lanes: Vec<_> = (0..16).map(|_| random.random::<u32>().to_string()).collect();
+    let mut statement = |_| match machine.units.double && random.random_ratio(1, 4) {
+        true => optional_statement(random),
+        false => random_statement(random),
+    };
+    let body: Vec<_> = (0..300).map(&mut statement).filter(is_wanted).collect();
+    let lanes: Vec<_> = (0..machine.lanes).map(|_| random.random::<u32>().to_string()).collect();
     let for_each_register = |text: fn(u32) -> String| (0..8).map(text).collect::<String>();
     let clear = for_each_register(|n| format!("move s{n}, {n}; move v{n}, {n};"));
     let save = for_each_register(|n| {
         format!("store_32 s{n}, {}(s10); store_v v{n}, {}(s10);", 512 + 4 * n, 576 + 64 * n)
     });
-    program(&format!(
-        "lea s1, trap; setcr s1, 1; lea s1, miss; setcr s1, 7; getcr s12, 0; bnz s12, 1f
+    program_for(
+        machine,
+        &format!(
+            "lea s1, trap; setcr s1, 1; lea s1, miss; setcr s1, 7; getcr s12, 0; bnz s12, 1f
          move s1, -1; setcr s1, 21; 1: add_i s10, s12, 4; shl s10, s10, 14; move s20, 0
          lea s1, lanes; load_v v8, (s1); move s1, {}; setcr s1, 4; move s11, 3; {clear} b again
          trap: getcr s20, 2; add_i s20, s20, 4; setcr s20, 2; eret
@@ -83,11 +118,14 @@ fn random_program(seed: u64, paged: bool, omitted: &[&str]) -> Image {
          itlbinsert s20, s21; dtlbinsert s20, s21; getcr s20, 11; move s21, 0; eret
          .p2align 6; lanes: .long {}
          again: {}; sub_i s11, s11, 1; bnz s11, again; {save} membar
-         move s1, 1; shl s1, s1, s12; setcr s1, 20; 1: b 1b",
-        if paged { 6 } else { 4 },
-        lanes.join(","),
-        body.join(";"),
-    ))
+         move s1, 1; shl s1, s1, s12; setcr s1, 20; 1: b 1b; .asciz \"{}{}\"",
+            if paged { 6 } else { 4 },
+            lanes.join(","),
+            body.join(";"),
+            Needs::MAGIC,
+            Needs::all_of(machine),
+        ),
+    )
 }
 
 fn finish(image: &Image, settings: &str, mode: Mode, observer: &mut impl Observer) -> Machine {
@@ -99,10 +137,16 @@ fn finish(image: &Image, settings: &str, mode: Mode, observer: &mut impl Observe
 
 #[test]
 fn the_engines_leave_the_same_state() {
-    for seed in seeds(60) {
-        let image = random_program(seed, seed % 2 == 1, &[]);
+    let units = Unit::OPTIONAL.map(|it| format!("units.{}=true", it.name())).join(" ");
+    for seed in seeds(120) {
         let settings = ["", "float=rtl", "cores=2 quantum=70 l1d.sets=2 l2.sets=4 dtlb.sets=2"];
-        let settings = settings[seed as usize % 3];
+        let extras = match [16, 4, 16, 8, 16, 32, 0][seed as usize % 7] {
+            16 => String::new(),
+            0 => units.clone(),
+            lanes => format!("{units} lanes={lanes}"),
+        };
+        let settings = &format!("{} {extras}", settings[seed as usize % 3]);
+        let image = random_program_for(&config(settings), seed, seed % 2 == 1, &[]);
         let fast = |jit| finish(&image, &format!("{settings} jit={jit}"), Mode::Fast, &mut ());
         let interpreted = fast("never");
         for (engine, other) in [

@@ -51,13 +51,17 @@ pub fn run(image: &Image, settings: &str, mode: Mode) -> Run {
 /// Assembles statements that `;` or line ends separate. `halt` suspends every thread, and
 /// `report sN` appends a register to the words that [`reports`] returns.
 pub fn program(source: &str) -> Image {
+    program_for(&Config::default(), source)
+}
+
+pub fn program_for(machine: &Config, source: &str) -> Image {
     let text = format!(
         ".macro halt; move s27, -1; setcr s27, 20; 99: b 99b; .endm
          .macro report value; store_32 \\value, (s26); add_i s26, s26, 4; .endm
          .text; .globl _start; _start: li s26, {REPORTS}; {source}\n"
     );
-    let object =
-        nyuzi::assemble("test.s", &text.replace(';', "\n")).unwrap_or_else(|it| panic!("{it}"));
+    let object = nyuzi::assemble_for("test.s", &text.replace(';', "\n"), machine)
+        .unwrap_or_else(|it| panic!("{it}"));
     link::link(&[link::Input::new("test.s", object)], &link::Options::default()).unwrap()
 }
 
