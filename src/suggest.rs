@@ -45,14 +45,8 @@ pub fn suggest(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Er
         (arguments.arguments, Some(build.allocator_name().to_owned()));
     let (destination, stats) =
         (Destination::optional(arguments.output.as_deref())?, build.stats()?);
-    // IR alone needs no clang.
-    let has_source = build.inputs()?.iter().any(|it| it.ir().is_err());
-    let found = trilane_lab::suggest::suggest(
-        &experiment,
-        &build.program()?,
-        arguments.count.into(),
-        has_source,
-    )?;
+    let found =
+        trilane_lab::suggest::suggest(&experiment, &build.program()?, arguments.count.into())?;
     output::save_json(stats, &found)?;
     let file = arguments
         .output

@@ -35,6 +35,13 @@ pub struct SourceOptions {
     pub machine: Config,
 }
 
+impl SourceOptions {
+    /// Whether there is a clang to run.
+    pub fn has_clang(&self) -> bool {
+        Clang::is_found(self.clang.as_deref())
+    }
+}
+
 impl Default for SourceOptions {
     fn default() -> Self {
         let (abi, clang, clang_flags, libraries, library_folders, machine) = Default::default();

@@ -9,6 +9,7 @@ use trilane_isa::nyuzi::config::{Config, Float};
 use trilane_isa::nyuzi::{Extension, Opcode};
 
 use super::matcher::{Found, Matcher};
+use super::normal::normalise;
 use super::{Formula, bind, routine};
 use crate::description::{Costs, Description, Head};
 use crate::opt::{self, Context};
@@ -54,7 +55,10 @@ pub(crate) fn patterns(
         );
         let (number, cost) =
             (extension.number(), Costs::of(machine.timing(Opcode::Extension(extension))));
-        patterns.extend([written, optimised].map(|formula| Pattern { formula, number, cost }));
+        patterns.extend([written, optimised].map(|mut formula| {
+            normalise(module, &mut formula.function);
+            Pattern { formula, number, cost }
+        }));
     }
     patterns
         .retain(|it| it.formula.operations().count() > 0 && it.formula.function.layout.len() == 1);
@@ -113,7 +117,10 @@ pub(crate) fn fuse(
     target: &Description,
 ) {
     let Some(costs) = &target.tuning.costs else { return };
-    function.remove_dead_code();
+    match patterns {
+        [] => _ = function.remove_dead_code(),
+        _ => normalise(context.module, function),
+    }
     let (mut uses, mut chosen) = (count_uses(function), FxHashMap::default());
     for block in &function.layout {
         let own = rustc_hash::FxHashSet::from_iter(function.blocks[*block].iter().copied());

@@ -14,6 +14,7 @@ mod flatten;
 mod formula;
 mod fuse;
 mod matcher;
+mod normal;
 
 pub(crate) use bind::bind;
 pub use bind::define_instructions;

@@ -70,8 +70,12 @@ fn recognise_copies(function: &mut Function, module: &Module, legality: &Legalit
             {
                 let gains =
                     lane_bits(ty) < 32 || legality.vector_bits > 0 && !legality.types.has(ty);
+                let has_unit = lane_bits(ty) == 8
+                    && from.align.min(to.align) < 4
+                    && legality.extras.byte_vectors;
                 if ty.is_vector()
                     && gains
+                    && !has_unit
                     && let Some(words) = as_words(ty)
                 {
                     function[load].ty = words;

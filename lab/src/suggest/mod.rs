@@ -77,13 +77,12 @@ struct Candidate {
     place: String,
 }
 
-/// Up to `count` instructions for `program`, which is built and run as in `experiment`. With
-/// `through_c`, what is measured is the C that is printed, as clang reads it.
+/// Up to `count` instructions for `program`, which is built and run as in `experiment`. Where there
+/// is a clang, what is measured is the C that is printed.
 pub fn suggest(
     experiment: &Experiment<'_>,
     program: &Program,
     count: usize,
-    through_c: bool,
 ) -> Result<Suggestions, Error> {
     let (base, folder) = (&experiment.run.machine, trilane_runtime::leftovers::Temporary::new()?);
     let is_free = |name: &String| {
@@ -93,7 +92,7 @@ pub fn suggest(
     let mut names = (1..).map(|it| format!("fused{it}")).filter(is_free);
     let (candidates, name) =
         (candidates(experiment, program, TRIED * count)?, names.clone().next().unwrap_or_default());
-    let mut machines = vec![base.clone()];
+    let (mut machines, through_c) = (vec![base.clone()], experiment.source.has_clang());
     for Candidate { formula, .. } in &candidates {
         let (file, text) = match through_c {
             true => ("instruction.c", c::function(&name, formula)),

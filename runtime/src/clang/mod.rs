@@ -48,6 +48,10 @@ pub(crate) struct Clang {
 }
 
 impl Clang {
+    pub fn is_found(program: Option<&Path>) -> bool {
+        locate::locate(program).is_ok()
+    }
+
     /// Finds clang, unless `program` names it. `flags` go to it last, and so override ours.
     pub fn new(
         program: Option<&Path>,

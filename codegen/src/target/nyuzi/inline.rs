@@ -290,14 +290,18 @@ fn named_register(braced: &str) -> Result<Register, String> {
 
 /// Why the statement of `call` cannot have its vectors. On a machine of other than 16 lanes, one that
 /// does not fill a register was surely meant for another machine.
-pub(super) fn misfit(s: &Selector<'_, Nyuzi>, call: Value) -> Option<String> {
+pub(super) fn misfit(
+    s: &Selector<'_, Nyuzi>,
+    call: Value,
+    statement: &Result<Statement, String>,
+) -> Option<String> {
     let (ir::Op::Call(signature), lanes) = (&s.function[call].op, s.target.machine.lanes) else {
         return None;
     };
     let mut vectors =
         signature.params.iter().chain(&signature.results).filter(|it| it.ty.is_vector());
-    let is_whole = vectors.all(|it| it.ty.lanes() == lanes && !it.continues);
-    (lanes != 16 && !is_whole)
+    let is_split = statement.as_ref().is_err_and(|it| it == MISMATCH);
+    (lanes != 16 && vectors.any(|it| is_split || it.ty.lanes() != lanes || it.continues))
         .then(|| format!("inline assembly: its vectors must have the machine's {lanes} lanes"))
 }
 

@@ -283,3 +283,32 @@ define i32 @tied(i32 %sum, i32 %a, i32 %b) {
 ;> tied:
 ;>   own s0, s1, s2
 ;>   ret
+
+define internal i32 @own(i32 %a) {
+  %1 = call i32 @llvm.fshr.i32(i32 %a, i32 %a, i32 7)
+  ret i32 %1
+}
+define i32 @rotation_written_out(i32 %a) {
+  %1 = lshr i32 %a, 7
+  %2 = shl i32 %a, 25
+  %3 = or i32 %1, %2
+  ret i32 %3
+}
+;> rotation_written_out:
+;>   own s0, s0
+;>   ret
+
+define internal i32 @own(i32 %a) {
+  %1 = icmp slt i32 %a, 0
+  %2 = call i32 @llvm.umin.i32(i32 %a, i32 255)
+  %3 = select i1 %1, i32 0, i32 %2
+  ret i32 %3
+}
+define i32 @clamp_from_below_first(i32 %a) {
+  %1 = call i32 @llvm.smax.i32(i32 %a, i32 0)
+  %2 = call i32 @llvm.umin.i32(i32 %1, i32 255)
+  ret i32 %2
+}
+;> clamp_from_below_first:
+;>   own s0, s0
+;>   ret

@@ -142,7 +142,7 @@ fn call(s: &mut Selector<'_>, m: &Match) {
         unreachable!("the pattern's root is a call");
     };
     match Statement::of(s.module, s.function, m.root()) {
-        Some(Ok(_)) if let Some(cause) = misfit(s, m.root()) => s.refuse(cause),
+        Some(ref statement) if let Some(cause) = misfit(s, m.root(), statement) => s.refuse(cause),
         Some(Ok(statement)) => return statement.select(s, m.root()),
         Some(Err(cause)) => s.refuse(format!("inline assembly: {cause}")),
         None => {}
