@@ -59,12 +59,14 @@ fn code_for_a_slow_machine_beats_the_defaults(folder: &Folder) -> Verdict {
 }
 
 fn every_width_gives_the_same_output(folder: &Folder) -> Verdict {
-    for name in ["mask_vectors", "odd_vectors", "masked_buffer_end"] {
+    for name in ["mask_vectors", "odd_vectors", "masked_buffer_end", "recurrence_with_exit"] {
         let file = folder.copy(&project(&format!("tests/cases/{name}.ll")));
         let expected =
             std::fs::read_to_string(project(&format!("tests/cases/{name}.out"))).unwrap();
         for lanes in [4, 8, 32] {
-            for flags in ["", "--fast --set jit=always -O0", &format!("--fast --regs 6 {UNITS}")] {
+            for flags in
+                ["--regs 6", "--fast --set jit=always -O0", &format!("--fast --regs 6 {UNITS}")]
+            {
                 let line = format!("run {file} --verify --set lanes={lanes} {flags}");
                 let summary = folder.trilane(&line).prints(&expected).stderr;
                 assert!(summary.contains("the RTL cannot have"), "{line}\n{summary}");

@@ -98,9 +98,9 @@ pub(super) fn estimate(
         expected_trips(around, header)
     });
     let rest = if known.is_some() { trips % lanes } else { trips.min(lanes / 2.0) };
-    let masks_tail = rest == 0.0
-        || !plan.speculated.is_empty()
-        || !plan.is_partly_serial() && masked < rest * scalar;
+    // A recurrence that keeps its order runs through every lane, and `rest` is only an estimate.
+    let masks_tail = !plan.is_partly_serial()
+        && (rest == 0.0 || !plan.speculated.is_empty() || masked < rest * scalar);
     let tail = if masks_tail && rest > 0.0 { masked } else { rest * scalar }
         + if is_search { full + scalar * lanes / 2.0 } else { 0.0 };
     let time = setup + (trips - rest) / lanes * full + tail;
