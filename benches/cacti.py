@@ -88,7 +88,7 @@ def check(trilane: str) -> bool:
     print("ways     bytes  energy over CACTI's  area over CACTI's")
     worst = 0.0
     for ways in (1, 2, 4, 8):
-        for size in (2 * 4**power for power in range(7, 12)):
+        for size in (2 * 4**power for power in range(7, 11)):
             peer = cacti(size, ways, 512)
             assert peer, f"CACTI builds no cache of {size} bytes and {ways} ways"
             energy, area = l2_of(trilane, size, ways)

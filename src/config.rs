@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use trilane_runtime::{CostTable, Error};
 
-use crate::{machine, output};
+use crate::{Registry, machine, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,11 +15,13 @@ pub struct Arguments {
     machine: machine::Description,
 }
 
-pub fn config(arguments: Arguments) -> Result<ExitCode, Error> {
+pub fn config(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
     let text = if arguments.show_costs {
         CostTable::DEFAULT
     } else {
-        &arguments.machine.config()?.describe()
+        let machine = arguments.machine.config()?;
+        registry.policies.check(&machine).map_err(Error::Request)?;
+        &machine.describe()
     };
     output::print(text.as_bytes()).map(|()| ExitCode::SUCCESS)
 }

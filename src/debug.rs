@@ -34,7 +34,7 @@ pub fn debug(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode
         return Err(Error::Request(format!("the debugger is for nyuzi, not {}", build.target)));
     }
     let executable = build.program()?.executable(&build.options(allocators)?)?;
-    let mut options = arguments.hardware.options(build)?;
+    let mut options = arguments.hardware.options(build, allocators)?;
     arguments.reach.apply(&mut options);
     // Standard input has the commands.
     (options.arguments, options.is_detached) = (arguments.arguments, true);

@@ -82,7 +82,7 @@ fn window(text: &str) -> Result<Range<u64>, &'static str> {
 }
 
 pub fn explain(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Error> {
-    let run = arguments.run_options()?;
+    let run = arguments.run_options(allocators)?;
     if needs_whole_program(&run) {
         arguments.build.prefer_whole_program();
     }
@@ -114,7 +114,9 @@ pub fn explain(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCo
     let text = match arguments.dot.is_some() || !arguments.print_after.is_empty() {
         true => arguments.text(&compilation)?,
         false => within_limit(
-            arguments.page(&inputs, compilation, &compile, &build.options(allocators)?)?.to_html(),
+            arguments
+                .page(&inputs, compilation, &compile, &build.options(allocators)?, &run)?
+                .to_html(),
         )?,
     };
     output::deliver(destination, text.as_bytes())?;
@@ -147,6 +149,7 @@ impl Arguments {
         first: Compilation,
         compile: &dyn Fn(Target) -> Result<Compilation, Error>,
         build: &BuildOptions<'_>,
+        options: &RunOptions,
     ) -> Result<Page, Error> {
         let short = self.build.files.iter().map(|it| it.file_name().unwrap_or_default().display());
         let title: Vec<_> = short.map(|it| it.to_string()).chain(self.build.choices()).collect();
@@ -165,7 +168,7 @@ impl Arguments {
         for (target, compilation) in [(self.build.target, Ok(first))].into_iter().chain(others) {
             match &compilation {
                 Ok(compilation) if target == Target::Nyuzi => {
-                    page.set_run(self.run(compilation, build)?)
+                    page.set_run(self.run(compilation, build, options)?)
                 }
                 Ok(_) => {}
                 Err(cause) => {
@@ -177,8 +180,8 @@ impl Arguments {
         Ok(page)
     }
 
-    fn run_options(&self) -> Result<RunOptions, Error> {
-        let mut options = self.build.run_options()?;
+    fn run_options(&self, registry: &Registry) -> Result<RunOptions, Error> {
+        let mut options = self.build.run_options(registry)?;
         (options.max_cycles, options.arguments) = (self.max_cycles, self.arguments.clone());
         options.fast_forward.clone_from(&self.fast_forward);
         self.launches.apply(&mut options);
@@ -191,6 +194,7 @@ impl Arguments {
         &self,
         compilation: &Compilation,
         build: &BuildOptions<'_>,
+        options: &RunOptions,
     ) -> Result<Result<Run, String>, Error> {
         let executable = match compilation.executable() {
             _ if self.no_run => return Ok(Err("the page was made with --no-run".to_owned())),
@@ -202,7 +206,7 @@ impl Arguments {
         };
 
         let names: Vec<_> = compilation.records().iter().map(FunctionDump::name).collect();
-        let run = Run::new(executable, build, &names, &self.run_options()?, self.window.clone())?;
+        let run = Run::new(executable, build, &names, options, self.window.clone())?;
         output::note(&format!("nyuzi: {run}"));
         Ok(Ok(run))
     }

@@ -47,7 +47,7 @@ fn sizes(text: &str) -> Result<Sizes, &'static str> {
 
 pub fn launch(mut arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
     arguments.build.require_whole_program()?;
-    let (build, mut options) = (&arguments.build, arguments.build.run_options()?);
+    let (build, mut options) = (&arguments.build, arguments.build.run_options(registry)?);
     arguments.engines.apply(&mut options);
     options.mode = if arguments.fast { Mode::Fast } else { Mode::Timed };
     let (compiler, stats) = (build.options(registry)?, build.stats()?);

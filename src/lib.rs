@@ -1,4 +1,4 @@
-//! The `trilane` command as a library, so that a program with an allocator or pass of its own gets
+//! The `trilane` command as a library, so that a program with an allocator, pass or [`policy`] of its own gets
 //! the whole command line.
 //!
 //! ```no_run
@@ -39,8 +39,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-pub use trilane_codegen::Registry;
+pub use trilane_runtime::Registry;
 use trilane_runtime::leftovers;
+pub use trilane_sim::nyuzi::policy;
 
 use self::driver::Dialect;
 
@@ -129,7 +130,7 @@ fn command_line() -> Vec<OsString> {
     words
 }
 
-/// Does what this process's command line says. `--allocator` and `--pass` choose from `registry`.
+/// Does what this process's command line says. `--allocator`, `--pass` and the keys of policies choose from `registry`.
 pub fn main(registry: &Registry) -> ExitCode {
     if let Err(cause) = leftovers::clear_on_signals() {
         output::note(&format!("warning: a signal may leave files behind: {cause}"));
@@ -148,7 +149,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Emulator(arguments) => {
             arguments.run(output::Stdout, &output::note).map(ExitCode::from)
         }
-        Command::Config(arguments) => config::config(arguments),
+        Command::Config(arguments) => config::config(arguments, registry),
         Command::Suggest(arguments) => suggest::suggest(*arguments, registry),
         Command::Sweep(arguments) => sweep::sweep(*arguments, registry),
         Command::SweepJob(job) => sweep::job(&job, registry),
@@ -156,7 +157,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Cxx(arguments) => driver::drive(Dialect::Cxx, arguments),
         Command::Nvcc(arguments) => driver::drive(Dialect::Nvcc, arguments),
         Command::Toolkit(arguments) => driver::toolkit(arguments),
-        Command::SweepTask(task) => sweep::task(&task),
+        Command::SweepTask(task) => sweep::task(&task, registry),
         Command::Completions(arguments) => completions::completions(arguments, Command::command()),
         Command::Opt(arguments) => opt::opt(arguments),
         Command::Analyze(analysis) => analyze::analyze(analysis),

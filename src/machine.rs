@@ -3,15 +3,18 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use trilane_runtime::{CostTable, Error, RunOptions, SourceOptions, read_instructions};
-use trilane_sim::nyuzi::{Config, Mode, Regions, scan_codes};
+use trilane_runtime::{
+    CostTable, Error, RunOptions, SourceOptions, apply_machine_file, read_instructions,
+};
+use trilane_sim::nyuzi::{Config, Mode, Regions, Sampling, scan_codes};
 
+use crate::Registry;
 use crate::options::Build;
 
 #[derive(Clone, clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Nyuzi machine")]
 pub struct Description {
-    /// A TOML file that describes the machine; `trilane config` prints one
+    /// A TOML file that describes the machine, or fpga, ddr4 or hbm; `trilane config` prints one
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Set one key of the machine, such as cores=4, lanes=8, units.fma=true or memory=64M
@@ -28,10 +31,7 @@ pub struct Description {
 impl Description {
     /// `base` with these settings. Each key is in range, but not yet checked against the others.
     pub fn applied_to(&self, mut base: Config, source: &SourceOptions) -> Result<Config, Error> {
-        if let Some(path) = &self.config {
-            let text = trilane_runtime::files::read_to_string(path).map_err(Error::at(path))?;
-            base.apply_toml(&path.to_string_lossy(), &text)?;
-        }
+        self.config.iter().try_for_each(|path| apply_machine_file(&mut base, path))?;
         self.instruction.iter().try_for_each(|text| base.add_instruction(text))?;
         self.set.iter().try_for_each(|setting| base.set(setting))?;
         read_instructions(&mut base, source).map(|()| base)
@@ -44,6 +44,11 @@ impl Description {
 
     pub fn costs(&self) -> Result<Option<CostTable>, Error> {
         self.costs.as_deref().map(CostTable::read).transpose()
+    }
+
+    /// Those of `--set`.
+    pub fn settings(&self) -> &[String] {
+        &self.set
     }
 
     /// Whether it says anything that only Nyuzi heeds.
@@ -74,8 +79,8 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    pub fn options(&self, build: &Build) -> Result<RunOptions, Error> {
-        let mut options = build.run_options()?;
+    pub fn options(&self, build: &Build, registry: &Registry) -> Result<RunOptions, Error> {
+        let mut options = build.run_options(registry)?;
         options.card.clone_from(&self.sd_card);
         for key in self.keys.iter().flat_map(|text| text.chars()) {
             let missing =
@@ -96,14 +101,20 @@ pub struct Extent {
     /// Simulate without counting cycles
     #[arg(long)]
     fast: bool,
+    /// Estimate the cycles from samples; the lengths of the stretches are in instructions
+    #[arg(long, value_name = "FAST:WARMING:TIMED", num_args = 0..=1, require_equals = true, value_parser = sampling, conflicts_with_all = ["fast", "max_cycles"])]
+    sample: Option<Option<Sampling>>,
+    /// Give the statistics figures for each interval of so many cycles
+    #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u64).range(1..), conflicts_with_all = ["fast", "sample"])]
+    interval: Option<u64>,
     /// Stop with an error after this many cycles
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
     /// Run as with --fast up to a symbol or address, and measure from there
     #[arg(long, value_name = "SYMBOL")]
     fast_forward: Option<String>,
-    /// Measure only the regions that the program marks; `warm` keeps the caches running between
-    #[arg(long, value_name = "CACHES", num_args = 0..=1, require_equals = true, default_missing_value = "cold", value_parser = ["cold", "warm"])]
+    /// Measure only the regions that the program marks; `cold` runs the rest as with --fast
+    #[arg(long, value_name = "CACHES", num_args = 0..=1, require_equals = true, default_missing_value = "warm", value_parser = ["cold", "warm"])]
     region: Option<String>,
     #[command(flatten)]
     launches: Launches,
@@ -112,12 +123,23 @@ pub struct Extent {
 /// Which launches count, under a native host.
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Launches {
-    /// Measure only this kernel, and run the others as with --fast; may be repeated
+    /// Measure only this kernel; may be repeated
     #[arg(long, value_name = "NAME")]
     kernel: Vec<String>,
     /// Measure only these of their launches. The first is 0, and TO is not among them
     #[arg(long, value_name = "FROM..TO", value_parser = range)]
     launch: Option<Range<u64>>,
+    /// Run all other launches as with --fast, so that those measured start with empty caches
+    #[arg(long)]
+    cold: bool,
+}
+
+fn sampling(text: &str) -> Result<Sampling, &'static str> {
+    let length = |it: &str| it.parse().ok().filter(|it| (1..1 << 48).contains(it));
+    match text.split(':').map(length).collect::<Option<Vec<u64>>>().as_deref() {
+        Some(&[fast, warming, timed]) => Ok(Sampling { fast, warming, timed }),
+        _ => Err("expected three counts of instructions, like 600000:8000:4000"),
+    }
 }
 
 /// Either end may be left out, and one number stands for itself.
@@ -136,6 +158,7 @@ fn range(text: &str) -> Result<Range<u64>, &'static str> {
 impl Launches {
     pub fn apply(&self, options: &mut RunOptions) {
         (options.kernels, options.launches) = (self.kernel.clone(), self.launch.clone());
+        options.is_cold = self.cold;
     }
 }
 
@@ -168,10 +191,12 @@ impl Extent {
     pub fn apply(&self, options: &mut RunOptions) {
         options.mode = if self.fast { Mode::Fast } else { Mode::Timed };
         (options.max_cycles, options.fast_forward) = (self.max_cycles, self.fast_forward.clone());
+        (options.is_sampled, options.sampling) = (self.sample.is_some(), self.sample.flatten());
+        options.interval = self.interval;
         self.launches.apply(options);
         options.regions = match self.region.as_deref() {
             None => Regions::Ignored,
-            Some("warm") => Regions::Warm,
+            Some("warm") if !options.is_cold => Regions::Warm,
             Some(_) => Regions::Cold,
         };
     }

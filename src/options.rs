@@ -183,9 +183,10 @@ impl Build {
         self.base.1.as_ref().map_or_else(|| self.machine(), Ok)
     }
 
-    pub fn run_options(&self) -> Result<RunOptions, Error> {
+    pub fn run_options(&self, registry: &Registry) -> Result<RunOptions, Error> {
         let mut options = RunOptions::default();
         (options.machine, options.costs) = (self.machine()?.clone(), self.description.costs()?);
+        options.policies = registry.policies.clone();
         Ok(options.machine.validate().map(|()| options)?)
     }
 
@@ -223,6 +224,7 @@ impl Build {
 
     pub fn options<'a>(&'a self, allocators: &'a Registry) -> Result<BuildOptions<'a>, Error> {
         let allocator = self.allocator(allocators)?;
+        allocators.policies.check(self.machine()?).map_err(Error::Request)?;
         let mut options = BuildOptions::default();
         options.optimize = self.level != "0";
         (options.registers, options.machine) = (self.regs, Some(self.machine_to_build_for()?));

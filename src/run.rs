@@ -87,7 +87,7 @@ pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error>
         saved.restore.clone_from(&simulator.restore);
         build.keep_code_for(saved.machine_to_build_for()?);
     }
-    let mut options = simulator.hardware.options(&build)?;
+    let mut options = simulator.hardware.options(&build, registry)?;
     reach.apply(&mut options);
     engines.apply(&mut options);
     simulator.extent.apply(&mut options);

@@ -33,7 +33,7 @@ pub fn suggest(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Er
     let build = &arguments.build;
     let mut experiment = Experiment::new(&build.files, registry)?;
     (experiment.source, experiment.build, experiment.run) =
-        (build.source()?, build.options(registry)?, build.run_options()?);
+        (build.source()?, build.options(registry)?, build.run_options(registry)?);
     if build.target != Target::Nyuzi || !experiment.build.optimize {
         return Err(Error::Request(
             "instructions are suggested for optimised code on nyuzi".to_owned(),

@@ -1,31 +1,46 @@
 //! `trilane sweep`.
 
+use std::mem::discriminant;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trilane_lab::sweep::{Axis, Check, Engine, Experiment, Slurm, Sweep, run_job, run_slurm_task};
-use trilane_runtime::{Error, Host, Target};
+use trilane_lab::sweep::{
+    Axis, Budget, Check, Engine, Experiment, Slurm, Sweep, run_job, run_slurm_task,
+};
+use trilane_runtime::{Error, Host};
 
 use crate::machine::{Extent, Reach, needs_whole_program};
 use crate::options::{self, Build};
 use crate::{Registry, output};
 
 /// Each FILE that has `main` or `_start` is a program, and the others are linked into every one. A
-/// .toml FILE adds `files`, `[set]` and `[vary]`.
+/// .toml FILE may list programs, and say what most of these options do.
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     build: Build,
-    /// An axis: a machine key, or O, regs, allocator, stack-size or D.MACRO
+    /// An axis: a machine key, or config, O, regs, allocator, vectorize, stack-size or D.MACRO
     #[arg(long, value_name = "KEY=VALUE,...")]
     vary: Vec<Axis>,
+    /// The point that speed-ups are over; the axes that it does not name have their first value
+    #[arg(long, value_name = "KEY=VALUE,...", value_delimiter = ',')]
+    baseline: Vec<Axis>,
+    /// Run each point with this many seeds, and give confidence intervals [default: 1]
+    #[arg(long, value_name = "N")]
+    seeds: Option<u32>,
+    /// What a machine may cost, as in 'area_mm2<=4' or 'energy_joules<=0.001'
+    #[arg(long, value_name = "KEY<=NUMBER")]
+    budget: Vec<Budget>,
+    /// Run only the programs with these names
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    only: Vec<String>,
     /// Build once, for the machine of --config and --set, and not for each point
     #[arg(long)]
     one_binary: bool,
-    /// Where results.csv, results.json, report.html and the plots go
+    /// Where the tables, report.html and the plots go
     #[arg(short, long, value_name = "FOLDER", default_value = "sweep")]
     output: PathBuf,
     /// Where results are kept between sweeps [default: cache, in the output folder]
@@ -37,9 +52,9 @@ pub struct Arguments {
     /// Check this file, which every run writes, in place of what it prints
     #[arg(long, value_name = "FILE")]
     check_file: Option<PathBuf>,
-    /// How much of the output to check
-    #[arg(long, default_value = "all")]
-    check: CheckName,
+    /// How much of the output to check [default: all]
+    #[arg(long)]
+    check: Option<CheckName>,
     /// Where points run
     #[arg(long, default_value = "local")]
     engine: EngineName,
@@ -81,8 +96,10 @@ pub struct Task {
     index: usize,
 }
 
-pub fn task(task: &Task) -> Result<ExitCode, Error> {
-    run_slurm_task(&task.batch, task.index).map(|()| ExitCode::SUCCESS).map_err(Error::Output)
+pub fn task(task: &Task, registry: &Registry) -> Result<ExitCode, Error> {
+    run_slurm_task(&task.batch, task.index, &registry.policies)
+        .map(|()| ExitCode::SUCCESS)
+        .map_err(Error::Output)
 }
 
 /// One point whose host is native.
@@ -103,10 +120,10 @@ pub fn sweep(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode
     let stats = arguments.build.stats()?;
     let mut sweep = Sweep::new(&experiment, folder, &cache, &output::note)?;
     let count = sweep.points();
-    let (pending, cancel) = (sweep.pending(), trilane_runtime::leftovers::interruption());
+    let ((pending, runs), cancel) = (sweep.pending(), trilane_runtime::leftovers::interruption());
     output::note(&format!("sweep: {count} points, {pending} to run"));
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
-    let bar = ProgressBar::new(pending as u64)
+    let bar = ProgressBar::new(runs as u64)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let ran = sweep.run(&arguments.engine()?, &cancel, &|| bar.inc(1));
     bar.finish_and_clear();
@@ -114,27 +131,35 @@ pub fn sweep(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode
     if cancel.load(Ordering::Relaxed) {
         return Err(Error::Request(format!(
             "interrupted with {} to run; the same command goes on",
-            sweep.pending()
+            sweep.pending().0
         )));
     }
 
     drop(cancel);
-    let report = sweep.report(match arguments.check {
+    let report = sweep.report(arguments.check.map(|name| match name {
         CheckName::All => Check::All,
         CheckName::LastLine => Check::LastLine,
         CheckName::None => Check::Nothing,
-    });
+    }));
     sweep.save(&report)?;
     output::save_json(stats, &report)?;
     output::print(report.text().as_bytes())?;
+    report.remarks().iter().for_each(|it| output::note(it));
     output::note(&format!(
-        "sweep: wrote results.csv, results.json and report.html in {}",
+        "sweep: wrote results.csv, means.csv, results.json and report.html in {}",
         folder.display()
     ));
     match report.failures() {
         0 => Ok(ExitCode::SUCCESS),
         failures => Err(Error::Request(format!("{failures} of {count} points failed"))),
     }
+}
+
+/// As a shell would need it.
+fn command_line() -> String {
+    let words =
+        Vec::from_iter(std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()));
+    format!("trilane {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
 }
 
 impl Arguments {
@@ -144,15 +169,24 @@ impl Arguments {
         registry: &'a Registry,
     ) -> Result<Experiment<'a>, Error> {
         let build = &self.build;
-        if build.target != Target::Nyuzi {
-            return Err(Error::Request(format!("a sweep runs on nyuzi, not {}", build.target)));
-        }
+        (experiment.target, experiment.only) = (build.target, self.only.clone());
+        experiment.seeds = self.seeds.unwrap_or(experiment.seeds);
+        experiment.baseline.extend_from_slice(&self.baseline);
+        // A budget on the command line takes the place of a file's.
+        experiment
+            .budgets
+            .retain(|old| self.budget.iter().all(|new| discriminant(old) != discriminant(new)));
+        experiment.budgets.extend_from_slice(&self.budget);
+        experiment.settings.extend_from_slice(build.description.settings());
+        experiment.command = command_line();
         experiment.keeps_binary = self.one_binary;
         experiment.axes.extend_from_slice(&self.vary);
         (experiment.source, experiment.build) = (build.source()?, build.options(registry)?);
         let run = &mut experiment.run;
         (run.machine, run.costs) = (build.machine()?.clone(), build.description.costs()?);
+        let is_sampled = run.is_sampled;
         self.extent.apply(run);
+        run.is_sampled |= is_sampled;
         self.reach.apply(run);
         if needs_whole_program(run) {
             experiment.source.host.get_or_insert(Host::Nyuzi);

@@ -3,6 +3,7 @@
 import math
 import random
 import struct
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -95,4 +96,12 @@ def write(folder: Path) -> None:
     }
     for name, contents in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(contents)
+        # The suite's own data sets have some of these names.
+        if not (folder / name).exists():
+            (folder / name).write_bytes(contents)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit("usage: inputs.py FOLDER")
+    write(Path(sys.argv[1]))

@@ -30,6 +30,8 @@ pub struct Runner {
     pub time_limit: Duration,
     /// Once this is set, a process has reached its limit.
     pub(crate) cancel: Option<Arc<AtomicBool>>,
+    /// Where processes run, if not in this one's folder.
+    pub(crate) folder: Option<PathBuf>,
 }
 
 /// How a trial ended.
@@ -66,7 +68,12 @@ impl Trial {
 impl Runner {
     /// A runner of `command` with a limit of a minute.
     pub fn new(command: impl Into<PathBuf>) -> Runner {
-        Runner { command: command.into(), time_limit: Duration::from_secs(60), cancel: None }
+        Runner {
+            command: command.into(),
+            time_limit: Duration::from_secs(60),
+            cancel: None,
+            folder: None,
+        }
     }
 
     /// `trilane run` with these arguments.
@@ -101,6 +108,7 @@ impl Runner {
     pub(crate) fn watch(&self, mut command: Command) -> io::Result<(Trial, String)> {
         let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+        self.folder.iter().for_each(|it| _ = command.current_dir(it));
         let start = Instant::now();
         let mut child = command.spawn().map_err(|cause| {
             io::Error::new(cause.kind(), format!("{}: {cause}", command.get_program().display()))

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicBool;
 use trilane_codegen::opt::Pass;
 use trilane_codegen::regalloc::{Allocator, Profile};
 use trilane_codegen::{Architecture, Inspector, Options, PassTimes};
-use trilane_sim::nyuzi::{Config, Mode, Regions, built_for};
+use trilane_sim::nyuzi::policy::Policies;
+use trilane_sim::nyuzi::{Config, Mode, Regions, Sampling, built_for};
 
 use crate::{CostTable, Error};
 
@@ -34,13 +35,24 @@ pub struct RunOptions {
     pub kernels: Vec<String>,
     /// Which of their launches to measure, counting from 0. By default, all.
     pub launches: Option<std::ops::Range<u64>>,
+    /// Whether the other launches run in fast mode even where they would warm the caches.
+    pub is_cold: bool,
+    /// The policies that the machine may name, besides ours.
+    #[serde(skip)]
+    pub policies: Policies,
     /// The simulated Nyuzi machine.
     pub machine: Config,
     /// What its parts cost, if not as the default table says.
     pub costs: Option<CostTable>,
     /// Whether the simulator counts cycles.
     pub mode: Mode,
-    /// How many it may take.
+    /// Whether it estimates them from samples.
+    pub is_sampled: bool,
+    /// The lengths of those, if not the ones that suit the machine.
+    pub sampling: Option<Sampling>,
+    /// The cycles of each interval that gets figures of its own.
+    pub interval: Option<u64>,
+    /// How many cycles it may take.
     pub max_cycles: Option<u64>,
     /// The symbol or address from which it measures.
     pub fast_forward: Option<String>,

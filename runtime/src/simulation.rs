@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use trilane_codegen::Statistics;
 use trilane_isa::Segment;
 use trilane_sim::nyuzi::{
-    Config, Host, Machine, Mode, Observer, PauseReason, Plan, Regions, Stats, Stop,
+    Config, Host, Machine, Mode, Observer, PauseReason, Plan, Regions, Sampling, Stats, Stop,
 };
 
 use crate::device::{Accelerator, Board, Code, Device};
@@ -85,6 +85,7 @@ impl Simulation<'_> {
             }
             None => Machine::new(&config, image)?,
         };
+        machine.set_policies(&options.policies).map_err(Error::Request)?;
         machine.set_built_for(&executable.built_for);
         machine.set_custom_instructions(Arc::new(Evaluators::new(&config)?));
         let mut system = System::new(options)?;
@@ -105,6 +106,10 @@ impl Simulation<'_> {
                 .restore(&crate::files::read(path).map_err(Error::at(path))?)
                 .map_err(Error::at(path))?;
         }
+        if options.is_sampled {
+            machine.sample(options.sampling.unwrap_or(Sampling::for_machine(&config)));
+        }
+        options.interval.into_iter().for_each(|cycles| machine.record_intervals(cycles));
         let mut host = None;
         if let Some(own) = &executable.host {
             if options.restore.is_some()
@@ -235,7 +240,7 @@ impl Simulation<'_> {
         };
         let has_misread = self.machine.has_misread_time()
             || self.host.as_ref().is_some_and(|it| it.2.has_misread_time);
-        let warning = "warning: the program read the device's time, which is wrong where no cycles are counted, as under --fast";
+        let warning = "warning: the program read the device's time, which is wrong where no cycles are counted, as under --fast or --sample";
         let (measures, warnings) = (
             Measures::Nyuzi(Box::new(self.stats())),
             Vec::from_iter(has_misread.then(|| warning.to_owned())),

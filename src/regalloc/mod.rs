@@ -97,7 +97,7 @@ pub fn regalloc(command: Command, allocators: &Registry) -> Result<ExitCode, Err
 
 fn dump(arguments: Dump, registry: &Registry) -> Result<(), Error> {
     let Dump { output: folder, function, build, arguments } = arguments;
-    let mut run = build.run_options()?;
+    let mut run = build.run_options(registry)?;
     run.arguments = arguments;
     let (program, options) = (build.program()?, build.options(registry)?);
     let count = allocation::dump(program, &options, function.as_deref(), &folder, &run)?;

@@ -38,7 +38,7 @@ pub fn report(arguments: Arguments, registry: &Registry) -> Result<(), Error> {
     let (build, mut report) = (&arguments.build, arguments.scoring.report());
     let (stats, profile) =
         (build.stats()?, trilane_lab::Destination::optional(arguments.save_profile.as_deref())?);
-    let mut run = arguments.hardware.options(build)?;
+    let mut run = arguments.hardware.options(build, registry)?;
     (run.max_instructions, run.arguments) =
         (arguments.max_instructions, arguments.arguments.clone());
     arguments.launches.apply(&mut run);

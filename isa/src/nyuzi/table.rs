@@ -73,6 +73,14 @@ macro_rules! instructions {
             /// The opcodes of the table, in order.
             pub(super) const LISTED: &[Self] = &[$(Self::$variant),*];
 
+            /// A number that no other opcode has.
+            pub const fn number(self) -> u8 {
+                match self {
+                    $(Self::$variant => Number::$variant as u8,)*
+                    Self::Extension(extension) => Self::LISTED.len() as u8 + extension.number(),
+                }
+            }
+
             #[inline(always)]
             const fn row(self) -> Row {
                 match self {

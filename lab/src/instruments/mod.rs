@@ -67,7 +67,12 @@ impl Instruments {
         let skips = plan.fast_forward.is_some() || plan.regions != Regions::Ignored;
         let stop = match self.gdb {
             Some(port) => Some(serve_gdb(&mut simulation, port, console, notes)?),
-            None if checkpoint.is_some() && skips => plan.prepare(machine, console)?,
+            None if checkpoint.is_some() && skips => {
+                // A checkpoint holds no caches to warm.
+                plan.regions =
+                    if plan.regions == Regions::Warm { Regions::Cold } else { plan.regions };
+                plan.prepare(machine, console)?
+            }
             None => Some(self.observers.run(&mut simulation, console, notes)?),
         };
 

@@ -15,19 +15,19 @@ pub(super) struct Observers {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// Show cycles, stalls and misses by function, line and instruction, or write them to FILE
-    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, conflicts_with = "fast")]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, conflicts_with_all = ["fast", "sample"])]
     profile: Option<Option<PathBuf>>,
     /// Write the disassembly of what ran, with each instruction's costs
-    #[arg(long, value_name = "FILE", conflicts_with = "fast")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["fast", "sample"])]
     annotate: Option<PathBuf>,
     /// Write the cycles of each call stack, for a flame graph
-    #[arg(long, value_name = "FILE", conflicts_with = "fast")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["fast", "sample"])]
     folded: Option<PathBuf>,
     /// Write a pipeline log for Konata
-    #[arg(long, value_name = "FILE", conflicts_with = "fast")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["fast", "sample"])]
     konata: Option<PathBuf>,
     /// Write a timeline of each thread's calls and waits for Perfetto
-    #[arg(long, value_name = "FILE", conflicts_with = "fast")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["fast", "sample"])]
     perfetto: Option<PathBuf>,
 }
 

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::job::Entry;
+use super::job::{Entry, Job};
 use super::output::Output;
 use crate::Destination;
 
@@ -30,21 +30,22 @@ impl Cache {
         self.folder.join(format!("{}.out", entry.output)).exists().then_some(entry)
     }
 
-    /// Forgets each of these results that may not hold any more: one whose files have changed, and a
-    /// failure that left no record of them.
-    pub fn refresh<'a>(&self, keys: impl Iterator<Item = &'a String>) -> io::Result<()> {
-        let (folder, mut verdicts) = (std::env::current_dir()?, BTreeMap::new());
-        for key in keys {
+    /// Forgets each of these results that may not hold any more: one whose files have changed, and one
+    /// that has no record of them, as a native run has not.
+    pub fn refresh<'a>(&self, jobs: impl Iterator<Item = &'a Job>) {
+        let mut verdicts = BTreeMap::new();
+        for Job { key, program, .. } in jobs {
+            let folder = program.folder().unwrap_or(Path::new("."));
             let Some(Entry { stats, readings, .. }) = self.get(key) else { continue };
             let mut readings = readings.into_iter();
             if stats.is_none()
-                || !readings
-                    .all(|it| *verdicts.entry(it).or_insert_with_key(|it| it.is_current(&folder)))
+                || !readings.all(|it| {
+                    *verdicts.entry((it, folder)).or_insert_with_key(|it| it.0.is_current(folder))
+                })
             {
                 _ = std::fs::remove_file(self.folder.join(format!("{key}.json")));
             }
         }
-        Ok(())
     }
 
     pub fn output(&self, hash: &str) -> Option<Output> {

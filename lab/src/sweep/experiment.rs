@@ -1,25 +1,21 @@
-//! What a sweep is asked to do, and the points that follow from that.
+//! What a sweep is asked to do.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use trilane_codegen::Registry;
-use trilane_codegen::regalloc::Allocator;
-use trilane_isa::nyuzi::Needs;
+use rustc_hash::FxHashSet;
 use trilane_runtime::{
-    BuildOptions, Error, Input, Program, RunOptions, SourceOptions, Target, files,
-    read_instructions,
+    BuildOptions, Error, Input, Program, Registry, RunOptions, SourceOptions, Target,
+    apply_machine_file,
 };
-use trilane_sim::nyuzi::{Config, Stats};
 
-use super::axes::{self, Axis, combinations};
-use super::job::{self, Entry, Expectation, Job, Workload};
-use super::output::Output;
-use crate::allocation::{CodeMap, Collector};
+use super::Budget;
+use super::axes::{Axis, combinations};
+use super::file::File;
+use super::subject::Subject;
+use super::variant::Variant;
 
 const MOST_POINTS: usize = 100_000;
-const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+const MOST_SEEDS: u32 = 1000;
 
 /// Programs, and the machines and builds to run them on.
 #[derive(Clone)]
@@ -27,14 +23,28 @@ const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
 pub struct Experiment<'a> {
     /// Each file that has `main` or `_start` is a program, and the others are linked into every one.
     pub files: Vec<PathBuf>,
+    /// The programs that sweep files list.
+    listed: Vec<Subject>,
+    /// The names of the programs to run. By default, all.
+    pub only: Vec<String>,
+    /// Nyuzi, or x86 if only the compiler's settings vary.
+    pub target: Target,
     /// What varies. The last axis changes fastest.
     pub axes: Vec<Axis>,
+    /// The point that speed-ups are over, as the axes at which it has not their first value.
+    pub baseline: Vec<Axis>,
+    /// What a machine may cost.
+    pub budgets: Vec<Budget>,
+    /// How many times each point runs, each time with the next seed.
+    pub seeds: u32,
     /// How to translate source, but for what the axes change.
     pub source: SourceOptions,
     /// How to compile, likewise.
     pub build: BuildOptions<'a>,
     /// How to run, likewise.
     pub run: RunOptions,
+    /// The settings that made the machine in `run`, which also hold over the files of a `config` axis.
+    pub settings: Vec<String>,
     /// The file that has what every run must print. By default `NAME.out` beside the program, else as its first point.
     pub expected: Option<PathBuf>,
     /// A file that every run writes, to check in place of what it prints.
@@ -43,167 +53,168 @@ pub struct Experiment<'a> {
     pub allocator: Option<String>,
     /// Whether code is built for the machine in `run` alone, and not for each point's.
     pub keeps_binary: bool,
-    allocators: &'a Registry,
+    /// The command line, for the report.
+    pub command: String,
+    pub(super) registry: &'a Registry,
 }
 
-/// A program at one value of each axis.
-pub(super) struct Point {
-    pub program: String,
-    pub values: Vec<String>,
-    /// What to run there, or why nothing can be.
-    pub work: Result<(Workload, Config), String>,
-}
-
-/// An experiment's settings at one point.
-struct Variant<'a> {
-    source: SourceOptions,
-    build: BuildOptions<'a>,
-    allocator: Option<Arc<dyn Allocator>>,
-    allocator_name: Option<String>,
-    machine: Config,
+fn refuse<T>(cause: String) -> Result<T, Error> {
+    Err(Error::Request(cause))
 }
 
 impl<'a> Experiment<'a> {
-    /// An experiment on `files`. A `.toml` file among them adds its `files`, `[set]` and `[vary]`.
-    pub fn new(files: &[PathBuf], allocators: &'a Registry) -> Result<Self, Error> {
-        let (axes, source, build, run) = Default::default();
+    /// An experiment on `files`. A `.toml` file among them describes more of it.
+    pub fn new(files: &[PathBuf], registry: &'a Registry) -> Result<Self, Error> {
+        let (listed, only, target, axes, baseline, budgets, source, build, run, settings, command) =
+            Default::default();
         let mut this = Experiment {
             files: Vec::new(),
+            listed,
+            only,
+            target,
             axes,
+            baseline,
+            budgets,
+            seeds: 1,
             source,
             build,
             run,
+            settings,
             expected: None,
             checked: None,
             allocator: None,
             keeps_binary: false,
-            allocators,
+            command,
+            registry,
         };
+        this.run.policies = registry.policies.clone();
         for path in files {
-            if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("toml")) {
-                this.files.push(path.clone());
-                continue;
+            match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
+                true => this.add_file(path)?,
+                false => this.files.push(path.clone()),
             }
-            let file = axes::File::read(path)?;
-            file.settings(path)
-                .try_for_each(|it| this.run.machine.set(&it))
-                .map_err(Error::at(path))?;
-            this.axes.extend(file.axes());
-            this.files.extend(file.files);
         }
         Ok(this)
     }
 
-    /// The files of each program, the one with its entry first. Refuses what can never work.
-    pub(super) fn programs(&self) -> Result<Vec<Vec<PathBuf>>, Error> {
-        let refuse = |cause: String| Err(Error::Request(cause));
+    fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        let (file, machine) = (File::read(path)?, &mut self.run.machine);
+        file.config.iter().try_for_each(|it| apply_machine_file(machine, it))?;
+        self.settings.extend(file.settings(path));
+        self.settings.iter().try_for_each(|it| machine.set(it)).map_err(Error::at(path))?;
+        self.axes.extend(file.axes(path));
+        self.baseline.extend(file.baseline(path));
+        self.seeds = file.seeds.unwrap_or(self.seeds);
+        self.run.is_sampled |= file.sample;
+        self.budgets.extend(file.budget);
+        self.files.extend(file.files);
+        self.listed.extend(file.programs);
+        Ok(())
+    }
+
+    /// Refuses what can never work.
+    fn check(&self) -> Result<(), Error> {
         let mut seen = FxHashSet::default();
         for Axis { key, values } in &self.axes {
             if !seen.insert(key) || values.is_empty() {
                 return refuse(format!("the axis `{key}` must come once, with at least one value"));
             }
             // A value out of range fails its own points; a key that takes none of its values is a slip.
-            let tried = values.iter().map(|value| self.variant().set(key, value, self.allocators));
-            tried.reduce(|best, next| best.or_else(|first| next.map_err(|_| first))).transpose()?;
+            let tried = values.iter().map(|value| self.variant().set(key, value, self.registry));
+            let best = tried.reduce(|best, next| best.or_else(|first| next.map_err(|_| first)));
+            if best.transpose()? == Some(false) && self.target == Target::X86 {
+                return refuse(format!(
+                    "`{key}` is a key of Nyuzi; on x86 only the compiler's settings can vary"
+                ));
+            }
         }
+        for Axis { key, values } in &self.baseline {
+            match &values[..] {
+                [value] if seen.contains(key) => {
+                    _ = self.variant().set(key, value, self.registry)?
+                }
+                _ => {
+                    return refuse(format!(
+                        "the baseline gives one value to some of the axes, and not `{key}={}`",
+                        values.join(",")
+                    ));
+                }
+            }
+        }
+        let is_timed =
+            self.target == Target::Nyuzi && self.run.mode == trilane_sim::nyuzi::Mode::Timed;
+        match self.target {
+            Target::Ptx | Target::Interp => {
+                refuse(format!("a sweep runs on nyuzi or x86, not {}", self.target))
+            }
+            _ if !(1..=MOST_SEEDS).contains(&self.seeds) => {
+                refuse(format!("a sweep has 1 to {MOST_SEEDS} seeds"))
+            }
+            _ if self.seeds > 1 && seen.contains(&"seed".to_owned()) => {
+                refuse("`seed` cannot be an axis where each point has several".into())
+            }
+            _ if !self.budgets.is_empty() && !is_timed => {
+                refuse("a budget needs timed runs on nyuzi".into())
+            }
+            Target::X86 if self.build.profile.is_some() => {
+                refuse("--spill-profile does not reach a sweep on x86".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The programs, and the values of the axes at each point. A baseline that is named comes first.
+    pub(super) fn plan(&self) -> Result<(Vec<Subject>, Vec<Vec<String>>), Error> {
+        self.check()?;
         // One that cannot be read counts as a program, so that it fails its own points only.
         let is_program = |file: &PathBuf| {
-            self.files.len() == 1
-                || load(std::slice::from_ref(file), &self.source).map_or(true, |it| it.has_entry())
+            self.files.len() == 1 && self.listed.is_empty()
+                || self
+                    .load(std::slice::from_ref(file), &self.source)
+                    .map_or(true, |it| it.has_entry())
         };
         let (mains, shared): (Vec<_>, Vec<_>) = self.files.iter().cloned().partition(is_program);
+        let mut subjects = Vec::from_iter(
+            mains.into_iter().map(|main| Subject::of(vec![main])).chain(self.listed.clone()),
+        );
+        subjects.iter_mut().for_each(|it| it.files.extend_from_slice(&shared));
+        let mut names = FxHashSet::default();
+        if let Some(twin) = subjects.iter().find(|it| !names.insert(it.name.clone())) {
+            return refuse(format!("two programs are called `{}`", twin.name));
+        } else if let Some(unknown) = self.only.iter().find(|it| !names.contains(*it)) {
+            let known = Vec::from_iter(subjects.iter().map(|it| &*it.name)).join(", ");
+            return refuse(format!("there is no program `{unknown}`; the choices are: {known}"));
+        }
+        subjects.retain(|it| self.only.is_empty() || self.only.contains(&it.name));
         match self
             .axes
             .iter()
-            .fold(mains.len(), |count, axis| count.saturating_mul(axis.values.len()))
+            .fold(subjects.len(), |count, axis| count.saturating_mul(axis.values.len()))
         {
-            0 => refuse("no FILE defines `main` or `_start`".into()),
-            1..=MOST_POINTS => {
-                Ok(mains.into_iter().map(|main| [vec![main], shared.clone()].concat()).collect())
+            0 => return refuse("no FILE defines `main` or `_start`".into()),
+            count if count.saturating_mul(self.seeds as usize) <= MOST_POINTS => {}
+            _ => {
+                return refuse(format!(
+                    "a sweep has at most {MOST_POINTS} points, counting each seed"
+                ));
             }
-            _ => refuse(format!("a sweep has at most {MOST_POINTS} points")),
         }
-    }
-
-    /// The points of one program. It is translated once for all that give clang the same flags, and
-    /// built once for all that the compiler cannot tell apart.
-    pub(super) fn points(&self, files: &[PathBuf], notes: &dyn Fn(&str)) -> Vec<Point> {
-        let (mut loaded, mut built) = (FxHashMap::default(), FxHashMap::default());
-        let is_assembly =
-            |file: &PathBuf| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("s"));
-        let mut work = |values: &[String]| {
-            let (mut variant, mut settings) = (self.variant(), Vec::new());
-            for (Axis { key, .. }, value) in self.axes.iter().zip(values) {
-                let compiles =
-                    variant.set(key, value, self.allocators).map_err(|it| it.to_string())?;
-                settings.extend(compiles.then(|| value.clone()));
-            }
-            read_instructions(&mut variant.machine, &self.source).map_err(|it| it.to_string())?;
-            variant.machine.validate().map_err(|it| it.to_string())?;
-            let target =
-                if self.keeps_binary { &self.run.machine } else { &variant.machine }.for_compiler();
-            let functions =
-                Vec::from_iter(target.instructions.iter().map(|it| (&it.symbol, &it.ir)));
-            let assembled_for =
-                files.iter().any(is_assembly).then(|| Needs::all_of(&target).to_string());
-            let key = job::hash(&(&variant.source.clang_flags, functions, assembled_for));
-            variant.source.machine = target.clone();
-            let program = loaded.entry(key).or_insert_with(|| {
-                let program = load(files, &variant.source).map_err(|it| it.to_string());
-                program.inspect(|it| it.warnings().lines().for_each(notes))
-            });
-            let build = || {
-                self.workload(&files[0], program.clone()?, &variant).map_err(|it| it.to_string())
-            };
-            let workload = built.entry((settings, job::hash(&target))).or_insert_with(build);
-            Ok((workload.clone()?, variant.machine))
-        };
-        let point = |values: Vec<String>| Point {
-            program: files[0].display().to_string(),
-            work: work(&values),
-            values,
-        };
-        combinations(&self.axes).into_iter().map(point).collect()
-    }
-
-    /// Builds `program` for each of `machines`, and runs it there. Gives the statistics, or why there are none.
-    pub(crate) fn try_machines(
-        &self,
-        program: &Program,
-        machines: &[Config],
-    ) -> Vec<Result<Stats, String>> {
-        let job = |machine: &Config| {
-            let mut variant = self.variant();
-            variant.source.machine = machine.clone();
-            let workload = self
-                .workload(&self.files[0], program.clone(), &variant)
-                .map_err(|it| it.to_string())?;
-            Ok(Job { key: String::new(), program: workload.program, config: machine.clone() })
-        };
-        let run = |job: &Result<Job, String>| match job
-            .as_ref()?
-            .run(None)
-            .ok_or("it was cancelled")?
-            .0
-        {
-            Entry { error: None, stats: Some(stats), .. } => Ok(stats.run),
-            Entry { error, .. } => Err(error.unwrap_or_default()),
-        };
-        let (jobs, mut results) = (Vec::from_iter(machines.iter().map(job)), Vec::new());
-        for batch in jobs.chunks(std::thread::available_parallelism().map_or(1, usize::from)) {
-            std::thread::scope(|scope| {
-                let workers = Vec::from_iter(batch.iter().map(|job| scope.spawn(|| run(job))));
-                results.extend(
-                    workers
-                        .into_iter()
-                        .map(|it| it.join().unwrap_or_else(|it| std::panic::resume_unwind(it))),
-                );
-            });
+        let mut all = combinations(&self.axes);
+        if let Some(baseline) = self.named_baseline().filter(|it| !all.contains(it)) {
+            all.insert(0, baseline);
         }
-        results
+        Ok((subjects, all))
     }
 
-    fn variant(&self) -> Variant<'a> {
+    /// Its value of each axis.
+    pub(super) fn named_baseline(&self) -> Option<Vec<String>> {
+        let value = |axis: &Axis| {
+            self.baseline.iter().rfind(|it| it.key == axis.key).unwrap_or(axis).values[0].clone()
+        };
+        (!self.baseline.is_empty()).then(|| self.axes.iter().map(value).collect())
+    }
+
+    pub(super) fn variant(&self) -> Variant<'a> {
         Variant {
             source: self.source.clone(),
             build: self.build,
@@ -213,85 +224,11 @@ impl<'a> Experiment<'a> {
         }
     }
 
-    fn workload(
-        &self,
-        file: &Path,
-        program: Program,
-        variant: &Variant<'_>,
-    ) -> Result<Workload, Error> {
-        let (collector, mut build) = (Collector::default(), variant.build);
-        build.allocator = variant.allocator.as_deref().or(build.allocator);
-        // Counting slows the simulator, so only a study of allocation pays for it.
-        let counts = self.axes.iter().any(|axis| matches!(&*axis.key, "regs" | "allocator"));
-        if counts {
-            build.inspector = Some(&collector);
-        }
-        build.machine = Some(&variant.source.machine);
-        let executable = program.executable(&build)?;
-        let map = counts.then(|| CodeMap::of_all(&executable.image, &collector.take()));
-
-        // Macros and arguments may change what a program prints.
-        let flags = variant.source.clang_flags.iter();
-        let macros: Vec<_> = flags.filter(|it| it.as_encoded_bytes().starts_with(b"-D")).collect();
-        let as_shipped =
-            macros.is_empty() && self.run.arguments.is_empty() && self.checked.is_none();
-        let beside = || Some(file.with_extension("out")).filter(|it| as_shipped && it.is_file());
-        let expectation = match self.expected.clone().or_else(beside) {
-            Some(path) => Expectation::Output(
-                path.display().to_string(),
-                Output::of(&files::read(&path).map_err(Error::at(&path))?).into(),
-            ),
-            None => Expectation::SameAs(format!("{:?}", (&executable.name, macros))),
-        };
-        if executable.loads_code() && (!build.passes.is_empty() || build.profile.is_some()) {
-            return Err(Error::Request(
-                "in a sweep, --pass and --spill-profile do not reach an OpenCL program's kernels"
-                    .to_owned(),
-            ));
-        }
-        let allocator = variant.allocator_name.clone().filter(|_| executable.loads_code());
-        let program = job::Program {
-            executable,
-            options: self.run.clone(),
-            map,
-            allocator,
-            checked: self.checked.clone(),
-        };
-        Ok(Workload::new(program, expectation))
-    }
-}
-
-fn load(files: &[PathBuf], source: &SourceOptions) -> Result<Program, Error> {
-    Program::with_options(
-        files.iter().map(Input::read).collect::<Result<_, _>>()?,
-        Target::Nyuzi,
-        source,
-    )
-}
-
-impl Variant<'_> {
-    /// Sets an axis's value, and says whether it is one of the compiler's.
-    fn set(&mut self, key: &str, value: &str, allocators: &Registry) -> Result<bool, Error> {
-        let refusal = || Error::Request(format!("`{key}` cannot be `{value}`"));
-        let number = |range: std::ops::RangeInclusive<u32>| {
-            value.parse().ok().filter(|it| range.contains(it)).ok_or_else(refusal)
-        };
-        match (key, key.strip_prefix("D.")) {
-            ("O", _) if !LEVELS.contains(&value) => return Err(refusal()),
-            ("O", _) => {
-                self.build.optimize = value != "0";
-                self.source.clang_flags.push(format!("-O{value}").into());
-            }
-            ("regs", _) => self.build.registers = Some(number(0..=u32::MAX)?),
-            ("allocator", _) => {
-                self.allocator_name = Some(value.to_owned());
-                self.allocator =
-                    Some(allocators.select(value).map_err(|it| Error::Request(it.to_string()))?)
-            }
-            ("stack-size", _) => self.build.stack_bytes = Some(number(1024..=1 << 30)?),
-            (_, Some(name)) => self.source.clang_flags.push(format!("-D{name}={value}").into()),
-            _ => return Ok(self.machine.set(&format!("{key}={value}")).map(|()| false)?),
-        }
-        Ok(true)
+    pub(super) fn load(&self, files: &[PathBuf], source: &SourceOptions) -> Result<Program, Error> {
+        Program::with_options(
+            files.iter().map(Input::read).collect::<Result<_, _>>()?,
+            self.target,
+            source,
+        )
     }
 }

@@ -2,108 +2,74 @@
 
 use std::fmt::Write;
 
-use trilane_sim::nyuzi::Cause;
-
-use super::plot::Plot;
-use super::report::{Report, Row};
+use super::plot::{Plot, escape};
+use super::report::Report;
+use super::table::Column;
 
 const STYLE: &str = "body{font:15px system-ui,sans-serif;margin:2em auto;max-width:70em;padding:0 1em}
-table{border-collapse:collapse}td,th{padding:.15em .7em;text-align:left;white-space:nowrap}
-tr:nth-child(even){background:#f4f4f4}.bar{display:flex;width:40em;height:1.1em}
-.key{display:inline-block;margin-right:1.2em}.key i{display:inline-block;width:.8em;height:.8em;margin-right:.3em}
-svg{max-width:100%;height:auto}";
+table{border-collapse:collapse}td,th{padding:.15em .7em;text-align:left;vertical-align:top}
+.figures{overflow-x:auto;white-space:nowrap}tr:nth-child(even){background:#f4f4f4}
+[role=img]{display:inline-block;vertical-align:top;margin:0 1em 1em 0;zoom:1.5}svg{max-width:100%;height:auto}";
 
-const COLOURS: [&str; 15] = [
-    "#2e8b57", "#1f5fa8", "#6fa8dc", "#7b52ab", "#c5a3e0", "#8c8c8c", "#e6b422", "#f5e08c",
-    "#a0522d", "#f4a261", "#d62828", "#e377c2", "#17becf", "#222222", "#d9d9d9",
-];
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+fn table(rows: &[Vec<String>]) -> String {
+    let row = |(index, row): (usize, &Vec<String>)| {
+        let tag = if index == 0 { "th" } else { "td" };
+        format!(
+            "<tr>{}</tr>\n",
+            String::from_iter(row.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(cell))))
+        )
+    };
+    format!("<table>\n{}</table>\n", String::from_iter(rows.iter().enumerate().map(row)))
 }
 
-fn colour(index: usize) -> &'static str {
-    COLOURS[index % COLOURS.len()]
-}
-
-fn key(index: usize, name: &str) -> String {
-    format!(
-        r#"<span class="key"><i style="background:{}"></i>{}</span>"#,
-        colour(index),
-        escape(name)
-    )
+fn glossary<T>(file: &str, columns: Vec<Column<'_, T>>) -> String {
+    let header = vec![format!("Column of {file}"), "Meaning".to_owned()];
+    table(&Vec::from_iter(
+        [header].into_iter().chain(columns.into_iter().map(|it| vec![it.name, it.meaning])),
+    ))
 }
 
 impl Report {
-    /// The `plots`, each program's stalls, and the table.
+    /// How it was made, the `plots`, the tables, and what their columns mean.
     pub(super) fn html(&self, plots: &[Plot]) -> String {
         let mut page = format!(
-            "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>trilane sweep</title>\n<style>{STYLE}</style>\n<h1>trilane sweep</h1>\n"
+            "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>trilane sweep</title>\n<style>{STYLE}</style>\n\
+             <h1>trilane sweep</h1>\n<p>Made by trilane {} with <code>{}</code></p>\n",
+            escape(&self.version),
+            escape(&self.command)
         );
-        for Plot { title, svg, .. } in plots {
-            _ = writeln!(page, r#"<div role="img" aria-label="{title}">{svg}</div>"#);
-        }
-        for rows in self.rows.chunk_by(|left, right| left.program == right.program) {
-            let good: Vec<_> = rows.iter().filter(|row| row.speedup.is_some()).collect();
-            _ = writeln!(page, "<h2>{}</h2>", escape(&rows[0].program));
-            if !good.is_empty() {
+        match &self.machine {
+            None => page += "<p>The machine is the x86-64 host. Its runs took turns.</p>\n",
+            Some(machine) => {
                 _ = writeln!(
                     page,
-                    "<h3>Cycles of the average core, by cause</h3>\n{}",
-                    self.stalls(&good)
-                );
+                    "<details><summary>The machine, before the axes are set. Its energy and area are estimates for comparing \
+                     machines.</summary><pre>{}</pre></details>",
+                    escape(&machine.describe())
+                )
             }
         }
-        page += "<h2>All points</h2>\n<table>\n";
-        for (index, row) in self.brief().iter().enumerate() {
-            let tag = if index == 0 { "th" } else { "td" };
+        self.remarks().iter().for_each(|line| _ = writeln!(page, "<p>{}</p>", escape(line)));
+        for Plot { title, svg, .. } in plots {
+            _ = writeln!(page, r#"<div role="img" aria-label="{}">{svg}</div>"#, escape(title));
+        }
+        if let Some(means) = self.brief_means() {
+            let programs = escape(&self.programs.join(", "));
             _ = writeln!(
                 page,
-                "<tr>{}</tr>",
-                row.iter()
-                    .map(|cell| format!("<{tag}>{}</{tag}>", escape(cell)))
-                    .collect::<String>()
+                "<h2>Geometric means</h2>\n<p>Over {programs}.</p><div class=\"figures\">{}</div>",
+                table(&means)
             );
         }
-        page += "</table>";
-        if self.rows.iter().any(|row| row.cost().is_some()) {
-            page += "<p>Energy and area, here and in the other files, are estimates for comparing machines.</p>";
-        }
-        page + "</html>\n"
-    }
-
-    /// A row's settings, but for that of the axis `without`.
-    pub(super) fn label(&self, row: &Row, without: &str) -> String {
-        let axes = self.axes.iter().filter(|&axis| axis != without);
-        axes.map(|axis| format!("{axis}={}", row.values[axis])).collect::<Vec<_>>().join(" ")
-    }
-
-    fn stalls(&self, rows: &[&Row]) -> String {
-        let longest = rows.iter().filter_map(|row| row.cycles()).fold(1, u64::max) as f64;
-        let occurs = |(_, cause): &(usize, &Cause)| rows.iter().any(|row| row.stall(**cause) > 0);
-        let occurring = Vec::from_iter(Cause::ALL.iter().enumerate().filter(occurs));
-        let causes = || occurring.iter().copied();
-        let mut html = format!(
-            "<p>{}</p>\n<table>\n",
-            causes().map(|(index, cause)| key(index, cause.name())).collect::<String>()
+        _ = writeln!(
+            page,
+            "<h2>All points</h2>\n<div class=\"figures\">{}</div>",
+            table(&self.brief())
         );
-        for row in rows {
-            let part = |(index, &cause): (usize, &Cause)| {
-                let (cycles, share) = (row.stall(cause), 100.0 * row.stall(cause) as f64 / longest);
-                format!(
-                    r#"<span style="width:{share:.2}%;background:{}" title="{cycles} {}"></span>"#,
-                    colour(index),
-                    cause.meaning()
-                )
-            };
-            let (label, parts) =
-                (escape(&self.label(row, "")), causes().map(part).collect::<String>());
-            _ = writeln!(
-                html,
-                r#"<tr><td>{label}</td><td><div class="bar">{parts}</div></td><td>{}</td></tr>"#,
-                row.cycles().unwrap_or(0)
-            );
-        }
-        html + "</table>"
+        page += "<h2>Columns</h2>\n<p>Above, <code>bus</code> is <code>bus_use</code>, and <code>main stall</code> the largest \
+                 of the <code>stalls</code> but <code>useful</code>, as a share of the cycles.</p>\n";
+        page + &glossary("results.csv", self.columns())
+            + &glossary("means.csv", self.mean_columns())
+            + "</html>\n"
     }
 }

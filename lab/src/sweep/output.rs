@@ -11,7 +11,8 @@ const KEPT_BYTES: usize = 1 << 24;
 const QUOTED_CHARACTERS: usize = 300;
 
 /// How much of a program's output must be as expected.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Check {
     /// All of it.
@@ -20,6 +21,7 @@ pub enum Check {
     /// Its last line, for a program that prints its own timings before.
     LastLine,
     /// None of it.
+    #[serde(rename = "none")]
     Nothing,
 }
 

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use trilane_sim::nyuzi::Config;
+use trilane_sim::nyuzi::policy::Policies;
 
 use super::cache::{Cache, naming};
 use super::job::{Job, Program};
@@ -134,14 +135,16 @@ impl Slurm {
 }
 
 /// Does one task's share of the jobs in `batch`, a file that [`Engine::Slurm`](super::Engine::Slurm) made.
-pub fn run_slurm_task(batch: &Path, task: usize) -> io::Result<()> {
+pub fn run_slurm_task(batch: &Path, task: usize, policies: &Policies) -> io::Result<()> {
     let damaged = || naming(batch)(io::Error::other("this is not a batch of jobs"));
     let cache = Cache::open(batch.parent().ok_or_else(damaged)?)?;
     let bytes = std::fs::read(batch).map_err(naming(batch))?;
     let Batch { tasks, programs, jobs } = postcard::from_bytes(&bytes).map_err(|_| damaged())?;
     for (key, program, config) in jobs.into_iter().skip(task).step_by(tasks.max(1)) {
         let job = Job { key, program: programs.get(program).ok_or_else(damaged)?.clone(), config };
-        if let Some(entry) = cache.get(&job.key).is_none().then(|| job.run(None)).flatten() {
+        if let Some(entry) =
+            cache.get(&job.key).is_none().then(|| job.run(None, policies)).flatten()
+        {
             cache.put(&job.key, &entry)?;
         }
     }

@@ -23,4 +23,8 @@ static __inline__ void start_all_threads(void) {
 /* The bounds of what `trilane run --region` measures. Hardware ignores them. */
 static __inline__ void nyuzi_region_begin(void) { __sync_synchronize(); *(volatile int *)0xffff0320 = 1; }
 static __inline__ void nyuzi_region_end(void) { __sync_synchronize(); *(volatile int *)0xffff0320 = 0; }
+
+/* The same for a region that gets figures of its own. These may nest. */
+static __inline__ void nyuzi_named_region_begin(const char *__name) { __sync_synchronize(); *(volatile int *)0xffff0340 = (__UINTPTR_TYPE__)__name; }
+static __inline__ void nyuzi_named_region_end(const char *__name) { __sync_synchronize(); *(volatile int *)0xffff0344 = (__UINTPTR_TYPE__)__name; }
 __END_DECLS

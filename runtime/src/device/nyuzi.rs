@@ -6,6 +6,7 @@
 //! the machine's RAM where that lies in this process, and has nothing mapped at [`WINDOW`].
 
 use std::io::Write;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use trilane_ir::{Build, Builder, Function, Op, Origin, Signature, Type};
@@ -23,7 +24,9 @@ use crate::{BuildOptions, Error, Measures, Program, RunOptions, Target};
 /// The alignment of an allocation, and the guarded bytes after it.
 const MARGIN: u32 = 256;
 /// No RAM lies here, so an access through such a low word faults.
-const NOWHERE: std::ops::Range<u32> = 0x9000_0000..0xe000_0000;
+const NOWHERE: Range<u32> = 0x9000_0000..0xe000_0000;
+/// So many launches before the first that is measured run in the timing model.
+const WARMING_LAUNCHES: u64 = 16;
 /// What loaded code takes from the code that is there already.
 const RESIDENT: [&str; 3] = ["anydsl_parallel_for", "anydsl_alloc", "anydsl_release"];
 
@@ -55,6 +58,7 @@ pub(crate) struct Board {
     launches: u64,
     skipped: u64,
     copies: Copies,
+    has_run_fast: bool,
     pub has_misread_time: bool,
 }
 
@@ -161,6 +165,7 @@ impl Board {
             launches,
             skipped,
             copies,
+            has_run_fast: false,
             has_misread_time,
         })
     }
@@ -206,6 +211,14 @@ impl Board {
         (stats.host, stats.copies, stats.skipped_launches) =
             (Some(Host::Native), Some(self.copies), Some(self.skipped));
         stats
+    }
+
+    /// Whether a launch that is not measured shapes the caches for one that may be.
+    fn is_warming(&self, options: &RunOptions) -> bool {
+        let is_near = |it: &Range<u64>| {
+            it.start <= self.launches + WARMING_LAUNCHES && self.launches < it.end
+        };
+        !options.is_cold && options.launches.as_ref().is_none_or(is_near)
     }
 
     /// The machine's address for a pointer to its memory.
@@ -396,13 +409,17 @@ impl Device for Accelerator<'_> {
         self.machine
             .memory_mut()
             .write(self.board.mailbox, &Vec::from_iter(words.flat_map(u32::to_le_bytes)));
-        let (chosen, Accelerator { machine, board, plan, console, observer, .. }) =
+        let (chosen, Accelerator { machine, board, plan, options, console, observer, .. }) =
             (self.choose(kernel), self);
         let mut outcome = match chosen {
             Some(index) => machine.measure(&mut board.tallies[index].1, |it| {
                 resume(it, plan.mode, plan, *console, *observer)
             }),
-            None => resume(machine, Mode::Fast, plan, *console, &mut ()),
+            None => {
+                let mode = if board.is_warming(options) { plan.mode } else { Mode::Fast };
+                board.has_run_fast |= mode == Mode::Fast;
+                resume(machine, mode, plan, *console, &mut ())
+            }
         };
         if let Err(Error::Fault(fault)) = &mut outcome
             && let FaultCause::OutsideMemory(access, address) = fault.cause
@@ -417,7 +434,8 @@ impl Device for Accelerator<'_> {
     }
 
     fn nanoseconds(&mut self) -> u64 {
-        self.board.has_misread_time |= self.plan.mode == Mode::Fast || self.board.skipped > 0;
+        self.board.has_misread_time |=
+            self.plan.mode == Mode::Fast || self.options.is_sampled || self.board.has_run_fast;
         self.machine.config().nanoseconds(self.machine.clock())
     }
 

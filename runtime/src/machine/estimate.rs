@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use trilane_codegen::Formula;
 use trilane_ir::{BinaryOp, CastOp, Node, Op, UnaryOp};
 use trilane_isa::nyuzi::Unit;
-use trilane_isa::nyuzi::config::{Cache, Custom};
+use trilane_isa::nyuzi::config::{Cache, Config, Custom};
 use trilane_sim::nyuzi::{Cost, Estimate, Stats};
 
 use super::CostTable;
@@ -19,6 +19,11 @@ fn sum(parts: impl IntoIterator<Item = Part>) -> Part {
 }
 
 impl CostTable {
+    /// The area of `machine`, which needs no run.
+    pub fn area_mm2(&self, machine: &Config) -> f64 {
+        self.estimate(&Stats::idle(machine)).total.area_mm2
+    }
+
     /// For a timed run.
     pub(crate) fn estimate(&self, stats: &Stats) -> Estimate {
         let (machine, events, l2, ops) =
@@ -87,6 +92,8 @@ impl CostTable {
         let in_vectors = (done("load_v, store_v") + done("unaligned") + done("bytes") / 4.0) / 16.0;
         let requests = l2.l2_hits + l2.l2_misses + l2.l2_fills + l2.l2_writebacks;
         let data = (events.l1d_hits + events.l1d_misses + events.stores) as f64;
+        let (banks, mut bank) = (machine.l2.banks, machine.l2.whole());
+        bank.sets /= banks;
         let caches: [(_, &Cache, _, _, _); 3] = [
             (
                 "l1i",
@@ -102,7 +109,7 @@ impl CostTable {
                 (data - in_vectors).max(0.0),
                 events.l1d_misses as f64 + in_vectors,
             ),
-            ("l2", &machine.l2, 1.0, 0.0, requests as f64),
+            ("l2", &bank, banks.into(), 0.0, requests as f64),
         ];
         for (name, cache, copies, words, lines) in caches {
             let [word, line, leakage, area] =

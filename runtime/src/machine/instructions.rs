@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 
 use trilane_codegen::Formula;
+use trilane_ir::BinaryOp::{FAdd, FDiv, FMul, FSub};
 use trilane_ir::eval::Straight;
+use trilane_ir::{Op, UnaryOp};
 use trilane_isa::nyuzi::config::{Config, Custom};
 use trilane_sim::nyuzi::CustomInstructions;
 
@@ -19,7 +21,12 @@ pub fn read_instructions(machine: &mut Config, source: &SourceOptions) -> Result
     for custom in machine.instructions.iter_mut().filter(|it| it.sources == 0) {
         let (formula, symbol) = read(custom, source)?;
         (custom.sources, custom.symbol) = (formula.function.params.len(), symbol);
-        custom.ir = formula.text();
+        let flops = formula.operations().map(|it| match it.op {
+            Op::Binary(FAdd | FSub | FMul | FDiv) | Op::Unary(UnaryOp::Sqrt) => 1,
+            Op::FusedMultiplyAdd => 2,
+            _ => 0,
+        });
+        (custom.ir, custom.flops) = (formula.text(), flops.sum());
     }
     Ok(())
 }

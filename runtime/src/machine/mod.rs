@@ -3,6 +3,7 @@
 
 mod costs;
 mod estimate;
+mod file;
 mod instructions;
 mod needs;
 
@@ -10,3 +11,4 @@ pub use self::costs::CostTable;
 pub use self::instructions::read_instructions;
 pub(crate) use self::instructions::{Evaluators, clang_flags};
 pub(crate) use self::needs::record_needs;
+pub use file::apply_machine_file;

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::report::Totals;
-use super::{Config, Events, L2Events, Mode, Rates, Stalls};
+use super::sampling::Progress;
+use super::totals::Totals;
+use super::{Config, Figures, Mode};
 
 /// Where the code that launches a program's kernels runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,21 +24,9 @@ pub struct KernelStats {
     pub name: String,
     /// How many there were.
     pub launches: u64,
-    /// Clock cycles. Fast mode counts none.
-    pub cycles: u64,
-    /// Instructions completed by all threads.
-    pub instructions: u64,
-    /// What follows from the counts.
+    /// What they took.
     #[serde(flatten)]
-    pub rates: Rates,
-    /// The events of all cores together.
-    #[serde(flatten)]
-    pub events: Events,
-    /// The events of the shared cache.
-    #[serde(flatten)]
-    pub l2: L2Events,
-    /// The cycles of the average core.
-    pub stalls: Stalls,
+    pub figures: Figures,
 }
 
 /// Copies in one direction.
@@ -67,6 +56,8 @@ pub struct Copies {
 pub struct Tally {
     launches: u64,
     totals: Option<Totals>,
+    /// Each kernel is sampled by itself, so that none is estimated at another's rate.
+    pub(super) progress: Progress,
 }
 
 impl Tally {
@@ -77,9 +68,7 @@ impl Tally {
 
     /// Its figures under this `name`, if it has counted any launch.
     pub fn stats(&self, name: &str, mode: Mode, config: &Config) -> Option<KernelStats> {
-        let super::Stats { cycles, instructions, rates, events, l2, stalls, .. } =
-            self.totals.clone()?.into_stats(mode, config, String::new());
-        let (name, launches) = (name.to_owned(), self.launches);
-        Some(KernelStats { name, launches, cycles, instructions, rates, events, l2, stalls })
+        let figures = self.totals.clone()?.into_figures(mode, config);
+        Some(KernelStats { name: name.to_owned(), launches: self.launches, figures })
     }
 }

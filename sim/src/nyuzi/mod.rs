@@ -12,6 +12,7 @@
 mod checkpoint;
 mod control;
 mod cosimulation;
+mod counters;
 mod debug;
 mod devices;
 mod diagnose;
@@ -30,8 +31,11 @@ mod memory;
 mod mode;
 mod observe;
 mod observer;
+mod parts;
 mod plan;
+pub mod policy;
 mod report;
+mod sampling;
 mod stalls;
 mod state;
 mod stats;
@@ -40,10 +44,12 @@ mod summary;
 mod thread_set;
 mod timing;
 mod tlb;
+mod totals;
 mod trap;
 
 pub use checkpoint::{CheckpointError, built_for};
 pub use cosimulation::{CosimulationError, cosimulate};
+pub use counters::{Activity, Counters};
 pub use debug::{Debugger, GdbServer, Halt, Watchpoint};
 pub use devices::{Devices, Service, Storage, scan_codes};
 pub use exec::CustomInstructions;
@@ -56,11 +62,14 @@ pub use observe::{
     instruction_text,
 };
 pub use observer::{Effect, Observer, Site, Stage};
+pub use parts::{Figures, IntervalStats, RegionStats};
 pub use plan::{Plan, Regions};
 pub use report::{CoreStats, Cost, Estimate, Rates, Stats, ThreadStats};
+pub use sampling::{Sampled, Sampling};
 pub use stalls::{Cause, Stalls};
 pub use state::Thread;
 pub use stats::{Events, L2Events};
 pub use stop::{Fault, FaultCause, Limits, Pause, PauseReason, Position, Stop};
+pub use timing::Dram;
 pub use trap::{Access, Trap, TrapKind};
 pub use trilane_isa::nyuzi::config::Config;

@@ -15,7 +15,7 @@ pub enum Regions {
     Ignored,
     /// Runs in fast mode outside them, so that each starts with empty caches.
     Cold,
-    /// Keeps the timing model running outside them, though unmeasured.
+    /// Keeps the timing model running outside them, though unmeasured, so that each finds the caches as it would.
     Warm,
 }
 

@@ -1,17 +1,15 @@
 //! The statistics of a run.
-//!
-//! The engines only ever add to their counts. Leaving a part of a run out is a subtraction of
-//! [`Totals`], and sums and rates are worked out last.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
-use trilane_isa::nyuzi::Opcode;
 
-use super::state::State;
-use super::timing::{CLASSES, class, unit_class};
-use super::{Config, Copies, Events, Host, KernelStats, L2Events, Mode, Stalls};
+use super::totals::Totals;
+use super::{
+    Config, Copies, Counters, Events, Host, IntervalStats, KernelStats, L2Events, Mode,
+    RegionStats, Sampled, Stalls,
+};
 
 /// What one thread did. Only the timing model counts more than its instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,6 +126,12 @@ pub struct Stats {
     /// scalar instruction counts once, and any other once for each active lane.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub operations: BTreeMap<String, u64>,
+    /// More counts of a timed run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counters: Option<Counters>,
+    /// If this is there, every figure but the counts of instructions is estimated from samples.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampled: Option<Sampled>,
     /// What a run costs, where the runtime has estimated it.
     #[serde(flatten)]
     pub estimate: Option<Estimate>,
@@ -135,6 +139,12 @@ pub struct Stats {
     pub cores: Vec<CoreStats>,
     /// Each thread.
     pub threads: Vec<ThreadStats>,
+    /// Each region that the program has named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<RegionStats>,
+    /// The run in stretches of equal length, if those were asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub intervals: Vec<IntervalStats>,
     /// Where host code ran, if the program has kernels.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<Host>,
@@ -172,10 +182,9 @@ fn each_timed_count(stats: &mut Value, is_timed: bool, change: fn(&mut Value)) {
     ];
     match stats {
         Value::Object(fields) => {
-            for (key, value) in fields
-                .iter_mut()
-                .filter(|it| !matches!(&**it.0, "config" | "components" | "operations"))
-            {
+            for (key, value) in fields.iter_mut().filter(|it| {
+                !matches!(&**it.0, "config" | "components" | "operations" | "counters" | "sampled")
+            }) {
                 let is_count = !key.ends_with("_rate") && key != "bus_use";
                 each_timed_count(
                     value,
@@ -213,168 +222,13 @@ impl<'de> Deserialize<'de> for Stats {
 }
 
 impl Stats {
+    /// Those of a timed run of no cycles.
+    pub fn idle(machine: &Config) -> Stats {
+        Totals::new(machine).into_stats(Mode::Timed, machine, String::new())
+    }
+
     /// The number of threads that completed an instruction.
     pub fn busy_threads(&self) -> usize {
         self.threads.iter().filter(|thread| thread.instructions > 0).count()
     }
-}
-
-#[derive(Clone)]
-pub(super) struct Totals {
-    pub cycles: u64,
-    pub l2: L2Events,
-    pub operations: [u64; CLASSES],
-    pub cores: Vec<CoreStats>,
-    pub threads: Vec<ThreadStats>,
-}
-
-impl Totals {
-    pub fn new(config: &Config) -> Self {
-        Self {
-            cycles: 0,
-            l2: L2Events::default(),
-            operations: [0; _],
-            cores: vec![CoreStats::default(); config.cores as usize],
-            threads: vec![ThreadStats::default(); config.thread_count() as usize],
-        }
-    }
-
-    /// Takes the counts that both modes keep from `state`.
-    pub fn read(&mut self, state: &State) {
-        self.cycles = state.clock;
-        for (totals, core) in self.cores.iter_mut().zip(&state.cores) {
-            totals.events = Events::of(&core.counters);
-        }
-        for (totals, thread) in self.threads.iter_mut().zip(&state.threads) {
-            totals.instructions = thread.retired;
-        }
-    }
-
-    fn counts(&mut self) -> impl Iterator<Item = &mut u64> {
-        let L2Events { l2_hits, l2_misses, l2_fills, l2_writebacks, bus_busy_cycles } =
-            &mut self.l2;
-        let cores =
-            self.cores.iter_mut().flat_map(|core| core.events.counts().chain(&mut core.stalls.0));
-        let threads = self.threads.iter_mut().flat_map(|thread| {
-            let ThreadStats {
-                instructions,
-                vector_instructions,
-                active_lanes,
-                l1i_hits,
-                l1i_misses,
-                l1d_hits,
-                l1d_misses,
-                stalls,
-                arithmetic_cycles,
-            } = thread;
-            let counts = [
-                instructions,
-                vector_instructions,
-                active_lanes,
-                l1i_hits,
-                l1i_misses,
-                l1d_hits,
-                l1d_misses,
-                arithmetic_cycles,
-            ];
-            counts.into_iter().chain(&mut stalls.0)
-        });
-        let own = [&mut self.cycles, l2_hits, l2_misses, l2_fills, l2_writebacks, bus_busy_cycles];
-        own.into_iter().chain(&mut self.operations).chain(cores).chain(threads)
-    }
-
-    pub fn plus(mut self, mut other: Self) -> Self {
-        self.counts().zip(other.counts()).for_each(|(count, other)| *count += *other);
-        self
-    }
-
-    pub fn minus(mut self, mut other: Self) -> Self {
-        self.counts()
-            .zip(other.counts())
-            .for_each(|(count, other)| *count = count.saturating_sub(*other));
-        self
-    }
-
-    pub fn into_stats(self, mode: Mode, config: &Config, input_hash: String) -> Stats {
-        let Self { cycles, mut l2, operations, mut cores, threads } = self;
-        // A transaction is counted whole when it starts.
-        l2.bus_busy_cycles = l2.bus_busy_cycles.min(cycles);
-        let ratio = |part: u64, whole: u64| {
-            (mode == Mode::Timed && whole > 0).then(|| part as f64 / whole as f64)
-        };
-        let hit_rate = |hits, misses| ratio(hits, hits + misses);
-        let work = |threads: &[ThreadStats]| {
-            let sum = |count: fn(&ThreadStats) -> u64| threads.iter().map(count).sum::<u64>();
-            let instructions = sum(|it| it.instructions);
-            (
-                instructions,
-                ratio(instructions, cycles),
-                ratio(
-                    sum(|it| it.active_lanes),
-                    u64::from(config.lanes) * sum(|it| it.vector_instructions),
-                ),
-            )
-        };
-        let (mut events, mut stalls) = (Events::default(), Stalls::default());
-        for (core, threads) in cores.iter_mut().zip(threads.chunks(config.threads as usize)) {
-            (core.instructions, core.ipc, core.lane_use) = work(threads);
-            events.counts().zip(core.events.counts()).for_each(|(sum, count)| *sum += *count);
-            stalls += core.stalls;
-        }
-        let (instructions, ipc, lane_use) = work(&threads);
-        let rates = Rates {
-            ipc,
-            lane_use,
-            l1i_hit_rate: hit_rate(events.l1i_hits, events.l1i_misses),
-            l1d_hit_rate: hit_rate(events.l1d_hits, events.l1d_misses),
-            l2_hit_rate: hit_rate(l2.l2_hits, l2.l2_misses),
-            bus_use: ratio(l2.bus_busy_cycles, cycles),
-        };
-        Stats {
-            cycles: if mode == Mode::Timed { cycles } else { 0 },
-            instructions,
-            mode,
-            rates,
-            events,
-            l2,
-            stalls: average(stalls, config.cores.into()),
-            operations: named(&operations, config),
-            estimate: None,
-            cores,
-            threads,
-            host: None,
-            kernels: Vec::new(),
-            skipped_launches: None,
-            copies: None,
-            beyond_the_rtl: config.beyond_the_rtl(),
-            config: config.clone(),
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            input_hash,
-        }
-    }
-}
-
-fn named(operations: &[u64; CLASSES], config: &Config) -> BTreeMap<String, u64> {
-    let pipelines = [
-        ("integer", Opcode::AddI),
-        ("multiply", Opcode::MullI),
-        ("float", Opcode::AddF),
-        ("load_v, store_v", Opcode::LoadV),
-    ];
-    let units = trilane_isa::nyuzi::Unit::all()
-        .map(|unit| (config.custom(unit).map_or(unit.name(), |it| &it.name), unit_class(unit)));
-    let mut named = BTreeMap::new();
-    for (name, class) in pipelines.map(|(name, it)| (name, class(it))).into_iter().chain(units) {
-        named.extend(Some((name.to_owned(), operations[usize::from(class)])).filter(|it| it.1 > 0));
-    }
-    named
-}
-
-/// Each cause hands its remainder on to the next, so that none is lost.
-fn average(mut sum: Stalls, cores: u64) -> Stalls {
-    let mut remainder = 0;
-    for cycles in &mut sum.0 {
-        (*cycles, remainder) = ((*cycles + remainder) / cores, (*cycles + remainder) % cores);
-    }
-    sum
 }

@@ -138,6 +138,8 @@ pub(super) enum Break {
     Observer,
     /// The program began its region of interest, or ended it.
     Region(bool),
+    /// The same for the region whose name is at this address.
+    NamedRegion(bool, u32),
     /// This thread, at this instruction, has read this address outside a device's buffer.
     Stray(usize, u32, u32),
     /// A thread is about to read a byte of input that the host has not given yet.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Cause, Cost, Estimate, Host, KernelStats, Mode, Stats};
+use trilane_isa::nyuzi::config::Predictor;
+
+use super::{Cause, Cost, Estimate, Figures, Host, Mode, Sampled, Stats};
 
 impl fmt::Display for Stats {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -12,7 +14,20 @@ impl fmt::Display for Stats {
         if self.mode == Mode::Fast {
             return out.write_str(&work).and_then(|()| self.write_ending(out));
         }
-        write!(out, "{cycles} cycles, {work}\n  IPC {:.2}", rates.ipc.unwrap_or(0.0))?;
+        write!(
+            out,
+            "{}{cycles} cycles, {work}",
+            if self.sampled.is_some() { "about " } else { "" }
+        )?;
+        if let Some(Sampled { cycles_low, cycles_high, samples, timed_share }) = self.sampled {
+            write!(
+                out,
+                "\n  sampled: {cycles_low} to {cycles_high} cycles with 95% confidence. Every figure but the instructions \
+                 is estimated from {samples} samples, {:.1}% of the run",
+                100.0 * timed_share
+            )?;
+        }
+        write!(out, "\n  IPC {:.2}", rates.ipc.unwrap_or(0.0))?;
         for (name, share) in [
             ("lanes used", rates.lane_use),
             ("L1I hits", rates.l1i_hit_rate),
@@ -22,6 +37,7 @@ impl fmt::Display for Stats {
         ] {
             share.map_or(Ok(()), |share| write!(out, ", {name} {:.1}%", 100.0 * share))?;
         }
+        self.write_policies(out)?;
         if self.cores.len() > 1 {
             out.write_str("\n  the average core:")?;
         }
@@ -58,8 +74,58 @@ impl fmt::Display for Stats {
 
 impl Stats {
     fn write_ending(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let regions = self.regions.iter().map(|it| (&*it.name, it.entries, &it.figures));
+        self.write_parts(["region", "entries"], regions.collect(), out)?;
         self.write_host(out)?;
         self.config.caveat().map_or(Ok(()), |caveat| write!(out, "\n  {caveat}"))
+    }
+
+    /// How well the parts did that the RTL lacks.
+    fn write_policies(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Some(counters), machine) = (&self.counters, &self.config) else { return Ok(()) };
+        let (prefetches, overlaps) =
+            (counters.activity.prefetches > 0, !machine.has_serial_memory());
+        let shares = [
+            ("mispredicted", counters.misprediction_rate, machine.predictor != Predictor::None),
+            ("prefetch accuracy", counters.prefetch_accuracy, prefetches),
+            ("coverage", counters.prefetch_coverage, prefetches),
+            ("row hits", counters.row_hit_rate, overlaps),
+        ];
+        let shares = shares
+            .into_iter()
+            .filter(|it| it.2)
+            .filter_map(|it| Some(format!("{} {:.1}%", it.0, 100.0 * it.1?)));
+        let latency = counters
+            .memory_latency
+            .filter(|_| overlaps)
+            .map(|it| format!("a read of memory takes {it:.0} cycles"));
+        match Vec::from_iter(shares.chain(latency)).join(", ") {
+            line if line.is_empty() => Ok(()),
+            line => write!(out, "\n  {line}"),
+        }
+    }
+
+    /// A table of kernels or regions, each with how often it ran.
+    fn write_parts(
+        &self,
+        [kind, count]: [&str; 2],
+        parts: Vec<(&str, u64, &Figures)>,
+        out: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        let width = parts.iter().map(|it| it.0.chars().count()).fold(6, usize::max);
+        if !parts.is_empty() {
+            write!(out, "\n  {kind:width$}{count:>10}  instructions")?;
+            if self.mode == Mode::Timed {
+                out.write_str("        cycles  lanes used  L1D hits  L2 hits  main stall")?;
+            }
+        }
+        for (name, count, figures) in parts {
+            write!(out, "\n  {name:width$}{count:10}{:14}", figures.instructions)?;
+            if self.mode == Mode::Timed {
+                write_timing(figures, out)?;
+            }
+        }
+        Ok(())
     }
 
     fn write_host(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -75,20 +141,8 @@ impl Stats {
         if let Some(count @ 1..) = self.skipped_launches {
             write!(out, "; nor are {count} of the launches")?;
         }
-        let width = self.kernels.iter().map(|it| it.name.chars().count()).fold(6, usize::max);
-        if !self.kernels.is_empty() {
-            write!(out, "\n  {:width$}  launches  instructions", "kernel")?;
-            if self.mode == Mode::Timed {
-                out.write_str("        cycles  lanes used  L1D hits  L2 hits  main stall")?;
-            }
-        }
-        for kernel in &self.kernels {
-            let KernelStats { name, launches, instructions, .. } = kernel;
-            write!(out, "\n  {name:width$}{launches:10}{instructions:14}")?;
-            if self.mode == Mode::Timed {
-                write_timing(kernel, out)?;
-            }
-        }
+        let kernels = self.kernels.iter().map(|it| (&*it.name, it.launches, &it.figures));
+        self.write_parts(["kernel", "launches"], kernels.collect(), out)?;
         let copies = self.copies.unwrap_or_default();
         let all = [
             ("to the device", copies.to_device),
@@ -105,12 +159,14 @@ impl Stats {
     }
 }
 
-fn write_timing(kernel: &KernelStats, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let KernelStats { cycles, rates, stalls, .. } = kernel;
+fn write_timing(figures: &Figures, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let Figures { cycles, rates, stalls, .. } = figures;
     let [lanes, l1d, l2] = [rates.lane_use, rates.l1d_hit_rate, rates.l2_hit_rate]
         .map(|share| share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share)));
     write!(out, "{cycles:14}{lanes:>12}{l1d:>10}{l2:>9}")?;
     let waits = stalls.iter().filter(|&(cause, own)| cause != Cause::Useful && own > 0);
     let worst = waits.max_by_key(|&(_, own)| own);
-    worst.map_or(Ok(()), |(cause, own)| write!(out, "  {} {}%", cause.name(), 100 * own / cycles))
+    worst.map_or(Ok(()), |(cause, own)| {
+        write!(out, "  {} {}%", cause.name(), 100 * own / cycles.max(&1))
+    })
 }

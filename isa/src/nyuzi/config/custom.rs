@@ -32,6 +32,8 @@ pub struct Custom {
     pub sources: usize,
     /// The name by which programs call it, likewise.
     pub symbol: String,
+    /// The floating-point operations of one lane, likewise.
+    pub flops: u32,
     /// Whether the machine has it. If not, the compiler writes the function out.
     pub enabled: bool,
     /// Cycles from its issue until one that needs its result can issue.
@@ -61,7 +63,7 @@ impl Custom {
             let advice = "give it another, as in --instruction FILE:FUNCTION:name=mine";
             return Err(ConfigError(format!("`{name}` cannot be a mnemonic: {cause}; {advice}")));
         }
-        let (file, ir, sources, symbol, energy_pj, area_mm2) = Default::default();
+        let (file, ir, sources, symbol, flops, energy_pj, area_mm2) = Default::default();
         let (name, function) = (name.to_owned(), name.to_owned());
         let (enabled, latency, interval) = (true, Config::default().latency.integer, 1);
         Ok(Custom {
@@ -71,6 +73,7 @@ impl Custom {
             ir,
             sources,
             symbol,
+            flops,
             enabled,
             latency,
             interval,

@@ -100,7 +100,7 @@ impl Config {
 
     /// The fewest cycles between two stores of a thread, if the second is not to be rolled back.
     pub fn store_spacing(&self) -> u32 {
-        (self.l2.latency + 1).div_ceil(self.queue.store)
+        (self.l2.latency + 2 * self.interconnect.latency + 1).div_ceil(self.queue.store)
     }
 
     /// Takes the lanes, units and instructions of `other`, and keeps the rest.
@@ -118,7 +118,7 @@ impl Config {
         read.latency = Latencies { device: read.latency.device, ..self.latency.clone() };
         (read.interval, read.queue.store) = (self.interval.clone(), self.queue.store);
         (read.l1i.latency, read.l1d.latency) = (self.l1i.latency, self.l1d.latency);
-        read.l2.latency = self.l2.latency;
+        (read.l2.latency, read.interconnect.latency) = (self.l2.latency, self.interconnect.latency);
         read
     }
 }

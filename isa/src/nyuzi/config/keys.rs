@@ -9,6 +9,8 @@ use crate::nyuzi::Unit;
 
 /// The timing model looks no further ahead.
 pub(super) const MAX_LATENCY: u32 = 60;
+/// Beyond L1, that does not hold.
+const FAR: u32 = 1000;
 
 /// The values that a key may take.
 #[derive(Clone, Copy)]
@@ -84,6 +86,7 @@ keys! {
 
     "queue.fetch", From(5, 24),  None, "Fetched instructions for each thread";
     "queue.store", From(1, 64),  None, "Lines being stored for each thread";
+    "queue.prefetch", From(1, 32), Some(Any), "Lines being prefetched for each core";
     "queue.l2",    From(5, 256), None, "Fills, and writebacks, waiting for the bus";
 
     "l1i.sets",        PowersOfTwo(1, 1 << 10), Some(From(1, 64)), "Sets of 64-byte lines in each instruction cache";
@@ -96,23 +99,44 @@ keys! {
     "l1d.replacement", Any,                     None,              "rtl, plru, lru, fifo or random";
     "l2.sets",         PowersOfTwo(1, 1 << 16), Some(Any),         "Sets of 64-byte lines in the shared cache";
     "l2.ways",         PowersOfTwo(1, 32),      Some(From(1, 8)),  "Lines in a set";
-    "l2.latency",      From(1, MAX_LATENCY),    None,              "Cycles from a request that hits to its response";
+    "l2.latency",      From(1, FAR),            None,              "Cycles from a request that hits to its response";
     "l2.replacement",  Any,                     None,              "rtl, plru, lru, fifo or random";
+    "l2.banks",        PowersOfTwo(1, 64),      None,              "Banks, each of which takes one request in a cycle";
+    "l2.mshrs",        From(0, 1024),           None,              "Lines that a bank can wait for; 0 for as many as memory can serve";
+
+    "interconnect.latency", From(0, FAR),        None, "Cycles from a core to a bank of L2, and the same back";
+    "interconnect.width",   PowersOfTwo(8, 512), None, "Bits that the link of a core or bank moves in a cycle";
 
     "itlb.sets", PowersOfTwo(1, 1 << 12), Some(Any),         "Sets in each instruction TLB";
     "itlb.ways", PowersOfTwo(1, 32),      Some(From(2, 32)), "Entries in a set";
     "dtlb.sets", PowersOfTwo(1, 1 << 12), Some(Any),         "Sets in each data TLB";
     "dtlb.ways", PowersOfTwo(1, 32),      Some(From(2, 32)), "Entries in a set";
 
-    "bus.width", PowersOfTwo(8, 256), None, "Bits moved to or from SDRAM in a cycle";
+    "bus.width", PowersOfTwo(8, 256), None, "Bits that a channel of SDRAM moves in a cycle of its clock";
 
-    "sdram.banks",     PowersOfTwo(1, 64),       None, "Banks, each with one open row";
+    "sdram.channels",  PowersOfTwo(1, 64),       None, "Channels, each with its own bus, controller and banks";
+    "sdram.requests",  From(1, 512),             None, "Reads outstanding in each; more than 1 are scheduled first-ready";
+    "sdram.clock_mhz", From(0, 100_000),         None, "The clock whose cycles this table counts; 0 for that of the cores";
+    "sdram.ranks",     PowersOfTwo(1, 8),        None, "Ranks in a channel";
+    "sdram.groups",    PowersOfTwo(1, 16),       None, "Bank groups in a rank";
+    "sdram.banks",     PowersOfTwo(1, 64),       None, "Banks in a rank, each with one open row";
     "sdram.row",       PowersOfTwo(64, 1 << 16), None, "Bytes in a row";
-    "sdram.cas",       From(0, 1000),            None, "Cycles from a read command to its data";
-    "sdram.precharge", From(0, 100),             None, "Cycles to close a row";
-    "sdram.activate",  From(0, 100),             None, "Cycles to open a row";
-    "sdram.refresh",   From(0, 100),             None, "Cycles that a refresh takes";
+    "sdram.mapping",   Any,                      None, "Channel and group change with each row, or each line";
+    "sdram.cas",       From(0, FAR),             None, "Cycles from a read command to its data";
+    "sdram.precharge", From(0, FAR),             None, "Cycles to close a row";
+    "sdram.activate",  From(0, FAR),             None, "Cycles to open a row";
+    "sdram.refresh",   From(0, FAR),             None, "Cycles that a refresh takes";
     "sdram.refresh_interval", From(250, u32::MAX), None, "Cycles between refreshes";
+    "sdram.cwl",       From(0, FAR),             None, "Cycles from a write command to its data";
+    "sdram.ras",       From(0, FAR),             None, "Cycles from opening a row to closing it";
+    "sdram.rtp",       From(0, FAR),             None, "Cycles from a read to closing its row";
+    "sdram.wr",        From(0, FAR),             None, "Cycles from the end of a write to closing its row";
+    "sdram.wtr_s",     From(0, FAR),             None, "Cycles from the end of a write to a read in its rank";
+    "sdram.wtr_l",     From(0, FAR),             None, "The same in its group";
+    "sdram.ccd_l",     From(0, FAR),             None, "Cycles between reads, or writes, in a group";
+    "sdram.rrd_s",     From(0, FAR),             None, "Cycles between opening rows in a rank";
+    "sdram.rrd_l",     From(0, FAR),             None, "The same in a group";
+    "sdram.faw",       From(0, FAR),             None, "Cycles in which a rank opens four rows at most";
 }
 
 impl Range {
@@ -153,6 +177,20 @@ impl Config {
                  {MAX_THREADS}; try threads={}",
                 MAX_THREADS / cores
             )));
+        }
+        for (key, value, other, most) in [
+            ("l2.banks", self.l2.banks, "l2.sets", self.l2.sets),
+            ("sdram.groups", self.sdram.groups, "sdram.banks", self.sdram.banks),
+            (
+                "sdram.refresh",
+                self.sdram.refresh,
+                "half of sdram.refresh_interval",
+                self.sdram.refresh_interval / 2,
+            ),
+        ] {
+            if value > most {
+                return Err(impossible(key, value, &format!("at most {other}"), most));
+            }
         }
         let mut accesses = [Unit::Bytes, Unit::Unaligned].into_iter().filter(|&it| self.has(it));
         if let Some(name) = accesses.find(|&it| self.unit(it).1 > MAX_LATENCY).map(Unit::name) {

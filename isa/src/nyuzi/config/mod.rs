@@ -6,12 +6,16 @@
 mod custom;
 mod derived;
 mod keys;
+mod memory;
+mod policies;
 mod settings;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::custom::Custom;
 pub use self::derived::Timing;
+pub use self::memory::{Bus, Cache, Geometry, Interconnect, Mapping, Queues, Sdram, SharedCache};
+pub use self::policies::{Predictor, Prefetcher, Replacement, Schedule};
 #[cfg(doc)]
 use super::Unit;
 
@@ -36,6 +40,8 @@ macro_rules! choices {
         pub enum $name { $($(#[$variant_doc])* $variant,)* }
     )*};
 }
+
+use {choices, tables};
 
 tables! {
     /// A machine. The default is the RTL's: 1 core of 4 threads, with 16 MiB of memory.
@@ -91,7 +97,9 @@ tables! {
         /// Each core's data cache.
         l1d: Cache,
         /// The shared cache.
-        l2: Cache,
+        l2: SharedCache,
+        /// The way between the cores and its banks.
+        interconnect: Interconnect,
         /// Each core's instruction TLB.
         itlb: Geometry,
         /// Each core's data TLB.
@@ -167,61 +175,6 @@ tables! {
         /// For [`Unit::Unaligned`], beyond the latency of L1D.
         unaligned: u32,
     }
-
-    /// Numbers of entries.
-    Queues {
-        /// Fetched instructions, for each thread.
-        fetch: u32,
-        /// Lines being stored, for each thread.
-        store: u32,
-        /// L2's fills, and its writebacks.
-        l2: u32,
-    }
-
-    /// A cache of 64-byte lines.
-    Cache {
-        /// The number of sets, a power of two.
-        sets: u32,
-        /// The lines in each set, a power of two.
-        ways: u32,
-        /// The cycles that a hit takes.
-        latency: u32,
-        /// Which line makes room.
-        replacement: Replacement,
-    }
-
-    /// The shape of a TLB.
-    #[derive(Copy)]
-    Geometry {
-        /// The number of sets, a power of two.
-        sets: u32,
-        /// The entries in each set, a power of two.
-        ways: u32,
-    }
-
-    /// The bus between L2 and SDRAM.
-    Bus {
-        /// The bits that it moves in a cycle.
-        width: u32,
-    }
-
-    /// The SDRAM. Times are in cycles.
-    Sdram {
-        /// The number of banks, each of which keeps one row open.
-        banks: u32,
-        /// The bytes in a row of a bank.
-        row: u32,
-        /// From a read command to its first word.
-        cas: u32,
-        /// Closing a row.
-        precharge: u32,
-        /// Opening a row.
-        activate: u32,
-        /// One refresh.
-        refresh: u32,
-        /// From one refresh to the next.
-        refresh_interval: u32,
-    }
 }
 
 choices! {
@@ -233,18 +186,6 @@ choices! {
         Rtl,
     }
 
-    /// An order of threads. Fast mode takes all but `Random` as `RoundRobin`.
-    Schedule {
-        /// Each in turn, as the hardware does.
-        RoundRobin,
-        /// At random, from [`Config::seed`], to shake out races.
-        Random,
-        /// One thread until it stalls, then the one that has waited longest.
-        Greedy,
-        /// Always the one that has waited longest.
-        Oldest,
-    }
-
     /// Which code to translate. Where the host has no translator, everything is interpreted.
     Translate {
         /// Code that has run often enough to repay it.
@@ -253,42 +194,6 @@ choices! {
         Always,
         /// None.
         Never,
-    }
-
-    /// A branch predictor. Each follows direct jumps and calls, and none guesses a register's value.
-    Predictor {
-        /// Fetch runs straight on, as in the hardware.
-        None,
-        /// A conditional branch is taken if it goes backward.
-        Static,
-        /// A two-bit counter for each branch.
-        Bimodal,
-        /// The same, chosen also by the thread's latest branches.
-        Gshare,
-    }
-
-    /// A prefetcher of data.
-    Prefetcher {
-        /// None, as in the hardware.
-        None,
-        /// Fetches ahead of each line that a thread loads from.
-        NextLine,
-        /// Fetches ahead of each load instruction that moves in even steps.
-        Stride,
-    }
-
-    /// A replacement policy.
-    Replacement {
-        /// The hardware's tree, which is faulty with 2 ways and with 8.
-        Rtl,
-        /// The textbook pseudo-LRU tree.
-        Plru,
-        /// The line used longest ago.
-        Lru,
-        /// The line installed longest ago.
-        Fifo,
-        /// Any line, from [`Config::seed`].
-        Random,
     }
 }
 
@@ -349,22 +254,15 @@ impl Default for Config {
                 unaligned: 2,
             },
             instructions: Vec::new(),
-            queue: Queues { fetch: 8, store: 1, l2: 8 },
+            queue: Queues::default(),
             l1i: cache(64, 4, 4),
             l1d: cache(64, 4, 6),
-            l2: cache(256, 8, 5),
+            l2: SharedCache::default(),
+            interconnect: Interconnect::default(),
             itlb: Geometry { sets: 16, ways: 4 },
             dtlb: Geometry { sets: 16, ways: 4 },
             bus: Bus { width: 32 },
-            sdram: Sdram {
-                banks: 4,
-                row: 1024,
-                cas: 2,
-                precharge: 2,
-                activate: 2,
-                refresh: 4,
-                refresh_interval: 750,
-            },
+            sdram: Sdram::default(),
         }
     }
 }

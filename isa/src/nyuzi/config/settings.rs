@@ -15,7 +15,19 @@ pub(super) const FORMAT: u32 = 1;
 
 const CUSTOM: &str = "instructions.";
 
+/// The machine files that come with trilane.
+const NAMED: [(&str, &str); 3] = [
+    ("fpga", include_str!("../../../machines/fpga.toml")),
+    ("ddr4", include_str!("../../../machines/ddr4.toml")),
+    ("hbm", include_str!("../../../machines/hbm.toml")),
+];
+
 impl Config {
+    /// The name and text of each machine file that comes with trilane.
+    pub fn named() -> impl Iterator<Item = (&'static str, &'static str)> {
+        NAMED.into_iter()
+    }
+
     /// Applies a setting such as `l2.sets=128`. A size may end in `K`, `M` or `G`.
     pub fn set(&mut self, setting: &str) -> Result<(), ConfigError> {
         let (key, value) = setting.split_once('=').ok_or_else(|| {

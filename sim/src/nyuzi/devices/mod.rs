@@ -60,6 +60,8 @@ const REGION: u32 = 0x320;
 const ERROR_OUTPUT: u32 = 0x324;
 const MICROSECONDS_LOW: u32 = 0x338;
 const MICROSECONDS_HIGH: u32 = 0x33c;
+const NAMED_REGION_BEGIN: u32 = 0x340;
+const NAMED_REGION_END: u32 = 0x344;
 /// It reads as 0 if there is a [`Service`], which needs memory to do its work.
 pub(super) const SERVICE: u32 = DEVICE_BASE + 0x334;
 /// Each thread has its own, so this is no register of [`Devices`].
@@ -104,6 +106,8 @@ pub struct Devices {
     pub(super) first_memory: u32,
     /// Whether the program has read a clock in fast mode.
     pub(super) has_misread_time: bool,
+    /// If so, the clock is wrong in the timing model too.
+    pub(super) is_sampled: bool,
 }
 
 /// What a checkpoint holds of the devices: all that does not come from the host.
@@ -128,7 +132,7 @@ pub(super) struct Registers {
     held: u16,
     /// Edges that the threads have not latched yet.
     edges: u16,
-    in_region: bool,
+    pub in_region: bool,
     /// Whether the program has asked how many threads there are.
     pub counted_threads: bool,
 }
@@ -170,6 +174,7 @@ impl Devices {
             service: None,
             first_memory: config.memory,
             has_misread_time: false,
+            is_sampled: false,
         }
     }
 
@@ -389,7 +394,7 @@ impl Devices {
             THREADS_PER_CORE => self.config.threads,
             MEMORY_SIZE => self.first_memory,
             MICROSECONDS_LOW | MICROSECONDS_HIGH => {
-                self.has_misread_time |= self.mode == Mode::Fast;
+                self.has_misread_time |= self.mode == Mode::Fast || self.is_sampled;
                 ((self.config.nanoseconds(now) / 1000) >> (8 * (register - MICROSECONDS_LOW)))
                     as u32
             }
@@ -436,6 +441,9 @@ impl Devices {
             EXIT => {
                 self.exit_status = Some(value as i32);
                 self.ask(Break::Halted);
+            }
+            NAMED_REGION_BEGIN | NAMED_REGION_END => {
+                self.ask(Break::NamedRegion(register == NAMED_REGION_BEGIN, value))
             }
             REGION => {
                 self.registers.in_region = value != 0;

@@ -2,19 +2,13 @@
 
 use std::collections::VecDeque;
 
-use super::l2::{Pass, Request, RequestKind};
-use super::sdram::Sdram;
+use super::dram::Sdram;
+use super::l2::{Pass, Request, RequestKind, Writeback};
 use crate::nyuzi::Config;
+use crate::nyuzi::counters::Activity;
 
 /// L2 refuses the cores while a queue has no more room than this, which is for requests under way.
-const RESERVE: u32 = 4;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Writeback {
-    pub line: u32,
-    /// The `dflush` that waits for it.
-    pub flush: Option<Request>,
-}
+pub const RESERVE: u32 = 4;
 
 #[derive(Clone, Copy)]
 enum Transaction {
@@ -23,14 +17,15 @@ enum Transaction {
 }
 
 pub struct Bus {
-    /// An entry stays in its queue until its transaction ends.
-    pub fills: VecDeque<(Request, Pass)>,
+    /// An entry stays in its queue until its transaction ends. A fill has the cycle in which it came.
+    pub fills: VecDeque<(Request, Pass, u64)>,
     pub writebacks: VecDeque<Writeback>,
     /// The transaction under way, and its last cycle.
     current: Option<(Transaction, u64)>,
     sdram: Sdram,
     almost_full: usize,
     pub busy_cycles: u64,
+    pub activity: Activity,
 }
 
 impl Bus {
@@ -43,6 +38,7 @@ impl Bus {
             sdram: Sdram::new(config, now),
             almost_full: (config.queue.l2 - RESERVE) as usize,
             busy_cycles: 0,
+            activity: Activity::default(),
         }
     }
 
@@ -73,20 +69,31 @@ impl Bus {
         }
         self.current = None;
         match transaction {
-            Transaction::Fill => self.fills.pop_front(),
+            Transaction::Fill => {
+                let (request, pass, since) = self.fills.pop_front()?;
+                self.activity.l2_miss_cycles += if pass == Pass::Fill { now - since } else { 0 };
+                Some((request, pass))
+            }
             Transaction::Writeback => Some((self.writebacks.pop_front()?.flush?, Pass::Flushed)),
         }
     }
 
     fn start(&mut self, now: u64) -> Option<(Transaction, u64)> {
         if let Some(writeback) = self.writebacks.front() {
-            return Some((Transaction::Writeback, self.sdram.write(writeback.line, now)));
+            return Some((
+                Transaction::Writeback,
+                self.sdram.write(writeback.line, now, &mut self.activity),
+            ));
         }
-        let &(request, pass) = self.fills.front()?;
+        let &(request, pass, _) = self.fills.front()?;
         let needs_data = pass == Pass::Fill && request.kind != RequestKind::StoreLine;
         Some((
             Transaction::Fill,
-            if needs_data { self.sdram.read(request.line, now) } else { now + 1 },
+            if needs_data {
+                self.sdram.read(request.line, now, &mut self.activity)
+            } else {
+                now + 1
+            },
         ))
     }
 }

@@ -11,12 +11,14 @@ use super::queues::retry_limit;
 use std::collections::VecDeque;
 
 use super::arbiter::Unsent;
-use super::cache::{NO_LINE, Tags};
+use super::cache::{NO_LINE, Slot, Tags};
+use super::history::History;
 use super::l2::{Request, RequestKind, Response};
-use super::policy::prefetcher::{self, Prefetch};
 use super::queues::{MissQueue, Prefetches, Streak};
+use crate::nyuzi::counters::Activity;
 use crate::nyuzi::exec::{CacheControl, Port};
 use crate::nyuzi::memory::{Line, Store};
+use crate::nyuzi::policy::{Access, Load, Policies, Prefetch, Purpose};
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::{Cause, Config};
@@ -26,7 +28,9 @@ pub struct Entries {
     /// What the store queue's entry holds, if anything.
     queued: Option<RequestKind>,
     pub store: Store,
-    backlog: VecDeque<Store>,
+    /// The instruction that made that store.
+    pub store_pc: u32,
+    backlog: VecDeque<(Store, u32)>,
     pub hits: u64,
     pub misses: u64,
     /// The device access that waits for the bus: its address, and the value if it writes.
@@ -42,6 +46,11 @@ pub struct DataSide {
     pub misses: MissQueue,
     pub prefetches: Prefetches,
     prefetcher: Option<Box<dyn Prefetch>>,
+    wanted: Vec<u32>,
+    /// By slot, whether a prefetch brought its line and no load has used it.
+    unused: Vec<bool>,
+    history: History,
+    pub activity: Activity,
     longest_backlog: usize,
     pub unsent_stores: Unsent,
     pub unsent_device_accesses: Unsent,
@@ -59,12 +68,17 @@ pub struct DataSide {
 }
 
 impl DataSide {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Config, policies: &Policies) -> Self {
+        let tags = Tags::new(&config.l1d, config.seed, policies);
         Self {
             threads: vec![Entries::default(); config.threads as usize],
-            tags: Tags::new(&config.l1d, config.seed),
-            prefetches: Prefetches::default(),
-            prefetcher: prefetcher::build(config),
+            prefetches: Prefetches::new(config.queue.prefetch),
+            prefetcher: policies.prefetcher(config),
+            wanted: Vec::new(),
+            unused: vec![false; tags.slots()],
+            history: History::new(tags.slots()),
+            activity: Activity::default(),
+            tags,
             longest_backlog: config.queue.store as usize - 1,
             misses: MissQueue::new(config.threads as usize),
             unsent_stores: Unsent::default(),
@@ -76,6 +90,12 @@ impl DataSide {
             retry_limit: retry_limit(config, &config.l1d),
             forwarded: [0; _],
         }
+    }
+
+    /// Takes over the lines of an `earlier` one, and what its prefetcher has learnt.
+    pub fn inherit(&mut self, earlier: DataSide) {
+        (self.tags, self.prefetcher) = (earlier.tags, earlier.prefetcher);
+        (self.unused, self.history) = (earlier.unused, earlier.history);
     }
 
     /// The threads in the middle of an instruction of two passes.
@@ -109,14 +129,39 @@ impl DataSide {
     }
 
     /// Acts on the response to a load, and gives the threads that it wakes.
-    pub fn fill(&mut self, Request { kind, line, entry, .. }: Request) -> u32 {
-        let victim = self.tags.claim_victim(line);
-        if self.tags.find(line).is_none() {
-            self.tags.put(victim, line);
+    pub fn fill(&mut self, request: Request, now: u64) -> u32 {
+        let (line, is_prefetch) = (request.line, request.kind == RequestKind::Prefetch);
+        let woken = match is_prefetch {
+            true => self.prefetches.finish(request.entry.into()),
+            false => self.misses.finish(request.entry.into()),
+        };
+        let (is_new, victim) =
+            (self.tags.find(line).is_none(), self.tags.claim_victim(request.access()));
+        if is_new {
+            self.install(victim, request);
+            self.unused[victim] = is_prefetch && woken == 0;
         }
-        match kind {
-            RequestKind::Prefetch => self.prefetches.finish(entry.into()),
-            _ => self.misses.finish(entry.into()),
+        if let Some(prefetcher) = &mut self.prefetcher {
+            prefetcher.filled(line, is_prefetch, now);
+            let is_late = is_prefetch && woken != 0;
+            self.activity.prefetches += u64::from(is_prefetch);
+            self.activity.useful_prefetches += u64::from(is_late);
+            self.activity.late_prefetches += u64::from(is_late);
+        }
+        woken
+    }
+
+    fn install(&mut self, slot: Slot, request: Request) {
+        self.tags.put(slot, request.line);
+        self.unused[slot] = false;
+        let Activity { l1d_compulsory_misses, l1d_capacity_misses, l1d_conflict_misses, .. } =
+            &mut self.activity;
+        match request.access().purpose {
+            Purpose::Load => self.history.fill(
+                request.line,
+                [l1d_compulsory_misses, l1d_capacity_misses, l1d_conflict_misses],
+            ),
+            _ => self.history.fill(request.line, [0; 3].each_mut()),
         }
     }
 
@@ -126,8 +171,8 @@ impl DataSide {
         let (request, index) = (response.request, usize::from(response.request.entry));
         if request.kind.is_store() && self.tags.find(request.line).is_none() {
             let slot = way.map(|way| self.tags.slot(request.line, way));
-            let slot = slot.unwrap_or_else(|| self.tags.claim_victim(request.line));
-            self.tags.put(slot, request.line);
+            let slot = slot.unwrap_or_else(|| self.tags.claim_victim(request.access()));
+            self.install(slot, request);
         }
         if self.unsent_stores.contains(index) {
             // The entry was taken afresh in this very cycle.
@@ -135,8 +180,8 @@ impl DataSide {
         }
         let own = &mut self.threads[index];
         own.queued = None;
-        if let Some(next) = own.backlog.pop_front() {
-            (own.queued, own.store) = (Some(RequestKind::Store), next);
+        if let Some((next, pc)) = own.backlog.pop_front() {
+            (own.queued, own.store, own.store_pc) = (Some(RequestKind::Store), next, pc);
             self.unsent_stores.add(index);
         }
         if request.kind == RequestKind::StoreSync {
@@ -159,6 +204,7 @@ pub struct TimedPort<'a> {
     data: &'a mut DataSide,
     core: usize,
     index: usize,
+    pc: u32,
     /// Set when a refused thread must also wait to be woken.
     pub blocks: bool,
     /// What a rollback is charged to.
@@ -167,19 +213,27 @@ pub struct TimedPort<'a> {
 
 impl<'a> TimedPort<'a> {
     #[inline(always)]
-    pub fn new(data: &'a mut DataSide, core: usize, index: usize) -> Self {
-        Self { data, core, index, blocks: false, refusal: Cause::Branch }
+    pub fn new(data: &'a mut DataSide, core: usize, index: usize, pc: u32) -> Self {
+        Self { data, core, index, pc, blocks: false, refusal: Cause::Branch }
     }
 
     #[inline(never)]
     fn prefetch(&mut self, state: &State, line: u32) {
-        let pc = state.threads[self.core * state.threads_per_core + self.index].pc();
-        let guess = self.data.prefetcher.as_mut().and_then(|it| it.observe(self.index, pc, line));
-        let wanted = |&line: &u32| {
-            (line as usize) < state.memory.lines().len() && self.data.tags.find(line).is_none()
+        let (thread, pc, data) = (self.index, self.pc, &mut *self.data);
+        let (Some(prefetcher), 0) = (&mut data.prefetcher, data.threads[thread].streak.of(line))
+        else {
+            return;
         };
-        if let Some(line) = guess.filter(wanted) {
-            self.data.prefetches.add(line);
+        let slot = data.tags.find(line);
+        let was_prefetched = slot.is_some_and(|it| std::mem::take(&mut data.unused[it]));
+        data.activity.useful_prefetches += u64::from(was_prefetched);
+        let load =
+            Load { thread, pc, line, is_hit: slot.is_some(), was_prefetched, now: state.clock };
+        prefetcher.observe(load, &mut data.wanted);
+        for line in data.wanted.drain(..).filter(|&it| (it as usize) < state.memory.lines().len()) {
+            if data.tags.find(line).is_none() && !data.misses.has(line) {
+                data.prefetches.add(line, pc);
+            }
         }
     }
 
@@ -204,8 +258,8 @@ impl<'a> TimedPort<'a> {
     }
 
     fn enqueue(&mut self, kind: RequestKind, store: &Store) {
-        let entries = self.entries();
-        (entries.queued, entries.store) = (Some(kind), *store);
+        let (pc, entries) = (self.pc, self.entries());
+        (entries.queued, entries.store, entries.store_pc) = (Some(kind), *store, pc);
         self.data.unsent_stores.add(self.index);
     }
 
@@ -237,9 +291,10 @@ impl Port for TimedPort<'_> {
         if self.data.prefetcher.is_some() && !sync {
             self.prefetch(state, line);
         }
+        let access = Access { line, pc: self.pc, core: self.core, purpose: Purpose::Load };
         // A fill has the replacement bits to itself.
         if first_pass
-            || self.data.tags.look_up(line, !is_filling).is_none()
+            || self.data.tags.look_up(line, !is_filling, || access).is_none()
                 && self.entries().streak.of(line) < self.data.retry_limit
         {
             self.count(state, Event::LoadMiss);
@@ -248,7 +303,7 @@ impl Port for TimedPort<'_> {
             self.refusal = if sync { Cause::Sync } else { Cause::LoadMiss };
             self.entries().misses += 1;
             if self.blocks && (sync || !self.data.prefetches.join(self.index, line)) {
-                self.data.misses.add(self.index, line, sync);
+                self.data.misses.add(self.index, line, sync, self.pc);
             }
             self.entries().streak.add(line);
             return None;
@@ -261,7 +316,10 @@ impl Port for TimedPort<'_> {
         let queued = (own.queued == Some(RequestKind::Store)).then_some(&own.store);
         if queued.is_some_and(|store| store.line == line) || !own.backlog.is_empty() {
             self.data.forwarded = *contents;
-            let stores = queued.into_iter().chain(&own.backlog).filter(|store| store.line == line);
+            let stores = queued
+                .into_iter()
+                .chain(own.backlog.iter().map(|it| &it.0))
+                .filter(|store| store.line == line);
             stores.for_each(|store| store.apply(&mut self.data.forwarded));
             return Some(&self.data.forwarded);
         }
@@ -273,12 +331,18 @@ impl Port for TimedPort<'_> {
         let unsent = self.data.unsent_stores.contains(self.index);
         let own = self.entries();
         let open = (unsent && own.queued == Some(RequestKind::Store)).then_some(&mut own.store);
-        if let Some(last) = own.backlog.back_mut().or(open).filter(|last| last.line == store.line) {
+        if let Some(last) = own
+            .backlog
+            .back_mut()
+            .map(|it| &mut it.0)
+            .or(open)
+            .filter(|last| last.line == store.line)
+        {
             last.combine(store);
         } else if self.entry_is_free() {
             self.enqueue(RequestKind::Store, store);
         } else if self.entries().backlog.len() < self.data.longest_backlog {
-            self.entries().backlog.push_back(*store);
+            self.data.threads[self.index].backlog.push_back((*store, self.pc));
         } else {
             return self.wait_for_store_queue(state);
         }

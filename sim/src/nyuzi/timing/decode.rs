@@ -46,8 +46,8 @@ pub struct Decoded {
     pub waits_for: [u8; 5],
     pub destination: u8,
     pub unit: Pipeline,
-    /// See [`class`].
-    pub class: u8,
+    /// That of its opcode.
+    pub number: u8,
     pub per_lane: bool,
     pub is_vector: bool,
     pub uses_itlb: bool,
@@ -63,7 +63,7 @@ impl Decoded {
             waits_for: [NO_SOURCE; _],
             destination: NO_DESTINATION,
             unit: Pipeline::Integer,
-            class: 0,
+            number: Opcode::Or.number(),
             per_lane: false,
             is_vector: false,
             uses_itlb: false,
@@ -97,7 +97,7 @@ impl Predecoded for Decoded {
             waits_for,
             destination: destination.unwrap_or(NO_DESTINATION),
             unit: op.opcode.pipeline(),
-            class: class(op.opcode),
+            number: op.opcode.number(),
             per_lane: op.opcode.is(Properties::PER_LANE),
             is_vector: instruction
                 .operands()

@@ -14,10 +14,11 @@ use trilane_isa::nyuzi::{Opcode, Properties};
 use super::arbiter::Arbiter;
 use super::cache::{NO_LINE, Tags};
 use super::decode::Decoded;
-use super::policy::predictor::{self, Predict};
+use super::l2::Request;
 use super::queues::{MissQueue, Streak};
 use crate::nyuzi::exec::{DecodeCache, Kind, Op, locate_instruction};
 use crate::nyuzi::memory::{Line, Memory, line_of, word_in_line};
+use crate::nyuzi::policy::{Access, Branch, Policies, Predict, Purpose};
 use crate::nyuzi::state::{State, Thread};
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::trap::Flags;
@@ -134,8 +135,8 @@ pub fn index_of(thread: u32) -> usize {
 }
 
 impl FrontEnd {
-    pub fn new(config: &Config, threads: &[Thread], core: usize) -> Self {
-        let tags = Tags::new(&config.l1i, config.seed);
+    pub fn new(config: &Config, threads: &[Thread], core: usize, policies: &Policies) -> Self {
+        let tags = Tags::new(&config.l1i, config.seed, policies);
         let fifo = Fifo {
             ring: [Fetched::default(); _],
             head: 0,
@@ -164,13 +165,27 @@ impl FrontEnd {
             lines: vec![[0; _]; tags.slots()],
             tags,
             retry_limit: retry_limit(config, &config.l1i),
-            predictor: predictor::build(config),
+            predictor: policies.predictor(config),
             latency: config.l1i.latency.into(),
             core,
             first_thread: core * threads.len(),
         };
         threads.iter().enumerate().for_each(|(index, thread)| front.restart(index, thread));
         front
+    }
+
+    /// Takes over the lines of an `earlier` one, with the code that they hold now, and its predictor.
+    pub fn inherit(&mut self, earlier: FrontEnd, memory: &Memory) {
+        (self.tags, self.predictor) = (earlier.tags, earlier.predictor);
+        for (slot, copy) in self.lines.iter_mut().enumerate() {
+            *copy = *memory.lines().get(self.tags.line_in(slot) as usize).unwrap_or(copy);
+        }
+    }
+
+    /// The physical address of the head of thread `index`, if it has one.
+    pub fn head_address(&self, index: usize) -> Option<u32> {
+        let fifo = &self.fifos[index];
+        (fifo.head != fifo.tail).then(|| fifo.ring[fifo.head as usize % RING].address)
     }
 
     /// The threads among `enabled` that ask to fetch.
@@ -282,7 +297,8 @@ impl FrontEnd {
     fn look_up(&mut self, state: &mut State, index: usize, squashed: bool) -> Option<u32> {
         let line = line_of(self.address);
         // A fill has the replacement bits to itself.
-        let hit = self.tags.look_up(line, self.filling == NO_LINE);
+        let access = || Access { line, pc: self.address, core: self.core, purpose: Purpose::Fetch };
+        let hit = self.tags.look_up(line, self.filling == NO_LINE, access);
         let Some(slot) = hit else { return self.miss(state, index, squashed) };
         self.fifos[index].hits += 1;
         Some(self.lines[slot][word_in_line(self.address)])
@@ -311,7 +327,7 @@ impl FrontEnd {
         }
         state.cores[self.core].counters.add(Event::FetchMiss, 1);
         if self.filling != line {
-            self.misses.add(index, line, false);
+            self.misses.add(index, line, false, self.address);
             self.waiting |= 1 << index;
         }
         fifo.streak.add(line);
@@ -341,7 +357,7 @@ impl FrontEnd {
             let word = if remarks.failure.is_none() { word } else { 0 };
             observer.stage(self.first_thread + index, now, Stage::Fetched { pc, word });
         }
-        let predicted = self.predictor.as_deref().is_some_and(|predictor| {
+        let predicted = self.predictor.as_deref_mut().is_some_and(|predictor| {
             predict(predictor, index, pc, fetched, cache).map(|target| *next_pc = target).is_some()
         });
         if place == fifo.head {
@@ -350,12 +366,12 @@ impl FrontEnd {
         predicted
     }
 
-    /// Installs the line that miss `entry` asked for, and wakes the threads that wait for it.
-    pub fn fill(&mut self, entry: usize, line: u32, memory: &Memory) {
-        let slot = self.tags.claim_victim(line);
+    /// Installs the line that `request` asked for, and wakes the threads that wait for it.
+    pub fn fill(&mut self, request: Request, memory: &Memory) {
+        let (slot, line) = (self.tags.claim_victim(request.access()), request.line);
         self.tags.put(slot, line);
         self.lines[slot] = memory.lines()[line as usize];
-        self.waiting &= !self.misses.finish(entry);
+        self.waiting &= !self.misses.finish(request.entry.into());
     }
 
     pub fn invalidate_set(&mut self, line: u32) {
@@ -366,7 +382,7 @@ impl FrontEnd {
 /// The target of `fetched`, if it is a branch that is guessed to be taken.
 #[inline(never)]
 fn predict(
-    predictor: &dyn Predict,
+    predictor: &mut dyn Predict,
     index: usize,
     pc: u32,
     fetched: &mut Fetched,
@@ -376,7 +392,7 @@ fn predict(
     let op = remarks.failure.is_none().then(|| cache.get(fetched.address, fetched.word).op)?;
     let target = pc.wrapping_add(op.immediate);
     (remarks.predicted, remarks.note) = match op.opcode {
-        Opcode::Bz | Opcode::Bnz => predictor.predict(index, pc, target),
+        Opcode::Bz | Opcode::Bnz => predictor.predict(Branch { thread: index, pc, target }),
         Opcode::B | Opcode::Call => (true, 0),
         Opcode::BRegister | Opcode::CallRegister => (false, 0),
         family!(arithmetic | extension | access | control | trap) => (false, 0),

@@ -10,7 +10,6 @@ use trilane_isa::nyuzi::{Opcode, Pipeline};
 use super::arbiter::{Arbiter, bits};
 use super::decode::{CLASSES, Decoded, REGISTER_SLOTS, class};
 use super::fetch::{Fetched, FrontEnd, Remarks};
-use super::policy::scheduler::{self, Choose};
 use crate::nyuzi::exec::{DecodeCache, Op, lane_address};
 use crate::nyuzi::memory::line_of;
 use crate::nyuzi::{Cause, Config, Thread};
@@ -83,8 +82,8 @@ pub struct Issue {
     /// Bit n is set if the writeback port is taken n cycles after `latest`.
     writebacks: u64,
     latest: u64,
-    /// By class.
-    timings: [Timing; CLASSES],
+    /// By the number of the opcode.
+    timings: [Timing; 256],
     /// The cycle from which each class can issue again, if any has an interval.
     free_from: Option<Box<[u64; CLASSES]>>,
     last_lane: u8,
@@ -92,14 +91,13 @@ pub struct Issue {
     /// Coalescing needs the addresses at issue, which is too early for forwarding or a short latency.
     address_delay: u64,
     arbiter: Arbiter,
-    scheduler: Option<Box<dyn Choose>>,
 }
 
 impl Issue {
-    pub fn new(config: &Config, threads: &[Thread], core: usize) -> Self {
-        let mut timings = [Timing { latency: u32::MAX, ..Timing::default() }; CLASSES];
+    pub fn new(config: &Config, threads: &[Thread]) -> Self {
+        let mut timings = [Timing { latency: u32::MAX, ..Timing::default() }; _];
         for opcode in Opcode::all().filter(|it| it.unit().is_none_or(|unit| config.has(unit))) {
-            timings[usize::from(class(opcode))] = config.timing(opcode);
+            timings[usize::from(opcode.number())] = config.timing(opcode);
         }
         let shortest = timings.iter().map(|it| it.latency).fold(u32::MAX, u32::min);
         let address_delay =
@@ -124,41 +122,63 @@ impl Issue {
             coalesce: config.coalesce,
             address_delay: if config.coalesce { address_delay.into() } else { 0 },
             arbiter: Arbiter::default(),
-            scheduler: scheduler::build(config, core),
         }
     }
 
     #[inline(always)]
     pub fn timing(&self, decoded: &Decoded) -> Timing {
-        self.timings[usize::from(decoded.class) % CLASSES]
+        self.timings[usize::from(decoded.number)]
     }
 
-    /// The one of the `running` threads that issues in this cycle, if any can.
+    /// Those of the `running` threads whose head has its operands in this cycle.
     #[inline(always)]
-    pub fn select(&mut self, now: u64, running: u32) -> Option<usize> {
+    pub fn ready(&mut self, now: u64, running: u32) -> u32 {
         self.ready |= std::mem::take(&mut self.calendar[now as usize % CALENDAR]);
-        if self.ready & running == 0 {
-            return None;
+        if self.ready & running != 0 {
+            self.writebacks >>= (now - std::mem::replace(&mut self.latest, now)).min(63);
         }
-        self.writebacks >>= (now - std::mem::replace(&mut self.latest, now)).min(63);
-        if self.free_from.is_some() {
-            return self.choose_by_units(now, self.ready & running);
-        }
-        self.choose(self.ready & running, self.writebacks)
+        self.ready & running
     }
 
-    /// Passes over the threads whose unit is busy, and makes that of the chosen one so.
-    #[cold]
-    fn choose_by_units(&mut self, now: u64, ready: u32) -> Option<usize> {
-        let class =
-            |this: &Self, index: usize| usize::from(this.scoreboards[index].head.decoded.class);
-        let free_from = self.free_from.as_ref()?;
-        let free =
-            bits(ready).filter(|&it| free_from[class(self, it)] <= now).map(|it| 1 << it).sum();
-        let index = self.choose(free, self.writebacks)?;
-        let class = class(self, index);
-        self.free_from.as_mut()?[class] = now + u64::from(self.timings[class].interval);
-        Some(index)
+    /// Whether a ready thread may have to wait for its unit.
+    pub fn has_intervals(&self) -> bool {
+        self.free_from.is_some()
+    }
+
+    /// The next of the `ready` threads, in turn, whose writeback cycle is not taken.
+    #[inline(always)]
+    pub fn next_in_turn(&mut self, mut ready: u32) -> Option<usize> {
+        while ready != 0 {
+            let index = self.arbiter.winner(ready);
+            if self.scoreboards[index].writeback & self.writebacks == 0 {
+                self.arbiter.move_past(index);
+                return Some(index);
+            }
+            ready &= !(1 << index);
+        }
+        None
+    }
+
+    /// Those of the `ready` threads that find the writeback port and their unit free.
+    pub fn unhindered(&self, ready: u32) -> u32 {
+        let is_free = |&index: &usize| {
+            let Scoreboard { head, writeback, .. } = &self.scoreboards[index];
+            let class = usize::from(class(head.decoded.op.opcode));
+            writeback & self.writebacks == 0
+                && self.free_from.as_ref().is_none_or(|it| it[class] <= self.latest)
+        };
+        bits(ready).filter(is_free).map(|it| 1 << it).sum()
+    }
+
+    /// Makes the unit busy that the head of thread `index` is about to issue to.
+    pub fn occupy(&mut self, index: usize) {
+        let decoded = &self.scoreboards[index].head.decoded;
+        let until = self.latest + u64::from(self.timing(decoded).interval);
+        self.free_from.iter_mut().for_each(|it| it[usize::from(class(decoded.op.opcode))] = until);
+    }
+
+    pub fn head(&self, index: usize) -> &Entry {
+        &self.scoreboards[index].head
     }
 
     /// Issues the head of thread `index` into `slot`. Says whether lanes of it remain.
@@ -174,7 +194,7 @@ impl Issue {
         let (now, Scoreboard { head, writeback, registers, .. }) =
             (self.latest, &mut self.scoreboards[index]);
         let unit = head.decoded.unit;
-        let free = now + u64::from(self.timings[usize::from(head.decoded.class) % CLASSES].latency);
+        let free = now + u64::from(self.timings[usize::from(head.decoded.number)].latency);
         registers[head.decoded.destination()] = Readiness(free << 2 | unit as u64);
         self.writebacks |= *writeback;
         self.count += 1;
@@ -193,26 +213,6 @@ impl Issue {
             self.take_head(now, index, next, cache);
         }
         false
-    }
-
-    /// One of the `ready` threads whose writeback cycle is not `taken`.
-    #[inline(always)]
-    fn choose(&mut self, mut ready: u32, taken: u64) -> Option<usize> {
-        let clashes = |index: usize| self.scoreboards[index].writeback & taken != 0;
-        if let Some(scheduler) = &mut self.scheduler {
-            std::hint::cold_path();
-            let free = bits(ready).filter(|&it| !clashes(it)).fold(0, |free, it| free | 1 << it);
-            return (free != 0).then(|| scheduler.choose(free));
-        }
-        while ready != 0 {
-            let index = self.arbiter.winner(ready);
-            if !clashes(index) {
-                self.arbiter.move_past(index);
-                return Some(index);
-            }
-            ready &= !(1 << index);
-        }
-        None
     }
 
     /// Decodes the new head of thread `index`, and works out when after `now` it can issue.
@@ -241,8 +241,7 @@ impl Issue {
         head.operands = Readiness(operands);
         let ready = head.available.max(head.operands.cycle()).max(now + 1);
         scoreboard.ready = ready;
-        scoreboard.writeback =
-            1 << self.timings[usize::from(head.decoded.class) % CLASSES].writeback;
+        scoreboard.writeback = 1 << self.timings[usize::from(head.decoded.number)].writeback;
         self.calendar[ready as usize % CALENDAR] |= 1 << index;
         self.last_appointment = self.last_appointment.max(ready);
     }

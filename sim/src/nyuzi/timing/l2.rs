@@ -1,20 +1,13 @@
-//! The shared cache: a delay line that takes one request a cycle.
+//! What the shared cache holds, and what a request does to that.
 //!
-//! ```text
-//! A  accepted     A+2  looked up     A+4  in the bus unit's queues     A+5  answered, by default
-//! ```
-//!
-//! A miss gets no answer on its first pass; the bus unit sends it through again.
+//! A miss gets no answer on its first pass; it goes through again when its line has come.
 
-use super::bus::{Bus, Writeback};
 use super::cache::{NO_LINE, Slot, Tags};
+use super::history::History;
+use crate::nyuzi::counters::Activity;
 use crate::nyuzi::memory::{Line, Memory, Reservations};
+use crate::nyuzi::policy::{Access, Policies, Purpose};
 use crate::nyuzi::{Config, L2Events};
-
-const LOOKUP: u64 = 2;
-const ENQUEUE: u64 = 4;
-/// More cycles than any latency.
-const IN_FLIGHT: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RequestKind {
@@ -48,6 +41,36 @@ pub struct Request {
     pub core: u8,
     /// The index in its core of the thread whose queue entry this is.
     pub entry: u8,
+    /// The bytes that it stores.
+    pub bytes: u8,
+    /// The instruction that caused it.
+    pub pc: u32,
+    /// The low half of the cycle in which it left its core.
+    pub sent: u32,
+}
+
+impl Request {
+    pub fn access(self) -> Access {
+        let purpose = match self.kind {
+            RequestKind::Fetch => Purpose::Fetch,
+            RequestKind::Prefetch => Purpose::Prefetch,
+            kind if kind.is_load() => Purpose::Load,
+            _ => Purpose::Store,
+        };
+        Access { line: self.line, pc: self.pc, core: self.core.into(), purpose }
+    }
+
+    /// The bytes of data in its response.
+    pub fn bytes_back(self) -> u32 {
+        if self.kind.is_load() || self.kind == RequestKind::Fetch { 64 } else { 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Writeback {
+    pub line: u32,
+    /// The `dflush` that waits for it.
+    pub flush: Option<Request>,
 }
 
 /// Why a request is going through the cache.
@@ -67,26 +90,33 @@ pub struct Response {
     pub request: Request,
     /// Whether a store takes effect; only a `store_sync` can fail.
     pub succeeded: bool,
-    /// Whether it had to wait for the bus unit.
+    /// Whether it had to wait for memory.
     pub missed: bool,
     /// The slot that a store made dirty, or the dirty slot that was dropped unwritten.
     pub dirty_change: Option<Slot>,
 }
 
-/// A request in the delay line, with what its lookup decided.
+/// A request on one pass, with what its lookup decided.
 #[derive(Clone, Copy)]
-struct InFlight {
-    request: Request,
+pub struct InFlight {
+    pub request: Request,
     pass: Pass,
-    fill: Option<Pass>,
-    writeback: Option<Writeback>,
+    /// The pass that it must wait for.
+    pub fill: Option<Pass>,
+    pub writeback: Option<Writeback>,
     succeeded: bool,
     dirty_change: Option<Slot>,
 }
 
 impl InFlight {
-    fn new(request: Request, pass: Pass) -> Self {
+    pub fn new(request: Request, pass: Pass) -> Self {
         Self { request, pass, fill: None, writeback: None, succeeded: true, dirty_change: None }
+    }
+
+    #[inline(always)]
+    pub fn response(self) -> Response {
+        let InFlight { request, pass, succeeded, dirty_change, .. } = self;
+        Response { request, succeeded, missed: pass != Pass::First, dirty_change }
     }
 }
 
@@ -95,101 +125,40 @@ pub struct L2 {
     dirty: Vec<bool>,
     /// What SDRAM holds for each dirty slot, which is what `dinvalidate` goes back to.
     clean_copies: Vec<Line>,
-    /// By the cycle of acceptance, modulo the length.
-    in_flight: [InFlight; IN_FLIGHT],
-    /// Bit n is set if a request comes to that stage, and has work there, n cycles after `latest`.
-    lookups: u64,
-    enqueues: u64,
-    responses: u64,
-    latest: u64,
-    latency: u64,
-    /// The stage of the lookup, which a short latency brings forward.
-    lookup: u64,
+    /// Whether that copy is known. Fast mode changes memory without a word to the cache.
+    has_copy: Vec<bool>,
     pending_fills: Vec<u32>,
-    bus: Bus,
+    history: History,
     threads_per_core: usize,
-    events: L2Events,
+    pub events: L2Events,
+    pub activity: Activity,
 }
 
 impl L2 {
-    pub fn new(config: &Config, now: u64) -> Self {
-        let tags = Tags::new(&config.l2, config.seed);
-        let nothing = Request { kind: RequestKind::Load, line: NO_LINE, core: 0, entry: 0 };
+    pub fn new(config: &Config, policies: &Policies) -> Self {
+        let tags = Tags::new(&config.l2.whole(), config.seed, policies);
         Self {
             dirty: vec![false; tags.slots()],
             clean_copies: vec![[0; _]; tags.slots()],
+            has_copy: vec![false; tags.slots()],
+            history: History::new(tags.slots()),
             tags,
-            in_flight: [InFlight::new(nothing, Pass::First); _],
-            lookups: 0,
-            enqueues: 0,
-            responses: 0,
-            latest: now,
             pending_fills: Vec::new(),
-            bus: Bus::new(config, now),
-            latency: config.l2.latency.into(),
-            lookup: LOOKUP.min(config.l2.latency.into()),
             threads_per_core: config.threads as usize,
             events: L2Events::default(),
+            activity: Activity::default(),
         }
     }
 
-    pub fn events(&self) -> L2Events {
-        L2Events { bus_busy_cycles: self.bus.busy_cycles, ..self.events }
-    }
-
-    /// The next cycle in which [`tick`](Self::tick) must run, even with no new request.
-    #[inline(always)]
-    pub fn next_event(&self) -> u64 {
-        match (self.lookups | self.enqueues | self.responses) & !1 {
-            0 => self.bus.next_event(),
-            due => self.bus.next_event().min(self.latest + u64::from(due.trailing_zeros())),
-        }
-    }
-
-    /// One cycle. Gives this cycle's response, and whether the port is open to the cores.
-    #[inline(always)]
-    pub fn tick(&mut self, now: u64, reservations: &mut Reservations) -> (Option<Response>, bool) {
-        let passed = (now - std::mem::replace(&mut self.latest, now)).min(63);
-        for due in [&mut self.lookups, &mut self.enqueues, &mut self.responses] {
-            *due = (*due & !1) >> passed;
-        }
-        let aged = |age: u64| now.wrapping_sub(age) as usize % IN_FLIGHT;
-        if self.lookups & 1 != 0 {
-            let mut flight = self.in_flight[aged(self.lookup)];
-            let is_answered = self.look_up(&mut flight, reservations);
-            self.responses |= u64::from(is_answered) << (self.latency - self.lookup);
-            let needs_bus = flight.fill.is_some() || flight.writeback.is_some();
-            self.enqueues |= u64::from(needs_bus) << (ENQUEUE - self.lookup);
-            self.in_flight[aged(self.lookup)] = flight;
-        }
-        if self.enqueues & 1 != 0 {
-            let flight = &self.in_flight[aged(ENQUEUE)];
-            self.bus.fills.extend(flight.fill.map(|pass| (flight.request, pass)));
-            self.bus.writebacks.extend(flight.writeback);
-        }
-        let response = (self.responses & 1 != 0).then(|| {
-            let InFlight { request, pass, succeeded, dirty_change, .. } =
-                self.in_flight[aged(self.latency)];
-            Response { request, succeeded, missed: pass != Pass::First, dirty_change }
-        });
-        let has_room = !self.bus.is_almost_full();
-        let replay = if now >= self.bus.next_event() { self.bus.tick(now) } else { None };
-        if let Some((request, pass)) = replay {
-            self.accept(request, pass);
-        }
-        (response, has_room && replay.is_none())
-    }
-
-    /// Takes a request in the cycle of the latest tick.
-    #[inline(always)]
-    pub fn accept(&mut self, request: Request, pass: Pass) {
-        self.in_flight[self.latest as usize % IN_FLIGHT] = InFlight::new(request, pass);
-        self.lookups |= 1 << self.lookup;
+    /// The same lines after a stretch in fast mode, with nothing counted yet.
+    pub fn resumed(mut self) -> Self {
+        self.has_copy.fill(false);
+        Self { events: L2Events::default(), activity: Activity::default(), ..self }
     }
 
     /// Says whether this pass gets a response.
     #[inline(always)]
-    fn look_up(&mut self, flight: &mut InFlight, reservations: &mut Reservations) -> bool {
+    pub fn look_up(&mut self, flight: &mut InFlight, reservations: &mut Reservations) -> bool {
         let (request, line) = (flight.request, flight.request.line);
         match request.kind {
             RequestKind::InvalidateCode => {}
@@ -228,13 +197,16 @@ impl L2 {
         true
     }
 
-    /// The slot of a load's or store's line, or `None` if it must wait for the bus unit.
+    /// The slot of a load's or store's line, or `None` if it must wait for memory.
     #[inline(always)]
     fn find_or_fill(&mut self, flight: &mut InFlight) -> Option<Slot> {
         let line = flight.request.line;
         if flight.pass == Pass::Fill {
             self.pending_fills.retain(|&pending| pending != line);
-            let slot = self.tags.claim_victim(line);
+            let Activity { l2_compulsory_misses, l2_capacity_misses, l2_conflict_misses, .. } =
+                &mut self.activity;
+            self.history.fill(line, [l2_compulsory_misses, l2_capacity_misses, l2_conflict_misses]);
+            let slot = self.tags.claim_victim(flight.request.access());
             if std::mem::take(&mut self.dirty[slot]) {
                 self.events.l2_writebacks += 1;
                 flight.writeback = Some(Writeback { line: self.tags.line_in(slot), flush: None });
@@ -243,19 +215,29 @@ impl L2 {
             self.events.l2_fills += 1;
             return Some(slot);
         }
-        let hit = self.tags.look_up(line, true);
-        let total =
-            if hit.is_some() { &mut self.events.l2_hits } else { &mut self.events.l2_misses };
-        *total += u64::from(flight.pass == Pass::First);
+        let hit = self.tags.look_up(line, true, || flight.request.access());
         match hit {
-            Some(_) => {}
-            None if self.pending_fills.contains(&line) => flight.fill = Some(Pass::Duplicate),
-            None => {
-                self.pending_fills.push(line);
-                flight.fill = Some(Pass::Fill);
-            }
+            Some(_) => self.events.l2_hits += u64::from(flight.pass == Pass::First),
+            None => self.miss(flight),
         }
         hit
+    }
+
+    #[inline(never)]
+    fn miss(&mut self, flight: &mut InFlight) {
+        let is_pending = self.pending_fills.contains(&flight.request.line);
+        self.pending_fills.extend((!is_pending).then_some(flight.request.line));
+        flight.fill = Some(if is_pending { Pass::Duplicate } else { Pass::Fill });
+        if flight.pass == Pass::First {
+            self.events.l2_misses += 1;
+            self.activity.l2_merged_misses += u64::from(is_pending);
+            *match flight.request.access().purpose {
+                Purpose::Fetch => &mut self.activity.l2_fetch_misses,
+                Purpose::Load => &mut self.activity.l2_load_misses,
+                Purpose::Store => &mut self.activity.l2_store_misses,
+                Purpose::Prefetch => &mut self.activity.l2_prefetch_misses,
+            } += 1;
+        }
     }
 
     /// Keeps the clean copy of a line that a store is about to change, or restores it for a
@@ -264,8 +246,11 @@ impl L2 {
         if let Some(slot) = response.dirty_change {
             let line = memory.line_mut(response.request.line);
             match response.request.kind {
-                RequestKind::InvalidateData => *line = self.clean_copies[slot],
-                _ => self.clean_copies[slot] = *line,
+                RequestKind::InvalidateData if self.has_copy[slot] => {
+                    *line = self.clean_copies[slot]
+                }
+                RequestKind::InvalidateData => {}
+                _ => (self.clean_copies[slot], self.has_copy[slot]) = (*line, true),
             }
         }
     }

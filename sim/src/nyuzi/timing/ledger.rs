@@ -10,7 +10,7 @@
 //! The core's own cycles since its previous instruction are cut at the same moments. All times here
 //! are those of execution, three cycles after issue.
 
-use super::decode::{CLASSES, Decoded};
+use super::decode::Decoded;
 use crate::nyuzi::memory::low_lanes;
 use crate::nyuzi::{Cause, Observer, Site, Stalls, Thread, ThreadStats};
 
@@ -36,12 +36,17 @@ impl Account {
     }
 }
 
+/// The instructions that all cores have completed, by the number of the opcode.
+pub struct Executed {
+    pub all: [u64; 256],
+    /// Those with a vector operand, and their active lanes.
+    pub vectors: [[u64; 2]; 256],
+}
+
 #[derive(Clone)]
 pub struct Ledger {
     pub threads: Vec<Account>,
     pub stalls: Stalls,
-    /// By class: the scalar instructions, and the active lanes of the others.
-    pub operations: [u64; CLASSES],
     /// The first of the core's cycles that is not charged yet. No thread's is later.
     since: u64,
 }
@@ -56,25 +61,27 @@ impl Ledger {
             resumes: 0,
             arithmetic_since: None,
         };
-        Self {
-            threads: vec![account; threads],
-            stalls: Stalls::default(),
-            operations: [0; _],
-            since: now,
-        }
+        Self { threads: vec![account; threads], stalls: Stalls::default(), since: now }
     }
 
     /// Counts an instruction that `thread` completes.
     #[inline(always)]
-    pub fn count(&mut self, index: usize, decoded: &Decoded, thread: &Thread) {
-        let mut lanes = 1;
+    pub fn count(
+        &mut self,
+        index: usize,
+        decoded: &Decoded,
+        thread: &Thread,
+        executed: &mut Executed,
+    ) {
+        executed.all[usize::from(decoded.number)] += 1;
         if decoded.is_vector {
             let (mask, all) = (thread.mask(decoded.op.mask), u32::from(thread.lanes));
-            lanes = if mask == low_lanes(all) { all } else { mask.count_ones() }.into();
+            let lanes = u64::from(if mask == low_lanes(all) { all } else { mask.count_ones() });
             self.threads[index].stats.vector_instructions += 1;
             self.threads[index].stats.active_lanes += lanes;
+            let [vectors, active] = &mut executed.vectors[usize::from(decoded.number)];
+            (*vectors, *active) = (*vectors + 1, *active + lanes);
         }
-        self.operations[usize::from(decoded.class) % CLASSES] += lanes;
     }
 
     /// Charges the wait of the instruction that executes at `site`. The front end and its operands

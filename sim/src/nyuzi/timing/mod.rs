@@ -1,8 +1,8 @@
 //! The timing model: the RTL's pipelines, caches, bus and SDRAM, cycle by cycle.
 //!
 //! ```text
-//! fetch -> issue -> pipeline -> data ---+
-//!   |         (each core)          |    +--> l2 --> bus --> sdram
+//! fetch -> issue -> pipeline -> data ---+--> delay line --> l2 --> bus --> dram, as in the RTL
+//!   |         (each core)          |    +--> or network --> l2 ----------> dram
 //!   +------------------------------|----+
 //!                                  +-------> I/O bus --> devices
 //! ```
@@ -19,14 +19,17 @@ mod bus;
 mod cache;
 mod data;
 mod decode;
+mod delay_line;
+mod dram;
 mod fetch;
+mod history;
 mod issue;
 mod l2;
 mod ledger;
+mod network;
 mod pipeline;
-mod policy;
 mod queues;
-mod sdram;
+mod trees;
 
 use std::collections::VecDeque;
 
@@ -35,20 +38,33 @@ use rand::rngs::SmallRng;
 
 use self::arbiter::{Arbiter, bits};
 pub(super) use self::decode::{CLASSES, class, unit_class};
+use self::delay_line::DelayLine;
+pub use self::dram::Dram;
 use self::l2::{L2, Pass, RequestKind, Response};
+use self::ledger::Executed;
+use self::network::Network;
 use self::pipeline::{Pipeline, Shared, Standing};
+use super::counters;
 use super::exec::DecodeCache;
 use super::memory::Store;
-use super::report::Totals;
+use super::policy::Policies;
 use super::state::State;
 use super::stop::{Bound, Break};
 use super::thread_set::ThreadSet;
+use super::totals::Totals;
 use super::{Config, Observer, ThreadStats};
+use trilane_isa::nyuzi::Opcode;
 
 pub(super) struct Timing {
     cores: Vec<Pipeline>,
     shared: Shared,
     l2: L2,
+    delay_line: DelayLine,
+    /// What takes the place of that, if memory overlaps.
+    network: Option<Box<Network>>,
+    /// The responses that the network brings the cores in this cycle, and room for those that it gives.
+    delivered: Vec<Response>,
+    answered: Vec<Response>,
     l2_arbiter: Arbiter,
     /// The next cycle in which L2 has work of its own.
     l2_event: u64,
@@ -69,13 +85,40 @@ pub(super) struct Timing {
 }
 
 impl Timing {
-    /// Empty pipelines and caches, about to run from `state`.
-    pub fn new(config: &Config, state: &State) -> Self {
-        let random = SmallRng::seed_from_u64(config.seed.into());
-        let mut timing = Self {
-            cores: (0..state.cores.len()).map(|core| Pipeline::new(config, state, core)).collect(),
-            shared: Shared { decoded: DecodeCache::new(state.units), random, stop: None },
-            l2: L2::new(config, state.clock),
+    /// Empty pipelines, about to run from `state`. The caches are empty too, or as `earlier` left them.
+    pub fn new(
+        config: &Config,
+        state: &State,
+        policies: &Policies,
+        earlier: Option<Box<Timing>>,
+    ) -> Box<Self> {
+        let mut cores = Vec::from_iter(
+            (0..state.cores.len()).map(|it| Pipeline::new(config, state, it, policies)),
+        );
+        let (l2, decoded, random) = match earlier {
+            None => (
+                L2::new(config, policies),
+                DecodeCache::new(state.units),
+                SmallRng::seed_from_u64(config.seed.into()),
+            ),
+            Some(earlier) => {
+                cores
+                    .iter_mut()
+                    .zip(earlier.cores)
+                    .for_each(|(core, old)| core.inherit(old, state));
+                (earlier.l2.resumed(), earlier.shared.decoded, earlier.shared.random)
+            }
+        };
+        let executed = Executed { all: [0; _], vectors: [[0; _]; _] };
+        let mut timing = Box::new(Self {
+            cores,
+            shared: Shared { decoded, random, executed, stop: None },
+            l2,
+            delay_line: DelayLine::new(config, state.clock),
+            network: (!config.has_serial_memory())
+                .then(|| Box::new(Network::new(config, state.clock))),
+            delivered: Vec::new(),
+            answered: Vec::new(),
             device_latency: config.latency.device.into(),
             l2_arbiter: Arbiter::default(),
             l2_event: u64::MAX,
@@ -88,19 +131,35 @@ impl Timing {
             awake: 0,
             requesting: 0,
             requesting_io: 0,
-        };
+        });
         timing.distribute_enabled(&state.enabled, state, &mut ());
         timing
     }
 
     /// What only this model counts, with every cycle up to the clock charged.
     pub fn totals(&self, config: &Config, state: &State) -> Totals {
-        let mut totals =
-            Totals { l2: self.l2.events(), threads: Vec::new(), ..Totals::new(config) };
+        let mut totals = Totals { l2: self.l2.events, threads: Vec::new(), ..Totals::new(config) };
+        (totals.l2.bus_busy_cycles, totals.activity) = match &self.network {
+            None => (self.delay_line.bus.busy_cycles, self.delay_line.bus.activity),
+            Some(network) => network.dram.counts(),
+        };
+        totals.activity.add(self.l2.activity);
+        let Executed { all, vectors } = &self.shared.executed;
+        for opcode in Opcode::all().filter(|it| all[usize::from(it.number())] > 0) {
+            let [vectors, lanes] = vectors[usize::from(opcode.number())];
+            let scalars = all[usize::from(opcode.number())] - vectors;
+            let [flops, bytes] =
+                counters::work(opcode, config).map(|it| u64::from(it) * (scalars + lanes));
+            totals.operations[usize::from(class(opcode))] += scalars + lanes;
+            totals.mix[counters::kind(opcode)][0] += scalars;
+            totals.mix[counters::kind(opcode)][1] += vectors;
+            totals.activity.flops += flops;
+            totals.activity.l1d_bytes += bytes;
+        }
         for (core, counted) in self.cores.iter().zip(&mut totals.cores) {
             let ledger = core.settled(u32::MAX, state, &mut ());
             counted.stalls = ledger.stalls;
-            totals.operations.iter_mut().zip(ledger.operations).for_each(|(sum, own)| *sum += own);
+            totals.activity.add(core.data.activity);
             for ((account, data), fifo) in
                 ledger.threads.iter().zip(&core.data.threads).zip(&core.front.fifos)
             {
@@ -145,19 +204,23 @@ impl Timing {
             return Err(Break::Halted);
         }
         while state.clock < bound.clock && state.retired < bound.retired {
-            let (now, mut response) = (state.clock, None);
+            let (now, mut response, mut has_deliveries) = (state.clock, None, false);
             if self.requesting_io != 0 && self.waits_for_input(state) {
                 return Err(Break::Input);
             }
             state.poll_devices();
             if self.requesting != 0 || now >= self.l2_event {
-                response = self.tick_l2(state);
+                match self.network {
+                    None => response = self.tick_l2(state),
+                    Some(_) => has_deliveries = self.tick_network(state),
+                }
             }
             if self.requesting_io != 0 {
                 self.tick_io(state);
             }
             match response {
                 Some(response) => self.tick_with(state, &response, observer),
+                None if has_deliveries => self.tick_with_deliveries(state, observer),
                 None if observer.is_active() && self.awake != 0 => {
                     self.run_cores(state, now + 1, observer)
                 }
@@ -232,7 +295,21 @@ impl Timing {
         let store_way = self.cores[index].expect(state, response, &mut self.shared.random);
         self.run_cores(state, 0, observer);
         self.deliver(state, response, store_way);
-        self.awake |= 1 << index;
+        self.take_effect(state, response);
+    }
+
+    /// The same for the responses from the network.
+    #[inline(never)]
+    fn tick_with_deliveries(&mut self, state: &mut State, observer: &mut impl Observer) {
+        let mut store_ways = [None; u64::BITS as usize];
+        for (response, way) in self.delivered.iter().zip(&mut store_ways) {
+            let core = &mut self.cores[usize::from(response.request.core)];
+            *way = core.expect(state, response, &mut self.shared.random).map(|it| it as u8);
+        }
+        self.run_cores(state, 0, observer);
+        while let Some(response) = self.delivered.pop() {
+            self.deliver(state, &response, store_ways[self.delivered.len()].map(usize::from));
+        }
     }
 
     #[cold]
@@ -275,23 +352,56 @@ impl Timing {
     #[inline(always)]
     fn tick_l2(&mut self, state: &mut State) -> Option<Response> {
         let now = state.clock;
-        let (response, open) = self.l2.tick(now, &mut state.reservations);
+        let (response, open) = self.delay_line.tick(now, &mut self.l2, &mut state.reservations);
         let winner = (open && self.requesting != 0).then(|| self.l2_arbiter.grant(self.requesting));
         for index in bits(self.requesting) {
             let core = &mut self.cores[index];
             if let Some(request) = core.offer_request(state, winner == Some(index)) {
-                self.l2.accept(request, Pass::First);
+                self.delay_line.accept(request, Pass::First);
                 self.requesting &= !(u64::from(!core.has_request()) << index);
             }
         }
-        self.l2_event = self.l2.next_event();
-        let request = response?.request;
-        if request.kind.is_store() {
-            self.landing = self.cores[usize::from(request.core)].data.threads
-                [usize::from(request.entry)]
-            .store;
-        }
+        self.l2_event = self.delay_line.next_event();
+        self.capture_store(response.as_ref()?);
         response
+    }
+
+    #[inline(always)]
+    fn capture_store(&mut self, Response { request, .. }: &Response) {
+        if request.kind.is_store() {
+            let data = &self.cores[usize::from(request.core)].data;
+            self.landing = data.threads[usize::from(request.entry)].store;
+        }
+    }
+
+    /// Says whether any core gets a response in this cycle.
+    #[inline(never)]
+    fn tick_network(&mut self, state: &mut State) -> bool {
+        let (Some(network), now) = (&mut self.network, state.clock) else { return false };
+        // The cores take turns to be the first.
+        let first = (now % self.cores.len() as u64) as u32;
+        for index in bits(self.requesting.rotate_right(first)).map(|it| (it + first as usize) % 64)
+        {
+            let core = &mut self.cores[index];
+            if let Some(request) = core.offer_request(state, network.is_open(index, now)) {
+                network.send(request, now);
+            }
+            self.requesting &= !(u64::from(!core.has_request()) << index);
+        }
+        let mut answered = std::mem::take(&mut self.answered);
+        network.tick(
+            now,
+            (&mut self.l2, &mut state.reservations),
+            &mut answered,
+            &mut self.delivered,
+        );
+        self.l2_event = network.next_event();
+        for response in answered.drain(..) {
+            self.capture_store(&response);
+            self.take_effect(state, &response);
+        }
+        self.answered = answered;
+        !self.delivered.is_empty()
     }
 
     #[inline(never)]
@@ -315,11 +425,16 @@ impl Timing {
         self.shared.stop = self.shared.stop.or_else(|| state.devices.attend().err());
     }
 
-    /// What a response does to its own core, to memory and to every core.
+    /// What a response does to its own core.
     fn deliver(&mut self, state: &mut State, response: &Response, store_way: Option<usize>) {
         let core = &mut self.cores[usize::from(response.request.core)];
         core.act_on(state, response, store_way);
         self.requesting |= u64::from(core.has_request()) << response.request.core;
+        self.awake |= 1 << response.request.core;
+    }
+
+    /// What it does to memory and to every core.
+    fn take_effect(&mut self, state: &mut State, response: &Response) {
         self.l2.track_clean_copy(response, &mut state.memory);
         let line = response.request.line;
         match response.request.kind {
@@ -341,11 +456,17 @@ impl Timing {
 
     /// Lets the memory system finish its work, off the clock and with the cores stopped, so that
     /// `state` alone describes the machine.
-    pub fn drain(mut self, state: &mut State, observer: &mut impl Observer) {
+    pub fn drain(&mut self, state: &mut State, observer: &mut impl Observer) {
         let clock = state.clock;
         while self.requesting != 0 || self.l2_event != u64::MAX {
-            if let Some(response) = self.tick_l2(state) {
+            if self.network.is_some() {
+                self.tick_network(state);
+                while let Some(response) = self.delivered.pop() {
+                    self.deliver(state, &response, None);
+                }
+            } else if let Some(response) = self.tick_l2(state) {
                 self.deliver(state, &response, None);
+                self.take_effect(state, &response);
             }
             state.clock += 1;
         }

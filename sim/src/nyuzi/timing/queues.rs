@@ -7,6 +7,7 @@ use trilane_isa::nyuzi::config::{Cache, Config, Prefetcher, Replacement};
 pub struct Miss {
     pub line: u32,
     pub sync: bool,
+    pub pc: u32,
     /// The threads that it will wake; 0 while the entry is free.
     waiters: u32,
 }
@@ -41,14 +42,19 @@ impl MissQueue {
     }
 
     /// Queues thread `index`'s miss, or joins another for the line. A `load_sync` never shares.
-    pub fn add(&mut self, index: usize, line: u32, sync: bool) {
+    pub fn add(&mut self, index: usize, line: u32, sync: bool, pc: u32) {
         let joinable = |it: &&mut Miss| it.waiters != 0 && it.line == line && !it.sync && !sync;
         if let Some(earlier) = self.entries.iter_mut().find(joinable) {
             earlier.waiters |= 1 << index;
         } else {
-            self.entries[index] = Miss { line, sync, waiters: 1 << index };
+            self.entries[index] = Miss { line, sync, pc, waiters: 1 << index };
             self.unsent.add(index);
         }
+    }
+
+    /// Whether a thread waits for `line`.
+    pub fn has(&self, line: u32) -> bool {
+        self.entries.iter().any(|it| it.waiters != 0 && it.line == line)
     }
 
     /// Frees `entry`, and gives the threads that it wakes.
@@ -58,33 +64,36 @@ impl MissQueue {
 }
 
 /// The lines that a prefetcher has asked for.
-#[derive(Default)]
 pub struct Prefetches {
-    /// Each with the threads whose loads have caught up with it.
-    entries: [Option<(u32, u32)>; 8],
+    /// The waiters are the threads whose loads have caught up with it.
+    entries: Vec<Option<Miss>>,
     /// A mask of entries.
     pub unsent: u32,
 }
 
 impl Prefetches {
+    pub fn new(entries: u32) -> Self {
+        Self { entries: vec![None; entries as usize], unsent: 0 }
+    }
+
     fn find(&self, line: u32) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.is_some_and(|(other, _)| other == line))
+        self.entries.iter().position(|entry| entry.is_some_and(|it| it.line == line))
     }
 
     /// Does nothing if the queue is full, or has `line`.
-    pub fn add(&mut self, line: u32) {
+    pub fn add(&mut self, line: u32, pc: u32) {
         if let (None, Some(free)) = (self.find(line), self.entries.iter().position(Option::is_none))
         {
-            self.entries[free] = Some((line, 0));
+            self.entries[free] = Some(Miss { line, pc, ..Miss::default() });
             self.unsent |= 1 << free;
         }
     }
 
-    /// An entry for L2, and its line.
-    pub fn send(&mut self) -> Option<(usize, u32)> {
+    /// An entry for L2.
+    pub fn send(&mut self) -> Option<(usize, Miss)> {
         let entry = self.unsent.trailing_zeros() as usize;
         self.unsent &= self.unsent.wrapping_sub(1);
-        Some((entry, (*self.entries.get(entry)?)?.0))
+        Some((entry, (*self.entries.get(entry)?)?))
     }
 
     /// Has thread `index` wait for `line`, if that is on its way. An unsent prefetch is dropped
@@ -92,15 +101,15 @@ impl Prefetches {
     pub fn join(&mut self, index: usize, line: u32) -> bool {
         let Some(entry) = self.find(line) else { return false };
         let sent = self.unsent >> entry & 1 == 0;
-        self.entries[entry] =
-            self.entries[entry].filter(|_| sent).map(|(_, waiters)| (line, waiters | 1 << index));
+        let joined = |it: Miss| Miss { waiters: it.waiters | 1 << index, ..it };
+        self.entries[entry] = self.entries[entry].filter(|_| sent).map(joined);
         self.unsent &= !(1 << entry);
         sent
     }
 
     /// Frees `entry`, and gives the threads that it wakes.
     pub fn finish(&mut self, entry: usize) -> u32 {
-        self.entries[entry].take().map_or(0, |(_, waiters)| waiters)
+        self.entries[entry].take().map_or(0, |it| it.waiters)
     }
 }
 

@@ -10,6 +10,7 @@ use trilane_isa::nyuzi::Pipeline as Unit;
 
 use super::{Pipeline, Shared, executing, takes_interrupts};
 use crate::nyuzi::exec::{Flow, Kind, execute, execute_plain};
+use crate::nyuzi::policy::Branch;
 use crate::nyuzi::state::State;
 use crate::nyuzi::stop::Break;
 use crate::nyuzi::timing::arbiter::bits;
@@ -48,7 +49,7 @@ impl Pipeline {
             return self.execute_any(state, shared, thread, observer);
         }
         self.ledger.complete(index, site, observer);
-        self.ledger.count(index, decoded, &state.threads[site.thread]);
+        self.ledger.count(index, decoded, &state.threads[site.thread], &mut shared.executed);
         let jumps = execute_plain(state, site.thread, &decoded.op);
         if jumps {
             self.ledger.threads[index].jump(site.clock, state.is_in_arithmetic(site.thread));
@@ -84,7 +85,7 @@ impl Pipeline {
         // A second pass must complete, even if its page has meanwhile left the ITLB.
         let second_pass = self.data.answer_pending & thread != 0;
         let op = if second_pass { &self.unanswered[index] } else { &decoded.op };
-        let mut port = TimedPort::new(&mut self.data, self.core, index);
+        let mut port = TimedPort::new(&mut self.data, self.core, index, site.pc);
         let retired = state.retired;
         // The endless loop that follows a thread's suspending itself is not counted as work.
         let parked = op.is_endless() && !state.enabled.contains(id);
@@ -116,7 +117,7 @@ impl Pipeline {
             );
         }
         if completed {
-            self.ledger.count(index, decoded, &state.threads[id]);
+            self.ledger.count(index, decoded, &state.threads[id], &mut shared.executed);
         }
 
         if flow == Flow::Jump {
@@ -126,7 +127,10 @@ impl Pipeline {
         let mut in_order = matches!(flow, Flow::Next | Flow::NextLane);
         if let Some(predictor) = &mut self.front.predictor {
             if matches!(op.opcode, Opcode::Bz | Opcode::Bnz) {
-                predictor.learn(index, entry.remarks.note, flow == Flow::Jump);
+                let (pc, is_taken) = (site.pc, flow == Flow::Jump);
+                let branch = Branch { thread: index, pc, target: pc.wrapping_add(op.immediate) };
+                predictor.learn(branch, entry.remarks.note, is_taken);
+                self.data.activity.mispredictions += u64::from(entry.remarks.predicted != is_taken);
             }
             if entry.remarks.predicted {
                 in_order = flow == Flow::Jump && self.refetching & thread == 0;
@@ -188,7 +192,8 @@ impl Pipeline {
     pub fn complete_second_passes(&mut self, state: &mut State, observer: &mut impl Observer) {
         for index in bits(self.data.answer_pending) {
             if self.data.threads[index].answer.is_some() {
-                let mut port = TimedPort::new(&mut self.data, self.core, index);
+                let pc = state.threads[self.first_thread + index].pc;
+                let mut port = TimedPort::new(&mut self.data, self.core, index, pc);
                 execute(
                     state,
                     self.first_thread + index,

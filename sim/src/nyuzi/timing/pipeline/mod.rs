@@ -1,11 +1,13 @@
 //! One core: its stages in order, and its side of the way to L2.
 
+mod choice;
 mod execute;
 
 use rand::Rng;
 use rand::rngs::SmallRng;
 use trilane_isa::nyuzi::Opcode;
 
+use self::choice::Scheduler;
 use super::arbiter::bits;
 use super::cache::NO_LINE;
 use super::data::DataSide;
@@ -13,10 +15,12 @@ use super::decode::Decoded;
 use super::fetch::FrontEnd;
 use super::issue::{EXECUTE, Entry, Issue};
 use super::l2::{Request, RequestKind, Response};
-use super::ledger::Ledger;
+use super::ledger::{Executed, Ledger};
+use super::queues::Miss;
 use crate::nyuzi::exec::{DecodeCache, Op, lane_address, scalar_address};
 use crate::nyuzi::family::family;
 use crate::nyuzi::memory::line_of;
+use crate::nyuzi::policy::{Policies, ThreadView};
 use crate::nyuzi::state::State;
 use crate::nyuzi::stats::Event;
 use crate::nyuzi::stop::Break;
@@ -36,6 +40,7 @@ fn executing(now: u64) -> usize {
 pub struct Shared {
     pub decoded: DecodeCache<Decoded>,
     pub random: SmallRng,
+    pub executed: Executed,
     /// Why the run must stop after this cycle.
     pub stop: Option<Break>,
 }
@@ -55,6 +60,9 @@ pub struct Pipeline {
     pub data: DataSide,
     pub ledger: Ledger,
     issue: Issue,
+    scheduler: Option<Box<Scheduler>>,
+    /// Whether the choice of thread needs neither that nor a look at the units.
+    takes_turns: bool,
     /// For each thread, the instruction whose second pass is to come.
     unanswered: Vec<Op>,
     /// Masks of threads.
@@ -91,14 +99,20 @@ fn takes_interrupts(threads: &[Thread]) -> bool {
 }
 
 impl Pipeline {
-    pub fn new(config: &Config, state: &State, core: usize) -> Self {
+    pub fn new(config: &Config, state: &State, core: usize, policies: &Policies) -> Self {
         let first_thread = core * state.threads_per_core;
         let threads = &state.threads[first_thread..][..state.threads_per_core];
+        let (issue, views) =
+            (Issue::new(config, threads), vec![ThreadView::default(); threads.len()]);
+        let scheduler =
+            policies.scheduler(config, core).map(|policy| Box::new(Scheduler { policy, views }));
         Self {
-            front: FrontEnd::new(config, threads, core),
-            data: DataSide::new(config),
+            front: FrontEnd::new(config, threads, core, policies),
+            data: DataSide::new(config, policies),
             ledger: Ledger::new(threads.len(), state.clock),
-            issue: Issue::new(config, threads, core),
+            takes_turns: scheduler.is_none() && !issue.has_intervals(),
+            issue,
+            scheduler,
             unanswered: vec![Op::decode(0); threads.len()],
             enabled: 0,
             blocked: 0,
@@ -116,6 +130,13 @@ impl Pipeline {
             core,
             first_thread,
         }
+    }
+
+    /// Takes over the caches and policies of an `earlier` one.
+    pub fn inherit(&mut self, earlier: Pipeline, state: &State) {
+        self.front.inherit(earlier.front, &state.memory);
+        self.data.inherit(earlier.data);
+        self.scheduler = earlier.scheduler;
     }
 
     /// Lets `threads` issue again after cycle `now`.
@@ -143,16 +164,19 @@ impl Pipeline {
         changed != 0
     }
 
-    /// The ledger with the open cycles of the core and of `threads` charged to what holds them now.
-    pub fn settled(&self, threads: u32, state: &State, observer: &mut impl Observer) -> Ledger {
-        let cause = |index: usize| match &self.ledger.threads[index] {
+    /// What, but for its operands, keeps thread `index` from executing before cycle `end`.
+    fn hold_up(&self, index: usize, end: u64) -> Cause {
+        match &self.ledger.threads[index] {
             _ if self.enabled >> index & 1 == 0 => Cause::Suspended,
-            account if self.blocked >> index & 1 != 0 || account.resumes >= state.clock => {
-                account.rollback
-            }
+            account if self.blocked >> index & 1 != 0 || account.resumes >= end => account.rollback,
             _ if self.front.waiting >> index & 1 != 0 => Cause::FetchMiss,
             _ => Cause::Fetch,
-        };
+        }
+    }
+
+    /// The ledger with the open cycles of the core and of `threads` charged to what holds them now.
+    pub fn settled(&self, threads: u32, state: &State, observer: &mut impl Observer) -> Ledger {
+        let cause = |index: usize| self.hold_up(index, state.clock);
         let mut ledger = self.ledger.clone();
         for index in bits(threads).take_while(|&index| index < state.threads_per_core) {
             ledger.settle_thread(index, self.site(state, index, 0), cause(index), observer);
@@ -226,7 +250,12 @@ impl Pipeline {
         if self.issued[next].decoded.uses_itlb && self.issuers[next] != 0 {
             fetch_requests = 0;
         }
-        if let Some(index) = self.issue.select(now, self.enabled & !self.blocked) {
+        let chosen = match self.issue.ready(now, self.enabled & !self.blocked) {
+            0 => None,
+            ready if self.takes_turns => self.issue.next_in_turn(ready),
+            ready => self.choose(state, ready),
+        };
+        if let Some(index) = chosen {
             let (slot, id) = (now as usize % SLOTS, self.first_thread + index);
             (self.issuers[slot], self.drained) = (1 << index, now + EXECUTE + 1);
             let (entry, cache, thread) =
@@ -306,12 +335,20 @@ impl Pipeline {
     }
 
     pub fn act_on(&mut self, state: &State, response: &Response, store_way: Option<usize>) {
-        let Request { kind, line, entry, .. } = response.request;
+        let request @ Request { kind, bytes, sent, .. } = response.request;
         (self.front.filling, self.data.arriving) = (NO_LINE, None);
+        self.data.activity.l2_bytes += u64::from(request.bytes_back()) + u64::from(bytes);
+        let waited = u64::from((state.clock as u32).wrapping_sub(sent));
         let woken = match kind {
-            RequestKind::Fetch => return self.front.fill(entry.into(), line, &state.memory),
-            _ if kind.is_load() => self.data.fill(response.request),
-            _ => self.data.acknowledge(response, store_way),
+            RequestKind::Fetch => return self.front.fill(request, &state.memory),
+            _ if kind.is_load() => {
+                self.data.activity.load_queue_cycles += waited;
+                self.data.fill(request, state.clock)
+            }
+            _ => {
+                self.data.activity.store_queue_cycles += waited;
+                self.data.acknowledge(response, store_way)
+            }
         };
         if response.missed && matches!(kind, RequestKind::Load | RequestKind::Prefetch) {
             bits(woken).for_each(|index| self.ledger.threads[index].rollback = Cause::Memory);
@@ -330,33 +367,33 @@ impl Pipeline {
         let (front, data) = (&mut self.front, &mut self.data);
         let offers =
             (data.misses.unsent.offer(), front.misses.unsent.offer(), data.unsent_stores.offer());
-        let (entry, kind, line) = match offers {
+        let mut bytes = 0;
+        let (entry, kind, line, pc) = match offers {
             _ if !accepts => return None,
             (Some(entry), _, _) => {
                 data.misses.unsent.remove(entry);
-                let miss = data.misses.entries[entry];
-                (
-                    entry,
-                    if miss.sync { RequestKind::LoadSync } else { RequestKind::Load },
-                    miss.line,
-                )
+                let Miss { line, sync, pc, .. } = data.misses.entries[entry];
+                (entry, if sync { RequestKind::LoadSync } else { RequestKind::Load }, line, pc)
             }
             (_, Some(entry), _) => {
                 front.misses.unsent.remove(entry);
-                (entry, RequestKind::Fetch, front.misses.entries[entry].line)
+                let Miss { line, pc, .. } = front.misses.entries[entry];
+                (entry, RequestKind::Fetch, line, pc)
             }
             (_, _, Some(entry)) => {
                 data.unsent_stores.remove(entry);
                 let (kind, line) = data.queued_request(entry)?;
-                (entry, kind, line)
+                bytes = data.threads[entry].store.bytes.count_ones() as u8;
+                (entry, kind, line, data.threads[entry].store_pc)
             }
             _ => {
-                let (entry, line) = data.prefetches.send()?;
-                (entry, RequestKind::Prefetch, line)
+                let (entry, Miss { line, pc, .. }) = data.prefetches.send()?;
+                (entry, RequestKind::Prefetch, line, pc)
             }
         };
         let plain_store = matches!(kind, RequestKind::Store | RequestKind::StoreLine);
         state.cores[self.core].counters.add(Event::Store, plain_store.into());
-        Some(Request { kind, line, core: self.core as u8, entry: entry as u8 })
+        let (core, entry, sent) = (self.core as u8, entry as u8, state.clock as u32);
+        Some(Request { kind, line, core, entry, bytes, pc, sent })
     }
 }

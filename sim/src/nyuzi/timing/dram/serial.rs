@@ -1,9 +1,10 @@
-//! The SDRAM controller, as arithmetic on each transaction.
+//! The RTL's SDRAM controller, as arithmetic on each transaction.
 //!
 //! A line is two bursts. Each bank keeps its last row open, and a refresh,
 //! which closes them all, goes ahead of any burst that has not begun.
 
 use crate::nyuzi::Config;
+use crate::nyuzi::counters::Activity;
 use crate::nyuzi::memory::LINE_BYTES;
 
 const INITIALISATION: u64 = 11;
@@ -46,24 +47,29 @@ impl Sdram {
     }
 
     /// Reads a line for a transaction that starts at `start`; gives the cycle after its last word.
-    pub fn read(&mut self, line: u32, start: u64) -> u64 {
+    pub fn read(&mut self, line: u32, start: u64, activity: &mut Activity) -> u64 {
         let mut time = start + 3;
         // A refresh can hold up the second half of a write for so long that this read overtakes it.
         if self.half_written.is_some_and(|(_, earliest)| self.ready(earliest) < time) {
             self.finish_write();
         }
+        self.ready(time);
+        activity.count_access(false, self.is_open(line));
         for _ in 0..2 {
             self.free = self.begin_burst(line, time) + self.read_latency + self.burst;
             time = self.free + 1;
         }
         self.finish_write();
+        activity.memory_read_cycles += time - start;
         time
     }
 
     /// Writes a line for a transaction that starts at `start`; gives the cycle of its last beat.
-    pub fn write(&mut self, line: u32, start: u64) -> u64 {
+    pub fn write(&mut self, line: u32, start: u64, activity: &mut Activity) -> u64 {
         self.finish_write();
         let buffered = (start + 2).max(self.write_end) + self.burst + 1;
+        self.ready(buffered);
+        activity.count_access(true, self.is_open(line));
         self.free = self.begin_burst(line, buffered) + 1 + self.burst;
         self.half_written = Some((line, self.free + 1));
         self.free
@@ -74,6 +80,10 @@ impl Sdram {
             self.free = self.begin_burst(line, earliest) + 1 + self.burst;
             self.write_end = self.free;
         }
+    }
+
+    fn is_open(&self, line: u32) -> bool {
+        self.open_rows.contains(&Some((line * LINE_BYTES) >> self.row_bits))
     }
 
     /// The cycle, from `time` on, at which the row of `line` is open.

@@ -1,5 +1,7 @@
 //! A loaded machine, and the loop that runs it in slices.
 
+mod measuring;
+
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Write};
@@ -9,16 +11,17 @@ use sha2::{Digest, Sha256};
 use trilane_isa::nyuzi::Needs;
 use trilane_isa::{Image, Segment};
 
+use self::measuring::Books;
 use super::exec::{CustomInstructions, Customs, Op};
 use super::fast::{Fast, next_instruction, step_directly};
 use super::mapping::Words;
-use super::report::Totals;
+use super::policy::Policies;
 use super::state::State;
 use super::stop::{Bound, Break};
 use super::timing::Timing;
 use super::{
     Config, Devices, Fault, FaultCause, Limits, Memory, Observer, Pause, PauseReason, Position,
-    Stats, Stop, Tally, Thread, TrapKind,
+    Stop, Thread, TrapKind,
 };
 use super::{Mode, diagnose};
 use trilane_isa::nyuzi::config::{ConfigError, Translate};
@@ -61,13 +64,11 @@ pub struct Machine {
     state: State,
     mode: Mode,
     fast: Option<Fast>,
-    timing: Option<Timing>,
-    /// The counts of the timing models that have been left.
-    earlier: Totals,
-    /// The counts of the parts that were not measured.
-    excluded: Totals,
-    /// While nothing is measured, the totals and the mode at the time when measuring stopped.
-    suspended: Option<(Totals, Mode)>,
+    timing: Option<Box<Timing>>,
+    /// In a sampled run, the timing model that has been left, for its caches.
+    dormant: Option<Box<Timing>>,
+    policies: Policies,
+    books: Books,
     fault: Option<Fault>,
     screen: Option<Screen>,
     /// Whether a deadlock is an error: trilane built the program, and only it can write its memory.
@@ -136,9 +137,9 @@ impl Machine {
             mode: Mode::default(),
             fast: None,
             timing: None,
-            earlier: Totals::new(config),
-            excluded: Totals::new(config),
-            suspended: None,
+            dormant: None,
+            policies: Policies::default(),
+            books: Books::new(config),
             fault: None,
             screen: None,
         })
@@ -150,6 +151,12 @@ impl Machine {
         let state = self.state_mut();
         state.threads.iter_mut().for_each(|it| it.customs = Customs(Some(customs.clone())));
         (state.units, self.fast) = (units, None);
+    }
+
+    /// Gives it the policies that its keys may name, or says which one is missing.
+    pub fn set_policies(&mut self, policies: &Policies) -> Result<(), String> {
+        self.policies = policies.clone();
+        policies.check(&self.config)
     }
 
     /// As much of the machine that the program was compiled for as the compiler reads.
@@ -180,17 +187,36 @@ impl Machine {
         mode: Mode,
         limits: &Limits,
         console: &mut dyn Write,
-        mut observer: &mut dyn Observer,
+        observer: &mut dyn Observer,
     ) -> io::Result<Stop> {
         if let Some(fault) = &self.fault {
             return Ok(Stop::Fault(fault.clone()));
         }
+        if mode == Mode::Timed && self.timing.is_none() {
+            self.policies.check(&self.config).map_err(io::Error::other)?;
+        }
+        let stop = match mode {
+            Mode::Timed if self.books.is_sampled() => self.run_sampled(limits, console, observer),
+            _ => self.run_in(mode, limits, console, observer),
+        };
         self.mode = mode;
-        self.state.devices.mode = mode;
+        Ok(self.located(stop?))
+    }
+
+    /// Leaves it to the caller to say where the threads stand in a pause.
+    fn run_in(
+        &mut self,
+        mode: Mode,
+        limits: &Limits,
+        console: &mut dyn Write,
+        mut observer: &mut dyn Observer,
+    ) -> io::Result<Stop> {
+        (self.mode, self.state.devices.mode) = (mode, mode);
         loop {
+            let (start, interval_end) = (self.state.clock, self.interval_end());
             let frame_end =
                 self.state.devices.registers.next_frame.filter(|&end| end > self.state.clock);
-            let ends = [limits.cycles, frame_end].into_iter().flatten();
+            let ends = [limits.cycles, frame_end, interval_end].into_iter().flatten();
             let bound = Bound {
                 clock: ends.fold(self.state.clock + SLICE, u64::min),
                 retired: limits.instructions.unwrap_or(u64::MAX),
@@ -200,6 +226,9 @@ impl Machine {
                 true => self.run_slice(bound, &mut observer),
                 false => self.run_slice(bound, &mut ()),
             };
+            if interval_end.is_some() {
+                self.pass_in_series(self.state.clock - start).map_err(io::Error::other)?;
+            }
             if frame_end.is_some_and(|end| self.state.clock >= end) {
                 self.show_frame()?;
             }
@@ -238,11 +267,15 @@ impl Machine {
             if state.enabled.is_empty() { Err(Break::Halted) } else { state.devices.attend() }
         };
         let outcome = step();
-        self.conclude(outcome, &Limits::default(), console)
+        Ok(self.conclude(outcome, &Limits::default(), console)?.map(|it| self.located(it)))
+    }
+
+    fn located(&self, stop: Stop) -> Stop {
+        if let Stop::Paused(pause) = stop { self.paused(pause.reason) } else { stop }
     }
 
     fn check_progress(&mut self) -> Result<(), Break> {
-        let is_settled = self.is_closed && !self.timing.as_ref().is_some_and(Timing::has_stores);
+        let is_settled = self.is_closed && !self.timing.as_ref().is_some_and(|it| it.has_stores());
         let stuck = is_settled.then(|| diagnose::spinning_thread(&mut self.state)).flatten();
         stuck.map_or(Ok(()), |id| Err(Break::Fault(id, FaultCause::Deadlock)))
     }
@@ -260,6 +293,14 @@ impl Machine {
             Err(Break::Input) => {
                 self.state.devices.wait_for_input()?;
                 self.reached(limits)
+            }
+            Err(Break::NamedRegion(begins, name)) => {
+                let change = self.mark_region(begins, name).map_err(io::Error::other)?;
+                return self.conclude(
+                    change.map_or(Ok(()), |it| Err(Break::Region(it))),
+                    limits,
+                    console,
+                );
             }
             Err(Break::Region(_)) if !limits.region_marks => self.reached(limits),
             Err(Break::Region(true)) => Some(PauseReason::RegionBegan),
@@ -298,7 +339,7 @@ impl Machine {
                 return Ok(Some(Stop::Fault(self.fault.insert(fault).clone())));
             }
         };
-        Ok(reason.map(|reason| self.paused(reason)))
+        Ok(reason.map(|reason| Stop::Paused(Pause { reason, threads: Vec::new() })))
     }
 
     /// A stop for this reason, with where each thread stands.
@@ -324,7 +365,9 @@ impl Machine {
             let fast = self.fast.get_or_insert_with(|| Fast::new(&self.config, self.state.units));
             return fast.run(&mut self.state, bound, observer);
         }
-        let timing = self.timing.get_or_insert_with(|| Timing::new(&self.config, &self.state));
+        let timing = self.timing.get_or_insert_with(|| {
+            Timing::new(&self.config, &self.state, &self.policies, self.dormant.take())
+        });
         let outcome = timing.run(&mut self.state, bound, observer);
         if matches!(outcome, Err(Break::Halted | Break::Fault(..))) {
             self.leave_timing_model(observer);
@@ -335,8 +378,9 @@ impl Machine {
     fn leave_timing_model(&mut self, observer: &mut impl Observer) {
         if let Some(mut timing) = self.timing.take() {
             timing.settle(&self.state, observer);
-            self.earlier = timing.totals(&self.config, &self.state).plus(self.earlier.clone());
+            self.books.keep(timing.totals(&self.config, &self.state));
             timing.drain(&mut self.state, observer);
+            self.dormant = self.books.is_sampled().then_some(timing);
         }
     }
 
@@ -390,22 +434,6 @@ impl Machine {
         &mut self.state
     }
 
-    /// The statistics so far.
-    pub fn stats(&self) -> Stats {
-        let (totals, mode) = self.suspended.clone().unwrap_or_else(|| (self.totals(), self.mode));
-        totals.minus(self.excluded.clone()).into_stats(mode, &self.config, self.input_hash())
-    }
-
-    /// Measures only what `run` does, and adds that to `tally` as well as to the statistics.
-    pub fn measure<T>(&mut self, tally: &mut Tally, run: impl FnOnce(&mut Self) -> T) -> T {
-        self.set_measuring(true);
-        let before = self.totals();
-        let result = run(self);
-        self.set_measuring(false);
-        tally.add(self.totals().minus(before));
-        result
-    }
-
     /// Whether the program has read the time or the cycle counter while no cycles were counted.
     pub fn has_misread_time(&self) -> bool {
         self.state.devices.has_misread_time
@@ -424,29 +452,6 @@ impl Machine {
         symbols.sort_by_key(|it| it.address);
         lines.extend(more.lines.clone());
         Some(())
-    }
-
-    /// Sets whether what runs from now on counts in the statistics. At first it does.
-    pub fn set_measuring(&mut self, measuring: bool) {
-        if measuring == self.suspended.is_none() {
-            return;
-        }
-        if let Some(timing) = &mut self.timing {
-            timing.settle(&self.state, &mut ());
-        }
-        match self.suspended.take() {
-            Some((before, _)) => {
-                self.excluded = self.totals().minus(before).plus(self.excluded.clone())
-            }
-            None => self.suspended = Some((self.totals(), self.mode)),
-        }
-    }
-
-    fn totals(&self) -> Totals {
-        let current = self.timing.as_ref().map(|timing| timing.totals(&self.config, &self.state));
-        let mut totals = current.into_iter().fold(self.earlier.clone(), Totals::plus);
-        totals.read(&self.state);
-        totals
     }
 
     /// The SHA-256, in hexadecimal, of the program's entry point and of the bytes that it loads.
