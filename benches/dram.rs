@@ -1,7 +1,7 @@
 //! Gives our SDRAM and DRAMsim3 the same requests, and compares bandwidth and mean read latency.
 //!
 //! ```sh
-//! DRAMSIM3=path/to/built/DRAMsim3 cargo bench --bench dram
+//! DRAMSIM3=path/to/built/DRAMsim3 cargo bench --bench dram -- [KEY=VALUE...]
 //! ```
 //!
 //! Each side has one channel. Bandwidth is that of a stream which never waits. Latency is taken at shares
@@ -15,6 +15,7 @@ use std::process::{Command, ExitCode};
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use trilane_isa::nyuzi::config::Mapping;
 use trilane_sim::nyuzi::{Config, Dram};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -24,8 +25,6 @@ const LOADS: [f64; 3] = [0.1, 0.4, 0.7];
 const MOST_ERROR: f64 = 0.1;
 /// Our machine, and the peer's file for the same parts.
 const PARTS: [(&str, &str); 2] = [("ddr4", "DDR4_8Gb_x8_3200.ini"), ("hbm", "HBM2_8Gb_x128.ini")];
-/// Our mappings, and the peer's names for them.
-const MAPPINGS: [(&str, &str); 2] = [("row", "rorababgchco"), ("line", "rorabacobgch")];
 const STREAMS: [&str; 4] =
     ["sequential", "random", "two read, one written", "random, a third writes"];
 /// In 1 GiB.
@@ -99,18 +98,20 @@ fn main() -> Result<ExitCode> {
         println!("skipped: DRAMSIM3 is not set");
         return Ok(ExitCode::SUCCESS);
     };
-    println!("{:34}GB/s, ours and theirs; then cycles of a read at {LOADS:?} of that", "");
+    println!("{:29}GB/s, ours and theirs; then cycles of a read at {LOADS:?} of that", "");
     let mut worst = [0.0f64; 2];
-    for ((name, file), (mapping, fields)) in
-        PARTS.into_iter().flat_map(|it| MAPPINGS.map(|mapping| (it, mapping)))
-    {
+    for (name, file) in PARTS {
         let mut machine = Config::default();
         machine.apply_toml(
             name,
             Config::named().find(|it| it.0 == name).ok_or("no such machine")?.1,
         )?;
-        machine.set(&format!("sdram.mapping={mapping}"))?;
+        // The peer has no hashed mapping.
+        machine.sdram.mapping = Mapping::Line;
+        std::env::args().filter(|it| it.contains('=')).try_for_each(|it| machine.set(&it))?;
         (machine.clock_mhz, machine.sdram.channels) = (machine.sdram.clock_mhz, 1);
+        let fields =
+            if machine.sdram.mapping == Mapping::Row { "rorababgchco" } else { "rorabacobgch" };
         let change = |line: &str| match line.split_whitespace().next() {
             Some("channels") => "channels = 1\n".to_owned(),
             Some("address_mapping") => format!("address_mapping = {fields}\n"),
@@ -124,7 +125,7 @@ fn main() -> Result<ExitCode> {
             let (own, most) = (ours(&machine, &flood).0, theirs(&peer, &settings, &flood)?.0);
             let gigabytes = 0.064 * f64::from(machine.clock_mhz);
             print!(
-                "{name:5}{mapping:5}{title:23}{:5.1}{:5.1} {:4.2}",
+                "{name:5}{title:23}{:5.1}{:5.1} {:4.2}",
                 own * gigabytes,
                 most * gigabytes,
                 own / most

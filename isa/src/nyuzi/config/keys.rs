@@ -121,7 +121,7 @@ keys! {
     "sdram.groups",    PowersOfTwo(1, 16),       None, "Bank groups in a rank";
     "sdram.banks",     PowersOfTwo(1, 64),       None, "Banks in a rank, each with one open row";
     "sdram.row",       PowersOfTwo(64, 1 << 16), None, "Bytes in a row";
-    "sdram.mapping",   Any,                      None, "Channel and group change with each row, or each line";
+    "sdram.mapping",   Any,                      None, "Channel and group change with each row or line; hashed is line, with the high bits mixed in";
     "sdram.cas",       From(0, FAR),             None, "Cycles from a read command to its data";
     "sdram.precharge", From(0, FAR),             None, "Cycles to close a row";
     "sdram.activate",  From(0, FAR),             None, "Cycles to open a row";
@@ -230,7 +230,14 @@ impl Config {
 
     /// What a result from this machine must say, if the RTL cannot be built like it.
     pub fn caveat(&self) -> Option<String> {
-        let settings = Some(self.beyond_the_rtl().join(" ")).filter(|it| !it.is_empty())?;
+        const NAMED: usize = 8;
+        let all = Some(self.beyond_the_rtl()).filter(|it| !it.is_empty())?;
+        let settings = match all.split_at_checked(NAMED) {
+            Some((first, rest @ [_, _, ..])) => {
+                format!("{} and {} more", first.join(" "), rest.len())
+            }
+            _ => all.join(" "),
+        };
         Some(format!("outside the validated range, as the RTL cannot have {settings}"))
     }
 

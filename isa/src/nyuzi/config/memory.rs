@@ -130,6 +130,8 @@ choices! {
         Row,
         /// Channel, group, column, bank, rank, row.
         Line,
+        /// The same, but channel, group and bank are each mixed with the fields above, so that no stride keeps to one.
+        Hashed,
     }
 }
 

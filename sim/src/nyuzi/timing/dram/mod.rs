@@ -33,6 +33,7 @@ pub struct Dram {
     channels: Vec<Channel>,
     /// The bits of a line's number below those that choose its channel.
     low_bits: u32,
+    mapping: Mapping,
     /// The two clocks' rates.
     core_mhz: u64,
     own_mhz: u64,
@@ -53,6 +54,7 @@ impl Dram {
             } else {
                 0
             },
+            mapping: sdram.mapping,
             core_mhz: config.clock_mhz.into(),
             own_mhz: config.sdram_mhz().into(),
             busy: 0,
@@ -84,7 +86,8 @@ impl Dram {
     fn place(&self, line: u32) -> (usize, u32) {
         let (high, count) = (line >> self.low_bits, self.channels.len() as u32);
         let low = line & ((1 << self.low_bits) - 1);
-        ((high & (count - 1)) as usize, high >> count.ilog2() << self.low_bits | low)
+        let (channel, above) = field(high, count, self.mapping);
+        (channel as usize, above << self.low_bits | low)
     }
 
     /// Whether the channel of `line` has room for such a request.
@@ -145,6 +148,14 @@ impl Dram {
         let busy = self.core_time(self.busy) / self.channels.len() as u64;
         (busy, Activity { memory_read_cycles, ..self.activity })
     }
+}
+
+/// Takes the lowest field, which has `count` values, off a number. Also gives what is above it.
+fn field(number: u32, count: u32, mapping: Mapping) -> (u32, u32) {
+    let above = number >> count.ilog2();
+    let mixed =
+        if mapping == Mapping::Hashed { above.wrapping_mul(0x9e37_79b9).reverse_bits() } else { 0 };
+    ((number ^ mixed) & (count - 1), above)
 }
 
 fn scale(time: u64, times: u64, over: u64, rounding: u64) -> u64 {

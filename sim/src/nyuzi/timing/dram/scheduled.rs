@@ -10,6 +10,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use trilane_isa::nyuzi::config::{Mapping, Sdram};
 
+use super::field;
 use crate::nyuzi::Config;
 use crate::nyuzi::counters::Activity;
 use crate::nyuzi::memory::LINE_BYTES;
@@ -131,14 +132,14 @@ impl Controller {
 
     /// `local` is the number of `line` among the channel's.
     pub fn add(&mut self, now: u64, line: u32, local: u32, is_write: bool) {
-        let (groups, columns) = (self.keys.groups, self.keys.row / LINE_BYTES);
-        let (group, rest) = (
-            if self.keys.mapping == Mapping::Row { local / columns } else { local } % groups,
-            local / columns / groups,
-        );
-        let per_group = self.banks.len() as u32 / groups;
-        let bank = (rest % per_group * groups + group) as usize;
-        let access = Access { line, bank, row: rest / per_group, is_write, since: now };
+        let (groups, mapping, columns) =
+            (self.keys.groups, self.keys.mapping, self.keys.row / LINE_BYTES);
+        let group =
+            field(if mapping == Mapping::Row { local / columns } else { local }, groups, mapping).0;
+        let (bank, row) =
+            field(local / columns / groups, self.banks.len() as u32 / groups, mapping);
+        let access =
+            Access { line, bank: (bank * groups + group) as usize, row, is_write, since: now };
         raise(&mut self.free, now + 1);
         match (self.buffer.iter().any(|it| it.line == line), is_write) {
             (true, true) => {}
