@@ -106,8 +106,8 @@ fn main() -> Result<ExitCode> {
             name,
             Config::named().find(|it| it.0 == name).ok_or("no such machine")?.1,
         )?;
-        // The peer has no hashed mapping.
-        machine.sdram.mapping = Mapping::Line;
+        // The peer has no hashing.
+        machine.sdram.hashed = false;
         std::env::args().filter(|it| it.contains('=')).try_for_each(|it| machine.set(&it))?;
         (machine.clock_mhz, machine.sdram.channels) = (machine.sdram.clock_mhz, 1);
         let fields =

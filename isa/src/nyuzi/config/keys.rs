@@ -53,8 +53,8 @@ keys! {
     "forwarding", Any,                None,      "Results bypass the register file, 4 cycles sooner";
     "coalesce",  Any,                 None,      "Neighbouring lanes of a gather or scatter in one line share a slot";
     "predictor", Any,                 None,      "Branch predictor: none, static, bimodal or gshare";
-    "prefetcher", Any,                None,      "Prefetcher into L1D: none, next-line or stride";
-    "prefetch_distance", From(1, 64), Some(Any), "Lines or strides that the prefetcher looks ahead";
+    "prefetcher", Any,                None,      "Prefetcher into L1D: none, next-line, stride or block";
+    "prefetch_distance", From(1, 64), Some(Any), "Lines or strides that the prefetcher looks ahead, or the lines of a block";
 
     "units.fma",          Any, None, "Fused multiply-add of floats";
     "units.divide",       Any, None, "Integer division and remainder";
@@ -121,7 +121,8 @@ keys! {
     "sdram.groups",    PowersOfTwo(1, 16),       None, "Bank groups in a rank";
     "sdram.banks",     PowersOfTwo(1, 64),       None, "Banks in a rank, each with one open row";
     "sdram.row",       PowersOfTwo(64, 1 << 16), None, "Bytes in a row";
-    "sdram.mapping",   Any,                      None, "Channel and group change with each row or line; hashed is line, with the high bits mixed in";
+    "sdram.mapping",   Any,                      None, "Channel and group change with each row, or each line";
+    "sdram.hashed",    Any,                      None, "The higher bits of an address are mixed into its channel, group and bank";
     "sdram.cas",       From(0, FAR),             None, "Cycles from a read command to its data";
     "sdram.precharge", From(0, FAR),             None, "Cycles to close a row";
     "sdram.activate",  From(0, FAR),             None, "Cycles to open a row";

@@ -90,6 +90,8 @@ tables! {
         row: u32,
         /// Where neighbouring lines lie.
         mapping: Mapping,
+        /// Whether channel, group and bank are each mixed with the fields above, so that no stride keeps to one.
+        hashed: bool,
         /// From a read command to its first word.
         cas: u32,
         /// Closing a row.
@@ -130,8 +132,6 @@ choices! {
         Row,
         /// Channel, group, column, bank, rank, row.
         Line,
-        /// The same, but channel, group and bank are each mixed with the fields above, so that no stride keeps to one.
-        Hashed,
     }
 }
 
@@ -164,6 +164,7 @@ impl Default for Sdram {
             banks: 4,
             row: 1024,
             mapping: Mapping::Row,
+            hashed: false,
             cas: 2,
             precharge: 2,
             activate: 2,

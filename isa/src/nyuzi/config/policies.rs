@@ -70,6 +70,8 @@ policies! {
         NextLine = "next-line",
         /// Fetches ahead of each load instruction that moves in even steps.
         Stride = "stride",
+        /// Fetches the whole aligned block around a miss, so that SDRAM sees the lines of a row together.
+        Block = "block",
     }
 
     /// A replacement policy.

@@ -41,6 +41,7 @@ impl Policies {
                 distance,
                 streams: vec![[Stream::default(); STREAMS]; config.threads as usize],
             }),
+            Prefetcher::Block => Box::new(Block { lines: distance }),
             Prefetcher::Other(name) => self.prefetchers[name](config),
         })
     }
@@ -53,6 +54,17 @@ struct NextLine {
 impl Prefetch for NextLine {
     fn observe(&mut self, load: Load, wanted: &mut Vec<u32>) {
         wanted.push(load.line + self.distance);
+    }
+}
+
+struct Block {
+    lines: u32,
+}
+
+impl Prefetch for Block {
+    fn observe(&mut self, load: Load, wanted: &mut Vec<u32>) {
+        let first = load.line - load.line % self.lines;
+        wanted.extend((first..first + self.lines).filter(|&it| !load.is_hit && it != load.line));
     }
 }
 

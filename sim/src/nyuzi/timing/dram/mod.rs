@@ -33,7 +33,7 @@ pub struct Dram {
     channels: Vec<Channel>,
     /// The bits of a line's number below those that choose its channel.
     low_bits: u32,
-    mapping: Mapping,
+    is_hashed: bool,
     /// The two clocks' rates.
     core_mhz: u64,
     own_mhz: u64,
@@ -54,7 +54,7 @@ impl Dram {
             } else {
                 0
             },
-            mapping: sdram.mapping,
+            is_hashed: sdram.hashed,
             core_mhz: config.clock_mhz.into(),
             own_mhz: config.sdram_mhz().into(),
             busy: 0,
@@ -86,7 +86,7 @@ impl Dram {
     fn place(&self, line: u32) -> (usize, u32) {
         let (high, count) = (line >> self.low_bits, self.channels.len() as u32);
         let low = line & ((1 << self.low_bits) - 1);
-        let (channel, above) = field(high, count, self.mapping);
+        let (channel, above) = field(high, count, self.is_hashed);
         (channel as usize, above << self.low_bits | low)
     }
 
@@ -151,10 +151,9 @@ impl Dram {
 }
 
 /// Takes the lowest field, which has `count` values, off a number. Also gives what is above it.
-fn field(number: u32, count: u32, mapping: Mapping) -> (u32, u32) {
+fn field(number: u32, count: u32, is_hashed: bool) -> (u32, u32) {
     let above = number >> count.ilog2();
-    let mixed =
-        if mapping == Mapping::Hashed { above.wrapping_mul(0x9e37_79b9).reverse_bits() } else { 0 };
+    let mixed = if is_hashed { above.wrapping_mul(0x9e37_79b9).reverse_bits() } else { 0 };
     ((number ^ mixed) & (count - 1), above)
 }
 

@@ -134,10 +134,14 @@ impl Controller {
     pub fn add(&mut self, now: u64, line: u32, local: u32, is_write: bool) {
         let (groups, mapping, columns) =
             (self.keys.groups, self.keys.mapping, self.keys.row / LINE_BYTES);
-        let group =
-            field(if mapping == Mapping::Row { local / columns } else { local }, groups, mapping).0;
+        let group = field(
+            if mapping == Mapping::Row { local / columns } else { local },
+            groups,
+            self.keys.hashed,
+        )
+        .0;
         let (bank, row) =
-            field(local / columns / groups, self.banks.len() as u32 / groups, mapping);
+            field(local / columns / groups, self.banks.len() as u32 / groups, self.keys.hashed);
         let access =
             Access { line, bank: (bank * groups + group) as usize, row, is_write, since: now };
         raise(&mut self.free, now + 1);
