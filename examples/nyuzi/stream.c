@@ -1,35 +1,37 @@
-// Two of McCalpin's STREAM loops, on all threads and over arrays that no cache holds.
+// Loops like those of McCalpin's STREAM, on all threads and over arrays that no cache holds.
 #include <nyuzi.h>
 #include <stdio.h>
 
-#ifndef MEBIBYTES
-#define MEBIBYTES 16
+#ifndef MEGABYTES
+#define MEGABYTES 4
 #endif
-enum { VECTORS = (MEBIBYTES << 20) / sizeof(vecf16_t) };
+enum { COUNT = MEGABYTES * 1000000 / sizeof(vecf16_t) };
 
-static vecf16_t a[VECTORS], b[VECTORS], c[VECTORS];
-static int stride;
+static vecf16_t a[COUNT], b[COUNT], c[COUNT];
 
-// Neighbouring threads take neighbouring lines, so that together they walk along SDRAM's rows.
 static void fill(void *unused, int from, int to) {
-    for (int thread = from; thread < to; thread++)
-        for (int i = thread; i < VECTORS; i += stride) b[i] = 1, c[i] = 2;
+    for (int i = from; i < to; i++) b[i] = 1, c[i] = 2;
 }
 
 static void triad(void *unused, int from, int to) {
-    for (int thread = from; thread < to; thread++)
-        for (int i = thread; i < VECTORS; i += stride) a[i] = b[i] + 3 * c[i];
+    for (int i = from; i < to; i++) a[i] = b[i] + 3 * c[i];
+}
+
+static void dot(void *unused, int from, int to) {
+    vecf16_t sum = 0;
+    for (int i = from; i < to; i++) sum += a[i] * b[i];
+    c[from] = sum / (float)(to - from);
 }
 
 static void run(const char *name, void body(void *, int, int)) {
     nyuzi_named_region_begin(name);
-    anydsl_parallel_for(0, 0, stride, NULL, body);
+    anydsl_parallel_for(get_thread_count(), 0, COUNT, NULL, body);
     nyuzi_named_region_end(name);
 }
 
 int main(void) {
-    stride = get_thread_count();
     run("fill", fill);
     run("triad", triad);
-    printf("%g\n", a[VECTORS - 1][15]);
+    run("dot", dot);
+    printf("%g\n", c[0][15]);
 }

@@ -59,12 +59,19 @@ struct Bank {
     end: End<Request>,
     /// They go before what comes from the cores.
     replays: VecDeque<(Request, Pass)>,
-    /// The lines that have missed and are not with memory yet.
+    /// The lines that have missed and have no register yet.
+    reads: Timed<u32>,
+    /// Its misses that hold a register, and its writebacks that memory has not taken.
+    outstanding: usize,
+    writebacks: usize,
+    responses: Timed<Response>,
+}
+
+/// What waits for room in one channel. A full channel thus holds up no request for another.
+#[derive(Default)]
+struct Door {
     reads: Timed<u32>,
     writebacks: Timed<Writeback>,
-    /// The misses that are with memory, each of which holds a register.
-    outstanding: usize,
-    responses: Timed<Response>,
 }
 
 /// The requests that wait for one line, and the cycle of the first.
@@ -74,6 +81,7 @@ pub struct Network {
     cores: Vec<End<Response>>,
     banks: Vec<Bank>,
     misses: FxHashMap<u32, Miss>,
+    doors: Vec<Door>,
     pub dram: Dram,
     dram_event: u64,
     arrived: Vec<u32>,
@@ -92,6 +100,7 @@ impl Network {
             cores: (0..config.cores).map(|_| End::default()).collect(),
             banks: (0..config.l2.banks).map(|_| Bank::default()).collect(),
             misses: FxHashMap::default(),
+            doors: (0..config.sdram.channels).map(|_| Door::default()).collect(),
             dram: Dram::new(config, now),
             dram_event: u64::MAX,
             arrived: Vec::new(),
@@ -132,7 +141,7 @@ impl Network {
     /// Whether `bank` takes requests from the cores: until a miss finds no register, or writebacks pile up.
     fn is_listening(&self, bank: &Bank) -> bool {
         bank.outstanding + bank.reads.0.len() <= self.registers
-            && bank.writebacks.0.len() < self.most_writebacks
+            && bank.writebacks < self.most_writebacks
     }
 
     /// One cycle. Adds the responses that take effect to `answered`, and those that reach their cores to `delivered`.
@@ -153,17 +162,26 @@ impl Network {
             self.replay(self.arrived[index], now, l2);
         }
         self.arrived.clear();
-        // The banks take turns to be the first at memory and at the links.
+        // The banks take turns to be the first at the links.
         for turn in 0..self.banks.len() {
             let index = self.bank_of((now as u32).wrapping_mul(0x9e37_79b9) >> 24 ^ turn as u32);
             self.look_up(index, now, l2, reservations);
-            has_used_dram |= self.reach_memory(index, now);
+            let bank = &mut self.banks[index];
+            if bank.outstanding < self.registers
+                && let Some(line) = bank.reads.pop(now)
+            {
+                bank.outstanding += 1;
+                self.doors[self.dram.channel_of(line)].reads.0.push_back((now, line));
+            }
             if let Some(response) = self.banks[index].responses.pop(now) {
                 let timing = self.link_timing(response.request.bytes_back());
                 let core = &mut self.cores[usize::from(response.request.core)];
                 carry(&mut self.banks[index].end.sends, core, now, timing, response);
                 answered.push(response);
             }
+        }
+        for index in 0..self.doors.len() {
+            has_used_dram |= self.reach_memory(index, now);
         }
         if has_used_dram {
             self.dram_event = self.dram.next_event();
@@ -189,7 +207,13 @@ impl Network {
         if l2.look_up(&mut flight, reservations) {
             bank.responses.0.push_back((now + self.l2_latency, flight.response()));
         }
-        bank.writebacks.0.extend(flight.writeback.map(|it| (known, it)));
+        if let Some(writeback) = flight.writeback {
+            bank.writebacks += 1;
+            self.doors[self.dram.channel_of(writeback.line)]
+                .writebacks
+                .0
+                .push_back((known, writeback));
+        }
         match (flight.fill, self.misses.get_mut(&line)) {
             (None, _) => {}
             (Some(_), Some(miss)) => miss.0.push(request),
@@ -202,19 +226,18 @@ impl Network {
         }
     }
 
-    /// Offers memory a writeback and a read of a bank, and says whether it took any.
+    /// Offers a channel a writeback and a read, and says whether it took any.
     #[inline(always)]
     fn reach_memory(&mut self, index: usize, now: u64) -> bool {
-        let (bank, dram) = (&mut self.banks[index], &mut self.dram);
+        let (Door { reads, writebacks }, dram) = (&mut self.doors[index], &mut self.dram);
         let written =
-            bank.writebacks.0.pop_front_if(|it| it.0 <= now && dram.offer(now, it.1.line, true));
-        bank.replays.extend(written.and_then(|it| it.1.flush).map(|it| (it, Pass::Flushed)));
-        let has_register = bank.outstanding < self.registers;
-        let read = bank
-            .reads
-            .0
-            .pop_front_if(|it| it.0 <= now && has_register && dram.offer(now, it.1, false));
-        bank.outstanding += usize::from(read.is_some());
+            writebacks.0.pop_front_if(|it| it.0 <= now && dram.offer(now, it.1.line, true));
+        let read = reads.0.pop_front_if(|it| dram.offer(now, it.1, false));
+        if let Some((_, Writeback { line, flush })) = written {
+            let bank = self.bank_of(line);
+            self.banks[bank].writebacks -= 1;
+            self.banks[bank].replays.extend(flush.map(|it| (it, Pass::Flushed)));
+        }
         written.is_some() || read.is_some()
     }
 
@@ -225,15 +248,16 @@ impl Network {
                 if bank.replays.is_empty() { u64::MAX } else { 0 },
                 bank.end.incoming.due(|_| self.is_listening(bank)),
                 bank.responses.due(|_| true),
-                bank.reads.due(|&line| {
-                    bank.outstanding < self.registers && self.dram.has_room(line, false)
-                }),
-                bank.writebacks.due(|it| self.dram.has_room(it.line, true)),
+                bank.reads.due(|_| bank.outstanding < self.registers),
             ];
             own.into_iter().fold(u64::MAX, u64::min)
         };
         let cores = self.cores.iter().map(|core| core.incoming.due(|_| true));
-        self.banks.iter().map(bank).chain(cores).fold(self.dram_event, u64::min)
+        let doors = self.doors.iter().map(|Door { reads, writebacks }| {
+            let read = reads.due(|&line| self.dram.has_room(line, false));
+            read.min(writebacks.due(|it| self.dram.has_room(it.line, true)))
+        });
+        self.banks.iter().map(bank).chain(cores).chain(doors).fold(self.dram_event, u64::min)
     }
 }
 

@@ -90,6 +90,11 @@ impl Dram {
         (channel as usize, above << self.low_bits | low)
     }
 
+    /// The index of the channel that has `line`.
+    pub fn channel_of(&self, line: u32) -> usize {
+        self.place(line).0
+    }
+
     /// Whether the channel of `line` has room for such a request.
     pub fn has_room(&self, line: u32, is_write: bool) -> bool {
         match &self.channels[self.place(line).0] {
