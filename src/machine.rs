@@ -110,7 +110,7 @@ pub struct Extent {
     /// Stop with an error after this many cycles
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
-    /// Run as with --fast up to a symbol or address, and measure from there
+    /// Only warm the caches up to a symbol or address, and measure from there
     #[arg(long, value_name = "SYMBOL")]
     fast_forward: Option<String>,
     /// Measure only the regions that the program marks; `cold` runs the rest as with --fast
@@ -129,7 +129,7 @@ pub struct Launches {
     /// Measure only these of their launches. The first is 0, and TO is not among them
     #[arg(long, value_name = "FROM..TO", value_parser = range)]
     launch: Option<Range<u64>>,
-    /// Run all other launches as with --fast, so that those measured start with empty caches
+    /// Run what is not measured as with --fast, and start measuring with empty caches
     #[arg(long)]
     cold: bool,
 }

@@ -35,7 +35,7 @@ pub struct RunOptions {
     pub kernels: Vec<String>,
     /// Which of their launches to measure, counting from 0. By default, all.
     pub launches: Option<std::ops::Range<u64>>,
-    /// Whether the other launches run in fast mode even where they would warm the caches.
+    /// Whether the other launches, and a fast-forward, leave the caches empty. That is quicker.
     pub is_cold: bool,
     /// The policies that the machine may name, besides ours.
     #[serde(skip)]

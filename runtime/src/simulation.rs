@@ -106,6 +106,8 @@ impl Simulation<'_> {
                 .restore(&crate::files::read(path).map_err(Error::at(path))?)
                 .map_err(Error::at(path))?;
         }
+        let skips = plan.fast_forward.is_some() || options.launches.is_some();
+        machine.keep_caches_warm(skips && plan.mode == Mode::Timed && !options.is_cold);
         if options.is_sampled {
             machine.sample(options.sampling.unwrap_or(Sampling::for_machine(&config)));
         }

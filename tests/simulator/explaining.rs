@@ -74,10 +74,14 @@ fn a_checkpoint_measures_what_a_fast_forward_does() {
     let folder = Folder::with_program("");
     folder.write("p.ll", PROGRAM);
     folder.run("compile p.ll -o p.elf");
-    folder.run("run p.elf --fast-forward square --set l2.latency=9 --stats direct.json");
+    folder.run("run p.elf --fast-forward square --cold --set l2.latency=9 --stats direct.json");
     folder.run("run p.elf --fast-forward square --checkpoint saved");
     folder.run("run p.elf --restore saved --set l2.latency=9 --stats restored.json");
     assert_eq!(folder.json("direct.json"), folder.json("restored.json"));
+    folder.run("run p.elf --fast-forward square --set l2.latency=9 --stats warm.json");
+    assert!(
+        folder.json("warm.json")["cycles"].as_u64() < folder.json("direct.json")["cycles"].as_u64()
+    );
     folder.run("run p.ll --max-cycles 200 --checkpoint timed");
     folder.run("run p.ll --restore timed --fast");
     folder.refuse("run p.ll --checkpoint late", "ran to its end");

@@ -5,5 +5,6 @@ mod debugging;
 mod emulator;
 mod explaining;
 mod flags;
+mod studies;
 mod support;
 mod sweep;

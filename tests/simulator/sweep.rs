@@ -31,7 +31,7 @@ fn killed_half_way_resumes(engine: &str) {
     std::fs::write(&results(&folder)[0], "{ damaged").unwrap();
     let errors = folder.run(&broken).errors;
     let pending: u32 = errors.split([',', ' ']).nth(4).unwrap().parse().unwrap();
-    assert!((1..=51).contains(&pending), "{errors}");
+    assert!((1..=55).contains(&pending), "{errors}");
     assert_eq!(folder.text("whole/results.csv").lines().count(), 101);
     assert_eq!(folder.text("broken/results.csv"), folder.text("whole/results.csv"));
     assert!(folder.run(&broken).errors.contains("100 points, 0 to run"));

@@ -71,6 +71,7 @@ impl Instruments {
                 // A checkpoint holds no caches to warm.
                 plan.regions =
                     if plan.regions == Regions::Warm { Regions::Cold } else { plan.regions };
+                machine.keep_caches_warm(false);
                 plan.prepare(machine, console)?
             }
             None => Some(self.observers.run(&mut simulation, console, notes)?),

@@ -55,6 +55,11 @@ impl Row {
         self.stats.as_ref().map(|it| &it.run)
     }
 
+    /// Whether it ran, and printed what it should.
+    pub fn has_run(&self) -> bool {
+        self.error.is_none() && self.skipped_area_mm2.is_none()
+    }
+
     pub fn timed(&self) -> Option<&Stats> {
         self.run().filter(|run| run.mode == Mode::Timed)
     }

@@ -33,8 +33,11 @@ fn inert(text: &str) -> String {
     format!("{}{text}", if is_formula { "'" } else { "" })
 }
 
-fn cells<T>(columns: &[Column<'_, T>], rows: &[T]) -> Vec<Vec<String>> {
-    let body = rows.iter().map(|row| columns.iter().map(|it| (it.cell)(row)).collect());
+fn cells<'a, T: 'a>(
+    columns: &[Column<'_, T>],
+    rows: impl IntoIterator<Item = &'a T>,
+) -> Vec<Vec<String>> {
+    let body = rows.into_iter().map(|row| columns.iter().map(|it| (it.cell)(row)).collect());
     [columns.iter().map(|it| it.name.clone()).collect()].into_iter().chain(body).collect()
 }
 
@@ -342,15 +345,14 @@ impl Report {
                 column("main stall", "", move |row| main_stall(row).unwrap_or_default()),
             ]);
         }
-        all.push(column("", "", |row: &Row| match (&row.error, row.skipped_area_mm2) {
-            (Some(error), _) => format!("error: {}", error.lines().next().unwrap_or_default()),
-            (_, Some(area)) => format!("not run: about {area:.2} mm²"),
-            _ => remarks([
+        all.push(column("", "", |row: &Row| match &row.error {
+            Some(error) => format!("error: {}", error.lines().next().unwrap_or_default()),
+            None => remarks([
                 (row.is_sampled(), "sampled"),
                 (row.is_beyond_the_rtl(), "beyond the RTL"),
             ]),
         }));
-        cells(&all, &self.rows)
+        cells(&all, self.rows.iter().filter(|it| it.skipped_area_mm2.is_none()))
     }
 
     /// The same for the means, if they say more than the points do.
@@ -406,6 +408,11 @@ impl Report {
         if !self.budgets.is_empty() {
             let budgets =
                 Vec::from_iter(self.budgets.iter().map(ToString::to_string)).join(" and ");
+            match self.rows.iter().filter(|it| it.skipped_area_mm2.is_some()).count() {
+                0 => {}
+                count => lines
+                    .push(format!("{count} points are over the area budget, and were not run.")),
+            }
             lines.push(match self.best() {
                 Some(best) => format!(
                     "The best machine with {budgets}: {}, at a speed-up of {}.",

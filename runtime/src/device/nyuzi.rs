@@ -25,8 +25,8 @@ use crate::{BuildOptions, Error, Measures, Program, RunOptions, Target};
 const MARGIN: u32 = 256;
 /// No RAM lies here, so an access through such a low word faults.
 const NOWHERE: Range<u32> = 0x9000_0000..0xe000_0000;
-/// So many launches before the first that is measured run in the timing model.
-const WARMING_LAUNCHES: u64 = 16;
+/// So many launches before the first that is measured run in the timing model. Those before only warm the caches.
+const WARMING_LAUNCHES: u64 = 2;
 /// What loaded code takes from the code that is there already.
 const RESIDENT: [&str; 3] = ["anydsl_parallel_for", "anydsl_alloc", "anydsl_release"];
 
@@ -417,6 +417,9 @@ impl Device for Accelerator<'_> {
             }),
             None => {
                 let mode = if board.is_warming(options) { plan.mode } else { Mode::Fast };
+                if options.launches.as_ref().is_some_and(|it| board.launches >= it.end) {
+                    machine.keep_caches_warm(false);
+                }
                 board.has_run_fast |= mode == Mode::Fast;
                 resume(machine, mode, plan, *console, &mut ())
             }

@@ -9,11 +9,12 @@ use rand::{Rng, SeedableRng};
 
 use super::exec::{CacheControl, Flow, Interpreter, Kind, Op, Port, execute, locate_instruction};
 use super::jit::Jit;
-use super::memory::{Line, Store};
+use super::memory::{LINE_BYTES, Line, Store};
 use super::state::State;
 use super::stats::Event;
 use super::stop::{Bound, Break};
 use super::thread_set::ThreadSet;
+use super::trail::{self, Step};
 use super::{Config, Observer, TrapKind};
 use trilane_isa::nyuzi::UnitSet;
 use trilane_isa::nyuzi::config::Schedule;
@@ -45,11 +46,13 @@ impl Fast {
         self.jit.as_ref().map_or(0, Jit::translated_ticks)
     }
 
+    /// If memory has a trail, `follow` is given its steps, with the core that took them.
     pub fn run<O: Observer>(
         &mut self,
         state: &mut State,
         bound: Bound,
         observer: &mut O,
+        mut follow: impl FnMut(usize, &[Step]),
     ) -> Result<(), Break> {
         // Whether an engine has just stopped at an instruction that it leaves to us.
         let mut declined = false;
@@ -65,6 +68,7 @@ impl Fast {
             if self.turn_left == 0 || !state.enabled.contains(self.current) {
                 self.next_turn(&state.enabled);
             }
+            let core = state.threads[self.current].core;
             if observer.is_active() || declined || state.is_interrupted(self.current) {
                 declined = false;
                 self.step(state, observer)?;
@@ -80,6 +84,9 @@ impl Fast {
                 state.pass_time(ticks);
                 self.spend_turns(ticks, &state.enabled);
             }
+            if let Some(trail) = &mut state.memory.trail {
+                follow(core, trail.take());
+            }
             if observer.wants_pause() {
                 return Err(Break::Observer);
             }
@@ -91,6 +98,9 @@ impl Fast {
         let mut budget = (bound.clock - state.clock).min(bound.retired - state.retired);
         if state.enabled.len() > 1 {
             budget = budget.min(self.turn_left);
+        }
+        if state.memory.trail.is_some() {
+            budget = budget.min(trail::MOST_TICKS);
         }
         if state.threads[self.current].is_interruptible() {
             budget = budget.min(state.devices.next_event() - state.clock);
@@ -183,6 +193,7 @@ impl Direct {
 impl Port for Direct {
     fn load<'a>(&'a mut self, state: &'a mut State, line: u32, sync: bool) -> Option<&'a Line> {
         self.count(state, Event::LoadHit);
+        state.memory.note_access(line * LINE_BYTES, state.threads[self.id].pc, false);
         if sync {
             state.reservations.take(self.id, line);
         }
@@ -191,6 +202,7 @@ impl Port for Direct {
 
     fn store(&mut self, state: &mut State, store: &Store) -> Option<()> {
         self.count(state, Event::Store);
+        state.memory.note_access(store.line * LINE_BYTES, state.threads[self.id].pc, true);
         state.reservations.cancel(store.line);
         state.memory.commit(store);
         Some(())

@@ -6,6 +6,7 @@
 use trilane_isa::nyuzi::MAX_LANES;
 
 use super::mapping::{MOST_BYTES, Words};
+use super::trail::Trail;
 
 /// A vector register. What lies beyond the machine's lanes means nothing.
 pub(super) type Lanes = [u32; MAX_LANES];
@@ -105,6 +106,8 @@ pub struct Memory {
     pub(super) null_bytes: u32,
     /// Whether any word has been marked [`GUARDED`].
     pub(super) has_guards: bool,
+    /// Where fast mode notes its accesses, if caches are to follow them.
+    pub(super) trail: Option<Trail>,
 }
 
 /// Marks a word from which host code was made.
@@ -116,7 +119,14 @@ pub(super) const GUARDED: u8 = 4;
 
 impl Memory {
     pub(super) fn new(words: Words) -> Self {
-        Self { words, marks: Vec::new(), overwritten_code: None, null_bytes: 0, has_guards: false }
+        Self {
+            words,
+            marks: Vec::new(),
+            overwritten_code: None,
+            null_bytes: 0,
+            has_guards: false,
+            trail: None,
+        }
     }
 
     /// Adds zeroed RAM up to `size`, a whole number of pages. Gives `None` beyond 2 GiB, or if the
@@ -133,6 +143,13 @@ impl Memory {
     /// 64-bit pointer into it serves native code and Nyuzi's alike.
     pub fn share(&mut self) -> std::io::Result<u64> {
         self.words.pin().map(|()| self.words.as_mut_ptr().expose_provenance() as u64)
+    }
+
+    #[inline(always)]
+    pub(super) fn note_access(&mut self, address: u32, pc: u32, stores: bool) {
+        if let Some(trail) = &mut self.trail {
+            trail.add(address, pc, stores);
+        }
     }
 
     /// The marks of all words.

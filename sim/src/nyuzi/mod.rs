@@ -45,6 +45,7 @@ mod thread_set;
 mod timing;
 mod tlb;
 mod totals;
+mod trail;
 mod trap;
 
 pub use checkpoint::{CheckpointError, built_for};

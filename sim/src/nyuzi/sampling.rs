@@ -4,7 +4,7 @@
 //! | timed | fast ................ | warming | timed | fast ......... | warming | timed |
 //! ```
 //!
-//! The caches keep their lines through a fast stretch, and the timing model then warms them unmeasured.
+//! The caches follow a fast stretch, and the timing model then fills its pipelines and queues, unmeasured.
 //! Both stretches are charged at the rates of the timed one before them. Fast stretches have random
 //! lengths, so that they cannot fall in step with a loop, and grow with the run, so that a short run
 //! is timed whole.
@@ -37,7 +37,7 @@ impl Sampling {
     /// Lengths that suit `machine`.
     pub fn for_machine(machine: &Config) -> Self {
         let timed = (500 * u64::from(machine.thread_count())).max(4000);
-        Self { fast: 150 * timed, warming: 2 * timed, timed }
+        Self { fast: 150 * timed, warming: timed, timed }
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod accuracy;
 mod architecture;
+mod counters;
 mod devices;
 mod instructions;
 mod measuring;
+mod overlap;
 mod random;
 mod robustness;
 mod running;

@@ -17,7 +17,7 @@ impl Report {
         let (varied, best) = (self.varied_axes(), self.best()?);
         let (&[across, down], others) = varied.split_first_chunk()?;
         let is_shown = |values: &Values| others.iter().all(|&it| values[it] == best.values[it]);
-        let points = || self.rows.iter().filter(|it| it.error.is_none() && is_shown(&it.values));
+        let points = || self.rows.iter().filter(|it| it.has_run() && is_shown(&it.values));
         let [(columns, column_of), (rows, row_of)] =
             [across, down].map(|axis| numbered(points().map(|it| it.values[axis].clone())));
         let cells = Vec::from_iter(self.means.iter().filter(|it| is_shown(&it.values)));

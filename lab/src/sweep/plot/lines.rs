@@ -71,7 +71,7 @@ impl Report {
         if !by_program {
             self.note_programs(canvas);
         }
-        if let Some(spread) = self.seed_spread.filter(|&it| it > 1.0) {
+        if let Some(spread) = self.seed_spread.filter(|&it| it >= 1.0005) {
             canvas.note(&format!(
                 "Grey band: the baseline's own runs differ by {:.1}%.",
                 100.0 * (spread - 1.0)
@@ -191,7 +191,7 @@ fn draw(
             let frame = Frame::draw(
                 canvas,
                 (span[0], span[1]),
-                if across > 1 { 85.0 } else { 130.0 },
+                if across > 1 { 85.0 } else { 120.0 + 7.0 * shown.len() as f64 },
                 [(Scale::Names(names.clone()), x_label), (scale, y_label)],
             );
             if let Some(spread) = spread {
@@ -220,11 +220,11 @@ fn draw(
                     Vec::from_iter(line.iter().map(|it| frame.at((it.0 as f64, it.1.height))));
                 canvas.line(&points, style);
                 for (&(column, dot), &(x, y)) in line.iter().zip(&points) {
-                    canvas.marker((x, y), style);
                     if let Some([low, high]) = dot.interval {
                         canvas.whisker((x, frame.y(low)), (x, frame.y(high)));
                         marks.error_bars = true;
                     }
+                    canvas.marker((x, y), style);
                     if dot.is_beyond && !peaks[series].1 && !is_beyond[column] {
                         canvas.text((x + 3.5, y - 4.0), "start", "†");
                     }

@@ -110,7 +110,7 @@ impl Report {
     fn varied_axes(&self) -> Vec<&str> {
         let varies = |axis: &&String| {
             let mut values =
-                self.rows.iter().filter(|it| it.error.is_none()).map(|it| it.values.get(*axis));
+                self.rows.iter().filter(|it| it.has_run()).map(|it| it.values.get(*axis));
             values.next().is_some_and(|first| values.any(|it| it != first))
         };
         self.axes.iter().filter(varies).map(String::as_str).collect()

@@ -97,8 +97,6 @@ impl Report {
             } else {
                 usize::from(!marks.of_mean(mean).is_empty())
             };
-            canvas.marker(frame.at(point), [WITHIN, BEYOND, BASELINE][kind]);
-            used[kind] = true;
             if let Some(factor) = factor(mean) {
                 canvas.whisker(
                     frame.at((point.0, point.1 / factor)),
@@ -106,6 +104,8 @@ impl Report {
                 );
                 marks.error_bars = true;
             }
+            canvas.marker(frame.at(point), [WITHIN, BEYOND, BASELINE][kind]);
+            used[kind] = true;
         }
         // From the best down, and only where a number has room. It goes on the side where no machine can be.
         let (mut named, side) = (
@@ -119,7 +119,7 @@ impl Report {
                 named.push(((x, y), mean));
             }
         }
-        let keys = [(WITHIN, "as the RTL"), (BEYOND, "beyond it †"), (BASELINE, "baseline")]
+        let keys = [(WITHIN, "as the RTL"), (BEYOND, "beyond the RTL †"), (BASELINE, "baseline")]
             .into_iter()
             .zip(used)
             .filter(|it| it.1);

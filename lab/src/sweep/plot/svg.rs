@@ -56,7 +56,11 @@ pub fn width(text: &str) -> f64 {
 
 /// `text` with as much of its start left out as it takes to fit `room`.
 pub fn fitted(text: &str, room: f64) -> String {
-    let starts = text.char_indices().map(|it| it.0).skip(text.chars().count().saturating_sub(200));
+    let starts = text
+        .char_indices()
+        .map(|it| it.0)
+        .chain([text.len()])
+        .skip(text.chars().count().saturating_sub(200));
     let start =
         starts.into_iter().find(|&it| width(&text[it..]) + if it > 0 { FONT } else { 0.0 } <= room);
     start.map_or("…".to_owned(), |it| format!("{}{}", if it > 0 { "…" } else { "" }, &text[it..]))

@@ -32,6 +32,8 @@ struct Run<'a, const MMU: bool> {
     memory: &'a mut Memory,
     reservations: &'a mut Reservations,
     float: Float,
+    /// That of the instruction at hand.
+    pc: u32,
     /// The ticks that may still be spent.
     budget: u64,
     /// Of the ticks spent, those that went to lanes other than an instruction's last.
@@ -70,8 +72,8 @@ impl Interpreter {
         budget: u64,
     ) -> (u64, bool) {
         let thread = &mut state.threads[id];
-        let mut pc = thread.pc;
         let mut run = Run::<MMU> {
+            pc: thread.pc,
             core: &mut state.cores[thread.core],
             id,
             thread,
@@ -84,16 +86,16 @@ impl Interpreter {
         let mut ended = false;
         while !ended
             && run.budget > 0
-            && let Some(address) = run.translate(pc, 4, PageFlags::EXECUTABLE)
+            && let Some(address) = run.translate(run.pc, 4, PageFlags::EXECUTABLE)
             && let Some(word) = run.memory.word(address)
             && let op = self.decoded.get(address, word)
-            && let Some(next) = run.step(op, pc, address)
+            && let Some(next) = run.step(op, run.pc, address)
         {
-            pc = next;
+            run.pc = next;
             run.budget -= 1;
-            ended = ONE_BLOCK && (op.kind == Kind::Branch || pc.is_multiple_of(BLOCK_BYTES));
+            ended = ONE_BLOCK && (op.kind == Kind::Branch || next.is_multiple_of(BLOCK_BYTES));
         }
-        run.thread.pc = pc;
+        run.thread.pc = run.pc;
         let (ticks, extra_lanes) = (budget - run.budget, run.extra_lanes);
         count_ticks(state, id, ticks, extra_lanes);
         (ticks, ended)
@@ -227,7 +229,9 @@ impl<const MMU: bool> Run<'_, MMU> {
 
     #[inline(always)]
     fn load_word(&mut self, address: u32, size: u32) -> Option<u32> {
-        let word = self.memory.word(self.translate(address, size, PageFlags::empty())?)?;
+        let physical = self.translate(address, size, PageFlags::empty())?;
+        let word = self.memory.word(physical)?;
+        self.memory.note_access(physical, self.pc, false);
         self.core.counters.add(Event::LoadHit, 1);
         Some(word)
     }
@@ -236,6 +240,7 @@ impl<const MMU: bool> Run<'_, MMU> {
     fn store(&mut self, address: u32, size: u32, value: u32) -> Option<()> {
         let physical = self.translate(address, size, PageFlags::WRITABLE)?;
         self.memory.set(physical, size, value)?;
+        self.memory.note_access(physical, self.pc, true);
         self.stored(line_of(physical));
         Some(())
     }
@@ -258,6 +263,7 @@ impl<const MMU: bool> Run<'_, MMU> {
         }
         let mask = self.thread.scalars[usize::from(op.mask)];
         for (place, first) in places.into_iter().zip([0, N]) {
+            self.memory.note_access(place, self.pc, stores);
             let lanes = &mut self.thread.vectors[usize::from(op.data) % 32][first..][..N];
             let (line, start) = (line_of(place), if N == 16 { 0 } else { word_in_line(place) });
             if !stores {
@@ -277,6 +283,7 @@ impl<const MMU: bool> Run<'_, MMU> {
         let permission = if loads { PageFlags::empty() } else { PageFlags::WRITABLE };
         let physical = self.translate(scalar_address(self.thread, op), 4, permission)?;
         let (word, line) = (self.memory.word(physical)?, line_of(physical));
+        self.memory.note_access(physical, self.pc, !loads);
         self.thread.scalars[data] = if loads {
             self.core.counters.add(Event::LoadHit, 1);
             self.reservations.take(self.id, line);

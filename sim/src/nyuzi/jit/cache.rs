@@ -72,6 +72,7 @@ pub struct Cache {
     hot: u32,
     ram_bytes: u32,
     has_guards: bool,
+    has_trail: bool,
     float: Float,
     lanes: u8,
     units: UnitSet,
@@ -95,6 +96,7 @@ impl Cache {
             hot: if config.jit == Translate::Always { 0 } else { HOT },
             ram_bytes: config.memory,
             has_guards: false,
+            has_trail: false,
             float: config.float,
             lanes: config.lanes as u8,
             units,
@@ -109,8 +111,9 @@ impl Cache {
             self.clear(memory);
             return None;
         }
-        if (self.has_guards, self.ram_bytes) != (memory.has_guards, memory.size()) {
-            (self.has_guards, self.ram_bytes) = (memory.has_guards, memory.size());
+        let present = (memory.has_guards, memory.trail.is_some(), memory.size());
+        if (self.has_guards, self.has_trail, self.ram_bytes) != present {
+            (self.has_guards, self.has_trail, self.ram_bytes) = present;
             self.clear(memory);
             return None;
         }
@@ -139,10 +142,12 @@ impl Cache {
         view: Option<&View>,
         budget: u32,
     ) -> Exit {
-        let ram = (memory, self.ram_bytes);
+        assert_eq!(self.has_trail, memory.trail.is_some());
+        let ram = (&mut *memory, self.ram_bytes);
         let mut frame = Frame::new(code, thread, ram, view, &self.jumps, budget);
         let number = self.code.call(&mut frame);
-        let (budget, tally) = (frame.budget, frame.tally);
+        let (budget, tally, steps) = (frame.budget, frame.tally, frame.steps());
+        memory.trail.iter_mut().for_each(|it| it.extend(steps));
         let exit = match number {
             LOOKUP_FAILED => {
                 Exit { pc: thread.pc, unspent: 0, tally: Tally::default(), resume: Resume::Block }
@@ -175,6 +180,7 @@ impl Cache {
             ram_bytes: self.ram_bytes,
             null_bytes: memory.null_bytes,
             has_guards: self.has_guards,
+            has_trail: self.has_trail,
             offset,
             routines: self.routines,
             first_exit: self.exits.len(),

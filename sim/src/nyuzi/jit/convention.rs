@@ -13,6 +13,7 @@ use super::shortcut::View;
 use crate::nyuzi::exec::{Op, arithmetic};
 use crate::nyuzi::memory::Lanes;
 use crate::nyuzi::stats::{Counters, Event};
+use crate::nyuzi::trail::Step;
 use crate::nyuzi::{self, Thread};
 use trilane_isa::nyuzi::config::Float;
 
@@ -46,8 +47,10 @@ pub const VIEW: Memory = Memory::at(Gpr::RSP, 128);
 /// Holds the address of the [`JumpTable`].
 pub const JUMPS: Memory = Memory::at(Gpr::RSP, 136);
 const FRAME: Memory = Memory::at(Gpr::RSP, 144);
+/// Holds the address of the trail's next [`Step`].
+pub const TRAIL: Memory = Memory::at(Gpr::RSP, 152);
 /// With the return address and the saved registers, a multiple of 16.
-const STACK_BYTES: i64 = 152;
+const STACK_BYTES: i64 = 168;
 
 /// The largest budget of one entry, so that no count of a [`Tally`] overflows.
 pub const MOST_TICKS: u16 = u16::MAX;
@@ -162,13 +165,16 @@ pub struct Frame<'a> {
     marks: *const u8,
     view: Option<&'a View>,
     jumps: &'a JumpTable,
+    /// The room in the trail: where it starts, and how far it has been used.
+    trail: [*mut Step; 2],
     pub budget: u32,
     pub tally: Tally,
     memory: PhantomData<&'a mut nyuzi::Memory>,
 }
 
 impl<'a> Frame<'a> {
-    /// Panics unless RAM has the `ram_bytes` that the code checks against, and a mark for each word.
+    /// Panics unless RAM has the `ram_bytes` that the code checks against, and a mark for each word; and
+    /// unless a trail can hold a step for each tick, which is the most that the code leaves.
     pub fn new(
         code: usize,
         thread: &'a mut Thread,
@@ -177,10 +183,33 @@ impl<'a> Frame<'a> {
         jumps: &'a JumpTable,
         budget: u32,
     ) -> Self {
+        let trail = memory.trail.as_mut().map_or(std::ptr::null_mut(), |trail| {
+            if trail.room().len() < budget as usize {
+                trail.take();
+            }
+            assert!(trail.room().len() >= budget as usize);
+            trail.room().as_mut_ptr()
+        });
         let (words, marks) = memory.words_and_marks();
         assert!(words.len() == ram_bytes as usize / 4 && marks.len() == words.len());
         let (ram, marks, tally) = (words.as_mut_ptr(), marks.as_ptr(), Tally::default());
-        Self { code, thread, ram, marks, view, jumps, budget, tally, memory: PhantomData }
+        Self {
+            code,
+            thread,
+            ram,
+            marks,
+            view,
+            jumps,
+            trail: [trail; 2],
+            budget,
+            tally,
+            memory: PhantomData,
+        }
+    }
+
+    /// How many steps the code has left in the trail.
+    pub fn steps(&self) -> usize {
+        (self.trail[1].addr() - self.trail[0].addr()) / size_of::<Step>()
     }
 }
 
@@ -238,6 +267,8 @@ pub fn routines(float: Float) -> Result<(Vec<u8>, [usize; ROUTINES]), EncodeErro
         x86!(Mov Qword, VIEW, Gpr::RAX),
         x86!(Mov Qword, Gpr::RAX, field(offset_of!(Frame, jumps))),
         x86!(Mov Qword, JUMPS, Gpr::RAX),
+        x86!(Mov Qword, Gpr::RAX, field(offset_of!(Frame, trail))),
+        x86!(Mov Qword, TRAIL, Gpr::RAX),
         x86!(Vpxor Xmm, TALLY, TALLY, TALLY),
     ]);
     entering.extend(load);
@@ -252,6 +283,8 @@ pub fn routines(float: Float) -> Result<(Vec<u8>, [usize; ROUTINES]), EncodeErro
     leaving.extend([
         x86!(Mov Qword, Gpr::RDX, FRAME),
         x86!(Mov Dword, field(offset_of!(Frame, budget)), BUDGET),
+        x86!(Mov Qword, Gpr::RCX, TRAIL),
+        x86!(Mov Qword, field(offset_of!(Frame, trail) + size_of::<usize>()), Gpr::RCX),
         x86!(Vmovdqu Xmm, field(offset_of!(Frame, tally)), TALLY),
         x86!(Vzeroupper Qword),
         x86!(Add Qword, Gpr::RSP, STACK_BYTES),

@@ -47,6 +47,7 @@ impl Machine {
     pub fn sample(&mut self, lengths: Sampling) {
         self.books.sampler = Some(Sampler::new(lengths, &self.config));
         self.state.devices.is_sampled = true;
+        self.keep_caches_warm(true);
     }
 
     /// From now on, the statistics have figures for each interval of so many measured cycles.

@@ -19,6 +19,7 @@ use super::policy::Policies;
 use super::state::State;
 use super::stop::{Bound, Break};
 use super::timing::Timing;
+use super::trail::Trail;
 use super::{
     Config, Devices, Fault, FaultCause, Limits, Memory, Observer, Pause, PauseReason, Position,
     Stop, Thread, TrapKind,
@@ -65,7 +66,7 @@ pub struct Machine {
     mode: Mode,
     fast: Option<Fast>,
     timing: Option<Box<Timing>>,
-    /// In a sampled run, the timing model that has been left, for its caches.
+    /// The timing model that has been left, while its caches follow fast mode.
     dormant: Option<Box<Timing>>,
     policies: Policies,
     books: Books,
@@ -159,6 +160,14 @@ impl Machine {
         policies.check(&self.config)
     }
 
+    /// Sets whether the caches follow what runs in fast mode, which then takes about twice as long.
+    /// If not, as at first, the timing model starts with empty ones each time.
+    pub fn keep_caches_warm(&mut self, is_on: bool) {
+        if is_on != self.state.memory.trail.is_some() {
+            (self.state.memory.trail, self.dormant) = (is_on.then(Trail::new), None);
+        }
+    }
+
     /// As much of the machine that the program was compiled for as the compiler reads.
     pub fn built_for(&self) -> &Config {
         &self.built_for
@@ -192,7 +201,10 @@ impl Machine {
         if let Some(fault) = &self.fault {
             return Ok(Stop::Fault(fault.clone()));
         }
-        if mode == Mode::Timed && self.timing.is_none() {
+        if self.timing.is_none()
+            && self.dormant.is_none()
+            && (mode == Mode::Timed || self.state.memory.trail.is_some())
+        {
             self.policies.check(&self.config).map_err(io::Error::other)?;
         }
         let stop = match mode {
@@ -363,7 +375,16 @@ impl Machine {
         if self.mode == Mode::Fast {
             self.leave_timing_model(observer);
             let fast = self.fast.get_or_insert_with(|| Fast::new(&self.config, self.state.units));
-            return fast.run(&mut self.state, bound, observer);
+            if self.state.memory.trail.is_some() && self.dormant.is_none() {
+                self.dormant = Some(Timing::new(&self.config, &self.state, &self.policies, None));
+            }
+            // In a sampled run the timing model warms L1I itself.
+            let (lines, has_code) =
+                (self.state.memory.lines().len() as u32, !self.books.is_sampled());
+            let follow = |core, steps: &[_]| {
+                self.dormant.iter_mut().for_each(|it| it.warm(core, steps, lines, has_code))
+            };
+            return fast.run(&mut self.state, bound, observer, follow);
         }
         let timing = self.timing.get_or_insert_with(|| {
             Timing::new(&self.config, &self.state, &self.policies, self.dormant.take())
@@ -380,7 +401,7 @@ impl Machine {
             timing.settle(&self.state, observer);
             self.books.keep(timing.totals(&self.config, &self.state));
             timing.drain(&mut self.state, observer);
-            self.dormant = self.books.is_sampled().then_some(timing);
+            self.dormant = self.state.memory.trail.is_some().then_some(timing);
         }
     }
 

@@ -98,6 +98,20 @@ impl DataSide {
         (self.unused, self.history) = (earlier.unused, earlier.history);
     }
 
+    /// Says whether it had the line. If not, that goes into the way which `stray` may give, modulo their number.
+    #[inline(always)]
+    pub fn warm(&mut self, access: Access, stray: impl FnOnce() -> Option<u32>) -> bool {
+        let is_hit =
+            self.tags.look_up(access.line, access.purpose == Purpose::Load, || access).is_some();
+        if !is_hit {
+            let slot =
+                stray().map(|it| self.tags.slot(access.line, it as usize & (self.tags.ways() - 1)));
+            let slot = slot.unwrap_or_else(|| self.tags.claim_victim(access));
+            self.install(slot, access);
+        }
+        is_hit
+    }
+
     /// The threads in the middle of an instruction of two passes.
     #[inline(always)]
     pub fn uninterruptible(&self) -> u32 {
@@ -138,7 +152,7 @@ impl DataSide {
         let (is_new, victim) =
             (self.tags.find(line).is_none(), self.tags.claim_victim(request.access()));
         if is_new {
-            self.install(victim, request);
+            self.install(victim, request.access());
             self.unused[victim] = is_prefetch && woken == 0;
         }
         if let Some(prefetcher) = &mut self.prefetcher {
@@ -151,17 +165,17 @@ impl DataSide {
         woken
     }
 
-    fn install(&mut self, slot: Slot, request: Request) {
-        self.tags.put(slot, request.line);
+    fn install(&mut self, slot: Slot, access: Access) {
+        self.tags.put(slot, access.line);
         self.unused[slot] = false;
         let Activity { l1d_compulsory_misses, l1d_capacity_misses, l1d_conflict_misses, .. } =
             &mut self.activity;
-        match request.access().purpose {
+        match access.purpose {
             Purpose::Load => self.history.fill(
-                request.line,
+                access.line,
                 [l1d_compulsory_misses, l1d_capacity_misses, l1d_conflict_misses],
             ),
-            _ => self.history.fill(request.line, [0; 3].each_mut()),
+            _ => self.history.fill(access.line, [0; 3].each_mut()),
         }
     }
 
@@ -172,7 +186,7 @@ impl DataSide {
         if request.kind.is_store() && self.tags.find(request.line).is_none() {
             let slot = way.map(|way| self.tags.slot(request.line, way));
             let slot = slot.unwrap_or_else(|| self.tags.claim_victim(request.access()));
-            self.install(slot, request);
+            self.install(slot, request.access());
         }
         if self.unsent_stores.contains(index) {
             // The entry was taken afresh in this very cycle.

@@ -182,6 +182,16 @@ impl FrontEnd {
         }
     }
 
+    /// Says whether it had the line. [`inherit`](Self::inherit) then fetches the code.
+    pub fn warm(&mut self, access: Access) -> bool {
+        let is_hit = self.tags.look_up(access.line, true, || access).is_some();
+        if !is_hit {
+            let slot = self.tags.claim_victim(access);
+            self.tags.put(slot, access.line);
+        }
+        is_hit
+    }
+
     /// The physical address of the head of thread `index`, if it has one.
     pub fn head_address(&self, index: usize) -> Option<u32> {
         let fifo = &self.fifos[index];

@@ -1,27 +1,34 @@
 //! Why a cache did not have a line.
 
-use rustc_hash::FxHashMap;
+const PAGE: usize = 1 << 10;
 
 /// When each line last came into a cache, in that cache's fills.
 pub struct History {
-    fills: u64,
-    capacity: u64,
-    latest: FxHashMap<u32, u64>,
+    /// It wraps, and skips 0, which stands for never.
+    fills: u32,
+    capacity: u32,
+    latest: Vec<Option<Box<[u32; PAGE]>>>,
 }
 
 impl History {
     pub fn new(lines: usize) -> Self {
-        Self { fills: 0, capacity: lines as u64, latest: FxHashMap::default() }
+        Self { fills: 0, capacity: lines as u32, latest: Vec::new() }
     }
 
     /// Notes a fill, and adds it to one of the counts of compulsory, capacity and conflict misses. It
     /// is a conflict if a fully associative FIFO with the same fills would still have the line.
     pub fn fill(&mut self, line: u32, [compulsory, capacity, conflict]: [&mut u64; 3]) {
-        self.fills += 1;
-        *match self.latest.insert(line, self.fills) {
-            None => compulsory,
-            Some(earlier) if self.fills - earlier > self.capacity => capacity,
-            Some(_) => conflict,
+        let page = line as usize / PAGE;
+        if page >= self.latest.len() {
+            self.latest.resize(page + 1, None);
+        }
+        self.fills = self.fills.wrapping_add(1).max(1);
+        let latest =
+            &mut self.latest[page].get_or_insert_with(|| Box::new([0; _]))[line as usize % PAGE];
+        *match std::mem::replace(latest, self.fills) {
+            0 => compulsory,
+            earlier if self.fills.wrapping_sub(earlier) > self.capacity => capacity,
+            _ => conflict,
         } += 1;
     }
 }

@@ -156,6 +156,18 @@ impl L2 {
         Self { events: L2Events::default(), activity: Activity::default(), ..self }
     }
 
+    /// Gives the line of `access` the place that it would have.
+    pub fn warm(&mut self, access: Access) {
+        let slot = self.tags.look_up(access.line, true, || access).unwrap_or_else(|| {
+            self.history.fill(access.line, [0; 3].each_mut());
+            let slot = self.tags.claim_victim(access);
+            self.tags.put(slot, access.line);
+            self.dirty[slot] = false;
+            slot
+        });
+        self.dirty[slot] |= access.purpose == Purpose::Store;
+    }
+
     /// Says whether this pass gets a response.
     #[inline(always)]
     pub fn look_up(&mut self, flight: &mut InFlight, reservations: &mut Reservations) -> bool {

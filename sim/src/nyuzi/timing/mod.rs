@@ -30,6 +30,7 @@ mod network;
 mod pipeline;
 mod queues;
 mod trees;
+mod warming;
 
 use std::collections::VecDeque;
 

@@ -14,12 +14,13 @@ use super::{RAX, RCX, RDX, Translator};
 use crate::nyuzi::exec::{Op, block_layout, scalar_size};
 use crate::nyuzi::family::family;
 use crate::nyuzi::jit::convention::{
-    Count, MARKS, RAM, SPARE_LANES, TALLY, VIEW, scalar, vector, x86,
+    Count, MARKS, RAM, SPARE_LANES, TALLY, TRAIL, VIEW, scalar, vector, x86,
 };
 use crate::nyuzi::jit::shortcut::{SLOTS, Shortcut, View};
 use crate::nyuzi::memory::low_lanes;
 use crate::nyuzi::state::ALL_LANES;
 use crate::nyuzi::tlb::{OFFSET_MASK, PAGE_SHIFT};
+use crate::nyuzi::trail::Step;
 
 impl Translator {
     pub(super) fn access(&mut self, op: &Op) {
@@ -221,7 +222,25 @@ impl Translator {
             }
             self.side_exit_if(Condition::NotEqual);
         }
+        if self.context.has_trail {
+            let flags = if stores { Step::STORES } else { 0 }
+                | if bytes > align.max(32) { Step::SPANS } else { 0 };
+            self.leave_step(address, lowest, flags);
+        }
         Memory::at(RAM, lowest as i32).indexed(address, 1)
+    }
+
+    /// Notes an access of `address + offset` in the trail. Overwrites `rcx`.
+    fn leave_step(&mut self, address: Gpr, offset: u32, flags: u32) {
+        let field = |offset: usize| Memory::at(RCX, offset as i32);
+        self.emit(x86!(Mov Qword, RCX, TRAIL));
+        self.emit(x86!(Mov Dword, field(offset_of!(Step, address)), address));
+        self.emit(x86!(Add Dword, field(offset_of!(Step, address)), i64::from(offset)));
+        self.emit(
+            x86!(Mov Dword, field(offset_of!(Step, origin)), i64::from((self.pc | flags) as i32)),
+        );
+        self.emit(x86!(Add Qword, RCX, size_of::<Step>() as i64));
+        self.emit(x86!(Mov Qword, TRAIL, RCX));
     }
 
     /// Makes the address in `eax` physical, or goes to `miss`. `table` and `tag` are the offsets in

@@ -46,6 +46,8 @@ pub struct Context {
     pub null_bytes: u32,
     /// Whether loads look at the marks too.
     pub has_guards: bool,
+    /// Whether accesses are noted in a trail.
+    pub has_trail: bool,
     /// Where the trace and each [`Routine`] lie in code memory.
     pub offset: usize,
     pub routines: [usize; ROUTINES],

@@ -89,7 +89,7 @@ pub struct Pipeline {
     /// The cycle by which everything issued has left no trace.
     drained: u64,
     /// Whether a store's line goes into the way that the hardware happens to pick.
-    stray_store_way: bool,
+    pub stray_store_way: bool,
     core: usize,
     first_thread: usize,
 }
