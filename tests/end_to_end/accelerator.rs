@@ -62,6 +62,9 @@ fn some_launches_are_timed(folder: &Folder) -> Verdict {
     assert_eq!(launches(&both), json!([["stage::add<2>", 2]]));
     // The second launch finds the caches warm.
     assert!(both["cycles"].as_u64() < first["cycles"].as_u64().map(|it| it * 2));
+    let [warm, cold] =
+        ["", "--cold"].map(|it| timed(&format!("--kernel square {it}"))["cycles"].as_u64());
+    assert!(warm == timed("")["kernels"][1]["cycles"].as_u64() && warm < cold);
     folder.trilane("run stages.cu --kernel cube").fails(&["`cube`", "square"]);
     Ok(())
 }

@@ -21,6 +21,9 @@ pub fn trials() -> Vec<Trial> {
         kernels_under_a_native_host_follow_the_machine,
         suggestions_gain_what_they_say,
         energy_and_area_follow_the_table,
+        a_stream_nearly_fills_the_memory_bus,
+        a_region_starts_warm,
+        x86_is_swept_over_the_compilers_settings,
     ]
 }
 
@@ -325,5 +328,55 @@ fn energy_and_area_follow_the_table(folder: &Folder) -> Verdict {
     // An adder in each lane; a shift by a constant is only wires.
     assert_eq!(own("--config m.toml"), 16.0 * 0.000137);
     assert_eq!(own("--config m.toml --set instructions.twice_plus.area_mm2=0.5"), 8.0);
+    Ok(())
+}
+
+fn a_stream_nearly_fills_the_memory_bus(folder: &Folder) -> Verdict {
+    need_clang()?;
+    let file = folder.copy(&project("examples/nyuzi/stream.c"));
+    let stats = statistics(folder, &format!("{file} --config ddr4 --set l2.sets=256"), "7\n");
+    let dot = &stats["regions"][2];
+    assert!(dot["name"] == "dot" && dot["counters"]["bandwidth_use"].as_f64() > Some(0.8), "{dot}");
+    Ok(())
+}
+
+fn a_region_starts_warm(folder: &Folder) -> Verdict {
+    need_clang()?;
+    folder.write(
+        "a.c",
+        "#include <nyuzi.h>
+        volatile int table[8000];
+        __attribute__((noinline)) void walk(void) { for (int i = 0; i < 8000; i += 16) table[i]; }
+        __attribute__((noinline)) void again(void) { nyuzi_region_begin(); walk(); nyuzi_region_end(); }
+        int main(void) { walk(); again(); }",
+    );
+    let misses = |flags: &str| {
+        statistics(folder, &format!("a.c {flags}"), "")["counters"]["l2_load_misses"]
+            .as_u64()
+            .unwrap()
+    };
+    assert!(misses("--region") == 0 && misses("--region=cold") >= 500);
+    for engine in ["always", "never"] {
+        let flags = format!("--fast-forward again --set jit={engine}");
+        assert!(misses(&flags) < 10 && misses(&format!("{flags} --cold")) >= 500, "{engine}");
+    }
+    Ok(())
+}
+
+fn x86_is_swept_over_the_compilers_settings(folder: &Folder) -> Verdict {
+    need_x86()?;
+    let file = folder.copy(&project("examples/mandelbrot.ll"));
+    folder
+        .trilane(&format!("sweep {file} --target x86 --vary O=0,2 --vary regs=8,14 --seeds 2"))
+        .succeeds();
+    let point = &folder.json("sweep/results.json")["points"][3];
+    assert!(
+        point["runs"][1].as_f64() > Some(0.0) && point["speedup_interval"].is_array(),
+        "{point}"
+    );
+    assert!(folder.read("sweep/results.csv").starts_with(b"program,O,regs,seconds,speedup,"));
+    folder
+        .trilane(&format!("sweep {file} --target x86 --vary cores=1,2"))
+        .fails(&["`cores`", "x86"]);
     Ok(())
 }

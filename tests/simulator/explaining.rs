@@ -37,7 +37,7 @@ fn the_printed_configuration_reads_back() {
     folder.write("m.toml", folder.run("config --set l2.replacement=plru").output);
     folder.run("run p.s --config m.toml --stats s.json");
     assert_eq!(folder.json("s.json")["beyond_the_rtl"][0], "l2.replacement=plru");
-    folder.refuse("config --set sdram.kas=2", "did you mean `sdram.cas`?");
+    folder.refuse("config --set sdram.cass=2", "did you mean `sdram.cas`?");
     folder.refuse("config --set bus.width=48", "try bus.width=64");
 }
 

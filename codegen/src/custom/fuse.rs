@@ -118,7 +118,7 @@ pub(crate) fn fuse(
 ) {
     let Some(costs) = &target.tuning.costs else { return };
     match patterns {
-        [] => _ = function.remove_dead_code(),
+        [] => function.remove_dead_code(),
         _ => normalise(context.module, function),
     }
     let (mut uses, mut chosen) = (count_uses(function), FxHashMap::default());

@@ -35,6 +35,8 @@ pub(super) fn draw(program: &str, random: &mut impl Rng) -> String {
     }
     choose("l1i.latency", &["2", "3", "4", "9"]);
     choose("queue.store", &["1", "4"]);
+    choose("l2.banks", &["1", "1", "4"]);
+    choose("sdram.requests", &["1", "1", "16"]);
     let found = candidates(program);
     for (number, Expression { formula, .. }) in found.choose_multiple(random, 6).enumerate() {
         let (latency, interval) = (random.random_range(1..=4), random.random_range(1..=2));

@@ -36,8 +36,8 @@ pub struct Sampling {
 impl Sampling {
     /// Lengths that suit `machine`.
     pub fn for_machine(machine: &Config) -> Self {
-        let timed = (500 * u64::from(machine.thread_count())).max(4000);
-        Self { fast: 150 * timed, warming: timed, timed }
+        let timed = (500 * u64::from(machine.thread_count())).max(2000);
+        Self { fast: 160 * timed, warming: timed, timed }
     }
 }
 

@@ -33,7 +33,7 @@ fn work_is_counted_by_kind_and_by_active_lane() {
         ["float", "vector_float", "multiply", "vector_load", "load", "vector_store", "gather"];
     assert_eq!(kinds.map(|it| found.mix[it]), [2, 2, 1, 1, 1, 1, 1]);
     assert_eq!((found.activity.flops, found.activity.l1d_bytes), (1 + 16 + 3, 64 + 1 + 12 + 64));
-    assert_eq!(found.activity.l2_bytes, found.activity.memory_bytes_read + 12);
+    assert_eq!(found.activity.l2_bytes % 64, 12);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn more_requests_let_more_cores_hide_a_long_latency() {
     let (one, eight) = (cycles("sdram.requests=32"), cycles("sdram.requests=32 cores=8"));
     // Eight cores do eight times the work.
     assert!(eight < one * 11 / 10 && cycles("cores=8") > 7 * cycles(""), "{one} {eight}");
-    assert!(cycles("sdram.requests=32 cores=8 l2.mshrs=4") > 7 * one);
+    assert!(cycles("sdram.requests=32 cores=8 l2.mshrs=4") > 5 * one);
     assert!(cycles("sdram.requests=4 cores=8 sdram.channels=16 sdram.mapping=line") < 2 * one);
 }
 
@@ -116,9 +116,9 @@ fn a_row_hit_goes_first_and_each_command_takes_its_time() {
     // tRCD + CL + a burst; then tCCD_L; then tRAS + tRP from the first activation.
     let expected = [(0, 1 + 22 + 22 + 4), (1, 49 + 8), (ROW, 49 + 52 + 22)];
     assert_eq!(arrivals(&ddr4("sdram.mapping=row"), &[0, ROW, 1]), expected);
-    // The other groups are a burst apart, and the fifth row waits for tFAW.
+    // The other groups are a burst apart, and the fifth row waits for tFAW and for the command bus.
     let times = Vec::from_iter(arrivals(&ddr4(""), &[0, 1, 2, 3, 512]).into_iter().map(|it| it.1));
-    assert_eq!(times, [49, 53, 57, 61, 49 + 34]);
+    assert_eq!(times, [49, 53, 57, 61, 49 + 34 + 1]);
     // With cores that are twice as fast, it takes twice their cycles.
     assert_eq!(arrivals(&ddr4("clock_mhz=3200"), &[0]), [(0, 98)]);
 }

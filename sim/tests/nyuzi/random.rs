@@ -170,8 +170,10 @@ fn no_parameter_changes_a_result() {
         prefetcher=next-line prefetcher=stride prefetch_distance=1 schedule=greedy schedule=oldest schedule=random
         latency.integer=11 latency.multiply=5 latency.float=60 queue.fetch=5 queue.fetch=24 queue.store=2
         queue.store=9 queue.l2=5 l1i.latency=7 l1i.sets=1 l1i.replacement=random l1d.latency=9 l1d.sets=1 l1d.ways=1
-        l1d.replacement=lru l1d.replacement=random l2.latency=60 l2.sets=1 l2.ways=2 l2.replacement=fifo bus.width=256
-        sdram.cas=0 sdram.banks=1 sdram.refresh=100 sdram.precharge=100 sdram.refresh_interval=250";
+        l1d.replacement=lru l1d.replacement=random l2.latency=60 l2.sets=4 l2.ways=2 l2.replacement=fifo bus.width=256
+        sdram.cas=0 sdram.banks=1 sdram.refresh=100 sdram.precharge=100 sdram.refresh_interval=250
+        l2.banks=4 l2.mshrs=2 l2.latency=200 interconnect.latency=9 interconnect.width=32 sdram.channels=4 sdram.requests=8
+        sdram.hashed=true sdram.clock_mhz=133 prefetcher=block queue.prefetch=32";
     for seed in seeds(60) {
         let (image, mut random) =
             (random_program(seed, seed % 2 == 1, &[]), SmallRng::seed_from_u64(seed));
