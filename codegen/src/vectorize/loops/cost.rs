@@ -98,9 +98,14 @@ pub(super) fn estimate(
         expected_trips(around, header)
     });
     let rest = if known.is_some() { trips % lanes } else { trips.min(lanes / 2.0) };
-    // A recurrence that keeps its order runs through every lane, and `rest` is only an estimate.
-    let masks_tail = !plan.is_partly_serial()
-        && (rest == 0.0 || !plan.speculated.is_empty() || masked < rest * scalar);
+    // A recurrence that keeps its order runs through every lane, so it has a mask only if that is never used.
+    let masks_tail = match plan.is_partly_serial() {
+        true => {
+            plan.candidate.runs_whole()
+                && known.is_some_and(|it| it % u64::from(plan.processor.lanes) == 0)
+        }
+        false => rest == 0.0 || !plan.speculated.is_empty() || masked < rest * scalar,
+    };
     let tail = if masks_tail && rest > 0.0 { masked } else { rest * scalar }
         + if is_search { full + scalar * lanes / 2.0 } else { 0.0 };
     let time = setup + (trips - rest) / lanes * full + tail;
