@@ -94,15 +94,15 @@ fn words(argument: &Arg, matches: &ArgMatches) -> Vec<OsString> {
         (None, Some(short)) => format!("-{short}"),
         (None, None) => String::new(),
     };
-    if !argument.get_action().takes_values() {
+    let values = Vec::from_iter(matches.get_raw(argument.get_id().as_str()).into_iter().flatten());
+    if !argument.get_action().takes_values() || values.is_empty() && !argument.is_positional() {
         return vec![flag.into()];
     }
     let prefix = if argument.is_positional() { flag } else { flag + "=" };
-    let values = matches.get_raw(argument.get_id().as_str()).into_iter().flatten();
     let separator = argument.is_last_set().then(|| "--".into());
     separator
         .into_iter()
-        .chain(values.map(|value| OsString::from_iter([prefix.as_ref(), value])))
+        .chain(values.into_iter().map(|value| OsString::from_iter([prefix.as_ref(), value])))
         .collect()
 }
 

@@ -142,8 +142,17 @@ impl fmt::Display for Comparison {
         writeln!(f, "{}", table.trim_fmt())?;
         self.runs.iter().try_for_each(|(_, trial)| {
             match trial.statistics.as_ref().map(|it| &it.measures) {
-                Some(Measures::Nyuzi(stats)) if let Some(caveat) = stats.config.caveat() => {
-                    writeln!(f, "nyuzi is {caveat}")
+                Some(Measures::Nyuzi(stats)) => {
+                    let sampled = stats.sampled.map(|it| {
+                        format!(
+                            "sampled: {} to {} cycles with 95% confidence",
+                            it.cycles_low, it.cycles_high
+                        )
+                    });
+                    sampled
+                        .into_iter()
+                        .chain(stats.config.caveat())
+                        .try_for_each(|it| writeln!(f, "nyuzi is {it}"))
                 }
                 _ => Ok(()),
             }

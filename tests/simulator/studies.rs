@@ -135,5 +135,7 @@ fn sampled_figures_are_marked_everywhere() {
     ] {
         assert!(folder.text(&format!("sweep/{name}")).contains(mark), "{name}");
     }
+    folder.write("long.s", program(30_000));
+    assert!(folder.run("compare long.s --target nyuzi --sample").output.contains("sampled"));
     folder.refuse("run suite/large.s --sample --profile", "cannot be used with");
 }
