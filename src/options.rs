@@ -17,7 +17,7 @@ use crate::c_options::COptions;
 use crate::machine::Description;
 use crate::output;
 
-const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+
 
 #[derive(Clone, clap::Args)]
 pub struct Build {
@@ -32,7 +32,7 @@ pub struct Build {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     /// 0 turns the optimiser off; the other levels differ only for clang
-    #[arg(short = 'O', default_value = "2", value_parser = LEVELS, overrides_with = "level")]
+    #[arg(short = 'O', default_value = "2", value_parser = SourceOptions::LEVELS, overrides_with = "level")]
     level: String,
     /// Let the allocator choose among only N registers of each class
     #[arg(long, value_name = "N")]

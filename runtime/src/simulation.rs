@@ -65,6 +65,11 @@ fn fitted(executable: &Executable, options: &RunOptions) -> Config {
 impl Simulation<'_> {
     /// Loads `executable`.
     pub fn new(executable: &Executable, options: &RunOptions) -> Result<Self, Error> {
+        let counts_each_cycle = options.interval.is_some() || options.max_cycles.is_some();
+        if options.is_sampled && (counts_each_cycle || options.mode != Mode::Timed) {
+            let message = "sampling cannot be used with --fast, --interval or --max-cycles";
+            return Err(Error::Request(message.to_owned()));
+        }
         let config = fitted(executable, options);
         let (image, mut plan) = (&executable.image, Plan::default());
         (plan.mode, plan.regions) = (options.mode, options.regions);

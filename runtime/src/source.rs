@@ -36,6 +36,9 @@ pub struct SourceOptions {
 }
 
 impl SourceOptions {
+    /// What may follow `-O`.
+    pub const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+
     /// Whether there is a clang to run.
     pub fn has_clang(&self) -> bool {
         Clang::is_found(self.clang.as_deref())

@@ -7,7 +7,7 @@ use trilane_codegen::regalloc::Allocator;
 use trilane_runtime::{BuildOptions, Error, Registry, SourceOptions, apply_machine_file};
 use trilane_sim::nyuzi::Config;
 
-const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+
 
 #[derive(Clone)]
 pub(super) struct Variant<'a> {
@@ -26,7 +26,7 @@ impl Variant<'_> {
             value.parse().ok().filter(|it| range.contains(it)).ok_or_else(refusal)
         };
         match (key, key.strip_prefix("D.")) {
-            ("O", _) if !LEVELS.contains(&value) => return Err(refusal()),
+            ("O", _) if !SourceOptions::LEVELS.contains(&value) => return Err(refusal()),
             ("O", _) => {
                 self.build.optimize = value != "0";
                 self.source.clang_flags.push(format!("-O{value}").into());

@@ -60,7 +60,9 @@ struct Arrays {
 
 impl Default for CostTable {
     fn default() -> Self {
-        CostTable::parse(CostTable::DEFAULT).expect("the default table is tested")
+        static PARSED: std::sync::LazyLock<CostTable> = std::sync::LazyLock::new(|| {
+CostTable::parse(CostTable::DEFAULT).expect("the default table is tested")});
+PARSED.clone()
     }
 }
 

@@ -10,7 +10,6 @@ use crate::nyuzi::{
     Config, Limits, Mode, Observer, Pause, PauseReason, Sampling, Stats, Stop, Tally,
 };
 
-/// A longer name of a region is cut.
 const NAME_BYTES: u32 = 200;
 
 pub(super) struct Books {
@@ -206,7 +205,10 @@ impl Machine {
         let byte = |offset| {
             self.state.memory.read(address.checked_add(offset)?, 1)?.pop().filter(|&it| it != 0)
         };
-        let name = Vec::from_iter((0..NAME_BYTES).map_while(byte));
+        let name = Vec::from_iter((0..=NAME_BYTES).map_while(byte));
+if name.len() > NAME_BYTES as usize {
+return Err(format!("the name of a region has at most {NAME_BYTES} bytes"));
+}
         let name = String::from_utf8_lossy(&name).replace(char::is_control, " ");
         self.settle();
         let now = self.measured();
