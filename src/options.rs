@@ -17,8 +17,6 @@ use crate::c_options::COptions;
 use crate::machine::Description;
 use crate::output;
 
-
-
 #[derive(Clone, clap::Args)]
 pub struct Build {
     /// LLVM IR (.ll), C (.c, .cpp), GPU source (.cu, .cl), assembly (.s, .S), ELF objects and
@@ -37,8 +35,11 @@ pub struct Build {
     /// Let the allocator choose among only N registers of each class
     #[arg(long, value_name = "N")]
     regs: Option<u32>,
-    /// The register allocator: linear-scan[:KEY=VALUE...], classic, coloring, greedy, spill-all or
-    /// exec:PATH
+    /// How many of those registers are callee-saved [default: about a third]
+    #[arg(long, value_name = "N")]
+    callee_saved: Option<u32>,
+    /// The register allocator: linear-scan, classic, coloring, greedy, ssa, optimal or spill-all,
+    /// each with any :KEY=VALUE options; or exec:COMMAND
     #[arg(long, value_name = "NAME", default_value = Registry::DEFAULT)]
     allocator: String,
     #[arg(skip)]
@@ -205,10 +206,15 @@ impl Build {
         let level = (self.level != "2").then(|| format!("-O{}", self.level));
         let allocator = Some(&self.allocator).filter(|name| *name != Registry::DEFAULT);
         let regs = self.regs.map(|count| format!("--regs {count}"));
-        [level, regs, allocator.map(|name| format!("--allocator {name}"))]
-            .into_iter()
-            .flatten()
-            .chain(self.description.words())
+        [
+            level,
+            regs,
+            self.callee_saved.map(|count| format!("--callee-saved {count}")),
+            allocator.map(|name| format!("--allocator {name}")),
+        ]
+        .into_iter()
+        .flatten()
+        .chain(self.description.words())
     }
 
     pub fn program(&self) -> Result<Program, Error> {
@@ -228,7 +234,7 @@ impl Build {
         let mut options = BuildOptions::default();
         options.optimize = self.level != "0";
         (options.registers, options.machine) = (self.regs, Some(self.machine_to_build_for()?));
-        options.allocator = Some(allocator);
+        (options.allocator, options.callee_saved) = (Some(allocator), self.callee_saved);
         let passes = self.pass.iter().map(|name| allocators.pass(name).map_err(Error::Request));
         let passes = passes.collect::<Result<_, _>>()?;
         options.passes = self.passes.get_or_init(|| passes);

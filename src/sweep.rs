@@ -22,7 +22,7 @@ use crate::{Registry, output};
 pub struct Arguments {
     #[command(flatten)]
     build: Build,
-    /// An axis: a machine key, or config, O, regs, allocator, vectorize, stack-size or D.MACRO
+    /// An axis: a machine key, or config, O, regs, callee-saved, allocator, vectorize, stack-size or D.MACRO
     #[arg(long, value_name = "KEY=VALUE,...")]
     vary: Vec<Axis>,
     /// The point that speed-ups are over; the axes that it does not name have their first value

@@ -5,6 +5,7 @@ use crate::case::Case;
 use crate::description::Description;
 use crate::dump::FunctionDump;
 use crate::emit::Mark;
+use crate::machine::Limit;
 use crate::opt::Pass;
 use crate::regalloc::{Allocator, LinearScan, Profile};
 use crate::select::InstructionSet;
@@ -37,6 +38,8 @@ pub struct Options<'a> {
     pub optimize: bool,
     /// How many registers of each class the allocator may choose among.
     pub registers: Option<u32>,
+    /// How many of those are callee-saved.
+    pub callee_saved: Option<u32>,
     /// The register allocator; linear scan by default.
     pub allocator: &'a dyn Allocator,
     /// Measured block frequencies for the allocator.
@@ -76,6 +79,7 @@ impl Options<'_> {
             machine: Config::default(),
             optimize: true,
             registers: None,
+            callee_saved: None,
             allocator: &*LINEAR_SCAN,
             profile: None,
             inspector: None,
@@ -89,6 +93,10 @@ impl Options<'_> {
             is_whole_program: false,
             roots: None,
         }
+    }
+
+    pub(crate) fn limit(&self) -> Limit {
+        Limit { registers: self.registers, callee_saved: self.callee_saved }
     }
 
     pub(crate) fn target(&self) -> Description {

@@ -50,7 +50,7 @@ pub(crate) fn compile_function<T: Target>(
     let stopwatch = Stopwatch::start(options.times);
     let mut function = if is_dumped { input.clone() } else { input.clone_unnamed() };
     let mut dumper = is_dumped.then(|| Box::new(Dumper::new(module, symbol)));
-    let mut context = opt::Context::new(module, description, options.registers);
+    let mut context = opt::Context::new(module, description, options.limit());
     if let Some(dumper) = &mut dumper {
         context.observe_with(&mut **dumper);
     }
@@ -123,11 +123,15 @@ pub(crate) fn compile_function<T: Target>(
     if let Some(inspector) = options.inspector {
         let (file, rules) = (description.registers.clone(), description.frame.clone());
         let case = Case::new(&global.name, selected.body.clone(), file, rules);
-        inspector.allocating(Case { limit: options.registers, ..case });
+        inspector.allocating(Case {
+            limit: options.registers,
+            callee_saved: options.callee_saved,
+            ..case
+        });
     }
     let allocation = frame::Options {
         allocator: options.allocator,
-        limit: options.registers,
+        limit: options.limit(),
         verify: options.verify,
     };
     let mut log = AllocationLog::default();

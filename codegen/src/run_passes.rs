@@ -28,7 +28,7 @@ pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<R
     }
     let bodies: Vec<_> = module.bodies().collect();
     let outcomes = parallel::map(&bodies, |&(symbol, body)| {
-        let mut context = Context::new(module, &target, options.registers);
+        let mut context = Context::new(module, &target, options.limit());
         let (mut function, mut remarks) = (body.clone(), Vec::new());
         context.allow_growth(body);
         for pass in passes {

@@ -46,7 +46,7 @@ impl Statistics {
                 Role::Rematerialize => counts.rematerializations += 1,
                 Role::FarAddress => counts.far_addresses += 1,
                 Role::EmergencySave => counts.emergency_saves += 1,
-                Role::Selected(_) | Role::EmergencyRestore => {}
+                Role::Selected(_) | Role::EmergencyRestore | Role::Save | Role::Restore => {}
             }
         }
         counts

@@ -186,7 +186,7 @@ fn an_observer_hears_who_displaced_whom() {
     builder.consume(&[soon, last, late]);
     let (machine, mut log) = (Machine::new(), Log(Vec::new()));
     let allocator = &LinearScan::default();
-    let options = Options { allocator, limit: Some(2), verify: true };
+    let options = Options { allocator, limit: Limit::of(Some(2)), verify: true };
     frame::finish_observed(&builder.ret(), &machine.file, &machine.rules, &options, &mut log)
         .unwrap();
     assert_eq!(log.0[2..4], [(late, Decision::EvictFor(last)), (late, Decision::Spill)]);
@@ -423,8 +423,11 @@ fn time_is_about_linear() {
     for (shape, make) in shapes.into_iter().enumerate() {
         let [small, large] = [500, 16_000].map(|size| {
             let (machine, body) = make(size);
-            let options =
-                Options { allocator: &LinearScan::default(), limit: None, verify: shape != 2 };
+            let options = Options {
+                allocator: &LinearScan::default(),
+                limit: Limit::of(None),
+                verify: shape != 2,
+            };
             let run = |_| {
                 let start = Instant::now();
                 frame::finish(&body, &machine.file, &machine.rules, &options).unwrap();

@@ -27,6 +27,8 @@ pub enum FrameRule {
     Top(Gpr, u32),
     /// The caller's value of this register lies so many bytes below that.
     Saved(Gpr, u32),
+    /// The caller's value is in this register again.
+    Kept(Gpr),
     /// An epilogue begins.
     Remember,
     /// It has ended, and the rules from before it hold again.
@@ -43,6 +45,7 @@ impl fmt::Display for FrameRule {
         match *self {
             FrameRule::Top(base, bytes) => write!(f, ".cfi_def_cfa {base}, {bytes}"),
             FrameRule::Saved(register, depth) => write!(f, ".cfi_offset {register}, -{depth}"),
+            FrameRule::Kept(register) => write!(f, ".cfi_restore {register}"),
             FrameRule::Remember => f.write_str(".cfi_remember_state"),
             FrameRule::Restore => f.write_str(".cfi_restore_state"),
         }
@@ -147,6 +150,7 @@ fn frame_table(functions: &[Subprogram<'_>]) -> FrameTable {
                 FrameRule::Saved(it, depth) => {
                     CallFrameInstruction::Offset(number(it), -(depth as i32))
                 }
+                FrameRule::Kept(it) => CallFrameInstruction::Restore(number(it)),
                 FrameRule::Remember => CallFrameInstruction::RememberState,
                 FrameRule::Restore => CallFrameInstruction::RestoreState,
             };

@@ -103,6 +103,8 @@ pub struct BuildOptions<'a> {
     pub optimize: bool,
     /// How many registers of each class the allocator may choose among.
     pub registers: Option<u32>,
+    /// How many of those are callee-saved.
+    pub callee_saved: Option<u32>,
     /// The register allocator, if not the default.
     pub allocator: Option<&'a dyn Allocator>,
     /// Measured block frequencies for the allocator.
@@ -142,6 +144,7 @@ impl Default for BuildOptions<'_> {
         BuildOptions {
             optimize: true,
             registers: None,
+            callee_saved: None,
             allocator: None,
             profile: None,
             inspector: None,
@@ -172,7 +175,7 @@ impl<'a> BuildOptions<'a> {
     pub(crate) fn for_architecture(&self, architecture: Architecture) -> Options<'a> {
         let mut options = Options::new(architecture);
         options.optimize = self.optimize;
-        options.registers = self.registers;
+        (options.registers, options.callee_saved) = (self.registers, self.callee_saved);
         options.allocator = self.allocator.unwrap_or(options.allocator);
         (options.profile, options.inspector) = (self.profile, self.inspector);
         (options.passes, options.times) = (self.passes, self.times);

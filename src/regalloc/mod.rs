@@ -54,6 +54,9 @@ pub struct Replay {
     /// Choose among N registers of each class [default: as the file says]
     #[arg(long, value_name = "N")]
     regs: Option<u32>,
+    /// How many of those registers are callee-saved [default: as the file says]
+    #[arg(long, value_name = "N")]
+    callee_saved: Option<u32>,
     /// List each function with its registers and added instructions
     #[arg(long)]
     print: bool,
@@ -112,6 +115,7 @@ fn replay(arguments: Replay, allocators: &Registry) -> Result<(), Error> {
     for path in &arguments.files {
         let mut case = allocation::read(path)?;
         case.limit = arguments.regs.or(case.limit);
+        case.callee_saved = arguments.callee_saved.or(case.callee_saved);
         let solution = case.solve(&*allocator);
         if arguments.print {
             output::print(

@@ -10,6 +10,7 @@ use trilane_ir::{Block, Function, Op, Scalar, Type, Value};
 
 use super::Nest;
 use crate::description::{Description, Legality, Types};
+use crate::machine::Limit;
 use crate::machine::VRegInfo;
 
 const CLASSES: usize = 4;
@@ -63,18 +64,18 @@ pub(crate) struct Registers<'a> {
 }
 
 impl<'a> Registers<'a> {
-    /// `limit` is the most registers that the allocator may use of each class.
-    pub(crate) fn of(target: &'a Description, limit: Option<u32>, pointer_bits: u32) -> Self {
-        let (file, limit) = (&target.registers, i64::from(limit.unwrap_or(u32::MAX)));
+    pub(crate) fn of(target: &'a Description, limit: Limit, pointer_bits: u32) -> Self {
+        let (file, most) = (&target.registers, i64::from(limit.registers.unwrap_or(u32::MAX)));
         let (mut all, mut preserved, mut bytes) = ([0; CLASSES], [0; CLASSES], [0; CLASSES]);
         for (index, class) in file.classes.iter().enumerate() {
-            let (count, saved) = class.allocatable.as_ref().map_or((limit, limit), |registers| {
-                let saved = registers.iter().filter(|&&it| file.callee_saved.contains(it));
-                (registers.len() as i64, saved.count() as i64)
+            let (count, saved) = class.allocatable.as_ref().map_or((most, most), |registers| {
+                let saved = registers.iter().filter(|&&it| file.callee_saved.contains(it)).count();
+                let [scratch, saved] = limit.share([registers.len() - saved, saved]);
+                ((scratch + saved) as i64, saved as i64)
             });
             bytes[index] = class.bytes.into();
-            all[index] = bytes[index] * count.min(limit);
-            preserved[index] = bytes[index] * saved.min(limit);
+            all[index] = bytes[index] * count;
+            preserved[index] = bytes[index] * saved;
         }
         let (all, preserved) = (Pressure(all), Pressure(preserved));
         let (register_for, legality) = (target.register_for, &target.legality);

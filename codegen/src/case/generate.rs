@@ -41,7 +41,7 @@ impl Case {
     pub fn invented(body: Body) -> Case {
         let class = |name, class, bytes| {
             let allocatable = Some((0..12).map(|index| PReg::new(class, index)).collect());
-            RegisterClass { name, bytes, allocatable }
+            RegisterClass { name, bytes, allocatable, essential: Vec::new() }
         };
         let file = RegisterFile {
             classes: vec![class("scalar", SCALAR, 4), class("vector", VECTOR, 64)],

@@ -12,9 +12,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::Statistics;
+pub use crate::frame::Cost;
 use crate::frame::{self, Options};
-use crate::machine::{Body, Class, Code, FrameRules, Inst, RegisterFile, Role};
-use crate::regalloc::{Allocator, Observer, Point, Problem};
+use crate::machine::{Body, Class, Code, FrameRules, Limit, RegisterFile};
+use crate::regalloc::{Allocator, Observer, Problem};
 use crate::stored::Version;
 
 /// A function on virtual registers, with all that allocation must know of its machine.
@@ -26,6 +27,9 @@ pub struct Case {
     pub name: String,
     /// How many registers of each class may be chosen among.
     pub limit: Option<u32>,
+    /// How many of those are callee-saved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub callee_saved: Option<u32>,
     /// The machine's registers.
     pub file: RegisterFile,
     /// The machine's frames.
@@ -38,30 +42,6 @@ pub struct Case {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Invalid(String);
-
-/// What an allocation adds to one call: each step counts as often as its block runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Cost {
-    /// Loads and stores of spill slots and emergency slots.
-    pub memory: f64,
-    /// Copies between registers.
-    pub moves: f64,
-    /// Values computed again.
-    pub rematerializations: f64,
-    /// Stores and loads of callee-saved registers, in the prologue and the epilogue.
-    pub saves: f64,
-}
-
-impl Cost {
-    /// What a move or a rematerialisation costs, beside a load or a store.
-    pub const REGISTER_STEP: f64 = 0.5;
-
-    /// All in one number.
-    pub fn total(&self) -> f64 {
-        self.memory + self.saves + Cost::REGISTER_STEP * (self.moves + self.rematerializations)
-    }
-}
 
 /// A case, allocated and measured.
 #[derive(Clone, Debug, Serialize)]
@@ -89,7 +69,15 @@ fn seconds<S: serde::Serializer>(time: &Duration, serializer: S) -> Result<S::Ok
 impl Case {
     /// A case with no limit on registers.
     pub fn new(name: &str, body: Body, file: RegisterFile, rules: FrameRules) -> Case {
-        Case { version: Version, name: name.to_owned(), limit: None, file, rules, body }
+        Case {
+            version: Version,
+            name: name.to_owned(),
+            limit: None,
+            callee_saved: None,
+            file,
+            rules,
+            body,
+        }
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote, and validates it.
@@ -115,9 +103,13 @@ impl Case {
         starts.iter().fold(text, |text, start| text.replace(start, &format!("\n{start}"))) + "\n"
     }
 
+    fn limits(&self) -> Limit {
+        Limit { registers: self.limit, callee_saved: self.callee_saved }
+    }
+
     /// The registers that an allocator is offered, for [`Problem::new`].
     pub fn offered(&self) -> Result<RegisterFile, frame::Error> {
-        frame::offered(&self.body, &self.file, &self.rules, self.limit)
+        frame::offered(&self.body, &self.file, &self.rules, self.limits())
     }
 
     /// Allocates, lays out the frame, and proves the result right.
@@ -131,32 +123,16 @@ impl Case {
         allocator: &dyn Allocator,
         observer: &mut dyn Observer,
     ) -> Result<Code, frame::Error> {
-        let options = Options { allocator, limit: self.limit, verify: true };
+        let options = Options { allocator, limit: self.limits(), verify: true };
         frame::finish_observed(&self.body, &self.file, &self.rules, &options, observer)
     }
 
     /// Like [`allocate`](Self::allocate), and measures the result.
     pub fn solve(&self, allocator: &dyn Allocator) -> Result<Solution, frame::Error> {
-        let options = Options { allocator, limit: self.limit, verify: true };
-        let (code, time) =
-            frame::finish_timed(&self.body, &self.file, &self.rules, &options, &mut ())?;
-        let (problem, mut cost) = (Problem::new(&self.body, &self.file), Cost::default());
-        for (label, steps) in &code.blocks {
-            let start = Inst::from_u32(self.body.blocks[label].instructions.start);
-            let frequency = f64::from(problem.frequency(Point::before(start)));
-            for step in steps {
-                match step.role {
-                    Role::Spill | Role::Reload | Role::EmergencySave | Role::EmergencyRestore => {
-                        cost.memory += frequency;
-                    }
-                    Role::Move => cost.moves += frequency,
-                    Role::Rematerialize => cost.rematerializations += frequency,
-                    Role::Selected(_) | Role::FarAddress => {}
-                }
-            }
-        }
-        let saved = code.frame.saves.iter().filter(|it| self.file.callee_saved.contains(it.0));
-        cost.saves = 2.0 * saved.count() as f64;
+        let options = Options { allocator, limit: self.limits(), verify: true };
+        let (code, cost, time) =
+            frame::finish_measured(&self.body, &self.file, &self.rules, &options)?;
+        let problem = Problem::new(&self.body, &self.file);
         let classes = (0..self.file.classes.len() as u8).map(Class);
         let pressure = classes.map(|class| problem.peak_pressure(class)).collect();
         Ok(Solution { statistics: Statistics::of(&code), code, cost, pressure, time })

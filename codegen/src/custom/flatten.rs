@@ -81,7 +81,7 @@ impl Run<'_> {
         let prepare = || {
             let (mut body, target) =
                 (body.clone_unnamed(), Options::new(Architecture::Nyuzi).target());
-            reduce_variables(&mut body, &mut Context::new(module, &target, None));
+            reduce_variables(&mut body, &mut Context::new(module, &target, Default::default()));
             body.into()
         };
         Ok(self.bodies.entry(symbol).or_insert_with(prepare).clone())

@@ -50,7 +50,7 @@ pub(crate) fn patterns(
         let mut optimised = written.clone();
         opt::optimize(
             &mut optimised.function,
-            &mut Context::new(module, target, None),
+            &mut Context::new(module, target, Default::default()),
             &mut |_, _| false,
         );
         let (number, cost) =

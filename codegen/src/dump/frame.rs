@@ -30,7 +30,7 @@ impl<'a> FrameMap<'a> {
         }
         let pushed = rules.return_address_bytes;
         add(RegionKind::Saved, "return address", top - i64::from(pushed), Some(pushed.into()));
-        for &(register, depth) in &frame.saves {
+        for &(register, depth) in frame.saves.iter().chain(&frame.wrapped) {
             let bytes = printer.target.registers.classes[usize::from(register.class().0)].bytes;
             let name = format!("saved {}", (printer.target.register_name)(register));
             add(RegionKind::Saved, &name, top - i64::from(depth), Some(bytes.into()));

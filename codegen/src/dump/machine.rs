@@ -152,6 +152,8 @@ impl Dumper {
             Role::FarAddress => "far address",
             Role::EmergencySave => "emergency save",
             Role::EmergencyRestore => "emergency restore",
+            Role::Save => "save",
+            Role::Restore => "restore",
         };
         Line { places, role: Some(role), ..Line::default() }
     }

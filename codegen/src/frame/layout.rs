@@ -9,7 +9,9 @@ use std::collections::BTreeSet;
 use super::plan::Plan;
 use super::scavenge::Demand;
 use super::{Error, MAX_FRAME_BYTES};
-use crate::machine::{Area, Class, Frame, FrameAddress, FrameOperand, PReg, Reach, Slot, SlotSize};
+use crate::machine::{
+    Area, Class, Frame, FrameAddress, FrameOperand, PReg, Reach, RegisterSet, Slot, SlotSize,
+};
 use crate::regalloc::Allocation;
 
 pub(super) struct Layout<'a> {
@@ -32,6 +34,7 @@ impl<'a> Layout<'a> {
         plan: &'a Plan,
         allocation: &Allocation,
         written: &BTreeSet<PReg>,
+        wrapped: RegisterSet,
         emergency: Demand,
     ) -> Result<Layout<'a>, Error> {
         let (body, rules) = (plan.body, plan.rules);
@@ -51,7 +54,7 @@ impl<'a> Layout<'a> {
         };
         let spills = vec![0; allocation.slots.len()];
         let mut layout = Layout { plan, frame, spills, emergency: Default::default() };
-        layout.place_saves(written);
+        layout.place_saves(written, wrapped);
 
         let natural = |bytes: u32| SlotSize { bytes: bytes.into(), align: bytes.min(align) };
         let mut objects: Vec<_> = emergency
@@ -67,7 +70,7 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
-    fn place_saves(&mut self, written: &BTreeSet<PReg>) {
+    fn place_saves(&mut self, written: &BTreeSet<PReg>, wrapped: RegisterSet) {
         let (plan, rules) = (self.plan, self.plan.rules);
         let pointers = [
             (self.frame.frame_pointer && rules.saves_pointers).then_some(rules.frame_pointer),
@@ -82,19 +85,26 @@ impl<'a> Layout<'a> {
             }
         }
         saved.sort_by_key(|&it| (it != rules.frame_pointer, it.class() != plan.address_class()));
+        saved.sort_by_key(|&it| wrapped.contains(it));
         let mut depth = rules.return_address_bytes;
+        self.frame.save_bytes = depth;
         for register in saved {
             let bytes = plan.bytes(register.class());
             depth = (depth + bytes).next_multiple_of(bytes.min(rules.stack_align));
-            self.frame.saves.push((register, depth));
+            if wrapped.contains(register) {
+                self.frame.wrapped.push((register, depth));
+            } else {
+                self.frame.saves.push((register, depth));
+                self.frame.save_bytes = depth;
+            }
         }
-        self.frame.save_bytes = depth;
     }
 
     fn place_locals(&mut self, objects: &[(FrameObject, SlotSize)]) -> Result<(), Error> {
         let (plan, saves) = (self.plan, u64::from(self.frame.save_bytes));
         let from_top = plan.body.moves_stack_pointer && !plan.base_pointer;
-        let mut extent = if from_top { saves } else { plan.outgoing_bytes };
+        let top = self.frame.wrapped.last().map_or(saves, |it| it.1.into());
+        let mut extent = if from_top { top } else { plan.outgoing_bytes };
         let mut distances = Vec::with_capacity(objects.len());
         for &(_, SlotSize { bytes, align }) in objects {
             let align = u64::from(align.max(1));
@@ -105,7 +115,7 @@ impl<'a> Layout<'a> {
             extent = distance + if from_top { 0 } else { bytes };
             distances.push(distance as u32);
         }
-        let mut total = extent + if from_top { plan.outgoing_bytes } else { saves };
+        let mut total = extent + if from_top { plan.outgoing_bytes } else { top };
         if total > saves || !objects.is_empty() || plan.body.makes_calls || plan.frame_pointer {
             total = total.next_multiple_of(plan.rules.stack_align.into());
         }
@@ -139,6 +149,17 @@ impl<'a> Layout<'a> {
             Area::Incoming if self.frame.frame_pointer => self.below_top(-offset),
             Area::Incoming => self.local(self.total() + offset, reach),
         })
+    }
+
+    /// The slot of each wrapped register.
+    pub fn wrapped(&self) -> impl Iterator<Item = (PReg, FrameAddress)> {
+        let address = |depth: i32| match self.frame.frame_pointer {
+            true => self.below_top(depth),
+            false => {
+                FrameAddress { base: self.plan.rules.stack_pointer, offset: self.total() - depth }
+            }
+        };
+        self.frame.wrapped.iter().map(move |&(register, depth)| (register, address(depth as i32)))
     }
 
     pub fn spill(&self, slot: u32) -> FrameAddress {

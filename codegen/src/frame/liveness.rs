@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 
-use super::plan::MOST_SLOTS_A_CLASS;
-use super::plan::Plan;
+use super::plan::{MOST_SLOTS_A_CLASS, Plan};
+use super::wrap::Wrapping;
 use crate::machine::{Body, Class, Label, PReg, RegisterSet, Timing};
 use crate::regalloc::{Allocation, Item, Location, Move};
 
@@ -73,14 +73,20 @@ pub(super) struct Liveness<'a> {
     plan: &'a Plan<'a>,
     allocation: &'a Allocation,
     written: &'a BTreeSet<PReg>,
+    wrapping: &'a Wrapping,
     candidates: OnceCell<[Vec<PReg>; 4]>,
     live_out: OnceCell<SecondaryMap<Label, Candidates>>,
 }
 
 impl<'a> Liveness<'a> {
-    pub fn new(plan: &'a Plan, allocation: &'a Allocation, written: &'a BTreeSet<PReg>) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        allocation: &'a Allocation,
+        written: &'a BTreeSet<PReg>,
+        wrapping: &'a Wrapping,
+    ) -> Self {
         let (candidates, live_out) = Default::default();
-        Liveness { plan, allocation, written, candidates, live_out }
+        Liveness { plan, allocation, written, wrapping, candidates, live_out }
     }
 
     /// The registers of `class` that the scavenger may take, each with its bit.
@@ -112,19 +118,25 @@ impl<'a> Liveness<'a> {
     pub fn of_block(&self, label: Label) -> Vec<Traffic> {
         let mut live = self.live_out.get_or_init(|| self.solve())[label];
         let mut traffic: Vec<_> = self.traffic(label).collect();
+        // Outside its region a register is the caller's, and not even to be borrowed.
+        let callers = self.wrapping.registers.without(&self.wrapping.within[label]);
+        let callers = callers.iter().fold(0, |set, register| set | self.bit(register));
         for item in traffic.iter_mut().rev() {
             live = live & !item.written | item.read;
-            item.live_before = live;
+            (item.live_before, item.read) = (live | callers, item.read | callers);
         }
         traffic
+    }
+
+    fn bit(&self, register: PReg) -> Candidates {
+        self.candidates(register.class()).find(|it| it.0 == register).map_or(0, |(_, bit)| bit)
     }
 
     fn traffic(&self, label: Label) -> impl Iterator<Item = Traffic> {
         self.allocation.items(label).iter().map(|&item| {
             let mut traffic = Traffic::default();
             touch(self.plan.body, self.allocation, item, |register, timing| {
-                let found = self.candidates(register.class()).find(|&(it, _)| it == register);
-                let bit = found.map_or(0, |(_, bit)| bit);
+                let bit = self.bit(register);
                 match timing {
                     Timing::Use => traffic.read |= bit,
                     Timing::Def => traffic.written |= bit,

@@ -8,8 +8,9 @@ use super::layout::Layout;
 use super::liveness::Liveness;
 use super::plan::Plan;
 use super::scavenge::{Demand, Loan, Scavenger};
+use super::wrap::Wrapping;
 use crate::machine::{
-    Action, Class, Code, FrameAddress, Inst, Kind, Label, PReg, Reach, Role, Step,
+    Action, Class, Code, FrameAddress, Inst, Kind, Label, PReg, Reach, RegisterSet, Role, Step,
 };
 use crate::regalloc::{Allocation, Item, Location, Move, Scavenge};
 
@@ -31,6 +32,7 @@ pub(super) fn lower(
     plan: &Plan,
     allocation: &Allocation,
     liveness: &Liveness,
+    wrapping: &Wrapping,
     layout: Layout,
 ) -> Result<Lowered, Stop> {
     let mut lowering = Lowering {
@@ -47,6 +49,7 @@ pub(super) fn lower(
     };
     let mut blocks = PrimaryMap::with_capacity(plan.body.blocks.len());
     let mut heads = SecondaryMap::<Label, Vec<Step>>::new();
+    let mut saved = SecondaryMap::new();
     for (label, block) in &plan.body.blocks {
         let mut steps = lowering.block(label)?;
         // What a branch borrowed is given back on each way out of it.
@@ -54,11 +57,18 @@ pub(super) fn lower(
             block.successors.iter().for_each(|&next| heads[next].push(restore.clone()));
         }
         steps.splice(..0, heads[label].iter().cloned());
+        if !wrapping.registers.is_empty() {
+            let ([first, last], own) = (wrapping.saved(plan.body, label), wrapping.within[label]);
+            let end = steps.len() - 1;
+            steps.splice(end..end, lowering.handover(own, last, steps[end].origin));
+            steps.splice(..0, lowering.handover(first, own, steps[0].origin));
+            saved[label] = first;
+        }
         blocks.push(steps);
     }
     let (demand, scavenges) = (lowering.scavenger.peak, lowering.scavenges);
     let loans = scavenges.iter().filter(|it| it.register.is_some()).count() as u32;
-    let code = Code { blocks, frame: layout.frame, scavenges: loans };
+    let code = Code { blocks, saved, frame: layout.frame, scavenges: loans };
     Ok(Lowered { code, demand, scavenges })
 }
 
@@ -108,6 +118,20 @@ impl Lowering<'_> {
             }
         }
         Ok(std::mem::take(&mut self.steps))
+    }
+
+    /// The steps that go from one set of saved registers to another.
+    fn handover(&self, before: RegisterSet, after: RegisterSet, origin: Origin) -> Vec<Step> {
+        let step = |(register, at): (PReg, FrameAddress)| {
+            let bytes = self.plan.bytes(register.class());
+            let (action, role) = match (before.contains(register), after.contains(register)) {
+                (false, true) => (Action::Store { from: register, at, bytes }, Role::Save),
+                (true, false) => (Action::Load { to: register, at, bytes }, Role::Restore),
+                _ => return None,
+            };
+            Some(Step { action, role, origin, inst: None, value: None })
+        };
+        self.layout.wrapped().filter_map(step).collect()
     }
 
     fn push(&mut self, action: Action, role: Role, inst: Option<Inst>) {

@@ -6,21 +6,25 @@
 //! the allocator is run only if every instruction leaves a register to borrow.
 
 mod check;
+mod cost;
 mod layout;
 mod liveness;
 mod lower;
 mod plan;
 mod scavenge;
+mod wrap;
 
 use std::time::{Duration, Instant};
 
 pub use check::{Violation, check};
+pub use cost::Cost;
 
 use self::layout::Layout;
 use self::liveness::Liveness;
 use self::lower::{Lowered, Stop};
 use self::plan::Plan;
-use crate::machine::{Body, Code, FrameRules, RegisterFile};
+use self::wrap::Wrapping;
+use crate::machine::{Body, Code, FrameRules, Limit, RegisterFile};
 use crate::regalloc::{self, Allocation, Allocator, Observer, Problem};
 
 /// The most bytes that a frame may have.
@@ -32,7 +36,7 @@ pub struct Options<'a> {
     /// Who chooses them.
     pub allocator: &'a dyn Allocator,
     /// How many of each class allocator and scavenger may choose among.
-    pub limit: Option<u32>,
+    pub limit: Limit,
     /// Whether to [`check`] the result.
     pub verify: bool,
 }
@@ -50,6 +54,16 @@ pub enum Error {
         limit: u32,
         /// The least limit that would do.
         minimum: u32,
+    },
+    /// The limit asks for more callee-saved registers than there can be.
+    #[error(
+        "{count} registers cannot be callee-saved: the limit and the calling convention allow {most}"
+    )]
+    TooManySaved {
+        /// What it asks for.
+        count: u32,
+        /// What it could.
+        most: u32,
     },
     /// An instruction needs more registers than the target has.
     #[error("an instruction needs more {0} registers than the target has")]
@@ -86,33 +100,53 @@ pub fn finish_observed(
     options: &Options,
     observer: &mut dyn Observer,
 ) -> Result<Code, Error> {
-    finish_timed(body, file, rules, options, observer).map(|(code, _)| code)
+    let plan = Plan::new(body, file, rules, options.limit)?;
+    let finished = attempt(&plan, options.allocator, options.verify, observer)?;
+    Ok(finished.code)
 }
 
-/// Also gives the time from the start of the analyses until every move is placed.
-pub(crate) fn finish_timed(
+/// Does what [`finish`] does. Also gives the cost, and the time from the start of the analyses until
+/// every move is placed.
+pub(crate) fn finish_measured(
     body: &Body,
     file: &RegisterFile,
     rules: &FrameRules,
     options: &Options,
-    observer: &mut dyn Observer,
-) -> Result<(Code, Duration), Error> {
+) -> Result<(Code, Cost, Duration), Error> {
     let plan = Plan::new(body, file, rules, options.limit)?;
-    let (settings, start) = (options.allocator.settings(), Instant::now());
-    let problem = Problem::with_settings(body, &plan.file, settings);
+    let Attempt { problem, code, time } =
+        attempt(&plan, options.allocator, options.verify, &mut ())?;
+    let cost = Cost::of(&problem, &code);
+    Ok((code, cost, time))
+}
+
+struct Attempt<'a> {
+    problem: Problem<'a>,
+    code: Code,
+    time: Duration,
+}
+
+fn attempt<'a>(
+    plan: &'a Plan,
+    allocator: &dyn Allocator,
+    verify: bool,
+    observer: &mut dyn Observer,
+) -> Result<Attempt<'a>, Error> {
+    let (settings, start) = (allocator.settings(), Instant::now());
+    let (problem, rules) = (Problem::with_settings(plan.body, &plan.file, settings), plan.rules);
     observer.analyzed(&problem);
-    let assignment = options.allocator.allocate(&problem, observer)?;
+    let assignment = allocator.allocate(&problem, observer)?;
     if settings.verify || cfg!(debug_assertions) {
         assignment.check_names(&problem)?;
     }
     let pointers = [rules.stack_pointer, rules.frame_pointer, rules.base_pointer];
     let allocation = regalloc::resolve(&problem, assignment, &pointers, observer)?;
     let time = start.elapsed();
-    let code = fit_frame(&plan, &allocation, observer)?;
-    if options.verify || settings.verify {
-        check(body, &plan.file, rules, &code)?;
+    let code = fit_frame(plan, &allocation, Wrapping::new(plan, &problem, &allocation), observer)?;
+    if verify || settings.verify {
+        check(plan.body, &plan.file, rules, &code)?;
     }
-    Ok((code, time))
+    Ok(Attempt { problem, code, time })
 }
 
 /// The part of `file` that an allocator is offered for `body`.
@@ -120,7 +154,7 @@ pub(crate) fn offered(
     body: &Body,
     file: &RegisterFile,
     rules: &FrameRules,
-    limit: Option<u32>,
+    limit: Limit,
 ) -> Result<RegisterFile, Error> {
     Plan::new(body, file, rules, limit).map(|plan| plan.file)
 }
@@ -132,14 +166,19 @@ pub(crate) fn offered(
 fn fit_frame(
     plan: &Plan,
     allocation: &Allocation,
+    mut wrapping: Wrapping,
     observer: &mut dyn Observer,
 ) -> Result<Code, Error> {
     let mut written = liveness::written_registers(plan.body, allocation);
     let mut emergency = scavenge::Demand::default();
     loop {
-        let liveness = Liveness::new(plan, allocation, &written);
-        let layout = Layout::new(plan, allocation, &written, emergency)?;
-        match lower::lower(plan, allocation, &liveness, layout) {
+        let liveness = Liveness::new(plan, allocation, &written, &wrapping);
+        let layout = Layout::new(plan, allocation, &written, wrapping.registers, emergency)?;
+        if layout.wrapped().any(|(_, at)| !plan.rules.spill_reach.contains(&at.offset)) {
+            wrapping = Wrapping::default();
+            continue;
+        }
+        match lower::lower(plan, allocation, &liveness, &wrapping, layout) {
             Ok(Lowered { code, demand, scavenges }) => {
                 if !emergency.grow_to(demand) {
                     scavenges.into_iter().for_each(|it| observer.scavenged(it));
@@ -147,6 +186,9 @@ fn fit_frame(
                 }
             }
             Err(Stop::Failed(error)) => return Err(error),
+            Err(Stop::NothingToBorrow(_)) if !wrapping.registers.is_empty() => {
+                wrapping = Wrapping::default()
+            }
             Err(Stop::NothingToBorrow(class)) => {
                 let class = &plan.file.classes[usize::from(class.0)];
                 let unsaved = class

@@ -2,7 +2,7 @@
 //! are left.
 
 use super::Error;
-use crate::machine::{Body, Class, FrameRules, PReg, RegisterFile};
+use crate::machine::{Body, Class, FrameRules, Limit, PReg, RegisterFile};
 use crate::regalloc::shortage;
 
 pub(super) struct Plan<'a> {
@@ -22,8 +22,9 @@ impl<'a> Plan<'a> {
         body: &'a Body,
         file: &RegisterFile,
         rules: &'a FrameRules,
-        limit: Option<u32>,
+        limit: Limit,
     ) -> Result<Plan<'a>, Error> {
+        refuse_too_many_saved(file, limit)?;
         let align = body.slots.values().map(|slot| slot.align).fold(rules.stack_align, u32::max);
         let realigns = align > rules.stack_align;
         let outgoing_bytes =
@@ -74,16 +75,21 @@ impl<'a> Plan<'a> {
         (0..).map(move |index| PReg::new(class, index)).filter(move |it| !pointers.contains(it))
     }
 
-    fn apply(&mut self, limit: Option<u32>) -> Result<(), Error> {
+    fn apply(&mut self, Limit { registers, callee_saved }: Limit) -> Result<(), Error> {
+        let (body, address_class) = (self.body, self.address_class());
         let short_class = |file: &RegisterFile| {
-            let class = shortage(self.body, file, self.address_class())?;
+            let class = shortage(body, file, address_class)?;
             Some(file.classes[usize::from(class.0)].name)
         };
-        let Some(limit) = limit else {
+        if callee_saved.is_some() {
+            self.file = self.limited(Limit { registers: None, callee_saved });
+        }
+        let Some(limit) = registers else {
             return short_class(&self.file)
                 .map_or(Ok(()), |class| Err(Error::Unallocatable(class)));
         };
-        let limited = self.limited(limit);
+        let with = |count| self.limited(Limit { registers: Some(count), callee_saved });
+        let limited = with(limit);
         let Some(class) = short_class(&limited) else {
             self.file = limited;
             return Ok(());
@@ -93,12 +99,12 @@ impl<'a> Plan<'a> {
         }
         // A larger limit only adds registers, so the least that works can be found by bisection.
         let (mut too_few, mut minimum) = (limit, limit.saturating_add(1));
-        while minimum < u32::MAX && short_class(&self.limited(minimum)).is_some() {
+        while minimum < u32::MAX && short_class(&with(minimum)).is_some() {
             (too_few, minimum) = (minimum, minimum.saturating_add(minimum - limit));
         }
         while too_few + 1 < minimum {
             let middle = too_few.midpoint(minimum);
-            match short_class(&self.limited(middle)) {
+            match short_class(&with(middle)) {
                 Some(_) => too_few = middle,
                 None => minimum = middle,
             }
@@ -106,28 +112,38 @@ impl<'a> Plan<'a> {
         Err(Error::TooFewRegisters { class, limit, minimum })
     }
 
-    /// The file with at most `limit` registers a class, about a third of them callee-saved.
-    fn limited(&self, limit: u32) -> RegisterFile {
+    fn limited(&self, limit: Limit) -> RegisterFile {
         let mut file = self.file.clone();
         for (class, description) in (0..).map(Class).zip(&mut file.classes) {
             let Some(registers) = &mut description.allocatable else {
                 let enough = self.body.vregs.len() + MOST_SLOTS_A_CLASS as usize;
-                let registers = self.numbered(class).take(enough.min(limit as usize));
-                description.allocatable = Some(registers.collect());
+                let first =
+                    |count: u32| self.numbered(class).take(enough.min(count as usize)).collect();
+                description.allocatable = limit.registers.map(first);
                 continue;
             };
-            let is_saved = |register: &PReg| self.file.callee_saved.contains(*register);
-            let limit = registers.len().min(limit as usize);
-            let all_saved = registers.iter().filter(|it| is_saved(it)).count();
-            let least_saved = limit.saturating_sub(registers.len() - all_saved);
-            let saved = ((limit + 1) / 3).clamp(least_saved, all_saved);
-            let mut left = [limit - saved, saved];
-            registers.retain(|register| {
-                let left = &mut left[usize::from(is_saved(register))];
-                std::mem::replace(left, left.saturating_sub(1)) > 0
+            let (mut saved, mut scratch): (Vec<_>, Vec<_>) =
+                registers.iter().partition(|&&it| self.file.callee_saved.contains(it));
+            let essential = &description.essential;
+            scratch.sort_by_key(|it| {
+                essential.iter().position(|kept| kept == it).unwrap_or(essential.len())
             });
+            let left = limit.share([scratch.len(), saved.len()]);
+            scratch.truncate(left[0]);
+            saved.truncate(left[1]);
+            registers.retain(|it| scratch.contains(it) || saved.contains(it));
         }
         file
+    }
+}
+
+/// A call must keep to the target's convention, which the library was compiled for.
+fn refuse_too_many_saved(file: &RegisterFile, limit: Limit) -> Result<(), Error> {
+    let of_class = |class| file.callee_saved.of_class(Class(class)).count_ones();
+    let most = (0..4).map(of_class).fold(0, u32::max).min(limit.registers.unwrap_or(u32::MAX));
+    match limit.callee_saved {
+        Some(count) if count > most => Err(Error::TooManySaved { count, most }),
+        _ => Ok(()),
     }
 }
 

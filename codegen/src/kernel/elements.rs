@@ -30,7 +30,7 @@ pub(super) fn split_vectors(module: &Module, target: &Description, function: Fun
     });
     builder.jump(start);
     let mut function = finish(builder);
-    opt::reduce(&mut function, &mut opt::Context::new(module, target, None));
+    opt::reduce(&mut function, &mut opt::Context::new(module, target, Default::default()));
     function
 }
 

@@ -62,7 +62,7 @@ fn lower_kernel(
     }
     let bound = bind::bind(module, kernel, indirect)?;
     let mut thread = inline::flatten(module, &bound)?;
-    opt::reduce(&mut thread, &mut opt::Context::new(module, target, None));
+    opt::reduce(&mut thread, &mut opt::Context::new(module, target, Default::default()));
     private::mark_shared_atomics(&mut thread);
     let has = |wanted: fn(&Op) -> bool| thread.instructions().any(|it| wanted(&thread[it].op));
     let (uses_warps, mut waits) =
@@ -136,7 +136,7 @@ fn vectorize(
     remarks.extend(vectorize::widen(&mut builder, &shapes, processor, run, &mut warp::widen));
     builder.effect(Op::Return, &[]);
     let mut function = vectorize::finish(builder);
-    opt::reduce(&mut function, &mut opt::Context::new(module, target, None));
+    opt::reduce(&mut function, &mut opt::Context::new(module, target, Default::default()));
     Ok(Group { function, state, walk })
 }
 

@@ -235,6 +235,9 @@ pub struct MachineBlock {
     /// How often it runs in one call, if that has been measured.
     #[serde(default, skip_serializing_if = "stored::is_default")]
     pub frequency: Option<f32>,
+    /// Whether it has no successor and does not return either.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
+    pub is_dead_end: bool,
 }
 
 impl MachineBlock {

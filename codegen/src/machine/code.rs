@@ -6,17 +6,18 @@
 //!   return address          (if calls push one)
 //!   saved registers         the frame pointer is top - frame_pointer_drop
 //!                           <- top - save_bytes
+//!   shrink-wrapped registers
 //!   realignment, locals, spill slots, emergency slots
 //!   outgoing arguments
 //!                           <- stack pointer: top - save_bytes - local_bytes, then rounded down to realign
 //! ```
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use trilane_ir::Origin;
 
-use super::{Inst, Label, PReg, Reach, Slot, VReg};
+use super::{Inst, Label, PReg, Reach, RegisterSet, Slot, VReg};
 
 /// What frame layout must know of a target.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,7 +48,9 @@ pub struct Frame {
     /// Whole registers to save, each with its distance below the top. The frame pointer is first,
     /// and those of the address class lie one below the other, as pushes would leave them.
     pub saves: Vec<(PReg, u32)>,
-    /// Bytes from the top to the end of the saves, with the return address; not rounded.
+    /// The same for the registers that steps save, where they are needed. They lie below the others.
+    pub wrapped: Vec<(PReg, u32)>,
+    /// Bytes from the top to the end of the prologue's saves, with the return address; not rounded.
     pub save_bytes: u32,
     /// Further bytes down to the stack pointer.
     pub local_bytes: u32,
@@ -143,6 +146,10 @@ pub enum Role {
     EmergencySave,
     /// It gives that register its value back.
     EmergencyRestore,
+    /// It stores the caller's value of one of [`Frame::wrapped`].
+    Save,
+    /// It loads that value back.
+    Restore,
 }
 
 /// An action, and where it came from.
@@ -160,11 +167,24 @@ pub struct Step {
     pub value: Option<VReg>,
 }
 
+impl Step {
+    /// The register that it saves or restores for the caller.
+    pub fn saved_register(&self) -> Option<PReg> {
+        match (self.role, &self.action) {
+            (Role::Save, &Action::Store { from: register, .. })
+            | (Role::Restore, &Action::Load { to: register, .. }) => Some(register),
+            _ => None,
+        }
+    }
+}
+
 /// A function's final steps.
 #[derive(Clone, Debug, Default)]
 pub struct Code {
     /// The steps of each block of the body.
     pub blocks: PrimaryMap<Label, Vec<Step>>,
+    /// Those of [`Frame::wrapped`] that have been saved when each block begins.
+    pub saved: SecondaryMap<Label, RegisterSet>,
     /// The frame.
     pub frame: Frame,
     /// How many times the scavenger lent a register.

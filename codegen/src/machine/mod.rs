@@ -19,6 +19,6 @@ pub use body::{
     Reach, Slot, SlotSize, Timing, VReg, VRegInfo,
 };
 pub use code::{Action, Code, Frame, FrameAddress, FrameRules, Role, Step};
-pub use register::{Class, PReg, RegisterClass, RegisterFile, RegisterSet};
+pub use register::{Class, Limit, PReg, RegisterClass, RegisterFile, RegisterSet};
 
 pub(crate) use pool::Pool;

@@ -66,6 +66,11 @@ impl RegisterSet {
         self.0[usize::from(register.class().0)] |= 1 << register.index();
     }
 
+    /// Takes a register out.
+    pub fn remove(&mut self, register: PReg) {
+        self.0[usize::from(register.class().0)] &= !1_u64.unbounded_shl(register.index());
+    }
+
     /// Whether it has this register.
     pub fn contains(&self, register: PReg) -> bool {
         register.index() < 64 && self.of_class(register.class()) >> register.index() & 1 == 1
@@ -74,6 +79,10 @@ impl RegisterSet {
     /// The members of one class: bit `n` is register `n`.
     pub fn of_class(&self, class: Class) -> u64 {
         self.0[usize::from(class.0)]
+    }
+
+    pub(crate) fn without(self, other: &RegisterSet) -> RegisterSet {
+        RegisterSet(std::array::from_fn(|class| self.0[class] & !other.0[class]))
     }
 
     pub(crate) fn union(self, other: &RegisterSet) -> RegisterSet {
@@ -132,6 +141,10 @@ pub struct RegisterClass {
     /// What allocator and scavenger may choose, best first. `None` means as many as they like,
     /// numbered from 0; such a class has no fixed operands and no clobbers.
     pub allocatable: Option<Vec<PReg>>,
+    /// The caller-saved ones that a smaller machine would keep, the most needed first: mostly
+    /// those of arguments and results. The rest follow in their order above.
+    #[serde(default, skip_serializing_if = "stored::is_default")]
+    pub essential: Vec<PReg>,
 }
 
 /// A target's registers.
@@ -149,4 +162,28 @@ pub struct RegisterFile {
 /// What every target had when a saved problem did not say.
 fn unstated_write_shadow() -> u32 {
     4
+}
+
+/// How much of a [`RegisterFile`] allocator and scavenger may choose among. By default, all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Limit {
+    /// The most registers of each class.
+    pub registers: Option<u32>,
+    /// How many of them are callee-saved, in a class that has as many. Otherwise about a third are.
+    pub callee_saved: Option<u32>,
+}
+
+impl Limit {
+    /// So many registers of each class.
+    pub fn of(registers: Option<u32>) -> Limit {
+        Limit { registers, callee_saved: None }
+    }
+
+    /// How many are left of a class with so many caller-saved and callee-saved registers.
+    pub(crate) fn share(self, [scratch, saved]: [usize; 2]) -> [usize; 2] {
+        let total = (scratch + saved).min(self.registers.unwrap_or(u32::MAX) as usize);
+        let third = ((total + 1) / 3).max(total.saturating_sub(scratch));
+        let saved = self.callee_saved.map_or(third, |count| count as usize).min(saved).min(total);
+        [scratch.min(total - saved), saved]
+    }
 }

@@ -35,7 +35,11 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// `limit` is the most registers of each class that the allocator may use.
-    pub(crate) fn new(module: &'a Module, target: &'a Description, limit: Option<u32>) -> Self {
+    pub(crate) fn new(
+        module: &'a Module,
+        target: &'a Description,
+        limit: crate::machine::Limit,
+    ) -> Self {
         Context {
             module,
             registers: Registers::of(target, limit, module.pointer_bits),

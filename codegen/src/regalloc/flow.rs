@@ -1,32 +1,79 @@
-//! Blocks and loops as stretches of points, and a guess at how often each block runs.
+//! Blocks and loops as stretches of points, and how often each runs.
 
 use cranelift_entity::EntityRef;
 
 use super::Point;
+use super::frequency::frequencies;
 use super::regions::Regions;
 use super::table::Table;
 use crate::machine::{Body, Inst, Label};
-
-/// How many times a loop is taken to repeat.
-pub(super) const TRIP_COUNT: f32 = 8.0;
-/// Deeper loops count as no hotter, which keeps frequencies finite.
-const HOTTEST_DEPTH: u32 = 12;
-/// However many guesses guard a block, it runs at least this share of its loop's iterations.
-const LEAST_SHARE: f32 = 1.0 / 32.0;
-/// The same where the source's weights guard it.
-const RAREST_SHARE: f32 = 1.0 / 4096.0;
 
 /// A natural loop.
 #[derive(Clone, Copy)]
 pub(super) struct Loop {
     pub start: Point,
     pub end: Point,
-    parent: Option<u32>,
+    pub header: Label,
+    pub last: Label,
+    pub parent: Option<u32>,
+    /// How often it is entered from outside.
+    pub entries: f32,
 }
 
 impl Loop {
     pub fn contains(&self, point: Point) -> bool {
         (self.start..self.end).contains(&point)
+    }
+}
+
+/// A function's loops, in the order of their headers.
+pub(super) struct Nest {
+    pub loops: Vec<Loop>,
+    /// Of each block.
+    pub innermost: Vec<Option<u32>>,
+}
+
+impl Nest {
+    fn new(body: &Body, starts: &[Point]) -> Nest {
+        let mut nest = Nest { loops: Vec::new(), innermost: Vec::with_capacity(body.blocks.len()) };
+        let mut open = Vec::<u32>::new();
+        for (label, block) in &body.blocks {
+            let latch = block.predecessors.iter().copied().filter(|&from| from >= label).max();
+            let depth = block.loop_depth as usize;
+            if let Some(last) = latch.filter(|_| depth > open.len()) {
+                let (start, parent) = (starts[label.index()], open.last().copied());
+                open.push(nest.loops.len() as u32);
+                nest.loops.push(Loop {
+                    start,
+                    end: start,
+                    header: label,
+                    last,
+                    parent,
+                    entries: 0.0,
+                });
+            }
+            // The edge block of a jump to an outer loop's header lies among the inner loop's blocks.
+            nest.innermost.push(open[..depth.min(open.len())].last().copied());
+            while let Some(index) = open.pop_if(|it| nest.loops[*it as usize].last <= label) {
+                let ended = &mut nest.loops[index as usize];
+                (ended.last, ended.end) = (label, starts[label.index() + 1]);
+            }
+        }
+        nest
+    }
+
+    pub fn is_header(&self, label: Label) -> bool {
+        self.innermost[label.index()].is_some_and(|it| self.loops[it as usize].header == label)
+    }
+
+    /// `inner`, and the loops around it.
+    pub fn outwards(&self, inner: Option<u32>) -> impl Iterator<Item = u32> {
+        std::iter::successors(inner, |&it| self.loops[it as usize].parent)
+    }
+
+    pub fn holds(&self, index: u32, label: Label) -> bool {
+        let Loop { header, last, .. } = self.loops[index as usize];
+        (header..=last).contains(&label) && self.innermost[label.index()] >= Some(index)
     }
 }
 
@@ -36,54 +83,32 @@ pub(super) struct Flow {
     starts: Vec<Point>,
     predecessors: Table<Label>,
     frequency: Vec<f32>,
-    innermost: Vec<Option<u32>>,
-    loops: Vec<Loop>,
+    nest: Nest,
     pub regions: Regions,
 }
 
 impl Flow {
     pub fn new(body: &Body) -> Flow {
         let blocks = body.blocks.len();
-        let mut flow = Flow {
-            block_of: Vec::with_capacity(body.instructions.len()),
-            starts: Vec::with_capacity(blocks + 1),
-            predecessors: Table::with_capacity(blocks, 2 * blocks),
-            frequency: frequencies(body),
-            innermost: Vec::with_capacity(blocks),
-            loops: Vec::new(),
-            regions: Regions::new(body),
-        };
-        flow.starts.push(Point::before(Inst::new(0)));
+        let mut block_of = Vec::with_capacity(body.instructions.len());
+        let mut starts = Vec::with_capacity(blocks + 1);
+        let mut predecessors = Table::with_capacity(blocks, 2 * blocks);
+        starts.push(Point::before(Inst::new(0)));
         for (label, block) in &body.blocks {
-            flow.block_of.resize(block.instructions.end as usize, label);
-            flow.starts.push(Point::before(Inst::from_u32(block.instructions.end)));
-            block.predecessors.iter().for_each(|&from| flow.predecessors.push(from));
-            flow.predecessors.close_row();
+            block_of.resize(block.instructions.end as usize, label);
+            starts.push(Point::before(Inst::from_u32(block.instructions.end)));
+            block.predecessors.iter().for_each(|&from| predecessors.push(from));
+            predecessors.close_row();
         }
-        flow.find_loops(body);
-        flow
-    }
-
-    fn find_loops(&mut self, body: &Body) {
-        // The loops around the current block, each with its last latch.
-        let mut open: Vec<(u32, Label)> = Vec::new();
-        for (label, block) in &body.blocks {
-            let latch = block.predecessors.iter().copied().filter(|&from| from >= label).max();
-            let depth = block.loop_depth as usize;
-            let follows_sibling = latch.is_some()
-                && depth > 0
-                && open.get(depth - 1).is_some_and(|&(_, last_latch)| last_latch < label);
-            let kept = open.len().min(depth - usize::from(follows_sibling));
-            let start = self.start(label);
-            open.drain(kept..).for_each(|(index, _)| self.loops[index as usize].end = start);
-            while open.len() < depth {
-                let parent = open.last().map(|&(index, _)| index);
-                open.push((self.loops.len() as u32, latch.unwrap_or(label)));
-                let end = Point::before(Inst::from_u32(self.block_of.len() as u32));
-                self.loops.push(Loop { start, end, parent });
-            }
-            self.innermost.push(open.last().map(|&(index, _)| index));
+        let mut nest = Nest::new(body, &starts);
+        let frequency = frequencies(body, &nest);
+        for around in &mut nest.loops {
+            let earlier =
+                body.blocks[around.header].predecessors.iter().filter(|&&it| it < around.header);
+            let entries: f32 = earlier.map(|it| frequency[it.index()]).sum();
+            around.entries = entries.min(frequency[around.header.index()]);
         }
+        Flow { block_of, starts, predecessors, frequency, nest, regions: Regions::new(body) }
     }
 
     pub fn block(&self, point: Point) -> Label {
@@ -115,40 +140,23 @@ impl Flow {
         self.frequency[self.block(point).index()]
     }
 
+    pub fn runs(&self, label: Label) -> f32 {
+        self.frequency[label.index()]
+    }
+
+    /// How often an edge is taken. No edge joins a block with several ways out to one with several ways in.
+    pub fn crossings(&self, from: Label, to: Label) -> f32 {
+        self.runs(from).min(self.runs(to))
+    }
+
     /// The loops around `point`, from the inside out.
     pub fn loops_around(&self, point: Point) -> impl Iterator<Item = Loop> {
-        let get = |index: Option<u32>| index.map(|index| self.loops[index as usize]);
-        std::iter::successors(get(self.innermost[self.block(point).index()]), move |inner| {
-            get(inner.parent)
-        })
+        let inner = self.nest.innermost[self.block(point).index()];
+        self.nest.outwards(inner).map(|index| self.nest.loops[index as usize])
     }
 
     /// The largest loop that holds `inside` but not `outside`.
     pub fn loop_between(&self, inside: Point, outside: Point) -> Option<Loop> {
         self.loops_around(inside).take_while(|around| !around.contains(outside)).last()
     }
-}
-
-/// Branches divide a block's share by their weights, or else evenly, except that leaving a loop takes
-/// nothing from staying.
-fn frequencies(body: &Body) -> Vec<f32> {
-    // Each block's share of its loop's iterations, and the least that is believed.
-    let mut shares = vec![(0.0_f32, 0.0_f32); body.blocks.len()];
-    let mut frequency = Vec::with_capacity(body.blocks.len());
-    for (label, block) in &body.blocks {
-        let (share, least) =
-            if block.predecessors.is_empty() { (1.0, LEAST_SHARE) } else { shares[label.index()] };
-        let share = share.max(least).clamp(RAREST_SHARE, 1.0);
-        let estimate = share * TRIP_COUNT.powi(block.loop_depth.min(HOTTEST_DEPTH) as i32);
-        frequency.push(block.frequency.unwrap_or(estimate));
-        let stays = |next: Label| body.blocks[next].loop_depth >= block.loop_depth;
-        let staying: f32 = block.edges().filter(|edge| stays(edge.0)).map(|edge| edge.1).sum();
-        for (next, weight) in block.edges() {
-            let part = if stays(next) { weight / staying } else { 1.0 };
-            let (sum, most) = &mut shares[next.index()];
-            *sum += share * part;
-            *most = most.max(if block.weights.is_empty() { least } else { least * part });
-        }
-    }
-    frequency
 }

@@ -12,7 +12,9 @@
 
 mod allocators;
 mod assignment;
+mod cut;
 mod flow;
+mod frequency;
 mod lifetime;
 mod linear_scan;
 mod moves;
@@ -22,7 +24,6 @@ mod point;
 mod problem;
 mod profile;
 mod regions;
-
 mod resolve;
 mod sharing;
 mod table;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 
 pub(crate) use allocators::{Classic, Coloring, External, Greedy, SpillAll};
 pub use assignment::{Assignment, Home};
+pub(crate) use cut::Cut;
 pub use lifetime::{Hint, Lifetime, LiveRange, Need, Use};
 pub use linear_scan::LinearScan;
 pub(crate) use moves::{Location, Move};

@@ -8,7 +8,7 @@ use super::operands::{Placement, bit, placements, starts_early};
 use super::table::Table;
 use super::webs::Webs;
 use super::{Lifetime, Point, Settings};
-use crate::machine::{Body, Class, Constraint, Inst, PReg, RegisterFile, Timing, VReg};
+use crate::machine::{Body, Class, Constraint, Inst, Label, PReg, RegisterFile, Timing, VReg};
 
 /// A point at which a fixed operand or a clobber takes a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +121,16 @@ impl<'a> Problem<'a> {
     /// How often `point` is reached in one call, by the profile or else by an estimate.
     pub fn frequency(&self, point: Point) -> f32 {
         self.flow.frequency(point)
+    }
+
+    /// The same for a block.
+    pub fn runs(&self, label: Label) -> f32 {
+        self.flow.runs(label)
+    }
+
+    /// The same for an edge.
+    pub fn crossings(&self, from: Label, to: Label) -> f32 {
+        self.flow.crossings(from, to)
     }
 
     pub(super) fn web(&self, web: usize) -> Lifetime<'_> {

@@ -263,6 +263,10 @@ impl<T: InstructionSet> Selector<'_, T> {
                 }
                 Source::Block(block) => {
                     machine_block.loop_depth = loops.depth(block);
+                    machine_block.is_dead_end = matches!(
+                        self.function[self.function.terminator(block)].op,
+                        Op::Unreachable
+                    );
                     machine_block.parameters = self.declare_phis(block);
                 }
             }

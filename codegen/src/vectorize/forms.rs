@@ -193,6 +193,6 @@ fn flattened(
         builder.jump(start);
         function = finish(builder);
     }
-    opt::reduce(&mut function, &mut opt::Context::new(module, target, None));
+    opt::reduce(&mut function, &mut opt::Context::new(module, target, Default::default()));
     canonicalize(module, function).ok()
 }

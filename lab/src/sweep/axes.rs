@@ -5,7 +5,7 @@ use std::str::FromStr;
 /// Something that a sweep varies. It parses from `KEY=VALUE,VALUE,...`.
 #[derive(Clone, Debug)]
 pub struct Axis {
-    /// A key of the machine, or `config`, `O`, `regs`, `allocator`, `vectorize`, `stack-size` or `D.MACRO`.
+    /// A key of the machine, or `config`, `O`, `regs`, `callee-saved`, `allocator`, `vectorize`, `stack-size` or `D.MACRO`.
     pub key: String,
     /// What it is set to in turn.
     pub values: Vec<String>,

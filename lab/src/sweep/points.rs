@@ -176,7 +176,10 @@ impl Experiment<'_> {
         build.allocator = variant.allocator.as_deref().or(build.allocator);
         // Counting slows the simulator, so only a study of allocation pays for it.
         let counts = !options.is_sampled
-            && self.axes.iter().any(|axis| matches!(&*axis.key, "regs" | "allocator"));
+            && self
+                .axes
+                .iter()
+                .any(|axis| matches!(&*axis.key, "regs" | "callee-saved" | "allocator"));
         if counts {
             build.inspector = Some(&collector);
         }

@@ -7,8 +7,6 @@ use trilane_codegen::regalloc::Allocator;
 use trilane_runtime::{BuildOptions, Error, Registry, SourceOptions, apply_machine_file};
 use trilane_sim::nyuzi::Config;
 
-
-
 #[derive(Clone)]
 pub(super) struct Variant<'a> {
     pub source: SourceOptions,
@@ -32,6 +30,7 @@ impl Variant<'_> {
                 self.source.clang_flags.push(format!("-O{value}").into());
             }
             ("regs", _) => self.build.registers = Some(number(0..=u32::MAX)?),
+            ("callee-saved", _) => self.build.callee_saved = Some(number(0..=u32::MAX)?),
             ("allocator", _) => {
                 self.allocator_name = Some(value.to_owned());
                 self.allocator = Some(registry.select(value).map_err(Error::Request)?)
@@ -68,6 +67,7 @@ impl Variant<'_> {
         let mut words =
             Vec::from_iter(switches.iter().filter(|it| it.1).map(|it| OsString::from(it.0)));
         words.extend(build.registers.map(|it| word("--regs=", &it.to_string())));
+        words.extend(build.callee_saved.map(|it| word("--callee-saved=", &it.to_string())));
         words.extend(build.stack_bytes.map(|it| word("--stack-size=", &it.to_string())));
         words.extend(build.passes.iter().map(|it| word("--pass=", &it.name)));
         words.extend(self.allocator_name.iter().map(|it| word("--allocator=", it)));

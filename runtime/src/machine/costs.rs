@@ -61,8 +61,9 @@ struct Arrays {
 impl Default for CostTable {
     fn default() -> Self {
         static PARSED: std::sync::LazyLock<CostTable> = std::sync::LazyLock::new(|| {
-CostTable::parse(CostTable::DEFAULT).expect("the default table is tested")});
-PARSED.clone()
+            CostTable::parse(CostTable::DEFAULT).expect("the default table is tested")
+        });
+        PARSED.clone()
     }
 }
 

@@ -7,8 +7,8 @@ use cranelift_entity::PrimaryMap;
 use super::Violation;
 use super::geometry::{Address, Geometry};
 use crate::machine::{
-    Action, Body, Code, Constraint, FrameAddress, FrameRules, Inst, Instruction, Kind, Label, PReg,
-    Reach, RegisterFile, Role, Step, Timing, VReg,
+    Action, Body, Code, Constraint, FrameAddress, FrameRules, Inst, Instruction, Kind, Label,
+    MachineBlock, PReg, Reach, RegisterFile, RegisterSet, Role, Step, Timing, VReg,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,19 +49,28 @@ pub(super) fn effects(
     if code.blocks.len() != body.blocks.len() {
         return Err(Violation::BadFrame("belongs to code with other blocks than the body's"));
     }
+    if !code.saved[Label::from_u32(0)].is_empty() {
+        return Err(Violation::BadFrame("takes a register for saved before anything has run"));
+    }
     let geometry = Geometry::new(body, file, rules, &code.frame)?;
     let mut all = PrimaryMap::with_capacity(body.blocks.len());
     for (block, steps) in &code.blocks {
         let pending = body.blocks[block].instructions.clone();
         let (effects, addresses) = (Vec::with_capacity(steps.len() * 3), Vec::new());
-        let mut reader =
-            Reader { body, file, rules, geometry: &geometry, pending, addresses, effects };
+        let (geometry, saved) = (&geometry, code.saved[block]);
+        let mut reader = Reader { body, file, rules, geometry, pending, saved, addresses, effects };
         let bad = |step, problem| Violation::BadStep { block, step, problem };
         for (index, step) in steps.iter().enumerate() {
             reader.step(step).map_err(|problem| bad(index, problem))?;
         }
         if !reader.pending.is_empty() {
             return Err(bad(steps.len(), "is missing".to_owned()));
+        }
+        let MachineBlock { successors, is_dead_end, .. } = &body.blocks[block];
+        if successors.iter().any(|&next| code.saved[next] != reader.saved)
+            || successors.is_empty() && !is_dead_end && !reader.saved.is_empty()
+        {
+            return Err(bad(steps.len() - 1, "leaves with the wrong registers saved".to_owned()));
         }
         all.push(reader.effects);
     }
@@ -81,6 +90,8 @@ struct Reader<'a> {
     geometry: &'a Geometry<'a>,
     /// The block's instructions that have yet to come.
     pending: std::ops::Range<u32>,
+    /// The shrink-wrapped registers whose slots hold the caller's values.
+    saved: RegisterSet,
     /// The registers that hold a far address.
     addresses: Vec<(PReg, Address)>,
     effects: Vec<Effect>,
@@ -93,6 +104,8 @@ impl Reader<'_> {
         require(is_entered, format_args!("comes before the prologue"))?;
         if let Some(inst) = step.inst {
             return self.instruction(inst, step);
+        } else if let Some(register) = step.saved_register() {
+            return self.hand_over(register, &step.action);
         }
         let reach = &self.rules.spill_reach;
         let spill = |this: &Self, at, bytes| -> Verdict<Place> {
@@ -132,6 +145,26 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// A save or a restore of a shrink-wrapped register.
+    fn hand_over(&mut self, register: PReg, action: &Action) -> Verdict {
+        let (Action::Load { at, bytes, .. } | Action::Store { at, bytes, .. }) = *action else {
+            return Ok(());
+        };
+        let slot = Some(self.address(at, Some(&self.rules.spill_reach))?);
+        let is_whole = || bytes == self.file.classes[usize::from(register.class().0)].bytes;
+        let is_own = slot == self.geometry.slot_of(register) && is_whole();
+        require(is_own, format_args!("keeps {register:?} outside its slot"))?;
+        if matches!(action, Action::Store { .. }) {
+            require(!self.saved.contains(register), format_args!("saves {register:?} twice"))?;
+            self.saved.insert(register);
+        } else {
+            self.overwrite(register)?;
+            self.saved.remove(register);
+            self.effects.push(Effect::Destroy(register, "the caller's value"));
+        }
+        Ok(())
+    }
+
     fn address(&self, at: FrameAddress, reach: Option<&Reach>) -> Verdict<Address> {
         let is_near = reach.is_none_or(|reach| reach.contains(&at.offset));
         require(is_near, format_args!("has the offset {}, which is out of reach", at.offset))?;
@@ -150,8 +183,8 @@ impl Reader<'_> {
         require(!is_pointer, format_args!("overwrites {register:?}, which points to the frame"))?;
         let is_callers =
             self.file.callee_saved.contains(register) || self.rules.link_register == Some(register);
-        let is_safe = !is_callers || self.geometry.saves(register);
-        require(is_safe, format_args!("overwrites {register:?}, which the prologue does not save"))
+        let is_safe = !is_callers || self.geometry.saves(register) || self.saved.contains(register);
+        require(is_safe, format_args!("overwrites {register:?}, which has not been saved"))
     }
 
     fn instruction(&mut self, inst: Inst, step: &Step) -> Verdict {
@@ -189,6 +222,13 @@ impl Reader<'_> {
         let operands = || instruction.operands.iter().zip(registers.iter().copied());
         for (operand, register) in operands().filter(|(it, _)| it.timing == Timing::Use) {
             self.effects.push(Effect::Read(register, operand.vreg, inst));
+        }
+        if let Some(link) = self
+            .rules
+            .link_register
+            .filter(|_| self.body.makes_calls && instruction.clobbers.is_some())
+        {
+            self.overwrite(link)?;
         }
         for register in instruction.clobbers.into_iter().flat_map(|set| set.iter()) {
             self.overwrite(register)?;

@@ -32,6 +32,8 @@ pub(super) struct Geometry<'a> {
     frame: &'a Frame,
     /// The bytes of the variables, in order.
     variables: Vec<Range<i64>>,
+    /// Where the saved registers start.
+    ceiling: i64,
 }
 
 impl<'a> Geometry<'a> {
@@ -58,28 +60,43 @@ impl<'a> Geometry<'a> {
         for bytes in &variables {
             require(std::mem::replace(&mut floor, bytes.end) <= bytes.start, "overlaps variables")?;
         }
-        require(floor <= frame.local_bytes.into(), "is too small for its variables")?;
         let mut depth = rules.return_address_bytes;
         for &(register, below_top) in &frame.saves {
             let least = depth + file.classes[usize::from(register.class().0)].bytes;
             require((least..=frame.save_bytes).contains(&below_top), "overlaps saved registers")?;
             depth = below_top;
         }
+        depth = frame.save_bytes;
+        for &(register, below_top) in &frame.wrapped {
+            let least = depth + file.classes[usize::from(register.class().0)].bytes;
+            require(least <= below_top, "overlaps saved registers")?;
+            depth = below_top;
+        }
+        let ceiling = i64::from(frame.save_bytes + frame.local_bytes) - i64::from(depth);
+        require(floor <= ceiling, "is too small for its variables")?;
         let is_aligned = (frame.save_bytes + frame.local_bytes).is_multiple_of(rules.stack_align);
         require(is_aligned || frame.local_bytes == 0 && !body.makes_calls, "misaligns the stack")?;
         let needs_pointer =
             frame.realign.is_some() || body.moves_stack_pointer || body.keeps_frame_pointer;
         require(frame.frame_pointer || !needs_pointer, "lacks a frame pointer")?;
-        let geometry = Geometry { body, rules, frame, variables };
+        let geometry = Geometry { body, rules, frame, variables, ceiling };
         let pointers = [rules.frame_pointer, rules.base_pointer].into_iter();
         let pointers = pointers.filter(|&it| rules.saves_pointers && geometry.base(it).is_some());
-        let mut overwritten = pointers.chain(rules.link_register.filter(|_| body.makes_calls));
+        let link =
+            rules.link_register.filter(|&it| body.makes_calls && geometry.slot_of(it).is_none());
+        let mut overwritten = pointers.chain(link);
         require(overwritten.all(|it| geometry.saves(it)), "does not save a pointer")?;
         Ok(geometry)
     }
 
     pub fn saves(&self, register: PReg) -> bool {
         self.frame.saves.iter().any(|&(saved, _)| saved == register)
+    }
+
+    /// Where steps save `register`.
+    pub fn slot_of(&self, register: PReg) -> Option<Address> {
+        let &(_, depth) = self.frame.wrapped.iter().find(|it| it.0 == register)?;
+        Some(self.top().plus(-(depth as i32)))
     }
 
     fn top(&self) -> Address {
@@ -119,7 +136,7 @@ impl<'a> Geometry<'a> {
         let Address::Local(start) = address else { return None };
         let end = start + i64::from(bytes);
         let next = self.variables.partition_point(|variable| variable.end <= start);
-        let ceiling = self.variables.get(next).map_or(self.frame.local_bytes.into(), |it| it.start);
+        let ceiling = self.variables.get(next).map_or(self.ceiling, |it| it.start);
         let is_aligned = start % i64::from(bytes.clamp(1, self.rules.stack_align)) == 0;
         (is_aligned && start >= self.frame.outgoing_bytes.into() && end <= ceiling).then_some(start)
     }

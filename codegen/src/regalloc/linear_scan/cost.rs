@@ -1,7 +1,7 @@
 //! What it costs a web to give up its register, and where best to do so.
 
 use super::Options;
-use crate::regalloc::flow::TRIP_COUNT;
+use crate::regalloc::frequency::TRIP_COUNT;
 use crate::regalloc::{Lifetime, Need, Point, Problem, Use};
 
 /// Rematerialising costs this much of a load or store.
@@ -82,11 +82,11 @@ impl Loss<'_> {
                 let frequency = flow.frequency(around.start);
                 return Some(NextNeed { frequency, distance: distance + repeats });
             }
-            repeats = between(around.start, around.end) * TRIP_COUNT / 2.0;
+            repeats = between(around.start, around.end) * TRIP_COUNT as f32 / 2.0;
         }
         let next = next?;
         let frequency = match flow.loop_between(next, self.point) {
-            Some(ahead) => flow.frequency(ahead.start) / TRIP_COUNT,
+            Some(ahead) => ahead.entries,
             None => flow.frequency(next),
         };
         Some(NextNeed { frequency, distance: between(self.point, next) + repeats })

@@ -110,7 +110,8 @@ impl Statement {
                 operands.push(Operand::write_early(s.temporary(ty)).fixed(physical(register)));
             }
         }
-        s.emit(Op::Assembly(call), &operands);
+        let calls = self.clobbers.contains(&Scalar::RA.into());
+        s.emit(Op::Assembly(call), &operands).clobbers = calls.then_some(&*super::registers::LINK);
         for (index, value) in s.call_results(call) {
             s.define(value, operands[index].vreg);
         }

@@ -42,11 +42,17 @@ pub(super) fn file(machine: &Config) -> RegisterFile {
     let vectors = numbered(VECTOR, (8..26).rev().chain((0..8).rev()).chain(26..32));
     RegisterFile {
         classes: vec![
-            RegisterClass { name: "scalar", bytes: 4, allocatable: Some(scalars.collect()) },
+            RegisterClass {
+                name: "scalar",
+                bytes: 4,
+                allocatable: Some(scalars.collect()),
+                essential: numbered(SCALAR, [0, 1, 8, 2, 3, 9, 4, 5, 10, 6, 7]).collect(),
+            },
             RegisterClass {
                 name: "vector",
                 bytes: machine.vector_bytes(),
                 allocatable: Some(vectors.collect()),
+                essential: numbered(VECTOR, [0, 25, 1, 24]).collect(),
             },
         ],
         write_shadow: machine
@@ -62,6 +68,9 @@ pub(super) fn file(machine: &Config) -> RegisterFile {
 
 pub(super) static CALLER_SAVED: LazyLock<RegisterSet> =
     LazyLock::new(|| numbered(SCALAR, 0..24).chain(numbered(VECTOR, 0..26)).collect());
+
+pub(super) static LINK: LazyLock<RegisterSet> =
+    LazyLock::new(|| [scalar(Scalar::RA)].into_iter().collect());
 
 pub(super) static WITH_ALL_VECTORS: LazyLock<RegisterSet> =
     LazyLock::new(|| numbered(SCALAR, 0..24).chain(numbered(VECTOR, 0..32)).collect());

@@ -21,7 +21,8 @@ const fn pointer(number: u32) -> PReg {
 }
 
 pub(super) fn file() -> RegisterFile {
-    let class = |(name, bytes)| RegisterClass { name, bytes, allocatable: None };
+    let class =
+        |(name, bytes)| RegisterClass { name, bytes, allocatable: None, essential: Vec::new() };
     let classes = [("predicate", 1), ("32-bit", 4), ("64-bit", 8)].map(class).into();
     RegisterFile { classes, write_shadow: 0, callee_saved: RegisterSet::default() }
 }

@@ -1,6 +1,7 @@
 //! Turns an allocated function's steps into instructions.
 
 use trilane_ir::Symbol;
+use trilane_isa::dwarf::FrameRule;
 use trilane_isa::x86::Mnemonic::*;
 use trilane_isa::x86::Size::*;
 use trilane_isa::x86::{
@@ -14,7 +15,9 @@ use super::registers::{GENERAL, gpr, operand};
 use super::writer::{POOL, Writer, symbol_id};
 use super::{X86, frame};
 use crate::emit::{Emission, FunctionCode, Tails};
-use crate::machine::{Action, Class, FrameAddress, Inst, Kind, Label, PReg, Timing};
+use crate::machine::{
+    Action, Class, FrameAddress, Inst, Kind, Label, PReg, RegisterSet, Role, Timing,
+};
 use crate::refusal::Refusal;
 
 const LOOP_ALIGNMENT: usize = 16;
@@ -29,6 +32,7 @@ pub(super) fn function(emission: &Emission<'_, X86>) -> Result<FunctionCode, Ref
         flags: Flags::default(),
         next: None,
         pads: Vec::new(),
+        saved: RegisterSet::default(),
         last: Label::from_u32(0),
     };
     let (tails, mut depth) = (Tails::new(emission), 0);
@@ -42,14 +46,25 @@ pub(super) fn function(emission: &Emission<'_, X86>) -> Result<FunctionCode, Ref
         let mut run = std::iter::once(label).chain(tails.after(label)).peekable();
         while let Some(label) = run.next() {
             (emitter.next, emitter.flags) = (run.peek().copied(), Flags::default());
+            emitter.describe_saves(emission.code.saved[label]);
             for step in &emission.code.blocks[label] {
                 emitter.out.mark(step);
                 emitter.action(label, &step.action);
+                if let Some(register) = step.saved_register() {
+                    let mut saved = emitter.saved;
+                    if step.role == Role::Save {
+                        saved.insert(register)
+                    } else {
+                        saved.remove(register)
+                    }
+                    emitter.describe_saves(saved);
+                }
             }
         }
     }
-    for [pad, resume] in emitter.pads {
+    for ([pad, resume], saved) in std::mem::take(&mut emitter.pads) {
         emitter.out.bind(pad);
+        emitter.describe_saves(saved);
         emitter.out.put(Mov.of(Qword).with(CAUGHT[0]).with(Gpr::RAX));
         emitter.out.put(Mov.of(Dword).with(CAUGHT[1]).with(Gpr::RDX));
         emitter.out.put(Jmp.of(Qword).with(resume));
@@ -78,7 +93,9 @@ struct Emitter<'a> {
     /// The block whose copy follows the current one.
     next: Option<Label>,
     /// For each call that may unwind, where an exception lands and where it goes on.
-    pads: Vec<[trilane_isa::x86::Label; 2]>,
+    pads: Vec<([trilane_isa::x86::Label; 2], RegisterSet)>,
+    /// The shrink-wrapped registers that an unwinder would look for in the frame.
+    saved: RegisterSet,
 }
 
 /// Where the operands of one machine instruction ended up.
@@ -111,6 +128,17 @@ impl<'a> Emitter<'a> {
             Action::Address { to, at } => Lea.of(Qword).with(gpr(to)).with(slot(at)),
         };
         self.put(instruction);
+    }
+
+    fn describe_saves(&mut self, saved: RegisterSet) {
+        for &(register, depth) in &self.emission.code.frame.wrapped {
+            match (self.saved.contains(register), saved.contains(register)) {
+                (false, true) => self.out.frame_rule(FrameRule::Saved(gpr(register), depth)),
+                (true, false) => self.out.frame_rule(FrameRule::Kept(gpr(register))),
+                _ => {}
+            }
+        }
+        self.saved = saved;
     }
 
     fn put(&mut self, instruction: Instruction) {
@@ -177,7 +205,7 @@ impl<'a> Emitter<'a> {
                 let (after, pad) = (self.out.here(), self.out.new_label());
                 self.out.put(Xor.of(Dword).with(CAUGHT[0]).with(CAUGHT[0]));
                 self.out.sites.push(([before, after, pad], landing));
-                self.pads.push([pad, self.out.here()]);
+                self.pads.push(([pad, self.out.here()], self.saved));
             }
             // Linkers know this sequence by its bytes, and make it cheaper where they can.
             Ending::ThreadLocal(variable, getter) => {

@@ -13,6 +13,7 @@ pub(super) const VECTOR: Class = Class(1);
 #[rustfmt::skip]
 const CALLER_SAVED: [Gpr; 9] =
     [Gpr::RAX, Gpr::RCX, Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11];
+const ESSENTIAL: [Gpr; 5] = [Gpr::RAX, Gpr::RDI, Gpr::RSI, Gpr::RDX, Gpr::RCX];
 const CALLEE_SAVED: [Gpr; 6] = [Gpr::RBX, Gpr::R14, Gpr::R15, Gpr::R12, Gpr::R13, Gpr::RBP];
 
 pub(super) fn file() -> RegisterFile {
@@ -20,8 +21,18 @@ pub(super) fn file() -> RegisterFile {
     let vectors = (0..16).map(vector).collect();
     RegisterFile {
         classes: vec![
-            RegisterClass { name: "general", bytes: 8, allocatable: Some(generals) },
-            RegisterClass { name: "vector", bytes: 32, allocatable: Some(vectors) },
+            RegisterClass {
+                name: "general",
+                bytes: 8,
+                allocatable: Some(generals),
+                essential: ESSENTIAL.map(general).into(),
+            },
+            RegisterClass {
+                name: "vector",
+                bytes: 32,
+                allocatable: Some(vectors),
+                essential: Vec::new(),
+            },
         ],
         write_shadow: 0,
         callee_saved: CALLEE_SAVED.into_iter().map(general).collect(),

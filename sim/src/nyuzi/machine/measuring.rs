@@ -206,9 +206,9 @@ impl Machine {
             self.state.memory.read(address.checked_add(offset)?, 1)?.pop().filter(|&it| it != 0)
         };
         let name = Vec::from_iter((0..=NAME_BYTES).map_while(byte));
-if name.len() > NAME_BYTES as usize {
-return Err(format!("the name of a region has at most {NAME_BYTES} bytes"));
-}
+        if name.len() > NAME_BYTES as usize {
+            return Err(format!("the name of a region has at most {NAME_BYTES} bytes"));
+        }
         let name = String::from_utf8_lossy(&name).replace(char::is_control, " ");
         self.settle();
         let now = self.measured();
