@@ -144,7 +144,7 @@ fn attempt<'a>(
     let time = start.elapsed();
     let code = fit_frame(plan, &allocation, Wrapping::new(plan, &problem, &allocation), observer)?;
     if verify || settings.verify {
-        check(plan.body, &plan.file, rules, &code)?;
+        check(plan.body, &plan.file, rules, &code).inspect_err(|_| observer.rejected(&code))?;
     }
     Ok(Attempt { problem, code, time })
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Home, LiveRange, Point, Problem};
-use crate::machine::{Inst, PReg, VReg};
+use crate::machine::{Code, Inst, PReg, VReg};
 
 /// A choice that an allocator made. A later one may revise it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +65,9 @@ pub trait Observer {
 
     /// The scavenger did this.
     fn scavenged(&mut self, _scavenge: Scavenge) {}
+
+    /// The checker found this code wrong.
+    fn rejected(&mut self, _code: &Code) {}
 }
 
 impl Observer for () {
