@@ -125,9 +125,11 @@ fn profile(path: &str) -> Result<Profile, Box<dyn std::error::Error + Send + Syn
 }
 
 pub fn allocator(allocators: &Registry, name: &str) -> Result<Arc<dyn Allocator>, Error> {
-    let program = name.strip_prefix("exec:").map(PathBuf::from);
-    program.iter().try_for_each(|it| trilane_runtime::files::note(it).map_err(Error::at(it)))?;
-    allocators.select(name).map_err(Error::Request)
+    let allocator = allocators.select(name).map_err(Error::Request)?;
+    for file in allocator.process().iter().flat_map(|it| it.files()) {
+        trilane_runtime::files::note(file).map_err(Error::at(file))?;
+    }
+    Ok(allocator)
 }
 
 /// Starts this same command again, with whatever allocators it has.

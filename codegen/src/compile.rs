@@ -199,9 +199,13 @@ impl<'a, T: Target> Needed<'a, T> {
             self.variables.push(symbol);
             references.extend(module.references(symbol));
         }
-        let outcomes = parallel::map(&bodies, |&(symbol, body)| {
+        let job = |&(symbol, body): &(Symbol, _)| {
             compile_function(target, module, symbol, body, shared, options)
-        });
+        };
+        let outcomes = match options.allocator.settings().learns {
+            true => bodies.iter().map(job).collect(),
+            false => parallel::map(&bodies, job),
+        };
         for ((symbol, _), outcome) in bodies.into_iter().zip(outcomes) {
             let mut finished = outcome.map_err(|refusal| self.in_function(symbol, refusal))?;
             references.append(&mut finished.references);

@@ -19,6 +19,7 @@ pub mod dump;
 pub mod frame;
 pub mod machine;
 pub mod opt;
+pub mod process;
 pub mod regalloc;
 
 mod analysis;

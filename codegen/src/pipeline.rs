@@ -130,6 +130,7 @@ pub(crate) fn compile_function<T: Target>(
         });
     }
     let allocation = frame::Options {
+        name: &global.name,
         allocator: options.allocator,
         limit: options.limit(),
         verify: options.verify,

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::opt::{PASSES, Pass};
-use crate::regalloc::{Allocator, Classic, Coloring, External, Greedy, LinearScan, SpillAll};
+use crate::regalloc::{
+    Allocator, Choice, Classic, Coloring, External, Greedy, LinearScan, SpillAll,
+};
 
 /// Allocators and passes by name. The default has those that come with trilane.
 #[derive(Clone)]
@@ -22,13 +24,13 @@ impl Registry {
         self.allocators.insert(name.to_owned(), Arc::new(allocator));
     }
 
-    /// The allocator for `NAME`, `NAME:OPTIONS` or `exec:PATH`.
+    /// The allocator for `NAME`, `NAME:OPTIONS` or `exec:COMMAND`.
     pub fn select(&self, text: &str) -> Result<Arc<dyn Allocator>, String> {
         let (name, options) = text.split_once(':').map_or((text, None), |it| (it.0, Some(it.1)));
         let chosen = match (self.allocators.get(name), options) {
             (Some(allocator), None) => Ok(allocator.clone()),
-            (Some(allocator), Some(options)) => allocator.with_options(options),
-            (None, _) if name == "exec" => External::at(options.unwrap_or_default()),
+            (Some(allocator), Some(options)) => Choice::configure(allocator, options),
+            (None, _) if name == "exec" => External::named(options.unwrap_or_default()),
             (None, _) => {
                 let known = self.names().collect::<Vec<_>>().join(", ");
                 return Err(format!(

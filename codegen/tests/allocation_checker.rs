@@ -232,8 +232,12 @@ fn an_outside_allocator_is_checked_unasked_and_cannot_cause_a_panic() {
     let mut rejected = 0;
     for seed in 0..300 {
         let (machine, body) = Machine::random(seed, 1);
-        let options =
-            Options { allocator: &Careless(seed), limit: Limit::of(Some(8)), verify: false };
+        let options = Options {
+            name: "f",
+            allocator: &Careless(seed),
+            limit: Limit::of(Some(8)),
+            verify: false,
+        };
         match finish(&body, &machine.file, &machine.rules, &options) {
             Ok(code) => check(&body, &machine.file, &machine.rules, &code).unwrap(),
             Err(_) => rejected += 1,

@@ -186,7 +186,7 @@ fn an_observer_hears_who_displaced_whom() {
     builder.consume(&[soon, last, late]);
     let (machine, mut log) = (Machine::new(), Log(Vec::new()));
     let allocator = &LinearScan::default();
-    let options = Options { allocator, limit: Limit::of(Some(2)), verify: true };
+    let options = Options { name: "f", allocator, limit: Limit::of(Some(2)), verify: true };
     frame::finish_observed(&builder.ret(), &machine.file, &machine.rules, &options, &mut log)
         .unwrap();
     assert_eq!(log.0[2..4], [(late, Decision::EvictFor(last)), (late, Decision::Spill)]);

@@ -123,13 +123,13 @@ impl Case {
         allocator: &dyn Allocator,
         observer: &mut dyn Observer,
     ) -> Result<Code, frame::Error> {
-        let options = Options { allocator, limit: self.limits(), verify: true };
+        let options = Options { name: &self.name, allocator, limit: self.limits(), verify: true };
         frame::finish_observed(&self.body, &self.file, &self.rules, &options, observer)
     }
 
     /// Like [`allocate`](Self::allocate), and measures the result.
     pub fn solve(&self, allocator: &dyn Allocator) -> Result<Solution, frame::Error> {
-        let options = Options { allocator, limit: self.limits(), verify: true };
+        let options = Options { name: &self.name, allocator, limit: self.limits(), verify: true };
         let (code, cost, time) =
             frame::finish_measured(&self.body, &self.file, &self.rules, &options)?;
         let problem = Problem::new(&self.body, &self.file);

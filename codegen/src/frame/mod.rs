@@ -25,7 +25,7 @@ use self::lower::{Lowered, Stop};
 use self::plan::Plan;
 use self::wrap::Wrapping;
 use crate::machine::{Body, Code, FrameRules, Limit, RegisterFile};
-use crate::regalloc::{self, Allocation, Allocator, Observer, Problem};
+use crate::regalloc::{self, Allocation, Allocator, Observer, Problem, Score};
 
 /// The most bytes that a frame may have.
 pub const MAX_FRAME_BYTES: u64 = 1 << 30;
@@ -33,6 +33,8 @@ pub const MAX_FRAME_BYTES: u64 = 1 << 30;
 /// How to allocate registers.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
+    /// The function's name.
+    pub name: &'a str,
     /// Who chooses them.
     pub allocator: &'a dyn Allocator,
     /// How many of each class allocator and scavenger may choose among.
@@ -101,7 +103,7 @@ pub fn finish_observed(
     observer: &mut dyn Observer,
 ) -> Result<Code, Error> {
     let plan = Plan::new(body, file, rules, options.limit)?;
-    let finished = attempt(&plan, options.allocator, options.verify, observer)?;
+    let finished = attempt(&plan, options, observer)?;
     Ok(finished.code)
 }
 
@@ -114,8 +116,7 @@ pub(crate) fn finish_measured(
     options: &Options,
 ) -> Result<(Code, Cost, Duration), Error> {
     let plan = Plan::new(body, file, rules, options.limit)?;
-    let Attempt { problem, code, time } =
-        attempt(&plan, options.allocator, options.verify, &mut ())?;
+    let Attempt { problem, code, time } = attempt(&plan, options, &mut ())?;
     let cost = Cost::of(&problem, &code);
     Ok((code, cost, time))
 }
@@ -128,12 +129,12 @@ struct Attempt<'a> {
 
 fn attempt<'a>(
     plan: &'a Plan,
-    allocator: &dyn Allocator,
-    verify: bool,
+    &Options { name, allocator, verify, .. }: &Options<'a>,
     observer: &mut dyn Observer,
 ) -> Result<Attempt<'a>, Error> {
     let (settings, start) = (allocator.settings(), Instant::now());
-    let (problem, rules) = (Problem::with_settings(plan.body, &plan.file, settings), plan.rules);
+    let (problem, rules) =
+        (Problem::with_settings(name, plan.body, &plan.file, settings), plan.rules);
     observer.analyzed(&problem);
     let assignment = allocator.allocate(&problem, observer)?;
     if settings.verify || cfg!(debug_assertions) {
@@ -145,6 +146,10 @@ fn attempt<'a>(
     let code = fit_frame(plan, &allocation, Wrapping::new(plan, &problem, &allocation), observer)?;
     if verify || settings.verify {
         check(plan.body, &plan.file, rules, &code).inspect_err(|_| observer.rejected(&code))?;
+    }
+    if settings.learns {
+        let parts = Cost::of(&problem, &code);
+        allocator.scored(Score::Function { function: name, cost: parts.total(), parts });
     }
     Ok(Attempt { problem, code, time })
 }

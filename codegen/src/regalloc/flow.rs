@@ -149,6 +149,10 @@ impl Flow {
         self.runs(from).min(self.runs(to))
     }
 
+    pub fn loops(&self) -> &[Loop] {
+        &self.nest.loops
+    }
+
     /// The loops around `point`, from the inside out.
     pub fn loops_around(&self, point: Point) -> impl Iterator<Item = Loop> {
         let inner = self.nest.innermost[self.block(point).index()];

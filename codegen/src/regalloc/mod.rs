@@ -12,6 +12,7 @@
 
 mod allocators;
 mod assignment;
+mod choice;
 mod cut;
 mod flow;
 mod frequency;
@@ -33,6 +34,7 @@ use std::sync::Arc;
 
 pub(crate) use allocators::{Classic, Coloring, External, Greedy, SpillAll};
 pub use assignment::{Assignment, Home};
+pub use choice::Choice;
 pub(crate) use cut::Cut;
 pub use lifetime::{Hint, Lifetime, LiveRange, Need, Use};
 pub use linear_scan::LinearScan;
@@ -44,7 +46,9 @@ pub use problem::{Problem, Reservation};
 pub use profile::Profile;
 pub(crate) use resolve::{Allocation, Item, resolve};
 
+use crate::frame::Cost;
 use crate::machine::{PReg, VReg};
+use crate::process::Process;
 
 /// A register allocator.
 pub trait Allocator: Send + Sync {
@@ -60,11 +64,40 @@ pub trait Allocator: Send + Sync {
 
     /// The allocator that `NAME:OPTIONS` names, or what is wrong with the options.
     fn with_options(&self, _options: &str) -> Result<Arc<dyn Allocator>, String> {
-        Err("it takes no options".to_owned())
+        Err("it takes no options but choice=rested|lowest|rotate".to_owned())
+    }
+
+    /// Hears how well it did, if its settings say that it learns.
+    fn scored(&self, _score: Score) {}
+
+    /// The user's program on which its answers depend, if any.
+    fn process(&self) -> Option<&Process> {
+        None
     }
 }
 
-/// What the shared code does for an allocator. All is on by default.
+/// How well an allocator did.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Score<'a> {
+    /// On the function that it has just allocated.
+    Function {
+        /// Its name.
+        function: &'a str,
+        /// [`Cost::total`].
+        cost: f64,
+        /// The parts of that.
+        parts: Cost,
+    },
+    /// In a timed run of the program.
+    Run {
+        /// Of the whole run.
+        cycles: u64,
+    },
+}
+
+/// What the shared code does for an allocator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {
@@ -74,11 +107,21 @@ pub struct Settings {
     pub rematerialize: bool,
     /// Whether the checker proves each result right, even if the user does not ask for it.
     pub verify: bool,
+    /// How to choose among free registers; [`Problem::choice`] repeats it.
+    pub choice: Choice,
+    /// Whether it gets the functions one at a time, in order, and a [`Score`] after each.
+    pub learns: bool,
 }
 
 impl Settings {
     /// For the allocators that come with trilane.
-    const TRUSTED: Settings = Settings { coalesce: true, rematerialize: true, verify: false };
+    const TRUSTED: Settings = Settings {
+        coalesce: true,
+        rematerialize: true,
+        verify: false,
+        choice: Choice::Rested,
+        learns: false,
+    };
 }
 
 impl Default for Settings {

@@ -7,11 +7,11 @@ use super::lifetime::{Definition, Lifetimes};
 use super::operands::{Placement, bit, placements, starts_early};
 use super::table::Table;
 use super::webs::Webs;
-use super::{Lifetime, Point, Settings};
+use super::{Choice, Lifetime, Point, Settings};
 use crate::machine::{Body, Class, Constraint, Inst, Label, PReg, RegisterFile, Timing, VReg};
 
 /// A point at which a fixed operand or a clobber takes a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Reservation {
     /// When.
@@ -22,6 +22,8 @@ pub struct Reservation {
 
 /// One function's values, and the registers that they compete for.
 pub struct Problem<'a> {
+    name: &'a str,
+    settings: Settings,
     body: &'a Body,
     file: &'a RegisterFile,
     pub(super) flow: Flow,
@@ -34,10 +36,11 @@ pub struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// Analyses `body`, which must keep the invariants of the machine IR.
     pub fn new(body: &'a Body, file: &'a RegisterFile) -> Problem<'a> {
-        Problem::with_settings(body, file, Settings::default())
+        Problem::with_settings("", body, file, Settings::default())
     }
 
     pub(crate) fn with_settings(
+        name: &'a str,
         body: &'a Body,
         file: &'a RegisterFile,
         settings: Settings,
@@ -45,7 +48,26 @@ impl<'a> Problem<'a> {
         let flow = Flow::new(body);
         let mut lifetimes = Lifetimes::new(body, &flow, settings.rematerialize);
         let webs = Webs::new(&flow, &mut lifetimes, settings.coalesce);
-        Problem { body, file, flow, lifetimes, webs, reservations: reservations(body, file) }
+        Problem {
+            name,
+            settings,
+            body,
+            file,
+            flow,
+            lifetimes,
+            webs,
+            reservations: reservations(body, file),
+        }
+    }
+
+    /// The function's name.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// How to choose among registers that are equally good.
+    pub fn choice(&self) -> Choice {
+        self.settings.choice
     }
 
     /// The function.

@@ -44,8 +44,12 @@ impl Machine {
 
     /// Allocates with linear scan, and checks the result.
     pub fn finish(&self, body: &Body, limit: Option<u32>) -> Result<Code, frame::Error> {
-        let options =
-            Options { allocator: &LinearScan::default(), limit: Limit::of(limit), verify: true };
+        let options = Options {
+            name: "f",
+            allocator: &LinearScan::default(),
+            limit: Limit::of(limit),
+            verify: true,
+        };
         frame::finish(body, &self.file, &self.rules, &options)
     }
 }

@@ -1,22 +1,29 @@
 //! An allocator in any language: a process that reads a problem as JSON and prints an assignment.
 
-use std::io::{BufReader, Write};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use crossbeam::queue::SegQueue;
+use serde::{Deserialize, Serialize};
 
-use crate::machine::{PReg, VReg};
+use crate::machine::{Body, PReg, VReg};
+use crate::process::{Dialogue, Process};
 use crate::regalloc::{
-    Allocator, Assignment, Decision, Error, Lifetime, LiveRange, Observer, Point, Problem, Use,
+    Allocator, Assignment, Decision, Error, Hint, Lifetime, LiveRange, Need, Observer, Point,
+    Problem, Reservation, Use,
 };
 use crate::stored::Version;
 
 const VERSION: u32 = 1;
 
-pub struct External(PathBuf);
+pub struct External {
+    process: Process,
+    /// What its latest answer asked for. Until it has said that it reads lines, it may be waiting
+    /// for the end of its input.
+    keeps_alive: AtomicBool,
+    omits_body: AtomicBool,
+    idle: SegQueue<Dialogue<Answer>>,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,6 +31,10 @@ struct Answer {
     #[serde(rename = "version")]
     _version: Version<VERSION>,
     ranges: Vec<Kept>,
+    #[serde(default)]
+    keep_alive: bool,
+    #[serde(default)]
+    omit_body: bool,
 }
 
 #[derive(Deserialize)]
@@ -36,35 +47,27 @@ struct Kept {
 }
 
 impl External {
-    pub fn at(path: &str) -> Result<Arc<dyn Allocator>, String> {
-        if path.is_empty() {
-            return Err("name a program, as in exec:allocator.py".to_owned());
-        }
-        let path = std::fs::canonicalize(path).map_err(|cause| cause.to_string())?;
-        Ok(Arc::new(External(path)))
+    pub fn named(command: &str) -> Result<Arc<dyn Allocator>, String> {
+        let (keeps_alive, omits_body, idle) = Default::default();
+        Ok(Arc::new(External { process: Process::named(command)?, keeps_alive, omits_body, idle }))
     }
 
-    fn ask(&self, question: &Value) -> Result<Answer, Box<dyn std::error::Error>> {
-        let mut child =
-            Command::new(&self.0).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (mut input, output) =
-            child.stdin.take().zip(child.stdout.take()).ok_or("it has no pipes")?;
-        let answer = std::thread::scope(|scope| {
-            // A program that stops reading is judged by its status and its answer.
-            scope.spawn(move || _ = input.write_all(format!("{question}\n").as_bytes()));
-            let answer = serde_json::from_reader::<_, Answer>(BufReader::new(output));
-            if answer.as_ref().is_err_and(|cause| !cause.is_eof()) {
-                _ = child.kill();
+    fn ask(&self, problem: &Problem) -> Result<Answer, String> {
+        let question = question(problem, !self.omits_body.load(Relaxed));
+        let mut dialogue =
+            self.idle.pop().map_or_else(|| self.process.start("an assignment"), Ok)?;
+        let answer = if self.keeps_alive.load(Relaxed) {
+            let answer = dialogue.ask(&question)?;
+            if answer.keep_alive {
+                self.idle.push(dialogue);
             }
             answer
-        });
-        match (child.wait()?, answer) {
-            (status, Err(cause)) if status.success() || !cause.is_eof() => {
-                Err(format!("its answer is not an assignment: {cause}").into())
-            }
-            (status, Ok(answer)) if status.success() => Ok(answer),
-            (status, _) => Err(status.to_string().into()),
-        }
+        } else {
+            dialogue.ask_last(&question)?
+        };
+        self.keeps_alive.store(answer.keep_alive, Relaxed);
+        self.omits_body.store(answer.omit_body, Relaxed);
+        Ok(answer)
     }
 }
 
@@ -74,8 +77,9 @@ impl Allocator for External {
         problem: &Problem,
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
-        let failed = |cause: String| Error::Failed(format!("{}: {cause}", self.0.display()));
-        let answer = self.ask(&question(problem)).map_err(|cause| failed(cause.to_string()))?;
+        let failed =
+            |cause: String| Error::Failed(format!("{}: {cause}", self.process.path().display()));
+        let answer = self.ask(problem).map_err(failed)?;
         let mut assignment = Assignment::default();
         for &Kept { value, start, end, register } in &answer.ranges {
             if start >= end {
@@ -91,34 +95,95 @@ impl Allocator for External {
         }
         Ok(assignment)
     }
+
+    fn process(&self) -> Option<&Process> {
+        Some(&self.process)
+    }
 }
 
-fn question(problem: &Problem) -> Value {
-    let register = |&register: &PReg| {
-        let reserved = problem.reservations(register).iter();
-        json!({
-            "name": register,
-            "callee_saved": problem.is_callee_saved(register),
-            "reserved": Value::from_iter(reserved.map(|it| json!({ "point": it.point, "owner": it.owner }))),
-        })
+#[derive(Serialize)]
+struct Question<'a> {
+    version: Version<VERSION>,
+    name: &'a str,
+    classes: Vec<Class<'a>>,
+    blocks: Vec<Stretch>,
+    loops: Vec<Stretch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<&'a Body>,
+}
+
+#[derive(Serialize)]
+struct Stretch {
+    start: Point,
+    end: Point,
+    frequency: f32,
+    depth: usize,
+}
+
+#[derive(Serialize)]
+struct Class<'a> {
+    registers: Vec<Register<'a>>,
+    values: Vec<Value>,
+}
+
+#[derive(Serialize)]
+struct Register<'a> {
+    name: PReg,
+    callee_saved: bool,
+    reserved: &'a [Reservation],
+}
+
+#[derive(Serialize)]
+struct Value {
+    value: VReg,
+    rematerializable: bool,
+    ranges: Vec<[Point; 2]>,
+    uses: Vec<Mention>,
+}
+
+#[derive(Serialize)]
+struct Mention {
+    point: Point,
+    need: Need,
+    hint: Option<Hint>,
+    frequency: f32,
+}
+
+fn question<'a>(problem: &'a Problem, has_body: bool) -> Question<'a> {
+    let register = |&name: &PReg| Register {
+        name,
+        callee_saved: problem.is_callee_saved(name),
+        reserved: problem.reservations(name),
     };
-    let describe = |it: &Use| {
-        let frequency = problem.frequency(it.point);
-        json!({ "point": it.point, "need": it.need, "hint": it.hint, "frequency": frequency })
+    let mention = |&Use { point, need, hint }: &Use| Mention {
+        point,
+        need,
+        hint,
+        frequency: problem.frequency(point),
     };
-    let value = |life: Lifetime| {
-        json!({
-            "value": life.ranges[0].value,
-            "rematerializable": problem.is_rematerializable(life.ranges[0].value),
-            "ranges": Value::from_iter(life.ranges.iter().map(|it| json!([it.start, it.end]))),
-            "uses": Value::from_iter(life.uses.iter().map(describe)),
-        })
+    let value = |life: Lifetime| Value {
+        value: life.ranges[0].value,
+        rematerializable: problem.is_rematerializable(life.ranges[0].value),
+        ranges: life.ranges.iter().map(|it| [it.start, it.end]).collect(),
+        uses: life.uses.iter().map(mention).collect(),
     };
-    let classes = problem.classes().map(|(class, registers)| {
-        json!({
-            "registers": Value::from_iter(registers.iter().map(register)),
-            "values": Value::from_iter(problem.values(class).map(value)),
-        })
+    let classes = problem.classes().map(|(class, registers)| Class {
+        registers: registers.iter().map(register).collect(),
+        values: problem.values(class).map(value).collect(),
     });
-    json!({ "version": VERSION, "classes": Value::from_iter(classes), "body": problem.body() })
+    let (flow, body) = (&problem.flow, problem.body());
+    let stretch = |start, end| Stretch {
+        start,
+        end,
+        frequency: flow.frequency(start),
+        depth: flow.loops_around(start).count(),
+    };
+    Question {
+        version: Version,
+        name: problem.name(),
+        classes: classes.collect(),
+        blocks: body.blocks.keys().map(|it| stretch(flow.start(it), flow.end(it))).collect(),
+        loops: flow.loops().iter().map(|it| stretch(it.start, it.end)).collect(),
+        body: has_body.then_some(body),
+    }
 }
