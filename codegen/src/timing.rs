@@ -4,6 +4,11 @@ use std::fmt;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+/// The time, where there is a clock. WebAssembly has none.
+pub(crate) fn now() -> Option<Instant> {
+    (!cfg!(target_family = "wasm")).then(Instant::now)
+}
+
 /// The time that each pass and stage took, summed over functions and so over host threads. It
 /// prints as a table, slowest first.
 #[derive(Debug, Default)]

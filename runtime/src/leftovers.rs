@@ -4,6 +4,10 @@
 //! the other threads can make no more.
 
 #![allow(unsafe_code, reason = "the standard library cannot send a signal or ask about one")]
+#![cfg_attr(
+    not(unix),
+    allow(unused_variables, unused_assignments, reason = "only Unix has signals")
+)]
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -71,7 +75,10 @@ pub(crate) fn clear_temporaries() {
 /// Has the C library call `handler` when this process ends.
 pub(crate) fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the function takes no arguments, as the library expects.
-    unsafe { libc::atexit(handler) };
+    #[cfg(not(target_family = "wasm"))]
+    unsafe {
+        libc::atexit(handler)
+    };
 }
 
 /// Gives signals their usual effect, which a program that runs in this process expects.

@@ -45,6 +45,8 @@ mod target;
 
 pub use abi::Abi;
 pub use build::{Artifact, Emit, Executable};
+#[cfg(target_family = "wasm")]
+pub use clang::{headers as clang_headers, process::embed_clang};
 pub use error::Error;
 pub use input::Input;
 pub use launch::{Argument, Launch};

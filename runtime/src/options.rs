@@ -24,6 +24,9 @@ pub struct RunOptions {
     /// On Nyuzi and in the interpreter: it has no standard input, and its standard error goes to the
     /// console, as does what a native host of Nyuzi prints. Otherwise all are this process's.
     pub is_detached: bool,
+    /// On Nyuzi, the standard input of a run that is detached.
+    #[serde(skip)]
+    pub input: Vec<u8>,
 
     /// The working folder of a simulated program, if not this process's.
     pub folder: Option<PathBuf>,

@@ -99,7 +99,9 @@ impl Simulation<'_> {
         devices.set_service(system.clone());
         devices.set_arguments(&options.argv(&executable.name));
         devices.send_scan_codes(&options.scan_codes);
-        if !options.is_detached {
+        if options.is_detached {
+            devices.send_to_console(&options.input);
+        } else {
             devices.set_input(io::stdin());
             devices.set_error_stream(io::stderr());
         }

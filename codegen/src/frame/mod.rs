@@ -14,7 +14,7 @@ mod plan;
 mod scavenge;
 mod wrap;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use check::{Violation, check};
 pub use cost::Cost;
@@ -132,7 +132,7 @@ fn attempt<'a>(
     &Options { name, allocator, verify, .. }: &Options<'a>,
     observer: &mut dyn Observer,
 ) -> Result<Attempt<'a>, Error> {
-    let (settings, start) = (allocator.settings(), Instant::now());
+    let (settings, start) = (allocator.settings(), crate::timing::now());
     let (problem, rules) =
         (Problem::with_settings(name, plan.body, &plan.file, settings), plan.rules);
     observer.analyzed(&problem);
@@ -142,7 +142,7 @@ fn attempt<'a>(
     }
     let pointers = [rules.stack_pointer, rules.frame_pointer, rules.base_pointer];
     let allocation = regalloc::resolve(&problem, assignment, &pointers, observer)?;
-    let time = start.elapsed();
+    let time = start.map_or(Duration::ZERO, |it| it.elapsed());
     let code = fit_frame(plan, &allocation, Wrapping::new(plan, &problem, &allocation), observer)?;
     if verify || settings.verify {
         check(plan.body, &plan.file, rules, &code).inspect_err(|_| observer.rejected(&code))?;

@@ -59,11 +59,10 @@ impl Clang {
             "--cuda-host-only -fno-stack-protector -Xclang -fcuda-include-gpubinary -Xclang",
         );
         command.arg(self.folder.path().join("include/alloca.h"));
-        let (host, device) = std::thread::scope(|scope| {
-            let host = scope.spawn(|| self.run(&mut command, "cuda", &path));
-            let device = self.run(&mut self.cuda_command(CUDA_DEVICE), "cuda", &path);
-            (host.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), device)
-        });
+        let (host, device) = super::process::both(
+            || self.run(&mut command, "cuda", &path),
+            || self.run(&mut self.cuda_command(CUDA_DEVICE), "cuda", &path),
+        );
         let (device, said) = (self.finish(name, device)?, self.warnings.clone());
         let host = self.finish(name, host)?;
         // Both halves see all of the source, so the second would repeat the first's warnings.

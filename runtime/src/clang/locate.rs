@@ -11,7 +11,7 @@ const NOT_FOUND: &str = "this needs clang, and there is none on PATH. Install it
 
 /// The program and its major version: the one given, or else `clang`, or else the newest `clang-N`.
 /// A `clang` too old for masks gives way to a newer `clang-N`.
-pub(super) fn locate(given: Option<&Path>) -> Result<(PathBuf, u32), String> {
+pub(crate) fn locate(given: Option<&Path>) -> Result<(PathBuf, u32), String> {
     if let Some(path) = given {
         return probe(path).map_err(|cause| format!("cannot run {}: {cause}", path.display()));
     }

@@ -5,17 +5,19 @@
 
 mod constraints;
 pub(crate) mod gpu;
+#[cfg(not(target_family = "wasm"))]
 mod locate;
 pub(crate) mod opencl;
+#[cfg_attr(target_family = "wasm", path = "embedded.rs")]
+pub(crate) mod process;
 mod short_double;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::input::{Language, Source};
-use crate::leftovers::Temporary;
 use crate::{Abi, Error, Target, files, guest};
 
 /// The first release that can compile the header of Nyuzi's builtins.
@@ -38,7 +40,7 @@ pub(crate) struct Clang {
     abi: Abi,
     flags: Vec<OsString>,
     /// Holds our headers, and the files that one step hands to the next.
-    folder: Temporary,
+    folder: process::Folder,
     /// What clang has said of files that it could compile.
     pub warnings: String,
     /// The headers that it has read, but for ours.
@@ -49,7 +51,7 @@ pub(crate) struct Clang {
 
 impl Clang {
     pub fn is_found(program: Option<&Path>) -> bool {
-        locate::locate(program).is_ok()
+        process::locate(program).is_ok()
     }
 
     /// Finds clang, unless `program` names it. `flags` go to it last, and so override ours.
@@ -59,9 +61,9 @@ impl Clang {
         target: Target,
         abi: Abi,
     ) -> Result<Self, String> {
-        let (program, version) = locate::locate(program)?;
-        let folder =
-            write_headers().map_err(|cause| format!("cannot write the C headers: {cause}"))?;
+        let (program, version) = process::locate(program)?;
+        let folder = process::write_headers()
+            .map_err(|cause| format!("cannot write the C headers: {cause}"))?;
         let (flags, warnings, headers, precompiled) =
             (flags.to_vec(), String::new(), BTreeSet::new(), Vec::new());
         Ok(Clang { program, version, target, abi, flags, folder, warnings, headers, precompiled })
@@ -290,36 +292,23 @@ impl Clang {
 
     fn temporary(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
         let path = self.folder.path().join(Path::new(name).file_name().unwrap_or("input".as_ref()));
-        std::fs::write(&path, bytes).map_err(|cause| Error::input(path.display(), cause))?;
+        process::write(&path, bytes).map_err(|cause| Error::input(path.display(), cause))?;
         Ok(path)
     }
 }
 
 fn output_of(command: &mut Command, language: &str, path: &Path) -> Result<Output, String> {
-    command.args(["-o", "-", "-x", language]).arg(path).stdin(Stdio::null());
-    let output = command.output().map_err(|cause| cause.to_string())?;
-    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-    match output.status.success() {
-        true => Ok(Output { bytes: output.stdout, warnings: messages }),
-        false if messages.is_empty() => Err(output.status.to_string()),
-        false => Err(messages),
-    }
+    process::run(command.args(["-o", "-", "-x", language]).arg(path))
 }
 
-struct Output {
+pub(crate) struct Output {
     bytes: Vec<u8>,
     warnings: String,
 }
 
-fn write_headers() -> std::io::Result<Temporary> {
-    let folder = Temporary::new()?;
+/// Our headers, each with its path from the folder that holds them.
+pub fn headers() -> impl Iterator<Item = (String, &'static str)> {
     let sets = [("include", guest::LIBRARY), ("everywhere", guest::EVERYWHERE)];
-    for (set, (name, text)) in
-        sets.into_iter().flat_map(|(set, all)| all.iter().map(move |it| (set, it)))
-    {
-        let path = folder.path().join(set).join(name);
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::write(path, text)?;
-    }
-    Ok(folder)
+    sets.into_iter()
+        .flat_map(|(set, all)| all.iter().map(move |(name, text)| (format!("{set}/{name}"), *text)))
 }

@@ -3,14 +3,18 @@
 //! Memory is managed memory, so one address serves host and device. Any thread of the program may
 //! call, so each entry point first makes the context current on its thread.
 #![allow(unsafe_code, reason = "the driver has a C interface")]
+#![cfg_attr(target_family = "wasm", allow(unused_unsafe, unreachable_code))]
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::path::Path;
 use std::ptr;
 
-use libloading::Library;
+#[cfg(not(target_family = "wasm"))]
+use libloading::{Error as LoadError, Library};
 use trilane_sim::ptx::Launch;
 
+#[cfg(target_family = "wasm")]
+use super::no_library::{Library, LoadError};
 use super::{Error, Limits, Lines, Machine, ptx};
 
 /// A context, module, function or stream.
@@ -40,7 +44,7 @@ macro_rules! functions {
         }
 
         impl Functions {
-            fn find(library: &Library) -> Result<Functions, libloading::Error> {
+            fn find(library: &Library) -> Result<Functions, LoadError> {
                 // SAFETY: each type is that of the function in the driver's `cuda.h`.
                 unsafe { Ok(Functions { $($name: *library.get(stringify!($name).as_bytes())?,)* }) }
             }
@@ -100,7 +104,7 @@ fn c_string(text: &str) -> CString {
 impl Gpu {
     /// Opens the first GPU, and gives its name.
     pub fn open(path: &Path) -> Result<(Gpu, String), Error> {
-        let missing = |error: libloading::Error| Error::NoDriver(error.to_string());
+        let missing = |error: LoadError| Error::NoDriver(error.to_string());
         // SAFETY: the user names a CUDA driver, whose initialisers may run at any time.
         let library = unsafe { Library::new(path) }.map_err(missing)?;
         let functions = Functions::find(&library).map_err(missing)?;

@@ -11,6 +11,8 @@ mod executor;
 mod kernels;
 mod library;
 mod limits;
+#[cfg(target_family = "wasm")]
+mod no_library;
 mod printf;
 mod whole;
 

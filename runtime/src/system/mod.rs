@@ -60,6 +60,8 @@ const CALLS: [Call; 14] = {
 };
 
 const CONSOLE: [&str; 3] = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
+/// WebAssembly has none, and panics if it is asked where temporary ones go.
+const HAS_FILES: bool = !cfg!(target_family = "wasm");
 const LONGEST_PATH: u64 = 4096;
 const MOST_DESCRIPTORS: u64 = 1024;
 
@@ -153,7 +155,8 @@ impl System {
         // A folder that has been removed holds nothing, and a program may need none.
         let given = options.folder.as_deref().unwrap_or(".".as_ref());
         let folder = given.canonicalize().unwrap_or_else(|_| CONSOLE[0].into());
-        let overlay = options.is_isolated.then(|| Overlay::new(&folder)).transpose()?;
+        let overlay =
+            (options.is_isolated && HAS_FILES).then(|| Overlay::new(&folder)).transpose()?;
         let (arena, descriptors, identities, refused, complaints) = Default::default();
         let (sandbox, overlay) =
             (Sandbox::new(&folder, options)?, overlay.map(|it| Arc::new(Mutex::new(it))));
@@ -180,6 +183,7 @@ impl System {
     ) -> Result<u64, Errno> {
         match call {
             Call::Open => return self.open(&name_at(guest, first)?, second, third != 0),
+            Call::Temporary if !HAS_FILES => return Err(NO_SUCH_CALL),
             Call::Temporary => {
                 let (file, path, entries) = (tempfile::tempfile()?, PathBuf::new(), Vec::new());
                 return self.add(Descriptor { file, path, flags: 2, entries });
@@ -292,6 +296,12 @@ impl System {
 
     /// The host's path for `name`, if the program may reach it.
     fn locate(&mut self, name: &Path, intent: Intent, follows: bool) -> Result<PathBuf, Errno> {
+        if !HAS_FILES {
+            if self.refused.insert(name.to_owned()) {
+                self.complaints += &format!("warning: there are no files here, so no {name:?}\n");
+            }
+            return Err(ErrorKind::NotFound.into());
+        }
         let path = resolve(&self.folder, name, follows)?;
         if !self.sandbox.allows(&path) {
             if self.refused.insert(path.clone()) {

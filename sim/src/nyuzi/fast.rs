@@ -4,8 +4,8 @@
 //! depends neither on limits nor on which engine took which part of a turn. An engine runs through
 //! the ends of turns and the device events that cannot affect its thread; they are made up after.
 
-use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::exec::{CacheControl, Flow, Interpreter, Kind, Op, Port, execute, locate_instruction};
 use super::jit::Jit;
@@ -24,7 +24,7 @@ pub struct Fast {
     jit: Option<Jit>,
     quantum: u32,
     /// Present for a random schedule.
-    random: Option<SmallRng>,
+    random: Option<Xoshiro256PlusPlus>,
     current: usize,
     turn_left: u64,
 }
@@ -36,7 +36,7 @@ impl Fast {
             interpreter: Interpreter::new(units),
             jit: Jit::new(config, units),
             quantum: config.quantum,
-            random: random.then(|| SmallRng::seed_from_u64(config.seed.into())),
+            random: random.then(|| Xoshiro256PlusPlus::seed_from_u64(config.seed.into())),
             current: config.thread_count() as usize - 1,
             turn_left: 0,
         }

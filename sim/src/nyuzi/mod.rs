@@ -26,6 +26,7 @@ mod fast;
 mod jit;
 mod kernels;
 mod machine;
+#[cfg_attr(target_family = "wasm", path = "unmapped.rs")]
 mod mapping;
 mod memory;
 mod mode;

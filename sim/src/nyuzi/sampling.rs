@@ -9,8 +9,8 @@
 //! lengths, so that they cannot fall in step with a loop, and grow with the run, so that a short run
 //! is timed whole.
 
-use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
 use super::totals::Totals;
@@ -83,7 +83,7 @@ pub(super) struct Progress {
 
 pub(super) struct Sampler {
     lengths: Sampling,
-    random: SmallRng,
+    random: Xoshiro256PlusPlus,
     pub progress: Progress,
     /// What the engines counted in the stretches that were not timed, and what stands for that.
     pub discarded: Totals,
@@ -96,7 +96,7 @@ impl Sampler {
     pub fn new(lengths: Sampling, config: &Config) -> Self {
         Self {
             lengths,
-            random: SmallRng::seed_from_u64(config.seed.into()),
+            random: Xoshiro256PlusPlus::seed_from_u64(config.seed.into()),
             progress: Progress::default(),
             discarded: Totals::new(config),
             estimated: Totals::new(config),

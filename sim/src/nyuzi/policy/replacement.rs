@@ -1,7 +1,7 @@
 //! Choosing the line that makes room. Ours give empty ways no preference, as the hardware's does not.
 
-use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use trilane_isa::nyuzi::config::Replacement;
 
 use super::{Cache, Policies};
@@ -61,7 +61,7 @@ impl Policies {
             Replacement::Rtl | Replacement::Plru => return None,
             Replacement::Lru => Box::new(Oldest(|way| way.used)),
             Replacement::Fifo => Box::new(Oldest(|way| way.filled)),
-            Replacement::Random => Box::new(Random(SmallRng::seed_from_u64(seed.into()))),
+            Replacement::Random => Box::new(Random(Xoshiro256PlusPlus::seed_from_u64(seed.into()))),
             Replacement::Other(name) => self.replacements[name](cache),
         })
     }
@@ -75,7 +75,7 @@ impl Replace for Oldest {
     }
 }
 
-struct Random(SmallRng);
+struct Random(Xoshiro256PlusPlus);
 
 impl Replace for Random {
     fn replace(&mut self, _: usize, ways: &[Way], _: Access) -> usize {

@@ -1,8 +1,8 @@
 //! Choosing the thread that issues. Each core has a scheduler.
 
 use rand::SeedableRng;
-use rand::rngs::SmallRng;
 use rand::seq::IteratorRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use trilane_isa::nyuzi::Opcode;
 use trilane_isa::nyuzi::config::Schedule;
 
@@ -32,9 +32,9 @@ impl Policies {
     pub(crate) fn scheduler(&self, config: &Config, core: usize) -> Option<Box<dyn Choose>> {
         Some(match &config.schedule {
             Schedule::RoundRobin => return None,
-            Schedule::Random => {
-                Box::new(Random(SmallRng::seed_from_u64(u64::from(config.seed) << 8 | core as u64)))
-            }
+            Schedule::Random => Box::new(Random(Xoshiro256PlusPlus::seed_from_u64(
+                u64::from(config.seed) << 8 | core as u64,
+            ))),
             Schedule::Greedy => Box::new(ByAge { is_greedy: true }),
             Schedule::Oldest => Box::new(ByAge { is_greedy: false }),
             Schedule::Other(name) => self.schedulers[name](config),
@@ -46,7 +46,7 @@ fn ready(threads: &[ThreadView]) -> impl Iterator<Item = usize> {
     (0..threads.len()).filter(|&it| threads[it].waits_for.is_none())
 }
 
-struct Random(SmallRng);
+struct Random(Xoshiro256PlusPlus);
 
 impl Choose for Random {
     fn choose(&mut self, _: u64, threads: &[ThreadView]) -> usize {

@@ -35,7 +35,7 @@ mod warming;
 use std::collections::VecDeque;
 
 use rand::SeedableRng;
-use rand::rngs::SmallRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use self::arbiter::{Arbiter, bits};
 pub(super) use self::decode::{CLASSES, class, unit_class};
@@ -100,7 +100,7 @@ impl Timing {
             None => (
                 L2::new(config, policies),
                 DecodeCache::new(state.units),
-                SmallRng::seed_from_u64(config.seed.into()),
+                Xoshiro256PlusPlus::seed_from_u64(config.seed.into()),
             ),
             Some(earlier) => {
                 cores

@@ -6,8 +6,8 @@
 
 use std::collections::VecDeque;
 
-use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use trilane_isa::nyuzi::config::{Mapping, Sdram};
 
 use super::field;
@@ -100,7 +100,8 @@ impl Controller {
         let keys = config.sdram.clone();
         let (interval, ranks) = (u64::from(keys.refresh_interval), u64::from(keys.ranks));
         // A program starts at any point between two refreshes. The ranks take turns.
-        let phase = SmallRng::seed_from_u64(now ^ u64::from(config.seed)).random_range(0..interval);
+        let phase = Xoshiro256PlusPlus::seed_from_u64(now ^ u64::from(config.seed))
+            .random_range(0..interval);
         let rank = |index| Rank {
             gates: Gates::default(),
             windows: [0; _],

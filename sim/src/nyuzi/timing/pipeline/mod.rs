@@ -4,7 +4,7 @@ mod choice;
 mod execute;
 
 use rand::Rng;
-use rand::rngs::SmallRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use trilane_isa::nyuzi::Opcode;
 
 use self::choice::Scheduler;
@@ -39,7 +39,7 @@ fn executing(now: u64) -> usize {
 /// What the cores share.
 pub struct Shared {
     pub decoded: DecodeCache<Decoded>,
-    pub random: SmallRng,
+    pub random: Xoshiro256PlusPlus,
     pub executed: Executed,
     /// Why the run must stop after this cycle.
     pub stop: Option<Break>,
@@ -297,7 +297,7 @@ impl Pipeline {
         &mut self,
         state: &State,
         response: &Response,
-        random: &mut SmallRng,
+        random: &mut Xoshiro256PlusPlus,
     ) -> Option<usize> {
         let Request { kind, line, .. } = response.request;
         match kind {
@@ -309,7 +309,7 @@ impl Pipeline {
 
     /// The L1D way that a store's response takes for an absent line. The hardware does not read the
     /// replacement bits for it, and gets those that the instruction now executing read, or junk.
-    fn store_way(&self, state: &State, random: &mut SmallRng) -> usize {
+    fn store_way(&self, state: &State, random: &mut Xoshiro256PlusPlus) -> usize {
         let slot = executing(state.clock);
         let address = bits(self.issuers[slot]).next().and_then(|index| {
             let thread = &state.threads[self.first_thread + index];
