@@ -48,7 +48,8 @@ pub(crate) fn compile_function<T: Target>(
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
     let is_dumped = options.inspector.is_some_and(|it| it.wants_dump(module, global));
     let stopwatch = Stopwatch::start(options.times);
-    let mut function = if is_dumped { input.clone() } else { input.clone_unnamed() };
+    let mut function =
+        if is_dumped || !options.passes.is_empty() { input.clone() } else { input.clone_unnamed() };
     let mut dumper = is_dumped.then(|| Box::new(Dumper::new(module, symbol)));
     let mut context = opt::Context::new(module, description, options.limit());
     if let Some(dumper) = &mut dumper {
@@ -58,9 +59,8 @@ pub(crate) fn compile_function<T: Target>(
     context.stopwatch = stopwatch;
     context.passed("input", &mut function);
     for pass in options.passes {
-        context.run(pass.name, &mut function, |it, context| pass.apply(it, context));
-        trilane_ir::verify_function(module, &function)
-            .map_err(|error| refusal(&format!("after the pass `{}`: {error}", pass.name)))?;
+        pass.apply(&global.name, &mut function, &mut context).map_err(|it| refusal(&it))?;
+        context.passed(pass.name, &mut function);
     }
     if options.optimize {
         context.allow_growth(&function);

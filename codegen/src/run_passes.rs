@@ -3,7 +3,7 @@
 use crate::lower::expand_calls;
 use crate::opt::{Context, Pass};
 use crate::{Options, Remark, parallel};
-use trilane_ir::{Function, Module};
+use trilane_ir::{Error, Function, Module};
 
 /// Runs `passes` in order on every function of a verified module, for the machine and the register
 /// limit in `options`, and gives their remarks.
@@ -19,7 +19,19 @@ use trilane_ir::{Function, Module};
 /// assert!(module.to_string().contains("ret i32 %x"));
 /// # Ok::<(), trilane_ir::Error>(())
 /// ```
+///
+/// # Panics
+/// If a pass that is not built in fails. [`try_run`] is for those.
 pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<Remark> {
+    try_run(module, passes, options).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// The same, or the first fault of a pass that is not built in.
+pub fn try_run(
+    module: &mut Module,
+    passes: &[Pass],
+    options: &Options<'_>,
+) -> Result<Vec<Remark>, Error> {
     let target = options.target();
     // Passes cannot see through intrinsics. A module with an unknown one keeps them all as calls.
     let mut expanded = module.clone();
@@ -36,7 +48,11 @@ pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<R
                 |function: &Function| (function.instructions().count(), function.layout.len());
             let before = size(&function);
             context.remarks = Some(Vec::new());
-            pass.apply(&mut function, &mut context);
+            let global = &module.globals[symbol];
+            pass.apply(&global.name, &mut function, &mut context).map_err(|cause| {
+                let place = module.place(global.origin).cloned();
+                Error::new(format!("in @{}: {cause}", global.name), place)
+            })?;
             let after = size(&function);
             context.remark(module.globals[symbol].origin, || {
                 format!(
@@ -52,12 +68,13 @@ pub fn run(module: &mut Module, passes: &[Pass], options: &Options<'_>) -> Vec<R
                 message,
             }));
         }
-        (symbol, function, remarks)
+        Ok::<_, Error>((symbol, function, remarks))
     });
     let mut all = Vec::new();
-    for (symbol, function, remarks) in outcomes {
+    for outcome in outcomes {
+        let (symbol, function, remarks) = outcome?;
         module.globals[symbol].definition = function.into();
         all.extend(remarks);
     }
-    all
+    Ok(all)
 }

@@ -26,6 +26,7 @@ pub mod eval;
 mod float;
 mod function;
 pub mod interp;
+pub mod json;
 mod keywords;
 mod layout;
 mod link;
@@ -35,7 +36,7 @@ mod parse;
 mod print;
 mod reach;
 mod short;
-
+mod spelling;
 mod text;
 mod types;
 mod verify;
@@ -66,5 +67,6 @@ pub use parse::{Header, header, parse};
 pub use print::Dump;
 
 pub use short::short_list;
+pub use spelling::nearest;
 pub use types::{Aggregate, AggregateLayout, Aggregates, Scalar, Type};
 pub use verify::{verify, verify_function};

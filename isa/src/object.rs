@@ -5,6 +5,9 @@
 //! section's bytes: the addend lives in the [`Relocation`].
 
 use serde::{Deserialize, Serialize};
+
+use crate::SourceLine;
+
 /// The instruction set that an object holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -88,6 +91,10 @@ pub struct Section {
     pub storage: Storage,
     /// The name of its COMDAT group. A linker keeps one group of each name.
     pub group: Option<String>,
+    /// For assembly that a person wrote, the line of the code from each of these offsets on.
+    /// Files do not keep them.
+    #[serde(skip)]
+    pub lines: Vec<(u32, SourceLine)>,
 }
 
 /// How often a program has a section in memory.
@@ -109,8 +116,18 @@ impl Section {
 
     /// A section that holds `bytes`, without relocations.
     pub fn new(name: impl Into<String>, kind: SectionKind, alignment: u64, bytes: Vec<u8>) -> Self {
-        let (zeroed_size, relocations, storage, group) = Default::default();
-        Self { name: name.into(), kind, alignment, bytes, zeroed_size, relocations, storage, group }
+        let (zeroed_size, relocations, storage, group, lines) = Default::default();
+        Self {
+            name: name.into(),
+            kind,
+            alignment,
+            bytes,
+            zeroed_size,
+            relocations,
+            storage,
+            group,
+            lines,
+        }
     }
 
     /// A [`SectionKind::Zeroed`] section of `size` bytes.

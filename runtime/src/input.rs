@@ -252,7 +252,7 @@ pub(crate) fn ir_text(bytes: Vec<u8>) -> String {
 }
 
 pub(crate) fn assemble(name: &str, bytes: Vec<u8>, machine: &Config) -> Result<Object, Error> {
-    Ok(nyuzi::assemble_for(name, &decode(bytes, |byte| format!("\\{byte:o}")), machine)?)
+    Ok(nyuzi::assemble_with_lines(name, &decode(bytes, |byte| format!("\\{byte:o}")), machine)?)
 }
 
 /// IR and assembly are bytes, not UTF-8. A stray byte becomes an escape, which stands for that byte

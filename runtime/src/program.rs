@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use trilane_codegen::Kernels;
 use trilane_ir::Module;
 use trilane_isa::Image;
-use trilane_isa::object::{Machine, Object};
+use trilane_isa::object::{Definition, Machine, Object};
 
 use crate::input::{Contents, Language};
 use crate::libraries::Libraries;
@@ -282,7 +282,32 @@ impl Program {
         if self.has_entry() {
             return Ok(());
         }
-        Err(Error::input(&self.name, "undefined symbol `main`: no input defines it"))
+        let advice = self.advice_on_entry();
+        Err(Error::input(
+            &self.name,
+            format!("undefined symbol `main`: no input defines it; {advice}"),
+        ))
+    }
+
+    fn advice_on_entry(&self) -> String {
+        let globals = || self.module.iter().flat_map(|it| it.globals.values());
+        let symbols = self.objects.iter().flat_map(|it| &it.object.symbols);
+        let labels =
+            symbols.filter(|it| it.definition != Definition::Undefined).map(|it| &*it.name);
+        let functions = globals().filter(|it| it.body().is_some()).map(|it| &*it.name);
+        let start = match self.name.rsplit('.').next() {
+            Some("ll") => "define i32 @main() { ret i32 0 }",
+            Some("s" | "S") => ".globl main; main: move s0, 0; ret",
+            _ => "int main(void) { return 0; }",
+        };
+        match trilane_ir::nearest("main", labels.chain(functions)) {
+            Some("main") => "add `.globl main`, since a label is private to its file".to_owned(),
+            Some(other) => format!("a program starts there, so is `{other}` misspelt?"),
+            None if globals().any(|it| it.kernel) => {
+                "run a kernel alone with `trilane launch`".to_owned()
+            }
+            None => format!("a program starts there, so add one, such as `{start}`"),
+        }
     }
 
     /// The lowered module, for a target that takes nothing else.

@@ -31,10 +31,10 @@ mod strength;
 mod thread;
 mod unroll;
 
-pub use crate::run_passes::run;
+pub use crate::run_passes::{run, try_run};
 pub(crate) use context::{Context, PassObserver};
 pub(crate) use inline::inline;
-pub use passes::{PASSES, Pass};
+pub use passes::{JsonPass, PASSES, Pass};
 pub(crate) use preheader::loops_with_preheaders;
 pub(crate) use promote::promote_silently;
 pub(crate) use sequence::{optimize, reduce, reduce_variables, sweep, tidy};

@@ -1,6 +1,7 @@
 //! The passes by name, for running them one at a time.
 
-use trilane_ir::{Function, Module};
+use trilane_ir::json::Question;
+use trilane_ir::{Error, Function, Module};
 
 use super::branches::shorten_branches;
 use super::context::Context;
@@ -28,6 +29,13 @@ pub struct Pass {
 enum Body {
     Own(fn(&mut Function, &mut Context<'_>)),
     User(fn(&mut Function, &Module)),
+    Json(&'static dyn JsonPass),
+}
+
+/// A pass in another language, which sees one function at a time [as JSON](trilane_ir::json).
+pub trait JsonPass: Sync + std::fmt::Debug {
+    /// The changed function, or why there is none.
+    fn answer(&self, function: &str) -> Result<String, String>;
 }
 
 impl Pass {
@@ -41,11 +49,39 @@ impl Pass {
         Pass { name, summary, body: Body::User(run) }
     }
 
-    pub(crate) fn apply(self, function: &mut Function, context: &mut Context<'_>) {
+    /// The same for a pass in another language. Each of its answers is verified.
+    pub const fn json(name: &'static str, pass: &'static dyn JsonPass) -> Pass {
+        Pass { name, summary: "a pass in another language", body: Body::Json(pass) }
+    }
+
+    /// Whether it is one of those that come with trilane.
+    pub fn is_built_in(&self) -> bool {
+        matches!(self.body, Body::Own(_))
+    }
+
+    /// Changes `function`, which is called `name`.
+    pub(crate) fn apply(
+        self,
+        name: &str,
+        function: &mut Function,
+        context: &mut Context<'_>,
+    ) -> Result<(), String> {
+        let faulty = |error: Error| format!("after the pass `{}`: {}", self.name, error.message());
         match self.body {
             Body::Own(run) => run(function, context),
-            Body::User(run) => run(function, context.module),
+            Body::User(run) => {
+                run(function, context.module);
+                trilane_ir::verify_function(context.module, function).map_err(faulty)?;
+            }
+            Body::Json(pass) => {
+                let question = Question::new(context.module, name, function);
+                let answer = pass
+                    .answer(question.text())
+                    .map_err(|cause| format!("the pass `{}` failed: {cause}", self.name))?;
+                *function = question.read_answer(&answer).map_err(faulty)?;
+            }
         }
+        Ok(())
     }
 
     /// The member of [`PASSES`] with this name.

@@ -8,7 +8,8 @@ use super::lexer::Kind;
 use super::names::{Names, local_name, number};
 use super::{Parser, Result};
 use crate::{
-    Block, Build, Builder, ControlFlow, Flags, Function, Node, Op, Origin, Symbol, Type, Value,
+    Block, Build, Builder, ControlFlow, Error, Flags, Function, Node, Op, Origin, Symbol, Type,
+    Value, nearest,
 };
 use rustc_hash::FxHashMap;
 
@@ -137,10 +138,42 @@ impl<'a> Parser<'a> {
         }
         let undefined = [self.scope.values.first_undefined(), self.scope.blocks.first_undefined()];
         if let Some(first) = undefined.into_iter().flatten().min().map(|first| first as usize) {
-            return Err(self.error(first, format!("{} is not defined", self.quote(first))));
+            return Err(self.undefined(first, undefined[1] == Some(first as u32)));
         }
         self.tokens.truncate(outline);
         Ok(self.body.finish())
+    }
+
+    #[cold]
+    fn undefined(&self, at: usize, is_block: bool) -> Error {
+        let Function { value_names, block_names, .. } = &self.body.function;
+        let name = &self.text_at(at)[1..];
+        let meant = match is_block {
+            true => nearest(name, block_names.values().flatten().map(|it| &**it)),
+            false => nearest(name, value_names.values().flatten().map(|it| &**it)),
+        };
+        let advice = match meant.filter(|_| number(name).is_none()) {
+            Some(meant) => format!("did you mean `%{meant}`?"),
+            None if is_block => "start a block with that name and a colon".to_owned(),
+            None => "make it a parameter, or the result of an instruction above".to_owned(),
+        };
+        self.error(at, format!("{} is not defined; {advice}", self.quote(at)))
+    }
+
+    #[cold]
+    fn unended(&self) -> Error {
+        let (name, found) =
+            (&self.body.function.block_names[self.body.block], self.quote(self.next));
+        let block = name.as_ref().filter(|it| number(it).is_none());
+        let block = block.map_or("the block above".to_owned(), |it| format!("the block `%{it}`"));
+        let advice = match self.kind() {
+            Kind::Label => {
+                let label = self.text().trim_end_matches(':');
+                format!("blocks do not fall through, so end it with `br label %{label}`")
+            }
+            _ => "end it with `ret` or `br`".to_owned(),
+        };
+        self.error(self.next, format!("{block} has no terminator before {found}; {advice}"))
     }
 
     /// Splits a body into tokens if that was put off, and gives its opening brace.
@@ -182,6 +215,9 @@ impl<'a> Parser<'a> {
     fn statement(&mut self) -> Result<bool> {
         while self.kind() == Kind::Record {
             self.next = self.after(self.next + 1);
+        }
+        if self.kind() == Kind::Label || self.text() == "}" {
+            return Err(self.unended());
         }
         let start = self.next;
         let name = (self.kind() == Kind::Local).then(|| &self.bump()[1..]);

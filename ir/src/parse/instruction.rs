@@ -9,10 +9,37 @@ use crate::keywords::{
 };
 use crate::{
     Access, Build, CastOp, Constant, Flags, FloatPredicate, Op, Ordering, Scalar, SwitchCases,
-    Type, UnaryOp, Value,
+    Type, UnaryOp, Value, nearest,
 };
 
-const MAX_ALIGN: u32 = 1 << 30;
+pub(crate) const MAX_ALIGN: u32 = 1 << 30;
+
+/// The names of the instructions that we read.
+pub(crate) fn opcodes() -> impl Iterator<Item = &'static str> {
+    const UNLISTED: &str = "alloca atomicrmw br call cmpxchg extractelement extractvalue fcmp fence \
+        fneg freeze getelementptr icmp indirectbr insertelement insertvalue invoke landingpad load \
+        phi resume ret select shufflevector store switch unreachable va_arg";
+    UNLISTED.split(' ').chain(BINARY.iter().map(|it| it.0)).chain(CASTS.iter().map(|it| it.0))
+}
+
+/// What to write in the place of a word that names no instruction.
+fn advice(word: &str) -> String {
+    let meant = match word {
+        "div" => "sdiv` or `udiv",
+        "mod" | "rem" => "srem` or `urem",
+        "shr" => "ashr` or `lshr",
+        "cmp" => "icmp` or `fcmp",
+        "return" => "ret",
+        "goto" | "jmp" | "jump" | "branch" => "br",
+        "gep" => "getelementptr",
+        "mov" | "move" | "copy" => return "; there are no copies, so use the value itself".into(),
+        _ => match nearest(word, opcodes()) {
+            Some(meant) => meant,
+            None => return String::new(),
+        },
+    };
+    format!("; did you mean `{meant}`?")
+}
 
 impl Parser<'_> {
     /// Reads an instruction from its opcode on, and gives its result.
@@ -97,7 +124,8 @@ impl Parser<'_> {
                     self.emit(op, ty, &[operand])
                 }
                 None => {
-                    let message = format!("unknown instruction {}", self.quote(start));
+                    let message =
+                        format!("unknown instruction {}{}", self.quote(start), advice(opcode));
                     return Err(self.error(start, message));
                 }
             },

@@ -28,6 +28,7 @@ use std::sync::Arc;
 use logos::Logos;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::instruction::{MAX_ALIGN, opcodes};
 use self::lexer::{Kind, Token};
 use crate::layout::DataLayout;
 use crate::text::unquote;

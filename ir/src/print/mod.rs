@@ -38,6 +38,23 @@ pub(crate) fn describe(module: &Module, function: &Function, value: Value) -> St
     FunctionPrinter::new(&mut printer, function, Naming::Indices).generic(value)
 }
 
+/// Spells types and constants, one at a time.
+pub(crate) struct Words<'a>(Printer<'a>);
+
+impl<'a> Words<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Words(Printer::new(module))
+    }
+
+    pub fn ty(&mut self, ty: Type) -> String {
+        self.0.ty(ty)
+    }
+
+    pub fn constant(&mut self, ty: Type, constant: &Constant) -> String {
+        self.0.typed_constant(ty, constant)
+    }
+}
+
 /// Collects the types and intrinsics that the printed text needs.
 struct Printer<'a> {
     module: &'a Module,

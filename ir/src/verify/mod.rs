@@ -65,11 +65,32 @@ pub(crate) fn check(
     flow: &ControlFlow,
     dialect: Dialect,
 ) -> Result<(), Error> {
+    check_as(module, function, flow, dialect, None)
+}
+
+/// The same for code that is in no file. Messages point at an instruction by its entry in `labels`.
+pub(crate) fn check_labelled(
+    module: &Module,
+    function: &Function,
+    dialect: Dialect,
+    labels: &SecondaryMap<Value, String>,
+) -> Result<(), Error> {
+    check_as(module, function, &ControlFlow::new(function), dialect, Some(labels))
+}
+
+fn check_as(
+    module: &Module,
+    function: &Function,
+    flow: &ControlFlow,
+    dialect: Dialect,
+    labels: Option<&SecondaryMap<Value, String>>,
+) -> Result<(), Error> {
     let mut verifier = Verifier {
         module,
         function,
         flow,
         dialect,
+        labels,
         dominators: Dominators::new(flow),
         positions: function.per_value(),
         listed_by: function.per_block(),
@@ -91,6 +112,7 @@ struct Verifier<'a> {
     function: &'a Function,
     flow: &'a ControlFlow,
     dialect: Dialect,
+    labels: Option<&'a SecondaryMap<Value, String>>,
     dominators: Dominators,
     positions: SecondaryMap<Value, Option<(Block, u32)>>,
     /// The last phi that listed each block.
@@ -100,6 +122,9 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn error(&self, value: Value, cause: &str) -> Error {
         let place = self.module.place(self.function[value].origin).cloned();
+        if let Some(labels) = self.labels {
+            return Error::new(format!("{}: {cause}", labels[value]), place);
+        }
         match self.dialect {
             Dialect::Source => Error::new(cause, place),
             // The source line does not show what the code generator made of it.
@@ -110,16 +135,20 @@ impl Verifier<'_> {
         }
     }
 
+    fn uses_names(&self) -> bool {
+        self.dialect == Dialect::Source || self.labels.is_some()
+    }
+
     fn value_name(&self, value: Value) -> String {
-        match (&self.function.value_names[value], self.dialect) {
-            (Some(name), Dialect::Source) => format!("`%{name}`"),
+        match (&self.function.value_names[value], self.uses_names()) {
+            (Some(name), true) => format!("`%{name}`"),
             _ => format!("`%{value}`"),
         }
     }
 
     fn block_name(&self, block: Block) -> String {
-        match (&self.function.block_names[block], self.dialect) {
-            (Some(name), Dialect::Source) => format!("`%{name}`"),
+        match (&self.function.block_names[block], self.uses_names()) {
+            (Some(name), true) => format!("`%{name}`"),
             _ => format!("`%{block}`"),
         }
     }
@@ -229,6 +258,18 @@ impl Verifier<'_> {
         if reaches {
             return Ok(());
         }
-        Err(format!("{} is not defined on every path to this use", self.value_name(value)))
+        let advice = match self.positions[value] {
+            Some((home, index)) if home == block && index == position => {
+                "; only a phi can use its own result, so give the new value a new name".to_owned()
+            }
+            Some((home, _)) if home == block => "; move its definition above this use".to_owned(),
+            Some((home, _)) => format!(
+                "; define it in a block that every path passes, and not in {}, or join the paths' \
+                 values with a phi",
+                self.block_name(home)
+            ),
+            None => String::new(),
+        };
+        Err(format!("{} is not defined on every path to this use{advice}", self.value_name(value)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod damage;
 mod errors;
+mod json;
 mod link;
 mod meaning;
 mod syntax;

@@ -16,7 +16,7 @@ pub(super) fn image(program: &Program, layout: &Layout) -> Result<Image, Error> 
         .filter_map(|piece| Some((layout.addresses[piece]?, piece)))
         .collect();
     placed.sort_unstable();
-    let mut segments: Vec<Segment> = Vec::new();
+    let (mut segments, mut lines) = (Vec::<Segment>::new(), crate::SourceLines::new());
     for (address, piece) in placed {
         let section = &program.pieces[piece].section;
         let bytes = if layout.boot == Some(piece) {
@@ -31,6 +31,11 @@ pub(super) fn image(program: &Program, layout: &Layout) -> Result<Image, Error> 
         if !fits || segments.last().is_some_and(|last| last.end() > address) {
             let (name, input) = (&section.name, program.input_name(piece));
             return Err(Error::Layout(format!("`{name}` of {input} overlaps another section")));
+        }
+        if !section.lines.is_empty() {
+            let marks = section.lines.iter().cloned();
+            lines.extend(marks.map(|(offset, line)| (address as u32 + offset, Some(line))));
+            lines.insert((address + section.size()) as u32, None);
         }
         let segment = Segment {
             address: address as u32,
@@ -47,7 +52,7 @@ pub(super) fn image(program: &Program, layout: &Layout) -> Result<Image, Error> 
     if segments.is_empty() {
         return Err(Error::Layout("it is empty".into()));
     }
-    Ok(Image { entry, segments, symbols: symbols(program, layout), ..Image::default() })
+    Ok(Image { entry, segments, symbols: symbols(program, layout), lines })
 }
 
 impl Segment {

@@ -26,7 +26,7 @@ mod needs;
 mod register;
 mod table;
 
-pub use assembler::{AssembleError, assemble, assemble_for};
+pub use assembler::{AssembleError, assemble, assemble_for, assemble_with_lines};
 pub use disassembler::{disassemble_image, disassemble_object};
 pub use encode::EncodeError;
 pub use extension::{Extension, MAX_CUSTOM, Unit, UnitSet};

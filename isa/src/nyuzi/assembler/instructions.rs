@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::expression::{Expression, Value};
 use super::sections::{Field, Part};
 use super::source::Place;
+use super::spelling::advice;
 use super::{Assembler, Cursor, Outcome};
 use crate::nyuzi::{
     EncodeError, ImmediateField, Instruction, Opcode, Operand, Properties, Register, Unit,
@@ -33,7 +34,8 @@ impl Assembler {
         let mnemonic = &*self.machine.plain_mnemonic(mnemonic);
         match Opcode::from_mnemonic(mnemonic).map(Opcode::unit) {
             None if pseudo.is_none() => {
-                return Err(start.fault(EncodeError::UnknownMnemonic(mnemonic.into())));
+                let unknown = EncodeError::UnknownMnemonic(mnemonic.into());
+                return Err(start.fault(format_args!("{unknown}{}", advice(mnemonic))));
             }
             Some(Some(unit)) if !self.machine.has(unit) => {
                 return Err(start.fault(match unit {

@@ -16,6 +16,7 @@ mod instructions;
 mod macros;
 mod sections;
 mod source;
+mod spelling;
 mod symbols;
 
 use cursor::Cursor;
@@ -45,7 +46,7 @@ pub struct AssembleError {
 ///
 /// assert_eq!(assemble("a.s", "ret")?.sections[0].bytes, [0x1f, 0, 0, 0xf0]);
 /// let error = assemble("a.s", "nop\n  jump s1").unwrap_err();
-/// assert_eq!(error.to_string(), "a.s:2:3: unknown instruction `jump`");
+/// assert_eq!(error.to_string(), "a.s:2:3: unknown instruction `jump`; did you mean `b`?");
 /// # Ok::<(), trilane_isa::nyuzi::AssembleError>(())
 /// ```
 pub fn assemble(file_name: &str, text: &str) -> Result<Object, AssembleError> {
@@ -59,14 +60,41 @@ pub fn assemble_for(
     text: &str,
     machine: &Config,
 ) -> Result<Object, AssembleError> {
+    assemble_text(file_name, text, machine, false)
+}
+
+/// The same, and its sections have the [lines](crate::object::Section::lines) of their instructions.
+pub fn assemble_with_lines(
+    file_name: &str,
+    text: &str,
+    machine: &Config,
+) -> Result<Object, AssembleError> {
+    assemble_text(file_name, text, machine, true)
+}
+
+fn assemble_text(
+    file_name: &str,
+    text: &str,
+    machine: &Config,
+    keeps_lines: bool,
+) -> Result<Object, AssembleError> {
     // With only carriage returns between its lines, a file would be one long comment.
     let text = &if text.contains('\n') { text.into() } else { text.replace('\r', "\n") };
-    let mut object = run(text, machine).map_err(|fault| fault.locate(file_name, text))?;
+    let (mut object, starts) = run(text, machine).map_err(|fault| fault.locate(file_name, text))?;
+    if keeps_lines {
+        let lines = source::Lines::new(file_name, text);
+        for ((section, offset), start) in starts {
+            object.sections[section.0].lines.push((offset as u32, lines.at(start)));
+        }
+    }
     Needs::used_by(&object, machine).record(&mut object, None);
     Ok(object)
 }
 
-fn run(text: &str, machine: &Config) -> Outcome<Object> {
+/// Where each instruction lies in the object, and in the text.
+type Starts = Vec<(symbols::Position, usize)>;
+
+fn run(text: &str, machine: &Config) -> Outcome<(Object, Starts)> {
     let mut expander = macros::Expander::new(source::statements(text)?);
     let mut assembler = Assembler { machine: machine.clone(), ..Assembler::default() };
     while let Some(statement) = expander.next()? {
@@ -79,7 +107,8 @@ fn run(text: &str, machine: &Config) -> Outcome<Object> {
             cursor.expect_end()?;
         }
     }
-    assembler.finish()
+    let starts = std::mem::take(&mut assembler.starts);
+    Ok((assembler.finish()?, starts))
 }
 
 /// The state of one file's assembly.
@@ -88,6 +117,7 @@ struct Assembler {
     symbols: symbols::Symbols,
     sections: sections::Sections,
     machine: Config,
+    starts: Starts,
 }
 
 impl Assembler {
@@ -118,6 +148,9 @@ impl Assembler {
         } else if name.starts_with('.') {
             self.directive(&name.to_ascii_lowercase(), start, cursor)
         } else {
+            let place = start.place();
+            let offset = place.macro_use.unwrap_or(place.offset);
+            self.starts.extend(self.sections.position().map(|it| (it, offset)));
             self.instruction(&name, start, cursor)
         }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{AssembleError, Cursor};
-use crate::TextError;
+use crate::{SourceLine, TextError};
 
 /// A place in the source, as byte offsets.
 #[derive(Clone, Copy, Debug, Default)]
@@ -102,18 +102,35 @@ impl Fault {
     }
 }
 
-/// Follows the last line marker, such as `# 12 "start.S"`, that a C preprocessor left above.
 fn locate(file_name: &str, text: &str, offset: usize, message: String) -> AssembleError {
+    let SourceLine { file, line } = Lines::new(file_name, text).at(offset);
     let mut error = TextError::at(text, offset, message);
-    let mut file = file_name.to_owned();
-    let above = text.lines().take(error.line - 1).enumerate();
-    if let Some((index, (line, name))) =
-        above.filter_map(|(index, it)| Some((index, line_marker(it)?))).last()
-    {
-        error.line = line as usize + (error.line - index - 2);
-        file = name;
+    error.line = line as usize;
+    AssembleError { file: file.to_string(), error }
+}
+
+/// Where each line of a text starts, and which it is. That follows the line markers, such as
+/// `# 12 "start.S"`, that a C preprocessor left above.
+pub(super) struct Lines(Vec<(usize, SourceLine)>);
+
+impl Lines {
+    pub fn new(file_name: &str, text: &str) -> Lines {
+        let (mut next, mut start) = (SourceLine { file: file_name.into(), line: 1 }, 0);
+        let lines = text.split('\n').map(|text| {
+            let following = match line_marker(text) {
+                Some((line, file)) => SourceLine { file: file.into(), line },
+                None => SourceLine { file: next.file.clone(), line: next.line.saturating_add(1) },
+            };
+            let entry = (start, std::mem::replace(&mut next, following));
+            start += text.len() + 1;
+            entry
+        });
+        Lines(lines.collect())
     }
-    AssembleError { file, error }
+
+    pub fn at(&self, offset: usize) -> SourceLine {
+        self.0[self.0.partition_point(|it| it.0 <= offset) - 1].1.clone()
+    }
 }
 
 fn line_marker(line: &str) -> Option<(u32, String)> {
