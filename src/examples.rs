@@ -19,7 +19,9 @@ examples! {
         "run blur.ll main.ll --set cores=4 --profile"
         "run saxpy.cu --target ptx"
         "run bfs.cu --kernel expand -- graph.txt"
-        "run host.c -lOpenCL";
+        "run host.c -lOpenCL"
+        "run sum.ll -O0 --pass exec:./mine.py"
+        "run sum.s --check-calls --quiet";
     LAUNCH: "launch saxpy.cl --grid 8 --block 128 -- 1000 3.0 x.npy y.npy:result.npy";
     COMPILE:
         "compile f.ll --regs 6 --verify"
@@ -39,6 +41,9 @@ examples! {
     OPT: "opt f.ll --passes gvn,dce --remarks";
     FUZZ: "fuzz --count 1000 --target nyuzi";
     REDUCE: "reduce big.ll --target x86 --regs 6 -o small.ll";
+    GRADE:
+        "grade assignments/dead-code mine.py"
+        "grade assignments/dead-code mine.py -o results.json";
     DEBUG: "debug hello.c";
     EMULATOR: "emulator -v image.hex";
     CONFIG: "config --set cores=4";

@@ -58,7 +58,7 @@ pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Err
     if !arguments.target.is_empty() {
         campaign.targets.clone_from(&arguments.target);
     }
-    let (progress, failed) = (ProgressBar::new(count), AtomicU64::new(0));
+    let (progress, failed) = (output::progress(ProgressBar::new(count)), AtomicU64::new(0));
     let report = |seed, findings: &[Finding]| {
         progress.inc(1);
         if findings.is_empty() {
@@ -85,7 +85,7 @@ pub fn fuzz(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, Err
     outcome?;
     let targets = campaign.targets.iter().map(|it| it.name()).collect::<Vec<_>>().join(", ");
     match failed.into_inner() {
-        0 => output::note(&format!("{count} programs agree with the interpreter on {targets}")),
+        0 => output::summary(&format!("{count} programs agree with the interpreter on {targets}")),
         failed => {
             let advice = "`trilane reduce`, with a file and its options, shrinks one";
             return Err(Error::Request(format!("{failed} of {count} programs fail; {advice}")));

@@ -23,6 +23,7 @@ mod examples;
 mod explain;
 mod failure;
 mod fuzz;
+mod grade;
 mod launch;
 mod machine;
 mod opt;
@@ -52,6 +53,15 @@ const EMULATOR: &str = "nyuzi_emulator";
 
 #[derive(Parser)]
 #[command(name = "trilane", version, about, after_help = examples::ALL)]
+struct Line {
+    /// Print no summary, note or progress; warnings and errors stay
+    #[arg(short, long, global = true, help_heading = "Output")]
+    quiet: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
     /// Build a program and run it
     #[command(after_help = examples::RUN)]
@@ -97,6 +107,9 @@ enum Command {
     /// Shrink IR that shows a fault
     #[command(after_help = examples::REDUCE)]
     Reduce(reduce::Arguments),
+    /// Mark a student's pass or register allocator
+    #[command(after_help = examples::GRADE)]
+    Grade(grade::Arguments),
     /// Run a Nyuzi program under a terminal debugger
     #[command(after_help = examples::DEBUG)]
     Debug(debug::Arguments),
@@ -135,7 +148,9 @@ pub fn main(registry: &Registry) -> ExitCode {
     if let Err(cause) = leftovers::clear_on_signals() {
         output::note(&format!("warning: a signal may leave files behind: {cause}"));
     }
-    let result = match Command::parse_from(command_line()) {
+    let Line { quiet, command } = Line::parse_from(command_line());
+    output::set_quiet(quiet);
+    let result = match command {
         Command::Run(arguments) => run::run(*arguments, registry),
         Command::Launch(arguments) => launch::launch(*arguments, registry),
         Command::Compile(arguments) => compile::compile(arguments, registry),
@@ -145,6 +160,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Regalloc(command) => regalloc::regalloc(command, registry),
         Command::Fuzz(arguments) => fuzz::fuzz(arguments, registry),
         Command::Reduce(arguments) => reduce::reduce(arguments, registry),
+        Command::Grade(arguments) => grade::grade(arguments),
         Command::Debug(arguments) => debug::debug(arguments, registry),
         Command::Emulator(arguments) => {
             arguments.run(output::Stdout, &output::note).map(ExitCode::from)
@@ -158,8 +174,8 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Nvcc(arguments) => driver::drive(Dialect::Nvcc, arguments),
         Command::Toolkit(arguments) => driver::toolkit(arguments),
         Command::SweepTask(task) => sweep::task(&task, registry),
-        Command::Completions(arguments) => completions::completions(arguments, Command::command()),
-        Command::Opt(arguments) => opt::opt(arguments),
+        Command::Completions(arguments) => completions::completions(arguments, Line::command()),
+        Command::Opt(arguments) => opt::opt(arguments, registry),
         Command::Analyze(analysis) => analyze::analyze(analysis),
     };
     leftovers::yield_to_signals();
@@ -178,12 +194,12 @@ mod tests {
 
     #[test]
     fn the_examples_in_the_help_are_valid() {
-        let command = Command::command();
+        let command = Line::command();
         let texts =
             command.get_subcommands().chain([&command]).filter_map(|it| it.get_after_help());
         for text in texts.map(ToString::to_string) {
             for line in text.lines().skip(1) {
-                let outcome = Command::try_parse_from(line.split_whitespace());
+                let outcome = Line::try_parse_from(line.split_whitespace());
                 assert_eq!(outcome.err().map(|error| error.to_string()), None, "{line}");
             }
         }

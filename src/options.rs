@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trilane_codegen::opt::Pass;
+use trilane_codegen::process::Process;
 use trilane_codegen::regalloc::{Allocator, Profile};
 use trilane_lab::{Destination, Runner};
 use trilane_runtime::{
@@ -44,8 +45,8 @@ pub struct Build {
     allocator: String,
     #[arg(skip)]
     chosen: OnceLock<Arc<dyn Allocator>>,
-    /// Run a pass on each function before the optimiser: one that `trilane opt --help` lists, or
-    /// one that this program has registered
+    /// Run a pass on each function before the optimiser: one that `trilane opt --help` lists, one
+    /// that this program has registered, or exec:COMMAND
     #[arg(long, value_name = "NAME")]
     pass: Vec<String>,
     #[arg(skip)]
@@ -126,10 +127,19 @@ fn profile(path: &str) -> Result<Profile, Box<dyn std::error::Error + Send + Syn
 
 pub fn allocator(allocators: &Registry, name: &str) -> Result<Arc<dyn Allocator>, Error> {
     let allocator = allocators.select(name).map_err(Error::Request)?;
-    for file in allocator.process().iter().flat_map(|it| it.files()) {
-        trilane_runtime::files::note(file).map_err(Error::at(file))?;
-    }
+    note_files(allocator.process())?;
     Ok(allocator)
+}
+
+pub fn pass(registry: &Registry, name: &str) -> Result<Pass, Error> {
+    let pass = registry.pass(name).map_err(Error::Request)?;
+    note_files(pass.process()).map(|()| pass)
+}
+
+/// Keeps outputs from replacing a user's program, and lets a sweep see that it has changed.
+fn note_files(process: Option<&Process>) -> Result<(), Error> {
+    let mut files = process.into_iter().flat_map(Process::files);
+    files.try_for_each(|file| trilane_runtime::files::note(file).map_err(Error::at(file)))
 }
 
 /// Starts this same command again, with whatever allocators it has.
@@ -216,6 +226,7 @@ impl Build {
         ]
         .into_iter()
         .flatten()
+        .chain(self.pass.iter().map(|name| format!("--pass {name}")))
         .chain(self.description.words())
     }
 
@@ -237,7 +248,7 @@ impl Build {
         options.optimize = self.level != "0";
         (options.registers, options.machine) = (self.regs, Some(self.machine_to_build_for()?));
         (options.allocator, options.callee_saved) = (Some(allocator), self.callee_saved);
-        let passes = self.pass.iter().map(|name| allocators.pass(name).map_err(Error::Request));
+        let passes = self.pass.iter().map(|name| pass(allocators, name));
         let passes = passes.collect::<Result<_, _>>()?;
         options.passes = self.passes.get_or_init(|| passes);
         options.profile = self.spill_profile.as_ref();

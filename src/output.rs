@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use indicatif::ProgressBar;
 use trilane_lab::Destination;
 use trilane_runtime::Error;
 
@@ -46,6 +47,24 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 /// Writes a line to standard error, if that can be written.
 pub fn note(line: &str) {
     _ = writeln!(io::stderr(), "{line}");
+}
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+pub fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Ordering::Relaxed);
+}
+
+/// The same for a line that nobody asked for and that warns of nothing, which `--quiet` leaves out.
+pub fn summary(line: &str) {
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        note(line);
+    }
+}
+
+/// `bar`, unless `--quiet` hides it.
+pub fn progress(bar: ProgressBar) -> ProgressBar {
+    if IS_QUIET.load(Ordering::Relaxed) { ProgressBar::hidden() } else { bar }
 }
 
 /// Writes to a file if one is named, and else to standard output.

@@ -81,7 +81,7 @@ pub fn reduce(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, E
     let text = trilane_runtime::files::read_to_string(file).map_err(Error::at(&file))?;
     let destination = Destination::optional(arguments.output.as_deref())?;
     let test = arguments.test(&text)?;
-    let (progress, mut tries) = (ProgressBar::new_spinner(), 0);
+    let (progress, mut tries) = (output::progress(ProgressBar::new_spinner()), 0);
     let reduced = reduce::reduce(&text, arguments.target.data_layout(), |candidate| {
         let passes = test.passes(candidate)?;
         tries += 1;
@@ -95,6 +95,6 @@ pub fn reduce(arguments: Arguments, allocators: &Registry) -> Result<ExitCode, E
     let reduced = reduced?;
     output::deliver(destination, reduced.as_bytes())?;
     let (before, after) = (text.lines().count(), reduced.lines().count());
-    output::note(&format!("reduced {before} lines to {after} in {tries} tries"));
+    output::summary(&format!("reduced {before} lines to {after} in {tries} tries"));
     Ok(ExitCode::SUCCESS)
 }

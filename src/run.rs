@@ -3,16 +3,21 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use trilane_lab::{Destination, Instruments};
+use trilane_lab::{Destination, Instruments, PassVerdict, check_passes};
 use trilane_runtime::{Engine, Error, Outcome, RunOptions, Simulation, Target};
 
 use crate::machine::{Extent, Hardware, Reach, needs_whole_program};
 use crate::{Registry, options, output};
 
+// The optimiser would remove the very reads that --check-calls looks for.
 #[derive(clap::Args)]
+#[command(mut_arg("level", |level| level.default_value_if("check_calls", "true", "0")))]
 pub struct Arguments {
     #[command(flatten)]
     build: options::Build,
+    /// Do not check first, in the interpreter, that passes of your own leave the output as it was
+    #[arg(long)]
+    no_pass_check: bool,
     #[command(flatten)]
     engines: Engines,
     /// Arguments for the program
@@ -81,7 +86,7 @@ impl Engines {
 }
 
 pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error> {
-    let Arguments { mut build, engines, arguments, reach, simulator } = arguments;
+    let Arguments { mut build, no_pass_check, engines, arguments, reach, simulator } = arguments;
     if simulator.restore.is_some() {
         let mut saved = RunOptions::default();
         saved.restore.clone_from(&simulator.restore);
@@ -97,6 +102,15 @@ pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error>
     }
     let compiler = build.options(registry)?;
     let (stats, program, target) = (build.stats()?, build.program()?, build.target);
+    if target == Target::Interp && !compiler.passes.is_empty() {
+        output::note("warning: interp ignores --pass; `trilane opt` writes the IR after a pass");
+    } else if !no_pass_check {
+        match check_passes(&program, compiler.passes, &options) {
+            PassVerdict::Harmless => {}
+            verdict @ PassVerdict::Unchecked(_) => output::summary(&verdict.to_string()),
+            verdict => output::note(&verdict.to_string()),
+        }
+    }
     let outcome = if target == Target::Nyuzi {
         let (executable, instruments) = (program.executable(&compiler)?, &simulator.instruments);
         options.cancel = (!instruments.serves_gdb()).then(trilane_runtime::leftovers::interruption);
@@ -128,6 +142,6 @@ pub fn report(outcome: Outcome, stats: Option<Destination>) -> Result<ExitCode, 
     output::save_json(stats, &outcome.statistics())?;
     outcome.warnings.iter().for_each(|it| output::note(it));
     let status = outcome.status?;
-    output::note(&outcome.measures.to_string());
+    output::summary(&outcome.measures.to_string());
     Ok(ExitCode::from(status as u8))
 }

@@ -17,12 +17,16 @@ const SECONDS: u32 = 60;
 /// How long a program may take to end once its input has.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// How the message about a time limit ends.
+pub const ANOTHER_LIMIT: &str = "; `timeout=SECONDS:` before the command sets another";
+
 /// A program with its arguments.
 #[derive(Clone, Debug)]
 pub struct Process {
     path: PathBuf,
     arguments: Vec<String>,
     limit: Duration,
+    is_silenced: bool,
 }
 
 impl Process {
@@ -48,7 +52,17 @@ impl Process {
             .map(|it| it.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)));
         let path = std::path::absolute(&name).into_iter().chain(on_path).find(|it| it.is_file());
         let path = path.ok_or_else(|| format!("there is no file or program `{name}`"))?;
-        Ok(Process { path, arguments: words.collect(), limit })
+        Ok(Process { path, arguments: words.collect(), limit, is_silenced: false })
+    }
+
+    /// The same, with its standard error thrown away.
+    pub fn silenced(self) -> Process {
+        Process { is_silenced: true, ..self }
+    }
+
+    /// The words after the program's name.
+    pub fn arguments(&self) -> &[String] {
+        &self.arguments
     }
 
     /// The program's file.
@@ -74,7 +88,12 @@ impl Process {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(|cause| cause.to_string())?;
+        let mut child = command.spawn().map_err(|cause| match cause.kind() {
+            io::ErrorKind::PermissionDenied => format!(
+                "{cause}; use `chmod +x`, or name its interpreter, as in 'exec:python3 mine.py'"
+            ),
+            _ => cause.to_string(),
+        })?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((mut input, output), mut errors) = pipes.ok_or("it has no pipes")?;
         let (questions, unsent) = unbounded::<Vec<u8>>();
@@ -86,8 +105,11 @@ impl Process {
             let stream = serde_json::Deserializer::from_reader(BufReader::new(output));
             stream.into_iter().try_for_each(|answer| heard.send(answer)).is_ok()
         });
+        let is_silenced = self.is_silenced;
         thread::spawn(move || {
-            _ = io::copy(&mut errors, &mut io::stderr());
+            let sink: &mut dyn Write =
+                if is_silenced { &mut io::sink() } else { &mut io::stderr() };
+            _ = io::copy(&mut errors, sink);
             drop(is_speaking);
         });
         Ok(Dialogue {
@@ -150,9 +172,7 @@ impl<A> Dialogue<A> {
 
     fn late(&self) -> String {
         let seconds = self.limit.as_secs();
-        format!(
-            "it ran past its time limit of {seconds} s; `timeout=SECONDS:` before the command sets another"
-        )
+        format!("it ran past its time limit of {seconds} s{ANOTHER_LIMIT}")
     }
 
     fn stop(&mut self, cause: String) -> String {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::opt::{PASSES, Pass};
+use crate::process::Process;
 use crate::regalloc::{
     Allocator, Choice, Classic, Coloring, External, Greedy, LinearScan, SpillAll,
 };
@@ -62,11 +63,15 @@ impl Registry {
         self.passes.push(pass);
     }
 
-    /// The pass with this name.
+    /// The pass for `NAME` or `exec:COMMAND`.
     pub fn pass(&self, name: &str) -> Result<Pass, String> {
+        if let Some(command) = name.strip_prefix("exec:") {
+            let process = Process::named(command).map_err(|it| format!("pass `{name}`: {it}"))?;
+            return Ok(Pass::external(name, process));
+        }
         self.passes.iter().find(|it| it.name == name).copied().ok_or_else(|| {
             let known: Vec<_> = self.passes.iter().map(|it| it.name).collect();
-            format!("unknown pass `{name}`; the choices are: {}", known.join(", "))
+            format!("unknown pass `{name}`; the choices are: {}, exec:PATH", known.join(", "))
         })
     }
 

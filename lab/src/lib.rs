@@ -18,6 +18,7 @@ pub mod explain;
 #[cfg(not(target_family = "wasm"))]
 pub mod fuzz;
 #[cfg(not(target_family = "wasm"))]
+pub mod grade;
 pub mod reduce;
 #[cfg(not(target_family = "wasm"))]
 pub mod suggest;
@@ -40,6 +41,7 @@ mod emulator;
 mod instruments;
 mod loading;
 #[cfg(not(target_family = "wasm"))]
+mod pass_check;
 mod trial;
 
 #[cfg(not(target_family = "wasm"))]
@@ -55,4 +57,5 @@ pub use emulator::Emulator;
 #[cfg(not(target_family = "wasm"))]
 pub use instruments::Instruments;
 #[cfg(not(target_family = "wasm"))]
+pub use pass_check::{PassVerdict, check_passes};
 pub use trial::Runner;

@@ -52,6 +52,8 @@ pub(crate) struct Trial {
     pub ending: Ending,
     /// Its standard output.
     pub output: Vec<u8>,
+    /// Its standard error.
+    pub errors: String,
     /// What `--stats` wrote, if anything.
     pub statistics: Option<RunStatistics>,
     /// How long it took.
@@ -129,7 +131,8 @@ impl Runner {
             child.wait()?;
         }
         let time = start.elapsed();
-        let complaint = complaint(&String::from_utf8_lossy(&contents(&mut errors)?));
+        let errors = String::from_utf8_lossy(&contents(&mut errors)?).into_owned();
+        let complaint = complaint(&errors);
         let ending = match status {
             None => Ending::TimedOut,
             Some(status) => status
@@ -137,7 +140,7 @@ impl Runner {
                 .map_or_else(|| Ending::Failed(format!("{status} {complaint}")), Ending::Exited),
         };
         let (output, statistics) = (contents(&mut output)?, None);
-        Ok((Trial { ending, output, statistics, time }, complaint))
+        Ok((Trial { ending, output, errors, statistics, time }, complaint))
     }
 }
 

@@ -257,6 +257,11 @@ impl Program {
         &self.warnings
     }
 
+    /// The name of its first input.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The target that it is for.
     pub fn target(&self) -> Target {
         self.target

@@ -11,6 +11,7 @@ mod copies;
 mod cost;
 mod demand;
 mod division;
+mod external;
 mod flatten;
 mod gvn;
 mod hoist;

@@ -14,6 +14,7 @@ use super::{
     align, balance, demand, division, flatten, gvn, hoist, predict, simplify, strength, thread,
     unroll,
 };
+use crate::process::Process;
 
 /// A transformation of one function.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +37,11 @@ enum Body {
 pub trait JsonPass: Sync + std::fmt::Debug {
     /// The changed function, or why there is none.
     fn answer(&self, function: &str) -> Result<String, String>;
+
+    /// The program behind it, if it is one.
+    fn process(&self) -> Option<&Process> {
+        None
+    }
 }
 
 impl Pass {
@@ -52,6 +58,12 @@ impl Pass {
     /// The same for a pass in another language. Each of its answers is verified.
     pub const fn json(name: &'static str, pass: &'static dyn JsonPass) -> Pass {
         Pass { name, summary: "a pass in another language", body: Body::Json(pass) }
+    }
+
+    /// The program behind it, if it is one.
+    pub fn process(&self) -> Option<&'static Process> {
+        let Body::Json(pass) = self.body else { return None };
+        pass.process()
     }
 
     /// Whether it is one of those that come with trilane.

@@ -1,5 +1,6 @@
 //! What a user attaches to a run on Nyuzi: traces, profiles, dumps, pictures, checkpoints and GDB.
 
+mod calls;
 pub(crate) mod capture;
 mod observers;
 
@@ -53,7 +54,8 @@ impl Instruments {
     ) -> Result<Outcome, Error> {
         if self.need_whole_program() && simulation.stats().host == Some(Host::Native) {
             return Err(Error::Request(
-                "--checkpoint, --gdb, --dump, --png and --frames need --host nyuzi".to_owned(),
+                "--checkpoint, --gdb, --check-calls, --dump, --png and --frames need --host nyuzi"
+                    .to_owned(),
             ));
         }
         let png = Destination::optional(self.png.as_deref())?;
@@ -103,9 +105,15 @@ impl Instruments {
     pub fn need_whole_program(&self) -> bool {
         self.checkpoint.is_some()
             || self.gdb.is_some()
+            || self.checks_calls()
             || !self.dump.is_empty()
             || self.png.is_some()
             || self.frames.is_some()
+    }
+
+    /// Whether the program is held to the calling convention.
+    pub fn checks_calls(&self) -> bool {
+        self.observers.check_calls
     }
 
     /// Whether the run waits for a debugger, which then decides when it stops.

@@ -6,11 +6,16 @@ use std::path::PathBuf;
 use trilane_runtime::{Error, Simulation};
 use trilane_sim::nyuzi::{PipelineLog, Profile, Stop, Timeline, Trace, TraceFormat};
 
+use super::calls::CallChecker;
 use crate::Destination;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Nyuzi traces and profiles")]
 pub(super) struct Observers {
+    /// Report clobbered callee-saved registers, an unbalanced stack, and reads of what was never
+    /// set, each at its line; implies -O0 unless a level is given
+    #[arg(long, conflicts_with_all = ["sample", "fast_forward", "region", "restore"])]
+    pub check_calls: bool,
     /// Write each instruction and its effects
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -54,8 +59,15 @@ impl Observers {
         let profiling = self.profile.is_some() || annotated.is_some() || folded.is_some();
         let mut profile = profiling.then(|| Profile::new(image));
 
-        let stop = simulation
-            .run(console, &mut ((&mut trace, &mut konata), (&mut perfetto, &mut profile)))?;
+        if self.check_calls && image.lines.is_empty() {
+            let message = "--check-calls needs source lines: give it assembly, IR or C";
+            return Err(Error::Request(message.to_owned()));
+        }
+        let mut calls =
+            self.check_calls.then(|| CallChecker::new(image, simulation.machine.config(), notes));
+
+        let recorders = ((&mut trace, &mut konata), (&mut perfetto, &mut profile));
+        let stop = simulation.run(console, &mut (recorders, &mut calls))?;
 
         let written = [
             trace.map(Trace::finish),
@@ -85,6 +97,13 @@ impl Observers {
             })?;
             folded.map_or(Ok(()), |file| file.write(profile.folded().as_bytes()))?;
         }
-        Ok(stop)
+        let Some(faults) = calls.map(|it| it.faults()).filter(|&it| it > 0) else {
+            return Ok(stop);
+        };
+        if let Stop::Fault(fault) = stop {
+            notes(&format!("error: {fault}"));
+        }
+        let plural = if faults == 1 { "" } else { "s" };
+        Err(Error::Request(format!("--check-calls found {faults} fault{plural}")))
     }
 }

@@ -15,6 +15,7 @@ pub use test::{Fault, Test};
 use trilane_ir::Module;
 
 use self::edit::Edit;
+pub(crate) use self::render::render;
 
 /// The shortest text found that passes `shows_fault`, as `text` must.
 /// `layout` is the data layout to assume if it has none.
@@ -26,7 +27,7 @@ pub fn reduce(
     let module = trilane_ir::parse("", text, layout).ok();
     let mut reducer = Reducer { best: text.to_owned(), module, layout, shows_fault };
     // Printing may lengthen the text once, or lose the fault; then only whole lines can go.
-    let printed = reducer.module.as_ref().map(render::render);
+    let printed = reducer.module.as_ref().map(render);
     let is_editable = printed.map_or(Ok(false), |printed| reducer.adopt(printed))?;
     loop {
         let before = size(&reducer.best);
@@ -62,7 +63,7 @@ impl<F: FnMut(&str) -> io::Result<bool>> Reducer<'_, F> {
         self.bisect(widest, places, |reducer, places, chosen| {
             let mut module = reducer.module.clone()?;
             edit.apply(&mut module, &places[chosen]);
-            Some(render::render(&module))
+            Some(render(&module))
         })
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use trilane_ir::Module;
 
 /// The text, without empty lines and without declarations that nothing uses.
-pub(super) fn render(module: &Module) -> String {
+pub(crate) fn render(module: &Module) -> String {
     let text = module.to_string();
     let mut mentions = HashMap::<&str, u32>::new();
     names(&text).for_each(|name| *mentions.entry(name).or_default() += 1);
