@@ -121,9 +121,9 @@ pub fn sweep(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode
     let mut sweep = Sweep::new(&experiment, folder, &cache, &output::note)?;
     let count = sweep.points();
     let ((pending, runs), cancel) = (sweep.pending(), trilane_runtime::leftovers::interruption());
-    output::note(&format!("sweep: {count} points, {pending} to run"));
+    output::summary(&format!("sweep: {count} points, {pending} to run"));
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
-    let bar = ProgressBar::new(runs as u64)
+    let bar = output::progress(ProgressBar::new(runs as u64))
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let ran = sweep.run(&arguments.engine()?, &cancel, &|| bar.inc(1));
     bar.finish_and_clear();
@@ -145,7 +145,7 @@ pub fn sweep(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCode
     output::save_json(stats, &report)?;
     output::print(report.text().as_bytes())?;
     report.remarks().iter().for_each(|it| output::note(it));
-    output::note(&format!(
+    output::summary(&format!(
         "sweep: wrote results.csv, means.csv, results.json and report.html in {}",
         folder.display()
     ));

@@ -19,6 +19,7 @@ pub mod explain;
 pub mod fuzz;
 #[cfg(not(target_family = "wasm"))]
 pub mod grade;
+#[cfg(not(target_family = "wasm"))]
 pub mod reduce;
 #[cfg(not(target_family = "wasm"))]
 pub mod suggest;
@@ -42,6 +43,7 @@ mod instruments;
 mod loading;
 #[cfg(not(target_family = "wasm"))]
 mod pass_check;
+#[cfg(not(target_family = "wasm"))]
 mod trial;
 
 #[cfg(not(target_family = "wasm"))]
@@ -58,4 +60,5 @@ pub use emulator::Emulator;
 pub use instruments::Instruments;
 #[cfg(not(target_family = "wasm"))]
 pub use pass_check::{PassVerdict, check_passes};
+#[cfg(not(target_family = "wasm"))]
 pub use trial::Runner;

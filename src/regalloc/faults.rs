@@ -55,7 +55,7 @@ pub fn fuzz(arguments: Fuzz, allocators: &Registry) -> Result<(), Error> {
     let chosen = chosen.collect::<Result<Vec<_>, _>>()?;
     let seeds = arguments.seed..arguments.seed.saturating_add(arguments.count);
     let count = seeds.end - seeds.start;
-    let progress = ProgressBar::new(count);
+    let progress = output::progress(ProgressBar::new(count));
     for case in progress.wrap_iter(seeds).map(allocation::generated) {
         for (name, allocator) in names.iter().zip(&chosen) {
             let Some(fault) = Fault::find(&case, &**allocator) else { continue };
@@ -66,7 +66,7 @@ pub fn fuzz(arguments: Fuzz, allocators: &Registry) -> Result<(), Error> {
         }
     }
     progress.finish_and_clear();
-    output::note(&format!("{count} problems pass the checker with {}", names.join(", ")));
+    output::summary(&format!("{count} problems pass the checker with {}", names.join(", ")));
     Ok(())
 }
 
@@ -80,6 +80,6 @@ pub fn shrink(arguments: Shrink, allocators: &Registry) -> Result<(), Error> {
         smallest(&case, &*allocator, Fault::find(&case, &*allocator).ok_or_else(sound)?)?;
     destination.write(small.to_json().as_bytes())?;
     let [before, after] = [case, small].map(|it| it.body.instructions.len());
-    output::note(&format!("from {before} instructions to {after}: {fault}"));
+    output::summary(&format!("from {before} instructions to {after}: {fault}"));
     Ok(())
 }

@@ -104,7 +104,7 @@ fn dump(arguments: Dump, registry: &Registry) -> Result<(), Error> {
     run.arguments = arguments;
     let (program, options) = (build.program()?, build.options(registry)?);
     let count = allocation::dump(program, &options, function.as_deref(), &folder, &run)?;
-    output::note(&format!("functions saved in {}: {count}", folder.display()));
+    output::summary(&format!("functions saved in {}: {count}", folder.display()));
     Ok(())
 }
 
