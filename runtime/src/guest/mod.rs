@@ -8,6 +8,8 @@ mod headers;
 mod selection;
 mod units;
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashSet;
 use trilane_codegen::{self as codegen, Architecture};
 use trilane_ir::{Definition, Error, Function, Global, Linkage, Module, Origin};
@@ -41,7 +43,26 @@ pub(crate) struct Needs<'a> {
 
 impl Needs<'_> {
     /// The objects that supply the program's missing names, as far as the library has them.
+    ///
+    /// They take longer to compile than a small program does, and its next version most often needs
+    /// the same, so each thread remembers its last.
     pub(crate) fn compile(&self) -> Result<Vec<Object>, Error> {
+        type Key = (Abi, Config, bool, [Vec<String>; 2]);
+        thread_local!(static LAST: RefCell<Option<(Key, Vec<Object>)>> = const { RefCell::new(None) });
+        let names = [
+            self.objects.iter().flat_map(|it| exports(it)).map(str::to_owned).collect(),
+            self.objects.iter().flat_map(|it| imports(it)).map(str::to_owned).collect(),
+        ];
+        let key = (self.abi, self.machine.clone(), self.main_takes_arguments, names);
+        let objects = match LAST.take() {
+            Some((last, objects)) if last == key => objects,
+            _ => self.compile_afresh()?,
+        };
+        LAST.set(Some((key, objects.clone())));
+        Ok(objects)
+    }
+
+    fn compile_afresh(&self) -> Result<Vec<Object>, Error> {
         let defined: FxHashSet<&str> = self.objects.iter().flat_map(|it| exports(it)).collect();
         let checks = u8::from(nyuzi::Needs::all_of(self.machine) != nyuzi::Needs::default());
         let assemble = |name: &str, text: &str| {
