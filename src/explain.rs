@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use trilane_codegen::dump::{FunctionDump, Graph, StageName};
+use trilane_codegen::regalloc::Allocator;
 use trilane_lab::Destination;
 use trilane_lab::explain::{Compilation, Page, Run};
 use trilane_runtime::{BuildOptions, Error, Input, RunOptions, Target};
@@ -39,6 +40,9 @@ pub struct Arguments {
     /// Leave the other two targets out of the page
     #[arg(long)]
     one_target: bool,
+    /// Set what this allocator makes beside the result of --allocator
+    #[arg(long, value_name = "ALLOCATOR", conflicts_with_all = ["print_after", "dot"])]
+    versus: Option<String>,
     /// Do not run the program
     #[arg(long, conflicts_with_all = ["window", "max_cycles", "fast_forward"])]
     no_run: bool,
@@ -94,33 +98,50 @@ pub fn explain(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCo
         return Err(Error::Request("--stats is for `compile` and `run`".to_owned()));
     }
     let inputs = build.inputs()?;
-    let compile = |target| {
+    let rival = arguments.versus.as_deref().map(|name| options::allocator(allocators, name));
+    let rival = rival.transpose()?;
+    let compile = |target, allocator: Option<&dyn Allocator>| {
         let mut build = build.clone();
         build.target = target;
-        let (program, options) = (build.program_of(inputs.clone())?, build.options(allocators)?);
-        if target == arguments.build.target {
+        let (program, mut options) =
+            (build.program_of(inputs.clone())?, build.options(allocators)?);
+        if target == arguments.build.target && allocator.is_none() {
             program.warnings().lines().for_each(output::note);
         }
+        options.allocator = allocator.or(options.allocator);
         let mut compilation = Compilation::new(program, &options, &arguments.function)?;
         compilation.add_loaded(&options, &arguments.function, &run).map(|()| compilation)
     };
-    let compilation = compile(build.target)?;
+    let mut compilation = compile(build.target, None)?;
     if compilation.records().is_empty() {
         let target = build.target;
         return Err(Error::Request(format!(
             "nothing to explain: no such function is compiled for {target}"
         )));
     }
-    let text = match arguments.dot.is_some() || !arguments.print_after.is_empty() {
-        true => arguments.text(&compilation)?,
-        false => within_limit(
-            arguments
-                .page(&inputs, compilation, &compile, &build.options(allocators)?, &run)?
-                .to_html(),
-        )?,
+    let mut rejection = compilation.take_rejection();
+    let text = if arguments.dot.is_some() || !arguments.print_after.is_empty() {
+        arguments.text(&compilation)?
+    } else {
+        let mut options = build.options(allocators)?;
+        let mut page =
+            arguments.page(&inputs, compilation, &|it| compile(it, None), &options, &run)?;
+        if let Some((name, allocator)) = arguments.versus.as_deref().zip(rival.as_deref()) {
+            let mut rival = compile(build.target, Some(allocator))?;
+            rejection = rejection.or(rival.take_rejection());
+            options.allocator = Some(allocator);
+            let is_timed = build.target == Target::Nyuzi && rival.executable().is_ok();
+            let outcome = is_timed.then(|| arguments.run(name, &rival, &options, &run));
+            let outcome = outcome.transpose()?.and_then(Result::ok);
+            page.set_rival([build.allocator_name(), name], rival, outcome);
+        }
+        within_limit(page.to_html())?
     };
     output::deliver(destination, text.as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    if let (Some(_), Some(path)) = (&rejection, &arguments.output) {
+        output::note(&format!("note: {} shows where the allocation goes wrong", path.display()));
+    }
+    rejection.map_or(Ok(ExitCode::SUCCESS), Err)
 }
 
 fn within_limit(page: String) -> Result<String, Error> {
@@ -168,7 +189,7 @@ impl Arguments {
         for (target, compilation) in [(self.build.target, Ok(first))].into_iter().chain(others) {
             match &compilation {
                 Ok(compilation) if target == Target::Nyuzi => {
-                    page.set_run(self.run(compilation, build, options)?)
+                    page.set_run(self.run("nyuzi", compilation, build, options)?)
                 }
                 Ok(_) => {}
                 Err(cause) => {
@@ -192,6 +213,7 @@ impl Arguments {
     /// The run, or why there is none.
     fn run(
         &self,
+        label: &str,
         compilation: &Compilation,
         build: &BuildOptions<'_>,
         options: &RunOptions,
@@ -207,7 +229,7 @@ impl Arguments {
 
         let names: Vec<_> = compilation.records().iter().map(FunctionDump::name).collect();
         let run = Run::new(executable, build, &names, options, self.window.clone())?;
-        output::note(&format!("nyuzi: {run}"));
+        output::note(&format!("{label}: {run}"));
         Ok(Ok(run))
     }
 }

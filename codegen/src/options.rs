@@ -121,7 +121,8 @@ pub trait Inspector: Sync {
     /// A function is about to have its registers allocated.
     fn allocating(&self, _case: Case) {}
 
-    /// A dump that was asked for is complete. These come in the module's order.
+    /// A dump that was asked for is complete. These come in the module's order, but for those
+    /// whose allocation is rejected: they come at once, and the compilation then fails.
     fn dumped(&self, _record: FunctionDump) {}
 
     /// The function of this name is finished.

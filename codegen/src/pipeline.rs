@@ -138,8 +138,17 @@ pub(crate) fn compile_function<T: Target>(
     let mut log = AllocationLog::default();
     let observer: &mut dyn Observer = if is_dumped { &mut log } else { &mut () };
     let (file, rules) = (&description.registers, description.frame);
-    let code = frame::finish_observed(&selected.body, file, rules, &allocation, observer)
-        .map_err(|error| refusal(&error))?;
+    let code = match frame::finish_observed(&selected.body, file, rules, &allocation, observer) {
+        Ok(code) => code,
+        Err(error) => {
+            if let (Some(dumper), Some(inspector)) = (dumper, options.inspector)
+                && let Some(dump) = dumper.rejected(view, &selected, log, &error)
+            {
+                inspector.dumped(dump);
+            }
+            return Err(refusal(&error));
+        }
+    };
     if let Some(dumper) = &mut dumper {
         dumper.allocated(view, &selected, &code, log);
     }

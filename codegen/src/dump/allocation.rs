@@ -8,7 +8,7 @@ use trilane_ir::Origin;
 
 use super::machine::Printer;
 use super::model::{self, Allocation, Life, PlaceId, Scan, Step, Verb};
-use crate::machine::{Class, PReg, VReg};
+use crate::machine::{Class, Code, PReg, VReg};
 use crate::regalloc::{Decision, Home, LiveRange, Observer, Point, Problem, Scavenge};
 
 type Occupants = Vec<(VReg, PReg)>;
@@ -22,6 +22,7 @@ pub(crate) struct AllocationLog {
     considered: Vec<LiveRange>,
     decisions: Vec<Entry>,
     scavenges: Vec<Scavenge>,
+    pub(super) rejected: Option<Code>,
 }
 
 #[derive(Clone, Default)]
@@ -84,6 +85,10 @@ impl Observer for AllocationLog {
 
     fn scavenged(&mut self, scavenge: Scavenge) {
         self.scavenges.push(scavenge);
+    }
+
+    fn rejected(&mut self, code: &Code) {
+        self.rejected = Some(code.clone());
     }
 }
 
@@ -189,7 +194,7 @@ impl Writer<'_> {
         let range =
             |it: LiveRange| Some((*self.values.get(&it.value)?, it.start.index(), it.end.index()));
         let ranges: Vec<_> = ranges.into_iter().filter_map(range).collect();
-        let mut sentence = self.in_words(&format!("{value} {deed} at {point}: {reason}."));
+        let mut sentence = self.printer.in_words(&format!("{value} {deed} at {point}: {reason}."));
         let (value, point) = (Some(index), point.index());
         if verb == Verb::Assign {
             sentence += &self.sharers(index, point, &ranges);
@@ -237,28 +242,5 @@ impl Writer<'_> {
             (Point::reading(inst).index(), register.map(|it| self.register(it)));
         let (verb, value, ranges, scan) = (Verb::Scavenge, None, Vec::new(), None);
         self.allocation.steps.push(Step { verb, value, point, register, sentence, ranges, scan });
-    }
-
-    /// An allocator knows values, points and registers only by number: `%7`, `inst3.read`, `r0.8`.
-    fn in_words(&self, sentence: &str) -> String {
-        let translate = |word: &str| {
-            if let Some(number) = word.strip_prefix('%') {
-                let number = number.parse().ok().filter(|&it| it < u32::MAX)?;
-                return self.printer.names.values.get(VReg::from_u32(number)).cloned();
-            }
-            if let Some(point) = word.strip_prefix("inst") {
-                let number: u32 = point.split('.').next()?.parse().ok()?;
-                return Some(format!("instruction {number}"));
-            }
-            let (class, index) = word.strip_prefix('r')?.split_once('.')?;
-            let class = class.parse().ok().filter(|&class| class < 4)?;
-            let register = PReg::new(Class(class), index.parse().ok()?);
-            self.registers.get(&register).map(|&it| self.allocation.registers[it].clone())
-        };
-        let words = sentence.split(' ').map(|word| {
-            let core = word.trim_end_matches(['.', ',', ':', ';']);
-            translate(core).map_or(word.to_owned(), |name| name + &word[core.len()..])
-        });
-        words.collect::<Vec<_>>().join(" ")
     }
 }

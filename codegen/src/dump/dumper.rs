@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use imara_diff::{Algorithm, Diff, Token};
 use rustc_hash::FxHashMap;
 use trilane_ir::{Module, Origin, Symbol};
+use trilane_isa::{source_name, source_signature};
 
 use super::FunctionDump;
 use super::model::{Block, Line, LineId, Listing, Phase, PlaceId, Position, Stage};
@@ -25,7 +26,12 @@ pub(crate) struct Dumper {
 impl Dumper {
     pub(crate) fn new(module: &Module, symbol: Symbol) -> Dumper {
         let global = &module.globals[symbol];
-        let dump = FunctionDump { name: global.name.clone(), ..FunctionDump::default() };
+        let dump = FunctionDump {
+            name: global.name.clone(),
+            title: source_name(&global.name).into_owned(),
+            signature: source_signature(&global.name).into_owned(),
+            ..FunctionDump::default()
+        };
         let (naming, served, labels, lines, places) = Default::default();
         let mut dumper = Dumper { dump, naming, served, labels, symbol, lines, places };
         dumper.place(module, global.origin);

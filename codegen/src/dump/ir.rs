@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use trilane_ir::{self as ir, ControlFlow, Dominators, Function, Loops, Module, Origin};
 
 use super::Dumper;
-use super::model::{Block, Line, Phase};
+use super::model::{Block, Line, Phase, PlaceId};
 use super::naming::Naming;
 use super::text::described;
 use crate::opt::PassObserver;
@@ -49,11 +49,35 @@ impl PassObserver for Dumper {
             }));
         }
         lines.push(Line { text: "}".to_owned(), heading: true, ..Line::default() });
+        self.lend_lines(module, function);
         (self.naming.values, self.naming.blocks) = (printed.names, printed.labels);
         let blocks = graph(function, &self.naming, &ranges);
         let remarks =
             remarks.into_iter().map(|(at, text)| (self.place(module, at), text)).collect();
         self.add_stage(described(pass), phase, lines, blocks).remarks = remarks;
+    }
+}
+
+impl Dumper {
+    /// A front end gives a phi no line, and a loop's counting comes from its phis. So what has no
+    /// line takes that of the last branch back to its block, or else of the next instruction.
+    fn lend_lines(&mut self, module: &Module, function: &Function) {
+        let mut back_edges = SecondaryMap::<ir::Block, Option<PlaceId>>::new();
+        for &block in function.layout.iter().rev() {
+            let mut next = None;
+            for &value in function.blocks[block].iter().rev() {
+                let Some(own) = self.place(module, function[value].origin) else { continue };
+                let places = &mut self.dump.places;
+                if places[own as usize].line == 0 {
+                    // The first place is the function's own.
+                    if let Some(lender) = back_edges[block].or(next).filter(|_| own != 0) {
+                        places[own as usize] = places[lender as usize].clone();
+                    }
+                } else if next.replace(own).is_none() {
+                    function.successors(block).for_each(|to| _ = back_edges[to].get_or_insert(own));
+                }
+            }
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::model::{Line, Phase, PlaceId};
 use super::text::described;
 use crate::description::Description;
 use crate::machine::{
-    Action, Area, Code, Constraint, FrameAddress, Inst, Kind, Label, PReg, Role, Slot, Step,
+    Action, Area, Class, Code, Constraint, FrameAddress, Inst, Kind, Label, PReg, Role, Slot, Step,
     Timing, VReg,
 };
 use crate::select::{Selected, Source};
@@ -55,7 +55,7 @@ pub(super) struct Names {
     pub values: PrimaryMap<VReg, String>,
     pub origins: SecondaryMap<VReg, Option<Origin>>,
     pub slots: PrimaryMap<Slot, String>,
-    labels: PrimaryMap<Label, String>,
+    pub labels: PrimaryMap<Label, String>,
 }
 
 /// The legal IR that a selected function came from, and its target.
@@ -169,7 +169,7 @@ impl Dumper {
         Line { text, heading: true, places, ..Line::default() }
     }
 
-    fn printer<'a>(&self, view: View<'a>, selected: &'a Selected) -> Printer<'a> {
+    pub(super) fn printer<'a>(&self, view: View<'a>, selected: &'a Selected) -> Printer<'a> {
         let View { module, function, target, display } = view;
         let (naming, body, ir_map) = (&self.naming, &selected.body, &selected.ir_map);
         let temporary = |vreg: VReg| format!("%{}", naming.fresh(format!("t{}", vreg.as_u32())));
@@ -232,6 +232,31 @@ fn folded(function: &Function, selected: &Selected) -> FxHashMap<Origin, Vec<Ori
 }
 
 impl Printer<'_> {
+    /// An allocator knows values, points and registers only by number: `%7`, `inst3.read`, `r0.8`.
+    pub fn in_words(&self, sentence: &str) -> String {
+        let translate = |word: &str| {
+            if let Some(number) = word.strip_prefix('%') {
+                let number = number.parse().ok().filter(|&it| it < u32::MAX)?;
+                return self.names.values.get(VReg::from_u32(number)).cloned();
+            }
+            if let Some(point) = word.strip_prefix("inst") {
+                let number: u32 = point.split('.').next()?.parse().ok()?;
+                return Some(format!("instruction {number}"));
+            }
+            let (class, index) = word.strip_prefix('r')?.split_once('.')?;
+            let class: u8 = class.parse().ok()?;
+            let known = &self.target.registers.classes.get(usize::from(class))?.allocatable;
+            let register = PReg::new(Class(class), index.parse::<u16>().ok()?.into());
+            let exists = known.as_ref().is_none_or(|all| all.contains(&register));
+            exists.then(|| (self.target.register_name)(register))
+        };
+        let words = sentence.split(' ').map(|word| {
+            let core = word.trim_end_matches(['.', ',', ':', ';']);
+            translate(core).map_or(word.to_owned(), |name| name + &word[core.len()..])
+        });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
     fn origins(&self, values: impl Iterator<Item = VReg>) -> Vec<Origin> {
         values.filter_map(|value| self.names.origins[value]).collect()
     }

@@ -15,6 +15,7 @@ mod ir;
 mod machine;
 mod model;
 mod naming;
+mod rejection;
 mod text;
 
 use serde::Serialize;
@@ -23,7 +24,7 @@ pub(crate) use self::allocation::AllocationLog;
 pub(crate) use self::dumper::Dumper;
 pub use self::graphviz::Graph;
 pub(crate) use self::machine::{OperandNames, View};
-use self::model::{Allocation, Line, Position, Region, Stage};
+use self::model::{Allocation, Line, Position, Region, Rejection, Stage};
 pub use self::text::StageName;
 use crate::Statistics;
 
@@ -31,6 +32,9 @@ use crate::Statistics;
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct FunctionDump {
     name: String,
+    /// Its name in the source, and the same with the types of its parameters.
+    title: String,
+    signature: String,
     files: Vec<String>,
     /// The first is the function's own.
     places: Vec<Position>,
@@ -41,12 +45,18 @@ pub struct FunctionDump {
     /// From the highest address down.
     frame: Vec<Region>,
     statistics: Statistics,
+    rejection: Option<Rejection>,
 }
 
 impl FunctionDump {
     /// The function's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether its allocator failed, or gave an answer that is wrong. Its stages then end there.
+    pub fn is_rejected(&self) -> bool {
+        self.rejection.is_some()
     }
 
     /// The source files that its places are in.

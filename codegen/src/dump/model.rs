@@ -178,3 +178,19 @@ pub(super) struct Region {
     /// The values that are spilled to it.
     pub values: Vec<String>,
 }
+
+/// Why an allocation was not accepted. Rows are those of the last listing.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(super) struct Rejection {
+    pub sentence: String,
+    /// The row at fault: the use of a value, or a step that breaks a rule.
+    pub row: Option<usize>,
+    /// The value that it needs.
+    pub expected: Option<String>,
+    /// The register or memory that it would come from, and what is there instead.
+    pub found: Option<(String, String)>,
+    /// The row that put that there.
+    pub overwrite: Option<usize>,
+    /// The blocks from there to the use.
+    pub path: Vec<String>,
+}

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::str::FromStr;
 
 use super::FunctionDump;
-use super::model::{Line, LineId, Listing, Phase, Stage};
+use super::model::{Line, LineId, Listing, Phase, Rejection, Stage};
 use crate::opt::{PASSES, Pass};
 
 /// What can be shown, other than the IR after one of the optimiser's passes.
@@ -89,6 +89,9 @@ impl FunctionDump {
                 section("frame", self.frame());
             }
         }
+        if let Some(rejection) = &self.rejection {
+            section("is rejected", self.rejection(rejection));
+        }
         out
     }
 
@@ -159,6 +162,16 @@ impl FunctionDump {
                 let homes: Vec<_> = value.homes.iter().map(home).collect();
                 _ = writeln!(out, "  {:16} {}", value.name, homes.join(", "));
             }
+        }
+        out
+    }
+
+    fn rejection(&self, Rejection { sentence, row, overwrite, .. }: &Rejection) -> String {
+        let mut out = format!("{sentence}\n");
+        let rows = self.listing(self.stages.len()).map_or(&[][..], |listing| &listing.lines);
+        for (label, row) in [("overwritten by", overwrite), ("at", row)] {
+            let Some(&id) = row.and_then(|row| rows.get(row)) else { continue };
+            _ = writeln!(out, "  {label:16}{}", self.lines[id as usize].text);
         }
         out
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashSet;
 use trilane_codegen::Inspector;
 use trilane_codegen::dump::{FunctionDump, Graph, StageName};
-use trilane_ir::{Global, Module};
+use trilane_ir::{Global, Module, Op};
 use trilane_isa::{is_made_of, is_named, source_name};
 use trilane_runtime::{BuildOptions, Emit, Error, Executable, Program, RunOptions, Target};
 
@@ -19,6 +19,7 @@ const LISTED_FUNCTIONS: usize = 12;
 pub struct Compilation {
     pub(super) dumps: Vec<FunctionDump>,
     executable: Result<Executable, String>,
+    rejection: Option<Error>,
 }
 
 /// Asks for the functions that come from the program's own files, and so not for the library's.
@@ -35,10 +36,28 @@ impl Inspector for Collector<'_> {
         place.is_some_and(|it| {
             self.files.as_ref().map_or(!it.file.ends_with(".ll"), |files| files.contains(&it.file))
         }) && is_among(self.functions, function)
+            && !is_stub(function)
     }
 
     fn dumped(&self, dump: FunctionDump) {
         self.dumps.lock().unwrap_or_else(PoisonError::into_inner).push(dump);
+    }
+}
+
+/// Once a kernel is rewritten for a processor, all that is left under its name is a trap.
+fn is_stub(function: &Global) -> bool {
+    function.body().is_some_and(|body| {
+        let mut nodes = body.instructions().map(|value| &body[value]);
+        nodes.next().is_some_and(|it| it.op == Op::Trap && it.origin == function.origin)
+    })
+}
+
+impl Collector<'_> {
+    fn into_dumps(self) -> Vec<FunctionDump> {
+        let mut dumps = self.dumps.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // Those that are rejected come from many threads.
+        dumps.sort_by_cached_key(|it| it.is_rejected().then(|| it.name().to_owned()));
+        dumps
     }
 }
 
@@ -70,13 +89,22 @@ impl Compilation {
                 _ => Err("only Nyuzi counts cycles".to_owned()),
             }),
         };
-        let dumps = collector.dumps.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let dumps = collector.into_dumps();
         // A program that compiles and does not link still has its stages to show.
-        let executable = match built {
+        let (executable, rejection) = match built {
+            Ok(executable) => (executable, None),
             Err(error) if dumps.is_empty() => return Err(error),
-            built => built.unwrap_or_else(|error| Err(error.to_string())),
+            Err(error) if dumps.iter().any(FunctionDump::is_rejected) => {
+                (Err("its register allocation was rejected".to_owned()), Some(error))
+            }
+            Err(error) => (Err(error.to_string()), None),
         };
-        Ok(Compilation { dumps, executable })
+        Ok(Compilation { dumps, executable, rejection })
+    }
+
+    /// The compiler's error, if it rejected an allocation. Only the functions at fault are then dumped.
+    pub fn take_rejection(&mut self) -> Option<Error> {
+        self.rejection.take()
     }
 
     /// Dumps the kernels too that its program compiles when it runs as `run` says, if it does that.
@@ -92,8 +120,12 @@ impl Compilation {
         let (collector, mut options) =
             (Collector { files: None, functions, dumps: Mutex::default() }, *options);
         options.inspector = Some(&collector);
-        crate::loading::watch(executable, &options, run)?;
-        self.dumps.extend(collector.dumps.into_inner().unwrap_or_else(PoisonError::into_inner));
+        let outcome = crate::loading::watch(executable, &options, run);
+        self.dumps.extend(collector.into_dumps());
+        let Some(rejected) = self.dumps.iter().find(|it| it.is_rejected()) else { return outcome };
+        // The program is told that its build failed, and may end in any way.
+        let cause = format!("the register allocation of @{} was rejected", rejected.name());
+        (self.executable, self.rejection) = (Err(cause.clone()), Some(Error::Request(cause)));
         Ok(())
     }
 

@@ -20,8 +20,8 @@ macro_rules! modules {
 
 /// The script's modules. They import each other as `#name`, which the page maps to their text.
 const MODULES: &[(&str, &str)] = modules! {
-    "allocation" "chart" "code" "cycles" "decisions" "details" "diagram" "dom" "frame" "graph" "layout" "list"
-    "main" "panes" "pipeline" "program" "state" "stages"
+    "allocation" "allocators" "chart" "code" "costs" "cycles" "decisions" "details" "diagram" "dom" "frame"
+    "functions" "graph" "layout" "list" "main" "panes" "pipeline" "program" "rejection" "state" "stages"
 };
 
 /// An explain page. It opens on the first target that is added.
@@ -33,6 +33,16 @@ pub struct Page {
     run: Option<Run>,
     /// Why there is no run.
     unrun: String,
+    rival: Option<Rival>,
+}
+
+/// The first target again, with another allocator.
+#[derive(Debug, Serialize)]
+struct Rival {
+    /// That of the rest of the page, then this one's.
+    allocators: [String; 2],
+    dumps: Vec<FunctionDump>,
+    run: Option<Run>,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,6 +85,12 @@ impl Page {
         }
     }
 
+    /// Sets the first target's code, from the first of `allocators`, beside what the second makes.
+    pub fn set_rival(&mut self, allocators: [&str; 2], rival: Compilation, run: Option<Run>) {
+        let allocators = allocators.map(str::to_owned);
+        self.rival = Some(Rival { allocators, dumps: rival.dumps, run });
+    }
+
     /// The page, which needs no other file and no network.
     pub fn to_html(&self) -> String {
         let module = |&(name, text): &(&str, &str)| {
@@ -96,6 +112,7 @@ impl Page {
     /// path otherwise, or in another folder.
     fn files(&self) -> Vec<(&str, usize)> {
         let dumps = self.targets.iter().flat_map(|target| &target.dumps);
+        let dumps = dumps.chain(self.rival.iter().flat_map(|rival| &rival.dumps));
         let names: BTreeSet<_> = dumps.flat_map(FunctionDump::files).collect();
         let find = |name: &str| {
             let sources = || self.sources.iter().map(|source| Path::new(&source.name));

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use self::effects::{Effect, Place};
-use crate::machine::{Body, Code, FrameRules, Inst, Label, RegisterFile, VReg};
+use crate::machine::{Body, Code, FrameRules, Inst, Label, RegisterFile, Role, Step, VReg};
 
 /// How code departs from its body.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,6 +40,8 @@ pub enum Violation {
         expected: VReg,
         /// Where the path goes wrong.
         block: Label,
+        /// The index there of the step that overwrites it; `None` if nothing ever put it there.
+        step: Option<u32>,
         /// The register or memory that the value would come from.
         place: String,
         /// What is there.
@@ -86,12 +88,16 @@ pub fn check(
     let mut visited = SecondaryMap::<Label, bool>::new();
     let (mut taken, mut trail) = (FxHashSet::default(), Vec::new());
     while let Some((label, inherited)) = waiting.pop_last() {
-        let mut open = Open { body, label, trail: &mut trail, claims: BTreeMap::new() };
+        let (steps, claims) = (&code.blocks[label], BTreeMap::new());
+        let mut open = Open { body, label, steps, effect: None, trail: &mut trail, claims };
         inherited.into_iter().for_each(|(place, claim)| open.raise(place, claim));
         let is_first_visit = !std::mem::replace(&mut visited[label], true);
-        for effect in effects[label].iter().rev() {
+        for (index, effect) in effects[label].iter().enumerate().rev() {
+            open.effect = Some(index);
             open.undo(effect, is_first_visit)?;
         }
+        open.effect = None;
+        debug_assert_eq!(effects[label].len(), open.effect_ends().last().unwrap_or(0));
         let block = &body.blocks[label];
         let parameters: BTreeMap<_, _> = block.parameters.iter().copied().zip(0..).collect();
         for (&place, claims) in &open.claims {
@@ -134,6 +140,9 @@ struct Claim {
 struct Open<'a> {
     body: &'a Body,
     label: Label,
+    steps: &'a [Step],
+    /// The index of the effect that is being undone.
+    effect: Option<usize>,
     /// Each block that has handed on a claim, with that claim's own `onward`.
     trail: &'a mut Vec<(Label, Option<u32>)>,
     claims: BTreeMap<Place, SmallVec<[Claim; 1]>>,
@@ -146,10 +155,23 @@ impl Open<'_> {
         claims.push(claim);
     }
 
+    /// For each step, the number of effects up to its end.
+    fn effect_ends(&self) -> impl Iterator<Item = usize> {
+        self.steps.iter().scan(0, |end, step| {
+            *end += match step.inst.map(|inst| &self.body.instructions[inst]) {
+                Some(it) => it.operands.len() + it.clobbers.map_or(0, |set| set.iter().count()),
+                None => usize::from(step.role != Role::Save),
+            };
+            Some(*end)
+        })
+    }
+
     fn refute(&self, place: Place, claim: Claim, found: fmt::Arguments) -> Violation {
         let next = |&(_, onward): &(Label, Option<u32>)| Some(self.trail[onward? as usize]);
         let path = std::iter::successors(Some((self.label, claim.onward)), next);
+        let step = self.effect.and_then(|index| self.effect_ends().position(|end| index < end));
         Violation::WrongValue {
+            step: step.map(|index| index as u32),
             path: path.map(|(label, _)| label).collect(),
             inst: claim.reader,
             rule: self.body.instructions[claim.reader].rule,

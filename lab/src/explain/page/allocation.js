@@ -12,16 +12,19 @@ import { chooseLine, pane } from "#panes";
 import { linesOf } from "#program";
 import { chooseValue, isMarked, state } from "#state";
 
+/** The statistics that count what allocation adds, and what they count. */
+export const ADDED = {
+  spills: "spill",
+  reloads: "reload",
+  moves: "move",
+  rematerializations: "recomputation",
+  emergency_saves: "emergency save",
+};
+
 /** @param {FunctionDump} dump */
-function outcome({ statistics, allocation }) {
-  const nouns = {
-    spills: "spill",
-    reloads: "reload",
-    moves: "move",
-    rematerializations: "recomputation",
-    emergency_saves: "emergency save",
-  };
-  const counts = Object.entries(nouns).map(([key, noun]) => counted(statistics[key], noun));
+function outcome({ statistics, allocation, rejection }) {
+  if (rejection) return `The result is rejected. ${rejection.sentence}`;
+  const counts = Object.entries(ADDED).map(([key, noun]) => counted(statistics[key], noun));
   const isFree = allocation.classes.every((it) => !it.registers);
   const silence = isFree
     ? " This target has as many registers as it likes, so nothing is decided; try --regs."
@@ -104,6 +107,27 @@ function codeList(dump, chart) {
 }
 
 /**
+ * The intervals as the allocator left them.
+ * @param {FunctionDump} dump
+ * @param {string} title
+ * @returns {View}
+ */
+export function intervalsPane(dump, title) {
+  const chart = new Chart(dump, linesOf(dump, "selected"));
+  const code = codeList(dump, chart);
+  return { element: pane(title, key(), code.element), update: () => follow(code, chart) };
+}
+
+/**
+ * @param {List} code
+ * @param {Chart} chart
+ */
+function follow(code, chart) {
+  code.update(state.choice?.by === chart ? code : state.choice?.by);
+  chart.reveal(code.element, state.choice?.value);
+}
+
+/**
  * @param {FunctionDump} dump
  * @returns {View}
  */
@@ -164,8 +188,7 @@ export function allocationView(dump) {
     history.element,
   );
   const update = () => {
-    code.update(state.choice?.by === chart ? code : state.choice?.by);
-    chart.reveal(code.element, state.choice?.value);
+    follow(code, chart);
     history.draw();
   };
   return { element: div("view beside wide", pane("Live intervals", key(), code.element), decisions), update, step };

@@ -9,6 +9,8 @@ import { state } from "#state";
 /** A longer line is cut short in its row. */
 export const LONGEST_LINE = 400;
 
+const causes = (page.run ?? page.rival?.run)?.causes ?? [];
+
 const registerIndices = remembered(
   (/** @type {FunctionDump} */ dump) => new Map(dump.allocation.registers.map((name, index) => [name, index])),
 );
@@ -71,7 +73,7 @@ export function bits(fields) {
  * @param {number} cause
  */
 export function causeClass(cause) {
-  return `cause ${page.run?.causes[cause][0]}`;
+  return `cause ${causes[cause][0]}`;
 }
 
 /**
@@ -81,23 +83,23 @@ export function causeClass(cause) {
  */
 export function costBar(cycles, scale = sum(cycles)) {
   const part = (/** @type {number} */ count, /** @type {number} */ cause) => {
-    const title = `${figure(count)} ${page.run?.causes[cause][1]}`;
+    const title = `${figure(count)} ${causes[cause][1]}`;
     return count > 0 && html("span", { class: causeClass(cause), style: `width:${(100 * count) / scale}%`, title });
   };
   return span("bar", cycles.map(part));
 }
 
 /**
- * The causes that took any cycles, costliest first.
+ * The causes that took any cycles, costliest first. Those beyond `limit` are summed.
  * @param {number[]} cycles
  */
-export function legend(cycles) {
-  const causes = [...cycles.keys()].filter((cause) => cycles[cause] > 0);
-  return causes
-    .sort((a, b) => cycles[b] - cycles[a])
-    .map((cause) => {
-      const [name, meaning] = page.run?.causes[cause] ?? [];
-      const attributes = { class: "key", title: meaning };
-      return html("span", attributes, span(`swatch ${causeClass(cause)}`), `${name} ${figure(cycles[cause])}`);
-    });
+export function legend(cycles, limit = cycles.length) {
+  const spent = [...cycles.keys()].filter((cause) => cycles[cause] > 0).sort((a, b) => cycles[b] - cycles[a]);
+  const keys = spent.slice(0, limit).map((cause) => {
+    const [name, meaning] = causes[cause];
+    const attributes = { class: "key", title: meaning };
+    return html("span", attributes, span(`swatch ${causeClass(cause)}`), `${name} ${figure(cycles[cause])}`);
+  });
+  const rest = sum(spent.slice(limit).map((cause) => cycles[cause]));
+  return rest > 0 ? [...keys, span("key", span("swatch"), `other ${figure(rest)}`)] : keys;
 }

@@ -7,6 +7,7 @@ export interface Page {
   targets: Target[];
   run: Run | null;
   unrun: string;
+  rival: { allocators: [own: string, other: string]; dumps: FunctionDump[]; run: Run | null } | null;
 }
 
 export interface Target {
@@ -17,6 +18,8 @@ export interface Target {
 
 export interface FunctionDump {
   name: string;
+  title: string;
+  signature: string;
   files: string[];
   places: Place[];
   lines: Line[];
@@ -24,6 +27,16 @@ export interface FunctionDump {
   allocation: Allocation;
   frame: Region[];
   statistics: Record<string, number>;
+  rejection: Rejection | null;
+}
+
+export interface Rejection {
+  sentence: string;
+  row: number | null;
+  expected: string | null;
+  found: [place: string, content: string] | null;
+  overwrite: number | null;
+  path: string[];
 }
 
 export interface Place {

@@ -1,11 +1,13 @@
 // Says what is chosen: where it came from, how it is encoded, and what it cost.
 
-/** @import { Field, FunctionDump } from "#data" */
+/** @import { Field, FunctionDump, Line } from "#data" */
 /** @import { Choice } from "#state" */
 import { costBar, fieldStyle, legend, register } from "#code";
+import { chargedTo, profileOf } from "#costs";
 import { button, counted, div, html, notice, span } from "#dom";
-import { addressOf, costOf, hasRun, linesOf, page } from "#program";
-import { isMarked, set, state } from "#state";
+import { idOf } from "#functions";
+import { linesOf, page, targetOf } from "#program";
+import { isMarked, show, state } from "#state";
 
 /** @type {Record<string, string | undefined>} */
 const ROLES = {
@@ -15,11 +17,14 @@ const ROLES = {
   reload: "It fetches a spilled value into a register.",
   move: "It takes a value to the register that is wanted next.",
   recompute: "It makes the value again, which is cheaper than a store and a load.",
+  save: "It keeps the caller's value of a callee-saved register, or the return address. It stands here, and not in the prologue, so that paths which leave the register alone pay nothing.",
+  restore: "It puts the caller's value back in a register that was saved, now that the function is done with it.",
   "far address": "The offset does not fit in the instruction, so the address is made in a register.",
   "emergency save": "No register is free, so the scavenger empties one into an emergency slot.",
   "emergency restore": "The scavenger gives back the register that it borrowed.",
 };
 const SHOWN_HOMES = 8;
+const SHOWN_CAUSES = 3;
 
 /** @param {Field[]} fields */
 function encoding(fields) {
@@ -62,7 +67,11 @@ function description({ dump, places, line, source, value, title }, count) {
   const [file, number] = source?.split(":").map(Number) ?? [];
   const place = dump.places[places[0]];
   const where = place?.line > 0 ? `From ${dump.files[place.file]}:${place.line}. ` : "";
-  const fate = count > 0 ? `It became ${counted(count, "instruction")}.` : "No instruction comes from it.";
+  const fate = dump.rejection
+    ? ""
+    : count > 0
+      ? `It became ${counted(count, "instruction")}.`
+      : "No instruction comes from it.";
   const why = ROLES[line?.role ?? line?.rule ?? ""] ?? (line?.rule ? `The rule “${line.rule}” chose it.` : fate);
   const folded =
     line?.rule && !(line.rule in ROLES) && line.rule !== "parameters" && places.length > 1
@@ -72,6 +81,21 @@ function description({ dump, places, line, source, value, title }, count) {
     html("code", {}, line?.text ?? page.sources[file]?.lines[number - 1].trim()),
     div("", source ? "" : where, why, folded),
   ];
+}
+
+/**
+ * @param {Choice} choice
+ * @param {Line[]} lines The assembly whose cycles count for it.
+ */
+function spending({ dump, source }, lines) {
+  const profile = profileOf(dump);
+  if (!profile || lines.length === 0) return undefined;
+  const { total, times, cycles } = profile.of(dump, lines);
+  const subject = source ? "This line" : lines.length === 1 ? "This instruction" : `${lines.length} instructions`;
+  const spent = total > 0 ? `${subject}: ${counted(total, profile.unit)}, ${counted(times, "time")}` : "It never ran.";
+  const follow = () => show({ view: "cycles", target: targetOf(dump), name: idOf(dump) });
+  const way = total > 0 && state.view !== "cycles" && button("Show in the pipeline", follow);
+  return div("cost", div("", span("", spent), way), costBar(cycles), div("", legend(cycles, SHOWN_CAUSES)));
 }
 
 /** The contents of the bar at the foot of the page. */
@@ -85,18 +109,8 @@ export function details() {
     ];
   const { dump } = choice;
   const marked = linesOf(dump, "assembly").filter((line) => !line.heading && isMarked(dump, line));
-  const lines = choice.line?.fields ? [choice.line] : marked;
-  const cost = costOf(lines.map((line) => addressOf(dump, line)));
-  const spent =
-    cost.total > 0 ? `${counted(cost.total, "cycle")}, ${counted(cost.count, "execution")}` : "It never ran.";
-  const follow =
-    cost.total > 0 && state.view !== "cycles" && button("Show in the pipeline", () => set({ view: "cycles" }));
-  const fields = lines.length === 1 && lines[0].fields;
-  return [
-    div("description", description(choice, marked.length)),
-    fields && encoding(fields),
-    hasRun(dump) &&
-      lines.length > 0 &&
-      div("cost", div("", span("", spent), follow), costBar(cost.cycles), div("", legend(cost.cycles).slice(0, 3))),
-  ];
+  const { line, source } = choice;
+  const lines = line?.fields ? [line] : source && !choice.value ? chargedTo(dump, source) : marked;
+  const fields = marked.length === 1 ? marked[0].fields : line?.fields;
+  return [div("description", description(choice, marked.length)), fields && encoding(fields), spending(choice, lines)];
 }

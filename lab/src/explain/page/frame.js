@@ -10,7 +10,7 @@ import { choose, isMarked, state } from "#state";
 /** @type {Record<Region["kind"], string>} */
 const PURPOSES = {
   arguments: "These are the arguments that do not fit in registers.",
-  saved: "It is put here on the way in, and taken back on the way out.",
+  saved: "It is the caller's. It is put here before the function changes it, and taken back before the return.",
   local: "It has an address, so it lives in memory.",
   spill: "Values wait here while they have no register.",
   emergency: "When the scavenger finds no free register, it empties one into this slot, which is always in reach.",
@@ -39,8 +39,9 @@ export function frameView(dump) {
   const lines = linesOf(dump, "allocated").filter((line) => line.region !== undefined);
   const buttons = frame.map(({ kind, name, offset, bytes, values }, region) => {
     const press = () => {
-      const uses = counted(lines.filter((line) => line.region === region).length, "instruction");
-      const title = `The ${name}. ${PURPOSES[kind]}${kind === "saved" ? "" : ` It is addressed by ${uses}.`}`;
+      const uses = lines.filter((line) => line.region === region).length;
+      const users = kind === "saved" && uses === 0 ? "" : ` It is addressed by ${counted(uses, "instruction")}.`;
+      const title = `The ${name}. ${PURPOSES[kind]}${users}`;
       choose({ dump, places: [], region, title });
     };
     const style = `min-height:${Math.max(24, 6 * Math.log2(bytes ?? 1))}px`;
@@ -62,7 +63,13 @@ export function frameView(dump) {
   );
   const summary = `${counted(statistics.frame_bytes, "byte")}, ${counted(statistics.emergency_slots, "emergency slot")}`;
   const content =
-    frame.length > 0 ? picture : notice("This function needs no frame: all that it has stays in registers.");
+    frame.length > 0
+      ? picture
+      : notice(
+          dump.rejection
+            ? "The allocation was rejected."
+            : "This function needs no frame: all that it has stays in registers.",
+        );
   const update = () => {
     const marked = new Set(lines.filter((line) => isMarked(dump, line)).map((line) => line.region));
     if (state.choice?.dump === dump) marked.add(state.choice.region);

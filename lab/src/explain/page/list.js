@@ -42,7 +42,7 @@ export class List {
     this.count = count;
     this.cursor = -1;
     this.body.style.height = `${count * ROW}px`;
-    this.body.style.minWidth = width;
+    this.element.style.setProperty("--width", width);
   }
 
   sight() {

@@ -3,15 +3,22 @@
 /** @import { FunctionDump } from "#data" */
 /** @import { View } from "#state" */
 import { allocationView } from "#allocation";
+import { allocatorsView } from "#allocators";
+import { profiles } from "#costs";
 import { cyclesView } from "#cycles";
 import { details } from "#details";
 import { button, div, html, menu, most, refill, span } from "#dom";
 import { frameView } from "#frame";
+import { anyDumpOf, dumpOf, idOf, ids, titleOf } from "#functions";
 import { graphView } from "#graph";
-import { emptyPane } from "#panes";
-import { dumpOf, functionCosts, hasSource, page } from "#program";
+import { absentPane } from "#panes";
+import { page, rival, targets } from "#program";
+import { rejectionView } from "#rejection";
 import { stagesView, targetsView } from "#stages";
-import { changes, set, state, switchTarget } from "#state";
+import { changes, set, show, state } from "#state";
+
+/** The first target on which an allocation was rejected, if that is what the page was made for. */
+const faulty = [page.targets[0], rival].find((target) => target?.dumps.some((dump) => dump.rejection));
 
 /** @type {[id: string, title: string, make: (dump: FunctionDump) => View][]} */
 const VIEWS = [
@@ -22,9 +29,12 @@ const VIEWS = [
   ["frame", "Frame", frameView],
   ["cycles", "Cycles", cyclesView],
 ];
+if (rival) VIEWS.push(["allocators", "Allocators", allocatorsView]);
+if (targets.some((target) => target.dumps.some((dump) => dump.rejection)))
+  VIEWS.push(["checker", "Checker", rejectionView]);
 
 const KEYS = [
-  ["1 to 6", "Change the view"],
+  [`1 to ${VIEWS.length}`, "Change the view"],
   ["Tab", "Go to the next pane or control"],
   ["↑ ↓, Page Up, Page Down, Home, End", "Choose a line"],
   ["← →", "Choose each value on that line"],
@@ -36,14 +46,11 @@ const KEYS = [
   ["?", "This help"],
 ];
 
-/** Functions from headers, whose source is not on the page, come last. */
-const dumps = page.targets.flatMap((target) => target.dumps);
-const names = [...new Set([...dumps.filter(hasSource), ...dumps].map((dump) => dump.name))];
 const tabs = VIEWS.map(([view, title], index) =>
-  button([span("summary", `${index + 1} `), title], () => set({ view })),
+  button([span("summary", `${index + 1} `), title], () => show({ view })),
 );
-const targets = page.targets.map((target) => button(target.name, () => switchTarget(target)));
-const functions = menu("Function", names, 0, (index) => set({ name: names[index], choice: undefined }));
+const switches = targets.map((target) => button(target.name, () => show({ target })));
+const functions = menu("Function", ids.map(titleOf), 0, (index) => set({ name: ids[index], choice: undefined }));
 const main = html("main");
 const footer = html("footer", { "aria-label": "Details", "aria-live": "polite" });
 const keys = KEYS.flatMap(([key, action]) => [html("dt", {}, key), html("dd", {}, action)]);
@@ -52,19 +59,17 @@ help.append(button("Close", () => help.close()));
 
 /** The views of the current function and target, which keep their state while others are shown. */
 const views = /** @type {Map<string, View>} */ (new Map());
-/** @type {object | undefined} */
-let shownFor;
+let shownFor = "";
 
 function currentView() {
   const { target, name, view } = state;
-  const dump = dumpOf(target, name);
-  if (!dump || dump !== shownFor) views.clear();
-  shownFor = dump;
+  const subject = `${targets.indexOf(target)} ${name}`;
+  if (subject !== shownFor) views.clear();
+  shownFor = subject;
+  // Two views set others' code beside this target's, and so can do without it.
+  const dump = dumpOf(target, name) ?? (["targets", "allocators"].includes(view) ? anyDumpOf(name) : undefined);
   const make = VIEWS.find(([id]) => id === view)?.[2] ?? stagesView;
-  const absent = () => {
-    const { element, update } = emptyPane(target.name, target.error ?? `${name} is not compiled for ${target.name}.`);
-    return { element: div("view", element), update };
-  };
+  const absent = () => ({ element: div("view", absentPane(target, name).element), update() {} });
   /** @type {View} */
   const found = views.get(view) ?? (dump ? make(dump) : absent());
   views.set(view, found);
@@ -84,9 +89,9 @@ function render() {
     history.replaceState(null, "", `#${address}`);
   }
   for (const [index, tab] of tabs.entries()) tab.setAttribute("aria-pressed", String(VIEWS[index][0] === state.view));
-  for (const [index, it] of targets.entries())
-    it.setAttribute("aria-pressed", String(page.targets[index] === state.target));
-  functions.selectedIndex = names.indexOf(state.name);
+  for (const [index, it] of switches.entries())
+    it.setAttribute("aria-pressed", String(targets[index] === state.target));
+  functions.selectedIndex = ids.indexOf(state.name);
   refill(footer, details());
   view.update();
 }
@@ -97,22 +102,40 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
+/** Whether the reader is going through a closed menu with keys, each of which changes it. */
+let isBrowsing = false;
+
+/**
+ * Takes the keys from a menu, for the nearest list.
+ * @param {HTMLSelectElement} select
+ */
+function leave(select) {
+  const list = (select.closest(".pane") ?? main).querySelector("[role=listbox]");
+  select.blur();
+  if (list instanceof HTMLElement) list.focus({ preventScroll: true });
+}
+
 /** @param {KeyboardEvent} event */
 function press(event) {
   const { target, key } = event;
-  const isTyping =
-    target instanceof HTMLSelectElement || (target instanceof HTMLInputElement && target.type === "number");
+  if (target instanceof HTMLSelectElement) {
+    isBrowsing = !event.altKey && key !== " ";
+    const isDone = ["Enter", "Escape"].includes(key);
+    if (isDone || /^[1-9?]$/.test(key)) leave(target);
+    if (isDone) return event.preventDefault();
+  }
+  const isTyping = document.activeElement?.matches("select, input[type=number]");
   // Some keyboards need AltGr or Option for a bracket.
   const isChord = event.metaKey || ((event.ctrlKey || event.altKey) && !"[]".includes(key));
   if ((isTyping && !"[]".includes(key)) || isChord || help.open) return;
   /** @type {Record<string, (() => void) | undefined>} */
   const actions = {
-    ...Object.fromEntries(VIEWS.map(([view], index) => [index + 1, () => set({ view })])),
+    ...Object.fromEntries(VIEWS.map(([view], index) => [index + 1, () => show({ view })])),
     "[": () => currentView().step?.(-1),
     "]": () => currentView().step?.(1),
     Escape: () => set({ choice: undefined }),
     f: () => functions.focus(),
-    t: () => switchTarget(page.targets[(page.targets.indexOf(state.target) + 1) % page.targets.length]),
+    t: () => show({ target: targets[(targets.indexOf(state.target) + 1) % targets.length] }),
     d: switchTheme,
     "?": () => help.showModal(),
   };
@@ -120,18 +143,23 @@ function press(event) {
   if (actions[key]) event.preventDefault();
 }
 
-/** Opens what the address names, or else the costliest function, or else the longest. */
+/** Opens what the address names, or else a function that was rejected, the costliest, or the longest. */
 function open() {
   const address = new URLSearchParams(location.hash.slice(1));
-  const target = page.targets.find((it) => it.name === address.get("target")) ?? page.targets[0];
-  const own = target.dumps.map((dump) => dump.name);
-  const longest = most(target.dumps.map((dump) => dump.places.length));
-  const name = [
-    names.find((it) => it === address.get("function")),
-    functionCosts.find((it) => own.includes(it.name))?.name,
-    target.dumps.find((dump) => dump.places.length === longest)?.name,
-  ].find((it) => it !== undefined);
-  set({ target, name: name ?? names[0], view: VIEWS.find(([id]) => id === address.get("view"))?.[0] ?? "stages" });
+  const target = targets.find((it) => it.name === address.get("target")) ?? faulty ?? targets[0];
+  const wanted = address.get("function") ?? "";
+  const { dumps } = target;
+  const costliest = profiles.get(target)?.functions.flatMap(({ name }) => dumps.filter((it) => it.name === name))[0];
+  const usual = dumps.filter((it) => !it.name.endsWith(".ragged_block"));
+  const longest = most(usual.map((it) => it.places.length));
+  const dump =
+    targets.flatMap((it) => it.dumps).find((it) => it.name === wanted) ??
+    dumps.find((it) => it.rejection) ??
+    costliest ??
+    usual.find((it) => it.places.length === longest);
+  const name = ids.find((it) => it === wanted || titleOf(it) === wanted) ?? (dump ? idOf(dump) : ids[0]);
+  const view = VIEWS.find(([id]) => id === address.get("view"))?.[0];
+  show({ target, name, view: view ?? (faulty ? "checker" : rival ? "allocators" : "stages") });
 }
 
 document.title = `${page.title} – trilane explain`;
@@ -141,12 +169,19 @@ const bar = html(
   html("h1", { title: page.title }, page.title),
   html("nav", { class: "joined", "aria-label": "View" }, tabs),
   functions,
-  html("div", { class: "joined", role: "group", "aria-label": "Target" }, targets),
+  html("div", { class: "joined", role: "group", "aria-label": "Target" }, switches),
   button("◐", switchTheme, { "aria-label": "Light or dark" }),
   button("?", () => help.showModal(), { "aria-label": "Keys" }),
 );
 document.body.append(bar, main, footer, help);
 changes.addEventListener("change", render);
 document.addEventListener("keydown", press);
+for (const type of ["keyup", "pointerdown"])
+  document.addEventListener(type, () => {
+    isBrowsing = false;
+  });
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement && !isBrowsing) leave(target);
+});
 addEventListener("hashchange", open);
 open();

@@ -1,25 +1,16 @@
 // The panes that show source, or a function in one phase.
 
-/** @import { FunctionDump, Line, Phase } from "#data" */
+/** @import { Cost, Profile } from "#costs" */
+/** @import { FunctionDump, Line, Phase, Target } from "#data" */
 /** @import { Child } from "#dom" */
 /** @import { View } from "#state" */
 import { bits, costBar, LONGEST_LINE, tokens } from "#code";
-import { button, checkbox, div, figure, html, menu, most, notice, refill, span } from "#dom";
+import { chargedLines, chargedTo, profileOf } from "#costs";
+import { button, checkbox, div, figure, html, menu, most, notice, refill, span, sum } from "#dom";
+import { absence, callersOf, idOf, titleOf } from "#functions";
 import { List } from "#list";
-import {
-  addressOf,
-  addTo,
-  costOf,
-  hasRun,
-  keysOf,
-  lineKey,
-  linesAt,
-  linesOf,
-  listingAt,
-  page,
-  placesByLine,
-} from "#program";
-import { choose, chooseValue, isMarked, isSourceMarked, state } from "#state";
+import { keysOf, lineKey, linesAt, linesOf, listingAt, page, placesByLine, targetOf } from "#program";
+import { choose, chooseValue, isMarked, isSourceMarked, show, state } from "#state";
 
 /** @type {Record<Phase, string>} */
 export const PHASES = {
@@ -32,7 +23,7 @@ export const PHASES = {
 
 /** The widths of a row's number, and of its costs, in characters. */
 const GUTTER = 6;
-const COSTS = 30;
+const COSTS = 34;
 
 /**
  * @param {string} title
@@ -48,10 +39,30 @@ export function pane(title, controls, ...content) {
  * A view that only says why it is empty.
  * @param {string} title
  * @param {string} reason
+ * @param {HTMLElement[]} ways Buttons that lead on.
  * @returns {View}
  */
-export function emptyPane(title, reason) {
-  return { element: pane(title, [], notice(reason)), update() {} };
+export function emptyPane(title, reason, ways = []) {
+  return { element: pane(title, [], notice(reason), ways.length > 0 && div("notice joined", ways)), update() {} };
+}
+
+/**
+ * @param {Target} target
+ * @param {FunctionDump} dump
+ */
+export function linkTo(target, dump) {
+  return button(`Go to ${titleOf(idOf(dump))}`, () => show({ target, name: idOf(dump) }));
+}
+
+/**
+ * Says why a target lacks a function, and leads to those that have inlined it.
+ * @param {Target} target
+ * @param {string} id
+ */
+export function absentPane(target, id) {
+  const others = [...new Set([...callersOf(target, id), ...target.dumps.filter((it) => it.rejection)])];
+  const links = others.map((dump) => linkTo(target, dump));
+  return emptyPane(target.name, absence(target, id), links);
 }
 
 /**
@@ -66,30 +77,34 @@ export function chooseLine(dump, line, value, by) {
 }
 
 /**
- * @param {ReturnType<typeof costOf>} cost
+ * @param {Cost | undefined} cost
  * @param {number} scale
  */
-function costColumns({ count, cycles, total }, scale) {
-  const [runs, spent] = total > 0 ? [`${figure(count)}×`, figure(total)] : ["", ""];
-  return span("costs", span("count", runs), span("total", spent), costBar(cycles, scale));
-}
-
-function costHeader() {
-  return div("row columns", span("gutter"), span("costs", span("count", "executed"), span("total", "cycles")));
+function costColumns(cost, scale) {
+  if (!cost?.total) return span("costs");
+  const { times, cycles, total } = cost;
+  return span("costs", span("count", `${figure(times)}×`), span("total", figure(total)), costBar(cycles, scale));
 }
 
 /**
- * The cost of each source line. An instruction counts for its own line, not those that it folded in.
+ * The heads of the columns, the function's total, and what part of it the rows lack.
+ * @param {Profile} profile
  * @param {FunctionDump} dump
+ * @param {number} shown The sum of the rows.
+ * @param {string} elsewhere
  */
-function lineCosts(dump) {
-  /** @type {Map<string, (number | undefined)[]>} */
-  const groups = new Map();
-  for (const line of linesOf(dump, "assembly")) {
-    const keys = line.places ? keysOf(dump, dump.places[line.places[0]]) : [];
-    for (const key of keys) addTo(groups, key, addressOf(dump, line));
-  }
-  return new Map([...groups].map(([key, pcs]) => [key, costOf(pcs)]));
+function costHeader(profile, dump, shown, elsewhere) {
+  const total = profile.byName.get(dump.name)?.total ?? 0;
+  /** @type {(classes: string, count: Child, cycles: string, text: string) => HTMLElement} */
+  const row = (classes, count, cycles, text) =>
+    div(`row ${classes}`, span("gutter"), span("costs", span("count", count), span("total", cycles)), text);
+  const title =
+    "How often its most frequent instruction ran. An unrolled or vectorised loop does several trips at once.";
+  return [
+    row("", html("span", { title }, "times"), `${profile.unit}s`, ""),
+    row("whole", "", figure(total), `all of ${titleOf(idOf(dump))}`),
+    total > shown && row("rest", "", figure(total - shown), elsewhere),
+  ];
 }
 
 /**
@@ -100,7 +115,10 @@ function lineCosts(dump) {
 export function sourcePane(dump, options = {}) {
   if (page.sources.length === 0) return emptyPane("Source", "The page has no source.");
   const own = placesByLine(dump);
-  const costs = options.costs ? lineCosts(dump) : undefined;
+  const profile = options.costs ? profileOf(dump) : undefined;
+  const costs =
+    profile && new Map([...chargedLines(dump).keys()].map((it) => [it, profile.of(dump, chargedTo(dump, it))]));
+  const header = costs && div("columns");
   const scale = most([...(costs?.values() ?? [])].map((cost) => cost.total));
   // With debug information, the source behind the IR comes first.
   const starts = linesAt(dump, 0).flatMap(({ places }) =>
@@ -112,17 +130,16 @@ export function sourcePane(dump, options = {}) {
   const key = (/** @type {number} */ index) => lineKey(source, index + 1);
   const list = new List({
     label: "Source",
-    header: costs && costHeader(),
+    header,
     isMarked: (index) => isSourceMarked(dump, key(index)),
     render(index) {
       const [text, isOwn] = [page.sources[source].lines[index], own.has(key(index))];
-      const cost = costs && costColumns(costs.get(key(index)) ?? costOf([]), scale);
+      const cost = costs && costColumns(costs.get(key(index)), scale);
       const code = span("text", isOwn ? tokens(dump, text) : text.slice(0, LONGEST_LINE));
       return { classes: isOwn ? "" : "foreign", content: [span("gutter", String(index + 1)), cost, code] };
     },
     choose(index, value) {
-      const siblings = page.targets.find((target) => target.dumps.includes(dump))?.dumps ?? [];
-      const owner = [dump, ...siblings].find((it) => placesByLine(it).has(key(index))) ?? dump;
+      const owner = [dump, ...targetOf(dump).dumps].find((it) => placesByLine(it).has(key(index))) ?? dump;
       const places = placesByLine(owner).get(key(index)) ?? [];
       if (value) chooseValue(owner, value, { by: list });
       else choose({ dump: owner, places, source: key(index), by: list });
@@ -132,6 +149,10 @@ export function sourcePane(dump, options = {}) {
     const { lines } = page.sources[source];
     const width = Math.min(LONGEST_LINE, most(lines.map((line) => line.length)));
     list.reset(lines.length, `${GUTTER + (costs ? COSTS : 0) + width + 2}ch`);
+    if (profile && header) {
+      const spent = sum(lines.map((_, index) => costs?.get(key(index))?.total ?? 0));
+      refill(header, costHeader(profile, dump, spent, "of them outside this file"));
+    }
     isNew = true;
   };
   const update = () => {
@@ -174,9 +195,9 @@ function rowsAt(dump, stage, diff) {
  * The controls that go from pass to pass.
  * @param {FunctionDump} dump
  * @param {Phase[]} phases
- * @param {(stage: number) => void} show
+ * @param {(stage: number) => void} go
  */
-export function passControls(dump, phases, show) {
+export function passControls(dump, phases, go) {
   const all = [...dump.stages.keys()].filter((index) => phases.includes(dump.stages[index].phase));
   const changed = all.filter((index) => dump.stages[index].listing || index === all[0]);
   const names = all.map((index) => {
@@ -185,13 +206,13 @@ export function passControls(dump, phases, show) {
   });
   // The optimiser is best read from its start, and the others at their end.
   const initial = phases.at(-1) === "ir" ? all[0] : changed[changed.length - 1];
-  const passes = menu("Pass", names, all.indexOf(initial), (index) => show(all[index]));
+  const passes = menu("Pass", names, all.indexOf(initial), (index) => go(all[index]));
   const step = (/** @type {number} */ by) => {
     const at = all[passes.selectedIndex];
     const next = by > 0 ? changed.find((it) => it > at) : changed.findLast((it) => it < at);
     if (next === undefined) return;
     passes.selectedIndex = all.indexOf(next);
-    show(next);
+    go(next);
   };
   const elements = [
     button("‹", () => step(-1), { "aria-label": "Previous pass" }),
@@ -204,20 +225,26 @@ export function passControls(dump, phases, show) {
 /**
  * @param {FunctionDump} dump
  * @param {Phase} phase
- * @param {{ title?: string, costs?: boolean }} options
+ * @param {object} options
+ * @param {string} [options.title]
+ * @param {boolean} [options.costs]
+ * @param {Child[]} [options.controls]
+ * @param {Map<number | null, string>} [options.faults] What is wrong with some rows.
  * @returns {View}
  */
 export function codePane(dump, phase, options = {}) {
   const title = options.title ?? PHASES[phase];
-  const costs = phase === "assembly" && options.costs && hasRun(dump);
-  const lineCost = (/** @type {Line} */ line) => costOf([addressOf(dump, line)]);
-  const scale = costs ? most(linesOf(dump, phase).map((line) => lineCost(line).total)) : 0;
+  if (!dump.stages.some((it) => it.phase === phase)) return emptyPane(title, "The allocation was rejected.");
+  const costs = phase === "assembly" && options.costs ? profileOf(dump) : undefined;
+  const lineCost = (/** @type {Line} */ line) => costs?.of(dump, [line]);
+  const totals = costs ? linesOf(dump, phase).map((line) => lineCost(line)?.total ?? 0) : [];
+  const scale = most(totals);
   /** @type {Row[]} */
   let rows = [];
   let column = 0;
   const list = new List({
     label: title,
-    header: costs ? costHeader() : undefined,
+    header: costs && div("columns", costHeader(costs, dump, sum(totals), "of them in inline assembly")),
     isMarked: (index) => isMarked(dump, rows[index].line),
     choose: (index, value) => chooseLine(dump, rows[index].line, value, list),
     render(index) {
@@ -225,15 +252,17 @@ export function codePane(dump, phase, options = {}) {
       const gutter = { "": line.offset?.toString(16), added: "+", removed: "−" }[sign];
       const text = phase === "assembly" ? line.text : tokens(dump, line.text);
       const note = phase === "allocated" ? undefined : (line.rule ?? line.block);
+      const fault = options.faults?.get(index);
+      const role = fault ?? line.role;
       const content = [
         span(phase === "assembly" ? "gutter" : "gutter sign", gutter),
         costs && costColumns(lineCost(line), scale),
         html("span", { class: "text", style: `min-width:${column}ch` }, text),
         encodings.input.checked && line.fields && bits(line.fields),
-        line.role ? span("note role", line.role) : note && span("note rule", note),
+        role ? span("note role", role) : note && span("note rule", note),
       ];
       return {
-        classes: `${sign} ${line.heading ? "heading" : "indented"} ${line === state.choice?.line ? "exact" : ""}`,
+        classes: `${fault ? "fault" : sign} ${line.heading ? "heading" : "indented"} ${line === state.choice?.line ? "exact" : ""}`,
         content,
       };
     },
@@ -271,8 +300,10 @@ export function codePane(dump, phase, options = {}) {
   });
   const encodings = checkbox("bits", false, reload);
   const hasFields = phase === "assembly" && listingAt(dump, stage).lines.some((id) => dump.lines[id].fields);
-  const controls = [...passes.elements, passes.elements.length > 0 && diff.element, hasFields && encodings.element];
+  // Faults are given by their rows in the last listing.
+  const steppers = passes.elements.length > 0 && !options.faults ? [...passes.elements, diff.element] : [];
+  const controls = [...steppers, hasFields && encodings.element, ...(options.controls ?? [])];
   load();
   const element = pane(title, controls, !costs && summary, list.element, remarks);
-  return { element, update: () => list.update(state.choice?.by), step: passes.step };
+  return { element, update: () => list.update(state.choice?.by), step: options.faults ? undefined : passes.step };
 }

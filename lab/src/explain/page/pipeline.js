@@ -1,12 +1,13 @@
 // The pipeline pane: a row for each instruction that was fetched, in a window that follows the choice.
 
-/** @import { FunctionDump, Line, Passage, Run } from "#data" */
+/** @import { Profile } from "#costs" */
+/** @import { FunctionDump, Line, Passage } from "#data" */
 /** @import { View } from "#state" */
 import { Diagram, FAR, KEY, NEAR, waitsOf } from "#diagram";
 import { checkbox, div, figure, html, menu, most, refill, span } from "#dom";
 import { List } from "#list";
 import { chooseLine, pane } from "#panes";
-import { addressOf, costOf, functionCosts, linesOf, timed } from "#program";
+import { linesOf } from "#program";
 import { isMarked, state } from "#state";
 
 /** How many threads have a strip above the rows. */
@@ -14,21 +15,25 @@ const STRIPS = 4;
 /** The cycles that should follow an instruction that is picked to be shown. */
 const AFTERMATH = 30;
 
-/** The dump and line of each instruction on the page, by address. */
-function linesByAddress() {
+/**
+ * The dump and line of each instruction on the page, by address.
+ * @param {Profile} profile
+ */
+function linesByAddress(profile) {
   const lines = (/** @type {FunctionDump} */ dump) => linesOf(dump, "assembly").map((line) => ({ dump, line }));
-  return new Map(timed?.dumps.flatMap(lines).map((it) => [addressOf(it.dump, it.line), it]));
+  return new Map(profile.target.dumps.flatMap(lines).map((it) => [profile.addressOf(it.dump, it.line), it]));
 }
 
 /**
  * A passage in which the costliest of these instructions waits for what it waits for most.
- * @param {Run} run
+ * @param {Profile} profile
  * @param {Passage[]} passages
  * @param {(number | undefined)[]} pcs
  */
-function typicalPassage(run, passages, pcs) {
+function typicalPassage(profile, passages, pcs) {
+  const { run } = profile;
   const seen = new Set(passages.map(([, pc]) => pc));
-  const costs = pcs.filter((pc) => seen.has(pc ?? -1)).map((pc) => ({ pc, ...costOf([pc]) }));
+  const costs = pcs.filter((pc) => seen.has(pc ?? -1)).map((pc) => ({ pc, ...profile.at([pc]) }));
   const [worst] = costs.sort((a, b) => b.total - a.total);
   const stall = worst?.cycles.indexOf(most(worst.cycles.slice(1)), 1);
   /** @type {((passage: Passage) => unknown)[]} */
@@ -57,12 +62,13 @@ function chosenLines(dump) {
 }
 
 /**
- * @param {Run} run
+ * @param {Profile} profile
  * @param {FunctionDump} dump
  * @returns {View}
  */
-export function pipelinePane(run, dump) {
-  const [diagram, known] = [new Diagram(run), linesByAddress()];
+export function pipelinePane(profile, dump) {
+  const { run } = profile;
+  const [diagram, known] = [new Diagram(run), linesByAddress(profile)];
   const threadsOf = (/** @type {Passage[]} */ all) => [...new Set(all.map(([thread]) => thread))].sort((a, b) => a - b);
   const threads = threadsOf(run.passages);
   /** @type {Passage[]} */
@@ -91,7 +97,7 @@ export function pipelinePane(run, dump) {
     },
     render(index) {
       const [thread, pc, , , , dropped] = rows[index];
-      const owner = functionCosts.find((it) => it.address <= pc && pc < it.address + it.size)?.name ?? "?";
+      const owner = profile.functions.find((it) => it.address <= pc && pc < it.address + it.size)?.name ?? "?";
       const text = `${busy.length > 1 ? `t${thread} ` : ""}${known.get(pc)?.line.text ?? run.texts[pc]}`;
       const elsewhere = owner !== dump.name && span("rule", ` in ${owner}`);
       const label = html("span", { class: "label", title: `${pc.toString(16)} in ${owner}` }, text, elsewhere);
@@ -135,9 +141,9 @@ export function pipelinePane(run, dump) {
     show(found, 0);
   });
   const update = () => {
-    const pcs = state.choice?.by === list ? [] : chosenLines(dump).map((line) => addressOf(dump, line));
-    const passage = typicalPassage(run, passages(), pcs);
-    const isMissed = !passage && costOf(pcs).count > 0;
+    const pcs = state.choice?.by === list ? [] : chosenLines(dump).map((line) => profile.addressOf(dump, line));
+    const passage = typicalPassage(profile, passages(), pcs);
+    const isMissed = !passage && profile.at(pcs).times > 0;
     refill(note, isMissed ? "What you chose ran outside these windows; --window picks another." : KEY);
     show(passage, 3);
   };

@@ -1,17 +1,24 @@
 // The page's data, and the questions that several views ask of it.
 
 /** @import { FunctionDump, Line, Listing, Page, Phase, Place, Target } from "#data" */
-import { sum } from "#dom";
 
 /** @type {Page} */
 export const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
-/** The target whose code ran. */
-export const timed = page.targets.find((target) => target.name === "nyuzi");
+/** @type {Target | null} The first target again, with the other allocator. */
+export const rival = page.rival && {
+  name: `${page.targets[0].name}, ${page.rival.allocators[1]}`,
+  dumps: page.rival.dumps,
+  error: null,
+};
+export const targets = rival ? page.targets.toSpliced(1, 0, rival) : page.targets;
 
 const sourceOf = new Map(page.files);
-const costs = new Map(page.run?.costs.map(([pc, count, cycles]) => [pc, { count, cycles }]));
-const addresses = new Map(page.run?.functions.map(([name, address]) => [name, address]));
+
+/** @param {FunctionDump} dump */
+export function targetOf(dump) {
+  return targets.find((target) => target.dumps.includes(dump)) ?? targets[0];
+}
 
 /**
  * @template {object} Key
@@ -39,16 +46,6 @@ export function addTo(groups, key, value) {
   const group = groups.get(key);
   if (group) group.push(value);
   else groups.set(key, [value]);
-}
-
-/**
- * A target's dump of a function. A kernel's name gains a suffix when it is made to run on a processor.
- * @param {Target | undefined} target
- * @param {string} name
- */
-export function dumpOf(target, name) {
-  const isKin = (/** @type {FunctionDump} */ it) => it.name.startsWith(`${name}.`) || name.startsWith(`${it.name}.`);
-  return target?.dumps.find((it) => it.name === name) ?? target?.dumps.find(isKin);
 }
 
 /**
@@ -101,6 +98,15 @@ export function keysOf(dump, { file, line, debug }) {
   return [...new Set(both.map(([file, line]) => lineKey(sourceOf.get(dump.files[file]), line)))];
 }
 
+/**
+ * What is the same of a place in every dump. One that is on no line has nothing.
+ * @param {FunctionDump} dump
+ * @param {Place} place
+ */
+export function position(dump, { file, line, column }) {
+  return line > 0 ? `${line}:${column}:${dump.files[file]}` : undefined;
+}
+
 /** A function's places, by the source line that they are on. */
 export const placesByLine = remembered((/** @type {FunctionDump} */ dump) => {
   /** @type {Map<string, number[]>} */
@@ -126,35 +132,3 @@ export const definitions = remembered((/** @type {FunctionDump} */ dump) => {
   }
   return places;
 });
-
-/**
- * Where a line of assembly was in memory, if its function ran.
- * @param {FunctionDump} dump
- * @param {Line} line
- */
-export function addressOf(dump, line) {
-  const start = hasRun(dump) ? addresses.get(dump.name) : undefined;
-  return start === undefined || line.offset === undefined ? undefined : start + line.offset;
-}
-
-export const hasRun = remembered(
-  (/** @type {FunctionDump} */ dump) => addresses.has(dump.name) && !!timed?.dumps.includes(dump),
-);
-
-/**
- * How often some instructions ran, and their cycles by cause.
- * @param {(number | undefined)[]} pcs
- */
-export function costOf(pcs) {
-  const all = pcs.flatMap((pc) => (pc === undefined ? [] : (costs.get(pc) ?? [])));
-  const cycles = (page.run?.causes ?? []).map((_, cause) => sum(all.map((it) => it.cycles[cause])));
-  return { count: sum(all.map((it) => it.count)), cycles, total: sum(cycles) };
-}
-
-/** The cycles of each function that ran, the library's too, costliest first. */
-export const functionCosts = (page.run?.functions ?? [])
-  .map(([name, address, size]) => {
-    const pcs = Array.from({ length: size / 4 }, (_, word) => address + 4 * word);
-    return { name, address, size, ...costOf(pcs) };
-  })
-  .sort((a, b) => b.total - a.total);

@@ -3,8 +3,10 @@
 /** @import { FunctionDump, Phase } from "#data" */
 /** @import { View } from "#state" */
 import { button, counted, div, html, menu, refill, span } from "#dom";
-import { codePane, emptyPane, PHASES, sourcePane } from "#panes";
-import { dumpOf, linesOf, page } from "#program";
+import { callersOf, dumpOf, idOf, titleOf } from "#functions";
+import { absentPane, codePane, linkTo, PHASES, sourcePane } from "#panes";
+import { linesOf, page } from "#program";
+import { state } from "#state";
 
 const ORDER = /** @type {Phase[]} */ (Object.keys(PHASES));
 /** The panes that are switched off, and the phase that targets are compared in, for any function. */
@@ -63,11 +65,13 @@ export function targetsView(dump) {
   const load = () => {
     const phase = ORDER[compared];
     panes = page.targets.map((target) => {
-      const [{ name, error }, twin] = [target, dumpOf(target, dump.name)];
-      if (!twin) return emptyPane(name, error ?? `${dump.name} is not compiled for ${name}.`);
+      const own = dumpOf(target, state.name);
+      const twin = own ?? callersOf(target, state.name)[0];
+      if (!twin) return absentPane(target, state.name);
       const size = linesOf(twin, phase).filter((line) => !line.heading).length;
-      const alias = twin.name === dump.name ? "" : `, as ${twin.name}`;
-      return codePane(twin, phase, { title: `${name}${alias}: ${counted(size, "instruction")}` });
+      if (own) return codePane(own, phase, { title: `${target.name}: ${counted(size, "instruction")}` });
+      const title = `${target.name}: inlined in ${titleOf(idOf(twin))}`;
+      return codePane(twin, phase, { title, controls: [linkTo(target, twin)] });
     });
     grid.style.setProperty("--columns", String(panes.length));
     refill(

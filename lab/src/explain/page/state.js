@@ -1,7 +1,9 @@
 // What is chosen, and so what is marked in every stage.
 
-/** @import { FunctionDump, Line, Place, Target } from "#data" */
-import { definitions, dumpOf, keysOf, page, placesByLine, remembered } from "#program";
+/** @import { FunctionDump, Line, Target } from "#data" */
+import { chargedLines } from "#costs";
+import { dumpOf, idOf } from "#functions";
+import { definitions, keysOf, page, placesByLine, position, remembered } from "#program";
 
 /**
  * @typedef {object} Choice
@@ -40,7 +42,9 @@ export function set(change) {
 
 /** @param {Choice} choice */
 export function choose(choice) {
-  set({ choice, name: choice.dump.name });
+  // Side by side, a pane may show a caller in place of the function.
+  const stays = !choice.source && ["targets", "allocators"].includes(state.view);
+  set({ choice, name: stays ? state.name : idOf(choice.dump) });
 }
 
 /**
@@ -52,14 +56,6 @@ export function choose(choice) {
 export function chooseValue(dump, value, more = {}) {
   const place = definitions(dump).get(value);
   choose({ dump, places: place == null ? [] : [place], value, ...more });
-}
-
-/**
- * @param {FunctionDump} dump
- * @param {Place} place
- */
-function position(dump, { file, line, column }) {
-  return line > 0 ? `${line}:${column}:${dump.files[file]}` : undefined;
 }
 
 /**
@@ -76,14 +72,16 @@ function placesIn(choice, dump) {
 }
 
 /**
- * Shows another target, with the same things chosen there.
- * @param {Target} target
+ * Shows another view, target or function, with the same things chosen there.
+ * @param {Partial<Omit<typeof state, "choice">>} change
  */
-export function switchTarget(target) {
-  const [old, dump] = [state.choice, dumpOf(target, state.name)];
+export function show(change) {
+  const { choice: old, target, name } = { ...state, ...change };
+  const dump = dumpOf(target, name);
+  if (dump === old?.dump) return set(change);
   const places = old && dump ? placesIn(old, dump) : [];
   const isKept = old && dump && (places.length > 0 || old.value);
-  set({ target, choice: isKept ? { dump, places, source: old.source, value: old.value } : undefined });
+  set({ ...change, choice: isKept ? { dump, places, source: old.source, value: old.value } : undefined });
 }
 
 const marksOf = remembered((/** @type {Choice} */ choice) =>
@@ -102,6 +100,11 @@ export function isMarked(dump, line) {
   const choice = state.choice;
   if (!choice) return false;
   if (choice.region !== undefined) return dump === choice.dump && line.region === choice.region;
+  if (choice.source && line.offset !== undefined) {
+    // Beside cycles, what is marked adds up to the source line's.
+    const isCharged = !!chargedLines(dump).get(choice.source)?.has(line);
+    if (isCharged || state.view === "cycles") return isCharged;
+  }
   const { places } = marksOf(choice)(dump);
   return line === choice.line || !!line.places?.some((place) => places.has(place));
 }

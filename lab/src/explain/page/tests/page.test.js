@@ -2,63 +2,15 @@
 
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { close, make, open, root, scratch } from "./browser.js";
+import { after } from "node:test";
+import { choose, close, file, make, marked, numbers, onPage, press, rejected, root, rows, text } from "./browser.js";
 
 after(close);
 
 const liveness = make("examples/lessons/liveness.ll", "-O0");
 const VIEWS = ["1", "2", "3", "4", "5", "6"];
-
-/**
- * @param {string} name
- * @param {() => string} address
- * @param {(page: Page) => Promise<void>} use
- * @param {string | false} skip
- */
-function onPage(name, address, use, skip = false) {
-  test(name, { skip }, async () => {
-    const { page, faults } = await open(address());
-    await use(page);
-    assert.deepEqual(faults, []);
-  });
-}
-
-/**
- * @param {string} name
- * @param {string} text
- */
-function file(name, text) {
-  writeFileSync(join(scratch, name), text);
-  return join(scratch, name);
-}
-
-/**
- * @param {Page} page
- * @param {string[]} keys
- */
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
-
-/**
- * The text of the marked rows in sight, in the lists whose names start so.
- * @param {Page} page
- * @param {string} list
- */
-function marked(page, list) {
-  return page.locator(`[role=listbox][aria-label^="${list}"] [aria-selected=true] .text`).allTextContents();
-}
-
-/**
- * @param {Page} page
- * @param {string} selector
- */
-function text(page, selector) {
-  return page.locator(selector).first().innerText();
-}
 
 onPage(
   "the keyboard alone follows a line and a value through every stage",
@@ -101,15 +53,15 @@ onPage(
   "stepping through passes shows each difference",
   () => make(file("fold.ll", "define i32 @f(i32 %x) {\n %y = add i32 %x, 0\n ret i32 %y\n}")),
   async (page) => {
-    const rows = (/** @type {string} */ sign) => page.locator(`[aria-label=IR] .row.${sign} .text`).allTextContents();
+    const signed = (/** @type {string} */ sign) => page.locator(`[aria-label=IR] .row.${sign} .text`).allTextContents();
     await press(page, "]");
     assert.deepEqual(
-      [await rows("removed"), await rows("added")],
+      [await signed("removed"), await signed("added")],
       [["%y = add i32 %x, 0", "ret i32 %y"], ["ret i32 %x"]],
     );
     assert.equal(await text(page, "[aria-label=IR] .remarks"), "%y equals %x");
     await press(page, "[");
-    assert.deepEqual(await rows("removed"), []);
+    assert.deepEqual(await signed("removed"), []);
   },
 );
 
@@ -231,7 +183,7 @@ onPage(
       .getByRole("option", { name: "fadd" })
       .locator(".gutter")
       .click();
-    assert.match(await text(page, "footer .cost"), /5,000 executions.*float 40,000/s);
+    assert.match(await text(page, "footer .cost"), /45,\d+ cycles, 5,000 times.*float 40,000/s);
     await page.getByText("Show in the pipeline").click();
     const row = page.locator(".pipeline .cursor");
     assert.match(await row.innerText(), /^add_f/);
@@ -241,6 +193,209 @@ onPage(
     await page.getByLabel("Go to cycle").fill(String(Number(cycle) - 20));
     await press(page, "Enter");
     assert.ok(Math.abs(Number(await text(page, ".pipeline .tick")) - Number(cycle) + 10) <= 15);
+  },
+);
+
+const INLINED = `define i32 @triple(i32 %x) {
+  %y = mul i32 %x, 12345
+  ret i32 %y
+}
+define i32 @main(i32 %count) {
+  %z = call i32 @triple(i32 %count)
+  ret i32 %z
+}`;
+
+onPage(
+  "a function that a target has inlined is shown in its caller",
+  () => `${make(file("inlined.ll", INLINED))}#view=targets&function=triple&target=ptx`,
+  async (page) => {
+    await choose(page, "Source", "mul i32");
+    for (const target of ["nyuzi", "x86", "ptx: inlined in"])
+      assert.match((await marked(page, target)).join(), /mul/);
+    await choose(page, "ptx", "mul");
+    assert.equal(await page.getByLabel("Function").inputValue(), "triple");
+    await press(page, "1");
+    await page.getByRole("button", { name: "Go to" }).click();
+    assert.match((await marked(page, "Assembly")).join(), /mul/);
+  },
+);
+
+for (const input of ["examples/saxpy.cu", "examples/kernels/saxpy.cl"]) {
+  onPage(
+    `${input} opens on its kernel`,
+    () => make(input),
+    async (page) => {
+      assert.equal(await page.getByLabel("Function").inputValue(), "saxpy");
+      assert.match((await rows(page, "Assembly")).join(), /mul_f v/);
+      await press(page, "2");
+      assert.equal(await page.getByRole("heading", { name: /: \d\d+ instructions/ }).count(), 3);
+    },
+  );
+}
+
+for (const input of ["examples/lessons/stalls.c", "examples/kernels/matmul.cu", "examples/mandelbrot.ll"]) {
+  onPage(
+    `the cycles of ${input} add up`,
+    () => `${make(input, "--one-target")}#view=cycles`,
+    async (page) => {
+      const add = (/** @type {number[]} */ all) => all.reduce((a, b) => a + b, 0);
+      const column = async (/** @type {string} */ list) => numbers((await rows(page, list, ".total")).join(" "));
+      const [own] = numbers((await text(page, ".share b")).split("took")[1]);
+      assert.equal(add(numbers((await page.locator(".share .key").allTextContents()).join(" "))), own);
+      const lines = await column("Source");
+      assert.deepEqual([add(lines), add(await column("Assembly"))], [own, own]);
+      assert.deepEqual(numbers((await page.locator(".whole .total").allTextContents()).join(" ")), [own, own]);
+      const [all, ...functions] = numbers((await page.locator(".overview .total").allTextContents()).join(" "));
+      assert.equal(add(functions), all);
+      assert.ok(numbers(await text(page, ".toolbar")).includes(all));
+
+      const worst = Math.max(...lines);
+      await choose(page, "Source", `×${worst.toLocaleString("en-US")}`);
+      const foot = await page.locator("footer .cost > div > span").allTextContents();
+      const [total, times, ...causes] = numbers(foot.join(" "));
+      const part = (/** @type {string} */ name) => rows(page, "Assembly", `:scope[aria-selected=true] ${name}`);
+      assert.deepEqual([total, add(causes), add(numbers((await part(".total")).join(" ")))], [worst, worst, worst]);
+      assert.equal(times, Math.max(...numbers((await part(".count")).join(" "))));
+    },
+  );
+}
+
+onPage(
+  "only the target that ran shows cycles",
+  () => `${make(file("chain.ll", CHAIN), "-O0")}#target=x86`,
+  async (page) => {
+    await choose(page, "Source", "fadd");
+    await press(page, "6");
+    assert.equal(await page.locator("main .row, footer .cost").count(), 0);
+    await page.getByRole("button", { name: "Show the cycles on nyuzi" }).click();
+    assert.match((await marked(page, "Assembly")).join(), /^add_f/);
+    await press(page, "2");
+    await choose(page, "x86", "vmulss");
+    await press(page, "6");
+    assert.match((await marked(page, "Assembly")).join(), /^mul_f/);
+    assert.doesNotMatch(await text(page, "footer"), /vmulss/);
+  },
+);
+
+onPage(
+  "a menu gives the keys back",
+  () => make("examples/lessons/selection.ll"),
+  async (page) => {
+    const menu = page.getByLabel("Function");
+    await menu.focus();
+    await menu.selectOption("element");
+    await press(page, "ArrowDown", "t");
+    assert.deepEqual(
+      [await menu.inputValue(), await text(page, "[aria-label=Target] [aria-pressed=true]")],
+      ["element", "x86"],
+    );
+    await press(page, "f", "ArrowDown", "ArrowDown", "Enter", "ArrowUp");
+    assert.equal(await menu.inputValue(), "wide");
+    await press(page, "f", "ArrowUp", "4");
+    assert.deepEqual(
+      [await menu.inputValue(), await text(page, "nav [aria-pressed=true]")],
+      ["constants", "4 Registers"],
+    );
+  },
+);
+
+onPage(
+  "two allocators stand side by side",
+  () => make(file("chain.ll", CHAIN), "-O0", "--versus", "spill-all"),
+  async (page) => {
+    const [ours, theirs] = (await page.locator(".scores tr").allInnerTexts()).slice(1).map(numbers);
+    assert.ok(ours[0] === 0 && theirs[0] > 0 && theirs[6] > ours[6], `${ours} ${theirs}`);
+    await choose(page, "linear-scan", "mul_f");
+    assert.match((await marked(page, "spill-all")).join(), /^load %.*mul_f %q/);
+    await page.getByLabel("Form").selectOption("Live intervals");
+    assert.ok(await page.locator("[aria-label=spill-all] .chart-body .memory").count());
+    await page.getByRole("button", { name: "nyuzi, spill-all" }).click();
+    await press(page, "6");
+    assert.equal(numbers(await text(page, ".share b"))[0], theirs[6]);
+  },
+);
+
+/**
+ * An allocator that gives each value the register that `choice` picks.
+ * @param {string} name
+ * @param {string} choice In JavaScript, from `registers` and `value`.
+ */
+function allocator(name, choice) {
+  const program = `#!${process.execPath}
+const { classes } = JSON.parse(require("node:fs").readFileSync(0));
+const ranges = classes.flatMap(({ registers, values }) => values.flatMap(({ value, ranges }) =>
+  ranges.map(([start, end]) => ({ value, start, end, register: ${choice}?.name }))));
+console.log(JSON.stringify({ version: 1, ranges: ranges.filter((it) => it.register) }));`;
+  return `exec:${file(`${name}.cjs`, program)}`;
+}
+
+const CLASH = `define i32 @f(ptr %p) {
+start:
+  %a = load volatile i32, ptr %p
+  %b = add i32 %a, 1
+  br label %next
+next:
+  %c = xor i32 %a, %b
+  ret i32 %c
+}`;
+const clash = file("clash.ll", CLASH);
+
+onPage(
+  "a rejected allocation shows the use, what it finds, and where that came from",
+  () => rejected(clash, "-O0", "--allocator", allocator("one", "registers[0]")),
+  async (page) => {
+    const [use, needed, found, writer] = await page.locator(".verdict dd").allInnerTexts();
+    assert.match(use, /^xor %c:(s\d+), %a:\1, %b:\1$/);
+    assert.deepEqual([needed, found], ["%a", "%b"]);
+    assert.match(writer, /^add_i %b/);
+    assert.deepEqual(await page.locator(".fault .note").allInnerTexts(), ["overwrites %a", "needs %a"]);
+    await press(page, "[");
+    assert.deepEqual(await marked(page, "Allocated"), [writer]);
+    for (const key of [...VIEWS, "t", "7", ...VIEWS]) await press(page, key);
+  },
+);
+
+onPage(
+  "so does a use that has no register, in the other allocator too",
+  () => rejected(clash, "-O0", "--versus", allocator("none", "undefined")),
+  async (page) => {
+    assert.match(await text(page, ".sentence"), /gave %a no register at instruction 1/);
+    assert.match(await text(page, ".fault .text"), /^load_32 %a/);
+    for (const key of [...VIEWS, "7"]) await press(page, key);
+    assert.match(await text(page, ".scores"), /rejected/);
+  },
+);
+
+const COLD_CALL = `declare i32 @rare(i32)
+define i32 @f(i32 %x, i32 %y) {
+start:
+  %odd = icmp eq i32 %x, 7
+  br i1 %odd, label %cold, label %done, !prof !0
+cold:
+  %a = call i32 @rare(i32 %x)
+  %b = call i32 @rare(i32 %y)
+  %c = call i32 @rare(i32 %y)
+  %d = add i32 %c, %y
+  ret i32 %d
+done:
+  ret i32 0
+}
+!0 = !{!"branch_weights", i32 1, i32 2000}`;
+
+onPage(
+  "a shrink-wrapped save and its restore are explained",
+  () => `${make(file("cold.ll", COLD_CALL), "--one-target")}#view=frame`,
+  async (page) => {
+    await page
+      .getByRole("button", { name: /saved ra/ })
+      .first()
+      .click();
+    const roles = await rows(page, "Allocated", ":scope[aria-selected=true] .role");
+    assert.deepEqual(roles, ["save", "restore"]);
+    for (const role of roles) {
+      await choose(page, "Allocated", new RegExp(`${role}$`));
+      assert.match(await text(page, "footer"), /caller.* register/);
+    }
   },
 );
 
