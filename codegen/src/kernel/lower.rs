@@ -105,7 +105,7 @@ fn lower_kernel(
     let (mut bodies, mut state_bytes) = (Vec::new(), 0);
     for group in groups {
         let suffix = if group.walk == Walk::WholeRows { "block" } else { "ragged_block" };
-        let (mut body, bytes) = schedule::schedule(module, group, lanes)?;
+        let (mut body, bytes) = schedule::schedule(module, group, lanes, origin)?;
         body.signature.attributes.add_string(vectorize::NO_LOOPS, "");
         state_bytes = bytes.max(state_bytes);
         bodies.push(module.add_internal(&format!("{name}.{suffix}"), body.into(), origin));

@@ -8,8 +8,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use trilane_ir::{
     Access, AtomicOp, BinaryOp, Block, Build, Builder, Constant, ControlFlow, Dominators, Function,
-    GridQuery, IntPredicate, Local, Loops, Module, Node, Op, SHARED_SPACE, Signature, SwitchCases,
-    Type, Value,
+    GridQuery, IntPredicate, Local, Loops, Module, Node, Op, Origin, SHARED_SPACE, Signature,
+    SwitchCases, Type, Value,
 };
 
 use super::grid::{AXES, CONTEXT, LANE, SHARED, STATE, STATE_BYTES, grid, grid_parameter, product};
@@ -89,6 +89,7 @@ pub(super) fn schedule(
     module: &Module,
     group: Group,
     lanes: u32,
+    kernel: Origin,
 ) -> Result<(Function, u32), Refusal> {
     let Group { function, state: mut area, walk } = group;
     let (mut builder, start) = editing(module, function);
@@ -143,6 +144,8 @@ pub(super) fn schedule(
         false
     });
 
+    // No one line of the kernel asks for the walk over its threads.
+    builder.origin = kernel;
     let (sizes, states) = take_parameters(&mut builder, walk);
     let stack = (moves_stack && !waits).then(|| builder.emit(Op::StackSave, Type::PTR, &[]));
     let (own_state, [pass]) = (builder.local(Type::PTR), builder.new_blocks());

@@ -78,7 +78,7 @@ export function profileOf(dump) {
 
 /**
  * The assembly that counts for each source line. An instruction counts for its own line, and not for
- * those that its rule took in. One without a line, as in the prologue, goes with the next that has one.
+ * those that its rule took in. One without a line goes with the next that has one.
  */
 export const chargedLines = remembered((/** @type {FunctionDump} */ dump) => {
   const lines = linesOf(dump, "assembly").filter((line) => !line.heading);

@@ -1,6 +1,7 @@
 // The page's data, and the questions that several views ask of it.
 
 /** @import { FunctionDump, Line, Listing, Page, Phase, Place, Target } from "#data" */
+import { most } from "#dom";
 
 /** @type {Page} */
 export const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
@@ -14,6 +15,27 @@ export const rival = page.rival && {
 export const targets = rival ? page.targets.toSpliced(1, 0, rival) : page.targets;
 
 const sourceOf = new Map(page.files);
+
+/**
+ * Clang gives no line to a function as a whole, which is where its prologue comes from. Its heading is
+ * taken to be the last line that names it before its code ends, and that is no statement if one can choose.
+ * @param {FunctionDump} dump
+ */
+function findHeading({ places, files, title }) {
+  const [own] = places;
+  if (own?.line !== 0) return;
+  const name = title
+    .replace(/[.<].*/, "")
+    .split("::")
+    .at(-1);
+  const end = most(places.map((it) => (it.file === own.file ? it.line : 0)));
+  const lines = page.sources[sourceOf.get(files[own.file]) ?? -1]?.lines.slice(0, end) ?? [];
+  const names = (/** @type {string} */ line) => line.match(/\w+(?=\s*\()/g)?.some((word) => word === name);
+  const heading = lines.findLastIndex((line) => names(line) && !line.trimEnd().endsWith(";"));
+  own.line = 1 + (heading >= 0 ? heading : lines.findLastIndex(names));
+}
+
+for (const target of targets) target.dumps.forEach(findHeading);
 
 /** @param {FunctionDump} dump */
 export function targetOf(dump) {

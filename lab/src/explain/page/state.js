@@ -78,9 +78,9 @@ function placesIn(choice, dump) {
 export function show(change) {
   const { choice: old, target, name } = { ...state, ...change };
   const dump = dumpOf(target, name);
-  if (dump === old?.dump) return set(change);
-  const places = old && dump ? placesIn(old, dump) : [];
-  const isKept = old && dump && (places.length > 0 || old.value);
+  if (!old || !dump || dump === old.dump) return set(change);
+  const places = placesIn(old, dump);
+  const isKept = places.length > 0 || old.value;
   set({ ...change, choice: isKept ? { dump, places, source: old.source, value: old.value } : undefined });
 }
 

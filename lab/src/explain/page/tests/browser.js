@@ -159,9 +159,7 @@ export async function choose(page, list, hasText) {
       await new Promise(requestAnimationFrame);
     }, to);
   for (let at = 0; at < height && !(await row.count()); at += 200) await scroll(at);
-  // Scrolling makes the rows anew, so the click must need none.
-  await scroll(20 * Number(await row.getAttribute("data-index")));
-  await row.locator(".gutter").click({ position: { x: 2, y: 0 }, force: true });
+  await row.locator(".gutter").click();
 }
 
 /**

@@ -130,7 +130,7 @@ lesson(
     },
   ],
   (command) => {
-    assert.match(explain(...command, "--print-after", "emit"), /add_i s\d+, s0, 100 .*movehi /s);
+    assert.match(explain(...command, "--print-after", "emit"), /movehi .*; constant.* or .*; constant/s);
     assert.match(explain(...command, "--print-after", "select", "--target", "x86"), /lea offset/);
   },
 );

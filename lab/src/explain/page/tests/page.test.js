@@ -210,8 +210,7 @@ onPage(
   () => `${make(file("inlined.ll", INLINED))}#view=targets&function=triple&target=ptx`,
   async (page) => {
     await choose(page, "Source", "mul i32");
-    for (const target of ["nyuzi", "x86", "ptx: inlined in"])
-      assert.match((await marked(page, target)).join(), /mul/);
+    for (const target of ["nyuzi", "x86", "ptx: inlined in"]) assert.match((await marked(page, target)).join(), /mul/);
     await choose(page, "ptx", "mul");
     assert.equal(await page.getByLabel("Function").inputValue(), "triple");
     await press(page, "1");
@@ -259,6 +258,21 @@ for (const input of ["examples/lessons/stalls.c", "examples/kernels/matmul.cu", 
     },
   );
 }
+
+onPage(
+  "a loop's counting has the loop's line, and a kernel's walk over its threads has its heading",
+  () => `${make("examples/lessons/stalls.c", "--one-target")}#view=cycles&function=one_sum`,
+  async (page) => {
+    const chosen = async () => (await rows(page, "Assembly", ":scope[aria-selected=true] .text")).join();
+    await choose(page, "Source", "i < count; i++");
+    assert.doesNotMatch(await chosen(), /load|_f /);
+    await choose(page, "Source", "sum += a[i]");
+    assert.doesNotMatch(await chosen(), /cmp|bn?z/);
+    await page.goto(`${make("examples/saxpy.cu", "--one-target")}#view=cycles`);
+    await choose(page, "Source", "void saxpy(");
+    assert.match(await chosen(), /cmplt_u.*ret/);
+  },
+);
 
 onPage(
   "only the target that ran shows cycles",
