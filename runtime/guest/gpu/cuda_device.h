@@ -1,6 +1,10 @@
 // What CUDA gives device code: thread indices, barriers, atomics, warp functions and intrinsics.
 #pragma once
+#if __has_include(<__clang_cuda_builtin_vars.h>)
 #include <__clang_cuda_builtin_vars.h>
+#else
+#include <bits/cuda_indices.h>
+#endif
 
 // With no lines of their own, these have their callers' in errors and profiles.
 #define __DEVICE __device__ __forceinline__ __attribute__((nodebug))

@@ -1,6 +1,10 @@
 // The built-in functions of OpenCL C 1.2 that a .cl file gets. Clang's own header has the types.
 #pragma once
+#if __has_include(<opencl-c-base.h>)
 #include <opencl-c-base.h>
+#else
+#include <bits/opencl_types.h>
+#endif
 
 #ifndef __OPENCL_VERSION__
 #define __OPENCL_VERSION__ 120

@@ -36,7 +36,7 @@ const OPENCL: &str = "--target=nvptx64-nvidia-nvcl -cl-std=CL1.2 -cl-no-stdinc -
 
 impl Clang {
     fn gpu_command(&self, flags: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = super::command_for(&self.program);
         self.add_headers(&mut command);
         command.args([COMMON].iter().chain(flags).flat_map(|it| it.split_whitespace()));
         command

@@ -122,7 +122,7 @@ impl Clang {
         let triple = TRIPLES
             .into_iter()
             .find(|it| it.split_inclusive('-').next().is_some_and(|it| strings.contains(it)));
-        let mut command = Command::new(&self.program);
+        let mut command = command_for(&self.program);
         command.args([
             "-cc1",
             "-w",
@@ -159,6 +159,9 @@ impl Clang {
     }
 
     fn add_headers(&self, command: &mut Command) {
+        if is_zig(&self.program) {
+            command.arg("-resource-dir").arg(self.program.with_file_name("lib"));
+        }
         command.arg("-isystem").arg(self.folder.path().join("everywhere"));
         // Native code calls the host's C library, whose own headers therefore come first.
         command.args(if self.target == Target::X86 {
@@ -171,7 +174,7 @@ impl Clang {
 
     /// The flags that describe the machine and its headers.
     fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = command_for(&self.program);
         self.add_headers(&mut command);
         if self.target == Target::X86 {
             command.args(["--target=x86_64-linux-gnu", "-march=haswell"]);
@@ -295,6 +298,17 @@ impl Clang {
         process::write(&path, bytes).map_err(|cause| Error::input(path.display(), cause))?;
         Ok(path)
     }
+}
+
+/// Zig holds a whole clang, and its makers publish it on PyPI with a launcher, `python-zig`.
+fn is_zig(program: &Path) -> bool {
+    program.file_stem().is_some_and(|name| name == "zig" || name == "python-zig")
+}
+
+fn command_for(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(is_zig(program).then_some("clang"));
+    command
 }
 
 fn output_of(command: &mut Command, language: &str, path: &Path) -> Result<Output, String> {

@@ -45,7 +45,7 @@ pub(crate) const EVERYWHERE: &[(&str, &str)] = headers! {
     "gpu":
         "bits/math_functions.h" "cuda.h" "cuda_device.h" "cuda_fp16.h" "cuda_library.h" "cuda_runtime.h"
         "cuda_runtime_api.h" "cuda_texture.h" "driver_types.h" "helper_cuda.h" "helper_timer.h" "vector_types.h"
-        "opencl.h" "opencl_maths.h" "opencl_memory.h";
+        "bits/cuda_indices.h" "bits/opencl_types.h" "opencl.h" "opencl_maths.h" "opencl_memory.h";
     => "cuda_runtime.h":
         "builtin_types.h" "channel_descriptor.h" "cuda_gl_interop.h" "cuda_profiler_api.h" "cuda_texture_types.h" "device_functions.h"
         "device_launch_parameters.h" "math_functions.h" "texture_fetch_functions.h" "texture_types.h" "vector_functions.h";
