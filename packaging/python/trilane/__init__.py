@@ -1,0 +1,1 @@
+"""The `trilane` command, and trilane's OpenCL driver."""
