@@ -175,7 +175,7 @@ impl<'a> CallChecker<'a> {
             (state, all_unset) = (state.or(found), all_unset && found.is_some());
         }
         // That is how a bit field is written, or a lane.
-        let is_insertion = matches!(instruction.opcode, Opcode::And | Opcode::Or) && !all_unset;
+        let is_insertion = author == Author::Compiler && matches!(instruction.opcode, Opcode::And | Opcode::Or) && !all_unset;
         let state =
             state.filter(|it| instruction.mask.is_none() && (it.is_derived || !is_insertion));
         let derived = |it: Unset| Unset {
