@@ -139,7 +139,7 @@ pub fn explain(mut arguments: Arguments, allocators: &Registry) -> Result<ExitCo
     };
     output::deliver(destination, text.as_bytes())?;
     if let (Some(_), Some(path)) = (&rejection, &arguments.output) {
-        output::note(&format!("note: {} shows where the allocation goes wrong", path.display()));
+        output::summary(&format!("note: {} shows where the allocation goes wrong", path.display()));
     }
     rejection.map_or(Ok(ExitCode::SUCCESS), Err)
 }
@@ -193,7 +193,7 @@ impl Arguments {
                 }
                 Ok(_) => {}
                 Err(cause) => {
-                    output::note(&format!("note: the page has no code for {target}: {cause}"))
+                    output::summary(&format!("note: the page has no code for {target}: {cause}"))
                 }
             }
             page.add_target(target, compilation);
@@ -222,7 +222,7 @@ impl Arguments {
             _ if self.no_run => return Ok(Err("the page was made with --no-run".to_owned())),
             Ok(executable) => executable,
             Err(reason) => {
-                output::note(&format!("note: the page has no cycles: {reason}"));
+                output::summary(&format!("note: the page has no cycles: {reason}"));
                 return Ok(Err(reason.to_owned()));
             }
         };

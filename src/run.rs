@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use trilane_lab::{Destination, Instruments, PassVerdict, check_passes};
+use trilane_lab::{Destination, Instruments, check_passes};
 use trilane_runtime::{Engine, Error, Outcome, RunOptions, Simulation, Target};
 
 use crate::machine::{Extent, Hardware, Reach, needs_whole_program};
@@ -104,12 +104,10 @@ pub fn run(arguments: Arguments, registry: &Registry) -> Result<ExitCode, Error>
     let (stats, program, target) = (build.stats()?, build.program()?, build.target);
     if target == Target::Interp && !compiler.passes.is_empty() {
         output::note("warning: interp ignores --pass; `trilane opt` writes the IR after a pass");
-    } else if !no_pass_check {
-        match check_passes(&program, compiler.passes, &options) {
-            PassVerdict::Harmless => {}
-            verdict @ PassVerdict::Unchecked(_) => output::summary(&verdict.to_string()),
-            verdict => output::note(&verdict.to_string()),
-        }
+    } else if !no_pass_check
+        && let Err(cause) = check_passes(&program, compiler.passes, &options, &output::note)
+    {
+        output::summary(&format!("note: skipped the check of the passes, since {cause}"));
     }
     let outcome = if target == Target::Nyuzi {
         let (executable, instruments) = (program.executable(&compiler)?, &simulator.instruments);

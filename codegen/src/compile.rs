@@ -16,6 +16,7 @@ use crate::description::{Description, Head};
 use crate::legalize::Builtins;
 use crate::pipeline::{Finished, Shared, compile_function};
 use crate::refusal::Refusal;
+use crate::run_passes::EarlyPasses;
 use crate::target::{Target, nyuzi::Nyuzi, ptx::Ptx, x86::X86};
 use crate::{Remark, Statistics, custom, kernel, parallel, vectorize};
 
@@ -106,13 +107,17 @@ fn compile_for<T: Target>(
     if !module.assembly.is_empty() && !facilities.contains(Facilities::ASSEMBLY) {
         return Err(foreign_assembly(target.description(), first));
     }
+    let early = EarlyPasses::run(module, target.description(), options)?;
     let builtins = Builtins::declare(module, legality);
     let patterns = match options.architecture {
         Architecture::Nyuzi => custom::patterns(&options.machine, module, target.description()),
         _ => Ok(Vec::new()),
     };
-    let shared =
-        Shared { builtins, patterns: patterns.map_err(|it| Refusal::new(first, it.to_string()))? };
+    let shared = Shared {
+        early,
+        builtins,
+        patterns: patterns.map_err(|it| Refusal::new(first, it.to_string()))?,
+    };
     let module = &*module;
     let mut needed = Needed::new(target, module);
     let mut wave = roots(module, options);

@@ -1,8 +1,20 @@
 //! Spreads independent jobs over the host's cores.
 
 use std::num::NonZero;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam::deque::{Injector, Steal};
+
+/// The same as [`map`], or the first item's error. No job starts once one has failed.
+pub(crate) fn try_map<I: Sync, R: Send, E: Send>(
+    items: &[I],
+    job: impl Fn(&I) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
+    let has_failed = AtomicBool::new(false);
+    let fail = |_: &E| has_failed.store(true, Ordering::Relaxed);
+    let run = |item: &I| (!has_failed.load(Ordering::Relaxed)).then(|| job(item).inspect_err(fail));
+    map(items, run).into_iter().flatten().collect()
+}
 
 /// Applies `job` to every item, in any order, and returns the results in the items' order.
 pub(crate) fn map<I: Sync, R: Send>(items: &[I], job: impl Fn(&I) -> R + Sync) -> Vec<R> {

@@ -13,6 +13,7 @@ use crate::emit::{Emission, Layout};
 use crate::legalize::{Builtins, legalize};
 use crate::refusal::Refusal;
 use crate::regalloc::Observer;
+use crate::run_passes::EarlyPasses;
 use crate::select::select;
 use crate::target::Target;
 use crate::timing::Stopwatch;
@@ -21,6 +22,7 @@ use crate::{Options, Statistics, custom, frame, opt};
 
 /// What is worked out once for all the functions of a module.
 pub(crate) struct Shared {
+    pub early: EarlyPasses,
     pub builtins: Builtins,
     pub patterns: Vec<custom::Pattern>,
 }
@@ -41,15 +43,14 @@ pub(crate) fn compile_function<T: Target>(
     module: &Module,
     symbol: Symbol,
     input: &Function,
-    Shared { builtins, patterns }: &Shared,
+    Shared { early, builtins, patterns }: &Shared,
     options: &Options<'_>,
 ) -> Result<Finished<T>, Refusal> {
     let (global, description) = (&module.globals[symbol], target.description());
     let refusal = |cause: &dyn std::fmt::Display| Refusal::new(global.origin, cause.to_string());
     let is_dumped = options.inspector.is_some_and(|it| it.wants_dump(module, global));
     let stopwatch = Stopwatch::start(options.times);
-    let mut function =
-        if is_dumped || !options.passes.is_empty() { input.clone() } else { input.clone_unnamed() };
+    let mut function = if is_dumped { input.clone() } else { input.clone_unnamed() };
     let mut dumper = is_dumped.then(|| Box::new(Dumper::new(module, symbol)));
     let mut context = opt::Context::new(module, description, options.limit());
     if let Some(dumper) = &mut dumper {
@@ -57,8 +58,12 @@ pub(crate) fn compile_function<T: Target>(
     }
 
     context.stopwatch = stopwatch;
-    context.passed("input", &mut function);
-    for pass in options.passes {
+    let mut stage = "input";
+    for (earlier, pass) in early.before.get(&symbol).into_iter().flatten().zip(options.passes) {
+        context.passed(std::mem::replace(&mut stage, pass.name), &mut earlier.clone());
+    }
+    context.passed(stage, &mut function);
+    for pass in &options.passes[early.count..] {
         pass.apply(&global.name, &mut function, &mut context).map_err(|it| refusal(&it))?;
         context.passed(pass.name, &mut function);
     }

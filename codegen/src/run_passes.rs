@@ -1,9 +1,12 @@
-//! Runs chosen passes on a whole module, as `trilane opt` does.
+//! Runs chosen passes on a whole module, as `trilane opt` and `--pass` do.
 
+use crate::description::Description;
 use crate::lower::expand_calls;
 use crate::opt::{Context, Pass};
-use crate::{Options, Remark, parallel};
-use trilane_ir::{Error, Function, Module};
+use crate::refusal::Refusal;
+use crate::{Options, Remark, Stopwatch, parallel};
+use rustc_hash::FxHashMap;
+use trilane_ir::{Error, Function, Module, Symbol};
 
 /// Runs `passes` in order on every function of a verified module, for the machine and the register
 /// limit in `options`, and gives their remarks.
@@ -39,7 +42,7 @@ pub fn try_run(
         *module = expanded;
     }
     let bodies: Vec<_> = module.bodies().collect();
-    let outcomes = parallel::map(&bodies, |&(symbol, body)| {
+    let outcomes = parallel::try_map(&bodies, |&(symbol, body)| {
         let mut context = Context::new(module, &target, options.limit());
         let (mut function, mut remarks) = (body.clone(), Vec::new());
         context.allow_growth(body);
@@ -69,12 +72,51 @@ pub fn try_run(
             }));
         }
         Ok::<_, Error>((symbol, function, remarks))
-    });
+    })?;
     let mut all = Vec::new();
-    for outcome in outcomes {
-        let (symbol, function, remarks) = outcome?;
+    for (symbol, function, remarks) in outcomes {
         module.globals[symbol].definition = function.into();
         all.extend(remarks);
     }
     Ok(all)
+}
+
+/// The first of `options.passes`, up to the last that is the user's, have run on the whole module.
+/// Otherwise the inliner would copy code that they had not seen.
+pub(crate) struct EarlyPasses {
+    pub count: usize,
+    /// For each function that is to be dumped, what it was before each of them.
+    pub before: FxHashMap<Symbol, Vec<Function>>,
+}
+
+impl EarlyPasses {
+    pub fn run(
+        module: &mut Module,
+        target: &Description,
+        options: &Options<'_>,
+    ) -> Result<EarlyPasses, Refusal> {
+        let count = options.passes.iter().rposition(|it| !it.is_built_in()).map_or(0, |it| it + 1);
+        let mut before = FxHashMap::<_, Vec<_>>::default();
+        for pass in &options.passes[..count] {
+            let mut stopwatch = Stopwatch::start(options.times);
+            let bodies = Vec::from_iter(module.bodies());
+            let changed = parallel::try_map(&bodies, |&(symbol, body)| {
+                let (global, mut function) = (&module.globals[symbol], body.clone());
+                let mut context = Context::new(module, target, options.limit());
+                pass.apply(&global.name, &mut function, &mut context).map_err(|cause| {
+                    Refusal::new(global.origin, format!("in @{}: {cause}", global.name))
+                })?;
+                Ok::<_, Refusal>((symbol, function))
+            })?;
+            for (symbol, function) in changed {
+                let global = &module.globals[symbol];
+                if options.inspector.is_some_and(|it| it.wants_dump(module, global)) {
+                    before.entry(symbol).or_default().extend(global.body().cloned());
+                }
+                module.globals[symbol].definition = function.into();
+            }
+            stopwatch.lap(pass.name);
+        }
+        Ok(EarlyPasses { count, before })
+    }
 }

@@ -59,6 +59,6 @@ pub use emulator::Emulator;
 #[cfg(not(target_family = "wasm"))]
 pub use instruments::Instruments;
 #[cfg(not(target_family = "wasm"))]
-pub use pass_check::{PassVerdict, check_passes};
+pub use pass_check::check_passes;
 #[cfg(not(target_family = "wasm"))]
 pub use trial::Runner;

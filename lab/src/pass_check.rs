@@ -3,10 +3,12 @@
 //! The interpreter judges, since it stops a program that has no meaning. Its runs have no standard
 //! input and write no file, so they leave nothing behind and take nothing from the real run.
 
-use std::fmt;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use trilane_codegen::opt::{self, Pass};
+use rustc_hash::FxHashMap;
+use trilane_codegen::opt::{self, JsonPass, Pass};
+use trilane_codegen::process::Process;
 use trilane_codegen::{Architecture, Options};
 use trilane_ir::Module;
 use trilane_runtime::{BuildOptions, Error, Input, Program, RunOptions, Target};
@@ -20,24 +22,23 @@ const MOST_INSTRUCTIONS: u64 = 100_000_000;
 const PATIENCE: Duration = Duration::from_secs(15);
 const LONGEST_LISTING: usize = 120;
 
-/// What [`check_passes`] has found. It displays as lines for the user, or as nothing.
+/// The words by which another process knows that a change was found.
+pub(crate) const CHANGED: &str = "changes what the program does";
+
+/// A user's program, which is asked each question once. Most edits leave most functions alone.
 #[derive(Debug)]
-#[non_exhaustive]
-pub enum PassVerdict {
-    /// The program does the same with the passes as without.
-    Harmless,
-    /// It could not be told, for this reason.
-    Unchecked(String),
-    /// It does something else.
-    #[non_exhaustive]
-    Changed {
-        /// The first pass after which it does.
-        pass: &'static str,
-        /// How the whole program differs.
-        difference: String,
-        /// A small program that the pass also changes, what it makes of that, and how the two differ.
-        case: [String; 3],
-    },
+struct Remembering(Process, Mutex<FxHashMap<String, Result<String, String>>>);
+
+impl JsonPass for Remembering {
+    fn answer(&self, function: &str) -> Result<String, String> {
+        let answers = || self.1.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = answers().get(function).cloned();
+        known.unwrap_or_else(|| {
+            let answer = self.0.answer(function);
+            answers().insert(function.to_owned(), answer.clone());
+            answer
+        })
+    }
 }
 
 /// How a run ended, and what it printed.
@@ -53,43 +54,53 @@ struct Judge<'a> {
     passes: &'a [Pass],
 }
 
-/// Interprets `program` without `passes` and with them. A pass that fails is left for the compiler to report.
-pub fn check_passes(program: &Program, passes: &[Pass], run: &RunOptions) -> PassVerdict {
+/// Interprets `program` without `passes` and with them. If the two differ, `warn` is told so, and
+/// then given a reduced case. The error says why there could be no check. A pass that fails is
+/// left for the compiler to report.
+pub fn check_passes(
+    program: &Program,
+    passes: &[Pass],
+    run: &RunOptions,
+    warn: &dyn Fn(&str),
+) -> Result<(), String> {
     let Some(module) = program.module().filter(|_| passes.iter().any(|it| !it.is_built_in()))
     else {
-        return PassVerdict::Harmless;
+        return Ok(());
     };
     if program.has_objects() {
-        return PassVerdict::Unchecked("the interpreter cannot run its machine code".to_owned());
+        return Err("the interpreter cannot run machine code".to_owned());
     }
-    let passes = Vec::from_iter(passes.iter().map(|pass| match pass.process() {
-        Some(process) => Pass::external(pass.name, process.clone().silenced()),
-        None => *pass,
+    let passes = Vec::from_iter(passes.iter().map(|pass| {
+        let Some(process) = pass.process() else { return *pass };
+        let remembering = Remembering(process.clone().silenced(), Mutex::default());
+        Pass::json(pass.name, Box::leak(Box::new(remembering)))
     }));
     let mut options = RunOptions::default();
     (options.is_detached, options.is_isolated) = (true, true);
     (options.arguments, options.folders) = (run.arguments.clone(), run.folders.clone());
     options.max_instructions = Some(MOST_INSTRUCTIONS);
     let mut judge = Judge { name: program.name(), options, passes: &passes };
-    let Some(changed) = judge.transform(module) else { return PassVerdict::Harmless };
+    let Some(changed) = judge.transform(module) else { return Ok(()) };
     let (expected, instructions) = judge.run(module);
     if let Err(cause) = &expected.ending {
-        return PassVerdict::Unchecked(format!("the interpreter stops without them too: {cause}"));
+        return Err(format!("the interpreter stops without them too: {cause}"));
     }
     judge.options.max_instructions = Some(10 * instructions + 1_000_000);
     if judge.run(&changed).0 == expected {
-        return PassVerdict::Harmless;
+        return Ok(());
     }
-    for count in 1..=passes.len() {
-        judge.passes = &passes[..count];
+    for (index, pass) in passes.iter().enumerate() {
+        judge.passes = &passes[..=index];
         let found = judge.transform(module).map(|it| judge.run(&it).0);
         if let Some(found) = found.filter(|it| *it != expected) {
-            let (pass, difference) = (passes[count - 1].name, found.difference(&expected));
+            let (name, how) = (pass.name, found.difference(&expected));
+            warn(&format!("warning: the pass `{name}` {CHANGED}: {how}"));
             judge.options.max_instructions = Some(2 * instructions + 100_000);
-            return PassVerdict::Changed { pass, difference, case: judge.shrink(module, &found) };
+            warn(&judge.shrink(module, &found));
+            return Ok(());
         }
     }
-    PassVerdict::Unchecked("they give another answer each time".to_owned())
+    Err("they give another answer each time".to_owned())
 }
 
 impl Judge<'_> {
@@ -113,7 +124,9 @@ impl Judge<'_> {
 
     /// What the passes make of `text`, and how that differs, if it goes wrong as `symptom` did.
     fn mismatch(&self, text: &str, layout: &str, symptom: &Behaviour) -> Option<[String; 2]> {
-        let module = trilane_ir::parse("case.ll", text, layout).ok()?;
+        let mut module = trilane_ir::parse("case.ll", text, layout).ok()?;
+        // Without its lines, a function is the same question wherever it stands.
+        module.places.values_mut().for_each(|it| (it.line, it.debug) = (0, None));
         let expected = Some(self.run(&module).0).filter(|it| it.ending.is_ok())?;
         let changed = self.transform(&module)?;
         let found = self.run(&changed).0;
@@ -121,12 +134,13 @@ impl Judge<'_> {
             .then(|| [render(&changed), found.difference(&expected)])
     }
 
-    fn shrink(&self, module: &Module, symptom: &Behaviour) -> [String; 3] {
+    /// A small program that goes wrong as `symptom` did, and what the passes make of it.
+    fn shrink(&self, module: &Module, symptom: &Behaviour) -> String {
         let (text, layout, start) = (render(module), &module.data_layout, Instant::now());
         // A right pass may change what a program does with an undefined value.
         let undefined = |text: &str| text.matches(" undef").count();
         let (allowed, mut best) = (undefined(&text), None);
-        _ = reduce(&text, layout, |candidate| {
+        let outcome = reduce(&text, layout, |candidate| {
             if best.is_some() && start.elapsed() > PATIENCE {
                 return Err(std::io::ErrorKind::TimedOut.into());
             }
@@ -135,8 +149,25 @@ impl Judge<'_> {
                 .flatten();
             Ok(found.map(|[after, how]| best = Some([candidate.to_owned(), after, how])).is_some())
         });
-        best.unwrap_or_default()
+        let Some([before, after, how]) = best else {
+            return "There is no reduced case, as the change is gone once the IR is printed"
+                .to_owned();
+        };
+        let extent = outcome
+            .map_or(format!(", as far as {} s took it", PATIENCE.as_secs()), |_| String::new());
+        format!(
+            "A reduced case{extent}:{}\nAfter the pass ({how}):{}",
+            listing(&before),
+            listing(&after)
+        )
     }
+}
+
+fn listing(text: &str) -> String {
+    let more = text.lines().count().saturating_sub(LONGEST_LISTING);
+    let ending = (more > 0).then(|| format!("; and {more} more lines"));
+    let lines = text.lines().take(LONGEST_LISTING).chain(ending.as_deref());
+    lines.flat_map(|line| ["\n    ", line]).collect()
 }
 
 impl Behaviour {
@@ -151,40 +182,5 @@ impl Behaviour {
                 format!("line {line} of its output is {found}, and was {wanted}")
             }
         }
-    }
-}
-
-impl PassVerdict {
-    /// The words by which another process knows a change.
-    pub(crate) const CHANGED: &str = "changes what the program does";
-}
-
-impl fmt::Display for PassVerdict {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (pass, difference, [before, after, how]) = match self {
-            PassVerdict::Harmless => return Ok(()),
-            PassVerdict::Unchecked(cause) => {
-                return write!(out, "note: skipped the check of the passes, since {cause}");
-            }
-            PassVerdict::Changed { pass, difference, case } => (pass, difference, case),
-        };
-        write!(out, "warning: the pass `{pass}` {}: {difference}", PassVerdict::CHANGED)?;
-        if before.is_empty() {
-            return write!(
-                out,
-                "\nThere is no reduced case, as the fault is gone once it is printed"
-            );
-        }
-        let listing = |out: &mut fmt::Formatter<'_>, text: &str| {
-            text.lines().take(LONGEST_LISTING).try_for_each(|line| write!(out, "\n    {line}"))?;
-            match text.lines().count().saturating_sub(LONGEST_LISTING) {
-                0 => Ok(()),
-                more => write!(out, "\n    ; and {more} more lines"),
-            }
-        };
-        write!(out, "\nA reduced case:")?;
-        listing(out, before)?;
-        write!(out, "\nAfter the pass, {how}:")?;
-        listing(out, after)
     }
 }

@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
         bad_files_are_named_with_their_place,
         every_truncation_of_a_file_is_an_error,
         an_unknown_symbol_is_named_at_its_use,
+        beginners_are_told_what_to_do,
         bad_settings_are_named,
         files_that_do_not_go_together_are_refused,
         absurd_sizes_are_refused,
@@ -47,6 +48,24 @@ fn bad_files_are_named_with_their_place(folder: &Folder) -> Verdict {
     }
     folder.trilane("run absent.ll").fails(&["absent.ll"]);
     folder.trilane("disasm absent.elf").fails(&["absent.elf"]);
+    Ok(())
+}
+
+fn beginners_are_told_what_to_do(folder: &Folder) -> Verdict {
+    for (name, text, advice) in [
+        ("a.ll", "define i32 @mian() {\n ret i32 0\n}", "is `mian` misspelt?"),
+        ("a.ll", "define void @f() {\n ret void\n}", "such as `define i32 @main()"),
+        ("a.s", "main:\n ret", "add `.globl main`"),
+        ("a.ll", "define i32 @main() {\n %x = add i32 1, 2\n}", "end it with `ret` or `br`"),
+        (
+            "a.s",
+            ".globl main\nmain: mov s0, 0",
+            "a.s:2:7: unknown instruction `mov`; did you mean `move`?",
+        ),
+    ] {
+        folder.write(name, text);
+        folder.trilane(&format!("run {name}")).fails(&[advice]);
+    }
     Ok(())
 }
 

@@ -7,8 +7,10 @@ mod accelerator;
 mod beside_gcc;
 mod broken;
 mod c;
+mod calls;
 mod command_line;
 mod compare;
+mod course;
 mod emergency;
 mod errors;
 mod explain;
@@ -38,7 +40,9 @@ fn main() {
         keeping::trials,
         c::trials,
         command_line::trials,
+        calls::trials,
         compare::trials,
+        course::trials,
         emergency::trials,
         errors::trials,
         explain::trials,

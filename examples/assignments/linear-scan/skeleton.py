@@ -24,7 +24,9 @@ def live_in(body: Json) -> list[set[int]]:
 def intervals(value: Json, body: Json, live: list[set[int]]) -> list[Interval]:
     """Step 2: one interval for the value's whole life. These are for a spilled one."""
     length = {"register": 1, "early_register": 2}
-    needs = dict(sorted((it["point"], length.get(it["need"], 0)) for it in value["uses"]))
+    needs = dict(
+        sorted((it["point"], length.get(it["need"], 0)) for it in value["uses"])
+    )
     starts = [point for point, it in needs.items() if it and needs.get(point - 1) != 2]
     return [Interval(point, point + needs[point], value["value"]) for point in starts]
 
@@ -55,7 +57,9 @@ def check_liveness(problem: Json, live: list[set[int]]) -> None:
         right -= set(block.get("parameters", []))
         if live[index] != right:
             where = f"{problem['name']}: live into block {index}"
-            print(f"{where}: {sorted(right)}, not {sorted(live[index])}", file=sys.stderr)
+            print(
+                f"{where}: {sorted(right)}, not {sorted(live[index])}", file=sys.stderr
+            )
 
 
 question = json.load(sys.stdin)

@@ -47,7 +47,9 @@ def whole_life(value: Json, body: Json, out: list[set[int]]) -> Interval:
         if value["value"] in live:
             ends.append(3 * block["instructions"]["end"])
     start, end = uses[0]["point"], max(ends)
-    return Interval(value, start, end, sum(it["frequency"] for it in uses) / (end - start))
+    return Interval(
+        value, start, end, sum(it["frequency"] for it in uses) / (end - start)
+    )
 
 
 def spilled(value: Json) -> list[Interval]:
@@ -104,7 +106,12 @@ if __name__ == "__main__":
     problem = json.load(sys.stdin)
     sets = live_out(problem["body"])
     ranges = [
-        {"value": it.value["value"], "start": it.start, "end": it.end, "register": it.register}
+        {
+            "value": it.value["value"],
+            "start": it.start,
+            "end": it.end,
+            "register": it.register,
+        }
         for kind in problem["classes"]
         for it in allocate(kind, problem["body"], sets)
     ]

@@ -50,7 +50,9 @@ def add_preheader(blocks: list[Json], header: str, body: set[str]) -> list[Json]
             code.append(joined | {"labels": [*outside], "args": [*outside.values()]})
         phi.update(labels=[*inside], args=[*inside.values()])
     for last in (it["instructions"][-1] for it in blocks if it["label"] not in body):
-        last["labels"] = [label if it == header else it for it in last.get("labels", [])]
+        last["labels"] = [
+            label if it == header else it for it in last.get("labels", [])
+        ]
     code.append({"op": "br", "labels": [header], "args": []})
     blocks.insert(index, {"label": label, "instructions": code})
     return code

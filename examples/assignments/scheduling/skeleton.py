@@ -23,7 +23,9 @@ def schedule(code: list[Instruction]) -> list[Instruction]:
     waits = dependences(code)
     order: list[int] = []
     while len(order) < len(code):
-        ready = [i for i, it in enumerate(waits) if i not in order and {*it} <= {*order}]
+        ready = [
+            i for i, it in enumerate(waits) if i not in order and {*it} <= {*order}
+        ]
         order.append(ready[0])  # Step 3: choose better.
     return [code[index] for index in order]
 

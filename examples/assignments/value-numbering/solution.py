@@ -80,7 +80,9 @@ def number(blocks: list[Json]) -> None:
                 first = earlier[0]
                 same[it["dest"]] = first["dest"]
                 # It now serves both, so it may promise only what both did.
-                first["flags"] = sorted({*first.get("flags", [])} & {*it.get("flags", [])})
+                first["flags"] = sorted(
+                    {*first.get("flags", [])} & {*it.get("flags", [])}
+                )
             else:
                 equals.append((block["label"], it))
     for block in blocks:

@@ -51,11 +51,25 @@ impl Question<'_> {
             let outcome = reader.define(value, &instruction);
             outcome.map_err(|cause| refuse(format!("{}: {cause}", reader.labels[value])))?;
         }
-        let Reader { function, labels, .. } = reader;
+        let Reader { mut function, labels, .. } = reader;
         let was_plain =
             check(self.module, self.function, &ControlFlow::new(self.function), Dialect::Source);
         let dialect = if was_plain.is_ok() { Dialect::Source } else { Dialect::Lowered };
-        check_labelled(self.module, &function, dialect, &labels).map(|()| function)
+        check_labelled(self.module, &function, dialect, &labels)?;
+        self.restore_names(&mut function);
+        Ok(function)
+    }
+
+    /// Takes back the names that were made up for the question.
+    fn restore_names(&self, function: &mut Function) {
+        for value in self.function.instructions() {
+            if function.value_names[value].as_deref() == self.names.names[value].as_deref() {
+                function.value_names[value] = self.function.value_names[value].clone();
+            }
+        }
+        for &block in &self.function.layout {
+            function.block_names[block] = self.function.block_names[block].clone();
+        }
     }
 }
 

@@ -64,6 +64,7 @@ fn a_function_that_comes_back_as_it_went_is_unchanged() {
             for value in function.instructions() {
                 let (old, new) = (&function[value], &answer[value]);
                 assert_eq!(format!("{old:?}"), format!("{new:?}"));
+                assert_eq!(function.value_names[value], answer.value_names[value]);
             }
             changed.globals[symbol].definition = answer.into();
         }

@@ -12,6 +12,7 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use trilane_codegen::process::ANOTHER_LIMIT;
 use trilane_runtime::Error;
 
 pub use self::assignment::Assignment;
@@ -84,7 +85,7 @@ impl Grader<'_> {
         let found = self.run(test, [&*own, &format!("--max-cycles={}", SLOWEST * before)])?;
         let after = cycles(&found).filter(|_| found.agrees_with(&expected));
         // The interpreter may catch a fault that Nyuzi happens to survive.
-        let Some(after) = after.filter(|_| !found.errors.contains(crate::PassVerdict::CHANGED))
+        let Some(after) = after.filter(|_| !found.errors.contains(crate::pass_check::CHANGED))
         else {
             return Ok(Mark::new(test, 0.0, false, self.explain(&found, &expected)));
         };
@@ -141,7 +142,7 @@ impl Grader<'_> {
     fn explain(&self, found: &Trial, expected: &Trial) -> String {
         let [name, argument] = self.names;
         let errors = found.errors.replace(argument, name);
-        let errors = errors.replace(trilane_codegen::process::ANOTHER_LIMIT, "");
+        let errors = errors.replace(ANOTHER_LIMIT, "");
         let is_full = ["MemoryError", "bad_alloc", "out of memory", "memory allocation of"];
         let summary = match (&found.ending, &expected.ending) {
             (Ending::TimedOut, _) => {
@@ -149,6 +150,9 @@ impl Grader<'_> {
             }
             (Ending::Failed(_), _) if is_full.iter().any(|it| errors.contains(it)) => {
                 format!("It needs more than its {} MB of memory.", self.assignment.megabytes())
+            }
+            (Ending::Failed(cause), _) if cause.contains(ANOTHER_LIMIT) => {
+                format!("It needs more than its {} s for one function.", self.assignment.seconds())
             }
             (Ending::Failed(_), _) if found.statistics.is_some() => format!(
                 "The compiled program faults, or takes over {SLOWEST} times the baseline's cycles."

@@ -156,13 +156,17 @@ impl<'a> CallChecker<'a> {
         let destination = instruction.destination();
         if let (Opcode::Move, Some(from), Some(to), None) =
             (instruction.opcode, second, destination, instruction.mask)
-            && (from == to || is_callee_saved(from))
         {
             let thread = &mut self.threads[site.thread];
-            let state = thread.state(from);
-            // This may be how the register is saved, so it is no read yet.
-            if from == to || state.is_some_and(|it| it.why == Why::Callers(from)) {
-                return thread.set_state(to, state);
+            match thread.state(from) {
+                state if from == to => return thread.set_state(to, state),
+                // This may be how the register is saved or restored, so it is no fault yet.
+                Some(unset @ Unset { why: Why::Callers(home), is_derived: false, .. }) => {
+                    let is_own = author != Author::Library;
+                    let reader = unset.reader.or(is_own.then_some(site.pc)).filter(|_| to != home);
+                    return thread.set_state(to, Some(Unset { reader, ..unset }));
+                }
+                _ => {}
             }
         }
         let stored = instruction.data.filter(|_| destination.is_none());
@@ -175,7 +179,9 @@ impl<'a> CallChecker<'a> {
             (state, all_unset) = (state.or(found), all_unset && found.is_some());
         }
         // That is how a bit field is written, or a lane.
-        let is_insertion = author == Author::Compiler && matches!(instruction.opcode, Opcode::And | Opcode::Or) && !all_unset;
+        let is_insertion = author == Author::Compiler
+            && matches!(instruction.opcode, Opcode::And | Opcode::Or)
+            && !all_unset;
         let state =
             state.filter(|it| instruction.mask.is_none() && (it.is_derived || !is_insertion));
         let derived = |it: Unset| Unset {
