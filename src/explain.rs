@@ -229,7 +229,7 @@ impl Arguments {
 
         let names: Vec<_> = compilation.records().iter().map(FunctionDump::name).collect();
         let run = Run::new(executable, build, &names, options, self.window.clone())?;
-        output::note(&format!("{label}: {run}"));
+        output::summary(&format!("{label}: {run}"));
         Ok(Ok(run))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use trilane_lab::sweep::Report;
 use trilane_runtime::RunStatistics;
 
-use crate::support::{Folder, Skipped, Verdict, project, trials};
+use crate::support::{Folder, Skipped, Verdict, need_tool, project, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         the_drivers_objects_and_programs_run,
         a_machine_file_gives_its_machine,
         a_sweep_file_runs,
+        an_assignment_is_graded,
         results_and_statistics_are_read_whole,
         a_checkpoint_restores_with_its_executable,
         a_problem_takes_its_answer,
@@ -51,6 +52,15 @@ fn a_machine_file_gives_its_machine(folder: &Folder) -> Verdict {
         .trilane("config --set memory=16M --set cores=2 --set l2.sets=64 --set predictor=gshare")
         .succeeds();
     folder.trilane("config --config machine.toml").prints(&same.stdout);
+    Ok(())
+}
+
+fn an_assignment_is_graded(folder: &Folder) -> Verdict {
+    need_tool("cat")?;
+    fetch(folder);
+    folder.trilane("grade assignment.toml cat -o marks.json").succeeds();
+    let mark = json!({ "name": "the sum", "score": 1.5, "max_score": 7.5, "visibility": "hidden" });
+    assert!(keeps(&folder.json("marks.json")["tests"][0], &mark));
     Ok(())
 }
 
