@@ -121,6 +121,9 @@ pub trait Inspector: Sync {
     /// A function is about to have its registers allocated.
     fn allocating(&self, _case: Case) {}
 
+    /// The allocator has failed on the function of this name, or its answer is wrong.
+    fn rejected(&self, _name: &str) {}
+
     /// A dump that was asked for is complete. These come in the module's order, but for those
     /// whose allocation is rejected: they come at once, and the compilation then fails.
     fn dumped(&self, _record: FunctionDump) {}

@@ -146,10 +146,12 @@ pub(crate) fn compile_function<T: Target>(
     let code = match frame::finish_observed(&selected.body, file, rules, &allocation, observer) {
         Ok(code) => code,
         Err(error) => {
-            if let (Some(dumper), Some(inspector)) = (dumper, options.inspector)
-                && let Some(dump) = dumper.rejected(view, &selected, log, &error)
+            if let Some(inspector) = options.inspector
+                && matches!(error, frame::Error::Wrong(_) | frame::Error::Allocator(_))
             {
-                inspector.dumped(dump);
+                inspector.rejected(&global.name);
+                let dump = dumper.and_then(|it| it.rejected(view, &selected, log, &error));
+                dump.into_iter().for_each(|it| inspector.dumped(it));
             }
             return Err(refusal(&error));
         }

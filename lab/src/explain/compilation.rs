@@ -1,6 +1,6 @@
 //! Compiles a program for one target, and keeps the dumps of its own functions.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashSet;
 use trilane_codegen::Inspector;
@@ -23,11 +23,14 @@ pub struct Compilation {
 }
 
 /// Asks for the functions that come from the program's own files, and so not for the library's.
+#[derive(Default)]
 struct Collector<'a> {
     /// With none, all that has a place is the program's own.
     files: Option<FxHashSet<Arc<str>>>,
     functions: &'a [String],
     dumps: Mutex<Vec<FunctionDump>>,
+    /// The functions whose allocation has been rejected, which are wanted wherever they come from.
+    rejected: Mutex<FxHashSet<String>>,
 }
 
 impl Inspector for Collector<'_> {
@@ -37,11 +40,20 @@ impl Inspector for Collector<'_> {
             self.files.as_ref().map_or(!it.file.ends_with(".ll"), |files| files.contains(&it.file))
         }) && is_among(self.functions, function)
             && !is_stub(function)
+            || lock(&self.rejected).contains(&function.name)
+    }
+
+    fn rejected(&self, name: &str) {
+        lock(&self.rejected).insert(name.to_owned());
     }
 
     fn dumped(&self, dump: FunctionDump) {
-        self.dumps.lock().unwrap_or_else(PoisonError::into_inner).push(dump);
+        lock(&self.dumps).push(dump);
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Once a kernel is rewritten for a processor, all that is left under its name is a trap.
@@ -53,11 +65,18 @@ fn is_stub(function: &Global) -> bool {
 }
 
 impl Collector<'_> {
-    fn into_dumps(self) -> Vec<FunctionDump> {
-        let mut dumps = self.dumps.into_inner().unwrap_or_else(PoisonError::into_inner);
+    /// Compiles, and gives the dumps. If what is rejected was not asked for, it compiles again.
+    fn collect<T>(&self, compile: impl Fn() -> T) -> (T, Vec<FunctionDump>) {
+        let mut outcome = compile();
+        let is_shown = lock(&self.dumps).iter().any(FunctionDump::is_rejected);
+        if !is_shown && !lock(&self.rejected).is_empty() {
+            lock(&self.dumps).clear();
+            outcome = compile();
+        }
+        let mut dumps = std::mem::take(&mut *lock(&self.dumps));
         // Those that are rejected come from many threads.
         dumps.sort_by_cached_key(|it| it.is_rejected().then(|| it.name().to_owned()));
-        dumps
+        (outcome, dumps)
     }
 }
 
@@ -79,17 +98,16 @@ impl Compilation {
             check_choice(module, functions).map_err(Error::Request)?;
         }
         let files = Some(module.places.values().map(|place| place.file.clone()).collect());
-        let collector = Collector { files, functions, dumps: Mutex::default() };
+        let collector = Collector { files, functions, ..Collector::default() };
         let mut options = *options;
         options.inspector = Some(&collector);
-        let built = match program.target() {
-            Target::Nyuzi if program.has_entry() => program.executable(&options).map(Ok),
-            target => program.compile(Emit::Assembly, &options).map(|_| match target {
+        let (built, dumps) = collector.collect(|| match program.target() {
+            Target::Nyuzi if program.has_entry() => program.clone().executable(&options).map(Ok),
+            target => program.clone().compile(Emit::Assembly, &options).map(|_| match target {
                 Target::Nyuzi => Err("it has no `main`".to_owned()),
                 _ => Err("only Nyuzi counts cycles".to_owned()),
             }),
-        };
-        let dumps = collector.into_dumps();
+        });
         // A program that compiles and does not link still has its stages to show.
         let (executable, rejection) = match built {
             Ok(executable) => (executable, None),
@@ -117,11 +135,11 @@ impl Compilation {
         let Some(executable) = self.executable.as_ref().ok().filter(|it| it.loads_code()) else {
             return Ok(());
         };
-        let (collector, mut options) =
-            (Collector { files: None, functions, dumps: Mutex::default() }, *options);
+        let (collector, mut options) = (Collector { functions, ..Collector::default() }, *options);
         options.inspector = Some(&collector);
-        let outcome = crate::loading::watch(executable, &options, run);
-        self.dumps.extend(collector.into_dumps());
+        let (outcome, dumps) =
+            collector.collect(|| crate::loading::watch(executable, &options, run));
+        self.dumps.extend(dumps);
         let Some(rejected) = self.dumps.iter().find(|it| it.is_rejected()) else { return outcome };
         // The program is told that its build failed, and may end in any way.
         let cause = format!("the register allocation of @{} was rejected", rejected.name());

@@ -1,7 +1,7 @@
 // The program's functions as a reader knows them, and what each target has for one.
 
 /** @import { FunctionDump, Target } from "#data" */
-import { hasSource, position, remembered, targetOf, targets } from "#program";
+import { addTo, hasSource, position, remembered, targetOf, targets } from "#program";
 
 /** On a processor a kernel becomes two functions: for blocks whose rows fill the lanes, and for others. */
 const [WHOLE, RAGGED] = [/\.block$/, /\.ragged_block$/];
@@ -17,19 +17,24 @@ const byId = new Map([...dumps.filter(hasSource), ...dumps].map((dump) => [idOf(
 /** Functions from headers, whose source is not on the page, come last. */
 export const ids = [...byId.keys()];
 
-/** @type {Map<string, Set<string>>} */
-const overloads = new Map();
-for (const { title, signature } of dumps) overloads.set(title, (overloads.get(title) ?? new Set()).add(signature));
+/** @param {string} name */
+function shown(name) {
+  return name.replace(WHOLE, "").replace(RAGGED, ", ragged blocks");
+}
+
+/** @type {Map<string, string[]>} */
+const bearers = new Map();
+for (const [id, { title, signature }] of byId)
+  for (const name of new Set([title, signature])) addTo(bearers, shown(name), id);
 
 /**
- * A function's name in the source.
+ * A function's name in the source, with as much more as it takes to tell it from the others.
  * @param {string} id
  */
 export function titleOf(id) {
-  const dump = byId.get(id);
-  if (!dump) return id;
-  const title = overloads.get(dump.title)?.size === 1 ? dump.title : dump.signature;
-  return id === dump.name ? title.replace(RAGGED, ", ragged blocks") : title.replace(WHOLE, "");
+  const { title, signature } = byId.get(id) ?? { title: id, signature: id };
+  const names = [title, signature].map(shown);
+  return names.find((name) => bearers.get(name)?.length === 1) ?? (title === id ? id : `${names[0]} (${id})`);
 }
 
 /**

@@ -380,6 +380,15 @@ onPage(
   },
 );
 
+onPage(
+  "so does code that was not asked for, such as what launches a kernel",
+  () => rejected("examples/saxpy.cu", "--one-target", "--allocator", allocator("none", "undefined")),
+  async (page) => {
+    assert.match(await text(page, ".sentence"), /no register/);
+    for (const key of VIEWS) await press(page, key);
+  },
+);
+
 const COLD_CALL = `declare i32 @rare(i32)
 define i32 @f(i32 %x, i32 %y) {
 start:
