@@ -3,8 +3,10 @@
 
 It first gives a register to each single use that needs one. Then, busiest
 first, it lets whole values keep a register wherever one is free throughout.
+A set of points is one integer, with a bit for each.
 """
 
+import gc
 import json
 import sys
 from typing import Any
@@ -25,26 +27,30 @@ def visits(value: Json) -> list[Span]:
 
 def allocate(registers: list[Json], values: list[Json]) -> list[Json]:
     """The ranges in which the values of one class have registers."""
-    # Who has each register at each point. A reservation keeps out all but its owner.
-    holder: dict[tuple[str, int], int | None] = {
-        (register["name"], reserved["point"]): reserved["owner"]
-        for register in registers
-        for reserved in register["reserved"]
-    }
-    names = [register["name"] for register in registers]
+    # When each register is taken, and when each value is what has taken it.
+    taken = {register["name"]: 0 for register in registers}
+    own: dict[tuple[int, str], int] = {}
     kept: dict[int, list[Json]] = {value["value"]: [] for value in values}
 
+    def hold(number: int, name: str, points: int) -> None:
+        taken[name] |= points
+        own[number, name] = own.get((number, name), 0) | points
+
     def take(number: int, spans: list[Span]) -> list[Json]:
-        points = [point for start, end in spans for point in range(start, end)]
-        for name in names:
-            if all(holder.get((name, point), number) == number for point in points):
-                holder.update({(name, point): number for point in points})
+        points = sum(((1 << end - start) - 1) << start for start, end in spans)
+        for name, busy in taken.items():
+            if not points & (busy ^ own.get((number, name), 0)):
+                hold(number, name, points)
                 return [
                     {"value": number, "start": start, "end": end, "register": name}
                     for start, end in spans
                 ]
         return []
 
+    # A reservation keeps out all but its owner.
+    for register in registers:
+        for reserved in register["reserved"]:
+            hold(reserved["owner"], register["name"], 1 << reserved["point"])
     # An early definition has the least choice, so the longer visits go first.
     needs = [(span, value["value"]) for value in values for span in visits(value)]
     for span, number in sorted(needs, key=lambda need: need[0][0] - need[0][1]):
@@ -58,11 +64,15 @@ def allocate(registers: list[Json], values: list[Json]) -> list[Json]:
 
 
 def main() -> None:
-    classes = json.load(sys.stdin)["classes"]
-    ranges = [
-        span for it in classes for span in allocate(it["registers"], it["values"])
-    ]
-    json.dump({"version": 1, "ranges": ranges}, sys.stdout)
+    # Parsed JSON has no cycles, and looking for them would take as long as parsing.
+    gc.disable()
+    for line in sys.stdin:
+        classes = json.loads(line)["classes"]
+        ranges = [
+            span for it in classes for span in allocate(it["registers"], it["values"])
+        ]
+        answer = {"version": 1, "ranges": ranges, "keep_alive": True, "omit_body": True}
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 //! What a caller says of a compilation, and what it may watch.
 
 use crate::Statistics;
-use crate::case::Case;
+use crate::case::{Case, Solution};
 use crate::description::Description;
 use crate::dump::FunctionDump;
 use crate::emit::Mark;
@@ -120,6 +120,9 @@ pub trait Inspector: Sync {
 
     /// A function is about to have its registers allocated.
     fn allocating(&self, _case: Case) {}
+
+    /// The function of this name has had them allocated.
+    fn allocated(&self, _name: &str, _solution: &Solution) {}
 
     /// The allocator has failed on the function of this name, or its answer is wrong.
     fn rejected(&self, _name: &str) {}

@@ -143,7 +143,15 @@ pub(crate) fn compile_function<T: Target>(
     let mut log = AllocationLog::default();
     let observer: &mut dyn Observer = if is_dumped { &mut log } else { &mut () };
     let (file, rules) = (&description.registers, description.frame);
-    let code = match frame::finish_observed(&selected.body, file, rules, &allocation, observer) {
+    let outcome = match options.inspector {
+        Some(inspector) => {
+            frame::finish_measured(&selected.body, file, rules, &allocation, observer)
+                .inspect(|it| inspector.allocated(&global.name, it))
+                .map(|it| it.code)
+        }
+        None => frame::finish_observed(&selected.body, file, rules, &allocation, observer),
+    };
+    let code = match outcome {
         Ok(code) => code,
         Err(error) => {
             if let Some(inspector) = options.inspector

@@ -62,10 +62,11 @@ fn limits(seed: u64, regions: u32) -> impl Iterator<Item = Case> {
 #[test]
 fn every_allocator_and_option_gives_correct_code() {
     let registry = Registry::default();
-    let options = ["spill=furthest", "split=conflict", "hints=off:coalesce=off", "remat=off"];
+    let options =
+        ["spill=furthest", "split=conflict", "hints=off:coalesce=off", "remat=off:choice=rotate"];
     let options = options.map(|it| format!("linear-scan:{it}"));
     for name in registry.names().chain(options.iter().map(String::as_str)) {
-        let allocator = registry.select(name).unwrap();
+        let allocator = registry.select(&name.replace("optimal", "optimal:budget=0")).unwrap();
         for case in (0..seeds() / 5).flat_map(|seed| limits(seed, 1 + seed as u32 % 3)) {
             if let Err(error) = case.allocate(&*allocator) {
                 panic!("{name}, {}, limit {:?}: {error}", case.name, case.limit);
@@ -124,6 +125,8 @@ fn each_idea_lowers_the_cost() {
         ("classic", "spill-all"),
         ("coloring", "classic"),
         ("greedy", "classic"),
+        ("ssa", "classic"),
+        ("optimal:budget=1", "linear-scan"),
         ("linear-scan", "classic"),
         ("linear-scan", "linear-scan:hints=off:coalesce=off"),
         ("linear-scan", "linear-scan:spill=furthest:split=conflict"),
@@ -135,8 +138,9 @@ fn each_idea_lowers_the_cost() {
 #[test]
 fn a_bad_name_or_option_lists_the_good_ones() {
     for (name, expected) in [
-        ("gredy", "the choices are: classic, coloring, greedy, linear-scan, spill-all, exec:PATH"),
-        ("greedy:fast", "it takes no options"),
+        ("gredy", "the choices are: classic, coloring, greedy, linear-scan, optimal, "),
+        ("classic:fast", "it takes no options"),
+        ("ssa:choice=any", "is not choice=rested|lowest|rotate"),
         ("linear-scan:hints", "`hints` is none of spill=weight|furthest, "),
         ("exec", "name a program"),
     ] {

@@ -1,15 +1,15 @@
 //! The bound and the shrinker.
 
-use std::time::Duration;
-
 use trilane_codegen::Registry;
 use trilane_codegen::case::Case;
 use trilane_codegen::machine::*;
-use trilane_codegen::regalloc::{Allocator, Assignment, Error, Observer, Problem};
+use trilane_codegen::regalloc::{Allocator, Assignment, Error, Observer, Optimal, Problem};
 use trilane_ir::Origin;
-use trilane_lab::allocation::{Fault, generated, least_memory_cost, shrink};
+use trilane_lab::allocation::{Fault, generated, shrink};
 
-const TIME_LIMIT: Duration = Duration::from_secs(60);
+fn bound(case: &Case) -> f64 {
+    Optimal::new(1).bound(&Problem::new(&case.body, &case.offered().unwrap())).least
+}
 
 /// One block that defines `count` values and then reads each in turn, `rounds` times over.
 fn round_robin(count: usize, rounds: usize, limit: u32) -> Case {
@@ -32,24 +32,32 @@ fn round_robin(count: usize, rounds: usize, limit: u32) -> Case {
 
 #[test]
 fn the_bound_is_the_optimum_where_that_is_known() {
-    // Each value too many is stored once and loaded once.
-    for (count, limit, expected) in [(4, 4, 0.0), (5, 4, 2.0), (7, 4, 6.0)] {
-        let bound = least_memory_cost(&round_robin(count, 1, limit), TIME_LIMIT).unwrap();
-        assert!((bound - expected).abs() < 1e-6, "{count} values: {bound}");
+    // Each value that has no caller-saved register costs a store and a load.
+    for (count, limit, expected) in [(3, 4, 0.0), (4, 4, 2.0), (5, 4, 4.0), (7, 4, 8.0)] {
+        let bound = bound(&round_robin(count, 1, limit));
+        assert!((bound - expected).abs() < 1e-3, "{count} values: {bound}");
     }
 }
 
 #[test]
-fn no_allocator_beats_the_bound_and_the_best_often_meets_it() {
-    let (registry, mut met) = (Registry::default(), 0);
-    for case in (0..120).map(generated).filter(|case| case.body.instructions.len() < 40) {
-        let bound = least_memory_cost(&case, TIME_LIMIT).unwrap();
-        let cost = |name| case.solve(&*registry.select(name).unwrap()).unwrap().cost.memory;
-        let best = registry.names().map(cost).fold(f64::INFINITY, f64::min);
-        assert!(bound <= best + 1e-4, "{}: {bound} against {best}", case.name);
-        met += usize::from(bound > 0.0 && best <= bound + 1e-4);
+fn no_allocator_beats_the_bound_and_optimal_mostly_meets_it() {
+    let (registry, mut met, mut all) = (Registry::default(), 0, 0);
+    for case in (0..150).map(generated).filter(|case| case.body.instructions.len() < 60) {
+        let bound = bound(&case);
+        let cost = |name| case.solve(&*registry.select(name).unwrap()).unwrap().cost;
+        for name in registry.names() {
+            assert!(bound <= cost(name).memory * 1.000_01, "{}: {name} beats {bound}", case.name);
+        }
+        let (optimal, default) = (cost("optimal"), cost(Registry::DEFAULT));
+        assert!(
+            optimal.memory <= default.memory && optimal.total() <= default.total(),
+            "{}",
+            case.name
+        );
+        all += usize::from(bound > 0.0);
+        met += usize::from(bound > 0.0 && optimal.memory <= bound * 1.000_1);
     }
-    assert!(met >= 2, "{met}");
+    assert!(met * 2 > all, "{met} of {all}");
 }
 
 /// Gives each value a register by its number, whatever else is in it.

@@ -6,10 +6,10 @@ mod report;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use trilane_runtime::Error;
-
+use trilane_codegen::regalloc::Optimal;
 use trilane_lab::Destination;
 use trilane_lab::allocation::{self, Report};
+use trilane_runtime::Error;
 
 use crate::output;
 use crate::{Registry, options};
@@ -69,20 +69,19 @@ pub struct Replay {
 
 #[derive(clap::Args)]
 struct Scoring {
-    /// Also find the least possible memory cost, giving the solver this long for each function and
-    /// class
-    #[arg(long, value_name = "SECONDS", num_args = 0..=1, require_equals = true, default_missing_value = "10")]
-    bound: Option<u32>,
+    /// Also prove a lower bound on the memory cost, with about so many seconds' work for each function
+    /// and class
+    #[arg(long, value_name = "BUDGET", num_args = 0..=1, require_equals = true)]
+    bound: Option<Option<u32>>,
 }
 
 impl Scoring {
     fn report(&self) -> Report {
-        Report::new(self.bound.map(|seconds| std::time::Duration::from_secs(seconds.into())))
+        Report::new(self.bound.map(|budget| Optimal::new(budget.unwrap_or(Optimal::BUDGET))))
     }
 }
 
 fn print(report: &Report, stats: Option<Destination>) -> Result<(), Error> {
-    report.warnings.iter().for_each(|warning| output::note(warning));
     output::save_json(stats, report)?;
     output::print(report.text().as_bytes())
 }

@@ -46,6 +46,7 @@ impl Case {
         let file = RegisterFile {
             classes: vec![class("scalar", SCALAR, 4), class("vector", VECTOR, 64)],
             callee_saved: of_both_classes(8..12),
+            last_resort: RegisterSet::default(),
             write_shadow: 4,
         };
         let rules = FrameRules {

@@ -7,15 +7,12 @@ mod generate;
 mod listing;
 mod validate;
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
-use crate::Statistics;
-pub use crate::frame::Cost;
 use crate::frame::{self, Options};
-use crate::machine::{Body, Class, Code, FrameRules, Limit, RegisterFile};
-use crate::regalloc::{Allocator, Observer, Problem};
+pub use crate::frame::{Cost, Solution};
+use crate::machine::{Body, Code, FrameRules, Limit, RegisterFile};
+use crate::regalloc::{Allocator, Observer};
 use crate::stored::Version;
 
 /// A function on virtual registers, with all that allocation must know of its machine.
@@ -42,29 +39,6 @@ pub struct Case {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Invalid(String);
-
-/// A case, allocated and measured.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Solution {
-    /// The result.
-    #[serde(skip)]
-    pub code: Code,
-    /// Its static counts, without the size of machine code.
-    #[serde(flatten)]
-    pub statistics: Statistics,
-    /// Its weighted counts.
-    pub cost: Cost,
-    /// For each class, the most values that are live at once.
-    pub pressure: Vec<u32>,
-    /// The time of the analyses, the allocator and the placing of moves.
-    #[serde(rename = "seconds", serialize_with = "seconds")]
-    pub time: Duration,
-}
-
-fn seconds<S: serde::Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_f64(time.as_secs_f64())
-}
 
 impl Case {
     /// A case with no limit on registers.
@@ -107,7 +81,7 @@ impl Case {
         Limit { registers: self.limit, callee_saved: self.callee_saved }
     }
 
-    /// The registers that an allocator is offered, for [`Problem::new`].
+    /// The registers that an allocator is offered, for [`Problem::new`](crate::regalloc::Problem::new).
     pub fn offered(&self) -> Result<RegisterFile, frame::Error> {
         frame::offered(&self.body, &self.file, &self.rules, self.limits())
     }
@@ -130,11 +104,6 @@ impl Case {
     /// Like [`allocate`](Self::allocate), and measures the result.
     pub fn solve(&self, allocator: &dyn Allocator) -> Result<Solution, frame::Error> {
         let options = Options { name: &self.name, allocator, limit: self.limits(), verify: true };
-        let (code, cost, time) =
-            frame::finish_measured(&self.body, &self.file, &self.rules, &options)?;
-        let problem = Problem::new(&self.body, &self.file);
-        let classes = (0..self.file.classes.len() as u8).map(Class);
-        let pressure = classes.map(|class| problem.peak_pressure(class)).collect();
-        Ok(Solution { statistics: Statistics::of(&code), code, cost, pressure, time })
+        frame::finish_measured(&self.body, &self.file, &self.rules, &options, &mut ())
     }
 }

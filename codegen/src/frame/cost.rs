@@ -1,7 +1,10 @@
 //! The one cost model by which allocations are compared.
 
+use std::time::Duration;
+
 use serde::Serialize;
 
+use crate::Statistics;
 use crate::machine::{Code, Label, PReg, Role};
 use crate::regalloc::Problem;
 
@@ -55,4 +58,27 @@ impl Cost {
         }
         Cost { memory: cost.memory + cost.saves, ..cost }
     }
+}
+
+/// A function, allocated and measured.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Solution {
+    /// The result.
+    #[serde(skip)]
+    pub code: Code,
+    /// Its static counts, without the size of machine code.
+    #[serde(flatten)]
+    pub statistics: Statistics,
+    /// Its weighted counts.
+    pub cost: Cost,
+    /// For each class, the most values that are live at once.
+    pub pressure: Vec<u32>,
+    /// The time of the analyses, the allocator and the placing of moves.
+    #[serde(rename = "seconds", serialize_with = "seconds")]
+    pub time: Duration,
+}
+
+fn seconds<S: serde::Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(time.as_secs_f64())
 }

@@ -17,15 +17,16 @@ mod wrap;
 use std::time::Duration;
 
 pub use check::{Violation, check};
-pub use cost::Cost;
+pub use cost::{Cost, Solution};
 
 use self::layout::Layout;
 use self::liveness::Liveness;
 use self::lower::{Lowered, Stop};
 use self::plan::Plan;
 use self::wrap::Wrapping;
-use crate::machine::{Body, Code, FrameRules, Limit, RegisterFile};
-use crate::regalloc::{self, Allocation, Allocator, Observer, Problem, Score};
+use crate::Statistics;
+use crate::machine::{Body, Class, Code, FrameRules, Limit, RegisterFile};
+use crate::regalloc::{self, Allocation, Allocator, Assignment, Judge, Observer, Problem, Score};
 
 /// The most bytes that a frame may have.
 pub const MAX_FRAME_BYTES: u64 = 1 << 30;
@@ -107,18 +108,33 @@ pub fn finish_observed(
     Ok(finished.code)
 }
 
-/// Does what [`finish`] does. Also gives the cost, and the time from the start of the analyses until
-/// every move is placed.
+/// Does what [`finish_observed`] does, and measures the result.
 pub(crate) fn finish_measured(
     body: &Body,
     file: &RegisterFile,
     rules: &FrameRules,
     options: &Options,
-) -> Result<(Code, Cost, Duration), Error> {
+    observer: &mut dyn Observer,
+) -> Result<Solution, Error> {
     let plan = Plan::new(body, file, rules, options.limit)?;
-    let Attempt { problem, code, time } = attempt(&plan, options, &mut ())?;
-    let cost = Cost::of(&problem, &code);
-    Ok((code, cost, time))
+    let Attempt { problem, code, time } = attempt(&plan, options, observer)?;
+    let pressure =
+        (0..file.classes.len() as u8).map(|it| problem.peak_pressure(Class(it))).collect();
+    Ok(Solution {
+        statistics: Statistics::of(&code),
+        cost: Cost::of(&problem, &code),
+        code,
+        pressure,
+        time,
+    })
+}
+
+impl Judge for Plan<'_> {
+    fn cost(&self, problem: &Problem, assignment: Assignment) -> Option<Cost> {
+        let allocation = regalloc::resolve(problem, assignment, &self.pointers(), &mut ()).ok()?;
+        let code = fit_frame(self, &allocation, Wrapping::new(self, problem, &allocation), &mut ());
+        Some(Cost::of(problem, &code.ok()?))
+    }
 }
 
 struct Attempt<'a> {
@@ -133,15 +149,15 @@ fn attempt<'a>(
     observer: &mut dyn Observer,
 ) -> Result<Attempt<'a>, Error> {
     let (settings, start) = (allocator.settings(), crate::timing::now());
-    let (problem, rules) =
+    let (mut problem, rules) =
         (Problem::with_settings(name, plan.body, &plan.file, settings), plan.rules);
+    problem.judge = Some(plan);
     observer.analyzed(&problem);
     let assignment = allocator.allocate(&problem, observer)?;
     if settings.verify || cfg!(debug_assertions) {
         assignment.check_names(&problem)?;
     }
-    let pointers = [rules.stack_pointer, rules.frame_pointer, rules.base_pointer];
-    let allocation = regalloc::resolve(&problem, assignment, &pointers, observer)?;
+    let allocation = regalloc::resolve(&problem, assignment, &plan.pointers(), observer)?;
     let time = start.map_or(Duration::ZERO, |it| it.elapsed());
     let code = fit_frame(plan, &allocation, Wrapping::new(plan, &problem, &allocation), observer)?;
     if verify || settings.verify {

@@ -63,6 +63,10 @@ impl<'a> Plan<'a> {
         self.rules.stack_pointer.class()
     }
 
+    pub fn pointers(&self) -> [PReg; 3] {
+        [self.rules.stack_pointer, self.rules.frame_pointer, self.rules.base_pointer]
+    }
+
     /// The size of a whole register.
     pub fn bytes(&self, class: Class) -> u32 {
         self.file.classes[usize::from(class.0)].bytes
@@ -70,8 +74,7 @@ impl<'a> Plan<'a> {
 
     /// The registers of an unbounded class, without end.
     pub fn numbered(&self, class: Class) -> impl Iterator<Item = PReg> {
-        let pointers =
-            [self.rules.stack_pointer, self.rules.frame_pointer, self.rules.base_pointer];
+        let pointers = self.pointers();
         (0..).map(move |index| PReg::new(class, index)).filter(move |it| !pointers.contains(it))
     }
 

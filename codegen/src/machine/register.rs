@@ -154,6 +154,9 @@ pub struct RegisterFile {
     pub classes: Vec<RegisterClass>,
     /// Those that a function must restore if it writes them.
     pub callee_saved: RegisterSet,
+    /// Those to take only if no other is free, or to save a move.
+    #[serde(default, skip_serializing_if = "RegisterSet::is_empty")]
+    pub last_resort: RegisterSet,
     /// For how many instructions a write may be in flight, and hold up another to its register.
     #[serde(default = "unstated_write_shadow")]
     pub write_shadow: u32,

@@ -28,11 +28,24 @@ pub struct Assignment {
     placed: Vec<(u32, (Point, Home))>,
     /// The ends of kept ranges, which give way to anything placed at the same point.
     ends: Vec<(u32, (Point, Home))>,
+    /// Where each value is stored, if that is not left to resolution.
+    pub(super) stores: Option<Vec<(VReg, Point)>>,
 }
 
 impl Assignment {
     pub(super) fn with_capacity(places: usize) -> Assignment {
-        Assignment { placed: Vec::with_capacity(places), ends: Vec::new() }
+        Assignment { placed: Vec::with_capacity(places), ..Assignment::default() }
+    }
+
+    /// An assignment in which values are stored only where [`store`](Self::store) says.
+    pub(super) fn with_stores() -> Assignment {
+        Assignment { stores: Some(Vec::new()), ..Assignment::default() }
+    }
+
+    /// The points of an instruction stand for the edge into its block, its own moves, and the edge
+    /// that it jumps along.
+    pub(super) fn store(&mut self, value: VReg, site: Point) {
+        self.stores.get_or_insert_default().push((value, site));
     }
 
     /// Keeps `value` in `home` from `point` until the next point given for it. Before the first it
@@ -66,7 +79,7 @@ impl Assignment {
 pub(super) struct Homes(Table<(Point, Home)>);
 
 impl Homes {
-    pub fn new(Assignment { mut placed, ends }: Assignment, values: usize) -> Homes {
+    pub fn new(Assignment { mut placed, ends, .. }: Assignment, values: usize) -> Homes {
         placed.splice(..0, ends);
         let mut table = Table::grouped(values, &placed);
         for value in 0..values {

@@ -3,9 +3,11 @@
 //! It changes no count of spills, yet moves cycles. On a machine with a scoreboard, a register that
 //! is taken again at once makes an instruction wait, or keeps the scheduler from moving a reload.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Allocator, Assignment, Error, Observer, Problem, Score, Settings};
+use super::{Allocator, Assignment, Error, Observer, Point, Problem, Score, Settings};
+use crate::machine::PReg;
 use crate::process::Process;
 
 /// A rule for choosing among free registers.
@@ -28,8 +30,9 @@ impl Choice {
 
     /// What speaks against a register whose nearest write is so many points away. The first with
     /// the least is to be taken.
-    pub fn drawback(self, problem: &Problem, distance: u32) -> u32 {
+    pub fn drawback(self, problem: &Problem, register: PReg, distance: u32) -> u32 {
         match self {
+            Choice::Rested | Choice::Rotate if problem.is_last_resort(register) => Choice::WORST,
             Choice::Rested => u32::from(distance < problem.write_shadow()),
             Choice::Lowest => 0,
             Choice::Rotate => Choice::WORST.saturating_sub(distance),
@@ -57,6 +60,49 @@ impl Choice {
             allocator.with_options(&words.join(":"))?
         };
         Ok(Arc::new(Choosing(allocator, choice)))
+    }
+}
+
+/// Applies a problem's [`Choice`] for an allocator that decides in any order.
+pub(super) struct Palette<'a> {
+    problem: &'a Problem<'a>,
+    registers: &'a [PReg],
+    /// Where each register is taken.
+    starts: Vec<BTreeSet<Point>>,
+}
+
+impl<'a> Palette<'a> {
+    pub fn new(problem: &'a Problem, registers: &'a [PReg]) -> Palette<'a> {
+        Palette { problem, registers, starts: vec![BTreeSet::new(); registers.len()] }
+    }
+
+    /// Of the registers that are free, by their indices, the one to take at `point`: first those that
+    /// cost no save, and of them first the `hints`.
+    pub fn pick(
+        &self,
+        point: Point,
+        hints: &[usize],
+        is_free: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
+        let drawback = |register: usize| {
+            let starts = &self.starts[register];
+            let near =
+                starts.range(..point).next_back().into_iter().chain(starts.range(point..).next());
+            let distance =
+                near.map(|it| it.index().abs_diff(point.index())).fold(u32::MAX, u32::min);
+            self.problem.choice().drawback(self.problem, self.registers[register], distance)
+        };
+        let mut order = Vec::from_iter(hints.iter().map(|&it| (it, 0)));
+        order.extend((0..self.registers.len()).map(|it| (it, drawback(it))));
+        let costs_a_save = |it: usize| {
+            self.starts[it].is_empty() && self.problem.is_callee_saved(self.registers[it])
+        };
+        order.sort_by_key(|&(register, drawback)| (costs_a_save(register), drawback));
+        order.into_iter().map(|it| it.0).find(|&it| is_free(it))
+    }
+
+    pub fn note(&mut self, register: usize, point: Point) {
+        self.starts[register].insert(point);
     }
 }
 

@@ -84,11 +84,13 @@ pub(super) struct Flow {
     predecessors: Table<Label>,
     frequency: Vec<f32>,
     nest: Nest,
+    /// For each block, its earliest predecessor and the next block that has an earlier one.
+    bypasses: Vec<(u32, u32)>,
     pub regions: Regions,
 }
 
 impl Flow {
-    pub fn new(body: &Body) -> Flow {
+    pub fn new(body: &Body, is_measured: bool) -> Flow {
         let blocks = body.blocks.len();
         let mut block_of = Vec::with_capacity(body.instructions.len());
         let mut starts = Vec::with_capacity(blocks + 1);
@@ -101,14 +103,22 @@ impl Flow {
             predecessors.close_row();
         }
         let mut nest = Nest::new(body, &starts);
-        let frequency = frequencies(body, &nest);
+        let frequency = frequencies(body, &nest, is_measured);
         for around in &mut nest.loops {
             let earlier =
                 body.blocks[around.header].predecessors.iter().filter(|&&it| it < around.header);
             let entries: f32 = earlier.map(|it| frequency[it.index()]).sum();
             around.entries = entries.min(frequency[around.header.index()]);
         }
-        Flow { block_of, starts, predecessors, frequency, nest, regions: Regions::new(body) }
+        Flow {
+            block_of,
+            starts,
+            predecessors,
+            frequency,
+            nest,
+            bypasses: bypasses(body),
+            regions: Regions::new(body),
+        }
     }
 
     pub fn block(&self, point: Point) -> Label {
@@ -149,6 +159,29 @@ impl Flow {
         self.runs(from).min(self.runs(to))
     }
 
+    /// The first block after `after` that an edge reaches from before `skipped`.
+    pub fn bypass(&self, skipped: Label, after: Label) -> Option<Label> {
+        let mut block = after.as_u32() + 1;
+        loop {
+            match *self.bypasses.get(block as usize)? {
+                (earliest, _) if earliest < skipped.as_u32() => {
+                    return Some(Label::from_u32(block));
+                }
+                (_, next) => block = next,
+            }
+        }
+    }
+
+    /// About how often a register that is used from `point` on is saved, once that is shrink-wrapped.
+    pub fn save_frequency(&self, point: Point) -> f32 {
+        self.loops_around(point)
+            .fold(self.frequency(point).min(1.0), |least, it| least.min(it.entries))
+    }
+
+    pub fn is_header(&self, label: Label) -> bool {
+        self.nest.is_header(label)
+    }
+
     pub fn loops(&self) -> &[Loop] {
         &self.nest.loops
     }
@@ -163,4 +196,17 @@ impl Flow {
     pub fn loop_between(&self, inside: Point, outside: Point) -> Option<Loop> {
         self.loops_around(inside).take_while(|around| !around.contains(outside)).last()
     }
+}
+
+fn bypasses(body: &Body) -> Vec<(u32, u32)> {
+    let mut table = vec![(0, 0); body.blocks.len()];
+    for (label, block) in body.blocks.iter().rev() {
+        let earliest = block.predecessors.iter().min().map_or(0, |it| it.as_u32());
+        let mut next = label.as_u32() + 1;
+        while let Some(&(_, further)) = table.get(next as usize).filter(|it| it.0 >= earliest) {
+            next = further;
+        }
+        table[label.index()] = (earliest, next);
+    }
+    table
 }

@@ -17,7 +17,7 @@ const DOOMED: f64 = 1.0 / 2000.0;
 /// Frequencies stay between this and its inverse, and so finite.
 const RAREST: f64 = 1e-12;
 
-pub(super) fn frequencies(body: &Body, nest: &Nest) -> Vec<f32> {
+pub(super) fn frequencies(body: &Body, nest: &Nest, is_measured: bool) -> Vec<f32> {
     let mut guess = Guess {
         body,
         nest,
@@ -42,7 +42,7 @@ pub(super) fn frequencies(body: &Body, nest: &Nest) -> Vec<f32> {
     let frequency = |(label, block): (Label, &MachineBlock)| {
         let share = if nest.is_header(label) { 1.0 } else { shares[label.index()] };
         let estimate = share * scale(&headers, nest.innermost[label.index()]);
-        block.frequency.unwrap_or(estimate.max(RAREST) as f32)
+        block.frequency.filter(|_| is_measured).unwrap_or(estimate.max(RAREST) as f32)
     };
     body.blocks.iter().map(frequency).collect()
 }

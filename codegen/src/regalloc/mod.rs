@@ -10,6 +10,7 @@
 //! operands, moves, spill slots, the placing of stores and rematerialisation follow from that in
 //! shared code, which also hands out the registers of unbounded classes.
 
+mod advisor;
 mod allocators;
 mod assignment;
 mod choice;
@@ -21,18 +22,23 @@ mod linear_scan;
 mod moves;
 mod observer;
 mod operands;
+mod optimal;
 mod point;
 mod problem;
 mod profile;
 mod regions;
+mod residence;
 mod resolve;
+mod sets;
 mod sharing;
 mod table;
 mod webs;
 
 use std::sync::Arc;
 
-pub(crate) use allocators::{Classic, Coloring, External, Greedy, SpillAll};
+#[cfg(feature = "regalloc2")]
+pub use allocators::Regalloc2;
+pub(crate) use allocators::{Classic, Coloring, External, Greedy, SpillAll, Ssa};
 pub use assignment::{Assignment, Home};
 pub use choice::Choice;
 pub(crate) use cut::Cut;
@@ -41,7 +47,9 @@ pub use linear_scan::LinearScan;
 pub(crate) use moves::{Location, Move};
 pub use observer::{Decision, Observer, Scavenge};
 pub(crate) use operands::shortage;
+pub use optimal::{Bound, Optimal};
 pub use point::Point;
+pub(crate) use problem::Judge;
 pub use problem::{Problem, Reservation};
 pub use profile::Profile;
 pub(crate) use resolve::{Allocation, Item, resolve};
@@ -79,7 +87,6 @@ pub trait Allocator: Send + Sync {
 /// How well an allocator did.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 #[serde(untagged)]
-#[non_exhaustive]
 pub enum Score<'a> {
     /// On the function that it has just allocated.
     Function {

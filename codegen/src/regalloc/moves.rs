@@ -41,11 +41,50 @@ pub(crate) struct Move {
     pub value: VReg,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Chains,
+    CopiedCycles,
+    Cycles,
+}
+
 /// Emits `moves` in an order that has their joint effect. Those with one destination must agree.
 pub(super) fn sequence(moves: &mut Vec<Move>, mut emit: impl FnMut(Move)) {
     moves.sort_by_key(|it| (it.to.rank(), if it.from == it.to { 0 } else { 1 + it.from.rank() }));
     moves.dedup_by_key(|it| it.to);
     moves.retain(|it| it.from != it.to);
+    // One load serves all who want the value.
+    let loads = moves
+        .iter()
+        .filter(|it| matches!((it.from, it.to), (Location::Slot(_), Location::Register(_))));
+    let mut loads: SmallVec<[Move; 8]> = loads.copied().collect();
+    loads.sort_unstable_by_key(|it| (it.from.rank(), it.value, it.to.rank()));
+    loads.dedup_by_key(|it| (it.from, it.value));
+    let mut last = SmallVec::<[Move; 8]>::new();
+    moves.retain(|it| {
+        let found = loads
+            .binary_search_by_key(&(it.from.rank(), it.value), |it| (it.from.rank(), it.value));
+        let holder = found.ok().map(|index| loads[index].to).filter(|&holder| holder != it.to);
+        last.extend(holder.map(|from| Move { from, ..*it }));
+        holder.is_none()
+    });
+    // Loads wait as long as they can, which leaves their registers free for parking.
+    let is_written =
+        |it: Location| moves.binary_search_by_key(&it.rank(), |it| it.to.rank()).is_ok();
+    let can_wait = |it: &Move| {
+        matches!(
+            (it.from, it.to),
+            (Location::Slot(_) | Location::Recomputed(_), Location::Register(_))
+        ) && !is_written(it.from)
+    };
+    let waiting: SmallVec<[Move; 8]> = moves.iter().copied().filter(can_wait).collect();
+    moves.retain(|it| waiting.binary_search_by_key(&it.to.rank(), |it| it.to.rank()).is_err());
+    order(moves, &mut emit);
+    waiting.into_iter().chain(last).for_each(emit);
+}
+
+/// The same for moves that are sorted by their destinations, which differ.
+fn order(moves: &mut [Move], mut emit: impl FnMut(Move)) {
     if moves.len() <= FEW && moves.iter().all(|it| moves.iter().all(|other| other.to != it.from)) {
         return moves.iter().copied().for_each(emit);
     }
@@ -57,12 +96,29 @@ pub(super) fn sequence(moves: &mut Vec<Move>, mut emit: impl FnMut(Move)) {
     let mut waiting: SmallVec<[u32; 16]> = smallvec![0; moves.len()];
     overwriter.iter().flatten().for_each(|&index| waiting[index] += 1);
     let mut done: SmallVec<[bool; 16]> = smallvec![false; moves.len()];
-    for only_cycles_remain in [false, true] {
+    // The registers that hold a copy of a source by now, which opens its cycle for nothing.
+    let mut copies = SmallVec::<[Move; 8]>::new();
+    for stage in [Stage::Chains, Stage::CopiedCycles, Stage::Cycles] {
+        if stage == Stage::CopiedCycles && done.contains(&false) {
+            let ran = moves.iter().zip(&done).filter(|it| *it.1).map(|it| *it.0);
+            copies.extend(ran.filter(|it| matches!(it.to, Location::Register(_))));
+            copies.sort_unstable_by_key(|it| (it.from.rank(), it.to.rank()));
+        }
         for first in 0..moves.len() {
             let mut next = Some(first);
-            if only_cycles_remain && !done[first] {
-                emit(Move { to: Location::Parked, ..moves[first] });
-                moves[first].from = Location::Parked;
+            if stage != Stage::Chains && !done[first] {
+                let copy = copies
+                    .get(copies.partition_point(|it| it.from.rank() < moves[first].from.rank()));
+                moves[first].from = match copy
+                    .filter(|it| (it.from, it.value) == (moves[first].from, moves[first].value))
+                {
+                    Some(copy) => copy.to,
+                    None if stage == Stage::CopiedCycles => continue,
+                    None => {
+                        emit(Move { to: Location::Parked, ..moves[first] });
+                        Location::Parked
+                    }
+                };
                 next = overwriter[first].take();
                 next.inspect(|&index| waiting[index] -= 1);
             }

@@ -7,7 +7,8 @@ use super::lifetime::{Definition, Lifetimes};
 use super::operands::{Placement, bit, placements, starts_early};
 use super::table::Table;
 use super::webs::Webs;
-use super::{Choice, Lifetime, Point, Settings};
+use super::{Assignment, Choice, Lifetime, Point, Settings};
+use crate::frame::Cost;
 use crate::machine::{Body, Class, Constraint, Inst, Label, PReg, RegisterFile, Timing, VReg};
 
 /// A point at which a fixed operand or a clobber takes a register.
@@ -20,10 +21,16 @@ pub struct Reservation {
     pub owner: Option<VReg>,
 }
 
+/// Finishes a function in order to price it.
+pub(crate) trait Judge: Sync {
+    fn cost(&self, problem: &Problem, assignment: Assignment) -> Option<Cost>;
+}
+
 /// One function's values, and the registers that they compete for.
 pub struct Problem<'a> {
     name: &'a str,
     settings: Settings,
+    pub(crate) judge: Option<&'a dyn Judge>,
     body: &'a Body,
     file: &'a RegisterFile,
     pub(super) flow: Flow,
@@ -45,12 +52,29 @@ impl<'a> Problem<'a> {
         file: &'a RegisterFile,
         settings: Settings,
     ) -> Self {
-        let flow = Flow::new(body);
+        Problem::with_flow(name, body, file, settings, Flow::new(body, true))
+    }
+
+    /// The same problem without the profile, if it has one.
+    pub(super) fn estimated(&self) -> Option<Problem<'a>> {
+        let Problem { name, body, file, settings, .. } = *self;
+        let is_measured = body.blocks.values().next()?.frequency.is_some();
+        is_measured.then(|| Problem::with_flow(name, body, file, settings, Flow::new(body, false)))
+    }
+
+    fn with_flow(
+        name: &'a str,
+        body: &'a Body,
+        file: &'a RegisterFile,
+        settings: Settings,
+        flow: Flow,
+    ) -> Self {
         let mut lifetimes = Lifetimes::new(body, &flow, settings.rematerialize);
         let webs = Webs::new(&flow, &mut lifetimes, settings.coalesce);
         Problem {
             name,
             settings,
+            judge: None,
             body,
             file,
             flow,
@@ -103,6 +127,11 @@ impl<'a> Problem<'a> {
         self.file.callee_saved.contains(register)
     }
 
+    /// Whether a write to `register` holds up instructions that have nothing to do with it.
+    pub fn is_last_resort(&self, register: PReg) -> bool {
+        self.file.last_resort.contains(register)
+    }
+
     /// For how many points a write may be in flight, and hold up another to its register.
     pub fn write_shadow(&self) -> u32 {
         self.file.write_shadow.saturating_mul(3)
@@ -133,6 +162,33 @@ impl<'a> Problem<'a> {
     pub fn reservations(&self, register: PReg) -> &[Reservation] {
         let is_named = register.index() < 64 && row_of(register) < self.reservations.rows();
         if is_named { self.reservations.row(row_of(register)) } else { &[] }
+    }
+
+    /// The reservation of `register` at `point`, if it has one.
+    pub fn reservation(&self, register: PReg, point: Point) -> Option<Reservation> {
+        let all = self.reservations(register);
+        all.get(all.partition_point(|it| it.point < point)).copied().filter(|it| it.point == point)
+    }
+
+    /// What the finished code would cost with `assignment`. There is no answer if the assignment
+    /// cannot be carried out, or for a problem from [`Problem::new`], which has no frame.
+    pub fn cost(&self, assignment: Assignment) -> Option<Cost> {
+        self.judge?.cost(self, assignment)
+    }
+
+    /// The instruction whose moves are the first that can store `value`, if it is ever stored.
+    pub(super) fn after_definition(&self, value: VReg) -> Option<Inst> {
+        match self.lifetimes.definitions[value.index()] {
+            Definition::Parameter(label) => Some(self.flow.start(label).inst()),
+            Definition::Result(inst) | Definition::FixedResult(inst, _) => {
+                Some(Inst::from_u32(inst.as_u32() + 1))
+            }
+            Definition::Unused | Definition::Rematerializable(_) => None,
+        }
+    }
+
+    pub(super) fn is_parameter(&self, value: VReg, of: Label) -> bool {
+        matches!(self.lifetimes.definitions[value.index()], Definition::Parameter(it) if it == of)
     }
 
     /// Whether `value` is computed again when it has no register, in place of a store and a load.

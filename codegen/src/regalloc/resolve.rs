@@ -53,6 +53,7 @@ pub(crate) fn resolve(
 ) -> Result<Allocation, Error> {
     place_unbounded(problem, &mut assignment, reserved, observer);
     let body = problem.body();
+    let given = assignment.stores.take();
     let homes = Homes::new(assignment, body.vregs.len());
     if observer.is_listening() {
         homes.tell(problem, observer);
@@ -64,7 +65,10 @@ pub(crate) fn resolve(
         resolver.connect_homes(value);
     }
     resolver.pass_arguments();
-    resolver.place_stores();
+    match given {
+        Some(stores) => stores.into_iter().for_each(|(value, site)| resolver.store(value, site)),
+        None => resolver.place_stores(),
+    }
     let slots = resolver.share_slots();
     Ok(Allocation { items: resolver.interleave(&registers), registers, slots })
 }
@@ -266,18 +270,30 @@ impl Resolver<'_> {
         }
     }
 
+    fn store(&mut self, mut value: VReg, site: Site) {
+        let (blocks, flow) = (&self.problem.body().blocks, &self.problem.flow);
+        let (block, to) = (&blocks[flow.block(site)], self.slot(value));
+        let from = if site.is_writing() {
+            let parameter =
+                blocks[block.successors[0]].parameters.iter().position(|&it| it == value);
+            value = parameter.map_or(value, |index| block.arguments[index]);
+            self.location(value, site)
+        } else if site == Point::reading(site.inst()) {
+            self.source(value, site.inst())
+        } else {
+            self.location(value, flow.end(block.predecessors[0]).previous())
+        };
+        self.moves.push((site, Move { to, from, value }));
+    }
+
     fn place_stores(&mut self) {
         let flow = &self.problem.flow;
         let mut stores = std::mem::take(&mut self.stores);
         stores.sort_by_key(|(_, store)| store.value);
         for group in stores.chunk_by(|left, right| left.1.value == right.1.value) {
             let store = group[0].1;
-            let after_definition = match self.definition(store.value) {
-                Definition::Parameter(label) => flow.start(label).inst(),
-                Definition::Result(inst) | Definition::FixedResult(inst, _) => {
-                    Inst::from_u32(inst.as_u32() + 1)
-                }
-                Definition::Unused | Definition::Rematerializable(_) => continue,
+            let Some(after_definition) = self.problem.after_definition(store.value) else {
+                continue;
             };
             let (site, from) =
                 (Point::reading(after_definition), self.source(store.value, after_definition));

@@ -1,7 +1,6 @@
 //! The register-allocation laboratory: what an allocator costs, how far that is from the best, and
 //! where it goes wrong.
 
-mod bound;
 mod files;
 mod profile;
 mod report;
@@ -12,12 +11,11 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
-use trilane_codegen::case::Case;
+use trilane_codegen::case::{Case, Solution};
 use trilane_codegen::regalloc::Allocator;
 use trilane_codegen::{CompiledFunction, Inspector, frame};
 use trilane_isa::Image;
 
-pub use self::bound::{NoBound, least_memory_cost};
 pub use self::files::{dump, read, save};
 pub use self::report::Report;
 pub use self::shrink::shrink;
@@ -32,6 +30,7 @@ pub(crate) struct Collector(Mutex<Collected>);
 pub(crate) struct Collected {
     /// Their allocation problems.
     pub cases: BTreeMap<String, Case>,
+    pub solutions: BTreeMap<String, Solution>,
     /// What became of them.
     pub compiled: BTreeMap<String, CompiledFunction>,
 }
@@ -62,6 +61,10 @@ impl Collector {
 impl Inspector for Collector {
     fn allocating(&self, case: Case) {
         self.with(|all| all.cases.insert(case.name.clone(), case));
+    }
+
+    fn allocated(&self, name: &str, solution: &Solution) {
+        self.with(|all| all.solutions.insert(name.to_owned(), solution.clone()));
     }
 
     fn compiled(&self, name: &str, function: &CompiledFunction) {

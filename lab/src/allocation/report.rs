@@ -1,16 +1,15 @@
 //! What allocation cost each function, in its code and in a run.
 
 use std::io::Write;
-use std::time::Duration;
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 use trilane_codegen::case::{Case, Solution};
-use trilane_codegen::regalloc::{LinearScan, Profile};
+use trilane_codegen::regalloc::{Optimal, Problem, Profile, Score};
 use trilane_runtime::{BuildOptions, Error, Program, RunOptions, Simulation};
 
+use super::Collector;
 use super::usage::{CodeMap, Counter, Purpose, Spent, Usage};
-use super::{Collector, least_memory_cost};
 
 #[derive(Serialize)]
 struct Row {
@@ -18,6 +17,8 @@ struct Row {
     #[serde(flatten)]
     solution: Solution,
     bound: Option<f64>,
+    /// How far the bound may be below the optimum, as a share of that.
+    gap: Option<f64>,
     executed: Option<Usage>,
 }
 
@@ -30,19 +31,16 @@ pub struct Report {
     #[serde(skip)]
     instructions: u64,
     #[serde(skip)]
-    solver_time: Option<Duration>,
-    /// Why some functions have no bound.
-    #[serde(skip)]
-    pub warnings: Vec<String>,
+    solver: Option<Optimal>,
     /// How often each block ran, if the program was run.
     #[serde(skip)]
     pub profile: Option<Profile>,
 }
 
 impl Report {
-    /// An empty report. With a `solver_time` for each function and class, rows get a bound.
-    pub fn new(solver_time: Option<Duration>) -> Report {
-        Report { solver_time, ..Report::default() }
+    /// An empty report. With a `solver`, rows get a bound.
+    pub fn new(solver: Option<Optimal>) -> Report {
+        Report { solver, ..Report::default() }
     }
 
     /// Adds the functions of a program. With `run` it is simulated too, and prints to `console`.
@@ -75,16 +73,15 @@ impl Report {
             None => program.compile(form, &build).map(|_| None)?,
         };
         let (functions, first) = (collector.take(), self.functions.len());
-        for (name, case) in &functions.cases {
-            let solution = case.solve(build.allocator.unwrap_or(&LinearScan::default()));
-            let mut solution =
-                solution.map_err(|cause| Error::Request(format!("in @{name}: {cause}")))?;
+        for ((name, case), solution) in functions.cases.iter().zip(functions.solutions.values()) {
+            let mut solution = solution.clone();
             solution.statistics =
                 functions.compiled.get(name).map_or(solution.statistics, |it| it.statistics);
             self.add(case, solution);
         }
         let Some((stats, image, counter)) = &ran else { return Ok(()) };
         (self.cycles, self.instructions) = (Some(stats.cycles), stats.instructions);
+        build.allocator.iter().for_each(|it| it.scored(Score::Run { cycles: stats.cycles }));
         let maps = CodeMap::of_each(image, &functions);
         for row in &mut self.functions[first..] {
             row.executed = maps.get(&row.name).map(|map| counter.usage(map));
@@ -96,11 +93,13 @@ impl Report {
 
     /// Adds one function.
     pub fn add(&mut self, case: &Case, solution: Solution) {
-        let name = case.name.clone();
-        let warn = |cause| self.warnings.push(format!("warning: no bound for {name:?}: {cause}"));
-        let bound =
-            self.solver_time.and_then(|time| least_memory_cost(case, time).map_err(warn).ok());
-        self.functions.push(Row { name, solution, bound, executed: None });
+        let bound = self
+            .solver
+            .zip(case.offered().ok())
+            .map(|(solver, file)| solver.bound(&Problem::new(&case.body, &file)));
+        let (bound, gap) =
+            bound.map(|it| (it.least, it.gap(it.enough.min(solution.cost.memory)))).unzip();
+        self.functions.push(Row { name: case.name.clone(), solution, bound, gap, executed: None });
     }
 
     /// The tables, for a terminal.
@@ -120,8 +119,8 @@ impl Report {
             "memory",
         ];
         let has_bounds = self.functions.iter().any(|row| row.bound.is_some());
-        header.extend(has_bounds.then_some("bound"));
-        let line = |Row { name, solution, bound, .. }: &Row| {
+        header.extend(["bound", "gap"].into_iter().filter(|_| has_bounds));
+        let line = |Row { name, solution, bound, gap, .. }: &Row| {
             let it = solution.statistics;
             let pressure = Vec::from_iter(solution.pressure.iter().map(u32::to_string)).join("/");
             let counts = [
@@ -138,7 +137,12 @@ impl Report {
             let costs = costs.map(|cost| cost.map_or("-".to_owned(), |it| format!("{it:.1}")));
             let cells =
                 [trilane_isa::source_name(name).escape_debug().to_string(), pressure].into_iter();
-            cells.chain(counts.map(|it| it.to_string())).chain(costs).take(header.len()).collect()
+            cells
+                .chain(counts.map(|it| it.to_string()))
+                .chain(costs)
+                .chain(gap.map(|it| format!("{:.2}%", 100.0 * it)))
+                .take(header.len())
+                .collect()
         };
         let text = aligned(&header, self.functions.iter().map(line));
         let Some((executed, cycles)) = self.executed.as_ref().zip(self.cycles) else { return text };

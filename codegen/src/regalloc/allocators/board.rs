@@ -6,11 +6,14 @@
 //! for its own operands, that always succeeds.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::machine::{Class, PReg, VReg};
+use crate::regalloc::advisor::{Advisor, Candidate};
+use crate::regalloc::choice::Palette;
 use crate::regalloc::{
     Assignment, Decision, Error, Hint, LiveRange, Need, Observer, Point, Problem, Use,
 };
@@ -24,6 +27,9 @@ const EARLY_VISIT: f32 = f32::MAX;
 /// In order, and disjoint.
 pub type Ranges = SmallVec<[LiveRange; 1]>;
 
+/// The weight of the heaviest piece that loses a register, that register, and all that do.
+type Eviction = (f32, usize, Vec<usize>);
+
 pub struct Piece {
     pub ranges: Ranges,
     /// It gives way to heavier pieces.
@@ -32,13 +38,15 @@ pub struct Piece {
     register: Option<usize>,
 }
 
-pub struct Board<'a> {
+pub(in crate::regalloc) struct Board<'a> {
     pub problem: &'a Problem<'a>,
     pub registers: &'a [PReg],
     pub pieces: Vec<Piece>,
     pub observer: &'a mut dyn Observer,
     /// What it means that one piece is lighter than another.
     pub rule: &'static str,
+    pub advisor: Option<&'a Advisor>,
+    palette: Palette<'a>,
     /// For each register, the end and the piece of the range at each start.
     taken: Vec<BTreeMap<Point, (Point, usize)>>,
     /// The register that each value was given last.
@@ -50,6 +58,7 @@ pub struct Board<'a> {
 pub fn each_class(
     problem: &Problem,
     observer: &mut dyn Observer,
+    advisor: Option<&Advisor>,
     decide: impl Fn(&mut Board, Class) -> Result<(), Error>,
 ) -> Result<Assignment, Error> {
     let mut assignment = Assignment::default();
@@ -57,8 +66,18 @@ pub fn each_class(
         let (pieces, latest, unseated) = Default::default();
         let taken = vec![BTreeMap::new(); registers.len()];
         let rule = "its uses weigh less for its length";
-        let mut board =
-            Board { problem, registers, pieces, observer, rule, taken, latest, unseated };
+        let mut board = Board {
+            problem,
+            registers,
+            pieces,
+            observer,
+            rule,
+            advisor,
+            palette: Palette::new(problem, registers),
+            taken,
+            latest,
+            unseated,
+        };
         decide(&mut board, class)?;
         while let Some(evicted) = board.seat_a_visit()? {
             evicted
@@ -143,15 +162,9 @@ impl Board<'_> {
             && !is_reserved(self.problem, ranges, self.registers[register])
     }
 
-    /// The first free register among `hints`, or else among all.
+    /// A free register, among `hints` if possible.
     pub fn free_register(&self, ranges: &[LiveRange], hints: &[usize]) -> Option<usize> {
-        let costs_a_save = |&register: &usize| {
-            self.taken[register].is_empty()
-                && self.problem.is_callee_saved(self.registers[register])
-        };
-        let all = || hints.iter().copied().chain(0..self.registers.len());
-        let cheap = all().filter(|register| !costs_a_save(register));
-        cheap.chain(all().filter(costs_a_save)).find(|&register| self.is_free(ranges, register))
+        self.palette.pick(ranges[0].start, hints, |register| self.is_free(ranges, register))
     }
 
     /// The registers that would save `ranges` a move, the most valuable first.
@@ -175,6 +188,7 @@ impl Board<'_> {
     pub fn assign(&mut self, piece: usize, register: usize, reason: &str) {
         let Piece { ranges, register: own, .. } = &mut self.pieces[piece];
         *own = Some(register);
+        self.palette.note(register, ranges[0].start);
         for range in &*ranges {
             self.taken[register].insert(range.start, (range.end, piece));
             self.latest.insert(range.value, register);
@@ -186,7 +200,7 @@ impl Board<'_> {
 
     /// Gives `piece` a free register, or else the one whose heaviest occupant is lightest, if that is
     /// lighter than itself. Returns the pieces that lost it.
-    pub fn claim(&mut self, piece: usize, hints: &[usize]) -> Option<Vec<usize>> {
+    pub fn claim(&mut self, piece: usize, hints: &[usize]) -> Result<Option<Vec<usize>>, Error> {
         let Piece { ranges, weight, .. } = &self.pieces[piece];
         if let Some(register) = self.free_register(ranges, hints) {
             let reason = match hints.contains(&register) {
@@ -195,21 +209,19 @@ impl Board<'_> {
                 false => "it is free throughout",
             };
             self.assign(piece, register, reason);
-            return Some(Vec::new());
+            return Ok(Some(Vec::new()));
         }
-        let (mut bound, mut best) = (*weight, None);
+        let mut best: Option<Eviction> = None;
         for register in hints.iter().copied().chain(0..self.registers.len()) {
-            let (mut rivals, mut heaviest) = (Vec::new(), 0.0_f32);
-            let all_lighter = self.rivals(ranges, register).all(|rival| {
-                heaviest = heaviest.max(self.pieces[rival].weight);
-                rivals.extend((!rivals.contains(&rival)).then_some(rival));
-                heaviest < bound && rivals.len() <= MOST_RIVALS
-            });
-            if all_lighter && !is_reserved(self.problem, ranges, self.registers[register]) {
-                (bound, best) = (heaviest, Some((register, rivals)));
-            }
+            best =
+                self.eviction(ranges, register, best.as_ref().map_or(*weight, |it| it.0)).or(best);
         }
-        let ((register, rivals), winner) = (best?, ranges[0].value);
+        if let Some(advisor) = self.advisor {
+            best = self.consult(advisor, piece, best)?;
+        }
+        let (Some((_, register, rivals)), winner) = (best, ranges[0].value) else {
+            return Ok(None);
+        };
         let reason = if *weight >= VISIT {
             "the winner must be in a register for its instruction"
         } else {
@@ -228,7 +240,64 @@ impl Board<'_> {
             );
         }
         self.assign(piece, register, "none is free, and its occupants are the cheapest to evict");
-        Some(rivals)
+        Ok(Some(rivals))
+    }
+
+    /// What it takes for `ranges` to have `register`, if all in the way are lighter than `bound`.
+    fn eviction(&self, ranges: &[LiveRange], register: usize, bound: f32) -> Option<Eviction> {
+        let (mut rivals, mut heaviest) = (Vec::new(), 0.0_f32);
+        let all_lighter = self.rivals(ranges, register).all(|rival| {
+            heaviest = heaviest.max(self.pieces[rival].weight);
+            rivals.extend((!rivals.contains(&rival)).then_some(rival));
+            heaviest < bound && rivals.len() <= MOST_RIVALS
+        });
+        (all_lighter && !is_reserved(self.problem, ranges, self.registers[register]))
+            .then_some((heaviest, register, rivals))
+    }
+
+    /// Lets `advisor` choose among the evictions of lighter pieces, and none if `piece` can do without.
+    fn consult(
+        &self,
+        advisor: &Advisor,
+        piece: usize,
+        default: Option<Eviction>,
+    ) -> Result<Option<Eviction>, Error> {
+        let (problem, Piece { ranges, weight, .. }) = (self.problem, &self.pieces[piece]);
+        let evictions =
+            (0..self.registers.len()).filter_map(|it| self.eviction(ranges, it, weight.min(VISIT)));
+        let mut choices =
+            Vec::from_iter(evictions.map(Some).chain((*weight < VISIT).then_some(None)));
+        let (register, point) =
+            (|eviction: &Option<Eviction>| eviction.as_ref().map(|it| it.1), ranges[0].start);
+        let Some(usual) = choices.iter().position(|it| register(it) == register(&default)) else {
+            return Ok(default);
+        };
+        let describe = |choice: &Option<Eviction>| match choice {
+            Some((weight, _, rivals)) => Candidate::occupants(
+                problem,
+                rivals.iter().map(|&it| &self.pieces[it].ranges[..]),
+                point,
+                *weight,
+            ),
+            None => Candidate::newcomer(problem, ranges, point, *weight),
+        };
+        let candidates = Vec::from_iter(choices.iter().map(describe));
+        Ok(choices.swap_remove(advisor.choose(problem, point, &candidates, usual)?))
+    }
+
+    /// From the first point of `range` at which `register` is taken, to just after the last.
+    pub fn interference(&self, range: LiveRange, register: usize) -> Option<Range<Point>> {
+        let held =
+            self.taken[register].range(..range.end).rev().take_while(|it| it.1.0 > range.start);
+        let all = self.problem.reservations(self.registers[register]);
+        let reserved = all[all.partition_point(|it| it.point < range.start)..]
+            .iter()
+            .take_while(|it| it.point < range.end);
+        let reserved =
+            reserved.filter(|it| it.owner != Some(range.value)).map(|it| it.point..it.point.next());
+        held.map(|it| *it.0..it.1.0)
+            .chain(reserved)
+            .reduce(|all, it| all.start.min(it.start)..all.end.max(it.end))
     }
 
     /// Leaves `piece` in memory, but for its visits.
@@ -263,7 +332,7 @@ impl Board<'_> {
     pub fn seat_a_visit(&mut self) -> Result<Option<Vec<usize>>, Error> {
         let Some(visit) = self.unseated.pop() else { return Ok(None) };
         let range = self.pieces[visit].ranges[0];
-        let evicted = self.claim(visit, &self.hints(&[range]));
+        let evicted = self.claim(visit, &self.hints(&[range]))?;
         let mut evicted = evicted.ok_or(Error::NoRegister(range.value, range.start))?;
         self.unseated.extend(evicted.extract_if(.., |piece| self.pieces[*piece].weight >= VISIT));
         Ok(Some(evicted))

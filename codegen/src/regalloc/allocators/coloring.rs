@@ -10,6 +10,7 @@ use smallvec::smallvec;
 use super::board::{Board, Ranges, each_class, is_reserved, spill_cost, uses, visits};
 use super::graph::Graph;
 use crate::machine::{Class, VReg};
+use crate::regalloc::choice::Palette;
 use crate::regalloc::{
     Allocator, Assignment, Decision, Error, Hint, Need, Observer, Problem, Settings,
 };
@@ -28,7 +29,7 @@ impl Allocator for Coloring {
         problem: &Problem,
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
-        each_class(problem, observer, colour_class)
+        each_class(problem, observer, None, colour_class)
     }
 
     fn settings(&self) -> Settings {
@@ -159,7 +160,11 @@ fn colour(board: &Board, nodes: &[Node]) -> Vec<Option<usize>> {
     }
     moves.sort_by(|left, right| left.0.total_cmp(&right.0));
     moves.into_iter().for_each(|(_, from, to)| graph.add_move(from, to));
-    graph.colour()
+    let mut palette = Palette::new(problem, registers);
+    graph.colour(|node, wishes, is_free| {
+        let start = nodes[node].ranges[0].start;
+        palette.pick(start, wishes, is_free).inspect(|&colour| palette.note(colour, start))
+    })
 }
 
 fn add_interference(graph: &mut Graph, nodes: &[Node]) {

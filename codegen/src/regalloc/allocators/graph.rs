@@ -81,8 +81,11 @@ impl Graph {
         self.nodes[node].preferred.push(colour);
     }
 
-    /// The colour of each node that gets one.
-    pub fn colour(mut self) -> Vec<Option<usize>> {
+    /// The colour of each node that gets one. `pick` chooses for a node, from its wishes or else all free colours.
+    pub fn colour(
+        mut self,
+        pick: impl FnMut(usize, &[usize], &dyn Fn(usize) -> bool) -> Option<usize>,
+    ) -> Vec<Option<usize>> {
         self.low = (0..self.nodes.len()).collect();
         let mut cheapest: BinaryHeap<_> =
             self.low.iter().map(|&node| Reverse((self.price(node), node))).collect();
@@ -107,7 +110,7 @@ impl Graph {
                     (false, _) => self.remove(node),
                 }
             } else {
-                return self.select();
+                return self.select(pick);
             }
         }
     }
@@ -209,7 +212,10 @@ impl Graph {
         }
     }
 
-    fn select(mut self) -> Vec<Option<usize>> {
+    fn select(
+        mut self,
+        mut pick: impl FnMut(usize, &[usize], &dyn Fn(usize) -> bool) -> Option<usize>,
+    ) -> Vec<Option<usize>> {
         let leaders: Vec<_> = (0..self.nodes.len()).map(|node| self.leader(node)).collect();
         let mut colours = vec![None; self.nodes.len()];
         // For each colour, the last node to find it on a neighbour.
@@ -219,9 +225,9 @@ impl Graph {
             node.neighbours.iter().filter_map(colour_of).for_each(|it: usize| seen_by[it] = index);
             let partners =
                 node.moves.iter().flat_map(|&it| &self.moves[it].0).filter_map(colour_of);
-            let mut choices = partners.chain(node.preferred.iter().copied()).chain(0..self.colours);
+            let wishes = Vec::from_iter(partners.chain(node.preferred.iter().copied()));
             let is_barred = |colour: usize| colour < 64 && node.barred >> colour & 1 == 1;
-            colours[index] = choices.find(|&it| seen_by[it] != index && !is_barred(it));
+            colours[index] = pick(index, &wishes, &|it| seen_by[it] != index && !is_barred(it));
         }
         leaders.into_iter().map(|leader| colours[leader]).collect()
     }

@@ -2,26 +2,36 @@
 //!
 //! Long webs choose first, since short ones fit in what they leave. A piece that finds no free
 //! register evicts lighter ones. If it cannot, it waits until all others have had their turn, and is
-//! then cut up: first at the loops that use it, then around what occupies the most promising
+//! then cut up: first into the region that suits some register best and the rest, then at loops, then around what occupies the most promising
 //! register. What is too small to cut is spilled.
 //!
-//! It ends because only a heavier piece evicts, and each cut makes smaller pieces.
+//! It ends because only a heavier piece evicts, and a web is cut only so many times.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::board::{Board, Ranges, each_class, spill_cost, uses};
+use super::region::best_region;
+use crate::process::Process;
+use crate::regalloc::advisor::Advisor;
 use crate::regalloc::{
-    Allocator, Assignment, Decision, Error, LiveRange, Need, Observer, Point, Problem, Settings,
+    Allocator, Assignment, Decision, Error, LiveRange, Need, Observer, Point, Problem, Score,
+    Settings,
 };
 
 /// Added to each length, so that short pieces are weighed mostly by their uses.
 const BASE_LENGTH: u32 = 3 * 12;
-/// How many times a web's parts may be cut around other pieces.
-const MOST_CUTS: u32 = 3;
+/// How many times a web's parts may be cut into regions, and at all.
+const MOST_REGIONS: u32 = 2;
+const MOST_CUTS: u32 = 8;
 
-pub struct Greedy;
+/// Finds the spans to cut out of a piece.
+type Splitter = fn(&Board, &[LiveRange]) -> Vec<Range<Point>>;
+
+#[derive(Default)]
+pub struct Greedy(Option<Arc<Advisor>>);
 
 impl Allocator for Greedy {
     fn allocate(
@@ -29,7 +39,7 @@ impl Allocator for Greedy {
         problem: &Problem,
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
-        each_class(problem, observer, |board, class| {
+        each_class(problem, observer, self.0.as_deref(), |board, class| {
             let mut queue = Queue::default();
             problem.webs(class).for_each(|web| queue.add(board, web.ranges.into(), 0));
             queue.serve(board)
@@ -37,7 +47,24 @@ impl Allocator for Greedy {
     }
 
     fn settings(&self) -> Settings {
-        Settings::TRUSTED
+        Settings { learns: self.0.is_some(), ..Settings::TRUSTED }
+    }
+
+    fn with_options(&self, options: &str) -> Result<Arc<dyn Allocator>, String> {
+        match Advisor::from_options(options)? {
+            (advisor, rest) if rest.is_empty() => Ok(Arc::new(Greedy(advisor))),
+            (_, rest) => {
+                Err(format!("`{}` is none of choice=NAME, log=FILE, advisor=COMMAND", rest[0]))
+            }
+        }
+    }
+
+    fn scored(&self, score: Score) {
+        self.0.iter().for_each(|it| it.scored(score));
+    }
+
+    fn process(&self) -> Option<&Process> {
+        self.0.as_ref()?.process.as_ref()
     }
 }
 
@@ -79,7 +106,7 @@ impl Queue {
                 None => {
                     let Some((.., Reverse(piece))) = self.waiting.pop() else { return Ok(()) };
                     let hints = board.hints(&board.pieces[piece].ranges);
-                    board.claim(piece, &hints).unwrap_or_else(|| self.give_way(board, piece))
+                    board.claim(piece, &hints)?.unwrap_or_else(|| self.give_way(board, piece))
                 }
             };
             evicted.into_iter().for_each(|piece| self.push(board, piece));
@@ -91,13 +118,17 @@ impl Queue {
         if !std::mem::replace(&mut self.histories[piece].has_waited, true) {
             return vec![piece];
         }
-        let (ranges, mut cuts) = (board.pieces[piece].ranges.clone(), self.histories[piece].cuts);
-        let mut spans = loops_with_uses(board.problem, &ranges);
-        let mut reason = "no register takes it whole, so each loop that uses it is cut out";
-        if spans.is_empty() && cuts < MOST_CUTS {
-            (spans, cuts) = (best_runs(board, &ranges), cuts + 1);
-            reason = "no register takes it whole, so runs of uses that fit one are cut out";
-        }
+        let (ranges, cuts) = (board.pieces[piece].ranges.clone(), self.histories[piece].cuts);
+        let ways: [(Splitter, bool, u32, &str); 3] = [
+            (best_region, true, MOST_REGIONS, "the region in which one saves most"),
+            (loops_with_uses, false, MOST_CUTS, "each loop that uses it"),
+            (best_runs, false, MOST_CUTS, "each run of uses that fits one"),
+        ];
+        let tries = ways
+            .into_iter()
+            .filter(|way| cuts < way.2)
+            .map(|way| (way.0(board, &ranges), way.1, way.3));
+        let (spans, is_region, what) = { tries }.find(|it| !it.0.is_empty()).unwrap_or_default();
         if spans.is_empty() {
             board.spill(piece, "it can evict nothing, and cutting it further gains nothing");
         } else {
@@ -106,10 +137,15 @@ impl Queue {
                 ranges[0].value,
                 spans[0].start,
                 Decision::Split,
-                format_args!("{reason}"),
+                format_args!("no register takes it whole, so {what} is cut out"),
             );
-            for part in cut(board.problem, &ranges, &spans) {
-                self.add(board, part, cuts);
+            let mut parts = Vec::from_iter(spans.iter().map(|span| clip(&ranges, span)));
+            if is_region {
+                parts = vec![parts.into_iter().flatten().collect()];
+            }
+            parts.push(rest(board.problem, &ranges, &spans));
+            for part in parts.into_iter().filter(|part| !part.is_empty()) {
+                self.add(board, part, cuts + 1);
             }
         }
         Vec::new()
@@ -117,7 +153,8 @@ impl Queue {
 }
 
 /// The largest loops that hold some use in `ranges`, but not all of `ranges`.
-fn loops_with_uses(problem: &Problem, ranges: &[LiveRange]) -> Vec<Range<Point>> {
+fn loops_with_uses(board: &Board, ranges: &[LiveRange]) -> Vec<Range<Point>> {
+    let problem = board.problem;
     let (start, end) = (ranges[0].start, ranges[ranges.len() - 1].end);
     let mut spans: Vec<Range<Point>> = Vec::new();
     for (_, it) in uses(problem, ranges) {
@@ -158,7 +195,7 @@ fn best_runs(board: &Board, ranges: &[LiveRange]) -> Vec<Range<Point>> {
     all.max_by(|left, right| f32::total_cmp(&left.0, &right.0)).unwrap_or_default().1
 }
 
-fn clip(ranges: &[LiveRange], span: &Range<Point>) -> Ranges {
+pub(super) fn clip(ranges: &[LiveRange], span: &Range<Point>) -> Ranges {
     let ahead = &ranges[ranges.partition_point(|range| range.end <= span.start)..];
     let clipped = |range: &LiveRange| LiveRange {
         start: range.start.max(span.start),
@@ -169,8 +206,8 @@ fn clip(ranges: &[LiveRange], span: &Range<Point>) -> Ranges {
     inside.filter(|range| range.start < range.end).collect()
 }
 
-/// A part for each of `spans`, and one for all the rest.
-fn cut(problem: &Problem, ranges: &[LiveRange], spans: &[Range<Point>]) -> Vec<Ranges> {
+/// What is left of `ranges` outside `spans`.
+pub(super) fn rest(problem: &Problem, ranges: &[LiveRange], spans: &[Range<Point>]) -> Ranges {
     let starts = [ranges[0].start].into_iter().chain(spans.iter().map(|span| span.end));
     let ends = spans.iter().map(|span| span.start).chain([Point::END]);
     let mut rest: Ranges = starts.zip(ends).flat_map(|gap| clip(ranges, &(gap.0..gap.1))).collect();
@@ -181,6 +218,5 @@ fn cut(problem: &Problem, ranges: &[LiveRange], spans: &[Range<Point>]) -> Vec<R
         }
         range.start < range.end
     });
-    let parts = spans.iter().map(|span| clip(ranges, span)).chain([rest]);
-    parts.filter(|part| !part.is_empty()).collect()
+    rest
 }

@@ -14,7 +14,7 @@ impl Allocator for SpillAll {
         problem: &Problem,
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
-        each_class(problem, observer, |board, class| {
+        each_class(problem, observer, None, |board, class| {
             for life in problem.values(class) {
                 let piece = board.add(life.ranges.into(), 0.0);
                 board.spill(piece, "this allocator spills everything");
@@ -38,7 +38,7 @@ impl Allocator for Classic {
         problem: &Problem,
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
-        each_class(problem, observer, |board, class| {
+        each_class(problem, observer, None, |board, class| {
             let span =
                 |ranges: &[LiveRange]| LiveRange { end: ranges[ranges.len() - 1].end, ..ranges[0] };
             let mut intervals: Vec<_> =
@@ -51,7 +51,7 @@ impl Allocator for Classic {
                     board.observer.scanned(interval.value, interval.start, &active, &[]);
                 }
                 let piece = board.add(smallvec![interval], 1.0 / interval.end.index() as f32);
-                let losers = board.claim(piece, &[]).unwrap_or_else(|| vec![piece]);
+                let losers = board.claim(piece, &[])?.unwrap_or_else(|| vec![piece]);
                 losers.into_iter().for_each(|loser| {
                     board.spill(loser, "of the intervals that compete, it ends last")
                 });

@@ -6,10 +6,10 @@ use crate::regalloc::{Lifetime, Need, Point, Problem, Use};
 
 /// Rematerialising costs this much of a load or store.
 const RECOMPUTE_COST: f32 = 0.5;
-/// A block is cold beside another that runs this many times as often.
-const COLD_RATIO: f32 = 1.5;
 /// How many uses ahead can repay the saving of a callee-saved register.
-const USES_AHEAD: usize = 4;
+const USES_AHEAD: usize = 8;
+/// A value that is stored once can give way again for less, so its first time pays only this share.
+const STORE_SHARE: f32 = 0.5;
 
 fn is_real(it: &&Use) -> bool {
     it.need != Need::Arrival
@@ -43,13 +43,17 @@ impl Loss<'_> {
         cost / next.distance.max(1.0)
     }
 
-    /// Whether memory would cost more than saving and restoring a register once a call.
-    pub fn repays_a_save(self) -> bool {
+    /// How often it would be loaded again.
+    pub fn reloads(self) -> f32 {
+        self.next_need().map_or(0.0, |next| next.frequency.min(self.problem.frequency(self.point)))
+    }
+
+    /// Whether memory would cost more than saving and restoring a register so often.
+    pub fn repays_a_save(self, saves: f32) -> bool {
         let here = self.problem.frequency(self.point);
         let ahead = self.life.uses_around(self.point).1.iter().filter(is_real).take(USES_AHEAD);
         let reloads: f32 = ahead.map(|it| self.problem.frequency(it.point).min(here)).sum();
-        let first = self.next_need().map_or(0.0, |next| next.frequency.min(here));
-        self.cost(reloads.max(first)) > 2.0
+        self.cost(reloads.max(self.reloads())) > 2.0 * saves
     }
 
     fn cost(self, reloads: f32) -> f32 {
@@ -61,7 +65,8 @@ impl Loss<'_> {
         if self.spilled.is_some_and(|spilled| spilled >= birth) {
             return reloads;
         }
-        reloads + self.problem.frequency(birth).min(self.problem.frequency(self.point))
+        reloads
+            + STORE_SHARE * self.problem.frequency(birth).min(self.problem.frequency(self.point))
     }
 
     fn next_need(self) -> Option<NextNeed> {
@@ -79,53 +84,42 @@ impl Loss<'_> {
                 && first.point < self.point
             {
                 let distance = between(self.point, around.end) + between(around.start, first.point);
-                let frequency = flow.frequency(around.start);
+                let frequency = flow.frequency(first.point);
                 return Some(NextNeed { frequency, distance: distance + repeats });
             }
             repeats = between(around.start, around.end) * TRIP_COUNT as f32 / 2.0;
         }
         let next = next?;
         let frequency = match flow.loop_between(next, self.point) {
-            Some(ahead) => ahead.entries,
+            Some(ahead) => ahead.entries.min(flow.frequency(next)),
             None => flow.frequency(next),
         };
         Some(NextNeed { frequency, distance: between(self.point, next) + repeats })
     }
 
-    /// For a web that has had its register since `since`: the point at which to leave it, and
-    /// whether to ask for it back right after this block.
-    pub fn departure(self, since: Point) -> (Point, bool) {
-        if !self.options.splits_at_loops {
-            return (self.point, false);
-        }
-        let flow = &self.problem.flow;
-        let before = self.life.uses_around(self.point).0;
-        let last = before.iter().rev().take_while(|it| it.point >= since).find(is_real);
+    /// For a web that has had its register since `since`: the point at which to leave it.
+    pub fn departure(self, since: Point) -> Point {
+        let (flow, before) = (&self.problem.flow, self.life.uses_around(self.point).0);
+        let last = before.last().map(|it| it.point).filter(|&it| it >= since);
         let here = flow.frequency(self.point);
-        let is_cold = self.next_need().is_some_and(|next| next.frequency >= here * COLD_RATIO);
-        let was_needed = before.last().is_some_and(|it| it.point >= since);
-        if is_cold && was_needed {
-            return (self.point, true);
+        if !self.options.splits_at_loops {
+            return self.point;
         }
-        let Some(last) = last.map(|it| it.point) else { return (since, false) };
-        let value = self.life.ranges_from(self.point)[0].value;
-        let point = if self.spilled.is_some() || self.problem.is_rematerializable(value) {
-            // Paths on which it is already in memory would reload it only to drop it here.
-            let finished = flow
-                .loops_around(last)
-                .take_while(|around| around.start >= since && !around.contains(self.point));
-            finished.last().map_or(last.next(), |around| around.end)
-        } else {
-            flow.loop_between(self.point, last).map_or(self.point, |around| around.start)
-        };
-        (point, false)
+        // Before a loop that has not used it yet, if that is colder.
+        let unused =
+            flow.loops_around(self.point).take_while(|it| it.start > last.unwrap_or(since));
+        let coldest = unused.min_by(|left, right| left.entries.total_cmp(&right.entries));
+        coldest.filter(|it| it.entries < here).map_or(self.point, |it| it.start)
     }
 
     /// For a web in memory: the next point at which it should look for a register.
     pub fn comeback(self) -> Option<Point> {
         self.life.uses_around(self.point.next()).1.iter().find_map(|it| {
             let ahead = self.problem.flow.loop_between(it.point, self.point);
-            match ahead.filter(|it| self.options.splits_at_loops && self.life.covers(it.start)) {
+            match ahead
+                .filter(|it| self.options.splits_at_loops && self.life.covers(it.start))
+                .filter(|ahead| ahead.entries < 2.0 * self.problem.frequency(it.point))
+            {
                 Some(ahead) => Some(ahead.start),
                 None => (it.need != Need::Source).then_some(it.point),
             }

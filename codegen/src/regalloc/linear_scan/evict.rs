@@ -1,13 +1,24 @@
 //! What happens when no register is free for the rest of a web's life.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::occupancy::Window;
 use super::{RANGES_AHEAD, Scan, first_need};
+use crate::regalloc::advisor::{Advisor, Candidate};
 use crate::regalloc::{Error, Need, Point, Use};
+
+/// A block is cold beside another that runs this many times as often.
+const COLD_RATIO: f32 = 1.5;
+/// The weight of a value that the current instruction reads.
+const OPERAND: f32 = f32::MAX / 4.0;
 
 /// The occupants that a register would lose, each with the first point of conflict.
 type Victims = SmallVec<[(usize, Point); 2]>;
+
+/// Their weight, the register, and they.
+type Eviction = (f32, usize, Victims);
 
 /// What a web that finds no free register asks of one that is taken.
 #[derive(Clone, Copy)]
@@ -38,7 +49,8 @@ impl Scan<'_> {
         // Among the registers that cost no save, and among those that do.
         let mut longest = [None::<(usize, Point)>; 2];
         let mut consider = |index: usize| {
-            let best = &mut longest[usize::from(self.registers[index].costs_a_save)];
+            let best =
+                &mut longest[usize::from(self.registers[index].costs_a_save(self.save_frequency))];
             if best.is_none_or(|(_, until)| until < self.free_until[index]) {
                 *best = Some((index, self.free_until[index]));
             }
@@ -49,7 +61,13 @@ impl Scan<'_> {
             longest.map(|it| it.unwrap_or((0, start)));
         if saved_until > until && saved_until >= useful {
             let is_call = until > start && self.is_reserved(register, until);
-            if !is_call || until < useful && need.is_some() || self.loss(web, until).repays_a_save()
+            // A rare call finds a register when it comes, and only its path pays for the save.
+            let can_wait = is_call
+                && COLD_RATIO * self.problem.flow.save_frequency(until) < self.save_frequency
+                && until >= useful.min(start.next().next().next());
+            if !is_call
+                || until < useful && need.is_some()
+                || !can_wait && self.loss(web, until).repays_a_save(self.save_frequency)
             {
                 (register, until) = (saved, saved_until);
             }
@@ -66,7 +84,11 @@ impl Scan<'_> {
         };
         let wanted = window.until(useful.max(until.next()));
         let stake = Stake { wanted, need, fallback: (until >= useful).then_some(until) };
-        match self.cheapest_eviction(stake, own_weight) {
+        let mut eviction = self.cheapest_eviction(stake, own_weight, 0..self.registers.len());
+        if let Some(advisor) = self.advisor {
+            eviction = self.consult(advisor, web, stake, own_weight, eviction)?;
+        }
+        match eviction {
             Some((weight, index, victims)) => {
                 let reason = match own_weight {
                     f32::INFINITY => format_args!(
@@ -97,11 +119,16 @@ impl Scan<'_> {
         Ok(())
     }
 
-    /// The register whose occupants weigh least, and less than `limit`, with that weight and the occupants.
-    fn cheapest_eviction(&mut self, stake: Stake, limit: f32) -> Option<(f32, usize, Victims)> {
+    /// The register whose occupants weigh least, and less than `limit`.
+    fn cheapest_eviction(
+        &mut self,
+        stake: Stake,
+        limit: f32,
+        registers: Range<usize>,
+    ) -> Option<Eviction> {
         let wanted = stake.wanted;
-        let mut best: Option<(f32, usize, Victims)> = None;
-        for index in 0..self.registers.len() {
+        let mut best: Option<Eviction> = None;
+        for index in registers {
             if self.registers[index].unreserved_until(wanted) != Point::END {
                 continue;
             }
@@ -128,6 +155,38 @@ impl Scan<'_> {
         best
     }
 
+    /// Lets `advisor` choose among all evictions, and none if `web` can do without.
+    fn consult(
+        &mut self,
+        advisor: &Advisor,
+        web: usize,
+        stake: Stake,
+        own_weight: f32,
+        default: Option<Eviction>,
+    ) -> Result<Option<Eviction>, Error> {
+        let (problem, point) = (self.problem, stake.wanted.start);
+        // An operand of this instruction makes way only if nothing else can.
+        let evictions = (0..self.registers.len())
+            .filter_map(|it| self.cheapest_eviction(stake, OPERAND, it..it + 1));
+        let mut choices =
+            Vec::from_iter(evictions.map(Some).chain(own_weight.is_finite().then_some(None)));
+        let register = |eviction: &Option<Eviction>| eviction.as_ref().map(|it| it.1);
+        let Some(usual) = choices.iter().position(|it| register(it) == register(&default)) else {
+            return Ok(default);
+        };
+        let describe = |choice: &Option<Eviction>| match choice {
+            Some((weight, _, victims)) => Candidate::occupants(
+                problem,
+                victims.iter().map(|it| self.lives[it.0].ranges),
+                point,
+                *weight,
+            ),
+            None => Candidate::newcomer(problem, self.lives[web].ranges, point, own_weight),
+        };
+        let candidates = Vec::from_iter(choices.iter().map(describe));
+        Ok(choices.swap_remove(advisor.choose(problem, point, &candidates, usual)?))
+    }
+
     fn victim_weight(&self, victim: usize, point: Point, stake: Stake) -> f32 {
         if let Some(until) = stake.fallback {
             // The eviction can wait until then, so it is worth no extra reload now.
@@ -139,7 +198,7 @@ impl Scan<'_> {
         match (self.need_at(victim, stake.wanted.start), stake.need) {
             (None, _) => self.loss(victim, point).weight(),
             // Clobbers can leave an early definition fewer registers to choose from than a use.
-            (Some(Need::Register), Some(Need::EarlyRegister)) => f32::MAX / 4.0,
+            (Some(Need::Register), Some(Need::EarlyRegister)) => OPERAND,
             _ => f32::INFINITY,
         }
     }

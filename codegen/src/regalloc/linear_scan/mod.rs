@@ -8,6 +8,10 @@
 //! A web that loses its register may be made to have left it earlier, before a loop for instance.
 //! That frees only the past, so it upsets no other decision.
 //!
+//! The order of the blocks is not that of time. So after a web has changed its home, it is reviewed
+//! at each block that can be reached without the change. In the end, a function that spends much on
+//! spills has its stays in registers shortened where that saves loads.
+//!
 //! The scan ends because whoever gives way comes back at a later point. The one exception, a use
 //! that makes room for an early definition, can never take that register back.
 
@@ -15,6 +19,8 @@ mod cost;
 mod evict;
 mod occupancy;
 mod options;
+mod review;
+mod shorten;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -27,20 +33,28 @@ use smallvec::SmallVec;
 use self::cost::Loss;
 use self::occupancy::{Occupancy, Window};
 use self::options::Options;
+use super::advisor::Advisor;
 use super::{
-    Allocator, Assignment, Decision, Error, Hint, Home, Lifetime, LiveRange, Need, Observer, Point,
-    Problem, Settings, Use,
+    Allocator, Assignment, Choice, Decision, Error, Hint, Home, Lifetime, LiveRange, Need,
+    Observer, Point, Problem, Score, Settings, Use,
 };
 use crate::machine::{Class, PReg, VReg};
+use crate::process::Process;
 
 /// A register is booked for at most this many ranges at a time, which bounds the work of one step.
 const RANGES_AHEAD: usize = 48;
 /// How many coming uses are asked for hints.
 const HINTS_AHEAD: usize = 6;
 
+/// A profile is followed where it saves more than the rest of this; small changes only shuffle stalls.
+const PROFILE_MARGIN: f64 = 0.9;
+
 /// The default allocator: linear scan with lifetime holes, splitting and hints.
 #[derive(Clone, Debug, Default)]
-pub struct LinearScan(Options);
+pub struct LinearScan {
+    options: Options,
+    advisor: Option<Arc<Advisor>>,
+}
 
 impl Allocator for LinearScan {
     fn allocate(
@@ -48,9 +62,43 @@ impl Allocator for LinearScan {
         problem: &Problem,
         observer: &mut dyn Observer,
     ) -> Result<Assignment, Error> {
+        let Some(estimated) = problem.estimated().filter(|_| self.advisor.is_none()) else {
+            return self.scan(problem, observer);
+        };
+        // A scan decides by what is near, so true frequencies can mislead it. They are the judge, though.
+        let cost =
+            |basis| self.scan(basis, &mut ()).map(|it| problem.cost(it).map(|cost| cost.total()));
+        let costs = cost(problem)?.zip(cost(&estimated)?);
+        let gains = costs.is_none_or(|(measured, guessed)| measured < PROFILE_MARGIN * guessed);
+        self.scan(if gains { problem } else { &estimated }, observer)
+    }
+
+    fn settings(&self) -> Settings {
+        let Options { coalesce, rematerialize, .. } = self.options;
+        Settings { coalesce, rematerialize, learns: self.advisor.is_some(), ..Settings::TRUSTED }
+    }
+
+    fn with_options(&self, options: &str) -> Result<Arc<dyn Allocator>, String> {
+        let (advisor, rest) = Advisor::from_options(options)?;
+        Ok(Arc::new(LinearScan { options: self.options.changed(&rest)?, advisor }))
+    }
+
+    fn scored(&self, score: Score) {
+        self.advisor.iter().for_each(|it| it.scored(score));
+    }
+
+    fn process(&self) -> Option<&Process> {
+        self.advisor.as_ref()?.process.as_ref()
+    }
+}
+
+impl LinearScan {
+    fn scan(&self, problem: &Problem, observer: &mut dyn Observer) -> Result<Assignment, Error> {
         let webs = problem.webs.rows.len();
         let mut scan = Scan {
-            options: self.0,
+            options: self.options,
+            advisor: self.advisor.as_deref(),
+            save_frequency: 1.0,
             problem,
             is_observed: observer.is_listening(),
             observer,
@@ -64,16 +112,8 @@ impl Allocator for LinearScan {
         for (class, registers) in problem.classes() {
             scan.run(class, registers)?;
         }
-        Ok(scan.into_assignment())
-    }
-
-    fn settings(&self) -> Settings {
-        let Options { coalesce, rematerialize, .. } = self.0;
-        Settings { coalesce, rematerialize, ..Settings::TRUSTED }
-    }
-
-    fn with_options(&self, options: &str) -> Result<Arc<dyn Allocator>, String> {
-        Ok(Arc::new(LinearScan(self.0.changed(options)?)))
+        let stores = scan.shorten();
+        Ok(scan.into_assignment(stores))
     }
 }
 
@@ -85,7 +125,16 @@ struct Progress {
     register: Option<usize>,
     /// The point at which it is due in the queue; entries with other points are stale.
     due: Option<Point>,
+    /// The same for its next [review](Scan::review).
+    review: Option<Point>,
     spilled: Option<Point>,
+}
+
+/// Why a web is in the queue. At one point, all reviews come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Errand {
+    Review,
+    Place,
 }
 
 struct Scan<'a> {
@@ -96,7 +145,10 @@ struct Scan<'a> {
     lives: Vec<Lifetime<'a>>,
     webs: Vec<Progress>,
     registers: Vec<Occupancy<'a>>,
-    queue: BinaryHeap<Reverse<(Point, u32)>>,
+    queue: BinaryHeap<Reverse<(Point, Errand, u32)>>,
+    advisor: Option<&'a Advisor>,
+    /// How often a callee-saved register would be saved for the current web.
+    save_frequency: f32,
     /// For each register, how long it is free for the current web.
     free_until: Vec<Point>,
     /// The registers that would save the current web a move.
@@ -129,10 +181,14 @@ impl<'a> Scan<'a> {
     }
 
     fn serve_queue(&mut self, until: Point) -> Result<(), Error> {
-        while let Some(&Reverse((point, web))) = self.queue.peek().filter(|it| it.0.0 <= until) {
+        while let Some(&Reverse((point, errand, web))) =
+            self.queue.peek().filter(|it| it.0.0 <= until)
+        {
             let web = web as usize;
             self.queue.pop();
-            if self.webs[web].due.take_if(|due| *due == point).is_some() {
+            if errand == Errand::Review {
+                self.review(web, point);
+            } else if self.webs[web].due.take_if(|due| *due == point).is_some() {
                 self.place(web, point)?;
             }
         }
@@ -144,7 +200,7 @@ impl<'a> Scan<'a> {
         let life = self.lives[web];
         let due = point.and_then(|point| Some(life.ranges_from(point).first()?.start.max(point)));
         self.webs[web].due = due;
-        self.queue.extend(due.map(|due| Reverse((due, web as u32))));
+        self.queue.extend(due.map(|due| Reverse((due, Errand::Place, web as u32))));
     }
 
     /// Finds `web` a home from `start`, where it is live.
@@ -157,6 +213,7 @@ impl<'a> Scan<'a> {
             self.tell_sets(ranges[0].value, start);
         }
         let ahead = life.uses_around(start).1;
+        self.save_frequency = self.problem.flow.save_frequency(start);
         if start.is_writing() && ranges[0].start < start {
             self.spill(web, start, format_args!("the instruction overwrites its register"));
         } else if let Some((register, reason)) = self.free_register(web, ahead, window) {
@@ -197,7 +254,9 @@ impl<'a> Scan<'a> {
         self.find_hints(web, ahead);
         for &hint in &self.hints {
             let register = &mut self.registers[hint];
-            if !register.costs_a_save && register.free_until(window) == Point::END {
+            if !register.costs_a_save(self.save_frequency)
+                && register.free_until(window) == Point::END
+            {
                 return Some((hint, "it is free, and saves a move"));
             }
         }
@@ -206,7 +265,7 @@ impl<'a> Scan<'a> {
         for index in 0..self.registers.len() {
             let until = self.registers[index].free_until(window);
             self.free_until.push(until);
-            if until == Point::END && !self.registers[index].costs_a_save {
+            if until == Point::END && !self.registers[index].costs_a_save(self.save_frequency) {
                 let drawback = self.drawback(index, window);
                 if drawback == 0 {
                     return Some((index, FREE));
@@ -243,10 +302,9 @@ impl<'a> Scan<'a> {
         let is_wished = owner.filter(|_| self.options.hints).is_some_and(|owner| {
             (window.start..window.ranges[0].end).contains(&self.lives[owner].ranges[0].start)
         });
-        let shadow = self.problem.write_shadow();
-        let is_fresh =
-            register.last_taken.is_some_and(|at| window.start.index() - at.index() < shadow);
-        2 * u32::from(is_wished) + u32::from(is_fresh)
+        let idle = register.last_taken.map_or(u32::MAX, |at| window.start.index() - at.index());
+        u32::from(is_wished) * (Choice::WORST + 1)
+            + self.problem.choice().drawback(self.problem, register.register, idle)
     }
 
     fn loss(&self, web: usize, point: Point) -> Loss<'a> {
@@ -297,11 +355,13 @@ impl<'a> Scan<'a> {
 
     fn assign(&mut self, web: usize, index: usize, window: Window, reason: fmt::Arguments) {
         self.registers[index].admit(web, window);
-        let register = self.registers[index].register;
+        let Occupancy { register, ref mut saves, .. } = self.registers[index];
+        *saves = saves.max(self.save_frequency);
         let progress = &mut self.webs[web];
         progress.register = Some(index);
         if progress.homes.last().is_none_or(|&(_, home)| home != Home::Register(register)) {
             progress.homes.push((window.start, Home::Register(register)));
+            self.plan_review(web, window.start);
         }
         let decision = Decision::Assign(register);
         self.observer.decided(window.ranges[0].value, window.start, decision, reason);
@@ -326,21 +386,24 @@ impl<'a> Scan<'a> {
 
     /// Keeps `web` in memory at `point`, where it is live, and until it next wants a register.
     fn spill(&mut self, web: usize, point: Point, reason: fmt::Arguments) {
-        let loss = self.loss(web, point);
-        let mut comeback = loss.comeback();
-        let progress = &mut self.webs[web];
-        let departure = match progress.homes.last() {
+        let departure = match self.webs[web].homes.last() {
             Some(&(_, Home::Memory)) => None,
-            Some(&(since, Home::Register(_))) => {
-                let (departure, is_brief) = loss.departure(since);
-                if is_brief {
-                    let block_end = self.problem.flow.end(self.problem.flow.block(point));
-                    comeback = Some(comeback.map_or(block_end, |it| it.min(block_end)));
-                }
-                Some(departure)
-            }
+            Some(&(since, Home::Register(_))) => Some(self.loss(web, point).departure(since)),
             None => Some(point),
         };
+        self.leave(web, point, departure, reason);
+    }
+
+    /// The same for a web that is known to have left its register at `departure`, if it had one.
+    fn leave(
+        &mut self,
+        web: usize,
+        point: Point,
+        departure: Option<Point>,
+        reason: fmt::Arguments,
+    ) {
+        let loss = self.loss(web, point);
+        let progress = &mut self.webs[web];
         progress.spilled = Some(point);
         if let Some(departure) = departure {
             while progress.homes.last().is_some_and(|&(since, _)| since >= departure) {
@@ -349,6 +412,7 @@ impl<'a> Scan<'a> {
             if progress.homes.last().is_none_or(|&(_, home)| home != Home::Memory) {
                 progress.homes.push((departure, Home::Memory));
             }
+            self.plan_review(web, point);
             let value = loss.life.ranges_from(point)[0].value;
             let early = format_args!("{reason} at {point}, and leaving earlier is cheaper");
             self.observer.decided(
@@ -358,13 +422,14 @@ impl<'a> Scan<'a> {
                 if departure.inst() < point.inst() { early } else { reason },
             );
         }
-        self.enqueue(web, comeback);
+        self.enqueue(web, loss.comeback());
     }
 
-    fn into_assignment(self) -> Assignment {
+    fn into_assignment(self, stores: Option<Vec<(VReg, Point)>>) -> Assignment {
         let values = self.problem.body().vregs.len();
         let (mut assignment, mut latest) =
             (Assignment::with_capacity(2 * values), vec![None; values]);
+        assignment.stores = stores;
         for (life, progress) in self.lives.iter().zip(&self.webs) {
             for (index, &(start, home)) in progress.homes.iter().enumerate() {
                 let end = progress.homes.get(index + 1).map_or(Point::END, |next| next.0);

@@ -42,8 +42,8 @@ impl<'a> Window<'a> {
 
 pub(super) struct Occupancy<'a> {
     pub register: PReg,
-    /// Whether taking it would add a save and a restore to the function.
-    pub costs_a_save: bool,
+    /// How often in a call it is saved so far; infinite if it needs no saving.
+    pub saves: f32,
     /// When it last took a new occupant.
     pub last_taken: Option<Point>,
     pub reservations: &'a [Reservation],
@@ -55,17 +55,22 @@ pub(super) struct Occupancy<'a> {
 }
 
 impl<'a> Occupancy<'a> {
-    pub fn new(register: PReg, costs_a_save: bool, reservations: &'a [Reservation]) -> Self {
+    pub fn new(register: PReg, is_callee_saved: bool, reservations: &'a [Reservation]) -> Self {
         let (segments, held_until, clear_until) = (SmallVec::new(), Point::FIRST, Point::FIRST);
         Occupancy {
             register,
-            costs_a_save,
+            saves: if is_callee_saved { 0.0 } else { f32::INFINITY },
             last_taken: None,
             reservations,
             segments,
             held_until,
             clear_until,
         }
+    }
+
+    /// Whether it would need saving much more often, to be used where a save runs so often.
+    pub fn costs_a_save(&self, frequency: f32) -> bool {
+        self.saves < 0.75 * frequency
     }
 
     /// The first point of `window` at which the register is taken. Windows must not go backwards.
@@ -145,7 +150,6 @@ impl<'a> Occupancy<'a> {
             self.segments.insert(index, Segment { start, end, web });
         }
         (self.held_until, self.clear_until) = (window.ranges[0].end.min(window.end), Point::FIRST);
-        self.costs_a_save = false;
         self.last_taken = Some(window.start);
     }
 

@@ -24,8 +24,8 @@ impl Default for Options {
 }
 
 impl Options {
-    /// With the `KEY=VALUE` settings of `text`, which colons separate.
-    pub fn changed(mut self, text: &str) -> Result<Options, String> {
+    /// With some `KEY=VALUE` settings.
+    pub fn changed(mut self, settings: &[&str]) -> Result<Options, String> {
         let mut table = [
             ("spill", ["weight", "furthest"], &mut self.weighs_cost),
             ("split", ["loops", "conflict"], &mut self.splits_at_loops),
@@ -33,13 +33,16 @@ impl Options {
             ("coalesce", ["on", "off"], &mut self.coalesce),
             ("remat", ["on", "off"], &mut self.rematerialize),
         ];
-        for setting in text.split(':') {
+        for setting in settings {
             let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
             let Some((_, values, field)) =
                 table.iter_mut().find(|row| row.0 == key && row.1.contains(&value))
             else {
                 let known = table.map(|(key, values, _)| format!("{key}={}", values.join("|")));
-                return Err(format!("`{setting}` is none of {}", known.join(", ")));
+                return Err(format!(
+                    "`{setting}` is none of {}",
+                    known.join(", ") + ", choice=NAME, log=FILE, advisor=COMMAND"
+                ));
             };
             **field = value == values[0];
         }

@@ -55,6 +55,7 @@ pub(super) fn file(machine: &Config) -> RegisterFile {
                 essential: numbered(VECTOR, [0, 25, 1, 24]).collect(),
             },
         ],
+        last_resort: numbered(SCALAR, [0]).collect(),
         write_shadow: machine
             .timing(Opcode::AddI)
             .latency

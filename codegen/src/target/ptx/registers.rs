@@ -24,7 +24,12 @@ pub(super) fn file() -> RegisterFile {
     let class =
         |(name, bytes)| RegisterClass { name, bytes, allocatable: None, essential: Vec::new() };
     let classes = [("predicate", 1), ("32-bit", 4), ("64-bit", 8)].map(class).into();
-    RegisterFile { classes, write_shadow: 0, callee_saved: RegisterSet::default() }
+    RegisterFile {
+        classes,
+        last_resort: RegisterSet::default(),
+        write_shadow: 0,
+        callee_saved: RegisterSet::default(),
+    }
 }
 
 pub(super) static FRAME: FrameRules = FrameRules {

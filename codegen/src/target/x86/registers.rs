@@ -34,6 +34,7 @@ pub(super) fn file() -> RegisterFile {
                 essential: Vec::new(),
             },
         ],
+        last_resort: RegisterSet::default(),
         write_shadow: 0,
         callee_saved: CALLEE_SAVED.into_iter().map(general).collect(),
     }
