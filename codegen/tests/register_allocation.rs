@@ -428,6 +428,7 @@ fn time_is_about_linear() {
         let [small, large] = [500, 16_000].map(|size| {
             let (machine, body) = make(size);
             let options = Options {
+                name: "f",
                 allocator: &LinearScan::default(),
                 limit: Limit::of(None),
                 verify: shape != 2,
