@@ -65,9 +65,27 @@ fn no_added_step_can_go() {
 }
 
 #[test]
+fn a_shrink_wrapped_register_is_saved_and_restored_on_every_path() {
+    let mut damaged = 0;
+    for case in (0..200).map(|seed| trilane_codegen::case::Case::random(seed, 1)) {
+        let (code, file) =
+            (case.allocate(&LinearScan::default()).unwrap(), case.offered().unwrap());
+        for (label, steps) in &code.blocks {
+            for index in (0..steps.len()).filter(|&it| steps[it].saved_register().is_some()) {
+                let mut code = code.clone();
+                code.blocks[label].remove(index);
+                assert!(check(&case.body, &file, &case.rules, &code).is_err(), "{}", case.name);
+                damaged += 1;
+            }
+        }
+    }
+    assert!(damaged > 20, "{damaged}");
+}
+
+#[test]
 fn a_callee_saved_register_must_be_saved() {
     let message = complaint(|_, frame| frame.saves.retain(|&(register, _)| register != scalar(8)));
-    assert!(message.contains("r0.8, which the prologue does not save"), "{message}");
+    assert!(message.contains("r0.8, which has not been saved"), "{message}");
     let message = complaint(|_, frame| frame.saves.retain(|&(register, _)| register != scalar(13)));
     assert!(message.contains("does not save a pointer"), "{message}");
 }

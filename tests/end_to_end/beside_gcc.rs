@@ -10,6 +10,7 @@ pub fn trials() -> Vec<Trial> {
     trials![
         symbols_mean_the_same_to_both,
         exceptions_pass_through_both,
+        registers_saved_on_one_path_are_unwound,
         long_double_has_80_bits,
         a_smashed_stack_is_noticed,
         frames_and_lines_are_described,
@@ -71,6 +72,34 @@ int main() { printf("%ld ", guarded(7, 2)); try { guarded(3, 4); } catch (int n)
         folder
             .trilane(&format!("run ours.cpp main.cpp --target x86 --verify {flags}"))
             .prints("14 73 12 3 2");
+    }
+    Ok(())
+}
+
+fn registers_saved_on_one_path_are_unwound(folder: &Folder) -> Verdict {
+    need_all()?;
+    folder.write(
+        "ours.c",
+        r#"long risk(long);
+long through(long a, long b) {
+    if (__builtin_expect(a == 1, 0)) return risk(risk(risk(b) + a) * b) + a * b;
+    if (__builtin_expect(a == 2, 0)) return risk(b) + 1;
+    return a;
+}"#,
+    );
+    folder.write("main.cpp", r#"#include <cstdio>
+#include <initializer_list>
+extern "C" long risk(long n) { if (n > 9) throw n; return n; }
+extern "C" long through(long, long);
+int main(int n, char **) {
+    long a = through(3 * n, 0), b = through(4 * n, 0), c = through(5 * n, 0), d = through(6 * n, 0);
+    for (long path : {1, 2}) try { through(path, 5 * path); } catch (long it) { printf("%ld %ld%ld%ld%ld ", it, a, b, c, d); }
+}"#);
+    folder.trilane("compile ours.c --target x86 --verify -o ours.s").succeeds();
+    folder.trilane("compile ours.c --target x86 -o ours.o").succeeds();
+    assert!(shell(folder, "cat ours.s").stdout.contains(".cfi_restore "));
+    for ours in ["ours.s", "ours.o"] {
+        shell(folder, &format!("g++ -O2 main.cpp {ours} && ./a.out")).prints("30 3456 10 3456 ");
     }
     Ok(())
 }

@@ -52,23 +52,31 @@ impl<'a> Problem<'a> {
         file: &'a RegisterFile,
         settings: Settings,
     ) -> Self {
-        Problem::with_flow(name, body, file, settings, Flow::new(body, true))
+        let mut problem = Problem::unmeasured(name, body, file, settings);
+        if problem.has_profile() {
+            problem.flow = Flow::new(body, true);
+        }
+        problem
+    }
+
+    fn has_profile(&self) -> bool {
+        self.body.blocks.values().any(|block| block.frequency.is_some())
     }
 
     /// The same problem without the profile, if it has one.
     pub(super) fn estimated(&self) -> Option<Problem<'a>> {
         let Problem { name, body, file, settings, .. } = *self;
-        let is_measured = body.blocks.values().next()?.frequency.is_some();
-        is_measured.then(|| Problem::with_flow(name, body, file, settings, Flow::new(body, false)))
+        self.has_profile().then(|| Problem::unmeasured(name, body, file, settings))
     }
 
-    fn with_flow(
+    /// Webs always come from the estimates, so that an assignment holds with a profile and without.
+    fn unmeasured(
         name: &'a str,
         body: &'a Body,
         file: &'a RegisterFile,
         settings: Settings,
-        flow: Flow,
     ) -> Self {
+        let flow = Flow::new(body, false);
         let mut lifetimes = Lifetimes::new(body, &flow, settings.rematerialize);
         let webs = Webs::new(&flow, &mut lifetimes, settings.coalesce);
         Problem {

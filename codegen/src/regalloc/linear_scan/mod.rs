@@ -127,6 +127,8 @@ struct Progress {
     due: Option<Point>,
     /// The same for its next [review](Scan::review).
     review: Option<Point>,
+    /// Where a review has sent it for `register`.
+    returns_at: Option<Point>,
     spilled: Option<Point>,
 }
 
@@ -216,6 +218,8 @@ impl<'a> Scan<'a> {
         self.save_frequency = self.problem.flow.save_frequency(start);
         if start.is_writing() && ranges[0].start < start {
             self.spill(web, start, format_args!("the instruction overwrites its register"));
+        } else if self.take_back(web, window) {
+            // It has the register that its review asked for.
         } else if let Some((register, reason)) = self.free_register(web, ahead, window) {
             self.assign(web, register, window, format_args!("{reason}"));
         } else {

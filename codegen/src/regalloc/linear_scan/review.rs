@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 
 use super::occupancy::Window;
 use super::{Errand, Progress, Scan};
+use crate::machine::PReg;
 use crate::regalloc::{Home, Point};
 
 /// A value that gets its register back may lose it again before it is used.
@@ -34,6 +35,43 @@ impl Scan<'_> {
         }
     }
 
+    /// The register in which `web` must be back when the loop around `point` begins its next trip.
+    fn anchor(&self, web: usize, point: Point) -> Option<PReg> {
+        let around = self.problem.flow.loops_around(point).next()?;
+        match self.webs[web].home_at(around.start) {
+            Home::Register(register)
+                if around.start < point && self.lives[web].covers(around.start) =>
+            {
+                Some(register)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes the register that a review has asked for, if it is free until a colder place.
+    pub(super) fn take_back(&mut self, web: usize, window: Window) -> bool {
+        let Progress { register: Some(register), returns_at, .. } = self.webs[web] else {
+            return false;
+        };
+        if returns_at != Some(window.start) {
+            return false;
+        }
+        let (problem, taken) = (self.problem, self.registers[register].free_until(window));
+        let lasts = taken == Point::END
+            || problem.flow.block(taken) > problem.flow.block(window.start)
+                && problem.frequency(taken) < problem.frequency(window.start);
+        if lasts {
+            self.assign_until(
+                web,
+                register,
+                window,
+                taken,
+                format_args!("it has this register on the way here"),
+            );
+        }
+        lasts
+    }
+
     /// Gives `web` the home at `entry` that suits the edges into that block.
     pub(super) fn review(&mut self, web: usize, entry: Point) {
         if self.webs[web].review.take_if(|due| *due == entry).is_none() {
@@ -41,23 +79,29 @@ impl Scan<'_> {
         }
         let (flow, life, progress) = (&self.problem.flow, self.lives[web], &self.webs[web]);
         let (label, ranges) = (flow.block(entry), life.ranges_from(entry));
-        if ranges[0].start > entry
-            || flow.is_header(label)
-            || self.problem.is_parameter(ranges[0].value, label)
-        {
+        if ranges[0].start > entry || flow.is_header(label) {
             return self.plan_review(web, entry);
         }
+        let present = progress.home_at(entry);
         let (mut loads, mut hottest) = (0.0, (0.0, Home::Memory));
         for &from in flow.predecessors(label).iter().filter(|&&from| from < label) {
-            match (flow.crossings(from, label), progress.home_at(flow.end(from).previous())) {
+            let exit = flow.end(from).previous();
+            // A parameter's argument may be of another web.
+            let home = if life.covers(exit) { progress.home_at(exit) } else { present };
+            match (flow.crossings(from, label), home) {
                 (runs, Home::Memory) => loads += runs,
                 edge if edge.0 >= hottest.0 => hottest = edge,
                 _ => {}
             }
         }
         let is_worthwhile = loads == 0.0 || loads < DOUBT * self.loss(web, entry).reloads();
-        let (wanted, present) =
-            (if is_worthwhile { hottest.1 } else { Home::Memory }, progress.home_at(entry));
+        // Moves on the edges into a join spread out those that the way back round a loop would take.
+        let is_join = flow.predecessors(label).len() > 1;
+        let wanted = match (hottest.1, self.anchor(web, entry).filter(|_| is_join)) {
+            _ if !is_worthwhile => Home::Memory,
+            (Home::Register(_), Some(anchor)) => Home::Register(anchor),
+            (home, _) => home,
+        };
         if wanted != present {
             if let Some(register) = progress.register.filter(|_| present != Home::Memory) {
                 let booked = Window::new(ranges, entry, progress.due.unwrap_or(Point::END));
@@ -66,6 +110,7 @@ impl Scan<'_> {
             if let Home::Register(register) = wanted {
                 self.webs[web].register =
                     self.registers.iter().position(|it| it.register == register);
+                self.webs[web].returns_at = Some(entry);
                 self.enqueue(web, Some(entry));
             } else {
                 self.leave(
