@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trilane_codegen::dump::FunctionDump;
+use trilane_codegen::opt::{JsonPass, Pass};
 use trilane_isa::nyuzi::config::Config;
 use trilane_lab::explain::{Compilation, Page, Run};
 use trilane_runtime::{
@@ -10,6 +11,18 @@ use trilane_runtime::{
     SourceOptions, Target, apply_machine_file,
 };
 use trilane_sim::nyuzi::Mode;
+
+use crate::host;
+
+/// The user's pass, which the host runs.
+#[derive(Debug)]
+struct Script;
+
+impl JsonPass for Script {
+    fn answer(&self, function: &str) -> Result<String, String> {
+        host::have_done("pass", function).map(|(output, _)| output)
+    }
+}
 
 /// A program and its options.
 #[derive(Deserialize)]
@@ -22,8 +35,11 @@ pub struct Project {
     level: String,
     registers: Option<u32>,
     allocator: String,
+    /// Another allocator, to set beside that one.
+    versus: Option<String>,
     vectorizes: bool,
     clang_flags: Vec<String>,
+    has_pass: bool,
     machine: Option<String>,
     settings: Vec<String>,
     arguments: Vec<String>,
@@ -35,9 +51,7 @@ pub struct Build {
     name: String,
     /// Assembly has none.
     page: Option<Page>,
-    /// The Nyuzi program, or why there is none.
-    executable: Result<Executable, String>,
-    functions: Vec<String>,
+    nyuzi: Runnable,
     options: RunOptions,
     warnings: String,
 }
@@ -63,46 +77,63 @@ impl Project {
     }
 }
 
+/// A program for Nyuzi, with the names of its own functions; or why there is none.
+type Runnable = Result<(Executable, Vec<String>), String>;
+
+fn runnable(compilation: &Compilation) -> Runnable {
+    let functions = compilation.records().iter().map(FunctionDump::name).map(Into::into);
+    Ok((compilation.executable()?.clone(), functions.collect()))
+}
+
 impl Build {
     pub fn new(project: &Project) -> Result<Build, Error> {
-        let run = project.run_options()?;
-        let allocator = Registry::default().select(&project.allocator).map_err(Error::Request)?;
+        let (name, run) = (project.name.clone(), project.run_options()?);
+        let select = |name: &str| Registry::default().select(name).map_err(Error::Request);
+        let (allocator, pass) = (select(&project.allocator)?, [Pass::json("pass.js", &Script)]);
         let mut options = BuildOptions::default();
         (options.optimize, options.registers) = (project.level != "0", project.registers);
-        options.vectorize = project.vectorizes;
-        (options.allocator, options.machine) = (Some(&*allocator), Some(&run.machine));
+        (options.vectorize, options.machine) = (project.vectorizes, Some(&run.machine));
+        options.passes = if project.has_pass { &pass } else { &[] };
+        options.allocator = Some(&*allocator);
 
-        let (page, functions, warnings) = Default::default();
-        let (name, executable) = (project.name.clone(), Err(String::new()));
-        let mut build = Build { name, page, executable, functions, options: run.clone(), warnings };
-        if project.name.ends_with(".s") {
-            let program = project.program(Target::Nyuzi, &run.machine)?;
-            return Ok(Build { executable: Ok(program.executable(&options)?), ..build });
+        let mut warnings = String::new();
+        if name.ends_with(".s") {
+            let executable = project.program(Target::Nyuzi, &run.machine)?.executable(&options)?;
+            let nyuzi = Ok((executable, Vec::new()));
+            return Ok(Build { name, page: None, nyuzi, options: run, warnings });
         }
 
-        let mut compile = |target: Target| {
-            let program = project.program(target, &run.machine)?;
-            if target.name() == project.target {
-                program.warnings().clone_into(&mut build.warnings);
-            }
-            Compilation::new(program, &options, &[])
-        };
         let targets = [Target::Nyuzi, Target::X86, Target::Ptx];
-        let chosen = targets.into_iter().find(|it| it.name() == project.target).unwrap_or_default();
-        let mut first = Some(compile(chosen)?);
+        let chosen = targets.into_iter().find(|it| it.name() == project.target);
+        let chosen = chosen.ok_or_else(|| {
+            Error::Request(format!("there is no target `{}`; choose nyuzi, x86 or ptx", project.target))
+        })?;
+        let mut compile = |target: Target, options: &BuildOptions<'_>| {
+            let program = project.program(target, &run.machine)?;
+            if target == chosen {
+                program.warnings().clone_into(&mut warnings);
+            }
+            Compilation::new(program, options, &[])
+        };
+        let mut first = Some(compile(chosen, &options)?);
         let compilations = targets.map(|target| match first.take_if(|_| target == chosen) {
             Some(first) => Ok(first),
-            None => compile(target).map_err(|it| it.to_string()),
+            None => compile(target, &options).map_err(|it| it.to_string()),
         });
+        let has_code = compilations[0].is_ok();
+        let nyuzi = compilations[0].as_ref().map_err(String::clone).and_then(runnable);
 
-        build.executable = compilations[0].as_ref().map_err(String::clone).and_then(|nyuzi| {
-            build.functions.extend(nyuzi.records().iter().map(FunctionDump::name).map(Into::into));
-            nyuzi.executable().cloned().map_err(Into::into)
-        });
-        let mut page = Page::new(&project.name);
-        page.add_source(&project.name, &project.text);
+        let mut page = Page::new(&name);
+        page.add_source(&name, &project.text);
         targets.into_iter().zip(compilations).for_each(|(target, it)| page.add_target(target, it));
-        Ok(Build { page: Some(page), ..build })
+        if let Some(versus) = project.versus.as_ref().filter(|_| has_code) {
+            let (allocator, mut options) = (select(versus)?, options);
+            options.allocator = Some(&*allocator);
+            let rival = compile(Target::Nyuzi, &options)?;
+            let outcome = profile(&runnable(&rival), &run, None).ok();
+            page.set_rival([&project.allocator, versus], rival, outcome);
+        }
+        Ok(Build { name, page: Some(page), nyuzi, options: run, warnings })
     }
 
     pub fn name(&self) -> &str {
@@ -113,26 +144,28 @@ impl Build {
         json!({
             "warnings": self.warnings,
             "hasPage": self.page.is_some(),
-            "unrunnable": self.executable.as_ref().err(),
+            "unrunnable": self.nyuzi.as_ref().err(),
         })
     }
 
     /// The explain page, whose run is cut short after `cycles`, or else where the command cuts it.
     pub fn page(&mut self, cycles: Option<u64>) -> Result<String, Error> {
         let page = self.page.as_mut().ok_or(Error::Request("assembly has no stages".to_owned()))?;
-        let mut options = self.options.clone();
-        (options.mode, options.max_cycles) = (Mode::Timed, cycles);
-        let functions = Vec::from_iter(self.functions.iter().map(String::as_str));
-        page.set_run(self.executable.as_ref().map_err(String::clone).and_then(|executable| {
-            Run::new(executable, &BuildOptions::default(), &functions, &options, None)
-                .map_err(|it| it.to_string())
-        }));
+        page.set_run(profile(&self.nyuzi, &self.options, cycles));
         Ok(page.to_html())
     }
 
     /// The program on a machine just out of reset.
     pub fn start(&self) -> Result<Simulation<'static>, Error> {
-        let executable = self.executable.as_ref().map_err(|it| Error::Request(it.clone()))?;
+        let (executable, _) = self.nyuzi.as_ref().map_err(|it| Error::Request(it.clone()))?;
         Simulation::new(executable, &self.options)
     }
+}
+
+fn profile(program: &Runnable, options: &RunOptions, cycles: Option<u64>) -> Result<Run, String> {
+    let ((executable, functions), mut options) = (program.as_ref()?, options.clone());
+    (options.mode, options.max_cycles) = (Mode::Timed, cycles);
+    let functions = Vec::from_iter(functions.iter().map(String::as_str));
+    Run::new(executable, &BuildOptions::default(), &functions, &options, None)
+        .map_err(|it| it.to_string())
 }

@@ -21,16 +21,21 @@ pub fn ask(topic: &str, body: &[u8]) -> Vec<u8> {
     answer
 }
 
+/// Has the host do a job with `tool`. Gives its output and its warnings, or else its errors.
+pub fn have_done(tool: &str, question: &str) -> Result<(String, String), String> {
+    match serde_json::from_slice(&ask(tool, question.as_bytes())).map_err(|it| it.to_string())? {
+        (Some(output), warnings) => Ok((output, warnings)),
+        (None, errors) => Err(errors),
+    }
+}
+
 /// Sends panics to the host, and takes clang from it.
 pub fn connect() {
     std::panic::set_hook(Box::new(|panic| drop(ask("panic", panic.to_string().as_bytes()))));
     #[cfg(target_family = "wasm")]
     trilane_runtime::embed_clang(22, |arguments, input| {
         let job = serde_json::json!({ "arguments": arguments, "input": input });
-        let (output, messages): (Option<String>, String) =
-            serde_json::from_slice(&ask("clang", job.to_string().as_bytes()))
-                .map_err(|it| it.to_string())?;
-        output.map(|it| (it, messages.clone())).ok_or(messages)
+        have_done("clang", &job.to_string())
     });
 }
 
