@@ -106,7 +106,10 @@ impl Build {
         let targets = [Target::Nyuzi, Target::X86, Target::Ptx];
         let chosen = targets.into_iter().find(|it| it.name() == project.target);
         let chosen = chosen.ok_or_else(|| {
-            Error::Request(format!("there is no target `{}`; choose nyuzi, x86 or ptx", project.target))
+            Error::Request(format!(
+                "there is no target `{}`; choose nyuzi, x86 or ptx",
+                project.target
+            ))
         })?;
         let mut compile = |target: Target, options: &BuildOptions<'_>| {
             let program = project.program(target, &run.machine)?;

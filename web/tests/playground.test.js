@@ -92,7 +92,7 @@ test("cycles and output are the command's", async () => {
     ["examples/mandelbrot.ll", { level: "0", regs: "6" }, "-O0 --regs 6"],
     ["examples/mandelbrot.ll", { allocator: "greedy", regs: "8", machine: "ddr4" }, "--allocator greedy --regs 8 --config ddr4"],
     ["examples/mandelbrot.ll", { allocator: "coloring", set: "cores=2 lanes=8" }, "--allocator coloring --set cores=2 --set lanes=8"],
-    ["examples/mandelbrot.ll", { set: "scheduler=random l1i.replacement=random" }, "--set scheduler=random --set l1i.replacement=random"],
+    ["examples/mandelbrot.ll", { set: "schedule=random l1i.replacement=random" }, "--set schedule=random --set l1i.replacement=random"],
     ["examples/saxpy.ll", { vectorize: "" }, "--host nyuzi --no-vectorize"],
     ["tests/programs/queens.ll", {}, ""],
   ];
