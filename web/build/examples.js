@@ -16,7 +16,7 @@ export function read(...path) {
 
 /** @type {[id: string, title: string, path: string, state?: Record<string, string>][]} */
 const PROGRAMS = [
-  ["sum", "LLVM IR: a sum of squares", "web/examples/sum.ll"],
+  ["collatz", "LLVM IR: the Collatz steps", "web/examples/collatz.ll"],
   ["mandelbrot", "LLVM IR: Mandelbrot as text", "examples/mandelbrot.ll"],
   ["hello", "C: hello, with a vector", "examples/hello.c", { args: "class" }],
   ["input", "C: standard input", "web/examples/largest.c", { input: "31 4 159 26\n", tab: "run" }],

@@ -18,8 +18,9 @@ afterEach(async () => {
   assert.deepEqual(faults.splice(0), []);
 });
 
-const SUM = read("web/examples/sum.ll");
-const ENDLESS = "define i32 @main() {\n  br label %loop\nloop:\n  %n = load volatile i32, ptr @n\n  %m = add i32 %n, 1\n\
+const COLLATZ = read("web/examples/collatz.ll");
+const ENDLESS =
+  "define i32 @main() {\n  br label %loop\nloop:\n  %n = load volatile i32, ptr @n\n  %m = add i32 %n, 1\n\
   store volatile i32 %m, ptr @n\n  br label %loop\n}\n@n = global i32 0\n";
 
 /** @type {(page: Page, selector: string) => Promise<string>} */
@@ -56,9 +57,11 @@ async function step(page, key) {
 test("the first view needs under 3 MB", async (t) => {
   const page = await visit(context);
   assert.match(await settled(page), /^Exited with status 0/);
-  assert.match(await views(page).locator("main").innerText(), /mull_i/);
-  assert.equal(await output(page), "338350\n");
-  const sizes = served.map(([name, bytes]) => (name.endsWith(".gz") ? bytes : gzipSync(readFileSync(join(site, name))).length));
+  assert.match(await views(page).locator("main").innerText(), /shr s\d/);
+  assert.equal(await output(page), "111\n");
+  const sizes = served.map(([name, bytes]) =>
+    name.endsWith(".gz") ? bytes : gzipSync(readFileSync(join(site, name))).length,
+  );
   const bytes = sizes.reduce((sum, it) => sum + it);
   t.diagnostic(`${bytes} bytes`);
   assert.ok(bytes < 3e6, `${bytes} bytes`);
@@ -68,7 +71,13 @@ test("every example and lesson opens from a link, without clang", async () => {
   const page = await visit(context);
   await settled(page);
   const lessons = readdirSync(new URL("../../docs/lessons", import.meta.url)).filter((it) => it !== "README.md");
-  assert.deepEqual(examples().filter((it) => it.group === "Lessons").map((it) => `${it.id}.md`).sort(), lessons.sort());
+  assert.deepEqual(
+    examples()
+      .filter((it) => it.group === "Lessons")
+      .map((it) => `${it.id}.md`)
+      .sort(),
+    lessons.sort(),
+  );
   for (const { id, guide, state } of examples().slice(1)) {
     await page.goto(`${address}#example=${id}`);
     await page.waitForFunction((id) => document.querySelector("select")?.value === id, id);
@@ -78,7 +87,11 @@ test("every example and lesson opens from a link, without clang", async () => {
     if (state.name.endsWith(".s")) continue;
     for (const target of ["nyuzi", "x86", "ptx"]) {
       await views(page).locator("[aria-label=Target] button", { hasText: target }).dispatchEvent("click");
-      assert.doesNotMatch((await views(page).locator("main").textContent()) ?? "", /compiling|error|cannot/, `${id} ${target}`);
+      assert.doesNotMatch(
+        (await views(page).locator("main").textContent()) ?? "",
+        /compiling|error|cannot/,
+        `${id} ${target}`,
+      );
     }
   }
   assert.ok(!hasFetchedClang());
@@ -87,12 +100,24 @@ test("every example and lesson opens from a link, without clang", async () => {
 test("cycles and output are the command's", async () => {
   /** @type {[path: string, link: Record<string, string>, words: string][]} */
   const cases = [
-    ["web/examples/sum.ll", {}, ""],
+    ["web/examples/collatz.ll", {}, ""],
     ["web/examples/masks.s", {}, ""],
     ["examples/mandelbrot.ll", { level: "0", regs: "6" }, "-O0 --regs 6"],
-    ["examples/mandelbrot.ll", { allocator: "greedy", regs: "8", machine: "ddr4" }, "--allocator greedy --regs 8 --config ddr4"],
-    ["examples/mandelbrot.ll", { allocator: "coloring", set: "cores=2 lanes=8" }, "--allocator coloring --set cores=2 --set lanes=8"],
-    ["examples/mandelbrot.ll", { set: "schedule=random l1i.replacement=random" }, "--set schedule=random --set l1i.replacement=random"],
+    [
+      "examples/mandelbrot.ll",
+      { allocator: "greedy", regs: "8", machine: "ddr4" },
+      "--allocator greedy --regs 8 --config ddr4",
+    ],
+    [
+      "examples/mandelbrot.ll",
+      { allocator: "coloring", set: "cores=2 lanes=8" },
+      "--allocator coloring --set cores=2 --set lanes=8",
+    ],
+    [
+      "examples/mandelbrot.ll",
+      { set: "schedule=random l1i.replacement=random" },
+      "--set schedule=random --set l1i.replacement=random",
+    ],
     ["examples/saxpy.ll", { vectorize: "" }, "--host nyuzi --no-vectorize"],
     ["tests/programs/queens.ll", {}, ""],
   ];
@@ -107,19 +132,19 @@ test("cycles and output are the command's", async () => {
 });
 
 test("the views follow an edit and a control, and keep their place", async () => {
-  const page = await visit(context, { example: "sum", function: "squares" });
+  const page = await visit(context, { example: "collatz", function: "steps" });
   const before = cyclesIn(await settled(page));
   await views(page).getByRole("button", { name: "Legal IR" }).click();
   await views(page).getByLabel("bits").check();
-  await write(page, SUM.replace("mul i32 %i, %i", "xor i32 %i, 77"));
+  await write(page, COLLATZ.replace("lshr i32 %n, 1", "lshr i32 %n, 7"));
   assert.notEqual(cyclesIn(await settled(page)), before);
-  assert.match(await views(page).locator("main").innerText(), /xor s\d+, s\d+, 77/);
+  assert.match(await views(page).locator("main").innerText(), /shr s\d+, s\d+, 7/);
   assert.equal(await views(page).getByRole("button", { name: "Legal IR" }).getAttribute("aria-pressed"), "false");
   assert.ok(await views(page).getByLabel("bits").isChecked());
 
   await page.locator("[name=target]").selectOption("x86");
   await settled(page);
-  assert.match(await views(page).locator("main").innerText(), /xor e\w+, (77|0x4d)/);
+  assert.match(await views(page).locator("main").innerText(), /shr \w+, (0x)?7/);
   await views(page).getByRole("button", { name: "ptx" }).click();
   await page.waitForURL(/target=ptx/);
   await page.goto(`${address}#example=linear-scan&versus=classic`);
@@ -129,13 +154,16 @@ test("the views follow an edit and a control, and keep their place", async () =>
 test("errors stand at their lines, and wrong settings are named", async () => {
   const page = await visit(context);
   await settled(page);
-  await write(page, SUM.replace("%sum, %square", "%sum, %sqare"));
+  await write(page, COLLATZ.replace("%triple, 1", "%tripel, 1"));
   assert.match(await settled(page), /error/);
   assert.deepEqual(await wrongLines(page), [15]);
   await write(page, "declare void @absent()\ndefine i32 @main() {\n  call void @absent()\n  ret i32 0\n}");
   await settled(page);
   assert.deepEqual(await wrongLines(page), [3]);
-  await write(page, "@p = global ptr null\ndefine i32 @main() {\n %p = load volatile ptr, ptr @p\n %x = load i32, ptr %p\n ret i32 %x\n}");
+  await write(
+    page,
+    "@p = global ptr null\ndefine i32 @main() {\n %p = load volatile ptr, ptr @p\n %x = load i32, ptr %p\n ret i32 %x\n}",
+  );
   assert.match(await settled(page), /fault/);
   assert.deepEqual(await wrongLines(page), [4]);
   await page.getByLabel("Language").selectOption("s");
@@ -161,7 +189,10 @@ test("clang loads for an edit, with progress, and only once", async () => {
   await settled(page);
   assert.deepEqual(await wrongLines(page), [2]);
   const assembly = 'int x; __asm__("add_i %0, %1, 2" : "=s"(x) : "s"(40));';
-  await write(page, `#include <stdio.h>\nint main(void) { ${assembly} printf("%d %d\\n", x, !fopen("f", "r") + !tmpfile()); }`);
+  await write(
+    page,
+    `#include <stdio.h>\nint main(void) { ${assembly} printf("%d %d\\n", x, !fopen("f", "r") + !tmpfile()); }`,
+  );
   await settled(page);
   assert.match(await output(page), /no files here.*\n42 2\n/);
 
@@ -173,17 +204,25 @@ test("clang loads for an edit, with progress, and only once", async () => {
   await write(later, "__kernel void twice(__global int *x) { x[get_global_id(0)] *= 2; }");
   await settled(later);
   assert.match(await views(later).getByLabel("Function").innerText(), /twice/);
-  assert.deepEqual(served.filter(([name]) => /^clang.*\.gz$/.test(name)), []);
+  assert.deepEqual(
+    served.filter(([name]) => /^clang.*\.gz$/.test(name)),
+    [],
+  );
 });
 
 test("the display shows what the program draws", async () => {
   const page = await visit(context, { example: "display" });
   await settled(page);
-  const pixels = await page.locator("#run canvas").evaluate((/** @type {HTMLCanvasElement} */ canvas) =>
-    [460, 0].map((x) => [...(canvas.getContext("2d")?.getImageData(x, 240, 1, 1).data ?? [])]),
-  );
+  const pixels = await page
+    .locator("#run canvas")
+    .evaluate((/** @type {HTMLCanvasElement} */ canvas) =>
+      [460, 0].map((x) => [...(canvas.getContext("2d")?.getImageData(x, 240, 1, 1).data ?? [])]),
+    );
   // The origin is in the set, and -2.3 leaves after one step.
-  assert.deepEqual(pixels, [[0, 0, 0, 255], [4, 15, 103, 255]]);
+  assert.deepEqual(pixels, [
+    [0, 0, 0, 255],
+    [4, 15, 103, 255],
+  ]);
 });
 
 test("an endless loop has views, and can be stopped, stepped and edited", async () => {
@@ -195,19 +234,19 @@ test("an endless loop has views, and can be stopped, stepped and edited", async 
   await page.getByRole("tab", { name: "Step" }).click();
   await page.locator(".where", { hasText: "In main" }).waitFor();
   assert.match(await step(page, "End"), /given up/);
-  await write(page, SUM);
+  await write(page, COLLATZ);
   await settled(page);
-  assert.equal(await output(page), "338350\n");
+  assert.equal(await output(page), "111\n");
 });
 
 test("text survives a reload and a new visit, and a link holds all", async () => {
   const page = await visit(context);
   await settled(page);
   await page.locator("[name=regs]").fill("7");
-  await write(page, `; é 🙂\n${SUM.replace("i32 100", "i32 3")}`);
+  await write(page, `; é 🙂\n${COLLATZ.replace("i32 27", "i32 3")}`);
   await page.reload();
   const status = await settled(page);
-  assert.equal(await output(page), "14\n");
+  assert.equal(await output(page), "7\n");
   await views(page).getByRole("button", { name: "Registers" }).click();
   await page.waitForURL(/view=registers/);
 
@@ -237,7 +276,7 @@ test("text from a link stays text, and a damaged link is refused", async () => {
   assert.ok((await views(page).locator("main").textContent())?.includes(markup));
   assert.equal((await views(page).locator("img").count()) + (await page.locator("img[src]").count()), 0);
   for (const key of ["name", "example", "allocator", "target", "set", "machine", "regs"]) {
-    const other = await visit(context, { example: "sum", [key]: markup.replaceAll(" ", "/") });
+    const other = await visit(context, { example: "collatz", [key]: markup.replaceAll(" ", "/") });
     await settled(other);
     assert.match((await text(other, "#messages")) + (await text(other, "#announced")), /<\/script><img\/src/, key);
     assert.equal(await other.locator("img[src]").count(), 0);
@@ -252,7 +291,7 @@ test("it steps by instruction, with lanes, masks and memory", async () => {
   await page.locator(".where", { hasText: "In main, line 5" }).waitFor();
   const cells = (/** @type {string} */ row) => page.locator(`${row} td`).allTextContents();
   while (!(await text(page, ".next")).includes("sub_i_mask")) await step(page, "ArrowRight");
-  assert.equal((await cells("#mask")).join(""), "0101010010010010");
+  assert.equal((await cells("#mask")).join(""), "01022210010010");
   assert.match(await text(page, ".cm-line.current"), /sub_i_mask/);
   await step(page, "ArrowRight");
   assert.deepEqual(await page.locator("#v0 .changed").allTextContents(), ["1", "1", "9", "5", "8", "9"]);
@@ -271,8 +310,12 @@ test("it steps by line, and back through the same moments", async () => {
   const forwards = [await state()];
   for (let count = 0; count < 6; count++) forwards.push(await step(page, "ArrowDown").then(state));
   const lines = forwards.map((it) => /line (\d+)/.exec(it)?.[1]);
-  assert.ok(lines.every((line, index) => line && line !== lines[index - 1]), String(lines));
-  for (const expected of forwards.slice(0, -1).reverse()) assert.equal(await step(page, "ArrowUp").then(state), expected);
+  assert.ok(
+    lines.every((line, index) => line && line !== lines[index - 1]),
+    String(lines),
+  );
+  for (const expected of forwards.slice(0, -1).reverse())
+    assert.equal(await step(page, "ArrowUp").then(state), expected);
 
   await page.locator("#program .cm-line", { hasText: "sum += a[i]" }).click();
   await page.getByRole("button", { name: "To cursor" }).click();
@@ -287,15 +330,16 @@ test("it steps by line, and back through the same moments", async () => {
 });
 
 test("a pass runs at once if typed, and from a link only when asked", async () => {
-  const swap = 'function pass(fn) {\n  console.log("in", fn.name);\n  for (const block of fn.blocks)\n\
-    for (const it of block.instructions) if (it.op === "mul") it.op = "add";\n}';
-  const page = await visit(context, { example: "sum", pass: swap, file: "pass" });
+  const swap =
+    'function pass(fn) {\n  console.log("in", fn.name);\n  for (const block of fn.blocks)\n\
+    for (const it of block.instructions) if (it.dest === "%more") it.args[1] = "i32 2";\n}';
+  const page = await visit(context, { example: "collatz", pass: swap, file: "pass" });
   await settled(page);
-  assert.equal(await output(page), "338350\n");
+  assert.equal(await output(page), "111\n");
   await page.getByRole("button", { name: "Run the pass" }).click();
   await settled(page);
-  assert.equal(await output(page), "10100\n");
-  assert.match(await text(page, "#messages"), /in squares/);
+  assert.equal(await output(page), "222\n");
+  assert.match(await text(page, "#messages"), /in steps/);
   assert.match(await views(page).getByLabel("Pass").first().innerText(), /pass\.js/);
 
   await write(page, "function pass(fn) {\n  fn.nothing.at(0);\n}", "#pass");
@@ -323,12 +367,28 @@ test("it works by keyboard, and fits a projector and a small laptop", async () =
     assert.ok(!reached.has(name), `the focus came back to ${name}`);
     reached.add(name);
   }
-  for (const name of ["example", "target", "level", "regs", "allocator", "machine", "share", "Program", "views", "stop"])
+  for (const name of [
+    "example",
+    "target",
+    "level",
+    "regs",
+    "allocator",
+    "machine",
+    "share",
+    "Program",
+    "views",
+    "stop",
+  ])
     assert.ok(reached.has(name), name);
   await page.keyboard.press("4");
   await page.waitForURL(/view=registers/);
 
-  for (const [width, height] of [[1920, 1080], [1280, 600], [1024, 700], [683, 384]]) {
+  for (const [width, height] of [
+    [1920, 1080],
+    [1280, 600],
+    [1024, 700],
+    [683, 384],
+  ]) {
     await page.setViewportSize({ width, height });
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${width}`);
     const box = await page.locator("#views iframe").boundingBox();

@@ -40,7 +40,7 @@ for (let count = 0; count < 5; count++) {
 print("first view", first);
 
 for (const [example, path] of [
-  ["sum", "web/examples/sum.ll"],
+  ["collatz", "web/examples/collatz.ll"],
   ["linear-scan", "examples/lessons/linear-scan.ll"],
   ["stalls", "examples/lessons/stalls.c"],
 ]) {
