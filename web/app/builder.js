@@ -31,6 +31,11 @@ export class Builder {
     return [...new Set([...this.#known.ofPass.values()].map(([, log]) => log))].join("");
   }
 
+  /** Each function that the pass was given, and what it made of it. */
+  get exchanges() {
+    return [...this.#known.ofPass].map(([question, [answer]]) => [question, answer ?? question]);
+  }
+
   /**
    * Yields the build once the chosen target has its code, and again if others had to wait for clang.
    * @param {Project} project

@@ -5,7 +5,7 @@ import { catalogue } from "./catalogue.js";
 import { fetched, unpacked } from "./network.js";
 
 /** How long a request that nobody waits for may keep the worker, whose code is warm by now. */
-const PATIENCE_MS = 200;
+const PATIENCE_MS = 500;
 
 const module = WebAssembly.compileStreaming(fetched(catalogue.engine).then(unpacked));
 

@@ -35,7 +35,8 @@ function bindTabs(key) {
     tab.addEventListener("click", () => set({ [key]: tab.value }));
     tab.addEventListener("keydown", (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      const next = step && tabs.at((index + step) % tabs.length);
+      const shown = tabs.filter((it) => !it.hidden);
+      const next = step && shown.at((index + step) % shown.length);
       if (!next) return;
       next.focus();
       set({ [key]: next.value });

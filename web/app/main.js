@@ -5,6 +5,7 @@ import { button, div, refill } from "../../lab/src/explain/page/dom.js";
 import { catalogue } from "./catalogue.js";
 import { bindControls, element } from "./controls.js";
 import { Editor } from "./editor.js";
+import { Grader } from "./grader.js";
 import { linesOf, placed } from "./messages.js";
 import { Session } from "./session.js";
 import { Stepper } from "./stepper.js";
@@ -13,8 +14,8 @@ import { Terminal } from "./terminal.js";
 import { Clang } from "./tools.js";
 import { Views } from "./views.js";
 
-/** A pause in typing, after which the views follow. */
-const PAUSE_MS = 60;
+/** Changes that come together make one build. */
+const PAUSE_MS = 15;
 const MOST_MESSAGES = 300;
 /** @type {(keyof State)[]} */
 // biome-ignore format: a list of words
@@ -122,7 +123,16 @@ function update(delay = PAUSE_MS) {
   timer = setTimeout(() => session.update(isPassTrusted()), delay);
 }
 
+const grader = new Grader(element("tests"), clang, (test) => set({ ...test.state, tab: "views" }));
+
+function grade() {
+  const tests = example()?.tests;
+  if (tests && state.tab === "tests" && isPassTrusted()) grader.grade(tests, state.pass);
+  else grader.clear(tests ? "The pass has not run." : "Only an assignment has tests.");
+}
+
 function showGuide() {
+  element("tests-tab").hidden = !example()?.tests;
   const guide = example()?.guide;
   element("guide").hidden = !guide;
   // This is the project's own text, from the build. Nothing from a link comes here.
@@ -151,6 +161,7 @@ const ACTIONS = {
   trust() {
     trust(state.pass);
     update(0);
+    grade();
   },
   wide: () => element("wide").setAttribute("aria-pressed", String(document.body.classList.toggle("wide"))),
   theme() {
@@ -180,4 +191,5 @@ watch(INPUTS, () => update(views.isEmpty ? 0 : PAUSE_MS));
 // The page has every target, so one that was chosen there needs no new build.
 watch(["target"], () => state.target !== views.target && update(0));
 watch(["tab"], () => document.body.dataset.phase !== "building" && session.resumeStepping());
+watch(["pass", "tab"], grade);
 open(announce);

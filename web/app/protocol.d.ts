@@ -16,6 +16,8 @@ export interface Project {
   arguments: string[];
   input: string;
   isFast: boolean;
+  /** Whether no views are wanted. */
+  onlyRuns: boolean;
 }
 
 export type Size = [width: number, height: number];
@@ -121,6 +123,20 @@ export interface Example {
   answers?: string;
   /** A lesson or a handout, as HTML. */
   guide?: string;
-  /** For an assignment, the file of its tests. */
-  tests?: string;
+  /** Those of an assignment. */
+  tests?: Test[];
+}
+
+/** `docs/assignments.md` says how a test is marked. */
+export interface Test {
+  state: Record<string, string>;
+  points: number;
+  cycles?: Goal;
+  size?: Goal;
+  hint?: string;
+}
+
+export interface Goal {
+  goal: number;
+  points: number;
 }

@@ -129,6 +129,7 @@ export function projectOf(state) {
     arguments: words(state.args),
     input: state.input,
     isFast: !state.timed,
+    onlyRuns: false,
   };
 }
 

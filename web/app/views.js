@@ -5,7 +5,20 @@ import { html } from "../../lab/src/explain/page/dom.js";
 import { catalogue } from "./catalogue.js";
 import { set, state } from "./store.js";
 
+/** A page that replaces itself with the one that it is sent. */
+const LOADER = `<!doctype html><script>addEventListener("message", ({ source, data }) => {
+  if (source !== parent) return;
+  document.open();
+  history.replaceState(null, "", data.address);
+  document.write(data.text);
+  document.close();
+});</script>`;
+const BLANK = URL.createObjectURL(new Blob([LOADER], { type: "text/html;charset=utf-8" }));
+
 export class Views {
+  #notice = html("p", { class: "notice" });
+  /** @type {{ frame: HTMLIFrameElement, loaded: Promise<unknown> } | undefined} */
+  #spare;
   #element;
   /** @type {Report["settings"]} */
   #settings = [];
@@ -23,6 +36,8 @@ export class Views {
    */
   constructor(element, onTheme) {
     this.#element = element;
+    element.append(this.#notice);
+    this.#spare = this.#blank();
     addEventListener("message", ({ source, data }) => {
       if (this.#next && source === this.#next.frame.contentWindow) this.#swap(this.#next.frame);
       else if (source && source === this.#shown?.contentWindow && !this.#next) {
@@ -42,20 +57,31 @@ export class Views {
   /** @param {HTMLIFrameElement} frame */
   #swap(frame) {
     const hadFocus = document.activeElement === this.#shown;
-    for (const other of [...this.#element.children]) if (other !== frame) other.remove();
+    this.#shown?.remove();
+    this.#notice.textContent = "";
     frame.classList.remove("loading");
     if (hadFocus) frame.focus();
     this.#shown = frame;
     this.#forgetNext();
+    setTimeout(() => {
+      this.#spare ??= this.#blank();
+    }, 50);
   }
 
   #forgetNext() {
     if (!this.#next) return;
     const { frame, done } = this.#next;
-    URL.revokeObjectURL(frame.src);
     if (frame !== this.#shown) frame.remove();
     this.#next = undefined;
     done();
+  }
+
+  /** A new frame takes as long as the page in it, so one is always made ahead. */
+  #blank() {
+    const frame = html("iframe", { title: "Views", sandbox: "allow-scripts", class: "loading", src: BLANK });
+    const loaded = new Promise((resolve) => frame.addEventListener("load", resolve, { once: true }));
+    this.#element.append(frame);
+    return { frame, loaded };
   }
 
   /**
@@ -67,12 +93,10 @@ export class Views {
     const given = JSON.stringify({ theme: document.documentElement.style.colorScheme, settings: this.#settings });
     const bridge = `<script type="application/json" id="given">${given.replaceAll("<", "\\u003c")}</script>
       <script type="module">${catalogue.bridge}</script>`;
-    const file = URL.createObjectURL(new Blob([page, bridge], { type: "text/html;charset=utf-8" }));
-    const address = new URLSearchParams({ view: state.view, target: state.target, function: state.function });
-    const attributes = { title: "Views", sandbox: "allow-scripts", class: "loading", src: `${file}#${address}` };
-    const frame = html("iframe", attributes);
-    this.target = state.target;
-    this.#element.append(frame);
+    const address = `#${new URLSearchParams({ view: state.view, target: state.target, function: state.function })}`;
+    const { frame, loaded } = this.#spare ?? this.#blank();
+    [this.#spare, this.target] = [undefined, state.target];
+    loaded.then(() => frame.contentWindow?.postMessage({ address, text: new TextDecoder().decode(page) + bridge }, "*"));
     return new Promise((done) => {
       this.#next = { frame, done };
     });
@@ -81,8 +105,9 @@ export class Views {
   /** @param {string} text */
   notice(text) {
     this.#forgetNext();
+    this.#shown?.remove();
     [this.#shown, this.target, this.#settings] = [undefined, "", []];
-    this.#element.replaceChildren(html("p", { class: "notice" }, text));
+    this.#notice.textContent = text;
   }
 
   get isEmpty() {

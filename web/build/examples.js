@@ -1,11 +1,12 @@
 // The examples and lessons on offer. All are the repository's own files.
 
-/** @import { Example } from "../app/protocol.js" */
+/** @import { Example, Test } from "../app/protocol.js" */
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { Marked } from "marked";
+import { parse } from "smol-toml";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -30,10 +31,10 @@ const PROGRAMS = [
 const program = (path) => ({ name: basename(path), text: read(path) });
 
 /**
- * The state for a `trilane explain` command. An option that has no control here is an error.
- * @param {string} command
+ * The state for a command's arguments. An option that has no control here is an error.
+ * @param {string[]} args
  */
-function stateFor(command) {
+function stateFor(args) {
   const text = /** @type {const} */ ({ type: "string" });
   const options = {
     output: { ...text, short: "o" },
@@ -42,7 +43,7 @@ function stateFor(command) {
     allocator: text,
     set: text,
   };
-  const { values, positionals } = parseArgs({ args: command.split(" ").slice(2), options, allowPositionals: true });
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const { output: _, ...state } = values;
   return { ...program(positionals[0]), ...state };
 }
@@ -73,8 +74,32 @@ function lessons() {
     const markdown = read("docs/lessons", `${id}.md`);
     const command = /^trilane explain .*/m.exec(markdown)?.[0];
     if (!command) throw new Error(`the lesson ${id} has no trilane explain command`);
-    return { id, title, group: "Lessons", state: stateFor(command), guide: guide(markdown, ids) };
+    return { id, title, group: "Lessons", state: stateFor(command.split(" ").slice(2)), guide: guide(markdown, ids) };
   });
+}
+
+/**
+ * One of the command's assignments, with a skeleton in JavaScript.
+ * @param {string} id
+ * @returns {Example}
+ */
+function assignment(id) {
+  const folder = `examples/assignments/${id}`;
+  /** @typedef {Omit<Test, "state"> & { file: string, options?: string[] }} Entry */
+  const { title, options, test } = /** @type {{ title: string, options: string[], test: Entry[] }} */ (
+    /** @type {unknown} */ (parse(read(folder, "assignment.toml")))
+  );
+  const tests = test.map(({ file, options: own = [], ...rest }) => ({
+    ...rest,
+    state: stateFor([`${folder}/${file}`, ...options, ...own]),
+  }));
+  const pass = read("web/assignments", `${id}.js`).replace(/^.*@import.*\n\n/m, "");
+  const trying = `## Trying it\n\nWrite in *pass.js*. **Tests** marks it as you type. Open a test there, and the *IR* pane
+    of **Views** has your pass as a stage, with its difference. **Copy link** holds your work.\n`;
+  const handout = read(folder, "README.md").replace(/## Trying it\n[\s\S]*?```\n(?=\n|$)/, trying);
+  const format = read("docs/passes.md").replace(/[\s\S]*?(?=^\| Field)/m, "## The IR as JSON\n\n").split(/^## (?!The IR as)/m)[0];
+  const state = { ...tests[0].state, pass, file: "pass", tab: "tests" };
+  return { id, title, group: "Assignments", state, tests, guide: guide(`${handout}\n${format}`, []) };
 }
 
 /** @returns {Example[]} */
@@ -85,5 +110,5 @@ export function examples() {
     group: "Programs",
     state: { ...program(path), ...state },
   }));
-  return [...programs, ...lessons()];
+  return [...programs, ...lessons(), ...["dead-code", "value-numbering"].map(assignment)];
 }

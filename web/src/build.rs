@@ -45,11 +45,13 @@ pub struct Project {
     arguments: Vec<String>,
     input: String,
     is_fast: bool,
+    /// Whether no views are wanted.
+    only_runs: bool,
 }
 
 pub struct Build {
     name: String,
-    /// Assembly has none.
+    /// Assembly has none, nor has a program that only runs.
     page: Option<Page>,
     nyuzi: Runnable,
     options: RunOptions,
@@ -97,7 +99,7 @@ impl Build {
         options.allocator = Some(&*allocator);
 
         let mut warnings = String::new();
-        if name.ends_with(".s") {
+        if project.only_runs || name.ends_with(".s") {
             let executable = project.program(Target::Nyuzi, &run.machine)?.executable(&options)?;
             let nyuzi = Ok((executable, Vec::new()));
             return Ok(Build { name, page: None, nyuzi, options: run, warnings });

@@ -3,13 +3,13 @@
 //! The machine is deterministic, so a moment is just a number of completed instructions, and going
 //! back is running again. All threads run, in fast mode; a step ends when the chosen one has made it.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trilane_isa::nyuzi::Instruction;
 use trilane_isa::object::SymbolKind;
-use trilane_isa::{Image, source_name};
+use trilane_isa::{Image, SourceLine, source_name};
 use trilane_runtime::{Error, Simulation};
 use trilane_sim::nyuzi::{Effect, Limits, Mode, Observer, Site, instruction_text};
 
@@ -46,10 +46,25 @@ enum Goal {
     Line(Option<u32>),
 }
 
+/// The line of the program's own file, if any, from each address on.
+type Lines = BTreeMap<u32, Option<u32>>;
+
+fn own_lines(image: &Image, file: &str) -> Lines {
+    let own = |line: &SourceLine| (&*line.file == file).then_some(line.line);
+    let mut lines =
+        Lines::from_iter(image.lines.iter().map(|it| (*it.0, it.1.as_ref().and_then(own))));
+    // A prologue has no line, and counts as part of the first.
+    for symbol in image.symbols.iter().filter(|it| it.kind == SymbolKind::Function) {
+        let code = symbol.address..symbol.address.saturating_add(symbol.size);
+        let first = lines.range(code.clone()).find_map(|it| *it.1);
+        lines.range_mut(code).take_while(|it| it.1.is_none()).for_each(|it| *it.1 = first);
+    }
+    lines
+}
+
 /// Follows one thread.
 struct Tracker {
-    image: Image,
-    file: Arc<str>,
+    lines: Lines,
     thread: usize,
     goal: Goal,
     /// Whether to pause at the goal, or only to note it.
@@ -65,7 +80,7 @@ struct Tracker {
 
 impl Tracker {
     fn line_at(&self, address: u32) -> Option<u32> {
-        self.image.line_at(address).filter(|it| it.file == self.file).map(|it| it.line)
+        *self.lines.range(..=address).next_back()?.1
     }
 }
 
@@ -120,7 +135,7 @@ impl Stepper {
     /// Stands at the start of `main`, or of a program that has none.
     pub fn new(build: &Build) -> Result<Stepper, Error> {
         let mut stepper = Stepper::at_reset(build, 0)?;
-        if let Some(main) = stepper.tracker.image.symbol("main").map(|it| it.address) {
+        if let Some(main) = stepper.simulation.machine.image().symbol("main").map(|it| it.address) {
             stepper.advance(Goal::Address(main), true, LONGEST_MOVE)?;
             stepper.start = stepper.tracker.met.unwrap_or(0);
             if stepper.tracker.met.is_none() {
@@ -133,8 +148,7 @@ impl Stepper {
     fn at_reset(build: &Build, thread: usize) -> Result<Stepper, Error> {
         let simulation = build.start()?;
         let tracker = Tracker {
-            image: simulation.machine.image().clone(),
-            file: build.name().into(),
+            lines: own_lines(simulation.machine.image(), build.name()),
             thread,
             goal: Goal::None,
             pauses: false,
@@ -211,7 +225,7 @@ impl Stepper {
     pub fn show(&self, address: Option<u32>, display: (u32, u32)) -> Value {
         let (machine, tracker) = (&self.simulation.machine, &self.tracker);
         let (thread, memory, image) =
-            (&machine.threads()[tracker.thread], machine.memory(), &tracker.image);
+            (&machine.threads()[tracker.thread], machine.memory(), machine.image());
         run::show(machine, &self.output, display);
 
         let pc = thread.pc();

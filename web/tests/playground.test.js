@@ -6,7 +6,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { examples, read } from "../build/examples.js";
+import { examples, read, root } from "../build/examples.js";
 import { address, close, faults, served, settled, site, views, visit, visitor, write } from "./browser.js";
 import { trilane } from "./command.js";
 
@@ -291,7 +291,7 @@ test("it steps by instruction, with lanes, masks and memory", async () => {
   await page.locator(".where", { hasText: "In main, line 5" }).waitFor();
   const cells = (/** @type {string} */ row) => page.locator(`${row} td`).allTextContents();
   while (!(await text(page, ".next")).includes("sub_i_mask")) await step(page, "ArrowRight");
-  assert.equal((await cells("#mask")).join(""), "01022210010010");
+  assert.equal((await cells("#mask")).join(""), "0101010010010010");
   assert.match(await text(page, ".cm-line.current"), /sub_i_mask/);
   await step(page, "ArrowRight");
   assert.deepEqual(await page.locator("#v0 .changed").allTextContents(), ["1", "1", "9", "5", "8", "9"]);
@@ -340,7 +340,7 @@ test("a pass runs at once if typed, and from a link only when asked", async () =
   await settled(page);
   assert.equal(await output(page), "222\n");
   assert.match(await text(page, "#messages"), /in steps/);
-  assert.match(await views(page).getByLabel("Pass").first().innerText(), /pass\.js/);
+  assert.match(await views(page).getByRole("combobox", { name: "Pass" }).first().innerText(), /pass\.js/);
 
   await write(page, "function pass(fn) {\n  fn.nothing.at(0);\n}", "#pass");
   await settled(page);
@@ -353,16 +353,43 @@ test("a pass runs at once if typed, and from a link only when asked", async () =
   assert.match(await text(page, "#messages"), /has not ended/);
 });
 
+test("the assignments are marked as the command marks them", async () => {
+  for (const id of ["dead-code", "value-numbering"]) {
+    const page = await visit(context, { example: id });
+    const score = async () => Number.parseFloat((await page.locator("#tests h2", { hasText: "points" }).textContent()) ?? "");
+    const skeleton = read("web/assignments", `${id}.js`);
+    const solution = read("web/assignments", `${id}.solution.js`);
+    const partial = solution.replace('it.op === "alloca"', "false").replace("args.sort()", "args").replace("mul: [", "none: [");
+    const scores = [];
+    for (const pass of [skeleton, partial, solution]) {
+      if (pass !== skeleton) await write(page, pass, "#pass");
+      const script = `${pass}
+        const fn = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
+        pass(fn);
+        console.log(JSON.stringify(fn));`;
+      const words = ["grade", join(root, "examples/assignments", id), "node --jitless pass.cjs"];
+      const { json } = trilane(words, "--gradescope", { "pass.cjs": script });
+      scores.push(await score());
+      assert.ok(Math.abs(json.score - scores[scores.length - 1]) < 0.05, `${id}: ${json.score}, ${scores}`);
+    }
+    assert.ok(scores[0] < scores[1] && scores[1] < scores[2] && scores[2] === 100, `${id}: ${scores}`);
+    await write(page, 'function pass(fn) { for (const b of fn.blocks) for (const i of b.instructions) if (i.op === "mul") i.op = "or"; }', "#pass");
+    await score();
+    assert.match(await text(page, "#tests"), /The (output is wrong|exit|program)|Without the pass/);
+    await page.close();
+  }
+});
+
 test("it works by keyboard, and fits a projector and a small laptop", async () => {
   const page = await visit(context, { example: "liveness" });
   await settled(page);
   const reached = new Set();
   while (!reached.has("IFRAME")) {
-    await page.keyboard.press("Escape");
+    if (await page.locator(".cm-focused").count()) await page.keyboard.press("Escape");
     await page.keyboard.press("Tab");
     const name = await page.evaluate(() => {
       const it = document.activeElement;
-      return it?.getAttribute("name") || it?.id || it?.ariaLabel || it?.getAttribute("value") || it?.tagName;
+      return it?.getAttribute("name") || it?.id || it?.ariaLabel || it?.getAttribute("value") || (it?.tagName === "IFRAME" ? "IFRAME" : it?.outerHTML);
     });
     assert.ok(!reached.has(name), `the focus came back to ${name}`);
     reached.add(name);
@@ -391,7 +418,7 @@ test("it works by keyboard, and fits a projector and a small laptop", async () =
   ]) {
     await page.setViewportSize({ width, height });
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${width}`);
-    const box = await page.locator("#views iframe").boundingBox();
+    const box = await page.locator("#views iframe:not(.loading)").boundingBox();
     assert.ok(box && box.width >= 600 && box.height >= 300, `${width}: ${JSON.stringify(box)}`);
   }
 });

@@ -164,7 +164,7 @@ impl Clang {
         }
         command.arg("-isystem").arg(self.folder.path().join("everywhere"));
         // Native code calls the host's C library, whose own headers therefore come first.
-        command.args(if self.target == Target::X86 {
+        command.args(if self.target == Target::X86 && !cfg!(target_family = "wasm") {
             &["-idirafter"][..]
         } else {
             &["-nostdlibinc", "-isystem"]
