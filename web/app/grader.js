@@ -28,7 +28,10 @@ function judge({ goal, points }, unit, before, after) {
   const most = Math.floor(before * goal);
   const share = Math.min(1, Math.max(0, before - after) / Math.max(1, before - most));
   const verdict = after <= most ? "which meets" : "and misses";
-  return { points: points * share, text: `${after} ${unit}, from ${before} at the baseline, ${verdict} the goal of ${most}.` };
+  return {
+    points: points * share,
+    text: `${after} ${unit}, from ${before} at the baseline, ${verdict} the goal of ${most}.`,
+  };
 }
 
 /** @param {string[]} functions As JSON. */
@@ -86,7 +89,12 @@ export class Grader {
       total += points;
       const isPassed = points >= mostPoints(test);
       const score = html("h3", {}, `${isPassed ? "✓" : "✗"} ${rounded(points)} of ${mostPoints(test)}`);
-      const title = html("header", {}, score, button(test.state.name, () => this.#show(test), { title: "Open it" }));
+      const title = html(
+        "header",
+        {},
+        score,
+        button(test.state.name, () => this.#show(test), { title: "Open it" }),
+      );
       const text = [...lines, !isPassed && test.hint && `Hint: ${test.hint}`].filter(Boolean).join("\n");
       this.#element.append(div(`pane ${isPassed ? "passed" : "missed"}`, title, html("p", {}, text)));
     }
@@ -133,7 +141,11 @@ export class Grader {
     const builder = new Builder(this.#client, this.#clang);
     const project = { ...projectOf({ ...DEFAULTS, ...test.state, pass }), onlyRuns: true };
     for await (const { error } of builder.build(project, pass, new Map(), signal)) if (error) throw new Error(error);
-    const { value, error, output } = await this.#client.call("run", { cycles, restarts: true, display: [1, 1] }, signal);
+    const { value, error, output } = await this.#client.call(
+      "run",
+      { cycles, restarts: true, display: [1, 1] },
+      signal,
+    );
     if (!value) throw new Error(error);
     return { ...value, output: new TextDecoder().decode(output), exchanges: builder.exchanges };
   }

@@ -96,7 +96,9 @@ export class Views {
     const address = `#${new URLSearchParams({ view: state.view, target: state.target, function: state.function })}`;
     const { frame, loaded } = this.#spare ?? this.#blank();
     [this.#spare, this.target] = [undefined, state.target];
-    loaded.then(() => frame.contentWindow?.postMessage({ address, text: new TextDecoder().decode(page) + bridge }, "*"));
+    loaded.then(() =>
+      frame.contentWindow?.postMessage({ address, text: new TextDecoder().decode(page) + bridge }, "*"),
+    );
     return new Promise((done) => {
       this.#next = { frame, done };
     });

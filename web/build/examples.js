@@ -97,7 +97,9 @@ function assignment(id) {
   const trying = `## Trying it\n\nWrite in *pass.js*. **Tests** marks it as you type. Open a test there, and the *IR* pane
     of **Views** has your pass as a stage, with its difference. **Copy link** holds your work.\n`;
   const handout = read(folder, "README.md").replace(/## Trying it\n[\s\S]*?```\n(?=\n|$)/, trying);
-  const format = read("docs/passes.md").replace(/[\s\S]*?(?=^\| Field)/m, "## The IR as JSON\n\n").split(/^## (?!The IR as)/m)[0];
+  const format = read("docs/passes.md")
+    .replace(/[\s\S]*?(?=^\| Field)/m, "## The IR as JSON\n\n")
+    .split(/^## (?!The IR as)/m)[0];
   const state = { ...tests[0].state, pass, file: "pass", tab: "tests" };
   return { id, title, group: "Assignments", state, tests, guide: guide(`${handout}\n${format}`, []) };
 }

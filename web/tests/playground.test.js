@@ -356,10 +356,14 @@ test("a pass runs at once if typed, and from a link only when asked", async () =
 test("the assignments are marked as the command marks them", async () => {
   for (const id of ["dead-code", "value-numbering"]) {
     const page = await visit(context, { example: id });
-    const score = async () => Number.parseFloat((await page.locator("#tests h2", { hasText: "points" }).textContent()) ?? "");
+    const score = async () =>
+      Number.parseFloat((await page.locator("#tests h2", { hasText: "points" }).textContent()) ?? "");
     const skeleton = read("web/assignments", `${id}.js`);
     const solution = read("web/assignments", `${id}.solution.js`);
-    const partial = solution.replace('it.op === "alloca"', "false").replace("args.sort()", "args").replace("mul: [", "none: [");
+    const partial = solution
+      .replace('it.op === "alloca"', "false")
+      .replace("args.sort()", "args")
+      .replace("mul: [", "none: [");
     const scores = [];
     for (const pass of [skeleton, partial, solution]) {
       if (pass !== skeleton) await write(page, pass, "#pass");
@@ -373,9 +377,11 @@ test("the assignments are marked as the command marks them", async () => {
       assert.ok(Math.abs(json.score - scores[scores.length - 1]) < 0.05, `${id}: ${json.score}, ${scores}`);
     }
     assert.ok(scores[0] < scores[1] && scores[1] < scores[2] && scores[2] === 100, `${id}: ${scores}`);
-    await write(page, 'function pass(fn) { for (const b of fn.blocks) for (const i of b.instructions) if (i.op === "mul") i.op = "or"; }', "#pass");
+    const storeless = "for (const b of fn.blocks) b.instructions = b.instructions.filter((it) => it.op !== 'store');";
+    const wrong = "for (const b of fn.blocks) for (const it of b.instructions) if (it.op === 'xor') it.op = 'or';";
+    await write(page, `function pass(fn) { ${storeless} ${wrong} }`, "#pass");
     await score();
-    assert.match(await text(page, "#tests"), /The (output is wrong|exit|program)|Without the pass/);
+    assert.match(await text(page, "#tests"), /✗ 0 of \d+\w+.llThe output is wrong: line 1 is/);
     await page.close();
   }
 });
@@ -385,11 +391,17 @@ test("it works by keyboard, and fits a projector and a small laptop", async () =
   await settled(page);
   const reached = new Set();
   while (!reached.has("IFRAME")) {
-    if (await page.locator(".cm-focused").count()) await page.keyboard.press("Escape");
+    if (await page.locator(".cm-content:focus").count()) await page.keyboard.press("Escape");
     await page.keyboard.press("Tab");
     const name = await page.evaluate(() => {
       const it = document.activeElement;
-      return it?.getAttribute("name") || it?.id || it?.ariaLabel || it?.getAttribute("value") || (it?.tagName === "IFRAME" ? "IFRAME" : it?.outerHTML);
+      return (
+        it?.getAttribute("name") ||
+        it?.id ||
+        it?.ariaLabel ||
+        it?.getAttribute("value") ||
+        (it?.tagName === "IFRAME" ? "IFRAME" : it?.outerHTML)
+      );
     });
     assert.ok(!reached.has(name), `the focus came back to ${name}`);
     reached.add(name);
