@@ -3,6 +3,9 @@
 /** @import { Tree } from "@yowasp/clang" */
 /** @import { Answer } from "./protocol.js" */
 
+/** Clang writes a file in a few calls, and its standard output in thousands. */
+const OUTPUT = "output";
+
 /**
  * @param {Pick<typeof import("@yowasp/clang"), "runLLVM" | "Exit">} llvm
  * @param {Record<string, string>} headers
@@ -14,21 +17,17 @@ export function clangRunner({ runLLVM, Exit }, headers) {
    * @returns {Promise<Answer>}
    */
   async function run(words, files) {
-    const sink = () => {
-      const stream = { text: "", decoder: new TextDecoder() };
-      /** @param {Uint8Array | null} bytes */
-      const write = (bytes) => {
-        if (bytes) stream.text += stream.decoder.decode(bytes, { stream: true });
-      };
-      return { stream, write };
+    const decoder = new TextDecoder();
+    let messages = "";
+    /** @param {Uint8Array | null} bytes */
+    const say = (bytes) => {
+      if (bytes) messages += decoder.decode(bytes, { stream: true });
     };
-    const [output, messages] = [sink(), sink()];
     try {
-      await runLLVM(words, files, { stdout: output.write, stderr: messages.write, fetchProgress() {} });
-      return [output.stream.text, messages.stream.text];
+      const after = await runLLVM(words, files, { stdout: say, stderr: say, decodeASCII: false, fetchProgress() {} });
+      return [decoder.decode(/** @type {Uint8Array | undefined} */ (after?.[OUTPUT])), messages];
     } catch (error) {
-      const crash = error instanceof Exit ? "" : `error: clang has crashed: ${error}`;
-      return [null, messages.stream.text + crash];
+      return [null, messages + (error instanceof Exit ? "" : `error: clang has crashed: ${error}`)];
     }
   }
 
@@ -53,7 +52,7 @@ export function clangRunner({ runLLVM, Exit }, headers) {
     const command = plan[1].split("\n").find((line) => line.includes('"-cc1"'));
     if (plan[0] === null || !command) return [null, plan[1].match(/^.*error: .*$/gm)?.join("\n") ?? plan[1]];
     const words = [...command.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((it) => it[1].replace(/\\(.)/g, "$1"));
-    const [output, messages] = await run(["clang", ...words.slice(words.indexOf("-cc1"))], files);
+    const [output, messages] = await run(["clang", ...words.slice(words.indexOf("-cc1")), "-o", OUTPUT], files);
     return [output, messages.replaceAll("/trilane/", "")];
   };
 }
