@@ -14,6 +14,8 @@
 //! # Ok::<(), trilane_ir::Error>(())
 //! ```
 
+#![cfg_attr(target_family = "wasm", allow(dead_code, reason = "it has no `optimal` allocator"))]
+
 pub mod case;
 pub mod dump;
 pub mod frame;

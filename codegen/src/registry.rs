@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::opt::{PASSES, Pass};
 use crate::process::Process;
 use crate::regalloc::{
-    Allocator, Choice, Classic, Coloring, External, Greedy, LinearScan, Optimal, SpillAll, Ssa,
+    Allocator, Choice, Classic, Coloring, External, Greedy, LinearScan, SpillAll, Ssa,
 };
 
 /// Allocators and passes by name. The default has those that come with trilane.
@@ -88,7 +88,8 @@ impl Default for Registry {
         registry.add("classic", Classic);
         registry.add("coloring", Coloring);
         registry.add("greedy", Greedy::default());
-        registry.add("optimal", Optimal::new(Optimal::BUDGET));
+        #[cfg(not(target_family = "wasm"))]
+        registry.add("optimal", crate::regalloc::Optimal::new(crate::regalloc::Optimal::BUDGET));
         #[cfg(feature = "regalloc2")]
         registry.add("regalloc2", crate::regalloc::Regalloc2);
         registry.add("ssa", Ssa);

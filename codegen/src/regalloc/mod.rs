@@ -22,6 +22,7 @@ mod linear_scan;
 mod moves;
 mod observer;
 mod operands;
+#[cfg(not(target_family = "wasm"))]
 mod optimal;
 mod point;
 mod problem;
@@ -47,6 +48,7 @@ pub use linear_scan::LinearScan;
 pub(crate) use moves::{Location, Move};
 pub use observer::{Decision, Observer, Scavenge};
 pub(crate) use operands::shortage;
+#[cfg(not(target_family = "wasm"))]
 pub use optimal::{Bound, Optimal};
 pub use point::Point;
 pub(crate) use problem::Judge;
