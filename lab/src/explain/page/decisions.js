@@ -52,18 +52,20 @@ function paint(pieces, stroke) {
  * @returns {Homes}
  */
 export function homesAfter({ steps, values, classes }, count) {
-  /** @type {Map<Life | number, Piece[]>} By value, or else by web. */
+  /** @type {Map<number, (Piece & { only?: Life })[]>} By web. One is for all its values, or `only` one. */
   const strokes = new Map();
   for (const { verb, value, point, register, ranges } of steps.slice(0, count)) {
     const home = register ?? (verb === "spill" ? "memory" : "pending");
-    for (const [owner, start, end] of ranges) addTo(strokes, values[owner], { start, end, home });
+    for (const [owner, start, end] of ranges)
+      addTo(strokes, values[owner].web, { start, end, home, only: values[owner] });
     if (value !== null && ranges.length === 0) addTo(strokes, values[value].web, { start: point, end: Infinity, home });
   }
   const isSettled = steps[count - 1]?.verb === "scavenge";
   return (value) => {
     if (isSettled || !classes[value.class].registers) return finalHomes(value);
     const undecided = joined(finalHomes(value).map((piece) => ({ ...piece, home: "pending" })));
-    return joined((strokes.get(value) ?? strokes.get(value.web) ?? []).reduce(paint, undecided));
+    const own = strokes.get(value.web)?.filter(({ only = value }) => only === value) ?? [];
+    return joined(own.reduce(paint, undecided));
   };
 }
 

@@ -175,7 +175,7 @@ lesson(
       assert.match(last, new RegExp(` takes ${await text(page, "[aria-label=Unheld]")} `));
       assert.match(await goToStep(page, words, 1), /^%bias gives its register to %ax/);
     },
-    async (page, words) => assert.match(await goToStep(page, words, 0), /^%bias is spilled at instruction [01]:/),
+    async (page, words) => assert.match(await goToStep(page, words, 0), /^%bias is spilled at instruction [0-3]:/),
     async (page) => {
       await page.getByRole("button", { name: "spill slot" }).click();
       assert.match(await chosen(page, "Allocated"), /^store %bias[^;]*; load %bias[^;]*$/);

@@ -115,7 +115,7 @@ onPage(
   },
 );
 
-for (const allocator of ["linear-scan", "classic", "coloring", "greedy", "spill-all"]) {
+for (const allocator of ["linear-scan", "classic", "coloring", "greedy", "ssa", "spill-all"]) {
   const options = ["--regs", "5", "--allocator", allocator, "--no-run", "--one-target"];
   onPage(
     `the decisions of ${allocator} add up to its result`,
