@@ -61,7 +61,13 @@ document.head.appendChild(document.createElement("style")).textContent = `
   body > header select { flex: 1 1 6em; min-width: 0; }
   .pane > header { gap: 2px 4px; padding: 2px 6px; font-size: 12px; }
   .pane > header :is(button, select) { padding: 1px 4px; }
-  @media (max-width: 1100px) { .grid .pane > header select { max-width: 8em; } }
+  @media (max-width: 1100px) {
+    .grid .pane > header select { max-width: 8em; }
+    .row:has(.costs) > .note { display: none; }
+    .row .costs { width: 24ch; }
+    .row .total { width: 10ch; }
+    .row .count { width: 7ch; }
+  }
   @media (max-height: 700px) { footer { height: 66px; font-size: 12px; } }`;
 // A list comes after the controls that decide what it holds.
 for (let index = 0; index < document.querySelectorAll(KEPT).length; index++) {
