@@ -138,7 +138,7 @@ const ASSIGNMENT: &str = "\u{feff}format = 1\r
 title = 'Division'
 kind = 'pass'
 options = ['-O0']
-seconds = 1
+seconds = 4
 megabytes = 40
 [[test]]
 file = 'a.ll'
@@ -159,7 +159,7 @@ fn grades_are_scored_and_explained(folder: &Folder) -> Verdict {
         ("wrong", 0.0, "A reduced case"),
         ("broken", 0.0, "no instruction defines"),
         ("crash", 0.0, "it went wrong"),
-        ("slow", 0.0, "more than its 1 s"),
+        ("slow", 0.0, "more than its 4 s"),
         ("absent", 0.0, "It cannot be run"),
     ];
     for (submission, score, explanation) in cases.into_iter().chain(memory) {

@@ -55,16 +55,17 @@ pub(super) fn line_of(
         if let Some(line) = own.next_back() {
             return Some(line.clone());
         }
-        // The prologue says where the function keeps its return address.
+        // Its code says where it keeps its return address, if it has made a call on this path.
+        let extent = function.address..function.address.saturating_add(function.size).max(pc);
         let code =
-            (function.address..pc).step_by(4).map_while(|at| memory.word(at)).map(Op::decode);
+            extent.clone().step_by(4).map_while(|at| Some((at, Op::decode(memory.word(at)?))));
         let (mut frame, mut saved) = (None, None);
-        for op in code {
+        for (at, op) in code {
             match op.opcode {
-                Opcode::AddI if (op.data, op.first) == (sp, sp) => {
+                Opcode::AddI if at < pc && (op.data, op.first) == (sp, sp) => {
                     _ = frame.get_or_insert(op.immediate.wrapping_neg())
                 }
-                Opcode::SubI if (op.data, op.first) == (sp, sp) => {
+                Opcode::SubI if at < pc && (op.data, op.first) == (sp, sp) => {
                     _ = frame.get_or_insert(op.immediate)
                 }
                 Opcode::Store32 if (op.data, op.first) == (ra, sp) => {
@@ -73,8 +74,10 @@ pub(super) fn line_of(
                 _ => {}
             }
         }
-        pc = saved
-            .map_or(link.take(), |offset| memory.word(stack.wrapping_add(offset)))?
+        let is_intact = |link: &u32| saved.is_none() || !extent.contains(&link.wrapping_sub(4));
+        pc = link
+            .filter(is_intact)
+            .or_else(|| memory.word(stack.wrapping_add(saved?)))?
             .wrapping_sub(4);
         let call = Op::decode(memory.word(pc)?).opcode;
         (link, stack) = (None, stack.wrapping_add(frame.unwrap_or(0)));

@@ -77,6 +77,14 @@ impl Scan<'_> {
             self.assign(web, register, window, reason);
             return Ok(());
         }
+        // A register that is taken only on a rare path serves the common one.
+        let is_rare = |at| COLD_RATIO * self.problem.frequency(until) < self.problem.frequency(at);
+        let has_way_around = self.options.splits_at_loops
+            && until < useful
+            && until > start
+            && is_rare(start)
+            && next.is_some_and(|it| is_rare(it.point));
+        let useful = if has_way_around { until } else { useful };
         let own_weight = match need {
             _ if until >= useful => self.loss(web, until).weight(),
             Some(_) => f32::INFINITY,

@@ -341,6 +341,7 @@ impl<'a> Scan<'a> {
         let range = life.ranges_from(taken)[0];
         let reading = Point::reading(taken.inst());
         let entered = self.problem.flow.loop_between(taken, window.start);
+        let entered = entered.filter(|it| it.entries < self.problem.frequency(taken));
         let end = match entered.filter(|it| self.options.splits_at_loops && life.covers(it.start)) {
             Some(entered) => entered.start,
             None if taken.is_writing() && range.start < taken && reading > window.start => reading,
