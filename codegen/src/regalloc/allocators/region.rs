@@ -14,7 +14,7 @@ use crate::regalloc::{Cut, LiveRange, Point};
 const MOST_BLOCKS: usize = 4096;
 
 /// A piece's ranges in one block, as one; with the instructions that use it there, from first to last.
-struct Passage {
+struct Transit {
     label: Label,
     range: LiveRange,
     used: Option<Range<Point>>,
@@ -22,31 +22,31 @@ struct Passage {
 
 /// The spans of the region that saves the most loads and stores, if any does.
 pub fn best_region(board: &Board, ranges: &[LiveRange]) -> Vec<Range<Point>> {
-    let passages = passages(board, ranges);
-    if !(2..=MOST_BLOCKS).contains(&passages.len()) {
+    let transits = transits(board, ranges);
+    if !(2..=MOST_BLOCKS).contains(&transits.len()) {
         return Vec::new();
     }
-    let all = (0..board.registers.len()).rev().map(|register| region(board, &passages, register));
+    let all = (0..board.registers.len()).rev().map(|register| region(board, &transits, register));
     let best = all.max_by(|left, right| left.0.total_cmp(&right.0));
     best.filter(|it| it.0 > 0.0).unwrap_or_default().1
 }
 
-fn passages(board: &Board, ranges: &[LiveRange]) -> Vec<Passage> {
-    let (flow, mut passages) = (&board.problem.flow, Vec::<Passage>::new());
+fn transits(board: &Board, ranges: &[LiveRange]) -> Vec<Transit> {
+    let (flow, mut transits) = (&board.problem.flow, Vec::<Transit>::new());
     for range in ranges {
         let labels = flow.block(range.start).as_u32()..=flow.block(range.end.previous()).as_u32();
         for label in
-            labels.map(Label::from_u32).take((MOST_BLOCKS + 1).saturating_sub(passages.len()))
+            labels.map(Label::from_u32).take((MOST_BLOCKS + 1).saturating_sub(transits.len()))
         {
             let (start, end) = (range.start.max(flow.start(label)), range.end.min(flow.end(label)));
-            let mut it = Passage { label, range: LiveRange { start, end, ..*range }, used: None };
+            let mut it = Transit { label, range: LiveRange { start, end, ..*range }, used: None };
             for (_, own) in uses(board.problem, &[it.range])
                 .filter(|it| it.1.need.is_register() || !it.1.point.is_writing())
             {
                 let first = it.used.map_or(Point::before(own.point.inst()), |used| used.start);
                 it.used = Some(first..Point::writing(own.point.inst()).next());
             }
-            if let Some(earlier) = passages.pop_if(|it| it.label == label) {
+            if let Some(earlier) = transits.pop_if(|it| it.label == label) {
                 it.range.start = earlier.range.start;
                 it.used = earlier
                     .used
@@ -54,18 +54,18 @@ fn passages(board: &Board, ranges: &[LiveRange]) -> Vec<Passage> {
                     .chain(it.used)
                     .reduce(|first, last| first.start..last.end);
             }
-            passages.push(it);
+            transits.push(it);
         }
     }
-    passages
+    transits
 }
 
 /// What the best region for `register` saves, and its spans.
-fn region(board: &Board, passages: &[Passage], register: usize) -> (f64, Vec<Range<Point>>) {
-    let (flow, mut cut) = (&board.problem.flow, Cut::new(2 * passages.len()));
+fn region(board: &Board, transits: &[Transit], register: usize) -> (f64, Vec<Range<Point>>) {
+    let (flow, mut cut) = (&board.problem.flow, Cut::new(2 * transits.len()));
     let (inside, outside, mut links) = (cut.inside(), cut.outside(), Vec::new());
-    let taken = Vec::from_iter(passages.iter().map(|it| board.interference(it.range, register)));
-    for (index, (Passage { label, range, used }, taken)) in passages.iter().zip(&taken).enumerate()
+    let taken = Vec::from_iter(transits.iter().map(|it| board.interference(it.range, register)));
+    for (index, (Transit { label, range, used }, taken)) in transits.iter().zip(&taken).enumerate()
     {
         let (entry, exit, runs) = (2 * index, 2 * index + 1, f64::from(flow.runs(*label)));
         let is_open = [range.start == flow.start(*label), range.end == flow.end(*label)];
@@ -101,7 +101,7 @@ fn region(board: &Board, passages: &[Passage], register: usize) -> (f64, Vec<Ran
             [runs / 4.0, runs],
         )));
         for &from in flow.predecessors(*label).iter().filter(|_| is_open[0]) {
-            let source = passages
+            let source = transits
                 .binary_search_by_key(&from, |it| it.label)
                 .map_or(outside, |it| 2 * it + 1);
             let runs = f64::from(flow.crossings(from, *label));
@@ -116,7 +116,7 @@ fn region(board: &Board, passages: &[Passage], register: usize) -> (f64, Vec<Ran
         crossing.map(|it| it.2[usize::from(is_inside(it.1))]).sum()
     };
     let mut spans = Vec::<Range<Point>>::new();
-    for (index, (Passage { range, used, .. }, taken)) in passages.iter().zip(taken).enumerate() {
+    for (index, (Transit { range, used, .. }, taken)) in transits.iter().zip(taken).enumerate() {
         let (start, end) = (Point::before(range.start.inst()), range.end);
         let used = used.clone().unwrap_or(end..start);
         let parts = match taken {

@@ -34,12 +34,17 @@ impl Scan<'_> {
         let web_of = |range: LiveRange| {
             problem.webs.of_value[range.value.index()].unwrap_or_default() as usize
         };
-        let was_dropped = Vec::from_iter(stays.pieces.iter().map(|piece| {
-            let homes = &self.webs[web_of(piece.range)].homes;
-            let during =
-                &homes[homes.partition_point(|it| it.0 <= piece.range.start).saturating_sub(1)..];
-            during.iter().take_while(|it| it.0 < piece.range.end).any(|it| it.1 == Home::Memory)
-        }));
+        let (was_dropped, was_held): (Vec<_>, Vec<_>) = stays
+            .pieces
+            .iter()
+            .map(|piece| {
+                let homes = &self.webs[web_of(piece.range)].homes;
+                let during = &homes
+                    [homes.partition_point(|it| it.0 <= piece.range.start).saturating_sub(1)..];
+                let during = || during.iter().take_while(|it| it.0 < piece.range.end);
+                (during().any(|it| it.1 == Home::Memory), during().any(|it| it.1 != Home::Memory))
+            })
+            .unzip();
         let model = Model::new(&stays, Cost::REGISTER_STEP, &|label| {
             let pieces = stays.of(label).iter().flat_map(|it| it.first..=it.last);
             vec![Crowd {
@@ -53,7 +58,7 @@ impl Scan<'_> {
         let mut gaps = Vec::from_iter(
             (0..dropped.len())
                 .filter(|&it| dropped[it])
-                .map(|it| (stays.pieces[it].range, was_dropped[it])),
+                .map(|it| (stays.pieces[it].range, was_held[it])),
         );
         gaps.sort_by_key(|it| (web_of(it.0), it.0.start));
         for gaps in gaps.chunk_by(|left, right| web_of(left.0) == web_of(right.0)) {
@@ -62,14 +67,14 @@ impl Scan<'_> {
                 smallvec::SmallVec::<[(Point, Home); 3]>::new(),
                 progress.homes.iter().copied().peekable(),
             );
-            for &(gap, was_dropped) in gaps {
+            for &(gap, was_held) in gaps {
                 homes.extend(std::iter::from_fn(|| old.next_if(|it| it.0 < gap.start)));
                 while old.next_if(|it| it.0 <= gap.end).is_some() {}
                 if homes.last().is_some_and(|it| it.0 == gap.start) {
                     homes.pop();
                 }
                 homes.extend([(gap.start, Home::Memory), (gap.end, progress.home_at(gap.end))]);
-                if !was_dropped && self.is_observed {
+                if was_held && self.is_observed {
                     self.observer.considered(&[gap]);
                     let reason = format_args!("seen as a whole, a register here saves it no load");
                     self.observer.decided(gap.value, gap.start, Decision::Spill, reason);
