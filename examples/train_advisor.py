@@ -80,7 +80,8 @@ def train(replays: list[list[str]], generations: int) -> Vector:
 
     random = np.random.default_rng(1)
     mean, spread = np.eye(len(FEATURES))[0], np.full(len(FEATURES), 0.4)
-    least, best = 1.0, mean
+    least = 1.0
+    best: Vector = mean
     with ThreadPoolExecutor() as pool:
         for generation in range(generations):
             tries = random.normal(mean, spread, (POPULATION, len(FEATURES)))

@@ -24,7 +24,7 @@ enum Request {
     /// What the controls may offer.
     Choices,
     /// Compiles a program, which the requests below are then about.
-    Build(Project),
+    Build(Box<Project>),
     /// Sends its explain page, with a run of at most so many cycles.
     Explain { cycles: Option<u64> },
     /// Runs it for so many more cycles.

@@ -321,7 +321,8 @@ impl<'a> Walk<'a> {
     fn take(&mut self, register: usize, stretch: usize, point: Point) {
         let (range, chunk) = (self.stretches[stretch], self.chunk_of[stretch]);
         let earlier = self.booked_by[chunk].replace(register);
-        for later in self.ahead(stretch)[1..].to_vec() {
+        let rest = self.ahead(stretch)[1..].to_vec();
+        for later in rest {
             let LiveRange { start, end, .. } = self.stretches[later];
             if let Some(old) = earlier.filter(|&it| self.bookings[it].get(&start) == Some(&later)) {
                 self.bookings[old].remove(&start);

@@ -147,20 +147,20 @@ hot:
 ;> weighted:
 ;>   add_i sp, sp, -64
 ;>   and s8, s0, 1
-;>   store_32 s1, (sp)
 ;>   bnz s8, .Lblock1_1
 ;> .Lblock1_3:
-;>   load_32 s9, (sp)
 ;>   move s8, 1
-;>   store_32 s8, (s9)
+;>   store_32 s8, (s1)
 ;>   add_i sp, sp, 64
 ;>   ret
 ;> .Lblock1_1:
 ;>   store_32 ra, 60(sp)
+;>   move s1, s1
+;>   store_32 s1, (sp)
 ;>   call complain
-;>   load_32 s9, (sp)
+;>   load_32 s1, (sp)
 ;>   move s8, 1
 ;>   load_32 ra, 60(sp)
-;>   store_32 s8, (s9)
+;>   store_32 s8, (s1)
 ;>   add_i sp, sp, 64
 ;>   ret
