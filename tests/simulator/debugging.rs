@@ -21,10 +21,10 @@ fn the_terminal_debugger_stops_shows_and_changes() {
     assert_eq!((run.status, run.errors.as_str()), (Some(0), ""));
     let mut rest = run.output.as_str();
     for expected in [
-        "breakpoint\nthread 1 at 0x00000034 (inner): move v3, 7\n",
+        "breakpoint\nthread 1 at 0x00000034 (inner) in p.s:19: move v3, 7\n",
         "#1 0x0000002c (outer+0x4)\n#2 0x00000018 (worker)\n",
         "v3 = 00000007 00000007",
-        "(counter)\nthread 1 at 0x00000048 (inner+0x14): ret\n",
+        "(counter)\nthread 1 at 0x00000048 (inner+0x14) in p.s:23: ret\n",
         ": 00000009\nthread 1 at 0x00000030 (outer+0x8)",
         "  thread 0 at 0x00000014 (spin)\n* thread 1",
         "(outer+0x4): call inner\nsp-4 = 0xfffffffc, -4,",
@@ -41,7 +41,9 @@ fn the_terminal_debugger_survives_slips_and_faults() {
     let run = Folder::with_program("call f; call g; f: ret; g: break")
         .run_with_input("debug p.s", script);
     assert_eq!((run.status, run.errors.matches("error:").count()), (Some(1), 5), "{}", run.errors);
-    for expected in ["(_start+0x8): call g", "fault: breakpoint", "#1 0x00000008", "backtrace"] {
+    for expected in
+        ["(_start+0x8) in p.s:10: call g", "fault: breakpoint", "#1 0x00000008", "backtrace"]
+    {
         assert!(run.output.contains(expected), "{}", run.output);
     }
 }

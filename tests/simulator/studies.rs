@@ -139,6 +139,6 @@ fn sampled_figures_are_marked_everywhere() {
     assert!(folder.run("compare long.s --target nyuzi --sample").output.contains("sampled"));
     folder.refuse("run suite/large.s --sample --profile", "cannot be used with");
     folder.write("sampled.toml", "files = ['long.s']\nsample = true\n");
-    folder
-        .refuse("sweep sampled.toml --max-cycles 99999999 -o cut", "sampling cannot be used with");
+    folder.refuse("sweep sampled.toml --max-cycles 99999999 -o cut", "1 of 1 points failed");
+    assert!(folder.text("cut/results.csv").contains("sampling cannot be used with"));
 }
