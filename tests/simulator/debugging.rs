@@ -26,7 +26,7 @@ fn the_terminal_debugger_stops_shows_and_changes() {
         "v3 = 00000007 00000007",
         "(counter)\nthread 1 at 0x00000048 (inner+0x14) in p.s:23: ret\n",
         ": 00000009\nthread 1 at 0x00000030 (outer+0x8)",
-        "  thread 0 at 0x00000014 (spin)\n* thread 1",
+        "  thread 0 at 0x00000014 (spin) in p.s:13\n* thread 1",
         "(outer+0x4): call inner\nsp-4 = 0xfffffffc, -4,",
         " s3 00000009\n",
         "the program ended with status 0\n",
